@@ -1,0 +1,1 @@
+//! Benchmark results: their formats, their comparison and their trend.

@@ -1,0 +1,96 @@
+//! What a command prints, and the one place that chooses the exit status.
+
+use std::{io::Write as _, process::ExitCode};
+
+use anstyle::AnsiColor;
+use serde::Serialize;
+
+use crate::model::Verdict;
+
+/// How a command that did its work ends.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Success,
+    Fail,
+    /// Bad usage, an invalid policy or a path that does not exist.
+    Invalid,
+    Unknown,
+}
+
+impl From<Verdict> for Exit {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Pass | Verdict::Skipped => Self::Success,
+            Verdict::Fail => Self::Fail,
+            Verdict::Unknown => Self::Unknown,
+        }
+    }
+}
+
+/// Why a command could not do its work.
+#[derive(Debug)]
+pub struct Failure {
+    error: anyhow::Error,
+    hint: Option<String>,
+    exit: Exit,
+}
+
+pub type Outcome = Result<Exit, Failure>;
+
+impl Failure {
+    /// The user's input is at fault.
+    pub fn invalid(error: impl Into<anyhow::Error>) -> Self {
+        Self { error: error.into(), hint: None, exit: Exit::Invalid }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+}
+
+/// Any other error leaves the answer unknown.
+impl<E: Into<anyhow::Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self { error: error.into(), hint: None, exit: Exit::Unknown }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Output {
+    pub json: bool,
+}
+
+impl Output {
+    /// Prints the document or the text. Styles reach only a terminal, and not under `NO_COLOR`.
+    pub fn print(self, document: &impl Serialize, text: impl FnOnce() -> String) {
+        let printed = match self.json {
+            true => serde_json::to_string_pretty(document).expect("our own types have string keys"),
+            false => text(),
+        };
+        // A reader that closed the pipe has what it wanted; the exit status still tells the verdict.
+        writeln!(anstream::stdout().lock(), "{}", printed.trim_end()).ok();
+    }
+
+    pub fn finish(self, outcome: Outcome) -> ExitCode {
+        let exit = outcome.unwrap_or_else(|failure| self.report(&failure));
+        ExitCode::from(match exit {
+            Exit::Success => 0,
+            Exit::Fail => 1,
+            Exit::Invalid => 2,
+            Exit::Unknown => 3,
+        })
+    }
+
+    fn report(self, failure: &Failure) -> Exit {
+        let (red, cyan) = (AnsiColor::Red.on_default().bold(), AnsiColor::Cyan.on_default().bold());
+        let cause = format!("{:#}", failure.error);
+        anstream::eprintln!("{red}error:{red:#} {cause}");
+        if let Some(hint) = &failure.hint {
+            anstream::eprintln!("{cyan}hint:{cyan:#} {hint}");
+        }
+        if self.json {
+            self.print(&serde_json::json!({ "error": cause, "hint": failure.hint }), String::new);
+        }
+        failure.exit
+    }
+}

@@ -1,0 +1,30 @@
+//! The command line: a file per command.
+
+mod exit;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Decide which checks a change needs, run them, and judge them against the change's own baseline.
+#[derive(Debug, Parser)]
+#[command(name = "proofgate", version, max_term_width = 100)]
+struct Cli {
+    /// Print one JSON document instead of text
+    #[arg(long, global = true)]
+    json: bool,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {}
+
+/// Runs the program on the process's arguments.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let output = exit::Output { json: cli.json };
+    let result = match cli.command {};
+    output.finish(result)
+}

@@ -1,0 +1,1 @@
+//! The server's work: the only writer to GitHub.

@@ -1,0 +1,1 @@
+//! Report files on disk and in artifacts.

@@ -1,0 +1,1 @@
+//! Which checks a change needs, and why.

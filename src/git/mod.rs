@@ -1,0 +1,1 @@
+//! Repositories: change sets, mirrors and checkouts.

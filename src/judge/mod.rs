@@ -1,0 +1,1 @@
+//! From a job's result and files to an outcome.

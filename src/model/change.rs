@@ -1,0 +1,40 @@
+//! What a change touches.
+
+use bstr::BString;
+use serde::{Deserialize, Serialize};
+
+use super::Sha;
+
+/// The difference between two commits, and whether it can justify a skip.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ChangeSet {
+    /// Where the difference starts: the merge base, or a push's last judged commit.
+    pub base: Option<Sha>,
+    pub head: Sha,
+    pub paths: ChangedPaths,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum ChangedPaths {
+    /// Every changed path, with both sides of a rename. Never empty.
+    Complete(Vec<BString>),
+    Doubtful(Doubt),
+}
+
+/// Why a change set proves nothing, so that every check runs.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Doubt {
+    NewBranch,
+    ForcePush,
+    UnrelatedHistories,
+    EmptyDiff,
+    /// The target has since moved or deleted a changed path, so the change may land elsewhere.
+    MovedOnTarget {
+        path: String,
+        changed_files: usize,
+    },
+    Unreadable {
+        cause: String,
+    },
+}

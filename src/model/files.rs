@@ -1,0 +1,27 @@
+//! The files that a job leaves behind, wherever they are kept.
+
+/// The largest report that is read, after decompression.
+pub const MAX_REPORT_BYTES: u64 = 512 << 20;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ReportFile {
+    /// Its path with `/` between the parts; for messages and for finding its companions.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{name}: {cause}")]
+pub struct FileError {
+    pub name: String,
+    pub cause: String,
+}
+
+/// A folder or a run's artifacts. Names are untrusted, and are never used as paths to write to.
+pub trait Files {
+    /// Sorted, with `/` between the parts.
+    fn names(&self) -> Vec<String>;
+
+    /// Refuses a file of more than [`MAX_REPORT_BYTES`].
+    fn read(&self, name: &str) -> Result<ReportFile, FileError>;
+}

@@ -1,0 +1,28 @@
+//! The vocabulary that every other module shares.
+
+mod change;
+mod files;
+mod ids;
+mod pattern;
+mod rules;
+mod runner;
+mod unit;
+mod verdict;
+
+pub use change::*;
+pub use files::*;
+pub use ids::*;
+pub use pattern::*;
+pub use rules::*;
+pub use runner::*;
+pub use unit::*;
+pub use verdict::*;
+
+/// Where a repository keeps its policy.
+pub const POLICY_PATH: &str = ".github/proofgate.yml";
+
+/// The check run that stands for all required checks.
+pub const ROLLUP_NAME: &str = "proofgate";
+
+/// The workflow that runs `proofgate exec`, unless a check names its own copy.
+pub const JOB_WORKFLOW: &str = "proofgate-job.yml";

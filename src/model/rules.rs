@@ -1,0 +1,97 @@
+//! How a check's results are judged. The policy states these rules, and a job carries them.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Patterns, Quantity, Ratio};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Kind {
+    /// The exit status decides.
+    Plain,
+    Tests {
+        reports: Reports,
+        rules: TestRules,
+    },
+    Benchmark {
+        reports: Reports,
+        rules: BenchRules,
+    },
+}
+
+/// Where a check's reports are.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reports {
+    /// Files or folders that `run` writes, relative to the checkout.
+    Written(Patterns),
+    /// Files in the artifacts of a team's own workflow. `base` is empty if it runs only the head.
+    Uploaded { base: Patterns, head: Patterns },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TestRules {
+    pub baseline: Baseline,
+    /// How often the head's new failures are run again.
+    pub retries: u32,
+    /// What blocks besides new failures.
+    pub fail_on: BTreeSet<TestConcern>,
+}
+
+/// When the base's tests are run.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Baseline {
+    #[default]
+    OnFailure,
+    Always,
+    /// Every failure of the head blocks.
+    Never,
+}
+
+/// A change to the tests that is always shown, and blocks only if the policy says so.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TestConcern {
+    SilencedFailing,
+    RemovedFailing,
+    NoLongerChecked,
+    Removed,
+    ChangedKind,
+    Flaky,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct BenchRules {
+    pub threshold: Ratio,
+    /// A smaller absolute change is no change.
+    pub min_delta: Option<Quantity>,
+    /// The series that are judged; all of them if empty.
+    pub include: Patterns,
+    pub higher_is_better: Patterns,
+    pub lower_is_better: Patterns,
+    pub max_rounds: u32,
+    /// Believe one run's own noise instead of asking for more rounds.
+    pub trust_single_run: bool,
+    /// A new value starts a new baseline in the history.
+    pub series: String,
+}
+
+impl Default for BenchRules {
+    fn default() -> Self {
+        Self {
+            threshold: Ratio(0.02),
+            min_delta: None,
+            include: Patterns::default(),
+            higher_is_better: Patterns::default(),
+            lower_is_better: Patterns::default(),
+            max_rounds: 10,
+            trust_single_run: false,
+            series: String::new(),
+        }
+    }
+}

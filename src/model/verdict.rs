@@ -1,0 +1,71 @@
+//! What a check can conclude, and on what occasion.
+
+use serde::{Deserialize, Serialize};
+
+/// Ordered from best to worst, so that the maximum of several verdicts is their roll-up.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// Proven to be out of scope.
+    Skipped,
+    Pass,
+    /// The evidence is missing, cut or unreadable.
+    Unknown,
+    Fail,
+}
+
+impl Verdict {
+    pub fn is_green(self) -> bool {
+        matches!(self, Self::Skipped | Self::Pass)
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Skipped => "skipped",
+            Self::Pass => "pass",
+            Self::Unknown => "unknown",
+            Self::Fail => "fail",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    Base,
+    Head,
+}
+
+impl Side {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Base => "base",
+            Self::Head => "head",
+        }
+    }
+}
+
+/// Why a job runs. Scripts read it from `PROOFGATE_EVENT`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    PullRequest,
+    MergeGroup,
+    Push,
+    Command,
+    Schedule,
+    Manual,
+}
+
+impl Event {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::PullRequest => "pull_request",
+            Self::MergeGroup => "merge_group",
+            Self::Push => "push",
+            Self::Command => "command",
+            Self::Schedule => "schedule",
+            Self::Manual => "manual",
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! The `job` input of the job workflow.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{CheckId, DispatchId, Event, Kind, Machine, PrNumber, Scripts, Sha};
+
+/// Raised only for a change that an older `exec` must not ignore. New fields get a default.
+pub const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Job {
+    pub version: u32,
+    pub id: DispatchId,
+    pub check: CheckId,
+    pub event: Event,
+    #[serde(default)]
+    pub pr: Option<PrNumber>,
+    /// The commit to compare with. Without one, only the head runs.
+    pub base: Option<Sha>,
+    /// The commit to test: the head itself, or its merge preview.
+    pub head: Sha,
+    pub scripts: Scripts,
+    pub judge: Kind,
+    /// For the whole job; `exec` stops by itself and saves what it has.
+    pub timeout_seconds: u64,
+    /// A little longer, for the workflow's `timeout-minutes`.
+    pub runner_timeout_minutes: u64,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    #[serde(default)]
+    pub inputs: BTreeMap<String, String>,
+    #[serde(default)]
+    pub matrix: BTreeMap<String, String>,
+    #[serde(default)]
+    pub flags: BTreeMap<String, bool>,
+    /// Results for `base` that the server holds. On one of their machines the base is not run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stored_baselines: Vec<StoredBaseline>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoredBaseline {
+    pub machine: Machine,
+    /// The base's failing tests, which a retry leaves out. Empty for a check without retries.
+    #[serde(default)]
+    pub failing: Vec<String>,
+}
+
+/// The artifact that the job workflow uploads.
+pub fn artifact_name(id: &DispatchId, run_attempt: u32) -> String {
+    format!("proofgate-{id}-{run_attempt}")
+}

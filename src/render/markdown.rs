@@ -1,0 +1,125 @@
+//! Markdown in which other people's text stays text, and which fits a budget of bytes.
+
+/// GitHub's limit for a comment and for a check run's summary, in bytes.
+pub const GITHUB_LIMIT: usize = 65_535;
+
+/// A name on one line, as a code span: nothing in it links, mentions or formats.
+pub fn code(text: &str) -> String {
+    let line = one_line(text);
+    let ticks = "`".repeat(longest_tick_run(&line) + 1);
+    let padded = line.is_empty() || line.starts_with(['`', ' ']) || line.ends_with(['`', ' ']);
+    let pad = if padded { " " } else { "" };
+    format!("{ticks}{pad}{line}{pad}{ticks}")
+}
+
+/// As [`code`], for a table's cell, which a bare `|` would end even inside a code span.
+pub fn cell_code(text: &str) -> String {
+    code(text).replace('|', "\\|")
+}
+
+/// As [`code`], for the inside of an HTML element such as `<summary>`.
+pub fn html_code(text: &str) -> String {
+    let escaped = one_line(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    format!("<code>{escaped}</code>")
+}
+
+/// Output of any shape, in a fence that it cannot close. Ends with a newline.
+pub fn fenced(text: &str) -> String {
+    let plain: String = strip_ansi_escapes::strip_str(text.replace('\t', "    "))
+        .chars()
+        .filter(|&c| c == '\n' || !is_invisible(c))
+        .collect();
+    let fence = "`".repeat((longest_tick_run(&plain) + 1).max(3));
+    format!("{fence}text\n{}\n{fence}\n", plain.trim_end_matches('\n'))
+}
+
+/// A folded section. `summary` is HTML and `body` is Markdown.
+pub fn details(summary: &str, body: &str) -> String {
+    format!("<details><summary>{summary}</summary>\n\n{}\n\n</details>\n", body.trim_end())
+}
+
+/// Text for a title or a terminal's line: control characters become visible escapes.
+pub fn one_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_invisible(c) {
+            line.extend(c.escape_default());
+        } else {
+            line.push(c);
+        }
+    }
+    line
+}
+
+/// At most `limit` bytes from the start, with an ellipsis if anything was cut.
+pub fn clip(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        return text.into();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(limit.saturating_sub('…'.len_utf8()))])
+}
+
+/// At most `limit` bytes from the end, with an ellipsis if anything was cut.
+pub fn clip_start(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        return text.into();
+    }
+    let kept = limit.saturating_sub('…'.len_utf8());
+    format!("…{}", &text[text.ceil_char_boundary(text.len() - kept)..])
+}
+
+/// `1 file`, `3,100 files`.
+pub fn count(n: usize, noun: &str) -> String {
+    format!("{} {noun}{}", thousands(n), if n == 1 { "" } else { "s" })
+}
+
+pub fn thousands(n: usize) -> String {
+    match n / 1000 {
+        0 => n.to_string(),
+        rest => format!("{},{:03}", thousands(rest), n % 1000),
+    }
+}
+
+/// Control characters, and those that reorder the text around them.
+fn is_invisible(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
+fn longest_tick_run(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
+/// A document that takes whole blocks while they fit, so that a cut never breaks a fence or a row.
+#[derive(Debug)]
+pub struct Budget {
+    text: String,
+    limit: usize,
+}
+
+impl Budget {
+    pub fn new(limit: usize) -> Self {
+        Self { text: String::new(), limit }
+    }
+
+    pub fn left(&self) -> usize {
+        self.limit - self.text.len()
+    }
+
+    /// Adds the block if it fits, and says whether it did.
+    pub fn push(&mut self, block: &str) -> bool {
+        self.push_keeping(block, 0)
+    }
+
+    /// Adds the block if `reserve` bytes are still left after it.
+    pub fn push_keeping(&mut self, block: &str, reserve: usize) -> bool {
+        let fits = block.len() + reserve <= self.left();
+        if fits {
+            self.text.push_str(block);
+        }
+        fits
+    }
+
+    pub fn finish(self) -> String {
+        self.text
+    }
+}

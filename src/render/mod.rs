@@ -1,0 +1,33 @@
+//! All wording: Markdown for GitHub, text for a terminal, and the size budgets.
+
+pub mod markdown;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::Branch;
+
+/// What a report needs to know about the change that it speaks of.
+#[derive(Debug, Clone, Default)]
+pub struct Context {
+    /// The branch that the base is on.
+    pub target: Option<Branch>,
+    /// The command that repeats the check locally.
+    pub repeat: Option<String>,
+}
+
+/// A note on a line of a file in the repository. All of it is plain text.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Annotation {
+    pub path: String,
+    pub line: u32,
+    pub level: Level,
+    pub title: String,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    Warning,
+    Failure,
+}

@@ -1,0 +1,5 @@
+//! From a comment to the commands in it.
+
+mod command;
+
+pub use command::*;

@@ -1,0 +1,1 @@
+//! Test reports: their formats and their comparison.

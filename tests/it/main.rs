@@ -1,0 +1,3 @@
+//! The one integration-test binary: tables on the pure core, and stories against a fake GitHub.
+
+mod support;
