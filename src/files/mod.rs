@@ -1,1 +1,36 @@
-//! Report files on disk and in artifacts.
+//! Folders and downloaded artifacts as [`Files`](crate::model::Files), within stated limits.
+
+mod artifacts;
+mod folder;
+
+use std::{fmt::Display, io::Read};
+
+pub use artifacts::*;
+pub use folder::*;
+
+use crate::model::{FileError, MAX_REPORT_BYTES, ReportFile};
+
+/// The most entries in a folder, or in a run's artifacts together.
+pub const MAX_ENTRIES: usize = 200_000;
+
+fn refusal(name: &str, cause: impl Display) -> FileError {
+    FileError { name: name.into(), cause: cause.to_string() }
+}
+
+fn too_many_entries(name: &str) -> FileError {
+    refusal(name, format!("holds more than the limit of {MAX_ENTRIES} entries"))
+}
+
+/// Reads a file that claims to have `size` bytes, and never more than that.
+fn read_sized(name: &str, reader: impl Read, size: u64) -> Result<ReportFile, FileError> {
+    if size > MAX_REPORT_BYTES {
+        let limit = MAX_REPORT_BYTES >> 20;
+        return Err(refusal(name, format!("is larger than the limit of {limit} MiB")));
+    }
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    reader.take(size + 1).read_to_end(&mut bytes).map_err(|error| refusal(name, error))?;
+    if bytes.len() as u64 != size {
+        return Err(refusal(name, format!("does not have its stated size of {size} bytes")));
+    }
+    Ok(ReportFile { name: name.into(), bytes })
+}

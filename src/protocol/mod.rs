@@ -1,5 +1,7 @@
 //! What the server sends to a runner, and what the runner sends back.
 
 mod job;
+mod result;
 
 pub use job::*;
+pub use result::*;

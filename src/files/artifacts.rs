@@ -1,0 +1,169 @@
+//! A run's downloaded artifacts, read in place. No name in them is ever used as a path.
+
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{self, BufReader, Read, Seek, SeekFrom},
+    sync::{Mutex, PoisonError},
+};
+
+use zip::ZipArchive;
+
+use super::{MAX_ENTRIES, read_sized, refusal, too_many_entries};
+use crate::model::{FileError, Files, ReportFile};
+
+/// The most that a run's artifacts may hold together, after decompression.
+pub const MAX_EXPANDED_BYTES: u64 = 8 << 30;
+
+/// The largest table of contents of one archive. It is loaded before its entries can be counted.
+const MAX_DIRECTORY_BYTES: u64 = 64 << 20;
+
+/// What messages call a download that has no name.
+const UNNAMED: &str = "the artifact";
+
+#[derive(Debug, Default)]
+pub struct Artifacts {
+    downloads: Vec<Mutex<Download>>,
+    entries: BTreeMap<String, Entry>,
+    expanded_bytes: u64,
+}
+
+#[derive(Debug)]
+enum Download {
+    Zip(ZipArchive<BufReader<File>>),
+    Raw(File),
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Entry {
+    download: usize,
+    index: usize,
+    size: u64,
+}
+
+impl Artifacts {
+    /// Names are `ARTIFACT/path`. A download that is no zip is the one file `ARTIFACT`.
+    pub fn open(downloads: Vec<(String, File)>) -> Result<Self, FileError> {
+        let mut artifacts = Self::default();
+        for (name, mut file) in downloads {
+            if is_zip(&mut file).map_err(|error| refusal(&name, error))? {
+                artifacts.add_zip(&name, &format!("{name}/"), file)?;
+            } else {
+                artifacts.add_raw(name, file)?;
+            }
+        }
+        Ok(artifacts)
+    }
+
+    /// One archive, whose names have no prefix.
+    pub fn single(file: File) -> Result<Self, FileError> {
+        let mut artifacts = Self::default();
+        artifacts.add_zip(UNNAMED, "", file)?;
+        Ok(artifacts)
+    }
+
+    fn add_raw(&mut self, name: String, file: File) -> Result<(), FileError> {
+        let size = file.metadata().map_err(|error| refusal(&name, error))?.len();
+        self.list(&name, name.clone(), 0, size)?;
+        self.downloads.push(Mutex::new(Download::Raw(file)));
+        Ok(())
+    }
+
+    fn add_zip(&mut self, artifact: &str, prefix: &str, file: File) -> Result<(), FileError> {
+        let broken = |error| refusal(artifact, format!("is not a readable zip archive ({error})"));
+        let mut metered = Metered { inner: BufReader::new(file), left: MAX_DIRECTORY_BYTES };
+        match ZipArchive::new(&mut metered).map(|archive| archive.len()) {
+            Ok(count) if count + self.entries.len() <= MAX_ENTRIES => {}
+            Err(error) if metered.left > 0 => return Err(broken(error)),
+            _ => return Err(too_many_entries(artifact)),
+        }
+        let archive = ZipArchive::new(metered.inner).map_err(broken)?;
+        if archive.has_duplicate_names() {
+            return Err(refusal(artifact, "holds two entries of one name"));
+        }
+        for index in 0..archive.len() {
+            let entry = archive.by_index_data(index).map_err(broken)?;
+            if !entry.is_dir() {
+                let path = entry.name().map_err(broken)?.replace('\\', "/");
+                self.list(artifact, format!("{prefix}{path}"), index, entry.size())?;
+            }
+        }
+        self.downloads.push(Mutex::new(Download::Zip(archive)));
+        Ok(())
+    }
+
+    /// Lists an entry of the download that is being added.
+    fn list(
+        &mut self,
+        artifact: &str,
+        name: String,
+        index: usize,
+        size: u64,
+    ) -> Result<(), FileError> {
+        self.expanded_bytes = self.expanded_bytes.saturating_add(size);
+        if self.expanded_bytes > MAX_EXPANDED_BYTES {
+            let limit = MAX_EXPANDED_BYTES >> 30;
+            return Err(refusal(artifact, format!("expands past the limit of {limit} GiB")));
+        }
+        match self.entries.insert(name, Entry { download: self.downloads.len(), index, size }) {
+            Some(_) => Err(refusal(artifact, "holds two entries of one name")),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Files for Artifacts {
+    fn names(&self) -> Vec<String> {
+        self.entries.keys().cloned().collect()
+    }
+
+    fn read(&self, name: &str) -> Result<ReportFile, FileError> {
+        let entry =
+            self.entries.get(name).ok_or_else(|| refusal(name, "is not in the artifact"))?;
+        let download = &self.downloads[entry.download];
+        match &mut *download.lock().unwrap_or_else(PoisonError::into_inner) {
+            Download::Zip(archive) => {
+                let file = archive.by_index(entry.index).map_err(|error| refusal(name, error))?;
+                read_sized(name, file, entry.size)
+            }
+            Download::Raw(file) => {
+                file.rewind().map_err(|error| refusal(name, error))?;
+                read_sized(name, file, entry.size)
+            }
+        }
+    }
+}
+
+fn is_zip(file: &mut File) -> io::Result<bool> {
+    let mut magic = Vec::new();
+    file.rewind()?;
+    file.take(4).read_to_end(&mut magic)?;
+    Ok(matches!(&magic[..], b"PK\x03\x04" | b"PK\x05\x06"))
+}
+
+/// A reader that gives out after a number of bytes, wherever they are read.
+struct Metered<R> {
+    inner: R,
+    left: u64,
+}
+
+impl<R: Read> Read for Metered<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.left == 0 {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let read = self.inner.read(buffer)?;
+        self.left = self.left.saturating_sub(read as u64);
+        Ok(read)
+    }
+}
+
+impl<R: Seek> Seek for Metered<R> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.inner.seek(to)
+    }
+
+    fn stream_position(&mut self) -> io::Result<u64> {
+        self.inner.stream_position()
+    }
+}

@@ -1,0 +1,108 @@
+//! `result.json`, and the layout of the folder that it describes.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{DispatchId, Machine, Sha, Side};
+
+/// Written last, so a folder that has it is whole.
+pub const RESULT_FILE: &str = "result.json";
+
+/// Holds a folder for each step.
+pub const STEPS_FOLDER: &str = "steps";
+
+/// In a step's folder: what it printed.
+pub const LOG_FILE: &str = "output.log";
+
+/// In a step's folder: the declared reports that it wrote.
+pub const REPORTS_FOLDER: &str = "reports";
+
+/// A benchmark's own words for the report. `exec` saves it at the top of its folder.
+pub const SUMMARY_FILE: &str = "summary.md";
+
+/// What happened, with no verdict: the server judges.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct JobResult {
+    pub version: u32,
+    pub id: DispatchId,
+    pub base: Option<Sha>,
+    pub head: Sha,
+    pub machine: Machine,
+    /// In the order that they ran.
+    pub steps: Vec<Step>,
+    /// The files in the repository that failing tests come from, by test name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub sources: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Step {
+    pub side: Side,
+    pub phase: Phase,
+    /// From 1. A benchmark's round; for tests, 2 is the first retry.
+    pub round: u32,
+    pub end: End,
+    pub milliseconds: u64,
+    /// Where its log and reports are.
+    pub folder: String,
+    /// The log passed its limit and has lost its middle.
+    #[serde(default)]
+    pub log_cut: bool,
+    /// Below [`REPORTS_FOLDER`]. Listed so that one that is lost on the way is missed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reports: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    /// Fetching a commit and putting its files in place.
+    Checkout,
+    Build,
+    Run,
+}
+
+impl Phase {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Checkout => "checkout",
+            Self::Build => "build",
+            Self::Run => "run",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum End {
+    Exit(i32),
+    Signal(i32),
+    TimedOut,
+    Cancelled,
+    /// `exec` could not start the step, or could not save what it wrote.
+    Error(String),
+}
+
+impl End {
+    pub fn is_success(&self) -> bool {
+        *self == Self::Exit(0)
+    }
+}
+
+/// `steps/002-head-build`: enough to tell where a job was when it died without a result.
+pub fn step_folder(number: usize, side: Side, phase: Phase) -> String {
+    format!("{STEPS_FOLDER}/{number:03}-{}-{}", side.as_str(), phase.as_str())
+}
+
+/// The number, side and phase of the step whose log has this name.
+pub fn step_of_log(name: &str) -> Option<(usize, Side, Phase)> {
+    let folder = name.strip_suffix(LOG_FILE)?.strip_suffix('/')?;
+    let number = folder.split(['/', '-']).nth(1)?.parse().ok()?;
+    [Side::Base, Side::Head]
+        .into_iter()
+        .flat_map(|side| {
+            [Phase::Checkout, Phase::Build, Phase::Run].map(|phase| (number, side, phase))
+        })
+        .find(|&(number, side, phase)| step_folder(number, side, phase) == folder)
+}
