@@ -1,5 +1,6 @@
 //! The command line: a file per command.
 
+mod compare_tests;
 mod exit;
 
 use std::process::ExitCode;
@@ -19,12 +20,16 @@ struct Cli {
 }
 
 #[derive(Debug, Subcommand)]
-enum Command {}
+enum Command {
+    CompareTests(compare_tests::Args),
+}
 
 /// Runs the program on the process's arguments.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let output = exit::Output { json: cli.json };
-    let result = match cli.command {};
+    let result = match cli.command {
+        Command::CompareTests(args) => compare_tests::run(args, output),
+    };
     output.finish(result)
 }

@@ -1,6 +1,7 @@
 //! All wording: Markdown for GitHub, text for a terminal, and the size budgets.
 
 pub mod markdown;
+pub mod tests;
 
 use serde::{Deserialize, Serialize};
 

@@ -1,0 +1,159 @@
+//! `proofgate compare-tests`
+
+use std::{
+    fs::File,
+    io::Read as _,
+    path::{Path, PathBuf},
+};
+
+use anyhow::anyhow;
+use clap::ValueEnum;
+use walkdir::WalkDir;
+
+use super::exit::{Failure, Outcome, Output};
+use crate::{
+    model::{Baseline, Branch, FileError, MAX_REPORT_BYTES, ReportFile, TestConcern, TestRules},
+    render::{self, Context},
+    testdiff::{self, TestRun},
+};
+
+const MAX_SIDE_BYTES: u64 = 4 * MAX_REPORT_BYTES;
+const MAX_SIDE_FILES: usize = 100_000;
+
+const EXAMPLES: &str = "\
+Formats are recognised by content, gzipped or not: lit's JSON and console output, JUnit XML,
+CTest's Test.xml and GoogleTest's JSON. Exit status: 0 pass, 1 fail, 2 bad usage, 3 unknown.
+
+Examples:
+  proofgate compare-tests --base base.json --head head.json
+  proofgate compare-tests --base base.json base.log --head head.json head.log --head-exit 1
+  proofgate compare-tests --base base/Testing --head head/Testing --fail-on silenced-failing";
+
+/// Compare the head's test results with the base's, and fail only on what the change brings
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The files or folders of the base's run; without them, a head with failures is unknown
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    base: Vec<PathBuf>,
+
+    /// The files or folders of the head's run
+    #[arg(long, value_name = "PATH", num_args = 1.., required = true)]
+    head: Vec<PathBuf>,
+
+    /// The exit code of the base's run
+    #[arg(long, value_name = "N", allow_negative_numbers = true, requires = "base")]
+    base_exit: Option<i32>,
+
+    /// The exit code of the head's run; it shows trouble that a report hides
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    head_exit: Option<i32>,
+
+    /// What fails besides new failures
+    #[arg(long, value_name = "WHAT", value_delimiter = ',', num_args = 1..)]
+    fail_on: Vec<Concern>,
+
+    /// The base's branch, to name in the report
+    #[arg(long, value_name = "BRANCH", env = "GITHUB_BASE_REF")]
+    target: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Concern {
+    #[value(alias = "silenced_failing")]
+    SilencedFailing,
+    #[value(alias = "removed_failing")]
+    RemovedFailing,
+    #[value(alias = "no_longer_checked")]
+    NoLongerChecked,
+    Removed,
+    #[value(alias = "changed_kind")]
+    ChangedKind,
+    Flaky,
+}
+
+impl From<Concern> for TestConcern {
+    fn from(concern: Concern) -> Self {
+        match concern {
+            Concern::SilencedFailing => Self::SilencedFailing,
+            Concern::RemovedFailing => Self::RemovedFailing,
+            Concern::NoLongerChecked => Self::NoLongerChecked,
+            Concern::Removed => Self::Removed,
+            Concern::ChangedKind => Self::ChangedKind,
+            Concern::Flaky => Self::Flaky,
+        }
+    }
+}
+
+pub fn run(args: Args, output: Output) -> Outcome {
+    for path in args.base.iter().chain(&args.head) {
+        path.metadata()
+            .map_err(|error| Failure::invalid(anyhow!("{}: {error}", path.display())))?;
+    }
+    let (base, head) = std::thread::scope(|scope| {
+        let base =
+            scope.spawn(|| (!args.base.is_empty()).then(|| side(&args.base, args.base_exit)));
+        let head = side(&args.head, args.head_exit);
+        (base.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), head)
+    });
+    let fail_on = args.fail_on.into_iter().map(TestConcern::from).collect();
+    let rules = TestRules { baseline: Baseline::Always, retries: 0, fail_on };
+    let diff = testdiff::compare(base.as_ref(), &head, &[], &rules);
+    let target = args.target.filter(|name| !name.is_empty()).map(Branch::new);
+    let context = Context { target, repeat: None };
+    output.print(&diff, || render::tests::terminal(&diff, &context));
+    Ok(diff.verdict().into())
+}
+
+fn side(paths: &[PathBuf], exit: Option<i32>) -> TestRun {
+    match list(paths).and_then(|files| files.iter().map(|file| read(file)).collect()) {
+        Ok::<Vec<_>, _>(files) => testdiff::read_run(&files, exit),
+        Err(FileError { name, cause }) => TestRun::unreadable(name, cause),
+    }
+}
+
+/// Refuses what is too large before anything is read.
+fn list(paths: &[PathBuf]) -> Result<Vec<PathBuf>, FileError> {
+    let (mut files, mut total) = (Vec::new(), 0);
+    for path in paths {
+        for entry in WalkDir::new(path).sort_by_file_name() {
+            let entry = entry.map_err(|error| refusal(path, error))?;
+            let metadata = entry.path().metadata().map_err(|error| refusal(entry.path(), error))?;
+            // A pipe that the user names is read; one that lies in a folder would wait for ever.
+            if metadata.is_dir() || (entry.depth() > 0 && !metadata.is_file()) {
+                continue;
+            }
+            total += metadata.len();
+            if metadata.len() > MAX_REPORT_BYTES {
+                return Err(refusal(entry.path(), too_large()));
+            } else if total > MAX_SIDE_BYTES || files.len() == MAX_SIDE_FILES {
+                let gib = MAX_SIDE_BYTES >> 30;
+                return Err(refusal(
+                    path,
+                    format!("a side may have {MAX_SIDE_FILES} files and {gib} GiB"),
+                ));
+            }
+            files.push(entry.into_path());
+        }
+    }
+    Ok(files)
+}
+
+fn read(path: &Path) -> Result<ReportFile, FileError> {
+    let bytes = File::open(path).and_then(|file| {
+        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MAX_REPORT_BYTES) as usize);
+        file.take(MAX_REPORT_BYTES + 1).read_to_end(&mut bytes).map(|_| bytes)
+    });
+    match bytes.map_err(|error| refusal(path, error))? {
+        bytes if bytes.len() as u64 > MAX_REPORT_BYTES => Err(refusal(path, too_large())),
+        bytes => Ok(ReportFile { name: path.display().to_string(), bytes }),
+    }
+}
+
+fn too_large() -> String {
+    format!("it is larger than {} MiB", MAX_REPORT_BYTES >> 20)
+}
+
+fn refusal(path: &Path, cause: impl ToString) -> FileError {
+    FileError { name: path.display().to_string(), cause: cause.to_string() }
+}

@@ -1,0 +1,44 @@
+//! Notes on the files of failing tests.
+
+use super::groups::Item;
+use crate::{
+    render::{
+        Annotation, Level,
+        markdown::{clip, one_line},
+    },
+    testdiff::{Entry, Status, TestDiff},
+};
+
+/// As many as GitHub takes in one request.
+const MAX_ANNOTATIONS: usize = 50;
+const MAX_TITLE_BYTES: usize = 255;
+
+/// For the new and the unclassified failures whose file is known.
+pub fn annotations(diff: &TestDiff) -> Vec<Annotation> {
+    let new = diff.tests.iter().filter(|it| it.status.is_new_failure());
+    let level = if diff.doubt.is_some() { Level::Warning } else { Level::Failure };
+    new.filter_map(|it| annotation(&it.test, Some(it.status), Level::Failure))
+        .chain(diff.unclassified.iter().filter_map(|test| annotation(test, None, level)))
+        .take(MAX_ANNOTATIONS)
+        .collect()
+}
+
+fn annotation(test: &Entry, status: Option<Status>, level: Level) -> Option<Annotation> {
+    let path = test.source.clone()?;
+    let output =
+        strip_ansi_escapes::strip_str(test.output.as_deref().unwrap_or("").replace('\t', "    "));
+    let remark = Item::of(test, status).remark().unwrap_or_default();
+    Some(Annotation {
+        line: failing_line(&output).unwrap_or(1),
+        path,
+        level,
+        title: clip(&one_line(&test.name), MAX_TITLE_BYTES),
+        message: format!("{remark}\n\n{output}").trim_end().into(),
+    })
+}
+
+/// lit echoes each `RUN:` line as it reaches it, so the last one is the one that failed.
+fn failing_line(output: &str) -> Option<u32> {
+    let (_, rest) = output.rsplit_once("RUN: at line ")?;
+    rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok().filter(|&line| line > 0)
+}

@@ -1,0 +1,125 @@
+//! The report as Markdown, within a budget of bytes.
+
+use super::{
+    base_name,
+    groups::{self, Group, Item},
+    reasons,
+};
+use crate::{
+    render::{
+        Context,
+        markdown::{Budget, clip_start, code, count, details, fenced, html_code, thousands},
+    },
+    testdiff::TestDiff,
+};
+
+/// Kept free for the line that counts what is left out.
+const LAST_WORD_BYTES: usize = 64;
+/// Kept free for each later list, so that a long one does not crowd the others out.
+const LIST_BYTES: usize = 1500;
+/// An output is shortened to no less than this. Past that, failures are only named.
+const MIN_OUTPUT_BYTES: usize = 600;
+/// A longer list is folded even if it matters.
+const MAX_OPEN_ITEMS: usize = 10;
+
+/// Without the headline.
+pub fn markdown(diff: &TestDiff, context: &Context, budget: usize) -> String {
+    let groups = groups::of(diff);
+    let mut page = Budget::new(budget);
+    if let Some(doubt) = &diff.doubt {
+        page.push_keeping(&format!("{}\n\n", reasons::in_full(doubt, diff, code)), LAST_WORD_BYTES);
+    }
+    let repeat = (context.repeat.as_ref().filter(|_| !diff.verdict().is_green()))
+        .map(|command| format!("To repeat this locally:\n\n{}\n", fenced(command)));
+    let mut closing: Vec<_> = reasons::notes(diff, code);
+    closing.push(reasons::totals(diff));
+    let closing_bytes: usize = closing.iter().chain(&repeat).map(|it| it.len() + 2).sum();
+
+    let mut unlisted = 0;
+    let mut repeat = repeat.as_deref();
+    for (index, group) in groups.iter().enumerate() {
+        let later: usize = groups[index + 1..].iter().map(wanted_bytes).sum();
+        let reserve = (later + closing_bytes).min(page.left() / 3) + LAST_WORD_BYTES;
+        let room = page.left().saturating_sub(reserve);
+        let section = match group.shows_output() {
+            true => failures(group, &group.title(diff, ""), room),
+            false => list(group, diff, context, room),
+        };
+        if !section.is_some_and(|section| page.push(&section)) {
+            unlisted += group.len();
+        }
+        if let Some(repeat) = repeat.take_if(|_| group.shows_output()) {
+            page.push_keeping(repeat, LAST_WORD_BYTES);
+        }
+    }
+    for block in
+        repeat.map(String::from).into_iter().chain(closing.iter().map(|it| format!("{it}\n\n")))
+    {
+        page.push_keeping(&block, LAST_WORD_BYTES);
+    }
+    if unlisted > 0 {
+        page.push(&format!("No room to list {}.\n", count(unlisted, "test")));
+    }
+    page.finish()
+}
+
+fn wanted_bytes(group: &Group<'_>) -> usize {
+    let lines = group.items.iter().take(LIST_BYTES / 10).map(|item| line(item).len());
+    (lines.sum::<usize>() + 4 * LAST_WORD_BYTES).min(LIST_BYTES)
+}
+
+fn line(item: &Item<'_>) -> String {
+    let remark = item.remark().map(|remark| format!(": {remark}")).unwrap_or_default();
+    format!("- {}{remark}\n", code(&item.name()))
+}
+
+/// As many lines as fit, and a count of the rest.
+fn lines(items: &[Item<'_>], room: usize) -> Option<String> {
+    let mut text = Budget::new(room);
+    let shown = items.iter().take_while(|it| text.push_keeping(&line(it), LAST_WORD_BYTES)).count();
+    let rest = items.len() - shown;
+    (rest == 0 || text.push(&format!("- … and {} more\n", thousands(rest)))).then(|| text.finish())
+}
+
+fn list(group: &Group<'_>, diff: &TestDiff, context: &Context, room: usize) -> Option<String> {
+    let wrap = |body: &str| match group.is_background() || group.len() > MAX_OPEN_ITEMS {
+        true => details(&group.title(diff, &base_name(context, html_code)), body) + "\n",
+        false => format!("**{}**\n\n{body}\n", group.title(diff, &base_name(context, code))),
+    };
+    Some(wrap(&lines(&group.items, room.checked_sub(wrap("").len())?)?))
+}
+
+/// Names matter more than output, so the output gets what the names leave, or else half.
+fn failures(group: &Group<'_>, title: &str, room: usize) -> Option<String> {
+    let mut text = Budget::new(room);
+    text.push(&format!("**{title}**\n\n")).then_some(())?;
+    let mut names = 0;
+    for item in &group.items {
+        names += line(item).len();
+        if names > room {
+            break;
+        }
+    }
+    let mut names = names + 2 * LAST_WORD_BYTES;
+    let mut rest = &group.items[..];
+    while let Some((item, others)) = rest.split_first() {
+        let reserve = names.min(room / 2);
+        let share =
+            (text.left().saturating_sub(reserve) / rest.len()).saturating_sub(LAST_WORD_BYTES);
+        if !text.push_keeping(&folded(item, share.max(MIN_OUTPUT_BYTES)), reserve) {
+            break;
+        }
+        names = names.saturating_sub(line(item).len()).max(2 * LAST_WORD_BYTES);
+        rest = others;
+    }
+    if !rest.is_empty() {
+        text.push(&format!("{}\n", lines(rest, text.left().checked_sub(1)?)?));
+    }
+    Some(text.finish())
+}
+
+fn folded(item: &Item<'_>, output_bytes: usize) -> String {
+    let Some(output) = item.output() else { return line(item) + "\n" };
+    let summary = format!("{}: {}", html_code(&item.name()), item.remark().unwrap_or_default());
+    details(&summary, &fenced(&clip_start(output, output_bytes))) + "\n"
+}

@@ -1,0 +1,66 @@
+//! The report on a comparison of tests.
+
+mod annotations;
+mod document;
+mod groups;
+mod reasons;
+mod terminal;
+
+pub use annotations::annotations;
+pub use document::markdown;
+pub use terminal::terminal;
+
+use self::groups::{Group, Kind};
+use super::{
+    Context,
+    markdown::{clip, count, one_line, thousands},
+};
+use crate::{model::Verdict, testdiff::TestDiff};
+
+const MAX_BRANCH_BYTES: usize = 60;
+
+/// Plain text on one line, such as `2 new failures, 1 fixed, 13 already failing on main`.
+pub fn headline(diff: &TestDiff, context: &Context) -> String {
+    if let Some(doubt) = diff.doubt.as_ref().filter(|_| diff.verdict() == Verdict::Unknown) {
+        return format!("No verdict: {}", reasons::in_brief(doubt, diff));
+    }
+    let groups = groups::of(diff);
+    if groups.is_empty() {
+        return format!("No failures, {} passed", count(diff.head.passed, "test"));
+    }
+    let size = |kind| groups.iter().find(|it| it.kind == kind).map_or(0, Group::len);
+    let mut parts = vec![match size(Kind::Unclassified) {
+        0 if diff.base.is_none() => "No failures".into(),
+        0 => count(size(Kind::New), "new failure"),
+        failures => count(failures, "failure"),
+    }];
+    for (kind, words) in [
+        (Kind::Fixed, "fixed"),
+        (Kind::NoLongerFailing, "no longer failing"),
+        (Kind::Flaky, "flaky"),
+        (Kind::Silenced, "silenced"),
+        (Kind::RemovedFailing, "deleted while failing"),
+        (Kind::NoLongerChecked, "no longer checked"),
+        (Kind::Removed, "deleted"),
+        (Kind::Different, "failing differently"),
+    ] {
+        parts.extend((size(kind) > 0).then(|| format!("{} {words}", thousands(size(kind)))));
+    }
+    let old = size(Kind::Preexisting) + size(Kind::Different);
+    if old > 0 {
+        parts.push(format!(
+            "{} already failing on {}",
+            thousands(old),
+            base_name(context, one_line)
+        ));
+    }
+    parts.join(", ")
+}
+
+/// How a name from outside is written so that it stays text.
+type Quote = fn(&str) -> String;
+
+fn base_name(context: &Context, quote: Quote) -> String {
+    let branch = context.target.as_ref().map(|it| quote(&clip(it.as_str(), MAX_BRANCH_BYTES)));
+    branch.unwrap_or_else(|| "the base".into())
+}

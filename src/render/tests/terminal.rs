@@ -1,0 +1,74 @@
+//! The report for a terminal.
+
+use anstyle::{AnsiColor, Style};
+
+use super::{
+    base_name,
+    groups::{self, Group, Item},
+    headline, reasons,
+};
+use crate::{
+    model::Verdict,
+    render::{
+        Context,
+        markdown::{clip, one_line, thousands},
+    },
+    testdiff::TestDiff,
+};
+
+const MAX_FAILURES: usize = 200;
+const MAX_OTHER_NAMES: usize = 20;
+const MAX_OUTPUTS: usize = 10;
+const MAX_OUTPUT_LINES: usize = 12;
+const MAX_LINE_BYTES: usize = 240;
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+
+/// With the headline.
+pub fn terminal(diff: &TestDiff, context: &Context) -> String {
+    let colour = match diff.verdict() {
+        Verdict::Pass | Verdict::Skipped => AnsiColor::Green,
+        Verdict::Unknown => AnsiColor::Yellow,
+        Verdict::Fail => AnsiColor::Red,
+    };
+    let style = colour.on_default().bold();
+    let mut blocks = vec![format!("{style}{}{style:#}", headline(diff, context))];
+    blocks.extend(diff.doubt.iter().map(|doubt| reasons::in_full(doubt, diff, one_line)));
+    let base = base_name(context, one_line);
+    blocks.extend(groups::of(diff).iter().map(|group| list(group, &group.title(diff, &base))));
+    if let Some(command) = context.repeat.as_ref().filter(|_| !diff.verdict().is_green()) {
+        blocks.push(format!("To repeat this locally: {}", one_line(command)));
+    }
+    let mut closing = reasons::notes(diff, one_line);
+    closing.push(reasons::totals(diff));
+    blocks.push(format!("{DIM}{}{DIM:#}", closing.join("\n")));
+    blocks.join("\n\n") + "\n"
+}
+
+fn list(group: &Group<'_>, title: &str) -> String {
+    let limit = if group.shows_output() { MAX_FAILURES } else { MAX_OTHER_NAMES };
+    let mut lines = vec![format!("{BOLD}{title}{BOLD:#}")];
+    for (index, item) in group.items.iter().take(limit).enumerate() {
+        let remark = item.remark().map(|it| format!("  {DIM}{it}{DIM:#}")).unwrap_or_default();
+        lines.push(format!("  {}{remark}", one_line(&item.name())));
+        if index < MAX_OUTPUTS {
+            lines.extend(end_of_output(item));
+        }
+    }
+    if group.len() > limit {
+        lines.push(format!("  … and {} more, which --json lists", thousands(group.len() - limit)));
+    }
+    lines.join("\n")
+}
+
+fn end_of_output(item: &Item<'_>) -> Vec<String> {
+    let plain = strip_ansi_escapes::strip_str(item.output().unwrap_or("").replace('\t', "    "));
+    let mut lines: Vec<_> = plain.lines().filter(|line| !line.trim().is_empty()).collect();
+    if lines.len() > MAX_OUTPUT_LINES {
+        lines.splice(..=lines.len() - MAX_OUTPUT_LINES, ["…"]);
+    }
+    // The bar also keeps a line from being read as a command to GitHub Actions.
+    let shown = |line| format!("    {DIM}│{DIM:#} {}", one_line(&clip(line, MAX_LINE_BYTES)));
+    lines.into_iter().map(shown).collect()
+}

@@ -1,0 +1,145 @@
+//! The result of comparing two runs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::{case::Code, run::Summary};
+use crate::model::{TestConcern, Verdict};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TestDiff {
+    pub(super) verdict: Verdict,
+    /// What keeps the head from passing, apart from its failures.
+    pub doubt: Option<Doubt>,
+    /// Sorted by name. Tests that pass on both sides are left out.
+    pub tests: Vec<Change>,
+    /// The head's failures, when there is no base to set them against.
+    #[serde(default)]
+    pub unclassified: Vec<Entry>,
+    /// They failed on the base, and the head's log does not say whether they pass or are gone.
+    #[serde(default)]
+    pub no_longer_failing: Vec<String>,
+    /// Deleted tests that did not fail on the base.
+    #[serde(default)]
+    pub removed: Vec<String>,
+    /// The `preexisting` failures that now fail in another way.
+    #[serde(default)]
+    pub changed_kind: Vec<String>,
+    /// What blocks because the policy says so.
+    #[serde(default)]
+    pub blocking: BTreeSet<TestConcern>,
+    pub base: Option<Summary>,
+    pub head: Summary,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Change {
+    #[serde(flatten)]
+    pub test: Entry,
+    pub status: Status,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    pub name: String,
+    /// `None` if that side does not name the test.
+    pub base: Option<Code>,
+    pub head: Option<Code>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+    /// Its file in the repository.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// How often it flaked on the target branch.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known_flakes: Option<u32>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Regressed,
+    AddedFailing,
+    Fixed,
+    Preexisting,
+    Flaky,
+    SilencedFailing,
+    RemovedFailing,
+    NoLongerChecked,
+}
+
+impl Status {
+    pub fn is_new_failure(self) -> bool {
+        matches!(self, Self::Regressed | Self::AddedFailing)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "reason", rename_all = "snake_case")]
+pub enum Doubt {
+    /// The head's summary has the gap.
+    HeadIncomplete,
+    BaseMissing,
+    /// The base's summary has the gap.
+    BaseIncomplete,
+    NothingPasses,
+    /// The head failed, lacks tests that the base ran, and nothing shows that it finished.
+    MayHaveStopped {
+        missing: usize,
+    },
+    /// The head failed, and never started tests that the base ran.
+    Unstarted {
+        count: usize,
+    },
+    /// Only the head's console shows this failure.
+    Unreported {
+        name: String,
+    },
+    /// The policy blocks on something that these reports do not show.
+    CannotTell {
+        concern: TestConcern,
+    },
+}
+
+impl TestDiff {
+    pub fn verdict(&self) -> Verdict {
+        self.verdict
+    }
+
+    pub fn with_status(&self, status: Status) -> impl Iterator<Item = &Entry> {
+        self.tests.iter().filter(move |it| it.status == status).map(|it| &it.test)
+    }
+
+    /// The failures that block. Under `baseline: never` those are all of them.
+    pub fn new_failures(&self) -> impl Iterator<Item = &Entry> {
+        let classified = self.tests.iter().filter(|it| it.status.is_new_failure());
+        let unexcused = self.unclassified.iter().filter(|_| self.doubt.is_none());
+        classified.map(|it| &it.test).chain(unexcused)
+    }
+
+    /// Whether the author should hear of it: anything but a pass that changes nothing.
+    pub fn is_noteworthy(&self) -> bool {
+        let lists = [&self.no_longer_failing, &self.removed, &self.changed_kind];
+        self.verdict != Verdict::Pass
+            || self.tests.iter().any(|it| it.status != Status::Preexisting)
+            || lists.iter().any(|names| !names.is_empty())
+    }
+
+    /// This informs the reader, and excuses nothing.
+    pub fn mark_known_flakes(&mut self, flakes: &BTreeMap<String, u32>) {
+        for test in self.entries_mut() {
+            test.known_flakes = flakes.get(&test.name).copied().filter(|&times| times > 0);
+        }
+    }
+
+    pub fn set_sources(&mut self, sources: &BTreeMap<String, String>) {
+        for test in self.entries_mut() {
+            test.source = sources.get(&test.name).cloned();
+        }
+    }
+
+    fn entries_mut(&mut self) -> impl Iterator<Item = &mut Entry> {
+        self.tests.iter_mut().map(|it| &mut it.test).chain(&mut self.unclassified)
+    }
+}

@@ -1,0 +1,169 @@
+//! What the console output of tools other than lit adds to their reports: whether they finished.
+
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, BTreeSet},
+};
+
+use crate::testdiff::report::Tool;
+
+const MAX_UNREPORTED_NAME_BYTES: usize = 1024;
+
+/// Ordered so that the maximum of several is what is known of them all.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ending {
+    Unknown,
+    Finished,
+    Stopped,
+}
+
+#[derive(Debug, Default)]
+pub struct Console {
+    endings: BTreeMap<Tool, Ending>,
+    /// The report loses those of earlier repeats, and those of a suite's set-up.
+    pub gtest_failures: BTreeSet<String>,
+    pub build_failed: bool,
+    pub make_failed: bool,
+}
+
+impl Console {
+    pub fn ending(&self, tool: Tool) -> Ending {
+        self.endings.get(&tool).copied().unwrap_or(Ending::Unknown)
+    }
+
+    pub fn speaks_of_tests(&self) -> bool {
+        !self.endings.is_empty()
+    }
+
+    pub fn absorb(&mut self, mut other: Self) {
+        other.endings.into_iter().for_each(|(tool, ending)| self.note(tool, ending));
+        self.gtest_failures.append(&mut other.gtest_failures);
+        self.build_failed |= other.build_failed;
+        self.make_failed |= other.make_failed;
+    }
+
+    fn note(&mut self, tool: Tool, ending: Ending) {
+        self.endings.insert(tool, self.ending(tool).max(ending));
+    }
+}
+
+#[derive(Default)]
+pub struct Reader {
+    console: Console,
+    /// The tools that began a run and have not yet summed it up.
+    running: BTreeSet<Tool>,
+    /// CTest's `done/planned`.
+    progress: Option<(usize, usize)>,
+    /// `lit -q` prints no header, so its runs are not read.
+    quiet_lit_failed: bool,
+}
+
+impl Reader {
+    pub fn line(&mut self, line: &str) {
+        self.console.build_failed |= line.starts_with("ninja: build stopped");
+        self.quiet_lit_failed |= line.starts_with("Total Discovered Tests: ");
+        self.console.make_failed |=
+            ["make", "gmake"].iter().any(|make| line.starts_with(make)) && line.contains(": *** ");
+        self.ctest(line.trim_start());
+        self.gtest(line);
+        self.pytest(line);
+        self.nextest(line.trim_start());
+    }
+
+    pub fn finish(mut self) -> Console {
+        self.running.iter().for_each(|&tool| self.console.note(tool, Ending::Stopped));
+        self.console.build_failed &= !self.quiet_lit_failed;
+        self.console
+    }
+
+    fn end(&mut self, tool: Tool, finished: bool) {
+        self.running.remove(&tool);
+        self.console.note(tool, if finished { Ending::Finished } else { Ending::Stopped });
+    }
+
+    fn ctest(&mut self, line: &str) {
+        if let Some((done, planned)) = ctest_progress(line) {
+            self.running.insert(Tool::CTest);
+            let known = self.progress.get_or_insert((done, planned));
+            if known.1 == planned {
+                known.0 = known.0.max(done);
+            }
+        } else if line.starts_with(|c: char| c.is_ascii_digit())
+            && line.contains("% tests passed")
+            && let Some((done, planned)) = self.progress.take()
+        {
+            self.end(Tool::CTest, done == planned);
+        }
+    }
+
+    fn gtest(&mut self, line: &str) {
+        if let Some(rest) = line.strip_prefix("[==========] ") {
+            if !rest.starts_with("Running ") {
+                self.end(Tool::GoogleTest, true);
+            } else if !self.running.insert(Tool::GoogleTest) {
+                self.console.note(Tool::GoogleTest, Ending::Stopped);
+            }
+        } else if let Some(rest) = line.strip_prefix("[  FAILED  ] ") {
+            let name = match rest.contains(": SetUpTestSuite") {
+                true => rest,
+                false => rest.split([' ', ',']).next().unwrap_or(rest),
+            };
+            if name.contains(['.', ':']) && name.len() <= MAX_UNREPORTED_NAME_BYTES {
+                self.console.gtest_failures.insert(name.into());
+            }
+        }
+    }
+
+    fn pytest(&mut self, line: &str) {
+        let text = line.trim_matches(['=', '!', ' ']);
+        let stops = [
+            "stopping after ",
+            "Interrupted",
+            "KeyboardInterrupt",
+            "_pytest.outcomes.Exit",
+            "xdist.",
+        ];
+        if line.starts_with('!') && stops.iter().any(|stop| text.starts_with(stop)) {
+            self.end(Tool::Pytest, false);
+        } else if is_pytest_summary(text) {
+            self.end(Tool::Pytest, true);
+        }
+    }
+
+    /// `Summary [ 0.033s] 1/8 tests run: …`, with a plain `8` if all of them ran.
+    fn nextest(&mut self, line: &str) {
+        if let Some((_, rest)) = line.strip_prefix("Summary [").and_then(|it| it.split_once("] ")) {
+            self.end(Tool::Nextest, rest.split(' ').next().is_some_and(|run| !run.contains('/')));
+        } else if line.starts_with("Nextest run ID ") {
+            self.running.insert(Tool::Nextest);
+        }
+    }
+}
+
+/// `17/18 Test #17: name …`
+fn ctest_progress(line: &str) -> Option<(usize, usize)> {
+    let (fraction, rest) = line.split_once(' ')?;
+    let (done, planned) = fraction.split_once('/')?;
+    rest.strip_prefix("Test ")?.trim_start().strip_prefix('#')?;
+    Some((done.parse().ok()?, planned.parse().ok()?))
+}
+
+/// `5 failed, 6 passed in 0.17s`
+fn is_pytest_summary(text: &str) -> bool {
+    let mut words = text.split([' ', ',']);
+    words.next().is_some_and(|count| count.parse::<usize>().is_ok())
+        && matches!(words.next(), Some("failed" | "passed"))
+        && text.rsplit_once(" in ").is_some_and(|(_, time)| time.contains('s'))
+}
+
+/// A line as a terminal would leave it, without the time that a log from Actions begins with.
+pub fn as_shown(line: &str) -> Cow<'_, str> {
+    let is_stamp = |word: &str| word.len() == 28 && word.ends_with('Z') && word.contains('T');
+    let line = line.split_once(' ').filter(|(word, _)| is_stamp(word)).map_or(line, |it| it.1);
+    let line = line.trim_end();
+    let line = line.rsplit_once('\r').map_or(line, |(_, last)| last);
+    match line.contains('\x1b') {
+        true => Cow::Owned(strip_ansi_escapes::strip_str(line).trim_end().into()),
+        false => Cow::Borrowed(line),
+    }
+}

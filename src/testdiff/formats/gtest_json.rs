@@ -1,0 +1,65 @@
+//! What `--gtest_output=json` writes.
+
+use serde::Deserialize;
+
+use crate::testdiff::{
+    case::{self, Case, Code},
+    report::{Format, Report},
+};
+
+#[derive(Deserialize)]
+struct Document {
+    testsuites: Vec<Suite>,
+}
+
+#[derive(Deserialize)]
+struct Suite {
+    name: String,
+    testsuite: Vec<Test>,
+}
+
+#[derive(Deserialize)]
+struct Test {
+    name: String,
+    /// `--gtest_list_tests` writes none, and its file is no report of a run.
+    status: String,
+    #[serde(default)]
+    result: String,
+    #[serde(default)]
+    timestamp: String,
+    #[serde(default)]
+    failures: Vec<Failure>,
+}
+
+#[derive(Deserialize)]
+struct Failure {
+    failure: String,
+}
+
+pub fn read(text: &str) -> serde_json::Result<Report> {
+    let Document { testsuites } = serde_json::from_str(text)?;
+    let tests = testsuites.iter().flat_map(|it| it.testsuite.iter().map(move |test| (it, test)));
+    let cases = tests.map(|(suite, test)| {
+        let output = || test.failures.iter().map(|it| &*it.failure).collect::<Vec<_>>().join("\n");
+        Case::new(format!("{}.{}", suite.name, test.name), code(test)).with_output(output)
+    });
+    Ok(Report::new(Format::GoogleTestJson, case::sorted(cases.collect())))
+}
+
+fn code(test: &Test) -> Code {
+    match (&*test.status, &*test.result) {
+        _ if !test.failures.is_empty() => Code::Fail,
+        ("RUN", "SKIPPED") => skipped(&test.timestamp),
+        ("RUN", "COMPLETED" | "") => Code::Pass,
+        ("NOTRUN" | "SKIPPED", _) => Code::Skipped,
+        _ => Code::Error,
+    }
+}
+
+/// A test that never started has the epoch, in local time, as its start.
+pub fn skipped(timestamp: &str) -> Code {
+    match timestamp.starts_with("1970-01-01") || timestamp.starts_with("1969-12-31") {
+        true => Code::Unstarted,
+        false => Code::Skipped,
+    }
+}

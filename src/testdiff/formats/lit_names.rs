@@ -1,0 +1,78 @@
+//! lit's words for results, and the way its JUnit changes the names of tests.
+
+use std::collections::HashMap;
+
+use crate::testdiff::case::{self, Case, Code};
+
+/// Each result's code in the JSON and on a test's line, and its label in the closing summary.
+const RESULTS: [(&str, &str, Code); 11] = [
+    ("PASS", "Passed", Code::Pass),
+    ("UNSUPPORTED", "Unsupported", Code::Unsupported),
+    ("XFAIL", "Expectedly Failed", Code::XFail),
+    ("FAIL", "Failed", Code::Fail),
+    ("FLAKYPASS", "Passed With Retry", Code::FlakyPass),
+    ("FIXED", "Passed After Update", Code::Pass),
+    ("XPASS", "Unexpectedly Passed", Code::XPass),
+    ("UNRESOLVED", "Unresolved", Code::Unresolved),
+    ("TIMEOUT", "Timed Out", Code::Timeout),
+    ("SKIPPED", "Skipped", Code::Skipped),
+    ("EXCLUDED", "Excluded", Code::Excluded),
+];
+
+/// A suite may define codes of its own. They count as errors.
+pub fn code(word: &str) -> Code {
+    RESULTS.iter().find(|it| it.0 == word).map_or(Code::Error, |it| it.2)
+}
+
+pub fn labelled(label: &str) -> Code {
+    RESULTS.iter().find(|it| it.1 == label).map_or(Code::Error, |it| it.2)
+}
+
+/// lit runs a GoogleTest program in parts named `PROGRAM/3/10`, and then reports the tests in them.
+pub fn is_gtest_part(name: &str) -> bool {
+    let is_number = |part: &str| part.parse::<u32>().is_ok();
+    name.rsplit('/').take(2).filter(|part| is_number(part)).count() == 2
+}
+
+/// The name of a JUnit case, as near as it can be recovered.
+pub fn from_junit(suite: &str, class: &str, name: &str) -> Option<String> {
+    Some(match class.strip_prefix(suite)?.strip_prefix('.')? {
+        folder if folder == suite => format!("{suite} :: {name}"),
+        folder => format!("{suite} :: {folder}/{name}"),
+    })
+}
+
+/// What [`from_junit`] makes of this name, if that differs.
+fn through_junit(name: &str) -> Option<String> {
+    let (suite, path) = name.split_once(" :: ")?;
+    let (folder, file) = path.rsplit_once('/').unwrap_or(("", path));
+    if !suite.contains('.') && !folder.contains('.') && folder != suite {
+        return None;
+    }
+    let (suite, folder) = (suite.replace('.', "-"), folder.replace('.', "_"));
+    from_junit(
+        &suite,
+        &format!("{suite}.{}", if folder.is_empty() { &suite } else { &folder }),
+        file,
+    )
+}
+
+/// From the names as JUnit would change them to the names as they are.
+pub type Spellings = HashMap<Box<str>, Box<str>>;
+
+pub fn spellings<'a>(exact: impl IntoIterator<Item = &'a Case>) -> Spellings {
+    let changed = |case: &Case| Some((through_junit(&case.name)?.into(), case.name.clone()));
+    exact.into_iter().filter_map(changed).collect()
+}
+
+pub fn restore(cases: &mut Vec<Case>, spellings: &Spellings) {
+    if spellings.is_empty() {
+        return;
+    }
+    for case in cases.iter_mut() {
+        if let Some(exact) = spellings.get(&case.name) {
+            case.name = exact.clone();
+        }
+    }
+    *cases = case::sorted(std::mem::take(cases));
+}

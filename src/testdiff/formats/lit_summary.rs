@@ -1,0 +1,82 @@
+//! The lists and totals with which lit ends its output.
+
+use super::lit_names;
+use crate::testdiff::{
+    case::{Case, Code},
+    report::{Totals, sum},
+};
+
+#[derive(Default)]
+pub struct Summary {
+    pub listed: Vec<Case>,
+    pub totals: Totals,
+    /// lit 15 does not print it.
+    discovered: Option<usize>,
+    part: Part,
+}
+
+#[derive(Default, Clone, Copy, PartialEq)]
+enum Part {
+    #[default]
+    Between,
+    List(Code),
+    Totals,
+}
+
+pub const RULE: &str = "********************";
+
+impl Summary {
+    /// Takes the line if it can be the next one of a summary.
+    pub fn accepts(&mut self, line: &str) -> bool {
+        match (self.part, line.strip_prefix("  ")) {
+            (Part::Totals, _) => return self.accepts_total(line).is_some(),
+            // With `--relative-paths` the lists have paths, and only the result lines have names.
+            (Part::List(code), Some(name)) => {
+                self.listed.extend(name.contains(" :: ").then(|| Case::new(name, code)));
+            }
+            _ if line.is_empty() || line == RULE => self.part = Part::Between,
+            _ if line.starts_with("Testing Time: ") => self.part = Part::Totals,
+            _ => match line.strip_suffix("):").and_then(|it| it.rsplit_once(" Tests (")) {
+                Some((label, _)) => self.part = Part::List(lit_names::labelled(label)),
+                None => return false,
+            },
+        }
+        true
+    }
+
+    fn accepts_total(&mut self, line: &str) -> Option<()> {
+        if line.is_empty() {
+            return self.totals.is_empty().then_some(());
+        }
+        let (label, rest) = line.split_once(": ")?;
+        let count: usize = rest.split_whitespace().next()?.parse().ok()?;
+        if label == "Total Discovered Tests" {
+            self.discovered = Some(count);
+        } else {
+            let code = lit_names::labelled(label.strip_prefix("  ")?.trim_end());
+            let total = self.totals.entry(code).or_default();
+            *total = total.saturating_add(count);
+        }
+        Some(())
+    }
+
+    pub fn selected(&self) -> usize {
+        sum(&self.totals, |code| code != Code::Excluded)
+    }
+
+    /// Whether the totals are all there, for a run that set out to do `planned` tests.
+    pub fn adds_up(&self, planned: usize) -> bool {
+        !self.totals.is_empty()
+            && match self.discovered {
+                Some(discovered) => sum(&self.totals, |_| true) == discovered,
+                None => self.selected() >= planned,
+            }
+            && self.counts_all_it_lists()
+    }
+
+    fn counts_all_it_lists(&self) -> bool {
+        self.listed
+            .chunk_by(|a, b| a.code == b.code)
+            .all(|list| self.totals.get(&list[0].code).is_some_and(|&count| count >= list.len()))
+    }
+}

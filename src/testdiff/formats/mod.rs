@@ -1,0 +1,124 @@
+//! Recognises a file by its content, and reads it.
+
+mod console;
+mod ctest_xml;
+mod gtest_json;
+mod junit;
+mod lit_json;
+mod lit_log;
+pub mod lit_names;
+mod lit_summary;
+mod xml;
+
+use std::{borrow::Cow, io::Read as _};
+
+pub use console::{Console, Ending};
+use serde::de::IgnoredAny;
+
+use super::report::Report;
+use crate::model::{MAX_REPORT_BYTES, ReportFile};
+
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+#[derive(Default)]
+pub struct Content {
+    pub reports: Vec<Report>,
+    pub console: Console,
+}
+
+impl Content {
+    /// Whether the file says nothing about tests.
+    pub fn is_empty(&self) -> bool {
+        self.reports.is_empty() && !self.console.speaks_of_tests()
+    }
+}
+
+/// The error is why a file that should be a report cannot be read.
+pub fn read(file: &ReportFile) -> Result<Content, String> {
+    let bytes = unpacked(&file.bytes)?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let start = text.trim_start();
+    let name = file.name.to_ascii_lowercase();
+    let has_ending = |ending| name.trim_end_matches(".gz").ends_with(ending);
+    let report = if start.starts_with('{') {
+        read_json(&text, has_ending(".json"))?
+    } else if ["<?", "<!--", "<testsuite", "<Site"].iter().any(|tag| start.starts_with(tag)) {
+        read_xml(start)?
+    } else {
+        let content = read_log(&text);
+        // The name only ever adds suspicion: a full disk leaves such a file empty, or full of NULs.
+        let is_spoilt = (has_ending(".xml") && !xml::is_well_formed(start))
+            || (has_ending(".json") && !is_json(start));
+        return match is_spoilt && content.reports.is_empty() {
+            true if start.is_empty() => Err("it is empty".into()),
+            true => Err("it does not begin as JSON or XML does".into()),
+            false => Ok(content),
+        };
+    };
+    Ok(Content { reports: report.into_iter().collect(), ..Content::default() })
+}
+
+pub fn read_console(file: &ReportFile) -> Content {
+    read_log(&encoding_rs::UTF_8.decode(&file.bytes).0)
+}
+
+fn read_log(text: &str) -> Content {
+    let (mut lit, mut console) = (lit_log::Reader::default(), console::Reader::default());
+    for line in text.lines().map(console::as_shown) {
+        lit.line(&line);
+        console.line(&line);
+    }
+    let (reports, mut console) = (lit.finish(), console.finish());
+    // lit's reader has told failing tests from a failing build.
+    console.build_failed &= reports.is_empty();
+    Content { reports, console }
+}
+
+fn read_json(text: &str, named_json: bool) -> Result<Option<Report>, String> {
+    let has_key = |key: &str| text.contains(&format!("\"{key}\""));
+    let error = match lit_json::read(text) {
+        Ok(report) => return Ok(Some(report)),
+        Err(error) if has_key("__version__") || (has_key("tests") && has_key("code")) => error,
+        Err(_) if has_key("testsuites") => match gtest_json::read(text) {
+            Ok(report) => return Ok(Some(report)),
+            Err(error) => error,
+        },
+        Err(_) => match serde_json::from_str::<IgnoredAny>(text) {
+            Err(error) if named_json || error.is_eof() => error,
+            _ => return Ok(None),
+        },
+    };
+    Err(match error.is_eof() {
+        true => "the JSON is cut short".into(),
+        false => error.to_string(),
+    })
+}
+
+fn is_json(text: &str) -> bool {
+    serde_json::from_str::<IgnoredAny>(text).is_ok()
+}
+
+fn read_xml(text: &str) -> Result<Option<Report>, String> {
+    match xml::root(text)?.as_str() {
+        "testsuites" | "testsuite" => junit::read(text).map(Some),
+        "Site" => ctest_xml::read(text),
+        _ => Ok(None),
+    }
+}
+
+fn unpacked(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
+    let unpacked = if bytes.starts_with(&GZIP_MAGIC) {
+        let mut plain = Vec::new();
+        flate2::bufread::MultiGzDecoder::new(bytes)
+            .take(MAX_REPORT_BYTES + 1)
+            .read_to_end(&mut plain)
+            .map_err(|error| format!("the gzip data is cut or corrupt ({error})"))?;
+        Cow::Owned(plain)
+    } else {
+        Cow::Borrowed(bytes)
+    };
+    match unpacked.len() as u64 > MAX_REPORT_BYTES {
+        true => Err(format!("it unpacks to more than {} MiB", MAX_REPORT_BYTES >> 20)),
+        false => Ok(unpacked),
+    }
+}
