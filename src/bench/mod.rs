@@ -1,1 +1,23 @@
 //! Benchmark results: their formats, their comparison and their trend.
+
+mod align;
+mod candidate;
+mod compare;
+mod comparison;
+mod effect;
+mod evidence;
+mod format;
+mod label;
+mod read;
+mod round;
+mod sample;
+mod series;
+mod unit;
+mod unmatched;
+
+pub use compare::*;
+pub use comparison::*;
+pub use read::*;
+pub use round::*;
+pub use series::*;
+pub use unit::*;

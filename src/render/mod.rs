@@ -1,5 +1,6 @@
 //! All wording: Markdown for GitHub, text for a terminal, and the size budgets.
 
+pub mod bench;
 pub mod markdown;
 pub mod tests;
 

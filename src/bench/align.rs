@@ -1,0 +1,97 @@
+//! Follows each series through the rounds of both sides.
+
+use std::{borrow::Cow, collections::HashSet};
+
+use indexmap::IndexMap;
+
+use super::{Direction, Gap, Mismatch, Pair, Round, Series, label, series};
+use crate::model::BenchRules;
+
+/// What one side has of a series, by round.
+#[derive(Debug, Default)]
+pub struct Trail<'a> {
+    pub values: Vec<(usize, &'a Series)>,
+    /// The gravest of its gaps.
+    pub gap: Option<&'a Gap>,
+}
+
+#[derive(Debug, Default)]
+pub struct Track<'a> {
+    pub name: Cow<'a, str>,
+    pub base: Trail<'a>,
+    pub head: Trail<'a>,
+}
+
+/// A series' two values in one round.
+#[derive(Debug, Clone, Copy)]
+pub struct Match<'a> {
+    pub round: usize,
+    pub base: &'a Series,
+    pub head: &'a Series,
+}
+
+pub fn tracks(pairs: &[Pair]) -> Vec<Track<'_>> {
+    let rounds: Vec<&Round> = pairs.iter().flat_map(|pair| [&pair.base, &pair.head]).collect();
+    let shared: HashSet<&str> = rounds.iter().flat_map(|round| round.shared_names()).collect();
+    let mut trails = IndexMap::<Cow<str>, [Trail; 2]>::new();
+    for (index, (round, labels)) in rounds.iter().zip(label::files(&rounds)).enumerate() {
+        let (number, side) = (index / 2, index % 2);
+        for (report, label) in round.reports.iter().zip(&labels) {
+            for series in &report.series {
+                let name = label::qualify(&series.name, label, &shared);
+                trails.entry(name).or_default()[side].values.push((number, series));
+            }
+            for gap in &report.gaps {
+                let name = label::qualify(&gap.name, label, &shared);
+                let gravest = &mut trails.entry(name).or_default()[side].gap;
+                *gravest = gravest.filter(|known| known.kind >= gap.kind).or(Some(gap));
+            }
+        }
+    }
+    trails.into_iter().map(|(name, [base, head])| Track { name, base, head }).collect()
+}
+
+impl<'a> Track<'a> {
+    /// The rounds in which both sides have a value.
+    pub fn matches(&self) -> impl Iterator<Item = Match<'a>> {
+        self.base.values.iter().filter_map(|&(round, base)| {
+            let at = self.head.values.binary_search_by_key(&round, |&(round, _)| round).ok()?;
+            Some(Match { round, base, head: self.head.values[at].1 })
+        })
+    }
+
+    pub fn gap(&self) -> Option<&'a Gap> {
+        self.head.gap.or(self.base.gap)
+    }
+
+    pub fn is_judged_by(&self, rules: &BenchRules) -> bool {
+        let judged =
+            self.samples().any(|series| series.judged) || self.gap().is_some_and(|gap| gap.judged);
+        series::is_included(&self.name, judged, rules)
+    }
+
+    pub fn direction_by(&self, rules: &BenchRules) -> Option<Direction> {
+        series::direction(&self.name, self.samples().find_map(|series| series.direction), rules)
+    }
+
+    /// The base's first series and the head's. The base leads, so that a change cannot alter how
+    /// it is judged.
+    pub fn samples(&self) -> impl Iterator<Item = &'a Series> {
+        [&self.base, &self.head].into_iter().filter_map(|trail| Some(trail.values.first()?.1))
+    }
+}
+
+impl Match<'_> {
+    /// Why the two values say nothing about the change, if so.
+    pub fn mismatch(&self, pairs: &[Pair]) -> Option<Mismatch> {
+        let Pair { base, head } = &pairs[self.round];
+        let machines = base.machine().zip(head.machine()).map(|(b, h)| (b.as_str(), h.as_str()));
+        let setups = self.base.setup.as_deref().zip(self.head.setup.as_deref());
+        let units = Some((self.base.unit.as_str(), self.head.unit.as_str()));
+        let stated = base.stated_machine().zip(head.stated_machine());
+        let mut both = [setups, machines, stated, units].into_iter().flatten();
+        let (base, head) = both.find(|(base, head)| base != head)?;
+        let head_unit = (self.base.unit != self.head.unit).then(|| self.head.unit.clone());
+        Some(Mismatch { base: base.into(), head: head.into(), head_unit })
+    }
+}

@@ -1,0 +1,158 @@
+//! The status of a series that both sides have measured.
+
+use super::{
+    Direction, Noise, Row, Series, Status,
+    align::{Match, Track},
+    effect::Effects,
+    evidence::Estimate,
+    sample,
+};
+use crate::model::BenchRules;
+
+/// A series is unchanged once its interval rules out this many times the threshold.
+const RULED_OUT: f64 = 2.0;
+
+pub struct Candidate<'a> {
+    track: &'a Track<'a>,
+    /// Never empty.
+    matches: Vec<Match<'a>>,
+    pub effects: Effects,
+    direction: Option<Direction>,
+    base: f64,
+    head: f64,
+    /// The threshold, or `min_delta` as a fraction of the base if that is more.
+    bar: f64,
+}
+
+pub struct Judged {
+    pub row: Row,
+    /// More rounds could change its status.
+    pub undecided: bool,
+    /// It is inconclusive, but too suspect to let the check pass.
+    pub withholds_pass: bool,
+    /// The logarithm of how much worse it is.
+    pub worsening: Option<f64>,
+    pub detectable: Option<f64>,
+}
+
+/// What the evidence says, before the numbers are added.
+struct Finding {
+    status: Status,
+    undecided: bool,
+    withholds_pass: bool,
+    detectable: Option<f64>,
+}
+
+impl<'a> Candidate<'a> {
+    pub fn new(track: &'a Track, matches: Vec<Match<'a>>, rules: &BenchRules) -> Self {
+        let effects = Effects::of(&matches);
+        let base = effects.level(matches.iter().map(|both| both.base.value));
+        let head = effects.level(matches.iter().map(|both| both.head.value));
+        let size = if effects.is_from_zero() { head } else { base }.abs();
+        let floor = rules.min_delta.as_ref().and_then(|delta| matches[0].base.unit.measure(delta));
+        let floor = floor.and_then(|floor| sample::finite(floor / size)).unwrap_or(0.0);
+        let (direction, bar) = (track.direction_by(rules), rules.threshold.0.max(floor));
+        Self { track, matches, effects, direction, base, head, bar }
+    }
+
+    pub fn judge(&self, estimate: Option<Estimate>, rules: &BenchRules, may_go_on: bool) -> Judged {
+        let effect = sample::mean(self.effects.by_round.iter().map(|&(_, effect)| effect));
+        let change = self.effects.change(effect);
+        let finding = match &estimate {
+            Some(estimate) => self.by_rounds(change, estimate, may_go_on),
+            None => self.by_own_noise(change, rules.trust_single_run),
+        };
+        let shown = |effect: f64| {
+            sample::finite(self.effects.change(effect)).filter(|_| !self.effects.is_from_zero())
+        };
+        let row = Row {
+            name: self.track.name.to_string(),
+            status: finding.status,
+            unit: self.matches[0].base.unit.clone(),
+            direction: self.direction,
+            base: sample::finite(self.base),
+            head: sample::finite(self.head),
+            change: shown(effect),
+            interval: estimate.and_then(|e| shown(effect - e.margin).zip(shown(effect + e.margin))),
+            rounds: self.matches.len(),
+            gap: self.track.gap().cloned(),
+            mismatch: None,
+        };
+        let Finding { undecided, withholds_pass, detectable, .. } = finding;
+        let sign = self.direction.filter(|_| self.effects.is_ratio()).map(Direction::sign);
+        let worsening = sign.map(|sign| sign * effect);
+        Judged { row, undecided, withholds_pass, worsening, detectable }
+    }
+
+    fn by_rounds(&self, change: f64, estimate: &Estimate, may_go_on: bool) -> Finding {
+        let ends = [-estimate.margin, estimate.margin].map(|margin| estimate.effect + margin);
+        let harmless = |end| self.worse_by(self.effects.change(end)) <= RULED_OUT * self.bar;
+        let cleared = !self.is_past_bar(self.worse_by(change)) && ends.into_iter().all(harmless);
+        let proven = estimate.significant && self.is_past_bar(change.abs());
+        let status = if proven {
+            self.moved(change)
+        } else if cleared {
+            Status::Same
+        } else if may_go_on && estimate.suspicious && self.is_past_bar(self.worse_by(change)) {
+            Status::Unconfirmed
+        } else {
+            Status::Inconclusive
+        };
+        let detectable = Some(self.effects.change(estimate.critical).max(self.bar));
+        Finding { status, undecided: !proven && !cleared, withholds_pass: false, detectable }
+    }
+
+    /// With too few rounds, the scatter of a run's own samples is all there is. It understates
+    /// the scatter between runs, so it can clear a series but convicts only if it is trusted.
+    fn by_own_noise(&self, change: f64, trusted: bool) -> Finding {
+        let runs = || self.matches.iter().flat_map(|both| [both.base, both.head]);
+        let noise = runs().filter_map(relative_noise).reduce(f64::max);
+        let trusted = trusted || runs().all(|run| run.noise == Noise::Exact);
+        let too_few = runs().any(|run| run.noise == Noise::TooFewSamples);
+        let looks_worse = self.is_past_bar(self.worse_by(change));
+        let status = if too_few {
+            Status::Inconclusive
+        } else if !self.is_past_bar(change.abs()) {
+            Status::Same
+        } else if noise.is_some_and(|noise| change.abs() <= noise) {
+            Status::Inconclusive
+        } else if looks_worse && !trusted && self.direction.is_some() {
+            Status::Unconfirmed
+        } else {
+            self.moved(change)
+        };
+        Finding {
+            status,
+            undecided: matches!(status, Status::Unconfirmed | Status::Inconclusive)
+                || (status == Status::Changed && !trusted),
+            withholds_pass: too_few && looks_worse,
+            detectable: noise.map(|noise| noise.max(self.bar)),
+        }
+    }
+
+    fn moved(&self, change: f64) -> Status {
+        match self.direction {
+            None => Status::Changed,
+            Some(_) if self.worse_by(change) > 0.0 => Status::Regressed,
+            Some(_) => Status::Improved,
+        }
+    }
+
+    /// Without a direction, either way may be the worse.
+    fn worse_by(&self, change: f64) -> f64 {
+        self.direction.map_or(change.abs(), |direction| direction.sign() * change)
+    }
+
+    /// Rounding must not push a change of exactly the threshold past it.
+    fn is_past_bar(&self, size: f64) -> bool {
+        size > self.bar + 1e-12
+    }
+}
+
+fn relative_noise(run: &Series) -> Option<f64> {
+    match run.noise {
+        Noise::Relative(noise) => Some(noise),
+        Noise::Exact => Some(0.0),
+        Noise::Unstated | Noise::TooFewSamples => None,
+    }
+}

@@ -1,0 +1,143 @@
+//! What a comparison found.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Direction, Gap, Unit};
+use crate::model::{Ratio, Verdict};
+
+/// The fewest rounds from which noise between runs is estimated.
+pub const FIRST_ROUNDS: u32 = 3;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Comparison {
+    pub(super) verdict: Verdict,
+    pub(super) wants_more_rounds: bool,
+    pub rounds: u32,
+    pub threshold: Ratio,
+    /// The geometric mean of the compared series' changes. Positive is worse, for rates too.
+    pub geomean: Option<f64>,
+    /// The smallest change that would have been called a regression in the median series.
+    pub detectable: Option<f64>,
+    /// Worst first.
+    pub benchmarks: Vec<Row>,
+}
+
+impl Comparison {
+    pub fn verdict(&self) -> Verdict {
+        self.verdict
+    }
+
+    /// Whether another round could change the verdict, and the rules allow one.
+    pub fn wants_more_rounds(&self) -> bool {
+        self.wants_more_rounds
+    }
+
+    pub fn has_regression(&self) -> bool {
+        self.count(Status::Regressed) > 0
+    }
+
+    /// Whether the author should hear of it.
+    pub fn is_noteworthy(&self) -> bool {
+        self.verdict != Verdict::Pass
+            || self.count(Status::Improved) + self.count(Status::Removed) > 0
+    }
+
+    pub fn rows(&self, status: Status) -> impl Iterator<Item = &Row> {
+        self.benchmarks.iter().filter(move |row| row.status == status)
+    }
+
+    pub fn count(&self, status: Status) -> usize {
+        self.rows(status).count()
+    }
+
+    /// How many series have values of both sides that could be compared.
+    pub fn compared(&self) -> usize {
+        self.benchmarks.iter().filter(|row| row.status.is_compared()).count()
+    }
+}
+
+/// One series. Every number in it is finite.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub name: String,
+    pub status: Status,
+    pub unit: Unit,
+    pub direction: Option<Direction>,
+    pub base: Option<f64>,
+    pub head: Option<f64>,
+    /// `head / base − 1`; none for a change from zero.
+    pub change: Option<f64>,
+    /// The 95% confidence interval of the change.
+    pub interval: Option<(f64, f64)>,
+    /// The rounds in which both sides have a value.
+    pub rounds: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gap: Option<Gap>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mismatch: Option<Mismatch>,
+}
+
+impl Row {
+    /// The size of the change; positive is worse.
+    pub(super) fn worsening(&self) -> f64 {
+        let from_zero = || Some((self.head? - self.base?).signum() * f64::INFINITY);
+        let change = self.change.or_else(from_zero).unwrap_or(0.0);
+        self.direction.map_or(change.abs(), |direction| direction.sign() * change)
+    }
+}
+
+/// The two sides' devices, machines, workload sizes or units, where they differ.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mismatch {
+    pub base: String,
+    pub head: String,
+    /// If it is not the row's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub head_unit: Option<Unit>,
+}
+
+/// Ordered as a report lists them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Regressed,
+    /// It ran on the base and fails on the head.
+    Failed,
+    /// It looks worse, in too few rounds to say.
+    Unconfirmed,
+    /// It moved, and nothing tells which way is better.
+    Changed,
+    /// It has a value on the base, and the head's cannot be read.
+    Unreadable,
+    NotComparable,
+    Improved,
+    /// Too noisy to say.
+    Inconclusive,
+    Same,
+    Added,
+    Removed,
+    /// Neither side has a value, or it is a detail that could not be read.
+    NotMeasured,
+}
+
+impl Status {
+    pub fn verdict(self) -> Verdict {
+        match self {
+            Self::Regressed | Self::Failed => Verdict::Fail,
+            Self::Unconfirmed | Self::Changed | Self::Unreadable | Self::NotComparable => {
+                Verdict::Unknown
+            }
+            Self::Improved
+            | Self::Inconclusive
+            | Self::Same
+            | Self::Added
+            | Self::Removed
+            | Self::NotMeasured => Verdict::Pass,
+        }
+    }
+
+    pub fn is_compared(self) -> bool {
+        use Status::*;
+        matches!(self, Regressed | Unconfirmed | Changed | Improved | Inconclusive | Same)
+    }
+}

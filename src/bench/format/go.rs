@@ -1,0 +1,101 @@
+//! The output of `go test -bench`. Repeated lines are the samples of one run.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+
+use super::Source;
+use crate::bench::{Direction, GapKind, Noise, RoundError, Series, round::Report};
+
+const TIME: &str = "ns/op";
+/// Follows from the time.
+const THROUGHPUT: &str = "MB/s";
+
+#[derive(Default)]
+struct Reader<'a> {
+    report: Report,
+    package: Option<&'a str>,
+    /// By benchmark and unit.
+    samples: IndexMap<(String, &'a str), Vec<f64>>,
+    directions: HashMap<&'a str, Direction>,
+    exact: HashSet<&'a str>,
+    /// A package's header has come, and its `PASS` or `FAIL` has not.
+    running: bool,
+}
+
+pub fn read(text: &str, source: &Source) -> Result<Option<Report>, RoundError> {
+    let mut reader = Reader::default();
+    text.lines().for_each(|line| reader.line(line.trim()));
+    if reader.running {
+        return Err(source.damaged("it ends without `PASS`, `ok` or `FAIL`"));
+    }
+    let report = reader.finish();
+    let any = report.names().next().is_some();
+    Ok(any.then_some(report))
+}
+
+impl<'a> Reader<'a> {
+    fn line(&mut self, line: &'a str) {
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["goos:", _] => self.running = true,
+            ["pkg:", package] => self.package = Some(package),
+            ["cpu:", ref model @ ..] => self.report.machine = Some(model.join(" ")),
+            ["PASS"] | ["ok", ..] => self.running = false,
+            ["FAIL", ref rest @ ..] => self.failed_package(rest.first().copied()),
+            ["Unit", unit, ref facts @ ..] => facts.iter().for_each(|fact| self.fact(unit, fact)),
+            ["---", "FAIL:", name, ..] | [_, "---", "FAIL:", name, ..] if is_name(name) => {
+                self.report.gap(self.qualify(name), GapKind::Failed, "");
+            }
+            [name, count, ref measures @ ..] if is_name(name) && count.parse::<u64>().is_ok() => {
+                for &[value, unit] in measures.as_chunks().0 {
+                    let samples = self.samples.entry((self.qualify(name), unit)).or_default();
+                    samples.push(value.parse().unwrap_or(f64::NAN));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A panic or a broken build ends a package's benchmarks without naming any.
+    fn failed_package(&mut self, package: Option<&str>) {
+        self.running = false;
+        if let Some(package) = package.filter(|_| self.package.is_some()) {
+            self.report.gap(package, GapKind::Failed, "");
+        }
+    }
+
+    fn fact(&mut self, unit: &'a str, fact: &str) {
+        match fact {
+            "better=higher" => drop(self.directions.insert(unit, Direction::HigherIsBetter)),
+            "better=lower" => drop(self.directions.insert(unit, Direction::LowerIsBetter)),
+            "assume=exact" => drop(self.exact.insert(unit)),
+            _ => {}
+        }
+    }
+
+    fn qualify(&self, name: &str) -> String {
+        self.package.map_or_else(|| name.into(), |package| format!("{package}.{name}"))
+    }
+
+    fn finish(mut self) -> Report {
+        for ((name, unit), samples) in self.samples {
+            let name = if unit == TIME { name } else { format!("{name}|{unit}") };
+            let series = Series::of_samples(name, &samples, unit);
+            let exact = self.exact.contains(unit) && samples.iter().all(|&s| s == samples[0]);
+            self.report.push(Series {
+                direction: self.directions.get(unit).copied().or(series.direction),
+                noise: if exact { Noise::Exact } else { series.noise },
+                judged: unit != THROUGHPUT,
+                ..series
+            });
+        }
+        self.report
+    }
+}
+
+/// Go's own rule, which also keeps out prose such as `Benchmarking 3 things`.
+fn is_name(word: &str) -> bool {
+    word.strip_prefix("Benchmark").is_some_and(|rest| {
+        !rest.is_empty() && !rest.starts_with(|c: char| c.is_lowercase() || c == ':')
+    })
+}

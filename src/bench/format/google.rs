@@ -1,0 +1,138 @@
+//! Google Benchmark's JSON. Real time is judged; CPU time and counters are details.
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{
+    Source,
+    json::{self, Document, Number, Object},
+};
+use crate::bench::{GapKind, RoundError, Series, round::Report};
+
+/// The keys with numbers that are not measures.
+const BOOKKEEPING: [&str; 6] = [
+    "family_index",
+    "per_family_instance_index",
+    "repetitions",
+    "repetition_index",
+    "threads",
+    "iterations",
+];
+
+#[derive(Deserialize)]
+struct Context {
+    num_cpus: Option<u32>,
+    #[serde(default)]
+    caches: Vec<Cache>,
+}
+
+#[derive(Deserialize)]
+struct Cache {
+    size: u64,
+}
+
+#[derive(Deserialize)]
+struct Name {
+    name: String,
+    run_name: Option<String>,
+}
+
+impl From<Name> for String {
+    fn from(row: Name) -> Self {
+        row.run_name.unwrap_or(row.name)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Row {
+    aggregate_name: Option<String>,
+    time_unit: Option<String>,
+    error_occurred: bool,
+    error_message: String,
+    skipped: bool,
+    skip_message: String,
+}
+
+/// One measure of one benchmark, gathered from its rows.
+#[derive(Default)]
+struct Measure {
+    unit: String,
+    judged: bool,
+    repetitions: Vec<f64>,
+    aggregates: IndexMap<String, f64>,
+}
+
+pub fn read(document: &Document, source: &Source) -> Result<Report, RoundError> {
+    let context: Option<Context> = document.field("context", source)?;
+    let mut report = Report { machine: context.and_then(Context::machine), ..Report::default() };
+    let mut measures = IndexMap::new();
+    for raw in document.field::<Vec<&RawValue>>("benchmarks", source)? {
+        let Some((name, row)) = json::row::<Name, Row>(raw, &mut report) else { continue };
+        if row.error_occurred {
+            report.gap(name, GapKind::Failed, &row.error_message);
+        } else if row.skipped {
+            report.gap(name, GapKind::Skipped, &row.skip_message);
+        } else if matches!(row.aggregate_name.as_deref(), None | Some("mean" | "median" | "stddev"))
+        {
+            let fields = json::parse(raw).map_err(|cause| source.damaged(cause))?;
+            row.gather(&name, &fields, &mut measures);
+        }
+    }
+    for (name, measure) in measures {
+        report.push(Series { judged: measure.judged, ..measure.series(name) });
+    }
+    Ok(report)
+}
+
+impl Context {
+    /// The host's name would differ between two containers on one machine.
+    fn machine(self) -> Option<String> {
+        let cache = self.caches.last().map(|cache| format!(", {} KiB of cache", cache.size / 1024));
+        Some(format!("{} CPUs{}", self.num_cpus?, cache.unwrap_or_default()))
+    }
+}
+
+impl Row {
+    fn gather(&self, name: &str, fields: &Object, measures: &mut IndexMap<String, Measure>) {
+        let time_unit = self.time_unit.as_deref().unwrap_or("ns");
+        let mut add = |name: String, value: f64, unit: &str, judged: bool| {
+            let new = || Measure { unit: unit.into(), judged, ..Measure::default() };
+            let measure = measures.entry(name).or_insert_with(new);
+            match &self.aggregate_name {
+                Some(aggregate) => drop(measure.aggregates.insert(aggregate.clone(), value)),
+                None => measure.repetitions.push(value),
+            }
+        };
+        let time = fields.get("real_time").map(|&raw| Number::from(raw)).unwrap_or_default();
+        add(name.into(), time.0, time_unit, true);
+        for (key, raw) in fields.iter().filter(|(key, raw)| is_detail(key, raw)) {
+            let unit = match key.as_str() {
+                "cpu_time" => time_unit,
+                "bytes_per_second" => "B/s",
+                "items_per_second" => "items/s",
+                _ => "",
+            };
+            add(format!("{name}|{key}"), Number::from(*raw).0, unit, false);
+        }
+    }
+}
+
+fn is_detail(key: &str, raw: &RawValue) -> bool {
+    let is_text = ["name", "run_name", "label"].contains(&key);
+    let is_number = raw.get().trim_matches('"').parse::<f64>().is_ok();
+    is_number && !is_text && key != "real_time" && !BOOKKEEPING.contains(&key)
+}
+
+impl Measure {
+    fn series(&self, name: String) -> Series {
+        if !self.repetitions.is_empty() {
+            return Series::of_samples(name, &self.repetitions, &self.unit);
+        }
+        let aggregate = |name: &str| self.aggregates.get(name).copied();
+        let value = aggregate("median").or(aggregate("mean")).unwrap_or(f64::NAN);
+        let deviation = aggregate("stddev").unwrap_or(f64::NAN);
+        Series::new(name, value, &self.unit).with_noise(deviation / value)
+    }
+}

@@ -1,0 +1,45 @@
+//! hyperfine's `--export-json`: the median time of each command.
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{
+    Source,
+    json::{self, Document, Number},
+};
+use crate::bench::{GapKind, RoundError, Series, round::Report};
+
+#[derive(Deserialize)]
+struct Command {
+    command: String,
+}
+
+impl From<Command> for String {
+    fn from(row: Command) -> Self {
+        row.command
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Row {
+    median: Option<Number>,
+    mean: Number,
+    stddev: Number,
+    /// Null for a run that a signal ended.
+    exit_codes: Vec<Option<i64>>,
+}
+
+pub fn read(document: &Document, source: &Source) -> Result<Report, RoundError> {
+    let mut report = Report::default();
+    for raw in document.field::<Vec<&RawValue>>("results", source)? {
+        let Some((name, row)) = json::row::<Command, Row>(raw, &mut report) else { continue };
+        let value = row.median.unwrap_or(row.mean).0;
+        match row.exit_codes.iter().find(|&&code| code != Some(0)) {
+            Some(Some(code)) => report.gap(name, GapKind::Failed, &format!("exit status {code}")),
+            Some(None) => report.gap(name, GapKind::Failed, "ended by a signal"),
+            None => report.push(Series::new(name, value, "s").with_noise(row.stddev.0 / value)),
+        }
+    }
+    Ok(report)
+}

@@ -1,0 +1,150 @@
+//! JSON read row by row, so that one bad row loses nothing else.
+
+use std::{borrow::Cow, sync::LazyLock};
+
+use indexmap::IndexMap;
+use regex::{Captures, Regex};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use super::Source;
+use crate::bench::{GapKind, RoundError, round::Report};
+
+pub type Object<'a> = IndexMap<String, &'a RawValue>;
+
+/// The top level of a file, with everything below it still unread.
+pub enum Document<'a> {
+    Object(Object<'a>),
+    Array(Vec<&'a RawValue>),
+}
+
+impl<'a> Document<'a> {
+    pub fn parse(text: &'a str) -> serde_json::Result<Self> {
+        match text.trim_start().starts_with('[') {
+            true => serde_json::from_str(text).map(Self::Array),
+            false => serde_json::from_str(text).map(Self::Object),
+        }
+    }
+
+    fn get(&self, key: &str) -> Option<&'a RawValue> {
+        match self {
+            Self::Object(object) => object.get(key).copied(),
+            Self::Array(_) => None,
+        }
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.get(key).is_some()
+    }
+
+    /// A part of the file without which none of its rows can be trusted. Missing reads as null.
+    pub fn field<T: Deserialize<'a>>(&self, key: &str, source: &Source) -> Result<T, RoundError> {
+        parse(self.get(key).unwrap_or(RawValue::NULL))
+            .map_err(|cause| source.damaged(format!("`{key}`: {cause}")))
+    }
+
+    /// Whether some row of the list under `list` has the key.
+    pub fn rows_have(&self, list: &str, key: &str) -> bool {
+        let rows = self.get(list).and_then(|rows| parse::<Vec<&RawValue>>(rows).ok());
+        rows.is_some_and(|rows| some_row_has(&rows, &[key]))
+    }
+
+    /// The rows of a list in which some row has all the keys.
+    pub fn rows_with(&self, keys: &[&str]) -> Option<&[&'a RawValue]> {
+        match self {
+            Self::Array(rows) if some_row_has(rows, keys) => Some(rows),
+            _ => None,
+        }
+    }
+}
+
+fn some_row_has(rows: &[&RawValue], keys: &[&str]) -> bool {
+    let mut objects = rows.iter().filter_map(|row| parse::<Object>(row).ok());
+    objects.any(|object| keys.iter().all(|&key| object.contains_key(key)))
+}
+
+/// The error has no position, which would count from the start of the part.
+pub fn parse<'a, T: Deserialize<'a>>(raw: &'a RawValue) -> Result<T, String> {
+    serde_json::from_str(raw.get()).map_err(|error| {
+        let cause = error.to_string();
+        cause.rsplit_once(" at line ").map_or(cause.as_str(), |(cause, _)| cause).into()
+    })
+}
+
+/// Reads a row in two steps. If its `Name` can be read and its `Body` cannot, the gap has the
+/// name that the series would have had, and so is not mistaken for a removal.
+pub fn row<'a, Name: Deserialize<'a> + Into<String>, Body: Deserialize<'a>>(
+    raw: &'a RawValue,
+    report: &mut Report,
+) -> Option<(String, Body)> {
+    let name = parse::<Name>(raw).map(Into::into);
+    let (name, cause) = match (name, parse(raw)) {
+        (Ok(name), Ok(body)) => return Some((name, body)),
+        (Ok(name), Err(cause)) => (name, cause),
+        (Err(cause), _) => (format!("row {}", report.series.len() + report.gaps.len() + 1), cause),
+    };
+    report.gap(name, GapKind::Unreadable, &cause);
+    None
+}
+
+/// The name of a row that has it under `name`.
+#[derive(Deserialize)]
+pub struct Named {
+    name: String,
+}
+
+impl From<Named> for String {
+    fn from(row: Named) -> Self {
+        row.name
+    }
+}
+
+/// A number, in quotes or not. Anything else, and a missing one, is NaN.
+#[derive(Debug, Clone, Copy)]
+pub struct Number(pub f64);
+
+impl Default for Number {
+    fn default() -> Self {
+        Self(f64::NAN)
+    }
+}
+
+impl From<&RawValue> for Number {
+    fn from(raw: &RawValue) -> Self {
+        raw.get().trim_matches('"').trim().parse().map(Self).unwrap_or_default()
+    }
+}
+
+impl<'de> Deserialize<'de> for Number {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&RawValue>::deserialize(deserializer).map(Self::from)
+    }
+}
+
+/// Google Benchmark and Python write `NaN` and `Infinity` bare, which JSON does not allow.
+pub fn quote_bare_numbers(text: &str) -> Cow<'_, str> {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""(?:[^"\\]|\\.)*"|-?(?:NaN|nan|Infinity|inf)"#).expect("a valid expression")
+    });
+    let is_bare = |token: &str| !token.starts_with('"');
+    if !opens_like_json(text) || !TOKEN.find_iter(text).any(|token| is_bare(token.as_str())) {
+        return text.into();
+    }
+    TOKEN.replace_all(text, |token: &Captures| match is_bare(&token[0]) {
+        true => format!("\"{}\"", &token[0]),
+        false => token[0].into(),
+    })
+}
+
+fn opens_like_json(text: &str) -> bool {
+    text.trim_start().starts_with(['{', '['])
+}
+
+pub fn is_cut(text: &str, error: &serde_json::Error) -> bool {
+    error.is_eof() && opens_like_json(text)
+}
+
+/// Whether a file that is no JSON was meant to be.
+pub fn is_meant(name: &str) -> bool {
+    name.ends_with(".json")
+}

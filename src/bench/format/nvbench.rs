@@ -1,0 +1,153 @@
+//! NVBench's `--json` and `--jsonbin`: a series for each state of each benchmark.
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{
+    Source,
+    json::{self, Document, Named, Number},
+};
+use crate::bench::{GapKind, Noise, RoundError, Series, round::Report, sample};
+
+/// NVBench itself estimates no noise from fewer.
+const MIN_SAMPLES: usize = 5;
+
+/// The first of these that a state has is judged, and the others are kept as details.
+const TIMES: [(&str, &str); 3] =
+    [("nv/cold/time/gpu", "gpu"), ("nv/cpu_only/time/cpu", "cpu"), ("nv/batch/time/gpu", "batch")];
+
+#[derive(Deserialize)]
+struct Device {
+    id: i64,
+    name: String,
+}
+
+#[derive(Deserialize)]
+struct Benchmark<'a> {
+    name: String,
+    #[serde(borrow)]
+    states: Option<Vec<&'a RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct State<'a> {
+    device: Option<i64>,
+    #[serde(borrow)]
+    summaries: Option<Vec<Summary<'a>>>,
+    #[serde(default)]
+    is_skipped: bool,
+    skip_reason: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Summary<'a> {
+    tag: String,
+    #[serde(borrow)]
+    data: Option<Vec<Datum<'a>>>,
+}
+
+#[derive(Deserialize)]
+struct Datum<'a> {
+    name: String,
+    #[serde(borrow)]
+    value: &'a RawValue,
+}
+
+pub fn read(document: &Document, source: &Source) -> Result<Report, RoundError> {
+    let devices: Option<Vec<Device>> = document.field("devices", source)?;
+    let mut report = Report::default();
+    for benchmark in document.field::<Vec<Benchmark>>("benchmarks", source)? {
+        let mut states = Report::default();
+        for raw in benchmark.states.into_iter().flatten() {
+            if let Some((name, state)) = json::row::<Named, State>(raw, &mut states) {
+                let device = devices.iter().flatten().find(|known| Some(known.id) == state.device);
+                state.add_to(&mut states, &name, device, source)?;
+            }
+        }
+        let qualify = |name: &mut String| match name.is_empty() || name.starts_with('|') {
+            true => name.insert_str(0, &benchmark.name),
+            false => *name = format!("{} {name}", benchmark.name),
+        };
+        states.series.iter_mut().for_each(|series| qualify(&mut series.name));
+        states.gaps.iter_mut().for_each(|gap| qualify(&mut gap.name));
+        report.series.append(&mut states.series);
+        report.gaps.append(&mut states.gaps);
+    }
+    Ok(report)
+}
+
+impl State<'_> {
+    fn add_to(
+        &self,
+        report: &mut Report,
+        name: &str,
+        device: Option<&Device>,
+        source: &Source,
+    ) -> Result<(), RoundError> {
+        if self.is_skipped {
+            // NVBench reports a state that threw as skipped.
+            let reason = self.skip_reason.as_deref().unwrap_or_default();
+            let threw = reason.starts_with("Unexpected error");
+            report.gap(name, if threw { GapKind::Failed } else { GapKind::Skipped }, reason);
+            return Ok(());
+        }
+        let setup = device.map(|device| device.name.clone());
+        let mut times = TIMES.iter().filter_map(|&(tag, measure)| {
+            Some((self.number(&format!("{tag}/mean"))?, tag, measure))
+        });
+        let Some((mean, tag, _)) = times.next() else {
+            report.gap(name, GapKind::Unreadable, "the state has no mean time");
+            return Ok(());
+        };
+        let noise = self.noise(tag, source)?;
+        report.push(Series { noise, setup: setup.clone(), ..Series::new(name, mean, "s") });
+        for (mean, _, measure) in times {
+            let detail = Series::new(format!("{name}|{measure}"), mean, "s");
+            report.push(Series { judged: false, setup: setup.clone(), ..detail });
+        }
+        Ok(())
+    }
+
+    fn noise(&self, tag: &str, source: &Source) -> Result<Noise, RoundError> {
+        let stated = self.number(&format!("{tag}/stdev/relative")).filter(|n| n.is_finite());
+        let relative = match stated {
+            Some(stated) => stated,
+            None => relative_deviation(&self.samples(source)?),
+        };
+        Ok(if relative.is_finite() {
+            Noise::Relative(relative.abs())
+        } else {
+            Noise::TooFewSamples
+        })
+    }
+
+    /// The times of `--jsonbin`. Of the path in the file only `FILE.json-bin/N.bin` is used, and
+    /// it is looked for beside the JSON, so it can lead nowhere else.
+    fn samples(&self, source: &Source) -> Result<Vec<f64>, RoundError> {
+        let path = self.datum("nv/json/bin:nv/cold/sample_times", "filename");
+        let path: String = path.and_then(|path| json::parse(path).ok()).unwrap_or_default();
+        let bytes = match path.rsplit(['/', '\\']).take(2).collect::<Vec<_>>()[..] {
+            [file, folder] if folder.ends_with("-bin") => {
+                source.beside(&format!("{folder}/{file}"))?.unwrap_or_default()
+            }
+            _ => Vec::new(),
+        };
+        Ok(bytes.as_chunks().0.iter().map(|&time| f32::from_le_bytes(time).into()).collect())
+    }
+
+    fn number(&self, tag: &str) -> Option<f64> {
+        self.datum(tag, "value").map(|raw| Number::from(raw).0)
+    }
+
+    fn datum(&self, tag: &str, name: &str) -> Option<&RawValue> {
+        let summary = self.summaries.iter().flatten().find(|summary| summary.tag == tag)?;
+        summary.data.iter().flatten().find(|datum| datum.name == name).map(|datum| datum.value)
+    }
+}
+
+fn relative_deviation(samples: &[f64]) -> f64 {
+    if samples.len() < MIN_SAMPLES {
+        return f64::NAN;
+    }
+    sample::variance(samples.iter().copied()).sqrt() / sample::mean(samples.iter().copied())
+}

@@ -1,0 +1,96 @@
+//! Slang's `results.json`: a series `workload|timer` for each timer of each workload.
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde_json::{Value, value::RawValue};
+
+use super::{
+    Source,
+    json::{self, Number},
+};
+use crate::bench::{Direction, GapKind, RoundError, Series, round::Report};
+
+/// Judged for every workload that has it, besides the workload's `primary_timers`.
+const TOTAL: &str = "compileInner";
+
+#[derive(Deserialize)]
+struct Workload {
+    workload: String,
+}
+
+impl From<Workload> for String {
+    fn from(row: Workload) -> Self {
+        row.workload
+    }
+}
+
+#[derive(Deserialize)]
+struct Row {
+    size: Option<u64>,
+    ok: Option<bool>,
+    expected_fail: Option<bool>,
+    error: Option<String>,
+    timers: Option<IndexMap<String, Option<Stat>>>,
+    memory: Option<IndexMap<String, Option<Stat>>>,
+    rss_kb: Option<Stat>,
+    primary_timers: Option<Vec<String>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Stat {
+    median: Number,
+    stdev: Number,
+}
+
+pub fn read(rows: &[&RawValue], source: &Source) -> Result<Report, RoundError> {
+    let runner = runner(source)?;
+    let mut report = Report::default();
+    let mut seen = HashSet::new();
+    for raw in rows {
+        let Some((workload, row)) = json::row::<Workload, Row>(raw, &mut report) else { continue };
+        // A sweep lists the size that is tracked first.
+        let tracked = seen.insert(workload.clone());
+        let size = row.size.unwrap_or_default();
+        let name = if tracked { workload } else { format!("{workload}@{size}") };
+        if row.ok == Some(false) && row.expected_fail != Some(true) {
+            report.gap(name, GapKind::Failed, row.error.as_deref().unwrap_or_default());
+            continue;
+        }
+        for (timer, stat) in row.stats() {
+            let unit = if timer.ends_with("Kb") { "KiB" } else { "ms" };
+            let series = Series::new(format!("{name}|{timer}"), stat.median.0, unit);
+            report.push(Series {
+                direction: Some(Direction::LowerIsBetter),
+                judged: tracked && row.judges(timer),
+                setup: Some(format!("size {size}")),
+                ..series.with_noise(stat.stdev.0 / stat.median.0)
+            });
+        }
+    }
+    report.machine = runner;
+    Ok(report)
+}
+
+impl Row {
+    fn stats(&self) -> impl Iterator<Item = (&str, &Stat)> {
+        let named = self.timers.iter().chain(&self.memory).flatten();
+        named
+            .filter_map(|(name, stat)| Some((name.as_str(), stat.as_ref()?)))
+            .chain(self.rss_kb.iter().map(|stat| ("peakRssKb", stat)))
+    }
+
+    fn judges(&self, timer: &str) -> bool {
+        timer == TOTAL || self.primary_timers.iter().flatten().any(|primary| primary == timer)
+    }
+}
+
+/// The machine's fingerprint, from the `meta.json` that a nightly run has beside its results.
+fn runner(source: &Source) -> Result<Option<String>, RoundError> {
+    let Some(bytes) = source.beside("meta.json")? else { return Ok(None) };
+    let meta: Value = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
+        .map_err(|error| source.damaged(format!("the meta.json beside it: {error}")))?;
+    Ok(meta["runner"].as_str().map(Into::into))
+}

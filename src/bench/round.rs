@@ -1,0 +1,128 @@
+//! One process run of one side: the unit of evidence.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Gap, GapKind, Series, label};
+use crate::model::Machine;
+
+const MAX_CAUSE_BYTES: usize = 300;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Round {
+    pub(super) reports: Vec<Report>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) machine: Option<Machine>,
+}
+
+/// A run of the base and the run of the head that was made next to it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Pair {
+    pub base: Round,
+    pub head: Round,
+}
+
+impl Round {
+    pub fn with_machine(self, machine: Machine) -> Self {
+        Self { machine: Some(machine), ..self }
+    }
+
+    pub fn machine(&self) -> Option<&Machine> {
+        self.machine.as_ref()
+    }
+
+    /// Every series, with a finite value and a name of its own: a name that several files use
+    /// becomes `file: name`.
+    pub fn series(&self) -> impl Iterator<Item = Series> {
+        let shared = self.shared_names();
+        let labels = label::files(&[self]).remove(0);
+        let mut all = Vec::new();
+        for (report, label) in self.reports.iter().zip(labels) {
+            all.extend(report.series.iter().map(|series| Series {
+                name: label::qualify(&series.name, &label, &shared).into_owned(),
+                ..series.clone()
+            }));
+        }
+        all.into_iter()
+    }
+
+    /// The benchmarks that failed, were skipped or could not be read.
+    pub fn gaps(&self) -> impl Iterator<Item = &Gap> {
+        self.reports.iter().flat_map(|report| &report.gaps)
+    }
+
+    pub(super) fn stated_machine(&self) -> Option<&str> {
+        self.reports.iter().find_map(|report| report.machine.as_deref())
+    }
+
+    /// The names that more than one file uses.
+    pub(super) fn shared_names(&self) -> HashSet<&str> {
+        if self.reports.len() < 2 {
+            return HashSet::new();
+        }
+        let mut first_use = HashMap::new();
+        let mut shared = HashSet::new();
+        for (index, report) in self.reports.iter().enumerate() {
+            shared
+                .extend(report.names().filter(|&n| *first_use.entry(n).or_insert(index) != index));
+        }
+        shared
+    }
+}
+
+impl FromIterator<Series> for Round {
+    fn from_iter<I: IntoIterator<Item = Series>>(series: I) -> Self {
+        let mut report = Report::default();
+        series.into_iter().for_each(|series| report.push(series));
+        Self { reports: vec![report.finish("")], machine: None }
+    }
+}
+
+/// What one file holds.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Report {
+    pub path: String,
+    /// What the file says of the machine that it was made on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub machine: Option<String>,
+    pub series: Vec<Series>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<Gap>,
+}
+
+impl Report {
+    /// A value that is no number becomes a gap.
+    pub fn push(&mut self, series: Series) {
+        if series.value.is_finite() {
+            return self.series.push(series);
+        }
+        let Series { name, judged, .. } = series;
+        let cause = "its value is not a number".into();
+        self.gaps.push(Gap { name, kind: GapKind::Unreadable, cause, judged });
+    }
+
+    pub fn gap(&mut self, name: impl Into<String>, kind: GapKind, cause: &str) {
+        let cause = cause.trim();
+        let cause = cause[..cause.floor_char_boundary(MAX_CAUSE_BYTES)].into();
+        self.gaps.push(Gap { name: name.into(), kind, cause, judged: true });
+    }
+
+    /// Numbers the later uses of a name, so that none hides another.
+    pub fn finish(mut self, path: &str) -> Self {
+        let mut uses = HashMap::<String, usize>::new();
+        for series in &mut self.series {
+            let count = uses.entry(series.name.clone()).or_default();
+            *count += 1;
+            if *count > 1 {
+                series.name = format!("{} #{count}", series.name);
+            }
+        }
+        Self { path: path.into(), ..self }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let gaps = self.gaps.iter().map(|gap| gap.name.as_str());
+        self.series.iter().map(|series| series.name.as_str()).chain(gaps)
+    }
+}

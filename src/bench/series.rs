@@ -1,0 +1,115 @@
+//! What one process run says of one benchmark.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Direction, Unit, sample};
+use crate::model::{BenchRules, Pattern};
+
+/// One measure of one benchmark. A further measure of it is named `benchmark|measure`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Series {
+    pub name: String,
+    pub value: f64,
+    pub unit: Unit,
+    /// As far as the file or the unit tells.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub direction: Option<Direction>,
+    #[serde(default)]
+    pub noise: Noise,
+    /// False for a detail, such as a nested timer, that is kept only to be shown.
+    pub judged: bool,
+    /// The device or the workload's size. Values of different set-ups are not comparable.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setup: Option<String>,
+}
+
+/// How much the samples within one run scatter.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Noise {
+    #[default]
+    Unstated,
+    /// The tool gave up on estimating it.
+    TooFewSamples,
+    /// The standard deviation, as a fraction of the value.
+    Relative(f64),
+    /// The file declares that the value does not vary.
+    Exact,
+}
+
+impl Series {
+    /// A judged series, with its unit normalised and the direction that the unit implies.
+    pub fn new(name: impl Into<String>, value: f64, unit: &str) -> Self {
+        let direction = Direction::of_unit(unit);
+        let (value, unit) = Unit::normalise(value, unit);
+        let noise = Noise::Unstated;
+        Self { name: name.into(), value, unit, direction, noise, judged: true, setup: None }
+    }
+
+    /// The median of a run's samples. One sample that is no number makes it none.
+    pub fn of_samples(name: impl Into<String>, samples: &[f64], unit: &str) -> Self {
+        let sound = samples.iter().all(|sample| sample.is_finite());
+        let value = if sound { sample::median(samples.iter().copied()) } else { f64::NAN };
+        let deviation = sample::variance(samples.iter().copied()).sqrt();
+        Self::new(name, value, unit).with_noise(deviation / value)
+    }
+
+    /// States the relative standard deviation, if it is a number.
+    pub fn with_noise(self, relative: f64) -> Self {
+        match relative.is_finite() {
+            true => Self { noise: Noise::Relative(relative.abs()), ..self },
+            false => self,
+        }
+    }
+
+    /// Whether the series counts. `include` narrows the judged ones, and a pattern of it that
+    /// names a measure (`**|cpu_time`) brings in a detail.
+    pub fn is_judged_by(&self, rules: &BenchRules) -> bool {
+        is_included(&self.name, self.judged, rules)
+    }
+
+    /// The rules overrule the file.
+    pub fn direction_by(&self, rules: &BenchRules) -> Option<Direction> {
+        direction(&self.name, self.direction, rules)
+    }
+}
+
+pub(super) fn is_included(name: &str, judged: bool, rules: &BenchRules) -> bool {
+    match rules.include.deciding(name.as_bytes()) {
+        Some(pattern) => !pattern.is_negated() && (judged || pattern.as_str().contains('|')),
+        None => judged && rules.include.0.first().is_none_or(Pattern::is_negated),
+    }
+}
+
+pub(super) fn direction(
+    name: &str,
+    stated: Option<Direction>,
+    rules: &BenchRules,
+) -> Option<Direction> {
+    let name = name.as_bytes();
+    match (rules.higher_is_better.matches(name), rules.lower_is_better.matches(name)) {
+        (true, false) => Some(Direction::HigherIsBetter),
+        (false, true) => Some(Direction::LowerIsBetter),
+        (false, false) => stated,
+        (true, true) => None,
+    }
+}
+
+/// A benchmark that a file names without giving a value for it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Gap {
+    pub name: String,
+    pub kind: GapKind,
+    /// The tool's words, or ours for an unreadable row.
+    pub cause: String,
+    pub judged: bool,
+}
+
+/// Ordered by how much it matters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GapKind {
+    Skipped,
+    Unreadable,
+    Failed,
+}

@@ -1,0 +1,134 @@
+//! The report for GitHub: what matters first, and as much of the rest as fits.
+
+use super::{number, words};
+use crate::{
+    bench::{Comparison, Row, Status},
+    render::markdown::{Budget, cell_code, clip, code, count, thousands},
+};
+
+const MAX_NAME_BYTES: usize = 300;
+/// Kept free for the line that counts what did not fit.
+const OMISSION_BYTES: usize = 60;
+
+struct Section<'a> {
+    /// Without a title it is not folded.
+    title: Option<String>,
+    layout: Layout,
+    rows: Vec<&'a Row>,
+}
+
+#[derive(Clone, Copy)]
+enum Layout {
+    Table,
+    List,
+}
+
+/// Without the headline, and at most `budget` bytes.
+pub fn markdown(comparison: &Comparison, budget: usize) -> String {
+    let mut document = Budget::new(budget);
+    for paragraph in words::overview(comparison).into_iter().chain(words::advice(comparison, code))
+    {
+        document.push_keeping(&format!("{paragraph}\n\n"), OMISSION_BYTES);
+    }
+    let mut omitted = 0;
+    for section in sections(comparison) {
+        // Once a row is left out, no lesser one takes its place.
+        let shown = if omitted == 0 { section.write(&mut document) } else { 0 };
+        omitted += section.rows.len() - shown;
+    }
+    if omitted > 0 {
+        document.push(&format!("{} not shown.\n", count(omitted, "more benchmark")));
+    }
+    document.finish()
+}
+
+fn sections(comparison: &Comparison) -> Vec<Section<'_>> {
+    let open = |layout, statuses: &[Status]| {
+        let rows = comparison.benchmarks.iter().filter(|row| statuses.contains(&row.status));
+        Section { title: None, layout, rows: rows.collect() }
+    };
+    let folded = |layout, status| {
+        let title = format!("{} {}", thousands(comparison.count(status)), words::label(status));
+        Section { title: Some(title), ..open(layout, &[status]) }
+    };
+    vec![
+        open(Layout::List, &[Status::Failed, Status::Unreadable]),
+        open(
+            Layout::Table,
+            &[
+                Status::Regressed,
+                Status::Unconfirmed,
+                Status::Changed,
+                Status::NotComparable,
+                Status::Improved,
+            ],
+        ),
+        folded(Layout::List, Status::Removed),
+        folded(Layout::List, Status::Added),
+        folded(Layout::Table, Status::Inconclusive),
+        folded(Layout::List, Status::NotMeasured),
+        folded(Layout::Table, Status::Same),
+    ]
+}
+
+impl Section<'_> {
+    /// Says how many rows fitted.
+    fn write(&self, document: &mut Budget) -> usize {
+        let (mut block, close) = match &self.title {
+            Some(title) => (format!("<details><summary>{title}</summary>\n\n"), "\n</details>\n\n"),
+            None => (String::new(), "\n"),
+        };
+        block += &self.layout.header();
+        let mut shown = 0;
+        for line in self.rows.iter().map(|row| self.layout.line(row)) {
+            if block.len() + line.len() + close.len() + OMISSION_BYTES > document.left() {
+                break;
+            }
+            block += &line;
+            shown += 1;
+        }
+        if shown > 0 {
+            document.push(&(block + close));
+        }
+        shown
+    }
+}
+
+impl Layout {
+    fn header(self) -> String {
+        match self {
+            Self::Table => {
+                format!("| {} |\n|---|---|--:|--:|--:|--:|--:|\n", words::COLUMNS.join(" | "))
+            }
+            Self::List => String::new(),
+        }
+    }
+
+    fn line(self, row: &Row) -> String {
+        let name = clip(&row.name, MAX_NAME_BYTES);
+        let [base, head, change, interval, rounds] = number::cells(row);
+        match self {
+            Self::Table => {
+                let (name, base, head) = (cell_code(&name), amount(base), amount(head));
+                let gap = words::gap(row, cell_code).map(|gap| format!("; {gap}"));
+                let status = format!("{}{}", words::label(row.status), gap.unwrap_or_default());
+                format!(
+                    "| {name} | {status} | {base} | {head} | {change} | {interval} | {rounds} |\n"
+                )
+            }
+            Self::List => {
+                let level = if row.head.is_some() { head } else { base };
+                let note = words::gap(row, code).unwrap_or_else(|| amount(level));
+                format!("- {} {note}\n", code(&name))
+            }
+        }
+    }
+}
+
+/// A value ends in a unit that its file chose.
+fn amount(text: String) -> String {
+    let is_plain = text.len() <= 40
+        && !text.contains("www.")
+        && text.chars().all(|c| c.is_alphanumeric() || " ./%-–".contains(c));
+    if is_plain { text } else { cell_code(&clip(&text, 60)) }
+}

@@ -1,0 +1,11 @@
+//! The report on a comparison of benchmarks.
+
+mod comment;
+mod number;
+mod table;
+mod words;
+
+pub use comment::markdown;
+pub use number::{percent, value};
+pub use table::terminal;
+pub use words::headline;

@@ -1,0 +1,144 @@
+//! The sentences that the comment and the terminal share.
+
+use super::number;
+use crate::{
+    bench::{Comparison, FIRST_ROUNDS, GapKind, Row, Status},
+    model::Verdict,
+    render::markdown::{clip, count, one_line, thousands},
+};
+
+/// Sets a file's text off from ours.
+pub type Quote = fn(&str) -> String;
+
+pub const COLUMNS: [&str; 7] =
+    ["Benchmark", "Status", "Base", "Head", "Change", "95% interval", "Rounds"];
+
+/// One line of plain text.
+pub fn headline(comparison: &Comparison) -> String {
+    let compared = count(comparison.compared(), "benchmark");
+    let worst = comparison.benchmarks.first().filter(|row| row.status.verdict() != Verdict::Pass);
+    match worst {
+        Some(worst) => trouble(comparison, worst),
+        None if comparison.compared() == 0 => "No benchmark was measured on both sides".into(),
+        None if comparison.verdict() == Verdict::Unknown => format!(
+            "Too noisy to judge {compared} in {}",
+            count(comparison.rounds as usize, "round")
+        ),
+        None => {
+            let others = [Status::Improved, Status::Inconclusive, Status::Removed];
+            let counts = others.map(|status| (comparison.count(status), label(status)));
+            let rest = counts.iter().filter(|(n, _)| *n > 0);
+            let rest: String =
+                rest.map(|(n, what)| format!(", {} {what}", thousands(*n))).collect();
+            format!("No regression in {compared}{rest}")
+        }
+    }
+}
+
+fn trouble(comparison: &Comparison, worst: &Row) -> String {
+    let n = comparison.count(worst.status);
+    let some = count(n, "benchmark");
+    let name = clip(&one_line(&worst.name), 80);
+    let most = if n == 1 { ":" } else { ", most of all" };
+    let example = format!("{most} {name} {}", number::change(worst));
+    let first = if n == 1 { format!(": {name}") } else { format!(", such as {name}") };
+    let s = if n == 1 { "s" } else { "" };
+    match worst.status {
+        Status::Regressed => format!("{some} regressed{example}"),
+        Status::Failed => format!("{some} fail{s} on the head{first}"),
+        Status::Unconfirmed => format!("{some} look{s} worse, unconfirmed{example}"),
+        Status::Changed => format!("{some} changed, for better or worse{example}"),
+        Status::Unreadable => format!("{some} cannot be read on the head{first}"),
+        _ => format!("{some} cannot be compared: the sides were measured differently"),
+    }
+}
+
+pub fn label(status: Status) -> &'static str {
+    match status {
+        Status::Regressed => "regressed",
+        Status::Failed => "failed",
+        Status::Unconfirmed => "unconfirmed",
+        Status::Changed => "changed",
+        Status::Unreadable => "unreadable",
+        Status::NotComparable => "not comparable",
+        Status::Improved => "improved",
+        Status::Inconclusive => "inconclusive",
+        Status::Same => "unchanged",
+        Status::Added => "added",
+        Status::Removed => "removed",
+        Status::NotMeasured => "not measured",
+    }
+}
+
+/// The geometric mean, and what this run could have seen.
+pub fn overview(comparison: &Comparison) -> Option<String> {
+    if comparison.compared() == 0 {
+        return None;
+    }
+    let geomean = comparison.geomean.map(|mean| match mean {
+        0.0005.. => format!("Geometric mean: {} worse. ", number::size(mean)),
+        ..-0.0005 => format!("Geometric mean: {} better. ", number::size(-mean)),
+        _ => "Geometric mean: unchanged. ".into(),
+    });
+    let basis = if comparison.rounds < FIRST_ROUNDS { ", by a run's own noise" } else { "" };
+    let detectable = comparison.detectable.map(|size| {
+        format!(
+            " Smallest detectable change: {} for the median benchmark{basis}.",
+            number::size(size)
+        )
+    });
+    Some(format!(
+        "{}{} compared in {}, with a threshold of {}.{}",
+        geomean.unwrap_or_default(),
+        count(comparison.compared(), "benchmark"),
+        count(comparison.rounds as usize, "round"),
+        number::size(comparison.threshold.0),
+        detectable.unwrap_or_default(),
+    ))
+}
+
+/// What the reader can do about a verdict of `unknown`.
+pub fn advice(comparison: &Comparison, quote: Quote) -> Vec<String> {
+    let mut advice = Vec::new();
+    let has = |status| comparison.count(status) > 0;
+    if let Some(mismatch) = comparison.benchmarks.iter().find_map(|row| row.mismatch.as_ref()) {
+        let [base, head] = [&mismatch.base, &mismatch.head].map(|text| quote(&clip(text, 120)));
+        advice.push(format!(
+            "Not comparable: the base was measured with {base} and the head with {head}. \
+             Run both sides again on one machine, with the same settings."
+        ));
+    } else if comparison.compared() == 0 && has(Status::Added) && has(Status::Removed) {
+        advice.push("Benchmarks are matched by name, and the sides have none in common.".into());
+    } else if comparison.benchmarks.is_empty() {
+        advice.push("No series is judged. Check the patterns of `include`.".into());
+    }
+    if has(Status::Changed) {
+        advice.push(
+            "Neither the file nor the unit tells which way is better. \
+             Say so with `higher-is-better` or `lower-is-better`."
+                .into(),
+        );
+    }
+    if comparison.verdict() == Verdict::Unknown && has(Status::Unconfirmed) {
+        advice.push(format!(
+            "Runs differ more than the samples within one, so it takes more rounds, \
+             {FIRST_ROUNDS} at least, to tell a change from noise."
+        ));
+    }
+    advice
+}
+
+/// Why a row lacks a value, in some round or in all.
+pub fn gap(row: &Row, quote: Quote) -> Option<String> {
+    let gap = row.gap.as_ref()?;
+    let what = match gap.kind {
+        GapKind::Skipped => "skipped",
+        GapKind::Unreadable => "unreadable",
+        GapKind::Failed => "failed",
+    };
+    let when = if row.status.is_compared() { " in some rounds" } else { "" };
+    Some(match gap.cause.as_str() {
+        "" => format!("{what}{when}"),
+        cause => format!("{what}{when}: {}", quote(cause)),
+    })
+}
