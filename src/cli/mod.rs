@@ -1,5 +1,6 @@
 //! The command line: a file per command.
 
+mod actions;
 mod compare_tests;
 mod exit;
 

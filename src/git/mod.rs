@@ -1,1 +1,14 @@
 //! Repositories: change sets, mirrors and checkouts.
+
+mod change;
+mod command;
+mod local;
+mod merge_base;
+mod mirror;
+mod objects;
+mod tree_diff;
+
+pub use change::Span;
+pub use command::{GitError, authorize, command};
+pub use local::Local;
+pub use mirror::{Mirrors, Remote};

@@ -8,15 +8,20 @@ use super::Sha;
 /// The difference between two commits, and whether it can justify a skip.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ChangeSet {
-    /// Where the difference starts: the merge base, or a push's last judged commit.
+    /// What the head was held against: the target's tip, or a push's last judged commit.
+    pub against: Sha,
+    /// Where the difference starts: the merge base of `against` and `head`, whenever it is known.
     pub base: Option<Sha>,
     pub head: Sha,
     pub paths: ChangedPaths,
 }
 
+/// The most changed files and folders that are listed. All of LLVM has about a third as many.
+pub const MAX_CHANGED_PATHS: usize = 500_000;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ChangedPaths {
-    /// Every changed path, with both sides of a rename. Never empty.
+    /// Every changed path in byte order, with both sides of a rename. Never empty.
     Complete(Vec<BString>),
     Doubtful(Doubt),
 }
@@ -34,6 +39,8 @@ pub enum Doubt {
         path: String,
         changed_files: usize,
     },
+    /// The change is past the limits on what is listed.
+    TooLarge,
     Unreadable {
         cause: String,
     },

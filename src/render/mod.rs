@@ -1,6 +1,7 @@
 //! All wording: Markdown for GitHub, text for a terminal, and the size budgets.
 
 pub mod bench;
+pub mod gate;
 pub mod markdown;
 pub mod tests;
 

@@ -1,0 +1,73 @@
+//! Step outputs, the job summary and annotations, for a command that is a step in GitHub Actions.
+
+use std::{env, fmt::Write as _, fs::OpenOptions, io::Write as _};
+
+use anyhow::{Context as _, ensure};
+
+use crate::{
+    model::Digest,
+    render::{Annotation, Level},
+};
+
+/// Does nothing outside GitHub Actions. Annotations go to stderr, so that `--json` stays one document.
+pub fn publish(
+    outputs: &[(String, String)],
+    summary_markdown: &str,
+    annotations: &[Annotation],
+) -> anyhow::Result<()> {
+    if env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true") {
+        return Ok(());
+    }
+    append("GITHUB_OUTPUT", &output_lines(outputs)?)?;
+    append("GITHUB_STEP_SUMMARY", &format!("{}\n", summary_markdown.trim_end()))?;
+    let mut stderr = std::io::stderr().lock();
+    for annotation in annotations {
+        writeln!(stderr, "{}", workflow_command(annotation))?;
+    }
+    Ok(())
+}
+
+fn append(variable: &str, text: &str) -> anyhow::Result<()> {
+    let Some(path) = env::var_os(variable).filter(|path| !path.is_empty()) else { return Ok(()) };
+    let file = OpenOptions::new().create(true).append(true).open(&path);
+    file.and_then(|mut file| file.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write to {} (${variable})", path.display()))
+}
+
+fn output_lines(outputs: &[(String, String)]) -> anyhow::Result<String> {
+    let mut lines = String::new();
+    for (name, value) in outputs {
+        let is_word = name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+        ensure!(is_word && !name.is_empty(), "{name:?} cannot be the name of a step output");
+        if value.contains(['\r', '\n']) {
+            // No text holds its own hash, so the value cannot end the block early.
+            let end = Digest::of_bytes(value.as_bytes());
+            writeln!(lines, "{name}<<{end}\n{value}\n{end}")?;
+        } else {
+            writeln!(lines, "{name}={value}")?;
+        }
+    }
+    Ok(lines)
+}
+
+/// An annotation without a path is about the step as a whole.
+fn workflow_command(annotation: &Annotation) -> String {
+    let Annotation { path, line, level, title, message } = annotation;
+    let command = match level {
+        Level::Warning => "warning",
+        Level::Failure => "error",
+    };
+    let place = match path.is_empty() {
+        true => String::new(),
+        false => format!("file={},line={line},", escape_property(path)),
+    };
+    format!("::{command} {place}title={}::{}", escape_property(title), escape_data(message))
+}
+
+fn escape_data(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+fn escape_property(text: &str) -> String {
+    escape_data(text).replace(':', "%3A").replace(',', "%2C")
+}

@@ -1,0 +1,68 @@
+//! The gate's answer for a whole policy.
+
+use std::collections::BTreeMap;
+
+use bstr::BString;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Scope, Trigger, scope::shortened};
+use crate::{
+    model::{ChangeSet, ChangedPaths, CheckId, Doubt, POLICY_PATH, Sha},
+    policy::{Check, Policy},
+};
+
+/// Small, however large the change.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Decision {
+    /// The target's tip, or a push's last judged commit.
+    pub against: Sha,
+    /// The merge base, whenever it is known.
+    pub base: Option<Sha>,
+    pub head: Sha,
+    pub changed_files: Option<usize>,
+    pub doubt: Option<Doubt>,
+    pub checks: IndexMap<CheckId, Scope>,
+    /// All true under doubt.
+    pub flags: BTreeMap<String, bool>,
+    /// True under doubt too.
+    pub touches_policy: bool,
+}
+
+pub fn decide(policy: &Policy, trigger: &Trigger, change: &ChangeSet) -> Decision {
+    let proven = proven_paths(&change.paths);
+    let paths = proven.as_ref().ok().copied();
+    let may_touch = |wanted: &dyn Fn(&BString) -> bool| paths.is_none_or(|p| p.iter().any(wanted));
+    let scope = |check: &Check| {
+        trigger.rules_out(&check.on).unwrap_or_else(|| Scope::of_paths(&check.paths, paths))
+    };
+    Decision {
+        against: change.against.clone(),
+        base: change.base.clone(),
+        head: change.head.clone(),
+        changed_files: match &proven {
+            Ok(paths) => Some(paths.len()),
+            Err(Doubt::EmptyDiff) => Some(0),
+            Err(Doubt::MovedOnTarget { changed_files, .. }) => Some(*changed_files),
+            Err(_) => None,
+        },
+        doubt: proven.err(),
+        checks: policy.checks.iter().map(|(id, check)| (id.clone(), scope(check))).collect(),
+        flags: (policy.flags.iter())
+            .map(|(name, patterns)| (name.clone(), may_touch(&|path| patterns.matches(path))))
+            .collect(),
+        touches_policy: may_touch(&|path| path == POLICY_PATH),
+    }
+}
+
+fn proven_paths(paths: &ChangedPaths) -> Result<&[BString], Doubt> {
+    match paths {
+        ChangedPaths::Complete(paths) if paths.is_empty() => Err(Doubt::EmptyDiff),
+        ChangedPaths::Complete(paths) => Ok(paths),
+        ChangedPaths::Doubtful(Doubt::MovedOnTarget { path, changed_files }) => {
+            let path = shortened(path.as_bytes());
+            Err(Doubt::MovedOnTarget { path, changed_files: *changed_files })
+        }
+        ChangedPaths::Doubtful(doubt) => Err(doubt.clone()),
+    }
+}

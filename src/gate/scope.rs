@@ -1,0 +1,111 @@
+//! Whether one check runs, with the evidence.
+
+use bstr::{BString, ByteSlice as _};
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Branch, Filter, Pattern, Patterns};
+
+/// How many files and patterns are kept as evidence.
+const MAX_EXAMPLES: usize = 5;
+const MAX_PATTERNS: usize = 10;
+
+/// Names in evidence are cut to this many characters.
+const MAX_NAME_CHARS: usize = 200;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    /// The check's `on` does not list this kind of event.
+    NoTrigger,
+    /// A push to a branch that the check's `on` leaves out.
+    OtherBranch { branch: Branch },
+    /// A pull request to a branch that the check's `on` leaves out.
+    OtherTarget { target: Branch },
+    /// The check has no path filter.
+    Always,
+    /// The change set proves nothing.
+    Doubted,
+    /// Some changed files are in scope.
+    Matched(Evidence),
+    /// No changed file is.
+    Unmatched(Evidence),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub key: FilterKey,
+    /// The filter's first patterns.
+    pub patterns: Vec<String>,
+    pub pattern_count: usize,
+    pub files_in_scope: usize,
+    /// The first files in scope or, if there are none, the first changed files.
+    pub examples: Vec<Example>,
+}
+
+/// How the policy spells the filter.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FilterKey {
+    Paths,
+    PathsIgnore,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Example {
+    pub path: String,
+    /// The last pattern that covers the file, if any does.
+    pub pattern: Option<String>,
+}
+
+impl Scope {
+    pub fn runs(&self) -> bool {
+        matches!(self, Self::Always | Self::Doubted | Self::Matched(_))
+    }
+
+    /// Whether the check gets a check run, be it only to say that it is skipped.
+    pub fn is_reported(&self) -> bool {
+        !matches!(self, Self::NoTrigger | Self::OtherBranch { .. })
+    }
+
+    /// The scope under a path filter. `paths` is `None` if the change set proves nothing.
+    pub(super) fn of_paths(filter: &Filter, paths: Option<&[BString]>) -> Self {
+        let (key, patterns) = match filter {
+            Filter::Everything => return Self::Always,
+            Filter::Only(patterns) => (FilterKey::Paths, patterns),
+            Filter::Except(patterns) => (FilterKey::PathsIgnore, patterns),
+        };
+        let Some(paths) = paths else { return Self::Doubted };
+        let mut in_scope = paths.iter().filter(|path| filter.admits(path));
+        let first: Vec<&BString> = in_scope.by_ref().take(MAX_EXAMPLES).collect();
+        let files_in_scope = first.len() + in_scope.count();
+        let evidence = |examples: Vec<&BString>| Evidence {
+            key,
+            patterns: patterns.0.iter().take(MAX_PATTERNS).map(source).collect(),
+            pattern_count: patterns.0.len(),
+            files_in_scope,
+            examples: examples.into_iter().map(|path| Example::new(path, patterns)).collect(),
+        };
+        match files_in_scope {
+            0 => Self::Unmatched(evidence(paths.iter().take(MAX_EXAMPLES).collect())),
+            _ => Self::Matched(evidence(first)),
+        }
+    }
+}
+
+impl Example {
+    fn new(path: &[u8], patterns: &Patterns) -> Self {
+        Self { path: shortened(path), pattern: patterns.deciding(path).map(source) }
+    }
+}
+
+fn source(pattern: &Pattern) -> String {
+    shortened(pattern.as_str().as_bytes())
+}
+
+/// A name as text of bounded length.
+pub(super) fn shortened(name: &[u8]) -> String {
+    let mut chars = name.chars();
+    let mut text: String = chars.by_ref().take(MAX_NAME_CHARS).collect();
+    text.extend(chars.next().map(|_| '…'));
+    text
+}

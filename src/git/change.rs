@@ -1,0 +1,120 @@
+//! From two commits to a change set, or to the reason why there is none to trust.
+
+use git2::Oid;
+
+use super::{
+    merge_base::{MAX_COMMITS, MergeBases, merge_bases},
+    objects::{Gap, Objects, oid, sha},
+    tree_diff::TreeDiff,
+};
+use crate::model::{Branch, ChangeSet, ChangedPaths, Doubt, PrNumber, Sha};
+
+/// The commits that a change lies between.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Span {
+    /// A pull request or a merge group: from the merge base with the target to the head.
+    Merge { target: Branch, target_tip: Sha, head: Sha, pull: Option<PrNumber> },
+    /// `before` is zero for a new branch.
+    Push { before: Sha, after: Sha },
+}
+
+impl Span {
+    pub(super) fn against(&self) -> &Sha {
+        match self {
+            Self::Merge { target_tip: sha, .. } | Self::Push { before: sha, .. } => sha,
+        }
+    }
+
+    pub(super) fn head(&self) -> &Sha {
+        match self {
+            Self::Merge { head: sha, .. } | Self::Push { after: sha, .. } => sha,
+        }
+    }
+}
+
+/// A comparison that can be tried again once missing objects have arrived.
+pub(super) struct Comparison<'a> {
+    pub span: &'a Span,
+    /// Outlives a later failure, as jobs need their baseline all the same.
+    bases: Option<Vec<Oid>>,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(span: &'a Span) -> Self {
+        Self { span, bases: None }
+    }
+
+    pub fn ends(&self) -> [Oid; 2] {
+        [oid(self.span.against()), oid(self.span.head())]
+    }
+
+    /// The commits whose trees are read.
+    pub fn snapshots(&self) -> Vec<Oid> {
+        let mut commits = [&self.ends(), self.bases.as_deref().unwrap_or_default()].concat();
+        commits.sort_unstable();
+        commits.dedup();
+        commits
+    }
+
+    pub fn attempt(&mut self, objects: &Objects) -> Result<ChangedPaths, Gap> {
+        let doubt = |doubt| Ok(ChangedPaths::Doubtful(doubt));
+        let is_push = matches!(self.span, Span::Push { .. });
+        let [against, head] = self.ends();
+        if is_push && against.is_zero() {
+            return doubt(Doubt::NewBranch);
+        }
+        let bases = match &self.bases {
+            Some(bases) => bases,
+            None => match merge_bases(objects, against, head)? {
+                MergeBases::Exactly(bases) => self.bases.insert(bases),
+                MergeBases::TooFarApart => {
+                    let cause = format!("no merge base was settled within {MAX_COMMITS} commits");
+                    return doubt(Doubt::Unreadable { cause });
+                }
+            },
+        };
+        match bases[..] {
+            _ if is_push && bases[..] != [against] => doubt(Doubt::ForcePush),
+            [] => doubt(Doubt::UnrelatedHistories),
+            _ => changed_paths(objects, bases, head, against),
+        }
+    }
+
+    pub fn finish(self, paths: ChangedPaths) -> ChangeSet {
+        ChangeSet {
+            against: self.span.against().clone(),
+            base: self.bases.and_then(|bases| bases.first().copied()).map(sha),
+            head: self.span.head().clone(),
+            paths,
+        }
+    }
+
+    pub fn fail(self, cause: String) -> ChangeSet {
+        self.finish(ChangedPaths::Doubtful(Doubt::Unreadable { cause }))
+    }
+}
+
+/// With several merge bases, a path counts if it differs from any of them: only a path that is
+/// the same in all is sure to come out of the merge as the target has it.
+fn changed_paths(
+    objects: &Objects,
+    bases: &[Oid],
+    head: Oid,
+    target: Oid,
+) -> Result<ChangedPaths, Gap> {
+    let (head, target) = (objects.root_tree(head)?, objects.root_tree(target)?);
+    let mut diff = TreeDiff::default();
+    for &base in bases {
+        diff.add(objects, objects.root_tree(base)?, head, target)?;
+    }
+    let doubt = if diff.is_too_large() {
+        Doubt::TooLarge
+    } else if let Some(path) = diff.moved {
+        Doubt::MovedOnTarget { path: path.to_string(), changed_files: diff.paths.len() }
+    } else if diff.paths.is_empty() {
+        Doubt::EmptyDiff
+    } else {
+        return Ok(ChangedPaths::Complete(diff.paths));
+    };
+    Ok(ChangedPaths::Doubtful(doubt))
+}

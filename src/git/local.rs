@@ -1,0 +1,139 @@
+//! A repository on this machine, which is only ever read.
+
+use std::{
+    path::{Path, PathBuf},
+    process::Output,
+};
+
+use bstr::{BString, ByteSlice as _};
+
+use super::{
+    GitError, Span,
+    change::Comparison,
+    command::{command, complaint},
+    objects::{Gap, Objects, sha},
+};
+use crate::model::{Branch, ChangeSet, Sha};
+
+/// Names go through the `git` program, which knows every way to store refs.
+#[derive(Debug, Clone)]
+pub struct Local {
+    root: PathBuf,
+    objects: PathBuf,
+    is_shallow: bool,
+}
+
+impl Local {
+    /// Opens the repository that `dir` is in.
+    pub fn open(dir: impl AsRef<Path>) -> Result<Self, GitError> {
+        let dir = dir.as_ref();
+        let refuse = |cause: String| GitError::NoRepository { dir: dir.into(), cause };
+        if !dir.is_dir() {
+            return Err(refuse("there is no such folder".into()));
+        }
+        let questions = ["--is-shallow-repository", "--git-path", "objects", "--show-cdup"];
+        let output = run(dir, &[&["rev-parse"], &questions[..]].concat())?;
+        if !output.status.success() {
+            return Err(refuse(complaint(&output.stderr)));
+        }
+        let mut answers = output.stdout.lines().map(|line| line.to_path_lossy());
+        let is_shallow = answers.next().is_some_and(|answer| answer == Path::new("true"));
+        // Resolving `..` by hand would go wrong where `dir` leads through a symbolic link.
+        let mut next_path = || {
+            let path = dir.join(answers.next().unwrap_or_default());
+            let path = if cfg!(windows) { std::path::absolute(path) } else { path.canonicalize() };
+            path.map_err(|error| refuse(error.to_string()))
+        };
+        Ok(Self { objects: next_path()?, root: next_path()?, is_shallow })
+    }
+
+    /// The top of the working tree; for a bare repository, the folder that was opened.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        self.is_shallow
+    }
+
+    pub fn resolve(&self, revision: &str) -> Result<Sha, GitError> {
+        // In two steps, because a suffix would become part of a search such as `:/text`.
+        let object = self.verify(&[], revision)?;
+        let commit = object.map(|id| self.verify(&[], &format!("{id}^{{commit}}"))).transpose()?;
+        let id = commit.flatten().ok_or_else(|| GitError::UnknownRevision(revision.into()))?;
+        id.parse().map_err(|_| GitError::Failed("only SHA-1 repositories are supported".into()))
+    }
+
+    /// The branch that a revision names, if it does: `main` for `main` and for `origin/main`.
+    pub fn branch(&self, revision: &str) -> Result<Option<Branch>, GitError> {
+        let Some(name) = self.verify(&["--symbolic-full-name"], revision)? else { return Ok(None) };
+        let on_remote = || Some(name.strip_prefix("refs/remotes/")?.split_once('/')?.1);
+        Ok(name.strip_prefix("refs/heads/").or_else(on_remote).map(Branch::new))
+    }
+
+    /// Never fetches: what a shallow or partial clone lacks becomes a doubt.
+    pub fn change_set(&self, span: &Span) -> ChangeSet {
+        let mut comparison = Comparison::new(span);
+        match Objects::open(&self.objects).and_then(|objects| comparison.attempt(&objects)) {
+            Ok(paths) => comparison.finish(paths),
+            Err(gap) => comparison.fail(self.explain(gap)),
+        }
+    }
+
+    /// A file's content at a commit, or `None` if the commit has no such file.
+    pub fn read(&self, commit: &Sha, path: &str) -> Result<Option<Vec<u8>>, GitError> {
+        let list = ["--literal-pathspecs", "ls-tree", "-z", "--full-tree", commit.as_str(), "--"];
+        let entry = self.stdout(&[&list[..], &[path]].concat())?;
+        if entry.fields().nth(1) != Some(b"blob") {
+            return Ok(None);
+        }
+        self.stdout(&["cat-file", "blob", &format!("{commit}:{path}")]).map(Some)
+    }
+
+    /// Every file's path at a commit.
+    pub fn paths(&self, commit: &Sha) -> Result<Vec<BString>, GitError> {
+        let list = ["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit.as_str()];
+        let names = self.stdout(&list)?;
+        Ok(names.split_str("\0").filter(|name| !name.is_empty()).map(BString::from).collect())
+    }
+
+    fn explain(&self, gap: Gap) -> String {
+        match gap {
+            Gap::Commits(_) if self.is_shallow => "this clone is too shallow to find the merge \
+                base; run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
+                .into(),
+            Gap::Commits(ids) => {
+                let ids: Vec<_> = ids.into_iter().take(2).map(|id| sha(id).to_string()).collect();
+                format!(
+                    "this clone lacks {}; fetch it, unless a force push dropped it",
+                    ids.join(" and ")
+                )
+            }
+            Gap::Trees => "this partial clone lacks trees; clone with `--filter=blob:none`, or \
+                give actions/checkout `filter: blob:none`"
+                .into(),
+            Gap::Damage(cause) => format!("the repository cannot be read: {cause}"),
+        }
+    }
+
+    fn verify(&self, options: &[&str], revision: &str) -> Result<Option<String>, GitError> {
+        if revision.starts_with(['-', '^']) {
+            return Ok(None);
+        }
+        let arguments = [&["rev-parse", "--verify", "--quiet"], options, &[revision]].concat();
+        let output = run(&self.root, &arguments)?;
+        Ok(output.status.success().then(|| output.stdout.trim_end().to_str_lossy().into()))
+    }
+
+    fn stdout(&self, arguments: &[&str]) -> Result<Vec<u8>, GitError> {
+        let output = run(&self.root, arguments)?;
+        match output.status.success() {
+            true => Ok(output.stdout),
+            false => Err(GitError::Failed(complaint(&output.stderr))),
+        }
+    }
+}
+
+fn run(dir: &Path, arguments: &[&str]) -> Result<Output, GitError> {
+    command(dir).args(arguments).output().map_err(GitError::Spawn)
+}

@@ -1,0 +1,94 @@
+//! A git process that ends, with all that it started, when the time or the room runs out.
+
+use std::{
+    io::{self, Read as _, Seek as _, Write as _},
+    process::{Command, Stdio},
+    sync::mpsc::{self, RecvTimeoutError},
+    time::{Duration, Instant},
+};
+
+use process_wrap::std::CommandWrap;
+use tokio_util::sync::CancellationToken;
+
+use crate::git::command::complaint;
+
+const WATCH_INTERVAL: Duration = Duration::from_millis(50);
+const MAX_STDERR_BYTES: u64 = 64 << 10;
+
+/// How long the caller still wants an answer.
+#[derive(Debug, Clone)]
+pub struct Patience {
+    pub until: Instant,
+    pub dropped: CancellationToken,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Stop {
+    #[error("the fetch took too long")]
+    OutOfTime,
+    #[error("the fetch is larger than the room for mirrors")]
+    OutOfRoom,
+    /// What git said.
+    #[error("{0}")]
+    Failed(String),
+    #[error("cannot run git: {0}")]
+    Spawn(io::Error),
+    #[error("cannot write the mirror: {0}")]
+    Disk(#[from] io::Error),
+}
+
+impl Patience {
+    pub fn check(&self) -> Result<(), Stop> {
+        let is_over = self.dropped.is_cancelled() || Instant::now() >= self.until;
+        if is_over { Err(Stop::OutOfTime) } else { Ok(()) }
+    }
+}
+
+/// Runs git on `input` for as long as `watch` allows.
+pub fn run(
+    mut git: Command,
+    input: &str,
+    watch: impl Fn() -> Result<(), Stop>,
+) -> Result<(), Stop> {
+    watch()?;
+    let mut stdin = tempfile::tempfile_in(git.get_current_dir().unwrap_or(".".as_ref()))?;
+    stdin.write_all(input.as_bytes())?;
+    stdin.rewind()?;
+    let (mut stderr, writer) = io::pipe()?;
+    git.stdin(stdin).stdout(Stdio::null()).stderr(writer);
+    let mut child = with_descendants(git).spawn().map_err(Stop::Spawn)?;
+
+    // The end of stderr tells at once that git is done, where polling would add a delay.
+    let (sender, closed) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut text = Vec::new();
+        stderr.by_ref().take(MAX_STDERR_BYTES).read_to_end(&mut text).ok();
+        io::copy(&mut stderr, &mut io::sink()).ok();
+        sender.send(text).ok();
+    });
+    let stderr = loop {
+        match closed.recv_timeout(WATCH_INTERVAL) {
+            Err(RecvTimeoutError::Timeout) => {
+                if let Err(stop) = watch() {
+                    child.kill().ok();
+                    return Err(stop);
+                }
+            }
+            text => break text.unwrap_or_default(),
+        }
+    };
+    match child.wait().map_err(Stop::Spawn)? {
+        status if status.success() => Ok(()),
+        status if stderr.is_empty() => Err(Stop::Failed(format!("git ended with {status}"))),
+        _ => Err(Stop::Failed(complaint(&stderr))),
+    }
+}
+
+fn with_descendants(git: Command) -> CommandWrap {
+    let mut wrapped = CommandWrap::from(git);
+    #[cfg(unix)]
+    wrapped.wrap(process_wrap::std::ProcessGroup::leader());
+    #[cfg(windows)]
+    wrapped.wrap(process_wrap::std::JobObject);
+    wrapped
+}

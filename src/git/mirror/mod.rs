@@ -1,0 +1,85 @@
+//! Disposable mirrors of the repositories that the server gates.
+//!
+//! A mirror is a folder of packs, with no refs, configuration, locks or shallow boundary. The
+//! walks say what they lack and only that is fetched, so no answer rests on a mirror's state.
+
+mod child;
+mod fetch;
+mod ledger;
+mod packs;
+mod visit;
+
+use std::{
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use secrecy::SecretString;
+use tokio::task::spawn_blocking;
+use tokio_util::sync::CancellationToken;
+
+use self::{child::Patience, ledger::Ledger, packs::Packs, visit::Visit};
+use super::{Span, change::Comparison};
+use crate::model::{ChangeSet, RepoId};
+
+/// For one change set, with the wait for earlier ones of the same repository.
+const TIME_LIMIT: Duration = Duration::from_mins(5);
+
+#[derive(Debug, Clone)]
+pub struct Remote {
+    pub id: RepoId,
+    pub url: String,
+    pub token: Option<SecretString>,
+}
+
+/// Clones share the mirrors. The folder belongs to one process.
+#[derive(Debug, Clone)]
+pub struct Mirrors {
+    ledger: Arc<Ledger>,
+    time_limit: Duration,
+}
+
+impl Mirrors {
+    /// Past `max_bytes` in all, the mirrors that were used least recently are deleted.
+    pub fn new(dir: PathBuf, max_bytes: u64) -> Self {
+        // git runs in other folders than ours.
+        let dir = std::path::absolute(&dir).unwrap_or(dir);
+        Self { ledger: Arc::new(Ledger::new(dir, max_bytes)), time_limit: TIME_LIMIT }
+    }
+
+    pub fn with_time_limit(self, time_limit: Duration) -> Self {
+        Self { time_limit, ..self }
+    }
+
+    /// Never fails: trouble becomes a doubt. Dropping the future ends the work, git included.
+    pub async fn change_set(&self, remote: &Remote, span: &Span) -> ChangeSet {
+        let patience =
+            Patience { until: Instant::now() + self.time_limit, dropped: CancellationToken::new() };
+        let _on_drop = patience.dropped.clone().drop_guard();
+        let unreadable = |cause: &str| Comparison::new(span).fail(cause.into());
+        let turn = tokio::time::timeout(self.time_limit, self.ledger.turn(remote.id));
+        let Ok(turn) = turn.await else {
+            return unreadable("earlier fetches of this repository took too long");
+        };
+        let (ledger, remote, span) = (self.ledger.clone(), remote.clone(), span.clone());
+        let work = spawn_blocking(move || {
+            let packs = Packs::new(ledger.folder(remote.id));
+            let max_bytes = ledger.max_bytes();
+            let visit = Visit { packs: &packs, remote: &remote, patience: &patience, max_bytes };
+            let change = visit.change_set(&span);
+            if let Err(error) = packs.compact(&patience) {
+                tracing::warn!(repo = %remote.id, %error, "cannot compact the mirror");
+            }
+            ledger.settle(remote.id, turn);
+            change
+        });
+        work.await.unwrap_or_else(|_| unreadable("the comparison was interrupted"))
+    }
+
+    /// Deletes a repository's mirror, once the work on it is done.
+    pub async fn forget(&self, id: RepoId) {
+        let (ledger, turn) = (self.ledger.clone(), self.ledger.turn(id).await);
+        spawn_blocking(move || ledger.evict(id, &turn)).await.ok();
+    }
+}
