@@ -2,6 +2,7 @@
 
 mod actions;
 mod compare_tests;
+mod exec;
 mod exit;
 
 use std::process::ExitCode;
@@ -22,6 +23,7 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Exec(exec::Args),
     CompareTests(compare_tests::Args),
 }
 
@@ -30,6 +32,7 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let output = exit::Output { json: cli.json };
     let result = match cli.command {
+        Command::Exec(args) => exec::run(&args, output),
         Command::CompareTests(args) => compare_tests::run(args, output),
     };
     output.finish(result)

@@ -1,1 +1,76 @@
-//! One job, on a runner.
+//! Doing one job: checking commits out, running scripts and saving what they leave.
+
+mod benchmarks;
+mod log;
+mod machine;
+mod platform;
+mod process;
+mod reports;
+mod script;
+mod session;
+mod tests;
+mod tree;
+
+use std::{io, path::Path};
+
+use secrecy::SecretString;
+
+pub use machine::this_machine;
+pub use platform::{Interrupt, hide_environment};
+use session::Session;
+
+use crate::{
+    model::{Kind, Machine, Side},
+    protocol::{Job, JobResult, Phase, Step},
+};
+
+/// Where a job is done.
+#[derive(Debug)]
+pub struct Site<'a> {
+    /// Gets the logs, the reports and `result.json`.
+    pub out: &'a Path,
+    pub checkout: Checkout<'a>,
+    /// Where missing commits are fetched from.
+    pub remote: Option<Remote>,
+    pub machine: Machine,
+    pub interrupt: &'a Interrupt,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Checkout<'a> {
+    /// A new one.
+    Fresh,
+    /// A new one that reads this repository's objects, and changes nothing in it.
+    Borrowing(&'a Path),
+    /// One that earlier steps made. It is never cleaned.
+    Adopted(&'a Path),
+}
+
+#[derive(Debug)]
+pub struct Remote {
+    /// The root of the host, which the token is good for.
+    pub server: String,
+    pub url: String,
+    pub token: Option<SecretString>,
+}
+
+/// Follows a job as it goes.
+pub trait Watcher {
+    fn started(&mut self, side: Side, phase: Phase, round: u32);
+    fn printed(&mut self, bytes: &[u8]);
+    fn ended(&mut self, step: &Step);
+}
+
+/// Does the job and saves its result, however its steps end. An error means that nothing was saved.
+pub fn execute(job: &Job, site: &Site<'_>, watcher: &mut dyn Watcher) -> io::Result<JobResult> {
+    let mut session = Session::open(job, site, watcher)?;
+    let head = session.head_tree();
+    if session.prepare(&head, Side::Head)? {
+        match &job.judge {
+            Kind::Plain => drop(session.run(&head, Side::Head, 1, None)?),
+            Kind::Tests { rules, .. } => tests::run(&mut session, &head, rules)?,
+            Kind::Benchmark { rules, .. } => benchmarks::run(&mut session, &head, rules)?,
+        }
+    }
+    session.finish()
+}

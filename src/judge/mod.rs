@@ -1,1 +1,14 @@
-//! From a job's result and files to an outcome.
+//! From what a job left behind to its outcome.
+
+mod benchmarks;
+mod outcome;
+mod result;
+mod saved;
+mod tests;
+mod workflow;
+
+pub use outcome::*;
+pub use result::exec_result;
+pub use saved::{read_benchmark_step, read_test_step};
+pub use tests::test_rules_for;
+pub use workflow::{selects, workflow_run};

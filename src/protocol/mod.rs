@@ -2,6 +2,8 @@
 
 mod job;
 mod result;
+mod version;
 
 pub use job::*;
 pub use result::*;
+pub use version::*;

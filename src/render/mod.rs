@@ -3,6 +3,7 @@
 pub mod bench;
 pub mod gate;
 pub mod markdown;
+pub mod outcome;
 pub mod tests;
 
 use serde::{Deserialize, Serialize};

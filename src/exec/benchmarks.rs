@@ -1,0 +1,88 @@
+//! A benchmark job: each side built once, then rounds in alternating order until they decide.
+
+use std::{
+    fs, io,
+    path::Path,
+    time::{Duration, Instant, SystemTime},
+};
+
+use super::{session::Session, tree::Tree};
+use crate::{
+    bench::{self, FIRST_ROUNDS, Pair, Round},
+    judge,
+    model::{BenchRules, MAX_REPORT_BYTES, Side},
+    protocol::{REPORTS_FOLDER, SUMMARY_FILE},
+};
+
+/// `head` holds the head, built.
+pub fn run(session: &mut Session<'_>, head: &Tree<'_>, rules: &BenchRules) -> io::Result<()> {
+    if session.job.base.is_none() {
+        return measure(session, head, Side::Head, 1).map(drop);
+    }
+    let base = head.sibling(session.tree_folder(Side::Base));
+    if !session.prepare(&base, Side::Base)? {
+        return Ok(());
+    }
+    let mut pairs = Vec::new();
+    let mut longest = Duration::ZERO;
+    for round in 1..=rules.max_rounds.max(1) {
+        let start = Instant::now();
+        let Some(pair) = measure_pair(session, &base, head, round)? else { break };
+        pairs.push(pair);
+        longest = longest.max(start.elapsed());
+        let is_decided =
+            round >= FIRST_ROUNDS && !bench::compare(&pairs, rules).wants_more_rounds();
+        // A round that the time-out cuts short would spoil the ones before it.
+        if is_decided || session.time_left() < longest * 3 / 2 {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// The order alternates, so that a machine's drift favours neither side.
+fn measure_pair(
+    session: &mut Session<'_>,
+    base: &Tree<'_>,
+    head: &Tree<'_>,
+    round: u32,
+) -> io::Result<Option<Pair>> {
+    let base_first = round % 2 == 1;
+    let (base, head) = ((base, Side::Base), (head, Side::Head));
+    let (first, second) = if base_first { (base, head) } else { (head, base) };
+    let Some(first) = measure(session, first.0, first.1, round)? else { return Ok(None) };
+    let Some(second) = measure(session, second.0, second.1, round)? else { return Ok(None) };
+    let (base, head) = if base_first { (first, second) } else { (second, first) };
+    Ok(Some(Pair { base, head }))
+}
+
+/// `None` if the run failed or left nothing readable, which the judge will find and tell.
+fn measure(
+    session: &mut Session<'_>,
+    tree: &Tree<'_>,
+    side: Side,
+    round: u32,
+) -> io::Result<Option<Round>> {
+    let summary = tree.folder().join(SUMMARY_FILE);
+    let before = modified(&summary);
+    let step = session.run(tree, side, round, None)?;
+    if side == Side::Head {
+        let reports = session.out().join(&step.folder).join(REPORTS_FOLDER);
+        let reported = step.reports.iter().map(|name| reports.join(name));
+        let written = (modified(&summary) != before).then_some(summary);
+        if let Some(path) = reported.chain(written).find(|path| is_summary(path)) {
+            fs::copy(path, session.out().join(SUMMARY_FILE))?;
+        }
+    }
+    Ok(session.read(&step, judge::read_benchmark_step)?.ok().filter(|_| step.end.is_success()))
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|metadata| metadata.modified()).ok()
+}
+
+fn is_summary(path: &Path) -> bool {
+    let is_readable =
+        |metadata: fs::Metadata| metadata.is_file() && metadata.len() <= MAX_REPORT_BYTES;
+    path.ends_with(SUMMARY_FILE) && path.metadata().is_ok_and(is_readable)
+}

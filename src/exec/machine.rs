@@ -1,0 +1,27 @@
+//! The fingerprint that says which results are comparable.
+
+use std::{env, thread};
+
+use sysinfo::{CpuRefreshKind, RefreshKind, System};
+
+use crate::model::Machine;
+
+/// `PROOFGATE_MACHINE`, or the likes of `linux-x86_64-AMD EPYC 7763 64-Core Processor-4cpu`.
+pub fn this_machine() -> Machine {
+    match env::var("PROOFGATE_MACHINE") {
+        Ok(name) if !name.trim().is_empty() => Machine::new(name.trim()),
+        _ => {
+            let model = cpu_model().unwrap_or_else(|| "unknown".into());
+            // What this process may use, which in a container is less than the host has.
+            let cpus = thread::available_parallelism().map_or(1, usize::from);
+            Machine::new(format!("{}-{}-{model}-{cpus}cpu", env::consts::OS, env::consts::ARCH))
+        }
+    }
+}
+
+fn cpu_model() -> Option<String> {
+    let cpus = RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing());
+    let system = System::new_with_specifics(cpus).ok()?;
+    let words: Vec<&str> = system.cpus().first()?.brand().split_whitespace().collect();
+    Some(words.join(" ")).filter(|model| !model.is_empty())
+}

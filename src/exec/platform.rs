@@ -1,0 +1,98 @@
+//! All that differs between Unix and Windows.
+
+use std::{
+    io,
+    process::{Command, ExitStatus},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use process_wrap::std::{ChildWrapper, CommandWrap};
+use signal_hook::{consts, flag};
+
+use crate::{model::Shell, protocol::End};
+
+#[cfg(unix)]
+const STOP_SIGNALS: [i32; 3] = [consts::SIGINT, consts::SIGTERM, consts::SIGHUP];
+#[cfg(windows)]
+const STOP_SIGNALS: [i32; 3] = [consts::SIGINT, consts::SIGTERM, consts::SIGBREAK];
+
+/// While it lives, Ctrl-C and its kin stop the job in good order instead of ending the process.
+#[derive(Debug, Default)]
+pub struct Interrupt {
+    raised: Arc<AtomicBool>,
+    dropped: Arc<AtomicBool>,
+}
+
+impl Interrupt {
+    pub fn on_signals() -> io::Result<Self> {
+        let interrupt = Self::default();
+        for signal in STOP_SIGNALS {
+            flag::register_conditional_default(signal, interrupt.dropped.clone())?;
+            flag::register(signal, interrupt.raised.clone())?;
+        }
+        Ok(interrupt)
+    }
+
+    pub fn is_raised(&self) -> bool {
+        self.raised.load(Ordering::SeqCst)
+    }
+}
+
+impl Drop for Interrupt {
+    fn drop(&mut self) {
+        self.dropped.store(true, Ordering::SeqCst);
+    }
+}
+
+/// On Linux, keeps other processes of this user from reading our token out of `/proc`.
+pub fn hide_environment() {
+    #[cfg(target_os = "linux")]
+    nix::sys::prctl::set_dumpable(false).ok();
+}
+
+/// Starts the command as the root of a process group or a job object, which a kill ends whole.
+pub fn spawn_group(command: Command) -> io::Result<Box<dyn ChildWrapper>> {
+    #[cfg(unix)]
+    let group = process_wrap::std::ProcessGroup::leader();
+    #[cfg(windows)]
+    let group = process_wrap::std::JobObject;
+    CommandWrap::from(command).wrap(group).spawn()
+}
+
+/// Gives the group a chance to clean up, where there is a way to. Says whether it was told.
+pub fn ask_to_end(group: &dyn ChildWrapper) -> bool {
+    #[cfg(unix)]
+    return group.signal(consts::SIGTERM).is_ok();
+    #[cfg(windows)]
+    return (group, false).1;
+}
+
+pub fn end_of(status: ExitStatus) -> End {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return End::Signal(signal);
+    }
+    status.code().map_or_else(|| End::Error(status.to_string()), End::Exit)
+}
+
+/// The shell of a check that names none, chosen as GitHub Actions does.
+pub fn usual_shell() -> Shell {
+    match cfg!(windows) {
+        true => Shell::Pwsh,
+        false if is_on_path("bash") => Shell::Bash,
+        false => Shell::Sh,
+    }
+}
+
+/// Every Windows has the older PowerShell, and not every one has the newer.
+pub fn powershell() -> &'static str {
+    if cfg!(windows) && !is_on_path("pwsh.exe") { "powershell" } else { "pwsh" }
+}
+
+fn is_on_path(program: &str) -> bool {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&path).any(|folder| folder.join(program).is_file())
+}

@@ -1,0 +1,168 @@
+//! Running one command to its end, and leaving none of its processes behind.
+
+use std::{
+    collections::HashSet,
+    ffi::OsString,
+    io::{self, PipeReader, Read as _},
+    process::{Command, Stdio},
+    sync::mpsc::{self, Receiver, RecvTimeoutError},
+    thread,
+    time::{Duration, Instant},
+};
+
+use process_wrap::std::ChildWrapper;
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+use super::{Interrupt, Watcher, log::Log, platform};
+use crate::protocol::End;
+
+/// How often a silent command, the deadline and the interrupt are looked at.
+const POLL: Duration = Duration::from_millis(50);
+
+/// How long processes get to end by themselves. A cancelled run of GitHub Actions has 7.5 s.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// Marks a command's processes, so that those that leave its group are still found.
+const MARK: &str = "PROOFGATE_PROCESS_MARK";
+
+pub struct Supervisor<'a> {
+    pub deadline: Instant,
+    pub interrupt: &'a Interrupt,
+    pub log: &'a mut Log,
+    pub watcher: &'a mut dyn Watcher,
+}
+
+impl From<io::Error> for End {
+    fn from(error: io::Error) -> Self {
+        Self::Error(error.to_string())
+    }
+}
+
+impl Supervisor<'_> {
+    /// Succeeds only if the command exits with 0.
+    pub fn run(&mut self, mut command: Command) -> Result<(), End> {
+        self.may_go_on()?;
+        let mark = format!("{:032x}", rand::random::<u128>());
+        let program = command.get_program().to_string_lossy().into_owned();
+        // One pipe for both streams keeps their lines in order.
+        let (reader, writer) = io::pipe()?;
+        command.env(MARK, &mark).stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+        let mut group = platform::spawn_group(command)
+            .map_err(|error| End::Error(format!("cannot start {program}: {error}")))?;
+        let output = pump(reader);
+
+        let exited = self.wait(group.as_mut(), &output);
+        // Found first: once a parent has ended, nothing ties an unmarked child to it.
+        let strays = Strays::find(&mark);
+        if exited.is_ok() || platform::ask_to_end(group.as_ref()) {
+            self.drain(&output);
+        }
+        group.start_kill().ok();
+        strays.kill();
+        Strays::find(&mark).kill();
+        self.drain(&output);
+        group.inner_mut().try_wait().ok();
+
+        match exited? {
+            End::Exit(0) => Ok(()),
+            end => Err(end),
+        }
+    }
+
+    fn may_go_on(&self) -> Result<(), End> {
+        if self.interrupt.is_raised() {
+            Err(End::Cancelled)
+        } else if Instant::now() >= self.deadline {
+            Err(End::TimedOut)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Waits for the command itself, not for its pipe, which a background child may hold open.
+    fn wait(
+        &mut self,
+        group: &mut dyn ChildWrapper,
+        output: &Receiver<Vec<u8>>,
+    ) -> Result<End, End> {
+        let mut nap = Duration::from_millis(1);
+        loop {
+            if let Some(status) = group.inner_mut().try_wait()? {
+                return Ok(platform::end_of(status));
+            }
+            self.may_go_on()?;
+            match output.recv_timeout(POLL) {
+                Ok(bytes) => self.record(&bytes),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => {
+                    thread::sleep(nap);
+                    nap = POLL.min(nap * 2);
+                }
+            }
+        }
+    }
+
+    /// Takes output until the pipe closes or the grace is over.
+    fn drain(&mut self, output: &Receiver<Vec<u8>>) {
+        let end = Instant::now() + GRACE;
+        while let Some(left) = end.checked_duration_since(Instant::now())
+            && let Ok(bytes) = output.recv_timeout(left)
+        {
+            self.record(&bytes);
+        }
+    }
+
+    fn record(&mut self, bytes: &[u8]) {
+        self.log.append(bytes);
+        self.watcher.printed(bytes);
+    }
+}
+
+/// Reads on a thread of its own, as a pipe cannot be read with a time limit everywhere.
+fn pump(mut reader: PipeReader) -> Receiver<Vec<u8>> {
+    let (sender, receiver) = mpsc::sync_channel(4);
+    thread::spawn(move || {
+        let mut buffer = vec![0; 64 << 10];
+        loop {
+            match reader.read(&mut buffer) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Ok(read @ 1..) if sender.send(buffer[..read].to_vec()).is_ok() => {}
+                _ => break,
+            }
+        }
+    });
+    receiver
+}
+
+/// A command's marked processes and their descendants, in whatever group: ninja gives each of its
+/// children a group of its own, and lit gives its tests a bare environment.
+struct Strays(Option<(System, HashSet<Pid>)>);
+
+impl Strays {
+    fn find(mark: &str) -> Self {
+        let Ok(mut system) = System::new() else { return Self(None) };
+        let wanted = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
+        system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
+        let entry = OsString::from(format!("{MARK}={mark}"));
+        let mut found = HashSet::new();
+        loop {
+            let known = found.len();
+            for (&pid, process) in system.processes() {
+                let is_child = process.parent().is_some_and(|parent| found.contains(&parent));
+                if is_child || process.environ().contains(&entry) {
+                    found.insert(pid);
+                }
+            }
+            if found.len() == known {
+                return Self(Some((system, found)));
+            }
+        }
+    }
+
+    fn kill(self) {
+        let Some((system, found)) = self.0 else { return };
+        for process in found.into_iter().filter_map(|pid| system.process(pid)) {
+            process.kill();
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Finding, deleting and saving a check's declared reports.
+
+use std::{
+    collections::BTreeMap,
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::{
+    files::slashed,
+    judge::selects,
+    model::{MAX_REPORT_BYTES, Pattern, Patterns},
+};
+
+/// Of one run. Ten rounds of two sides stay within an artifact's limit on entries.
+const MAX_REPORTS: usize = 9_000;
+
+pub struct Declared {
+    patterns: Patterns,
+    tree: PathBuf,
+    /// Our own output, which may lie inside the tree.
+    out: PathBuf,
+}
+
+impl Declared {
+    pub fn new(patterns: Patterns, tree: &Path, out: &Path) -> Self {
+        Self { patterns, tree: tree.into(), out: out.into() }
+    }
+
+    /// So that no earlier run, restored cache or committed file can speak for the next run.
+    pub fn delete(&self) -> io::Result<()> {
+        self.find()?.iter().try_for_each(|(name, path)| fs::remove_file(path).map_err(about(name)))
+    }
+
+    /// Copies the reports below `folder`, and gives their names there.
+    pub fn save(&self, folder: &Path) -> io::Result<Vec<String>> {
+        let found = self.find()?;
+        if found.len() > MAX_REPORTS {
+            return Err(io::Error::other(format!("the run left more than {MAX_REPORTS} reports")));
+        }
+        for (name, path) in &found {
+            copy(path, &folder.join(name)).map_err(about(name))?;
+        }
+        Ok(found.into_keys().collect())
+    }
+
+    /// Paths by the name that they are saved under.
+    fn find(&self) -> io::Result<BTreeMap<String, PathBuf>> {
+        let mut found = BTreeMap::new();
+        for pattern in self.patterns.0.iter().filter(|pattern| !pattern.is_negated()) {
+            self.search(pattern, &mut found)?;
+        }
+        // NVBench puts the samples of `FILE.json` in `FILE.json-bin`.
+        let mut samples = BTreeMap::new();
+        for (name, path) in found.iter().filter(|(name, _)| name.ends_with(".json")) {
+            for file in fs::read_dir(path.with_extension("json-bin")).into_iter().flatten() {
+                let file = file?;
+                let name = format!("{name}-bin/{}", file.file_name().to_string_lossy());
+                samples.insert(portable(&name), file.path());
+            }
+        }
+        found.append(&mut samples);
+        Ok(found)
+    }
+
+    /// Looks only below the pattern's literal start, and only as deep as the pattern can reach.
+    fn search(&self, pattern: &Pattern, found: &mut BTreeMap<String, PathBuf>) -> io::Result<()> {
+        let (literal, wild) = split_literal(pattern.as_str());
+        let start = self.tree.join(literal);
+        if !start.exists() {
+            return Ok(());
+        }
+        let reach = if wild.contains("**") {
+            usize::MAX
+        } else {
+            wild.trim_end_matches('/').split('/').count()
+        };
+        let name_of = |entry: &DirEntry| {
+            let below = entry.path().strip_prefix(&start).map(slashed).unwrap_or_default();
+            let joint = if below.is_empty() || literal.is_empty() || literal.ends_with('/') {
+                ""
+            } else {
+                "/"
+            };
+            format!("{literal}{joint}{below}")
+        };
+        let may_hold_reports = |entry: &DirEntry| match entry.file_type().is_dir() {
+            _ if entry.file_name() == ".git" => false,
+            true if self.is_our_output(entry) => false,
+            true => entry.depth() < reach || selects(&self.patterns, &(name_of(entry) + "/")),
+            false => true,
+        };
+        for entry in WalkDir::new(&start).into_iter().filter_entry(may_hold_reports) {
+            let entry = entry?;
+            let name = name_of(&entry);
+            if selects(&self.patterns, &name) && entry.path().is_file() {
+                found.insert(portable(&name), entry.into_path());
+            }
+        }
+        Ok(())
+    }
+
+    fn is_our_output(&self, folder: &DirEntry) -> bool {
+        self.out.file_name() == Some(folder.file_name())
+            && folder.path().canonicalize().is_ok_and(|path| path == self.out)
+    }
+}
+
+/// The leading parts of a pattern that hold no wildcard, and the rest.
+fn split_literal(pattern: &str) -> (&str, &str) {
+    match pattern.find(['*', '?', '+', '[', '\\']) {
+        Some(wildcard) => {
+            pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1))
+        }
+        None => (pattern, ""),
+    }
+}
+
+/// A name that stays below its folder, and that an artifact can carry.
+fn portable(name: &str) -> String {
+    let escape = |c: char| match c.is_control() || r#""*:<>?\|"#.contains(c) {
+        true => format!("%{:02X}", u32::from(c)),
+        false => c.into(),
+    };
+    let parts = name.split('/').filter(|part| !matches!(*part, "" | ".")).map(|part| match part {
+        ".." => "__".into(),
+        _ => part.chars().map(escape).collect::<String>(),
+    });
+    parts.collect::<Vec<_>>().join("/")
+}
+
+fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    if from.metadata()?.len() > MAX_REPORT_BYTES {
+        return Err(io::Error::other(format!(
+            "larger than the limit of {} MiB",
+            MAX_REPORT_BYTES >> 20
+        )));
+    }
+    to.parent().map(fs::create_dir_all).transpose()?;
+    fs::copy(from, to).map(drop)
+}
+
+fn about(name: &str) -> impl FnOnce(io::Error) -> io::Error {
+    move |error| io::Error::new(error.kind(), format!("the report {name}: {error}"))
+}

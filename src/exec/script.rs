@@ -1,0 +1,116 @@
+//! The command for a check's script. Values reach it only as variables, never as shell text.
+
+use std::{env, fs, io, path::Path, process::Command};
+
+use super::platform;
+use crate::{
+    model::{Shell, Side},
+    protocol::Job,
+};
+
+/// As `set -e`: the first failing command ends the script, with that command's exit code.
+const PWSH_START: &str = "\u{feff}$ErrorActionPreference = 'Stop'; \
+    $PSNativeCommandUseErrorActionPreference = $true; \
+    trap { [Console]::Error.WriteLine($_); if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }; ";
+const PWSH_END: &str = "\nif (Test-Path variable:LASTEXITCODE) { exit $LASTEXITCODE }\n";
+
+/// Credentials, and what would point a script's git at another repository than its own.
+const WITHHELD: [&str; 14] = [
+    "GITHUB_TOKEN",
+    "GH_TOKEN",
+    "GIT_ASKPASS",
+    "GIT_CONFIG_COUNT",
+    "GIT_CONFIG_PARAMETERS",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_WORK_TREE",
+    "PROOFGATE_DATABASE_URL",
+    "PROOFGATE_JOB",
+    "PROOFGATE_RETRY_FILE",
+    "PROOFGATE_WEBHOOK_SECRET",
+];
+const WITHHELD_PREFIXES: [&str; 5] = [
+    "GIT_CONFIG_KEY_",
+    "GIT_CONFIG_VALUE_",
+    "PROOFGATE_FLAG_",
+    "PROOFGATE_INPUT_",
+    "PROOFGATE_MATRIX_",
+];
+
+/// The script is written to `scratch`, and runs in `tree`.
+pub fn command(
+    job: &Job,
+    side: Side,
+    script: &str,
+    tree: &Path,
+    scratch: &Path,
+) -> io::Result<Command> {
+    let mut command =
+        shell(job.scripts.shell.unwrap_or_else(platform::usual_shell), script, scratch)?;
+    for (name, _) in env::vars_os() {
+        if is_withheld(&name.to_string_lossy().to_ascii_uppercase()) {
+            command.env_remove(name);
+        }
+    }
+    command.current_dir(tree).envs(&job.env).envs(variables(job, side));
+    Ok(command)
+}
+
+/// One name a line.
+pub fn pass_retry_names(command: &mut Command, names: &[String], scratch: &Path) -> io::Result<()> {
+    let path = scratch.join("retry.txt");
+    fs::write(
+        &path,
+        names.iter().map(|name| name.replace(['\r', '\n'], " ") + "\n").collect::<String>(),
+    )?;
+    command.env("PROOFGATE_RETRY_FILE", path);
+    Ok(())
+}
+
+fn shell(shell: Shell, script: &str, scratch: &Path) -> io::Result<Command> {
+    let (program, options, file, text): (_, &[&str], _, _) = match shell {
+        Shell::Bash => {
+            ("bash", &["--noprofile", "--norc", "-eo", "pipefail"], "script.sh", script.into())
+        }
+        Shell::Sh => ("sh", &["-e"], "script.sh", script.into()),
+        Shell::Pwsh => (
+            platform::powershell(),
+            &["-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-File"],
+            "script.ps1",
+            [PWSH_START, script, PWSH_END].concat(),
+        ),
+    };
+    let path = scratch.join(file);
+    fs::write::<_, String>(&path, text)?;
+    let mut command = Command::new(program);
+    command.args(options).arg(path);
+    // With a PATH of its own, Windows looks there before its system folder, where `bash` is WSL's.
+    command.envs(env::var_os("PATH").map(|path| ("PATH", path)));
+    Ok(command)
+}
+
+fn is_withheld(name: &str) -> bool {
+    WITHHELD.contains(&name)
+        || WITHHELD_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        || (name.starts_with("ACTIONS_") && name.contains("TOKEN"))
+}
+
+fn variables(job: &Job, side: Side) -> impl Iterator<Item = (String, String)> {
+    let fixed = [
+        ("SIDE", side.as_str().into()),
+        ("EVENT", job.event.as_str().into()),
+        ("PR", job.pr.map_or_else(String::new, |pr| pr.to_string())),
+        ("BASE_SHA", job.base.as_ref().map_or_else(String::new, ToString::to_string)),
+        ("HEAD_SHA", job.head.to_string()),
+    ];
+    let inputs = job.inputs.iter().map(|(name, value)| (format!("INPUT_{name}"), value.clone()));
+    let matrix = job.matrix.iter().map(|(name, value)| (format!("MATRIX_{name}"), value.clone()));
+    let flags = job.flags.iter().map(|(name, set)| (format!("FLAG_{name}"), set.to_string()));
+    let all = fixed.map(|(name, value)| (name.to_owned(), value)).into_iter();
+    all.chain(inputs).chain(matrix).chain(flags).map(|(name, value)| {
+        let name = name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        (format!("PROOFGATE_{name}"), value)
+    })
+}

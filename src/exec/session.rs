@@ -1,0 +1,218 @@
+//! A job in progress: its steps so far, its deadline and its folders.
+
+use std::{
+    collections::BTreeMap,
+    env, fs, io,
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use tempfile::TempDir;
+
+use super::{
+    Checkout, Site, Watcher, log::Log, process::Supervisor, reports::Declared, script, tree::Tree,
+};
+use crate::{
+    files::Folder,
+    model::{Files, Kind, Reports, Sha, Side},
+    protocol::{self, End, Job, JobResult, LOG_FILE, Phase, REPORTS_FOLDER, RESULT_FILE, Step},
+};
+
+/// Keeps the deadline within what every platform's clock can hold.
+const LONGEST_JOB: Duration = Duration::from_hours(24 * 365);
+
+pub struct Session<'a> {
+    pub job: &'a Job,
+    pub site: &'a Site<'a>,
+    /// For `result.json`.
+    pub sources: BTreeMap<String, String>,
+    watcher: &'a mut dyn Watcher,
+    out: PathBuf,
+    /// Holds the scripts and the checkouts that are ours.
+    work: TempDir,
+    deadline: Instant,
+    steps: Vec<Step>,
+}
+
+impl<'a> Session<'a> {
+    pub fn open(
+        job: &'a Job,
+        site: &'a Site<'a>,
+        watcher: &'a mut dyn Watcher,
+    ) -> io::Result<Self> {
+        let deadline = Instant::now() + Duration::from_secs(job.timeout_seconds).min(LONGEST_JOB);
+        fs::create_dir_all(site.out)?;
+        let out = site.out.canonicalize()?;
+        // What an earlier job left must not pass for this one's.
+        if_present(fs::remove_file(out.join(RESULT_FILE)))?;
+        if_present(fs::remove_file(out.join(protocol::SUMMARY_FILE)))?;
+        if_present(fs::remove_dir_all(out.join(protocol::STEPS_FOLDER)))?;
+        let (work, sources, steps) = (work_folder()?, BTreeMap::new(), Vec::new());
+        Ok(Self { job, site, sources, watcher, out, work, deadline, steps })
+    }
+
+    pub fn out(&self) -> &Path {
+        &self.out
+    }
+
+    /// Reads what a step saved, with one of the judge's own readers.
+    pub fn read<T>(&self, step: &Step, reader: fn(&dyn Files, &Step) -> T) -> io::Result<T> {
+        let files = Folder::open(&self.out.join(&step.folder)).map_err(io::Error::other)?;
+        Ok(reader(&files, &Step { folder: ".".into(), ..step.clone() }))
+    }
+
+    pub fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    pub fn head_tree(&self) -> Tree<'a> {
+        let remote = self.site.remote.as_ref();
+        match self.site.checkout {
+            Checkout::Fresh => Tree::new(self.tree_folder(Side::Head), None, remote),
+            Checkout::Borrowing(lender) => {
+                Tree::new(self.tree_folder(Side::Head), Some(lender), remote)
+            }
+            Checkout::Adopted(folder) => Tree::adopt(folder, remote),
+        }
+    }
+
+    /// The sides' paths are equally long, and share no parent that `../build` could lead to.
+    pub fn tree_folder(&self, side: Side) -> PathBuf {
+        self.work.path().join(side.as_str()).join("repo")
+    }
+
+    /// Puts a side's commit in the tree and builds it. Says whether both went well.
+    pub fn prepare(&mut self, tree: &Tree<'_>, side: Side) -> io::Result<bool> {
+        if !self.check_out(tree, side)? {
+            return Ok(false);
+        }
+        let Some(build) = &self.job.scripts.build else { return Ok(true) };
+        let command = script::command(self.job, side, build, tree.folder(), self.work.path());
+        let step = self.step(side, Phase::Build, 1, |supervisor, _| supervisor.run(command?))?;
+        Ok(step.end.is_success())
+    }
+
+    pub fn check_out(&mut self, tree: &Tree<'_>, side: Side) -> io::Result<bool> {
+        let Some(commit) = self.commit(side) else { return Ok(false) };
+        let submodules = self.job.scripts.submodules;
+        let step = self.step(side, Phase::Checkout, 1, |supervisor, _| {
+            tree.check_out(side, commit, submodules, supervisor)
+        })?;
+        Ok(step.end.is_success())
+    }
+
+    /// Runs the `run` script and saves its reports. `retry` names the tests to run again.
+    pub fn run(
+        &mut self,
+        tree: &Tree<'_>,
+        side: Side,
+        round: u32,
+        retry: Option<&[String]>,
+    ) -> io::Result<Step> {
+        let (job, work) = (self.job, self.work.path().to_owned());
+        let declared = match &job.judge {
+            Kind::Tests { reports: Reports::Written(patterns), .. }
+            | Kind::Benchmark { reports: Reports::Written(patterns), .. } => patterns.clone(),
+            _ => Default::default(),
+        };
+        let declared = Declared::new(declared, tree.folder(), &self.out);
+        self.step(side, Phase::Run, round, |supervisor, saved| {
+            let mut command = script::command(job, side, &job.scripts.run, tree.folder(), &work)?;
+            if let Some(names) = retry {
+                script::pass_retry_names(&mut command, names, &work)?;
+            }
+            declared.delete()?;
+            let ended = supervisor.run(command);
+            match (declared.save(&saved.folder), ended) {
+                (Ok(names), ended) => {
+                    saved.names = names;
+                    ended
+                }
+                (Err(_), Err(stopped @ (End::TimedOut | End::Cancelled))) => Err(stopped),
+                (Err(error), _) => Err(error.into()),
+            }
+        })
+    }
+
+    /// Writes `result.json`, whole or not at all.
+    pub fn finish(self) -> io::Result<JobResult> {
+        let result = JobResult {
+            version: protocol::VERSION,
+            id: self.job.id.clone(),
+            base: self.job.base.clone(),
+            head: self.job.head.clone(),
+            machine: self.site.machine.clone(),
+            steps: self.steps,
+            sources: self.sources,
+        };
+        let partial = self.out.join(format!("{RESULT_FILE}.part"));
+        fs::write(&partial, serde_json::to_vec_pretty(&result)?)?;
+        fs::rename(partial, self.out.join(RESULT_FILE))?;
+        Ok(result)
+    }
+
+    fn commit(&self, side: Side) -> Option<&'a Sha> {
+        match side {
+            Side::Base => self.job.base.as_ref(),
+            Side::Head => Some(&self.job.head),
+        }
+    }
+
+    fn step(
+        &mut self,
+        side: Side,
+        phase: Phase,
+        round: u32,
+        work: impl FnOnce(&mut Supervisor<'_>, &mut SavedReports) -> Result<(), End>,
+    ) -> io::Result<Step> {
+        let folder = protocol::step_folder(self.steps.len() + 1, side, phase);
+        let path = self.out.join(&folder);
+        fs::create_dir_all(&path)?;
+        let mut log = Log::create(&path.join(LOG_FILE))?;
+        let mut saved = SavedReports { folder: path.join(REPORTS_FOLDER), names: Vec::new() };
+
+        self.watcher.started(side, phase, round);
+        let start = Instant::now();
+        let (deadline, interrupt) = (self.deadline, self.site.interrupt);
+        let mut supervisor =
+            Supervisor { deadline, interrupt, log: &mut log, watcher: self.watcher };
+        let end = work(&mut supervisor, &mut saved).err().unwrap_or(End::Exit(0));
+        let milliseconds = start.elapsed().as_millis() as u64;
+
+        let (end, log_cut) = match log.finish() {
+            Ok(cut) => (end, cut),
+            Err(error) => (End::Error(format!("cannot write the log: {error}")), true),
+        };
+        let step =
+            Step { side, phase, round, end, milliseconds, folder, log_cut, reports: saved.names };
+        self.watcher.ended(&step);
+        self.steps.push(step.clone());
+        Ok(step)
+    }
+}
+
+struct SavedReports {
+    folder: PathBuf,
+    names: Vec<String>,
+}
+
+/// On a runner the path is the same in every job, which compiler caches need.
+fn work_folder() -> io::Result<TempDir> {
+    let runner_temp = env::var_os("RUNNER_TEMP").filter(|path| !path.is_empty());
+    let mut builder = tempfile::Builder::new();
+    builder.prefix("proofgate-work");
+    match runner_temp {
+        Some(parent) => {
+            let fixed = builder.clone().rand_bytes(0).tempdir_in(&parent);
+            fixed.or_else(|_| builder.tempdir_in(parent))
+        }
+        None => builder.tempdir(),
+    }
+}
+
+fn if_present(removal: io::Result<()>) -> io::Result<()> {
+    match removal {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        other => other,
+    }
+}

@@ -1,0 +1,237 @@
+//! A working tree, and putting a commit's files in it.
+
+use std::{
+    cell::OnceCell,
+    fs, io,
+    path::{self, Path, PathBuf},
+    process::Command,
+};
+
+use bstr::BString;
+
+use super::{Remote, process::Supervisor};
+use crate::{
+    git,
+    model::{Sha, Side, Submodules},
+    protocol::End,
+};
+
+const FETCH_ATTEMPTS: usize = 3;
+
+/// Nothing that the repository configures runs beside the token, and nothing outlives the command.
+/// A container's user often does not own the checkout.
+const SETTINGS: [&str; 7] = [
+    "advice.detachedHead=false",
+    "core.fsmonitor=",
+    "core.hooksPath=/dev/null",
+    "core.longpaths=true",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "safe.directory=*",
+];
+
+/// Relative submodule addresses start from the first; a partial clone gets its files by all three.
+const ORIGIN_KEYS: [&str; 3] =
+    ["remote.origin.url", "remote.origin.promisor", "remote.origin.partialclonefilter"];
+
+pub struct Tree<'a> {
+    folder: PathBuf,
+    owner: Owner,
+    remote: Option<&'a Remote>,
+    /// Known once the tree is first used: whether earlier steps changed tracked files in it.
+    has_edits: OnceCell<bool>,
+}
+
+enum Owner {
+    /// With the repository whose objects it borrows, if any.
+    Us(Option<PathBuf>),
+    Workflow,
+}
+
+impl<'a> Tree<'a> {
+    pub fn new(folder: PathBuf, lender: Option<&Path>, remote: Option<&'a Remote>) -> Self {
+        Self {
+            folder,
+            owner: Owner::Us(lender.map(Into::into)),
+            remote,
+            has_edits: OnceCell::new(),
+        }
+    }
+
+    pub fn adopt(folder: &Path, remote: Option<&'a Remote>) -> Self {
+        Self { folder: folder.into(), owner: Owner::Workflow, remote, has_edits: OnceCell::new() }
+    }
+
+    /// A second tree that shares this one's objects.
+    pub fn sibling(&self, folder: PathBuf) -> Self {
+        Self::new(folder, Some(&self.folder), self.remote)
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn is_adopted(&self) -> bool {
+        matches!(self.owner, Owner::Workflow)
+    }
+
+    /// Writes only the files that differ, so a build that follows is incremental.
+    pub fn check_out(
+        &self,
+        side: Side,
+        commit: &Sha,
+        submodules: Submodules,
+        supervisor: &mut Supervisor<'_>,
+    ) -> Result<(), End> {
+        if self.has_edits.get().is_none() {
+            self.set_up(supervisor)?;
+            self.has_edits.get_or_init(|| self.is_adopted() && !self.is_clean());
+        }
+        // What our scripts did to tracked files must not reach the other side. Others' edits stay.
+        let force: &[&str] = if self.has_edits.get() == Some(&true) { &[] } else { &["--force"] };
+        let shallow: &[&str] = if self.wants_no_history() { &["--depth=1"] } else { &[] };
+        if !self.has(commit) {
+            self.fetch(side, commit, shallow, supervisor)?;
+        }
+        if ask(&self.folder, &["rev-parse", "--verify", "--quiet", "HEAD"]).as_deref()
+            != Some(commit.as_str())
+        {
+            // Else a file that was only touched, or restored from a cache, would be written anew.
+            ask(&self.folder, &["update-index", "-q", "--refresh"]);
+            let checkout = ["checkout", "--quiet", "--detach", "--no-recurse-submodules"];
+            supervisor.run(self.git(&[&checkout, force, &[commit.as_str()]]))?;
+        }
+        let depth: &[&str] = match submodules {
+            Submodules::None => return Ok(()),
+            Submodules::TopLevel => &[],
+            Submodules::Recursive => &["--recursive"],
+        };
+        supervisor.run(self.git(&[&["submodule", "--quiet", "sync"], depth]))?;
+        supervisor.run(self.git(&[
+            &["submodule", "update", "--init", "--checkout"],
+            force,
+            shallow,
+            depth,
+        ]))
+    }
+
+    /// Every file of a commit. They only place annotations, so an error gives none.
+    pub fn paths(&self, commit: &Sha) -> Vec<BString> {
+        let listing = ask(&self.folder, &["ls-tree", "-r", "-z", "--name-only", commit.as_str()]);
+        listing.unwrap_or_default().split_terminator('\0').map(BString::from).collect()
+    }
+
+    fn set_up(&self, supervisor: &mut Supervisor<'_>) -> Result<(), End> {
+        let Owner::Us(lender) = &self.owner else {
+            // Inside another project's checkout, git would otherwise swap that one.
+            return match ask(&self.folder, &["rev-parse", "--is-inside-work-tree", "--show-prefix"])
+                .as_deref()
+            {
+                Some("true") => Ok(()),
+                _ => Err(End::Error(format!(
+                    "{} is not the top of a git checkout",
+                    self.folder.display()
+                ))),
+            };
+        };
+        fs::create_dir_all(&self.folder)?;
+        supervisor.run(self.git(&[&["-c", "init.defaultBranch=main", "init", "--quiet"]]))?;
+        let origin = match lender {
+            Some(lender) => {
+                self.borrow_objects(lender)?;
+                ORIGIN_KEYS.map(|key| ask(lender, &["config", "--get", key]))
+            }
+            None => [self.remote.map(|remote| remote.url.clone()), None, None],
+        };
+        for (key, value) in ORIGIN_KEYS.into_iter().zip(origin) {
+            if let Some(value) = value {
+                supervisor.run(self.git(&[&["config", key, &value]]))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn borrow_objects(&self, lender: &Path) -> io::Result<()> {
+        let path_of = |name| match ask(lender, &["rev-parse", "--git-path", name]) {
+            Some(path) => path::absolute(lender.join(path)),
+            None => Err(io::Error::other(format!("{} is not a git repository", lender.display()))),
+        };
+        let ours = self.folder.join(".git");
+        fs::write(
+            ours.join("objects/info/alternates"),
+            format!("{}\n", path_of("objects")?.display()),
+        )?;
+        let shallow = path_of("shallow")?;
+        if shallow.exists() {
+            fs::copy(shallow, ours.join("shallow"))?;
+        }
+        Ok(())
+    }
+
+    fn fetch(
+        &self,
+        side: Side,
+        commit: &Sha,
+        shallow: &[&str],
+        supervisor: &mut Supervisor<'_>,
+    ) -> Result<(), End> {
+        let origin = ask(&self.folder, &["config", "--get", ORIGIN_KEYS[0]]);
+        let bare = |url: &'_ str| url.trim_end_matches(".git").to_owned();
+        // By name where we can, which keeps a partial clone's filter.
+        let source = match self.remote {
+            Some(remote) if origin.as_deref().map(bare) != Some(bare(&remote.url)) => &remote.url,
+            _ => "origin",
+        };
+        // The ref tells the server what we have, so that the other side arrives as a difference.
+        let refspec = format!("+{commit}:refs/proofgate/{}", side.as_str());
+        let fetch = [
+            "-c",
+            "protocol.version=2",
+            "fetch",
+            "--quiet",
+            "--no-tags",
+            "--no-recurse-submodules",
+        ];
+        let mut attempt =
+            || supervisor.run(self.git(&[&fetch, shallow, &["--", source, &refspec]]));
+        (1..FETCH_ATTEMPTS).fold(attempt(), |earlier, _| earlier.or_else(|_| attempt()))
+    }
+
+    /// A full clone that was adopted is not made shallow.
+    fn wants_no_history(&self) -> bool {
+        let is_shallow = || ask(&self.folder, &["rev-parse", "--is-shallow-repository"]);
+        !self.is_adopted() || is_shallow().as_deref() == Some("true")
+    }
+
+    fn has(&self, commit: &Sha) -> bool {
+        // Unlike `cat-file`, this never makes a partial clone fetch the commit's whole history.
+        let list = ["rev-list", "--missing=allow-any", "--no-walk", commit.as_str(), "--"];
+        ask(&self.folder, &list).as_deref() == Some(commit.as_str())
+    }
+
+    fn is_clean(&self) -> bool {
+        ask(&self.folder, &["status", "--porcelain", "--untracked-files=no"])
+            .is_some_and(|edits| edits.is_empty())
+    }
+
+    /// A command that may need the network.
+    fn git(&self, arguments: &[&[&str]]) -> Command {
+        let mut command = plain_git(&self.folder, &arguments.concat());
+        if let Some(Remote { server, token: Some(token), .. }) = self.remote {
+            git::authorize(&mut command, server, token);
+        }
+        command
+    }
+}
+
+fn plain_git(folder: &Path, arguments: &[&str]) -> Command {
+    let mut command = git::command(folder);
+    command.args(SETTINGS.into_iter().flat_map(|setting| ["-c", setting])).args(arguments);
+    command
+}
+
+/// The answer to a local question, or `None` if git has none.
+fn ask(folder: &Path, arguments: &[&str]) -> Option<String> {
+    let output = plain_git(folder, arguments).output().ok()?;
+    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim_end().into())
+}

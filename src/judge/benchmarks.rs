@@ -1,0 +1,95 @@
+//! Judging a job's benchmark rounds.
+
+use super::{
+    Cause, Finding, Judgement, Outcome, Point, Prior, Trouble,
+    result::{Saved, not_run, script_failed},
+    saved::{self, bad_end, read_benchmark_step, trouble_in},
+};
+use crate::{
+    bench::{self, Pair, Round},
+    model::{BenchRules, Event, Side, Verdict},
+    protocol::{Phase, SUMMARY_FILE, Step},
+};
+
+/// How many of a point's series are kept for its report.
+const SHOWN_SERIES: usize = 100;
+
+pub(super) fn judge(
+    saved: &Saved<'_>,
+    rules: &BenchRules,
+    prior: &Prior,
+) -> Result<Judgement, Trouble> {
+    let mut judgement = match saved.job.base {
+        Some(_) => both_sides(saved, rules, prior),
+        None => head_alone(saved)?,
+    };
+    judgement.outcome.summary = saved::summary(saved.files, SUMMARY_FILE);
+    Ok(judgement)
+}
+
+fn head_alone(saved: &Saved<'_>) -> Result<Judgement, Trouble> {
+    let round = read(saved, saved.first_run(Side::Head)?)?;
+    match saved.job.event {
+        Event::Push | Event::Schedule | Event::Manual => Ok(point(round)),
+        Event::PullRequest | Event::MergeGroup | Event::Command => Err(Cause::NoBase.into()),
+    }
+}
+
+fn both_sides(saved: &Saved<'_>, rules: &BenchRules, prior: &Prior) -> Judgement {
+    let failure = saved.first_failure();
+    let mut trouble = failure.map(|step| bad_end(saved.files, step));
+    let mut pairs = Vec::new();
+    for (base, head) in saved.runs(Side::Base).zip(saved.runs(Side::Head)) {
+        match read(saved, head).and_then(|head| Ok(Pair { base: read(saved, base)?, head })) {
+            Ok(pair) => pairs.push(pair),
+            Err(unreadable) => {
+                trouble.get_or_insert(unreadable);
+                break;
+            }
+        }
+    }
+    let mut judgement = match pairs.is_empty() {
+        true => Outcome::from(not_run(Side::Head)).into(),
+        false => compare(pairs, rules, prior),
+    };
+    if let Some(trouble) = trouble {
+        judgement.outcome = judgement.outcome.spoilt_by(trouble);
+    }
+    // The base runs first, so a head that fails where the base did not is the change's doing.
+    if failure.is_some_and(|step| {
+        (step.side, step.phase) == (Side::Head, Phase::Run) && script_failed(step)
+    }) {
+        judgement.outcome.verdict = Verdict::Fail;
+    }
+    judgement
+}
+
+fn read(saved: &Saved<'_>, step: &Step) -> Result<Round, Trouble> {
+    if !step.end.is_success() {
+        return Err(bad_end(saved.files, step));
+    }
+    match read_benchmark_step(saved.files, step) {
+        Ok(round) => Ok(round.with_machine(saved.result.machine.clone())),
+        Err(error) => Err(trouble_in(saved.files, step, Cause::Reports(error.to_string()))),
+    }
+}
+
+/// Compares a job's rounds together with the earlier ones of their machine.
+pub(super) fn compare(rounds: Vec<Pair>, rules: &BenchRules, prior: &Prior) -> Judgement {
+    let machine = rounds.first().and_then(|pair| pair.head.machine());
+    let earlier = prior.rounds.iter().filter(|pair| pair.head.machine() == machine);
+    let all: Vec<Pair> = earlier.chain(&rounds).cloned().collect();
+    let comparison = bench::compare(&all, rules);
+    let outcome = Outcome::new(comparison.verdict(), Finding::Benchmarks(Box::new(comparison)));
+    Judgement { rounds, ..outcome.into() }
+}
+
+pub(super) fn point(round: Round) -> Judgement {
+    let mut series: Vec<_> = round.series().collect();
+    let measured = series.len();
+    series.truncate(SHOWN_SERIES);
+    let verdict = if measured > 0 { Verdict::Pass } else { Verdict::Unknown };
+    let point = Point { measured, series, without_value: round.gaps().count() };
+    let outcome = Outcome::new(verdict, Finding::Point(point));
+    Judgement { point: Some(round).filter(|_| measured > 0), ..outcome.into() }
+}

@@ -1,0 +1,171 @@
+//! What the judge is given besides a job's files, and what it concludes.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    bench::{Comparison, Pair, Round, Series},
+    model::{Machine, Side, Verdict},
+    protocol::{End, Phase},
+    testdiff::{TestDiff, TestRun},
+};
+
+/// What the server knows from earlier jobs.
+#[derive(Debug, Clone, Default)]
+pub struct Prior {
+    /// Trusted runs of the job's base.
+    pub baselines: Vec<(Machine, TestRun)>,
+    /// Earlier rounds of the same two commits. They stay in the evidence, so a rerun is no new draw.
+    pub rounds: Vec<Pair>,
+    /// How often each test flaked on the target branch.
+    pub known_flakes: BTreeMap<String, u32>,
+    /// A workflow run with no base: for a push, a schedule or a manual run.
+    pub head_only: bool,
+}
+
+/// An outcome, and the evidence that is worth keeping for later jobs.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Judgement {
+    pub outcome: Outcome,
+    pub machine: Option<Machine>,
+    /// Only a complete run.
+    pub head_tests: Option<TestRun>,
+    /// This job's own.
+    pub rounds: Vec<Pair>,
+    /// A benchmark run of the head alone.
+    pub point: Option<Round>,
+}
+
+impl From<Outcome> for Judgement {
+    fn from(outcome: Outcome) -> Self {
+        Self { outcome, machine: None, head_tests: None, rounds: Vec::new(), point: None }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub verdict: Verdict,
+    pub finding: Finding,
+    /// What went wrong with the job itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trouble: Option<Trouble>,
+    /// The start of a `summary.md` that the job wrote. Untrusted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Finding {
+    /// There is only the trouble to tell.
+    Nothing,
+    /// A plain check's scripts, or its workflow, succeeded.
+    Success,
+    Tests(Box<TestDiff>),
+    Benchmarks(Box<Comparison>),
+    /// The head was measured alone.
+    Point(Point),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Point {
+    pub measured: usize,
+    /// The first few of them.
+    pub series: Vec<Series>,
+    /// How many benchmarks failed, were skipped or could not be read.
+    pub without_value: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trouble {
+    pub cause: Cause,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
+    /// The end of that step's log. Untrusted.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub log: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    pub side: Side,
+    pub phase: Phase,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Ended(End),
+    /// The job died before it wrote its result.
+    NoResult,
+    DamagedResult(String),
+    /// The result is of another job, or of other commits.
+    OtherJob,
+    /// The result does not say why a step is missing.
+    NotRun,
+    /// A benchmark that had to be compared had no base.
+    NoBase,
+    /// A side's reports are missing or unreadable.
+    Reports(String),
+    /// A file in a workflow's artifacts fits the patterns of both sides.
+    OnBothSides(String),
+    /// A workflow failed, and its reports do not say why.
+    FailedConclusion,
+    /// The job's files could not be had.
+    Unreadable(String),
+}
+
+impl From<Cause> for Trouble {
+    fn from(cause: Cause) -> Self {
+        Self { cause, place: None, log: String::new() }
+    }
+}
+
+impl From<Trouble> for Outcome {
+    fn from(trouble: Trouble) -> Self {
+        Self { trouble: Some(trouble), ..Self::new(Verdict::Unknown, Finding::Nothing) }
+    }
+}
+
+impl Outcome {
+    pub(super) fn new(verdict: Verdict, finding: Finding) -> Self {
+        Self { verdict, finding, trouble: None, summary: None }
+    }
+
+    /// With this trouble, and so not green.
+    pub(super) fn spoilt_by(self, trouble: Trouble) -> Self {
+        Self { verdict: self.verdict.max(Verdict::Unknown), trouble: Some(trouble), ..self }
+    }
+
+    pub fn unreadable(cause: String) -> Self {
+        Trouble::from(Cause::Unreadable(cause)).into()
+    }
+
+    /// Whether one more run of the job could settle it.
+    pub fn wants_more_rounds(&self) -> bool {
+        self.sound_comparison().is_some_and(Comparison::wants_more_rounds)
+    }
+
+    /// Whether a slowdown is all that is wrong, which a writer may accept.
+    pub fn is_benchmark_regression(&self) -> bool {
+        self.sound_comparison().is_some_and(Comparison::has_regression)
+    }
+
+    /// Whether the author should hear of it.
+    pub fn is_noteworthy(&self) -> bool {
+        !self.verdict.is_green()
+            || match &self.finding {
+                Finding::Tests(diff) => diff.is_noteworthy(),
+                Finding::Benchmarks(comparison) => comparison.is_noteworthy(),
+                Finding::Nothing | Finding::Success | Finding::Point(_) => false,
+            }
+    }
+
+    fn sound_comparison(&self) -> Option<&Comparison> {
+        match (&self.finding, &self.trouble) {
+            (Finding::Benchmarks(comparison), None) => Some(comparison),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Reading the logs and reports that a job saved.
+
+use crate::{
+    bench::{self, Round, RoundError},
+    model::{FileError, Files, MAX_REPORT_BYTES, ReportFile},
+    protocol::{End, LOG_FILE, REPORTS_FOLDER, Step},
+    testdiff::{self, TestRun},
+};
+
+use super::{Cause, Place, Trouble};
+
+const QUOTED_LOG_BYTES: usize = 6_000;
+const QUOTED_LOG_LINES: usize = 40;
+const SUMMARY_BYTES: usize = 16_000;
+
+/// A run's test reports are in memory together.
+const MAX_RUN_BYTES: u64 = 2 * MAX_REPORT_BYTES;
+
+/// The tests of a `run` step, or `None` if its script was stopped before it could exit.
+pub fn read_test_step(files: &dyn Files, step: &Step) -> Option<TestRun> {
+    let End::Exit(exit) = step.end else { return None };
+    let read = || {
+        let reports = read_all(&Reports::of(files, step), &step.reports)?;
+        let log = (!step.log_cut).then(|| files.read(&log_name(step))).transpose()?;
+        Ok(testdiff::read_run_with_log(&reports, log.as_ref(), Some(exit)))
+    };
+    Some(read().unwrap_or_else(unreadable_run))
+}
+
+pub fn read_benchmark_step(files: &dyn Files, step: &Step) -> Result<Round, RoundError> {
+    bench::read_round(&Reports::of(files, step), &step.reports)
+}
+
+pub(super) fn unreadable_run(error: FileError) -> TestRun {
+    TestRun::unreadable(error.name, error.cause)
+}
+
+pub(super) fn read_all(files: &dyn Files, names: &[String]) -> Result<Vec<ReportFile>, FileError> {
+    let mut total = 0;
+    let read = |name: &String| {
+        let file = files.read(name)?;
+        total += file.bytes.len() as u64;
+        if total > MAX_RUN_BYTES {
+            let cause = format!("takes the run's reports past {} MiB", MAX_RUN_BYTES >> 20);
+            return Err(FileError { name: file.name, cause });
+        }
+        Ok(file)
+    };
+    names.iter().map(read).collect()
+}
+
+/// Trouble in a step, with the end of its log.
+pub(super) fn trouble_in(files: &dyn Files, step: &Step, cause: Cause) -> Trouble {
+    let place = Some(Place { side: step.side, phase: step.phase });
+    Trouble { cause, place, log: log_end(files, &log_name(step)) }
+}
+
+/// The trouble of a step that did not succeed.
+pub(super) fn bad_end(files: &dyn Files, step: &Step) -> Trouble {
+    trouble_in(files, step, Cause::Ended(step.end.clone()))
+}
+
+/// Empty without a log: a quotation decides nothing.
+pub(super) fn log_end(files: &dyn Files, name: &str) -> String {
+    let Ok(ReportFile { bytes, .. }) = files.read(name) else { return String::new() };
+    let end = String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(QUOTED_LOG_BYTES)..]);
+    // A terminal would show only what follows a line's last carriage return.
+    let lines: Vec<&str> =
+        end.trim_end().lines().filter_map(|line| line.rsplit('\r').next()).collect();
+    lines[lines.len().saturating_sub(QUOTED_LOG_LINES)..].join("\n")
+}
+
+pub(super) fn summary(files: &dyn Files, name: &str) -> Option<String> {
+    let bytes = files.read(name).ok()?.bytes;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(SUMMARY_BYTES)]);
+    let cut = if bytes.len() > SUMMARY_BYTES { "…" } else { "" };
+    Some(format!("{}{cut}", text.trim())).filter(|text| !text.is_empty())
+}
+
+fn log_name(step: &Step) -> String {
+    format!("{}/{LOG_FILE}", step.folder)
+}
+
+/// A step's reports, under the names that they had in the checkout.
+struct Reports<'a> {
+    files: &'a dyn Files,
+    step: &'a Step,
+}
+
+impl<'a> Reports<'a> {
+    fn of(files: &'a dyn Files, step: &'a Step) -> Self {
+        Self { files, step }
+    }
+}
+
+impl Files for Reports<'_> {
+    fn names(&self) -> Vec<String> {
+        self.step.reports.clone()
+    }
+
+    fn read(&self, name: &str) -> Result<ReportFile, FileError> {
+        match self.files.read(&format!("{}/{REPORTS_FOLDER}/{name}", self.step.folder)) {
+            Ok(file) => Ok(ReportFile { name: name.into(), ..file }),
+            Err(error) => Err(FileError { name: name.into(), ..error }),
+        }
+    }
+}

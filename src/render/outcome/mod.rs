@@ -1,0 +1,126 @@
+//! The report on one job, whatever its kind.
+
+mod point;
+pub mod steps;
+mod trouble;
+
+use super::{
+    Annotation, Context, bench,
+    markdown::{Budget, clip, clip_start, details, fenced, one_line},
+    tests,
+};
+use crate::judge::{Cause, Finding, Outcome, Trouble};
+
+/// Room for the fence, the fold and the escapes around a quotation.
+const QUOTATION_OVERHEAD: usize = 100;
+
+/// One plain line.
+pub fn headline(outcome: &Outcome, context: &Context) -> String {
+    match (leading_trouble(outcome), finding_headline(&outcome.finding, context)) {
+        (Some(trouble), _) => trouble::headline(trouble),
+        (None, headline) => headline.unwrap_or_else(|| "No result".into()),
+    }
+}
+
+/// What follows the headline, in at most `budget` bytes.
+pub fn markdown(outcome: &Outcome, context: &Context, budget: usize) -> String {
+    let trouble = outcome.trouble.as_ref().map_or_else(String::new, |trouble| {
+        let share = if outcome.finding == Finding::Nothing { budget } else { budget / 3 };
+        trouble::markdown(trouble, share)
+    });
+    let summary = outcome.summary.as_ref().map_or_else(String::new, |text| {
+        let fold = |text: &str| details("The job's summary", &fenced(text));
+        fitted(budget / 4, |limit| format!("\n{}", fold(&clip(text, limit))))
+    });
+    let left = budget.saturating_sub(trouble.len() + summary.len() + 1);
+    let finding = match &outcome.finding {
+        Finding::Success => String::new(),
+        Finding::Nothing => repeat(outcome, context),
+        Finding::Tests(diff) => tests::markdown(diff, context, left),
+        Finding::Benchmarks(comparison) => bench::markdown(comparison, left),
+        Finding::Point(point) => point::markdown(point, left),
+    };
+    let gap = if trouble.is_empty() || finding.is_empty() { "" } else { "\n" };
+    let blocks = match leading_trouble(outcome) {
+        Some(_) => [&trouble, gap, &finding, &summary],
+        None => [&finding, gap, &trouble, &summary],
+    };
+    let mut document = Budget::new(budget);
+    for block in blocks {
+        document.push(block);
+    }
+    document.finish()
+}
+
+/// The whole report, headline first.
+pub fn terminal(outcome: &Outcome, context: &Context) -> String {
+    let finding = match &outcome.finding {
+        Finding::Nothing => String::new(),
+        Finding::Success => headline(outcome, context),
+        Finding::Tests(diff) => tests::terminal(diff, context),
+        Finding::Benchmarks(comparison) => bench::terminal(comparison),
+        Finding::Point(point) => point::terminal(point),
+    };
+    let trouble = outcome.trouble.as_ref().map_or_else(String::new, trouble::terminal);
+    let summary = outcome.summary.as_ref();
+    let summary =
+        summary.map_or_else(String::new, |text| format!("The job's summary:\n{}", quoted(text)));
+    let blocks = match leading_trouble(outcome) {
+        Some(_) => [trouble, finding, summary],
+        None => [finding, trouble, summary],
+    };
+    let blocks: Vec<&str> =
+        blocks.iter().map(|it| it.trim_end()).filter(|it| !it.is_empty()).collect();
+    blocks.join("\n\n") + "\n"
+}
+
+pub fn annotations(outcome: &Outcome) -> Vec<Annotation> {
+    match &outcome.finding {
+        Finding::Tests(diff) => tests::annotations(diff),
+        _ => Vec::new(),
+    }
+}
+
+/// A test report says itself that a run is incomplete, so there a step's trouble is only detail.
+fn leading_trouble(outcome: &Outcome) -> Option<&Trouble> {
+    let is_tests = matches!(outcome.finding, Finding::Tests(_));
+    outcome.trouble.as_ref().filter(|trouble| !is_tests || trouble.cause == Cause::FailedConclusion)
+}
+
+fn finding_headline(finding: &Finding, context: &Context) -> Option<String> {
+    match finding {
+        Finding::Nothing => None,
+        Finding::Success => Some("Passed".into()),
+        Finding::Tests(diff) => Some(tests::headline(diff, context)),
+        Finding::Benchmarks(comparison) => Some(bench::headline(comparison)),
+        Finding::Point(point) => Some(point::headline(point)),
+    }
+}
+
+/// Worth offering only where one of the check's own scripts went wrong.
+fn repeat(outcome: &Outcome, context: &Context) -> String {
+    match (&context.repeat, outcome.trouble.as_ref().map(|trouble| &trouble.cause)) {
+        (Some(command), Some(Cause::Ended(_))) => {
+            format!("To repeat it locally:\n\n{}", fenced(command))
+        }
+        _ => String::new(),
+    }
+}
+
+/// The longest form of a block that fits, given a way to write it with a limit on its quotation.
+fn fitted(budget: usize, block: impl Fn(usize) -> String) -> String {
+    let first = budget.checked_sub(QUOTATION_OVERHEAD);
+    let limits = std::iter::successors(first, |limit| Some(limit / 2).filter(|&half| half >= 20));
+    limits.map(block).find(|text| text.len() <= budget).unwrap_or_default()
+}
+
+/// The end of a log, in a fence.
+fn fenced_end(log: &str, budget: usize) -> String {
+    fitted(budget, |limit| fenced(&clip_start(log, limit)))
+}
+
+/// Other people's lines for a terminal: set off, and with nothing that moves its cursor.
+fn quoted(text: &str) -> String {
+    let plain = strip_ansi_escapes::strip_str(text.replace('\t', "    "));
+    plain.lines().map(|line| format!("  │ {}\n", one_line(line))).collect()
+}
