@@ -1,3 +1,5 @@
 //! The one integration-test binary: tables on the pure core, and stories against a fake GitHub.
 
+mod fake;
+mod fake_fidelity;
 mod support;

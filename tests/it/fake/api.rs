@@ -1,0 +1,185 @@
+//! The REST routes, and who may call them.
+
+use percent_encoding::percent_decode_str;
+use serde_json::json;
+
+use super::{
+    auth::Caller,
+    exchange::{Call, Handled, Reply, found, merged, number, ok, refuse, sha256},
+    world::{Scope, World, user_json},
+};
+
+pub fn answer(world: &mut World, call: &Call) -> Handled {
+    if call.body.is_string() {
+        return refuse(400, "Problems parsing JSON");
+    }
+    let decoded = percent_decode_str(&call.path).decode_utf8_lossy();
+    let path: Vec<_> = decoded.split('/').skip(1).collect();
+    let caller = world.site.authenticate(call)?;
+    let respond = |world: &mut World| conditional(call, route(world, call, &caller, &path)?);
+    match caller {
+        Caller::Installation(id) => world.metered(id, respond),
+        _ => respond(world),
+    }
+}
+
+fn conditional(call: &Call, reply: Reply) -> Handled {
+    if call.method != "GET" || reply.status != 200 {
+        return Ok(reply);
+    }
+    let etag = format!("W/\"{}\"", sha256(&reply.body));
+    let unchanged = call.header("if-none-match") == Some(&etag);
+    Ok(if unchanged { Reply::empty(304) } else { reply }.header("etag", etag))
+}
+
+fn route(world: &mut World, call: &Call, caller: &Caller, path: &[&str]) -> Handled {
+    match (call.method.as_str(), path, caller) {
+        (_, ["app", rest @ ..], Caller::App) => route_app(world, call, rest),
+        (_, ["app", ..], _) => refuse(401, "A JSON web token could not be decoded"),
+        ("GET", ["installation", "repositories"], Caller::Installation(id)) => {
+            world.list_repositories(*id, call)
+        }
+        ("GET", ["user"], Caller::User(login)) => ok(user_json(login)),
+        (_, ["repos", owner, name, rest @ ..], _) => {
+            let name = format!("{owner}/{name}");
+            let repo = found(world.find(&name))?;
+            let (id, renamed) = (repo.id, !repo.name.eq_ignore_ascii_case(&name));
+            if renamed {
+                return Ok(redirect(&world.site.api_url(), id, call));
+            }
+            enter(&mut world.scope(id), call, caller, rest)
+        }
+        (_, ["repositories", id, rest @ ..], _) => {
+            let id = found(world.repos.get(&number(id)?).filter(|repo| !repo.deleted))?.id;
+            enter(&mut world.scope(id), call, caller, rest)
+        }
+        _ => found(None),
+    }
+}
+
+fn redirect(api_url: &str, repo: u64, call: &Call) -> Reply {
+    let mut url = format!("{api_url}/repositories/{repo}");
+    url.extend(call.path.split('/').skip(4).flat_map(|segment| ["/", segment]));
+    if !call.query.is_empty() {
+        url = format!("{url}?{}", serde_urlencoded::to_string(&call.query).unwrap());
+    }
+    let status = if call.method == "GET" { 301 } else { 307 };
+    Reply::json(status, &json!({ "message": "Moved Permanently", "url": url }))
+        .header("location", url)
+}
+
+fn route_app(world: &mut World, call: &Call, path: &[&str]) -> Handled {
+    let site = &mut world.site;
+    match (call.method.as_str(), path) {
+        ("GET", []) => ok(site.app_json()),
+        ("GET", ["installations"]) => {
+            call.page(site.installations.values().map(|installed| installed.json()))
+        }
+        ("GET", ["installations", id]) => ok(found(site.installations.get(&number(id)?))?.json()),
+        ("POST", ["installations", id, "access_tokens"]) => site.grant_token(number(id)?),
+        ("GET", ["hook", "config"]) => ok(site.webhooks.config()),
+        ("GET", ["hook", "deliveries"]) => site.webhooks.list(call),
+        ("GET", ["hook", "deliveries", id]) => site.webhooks.get(number(id)?),
+        ("POST", ["hook", "deliveries", id, "attempts"]) => site.webhooks.redeliver(number(id)?),
+        _ => found(None),
+    }
+}
+
+/// Lets the caller into a repository, if it may do what it asks.
+fn enter(scope: &mut Scope, call: &Call, caller: &Caller, path: &[&str]) -> Handled {
+    let reads = call.method == "GET";
+    let installed = scope.repo.installation.and_then(|id| scope.site.installations.get(&id));
+    match caller {
+        Caller::App if reads && path == ["installation"] => return ok(found(installed)?.json()),
+        Caller::App => return refuse(401, "Bad credentials"),
+        Caller::Installation(id) => {
+            let installed = found(installed.filter(|installed| installed.id == *id))?;
+            let needed = permission_for(path);
+            let held = installed.app.permissions.get(needed);
+            if !held.is_some_and(|level| reads || level == "write") {
+                return refuse(403, "Resource not accessible by integration");
+            }
+        }
+        Caller::User(login) if !scope.repo.is_visible_to(login) => return found(None),
+        Caller::User(login) if reads && path.is_empty() => {
+            let level = scope.repo.permission(login);
+            let push = matches!(level, "admin" | "write");
+            let rights = json!({ "admin": level == "admin", "push": push, "pull": true });
+            return ok(merged(scope.repo_json(), json!({ "permissions": rights })));
+        }
+        Caller::User(_) if reads => {}
+        Caller::User(_) | Caller::Runner(_) => {
+            return refuse(403, "Resource not accessible by integration");
+        }
+    }
+    route_repo(scope, call, path)
+}
+
+fn permission_for(path: &[&str]) -> &'static str {
+    match path {
+        ["check-runs", ..] | ["commits", .., "check-runs"] => "checks",
+        ["git" | "commits" | "contents", ..] => "contents",
+        ["pulls" | "issues", ..] => "pull_requests",
+        ["actions", ..] => "actions",
+        ["branches", .., "protection", _] => "administration",
+        _ => "metadata",
+    }
+}
+
+fn route_repo(scope: &mut Scope, call: &Call, path: &[&str]) -> Handled {
+    match (call.method.as_str(), path) {
+        ("GET", []) => ok(scope.repo_json()),
+        ("GET", ["collaborators", login, "permission"]) => scope.get_permission(login),
+        ("GET", ["rules", "branches", branch @ ..]) => scope.get_rules(&branch.join("/"), call),
+        ("GET", ["branches", branch @ .., "protection", "required_status_checks"]) => {
+            scope.get_protection(&branch.join("/"))
+        }
+
+        ("GET", ["git", "ref", name @ ..]) => scope.get_ref(&name.join("/")),
+        ("GET", ["git", "matching-refs", start @ ..]) => scope.matching_refs(&start.join("/")),
+        ("GET", ["git", "commits", sha]) => scope.get_git_commit(sha),
+        ("GET", ["commits", name @ .., "check-runs"]) => scope.list_checks(&name.join("/"), call),
+        ("GET", ["commits", name @ .., "pulls"]) => scope.list_pulls_of(&name.join("/"), call),
+        ("GET", ["commits", name @ ..]) => scope.get_commit(&name.join("/")),
+        ("GET", ["contents", file @ ..]) => scope.get_contents(&file.join("/"), call),
+
+        ("GET", ["pulls"]) => scope.list_pulls(call),
+        ("GET", ["pulls", pr]) => scope.get_pull(number(pr)?),
+
+        ("POST", ["check-runs"]) => scope.create_check(call),
+        ("GET", ["check-runs", id]) => scope.get_check(number(id)?),
+        ("PATCH", ["check-runs", id]) => scope.update_check(number(id)?, call),
+        ("GET", ["check-runs", id, "annotations"]) => scope.list_annotations(number(id)?, call),
+
+        ("GET", ["issues", "comments", id]) => scope.get_comment(number(id)?),
+        ("PATCH", ["issues", "comments", id]) => scope.update_comment(number(id)?, call),
+        ("GET", ["issues", pr, "comments"]) => scope.list_comments(number(pr)?, call),
+        ("POST", ["issues", pr, "comments"]) => scope.create_comment(number(pr)?, call),
+
+        (_, ["actions", rest @ ..]) => route_actions(scope, call, rest),
+        _ => found(None),
+    }
+}
+
+fn route_actions(scope: &mut Scope, call: &Call, path: &[&str]) -> Handled {
+    match (call.method.as_str(), path) {
+        ("GET", ["workflows", file]) => scope.get_workflow(file),
+        ("POST", ["workflows", file, "dispatches"]) => scope.dispatch(file, call),
+        ("GET", ["workflows", file, "runs"]) => {
+            let file = scope.workflow_file(file)?;
+            scope.list_runs(Some(&file), call)
+        }
+        ("GET", ["runs"]) => scope.list_runs(None, call),
+        ("GET", ["runs", id]) => scope.get_run(number(id)?, None),
+        ("GET", ["runs", id, "attempts", n]) => scope.get_run(number(id)?, Some(number(n)?)),
+        ("GET", ["runs", id, "jobs"]) => scope.list_jobs(number(id)?, None, call),
+        ("GET", ["runs", id, "attempts", n, "jobs"]) => {
+            scope.list_jobs(number(id)?, Some(number(n)?), call)
+        }
+        ("POST", ["runs", id, "cancel"]) => scope.cancel_run(number(id)?, false),
+        ("POST", ["runs", id, "force-cancel"]) => scope.cancel_run(number(id)?, true),
+        ("GET", ["runs", id, "artifacts"]) => scope.list_artifacts(number(id)?, call),
+        ("GET", ["artifacts", id, "zip"]) => scope.locate_artifact(number(id)?),
+        _ => found(None),
+    }
+}

@@ -1,0 +1,187 @@
+//! What runners, and people on the Actions page, do with a run.
+
+use std::process::Output;
+
+use super::{
+    Artifact, Repo,
+    auth::Caller,
+    runs::{Attempt, Job, WorkflowRun},
+    workflows::Inputs,
+};
+
+#[derive(Clone)]
+pub struct Run {
+    pub repo: Repo,
+    pub id: u64,
+    /// The workflow's file name.
+    pub workflow: String,
+    pub title: String,
+    /// The branch or tag that it was dispatched on.
+    pub branch: String,
+    /// With the workflow's defaults filled in.
+    pub inputs: Inputs,
+}
+
+impl std::fmt::Debug for Run {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "run {} of {}: {}", self.id, self.workflow, self.title)
+    }
+}
+
+impl Repo {
+    /// Oldest first.
+    pub fn runs(&self) -> Vec<Run> {
+        let handle = |run: &WorkflowRun| Run {
+            repo: self.clone(),
+            id: run.id,
+            workflow: run.file.clone(),
+            title: run.title.clone(),
+            branch: run.branch.clone(),
+            inputs: run.inputs.clone(),
+        };
+        self.with(|scope| scope.repo.runs.values().map(handle).collect())
+    }
+
+    /// Those that are queued or in progress.
+    pub fn live_runs(&self) -> Vec<Run> {
+        self.runs().into_iter().filter(Run::is_live).collect()
+    }
+
+    /// Starts a workflow on the default branch, as a person on the Actions page.
+    pub fn run_workflow(&self, login: &str, file: &str, inputs: Inputs) -> Run {
+        let started = self.with(|scope| {
+            scope.start_workflow(file, &scope.repo.default_branch.clone(), inputs, login)
+        });
+        let id = started.unwrap_or_else(|no| panic!("{}", String::from_utf8_lossy(&no.body)));
+        self.runs().into_iter().find(|run| run.id == id).unwrap()
+    }
+}
+
+impl Run {
+    fn with<T>(&self, act: impl FnOnce(&mut WorkflowRun) -> T) -> T {
+        self.repo.with(|scope| act(scope.run(self.id)))
+    }
+
+    /// The latest attempt's conclusion, or until there is one its status.
+    pub fn state(&self) -> String {
+        self.with(|run| {
+            let progress = &run.latest().progress;
+            progress.conclusion.as_deref().unwrap_or(progress.status()).to_owned()
+        })
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.with(|run| run.latest().progress.conclusion.is_none())
+    }
+
+    pub fn attempt(&self) -> usize {
+        self.with(|run| run.attempts.len())
+    }
+
+    /// The `job` input of the job workflow.
+    pub fn job(&self) -> serde_json::Value {
+        serde_json::from_str(&self.inputs["job"]).unwrap()
+    }
+
+    /// The name under which the job workflow uploads in this attempt.
+    pub fn artifact_name(&self) -> String {
+        format!("proofgate-{}-{}", self.inputs["id"], self.attempt())
+    }
+
+    /// A runner picks it up, unless one has already.
+    pub fn start(&self) {
+        assert!(self.is_live(), "{self:?} has completed already");
+        self.repo.with(|scope| {
+            let now = scope.site.now();
+            let attempt = scope.run(self.id).latest_mut();
+            if attempt.progress.status() == "queued" {
+                attempt.progress.start(now);
+                attempt.jobs.iter_mut().for_each(|job| job.progress.start(now));
+                scope.emit_run(self.id, "in_progress");
+            }
+        });
+    }
+
+    /// Does what the job workflow does: runs the real `exec`, uploads its folder and completes.
+    pub fn execute(&self) -> Output {
+        self.execute_with(&[])
+    }
+
+    /// The same, on a runner that has these variables.
+    pub fn execute_with(&self, variables: &[(&str, &str)]) -> Output {
+        let (output, artifact) = self.run_exec(variables);
+        let conclusion = if output.status.success() { "success" } else { "failure" };
+        self.finish(conclusion, &[], Vec::from_iter(artifact));
+        output
+    }
+
+    /// Only runs `exec`, so that a story can change the artifact before it finishes the run.
+    pub fn run_exec(&self, variables: &[(&str, &str)]) -> (Output, Option<Artifact>) {
+        self.start();
+        let dir = tempfile::tempdir().unwrap();
+        let [workspace, out] = ["workspace", "out"].map(|name| dir.path().join(name));
+        std::fs::create_dir(&workspace).unwrap();
+        let mut command = crate::support::proofgate();
+        command.arg("exec").arg("--out").arg(&out).current_dir(workspace);
+        self.repo.with(|scope| {
+            command
+                .env("PROOFGATE_JOB", &self.inputs["job"])
+                .env("GITHUB_SERVER_URL", &scope.site.url)
+                .env("GITHUB_REPOSITORY", &scope.repo.name)
+                .env("GITHUB_TOKEN", scope.site.issue(Caller::Runner(scope.repo.id)));
+        });
+        let output = command.envs(variables.iter().copied()).output().unwrap();
+        let artifact = out.exists().then(|| Artifact::folder(&self.artifact_name(), &out));
+        (output, artifact.filter(|artifact| !artifact.files.is_empty()))
+    }
+
+    /// Completes it. `jobs` are names and conclusions; the file's other jobs end as the run does.
+    pub fn finish(&self, conclusion: &str, jobs: &[(&str, &str)], artifacts: Vec<Artifact>) {
+        self.start();
+        artifacts.into_iter().for_each(|artifact| self.upload(artifact));
+        jobs.iter().for_each(|(name, conclusion)| self.finish_job(name, conclusion));
+        self.repo.with(|scope| scope.complete_run(self.id, conclusion));
+    }
+
+    /// Completes one job, which need not be named in the file, while the run goes on.
+    pub fn finish_job(&self, name: &str, conclusion: &str) {
+        self.start();
+        self.repo.with(|scope| {
+            let jobs = &mut scope.repo.runs.get_mut(&self.id).unwrap().latest_mut().jobs;
+            let index = jobs.iter().position(|job| job.name == name).unwrap_or_else(|| {
+                jobs.push(Job::queued(scope.site, name.to_owned()));
+                jobs.len() - 1
+            });
+            scope.complete_job(self.id, index, conclusion);
+        });
+    }
+
+    /// A person cancels it.
+    pub fn cancel(&self) {
+        self.repo.with(|scope| scope.complete_run(self.id, "cancelled"));
+    }
+
+    /// From now on only a force-cancel ends it, as with a job under `always()`.
+    pub fn ignore_cancel(&self) {
+        self.with(|run| run.ignores_cancel = true);
+    }
+
+    /// Queues a new attempt. Earlier artifacts stay, and GitHub sends no `requested` for it.
+    pub fn rerun(&self, login: &str) {
+        assert!(!self.is_live(), "{self:?} is still live");
+        self.repo.with(|scope| {
+            let run = scope.repo.runs.get_mut(&self.id).unwrap();
+            let names = run.latest().jobs.iter().map(|job| job.name.clone());
+            let attempt = Attempt::queued(scope.site, login, names);
+            run.attempts.push(attempt);
+        });
+    }
+
+    /// Deletes it, with its artifacts.
+    pub fn delete(&self) {
+        self.repo.with(|scope| {
+            scope.repo.runs.remove(&self.id);
+            scope.repo.artifacts.retain(|_, stored| stored.run != self.id);
+        });
+    }
+}
