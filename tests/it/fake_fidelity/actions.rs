@@ -85,3 +85,18 @@ fn an_artifact_comes_from_an_origin_that_refuses_our_token() {
     run.expire_artifacts();
     assert_eq!(it.get(&path).status, 410);
 }
+
+#[test]
+fn the_shipped_job_workflow_can_be_dispatched() {
+    let it = Setup::new();
+    it.repo.push("main", Commit::new().job_workflow());
+    let inputs = json!({ "id": "j1", "runs-on": "[\"gpu\"]", "container": "", "job": "{}" });
+    let body = json!({ "ref": "main", "inputs": inputs });
+    assert_eq!(
+        it.call("POST", "~/actions/workflows/proofgate-job.yml/dispatches", body).status,
+        204
+    );
+    let run = it.repo.runs().remove(0);
+    assert!(run.title.contains("j1"), "{run:?}");
+    assert_eq!(run.artifact_name(), "proofgate-j1-1");
+}
