@@ -4,6 +4,8 @@ use std::{collections::BTreeMap, time::Duration};
 
 use indexmap::IndexMap;
 use regex::Regex;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::{Cell, Inputs, Template};
 use crate::model::{CheckId, Filter, Kind, Patterns, RunnerId, Scripts};
@@ -17,7 +19,8 @@ pub struct Policy {
     pub override_needs: Role,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum Role {
     Write,
     Admin,
@@ -75,7 +78,8 @@ pub struct PullRequestTrigger {
 }
 
 /// Whether a fork's code may run.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum Forks {
     /// Once a writer has approved the exact commit.
     Approve,

@@ -1,0 +1,62 @@
+//! What is wrong with a file, where, and what to write instead.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// All of its text is plain, and may quote the file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    /// From 1.
+    pub line: u32,
+    /// From 1, in characters.
+    pub column: u32,
+    pub message: String,
+    pub hint: Option<String>,
+    /// The start of the line, if it is very long.
+    pub source_line: String,
+}
+
+impl Diagnostic {
+    pub(super) fn hint(&mut self, hint: impl Into<String>) {
+        self.hint = Some(shortened(&hint.into()));
+    }
+}
+
+/// Keeps a stored diagnostic small, whatever it quotes.
+pub(super) fn shortened(text: &str) -> String {
+    const MAX_BYTES: usize = 400;
+    if text.len() <= MAX_BYTES {
+        return text.into();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(MAX_BYTES)])
+}
+
+/// The candidate that `word` is most likely a slip for, if any is close.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let fold = |text: &str| text.to_lowercase().replace('_', "-");
+    let word = fold(word);
+    let tolerance = (word.chars().count() / 3).clamp(1, 4);
+    let scored = candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(word.len()) <= tolerance)
+        .map(|candidate| (strsim::osa_distance(&word, &fold(candidate)), candidate));
+    let closest = scored.min_by_key(|&(distance, _)| distance);
+    closest.filter(|&(distance, _)| distance <= tolerance).map(|(_, candidate)| candidate)
+}
+
+/// A hint for a word that is none of the candidates: the nearest, or else all of them.
+pub(super) fn suggest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let candidates: Vec<&str> = candidates.into_iter().collect();
+    match nearest(word, candidates.iter().copied()) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None if candidates.is_empty() => "remove it: there is nothing to choose from here".into(),
+        None => format!("choose from `{}`", candidates.join("`, `")),
+    }
+}

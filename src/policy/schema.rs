@@ -1,0 +1,78 @@
+//! The policy's JSON Schema, for editors.
+
+use std::{any::TypeId, borrow::Cow};
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, json_schema};
+
+use super::{
+    raw,
+    validate::{EVENTS, VERSION},
+    yaml::{At, Key, List, Map, OrEmpty, Text},
+};
+use crate::model::TestConcern;
+
+/// What `config/proofgate.schema.json` holds.
+pub fn schema() -> Schema {
+    SchemaSettings::draft07().into_generator().into_root_schema_for::<raw::Policy>()
+}
+
+macro_rules! inline_schema {
+    (impl$(<$inner:ident>)? for $kind:ty, |$generator:ident| $schema:expr) => {
+        impl$(<$inner: JsonSchema + 'static>)? JsonSchema for $kind {
+            fn inline_schema() -> bool {
+                true
+            }
+
+            fn schema_name() -> Cow<'static, str> {
+                std::any::type_name::<Self>().into()
+            }
+
+            fn json_schema($generator: &mut SchemaGenerator) -> Schema {
+                $schema
+            }
+        }
+    };
+}
+
+inline_schema!(impl<T> for Key<T>, |generator| generator.subschema_for::<T>());
+inline_schema!(impl<T> for OrEmpty<T>, |generator| generator.subschema_for::<Option<T>>());
+inline_schema!(impl<T> for At<T>, |generator| match TypeId::of::<T>() == TypeId::of::<String>() {
+    true => json_schema!({ "type": ["string", "number", "boolean"] }),
+    false => generator.subschema_for::<T>(),
+});
+inline_schema!(impl<T> for Map<T>, |generator| {
+    json_schema!({ "type": "object", "additionalProperties": generator.subschema_for::<T>() })
+});
+inline_schema!(impl for List, |generator| one_or_many(&generator.subschema_for::<Text>()));
+
+fn one_or_many(item: &Schema) -> Schema {
+    json_schema!({ "anyOf": [item, { "type": "array", "items": item }] })
+}
+
+pub(super) fn version(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({ "const": VERSION })
+}
+
+pub(super) fn on(generator: &mut SchemaGenerator) -> Schema {
+    let names: Vec<_> = EVENTS.into_iter().filter(|&event| event != "schedule").collect();
+    let names = one_or_many(&json_schema!({ "enum": names }));
+    json_schema!({ "anyOf": [names, generator.subschema_for::<raw::Events>()] })
+}
+
+pub(super) fn matrix(generator: &mut SchemaGenerator) -> Schema {
+    let cells = generator.subschema_for::<Vec<Map<Text>>>();
+    json_schema!({ "anyOf": [cells, generator.subschema_for::<Map<List>>()] })
+}
+
+pub(super) fn container(generator: &mut SchemaGenerator) -> Schema {
+    let fields = generator.subschema_for::<raw::ContainerFields>();
+    json_schema!({ "anyOf": [{ "type": "string" }, fields] })
+}
+
+pub(super) fn submodules(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({ "enum": [true, false, "recursive"] })
+}
+
+pub(super) fn concerns(generator: &mut SchemaGenerator) -> Schema {
+    one_or_many(&generator.subschema_for::<TestConcern>())
+}

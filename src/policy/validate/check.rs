@@ -1,0 +1,62 @@
+//! One check, from its parts.
+
+use std::{collections::HashMap, time::Duration};
+
+use super::{Validator, patterns::Of, runner::Declared, templates::Scope};
+use crate::{
+    model::CheckId,
+    policy::{Check, Forks, Triggers, limits::MAX_TIMEOUT, raw, yaml::Text},
+};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_hours(6);
+
+/// What the top of the policy gives every check.
+pub struct Shared<'a> {
+    pub policy: &'a raw::Policy,
+    pub on: &'a Triggers,
+    pub runners: &'a HashMap<&'a str, Declared<'a>>,
+}
+
+impl Validator<'_> {
+    /// Leaves `needs` empty: that takes all checks.
+    pub(super) fn check(&mut self, id: &Text, raw: &raw::Check, shared: &Shared<'_>) -> Check {
+        self.check_id(id);
+        let on = raw.on.as_ref().map_or_else(|| shared.on.clone(), |on| self.triggers(on));
+        let required = raw.required.unwrap_or(true);
+        self.require_a_trigger(id, &on, required);
+        let cells = self.cells(raw.matrix.as_ref());
+        let scope = Scope::new(id, raw, &cells, shared.policy);
+        let forks = if raw.workflow.is_some() { Forks::Never } else { Forks::Approve };
+        Check {
+            id: CheckId::new(id.as_str()),
+            name: raw.name.as_ref().unwrap_or(id).value.clone(),
+            paths: self.filter("paths", &raw.paths, &raw.paths_ignore, Of::Paths),
+            required,
+            needs: Vec::new(),
+            forks: raw.forks.unwrap_or(forks),
+            inputs: self.inputs(&raw.inputs),
+            runner: self.runner_of(raw, shared, &scope),
+            timeout: raw
+                .timeout
+                .as_ref()
+                .map_or(DEFAULT_TIMEOUT, |t| self.duration(t, MAX_TIMEOUT)),
+            work: self.work(raw, &on, &scope),
+            kind: self.kind(raw, &on),
+            on,
+            cells,
+        }
+    }
+
+    /// Only a pull request or a push has a roll-up that can wait for a check.
+    fn require_a_trigger(&mut self, id: &Text, on: &Triggers, required: bool) {
+        if on.pull_request.is_some() || on.push.is_some() {
+            return;
+        }
+        if required {
+            self.error(id.at, format!("`{id}` is required, but no pull request or push starts it"))
+                .hint("add `pull_request` to its `on`, or set `required: false`");
+        } else if !on.command && !on.manual && on.schedule.is_empty() {
+            self.warn(id.at, format!("nothing starts `{id}`")).hint("add a trigger to its `on`");
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! A check's `inputs`.
+
+use indexmap::IndexMap;
+use regex::Regex;
+
+use super::Validator;
+use crate::policy::{
+    Input,
+    inputs::ANCHORS,
+    limits::MAX_INPUT_PATTERNS,
+    raw,
+    yaml::{Map, OrEmpty, Text},
+};
+
+impl Validator<'_> {
+    pub(super) fn inputs(&mut self, raw: &Map<OrEmpty<raw::Input>>) -> IndexMap<String, Input> {
+        self.variable_names("input", raw.keys());
+        raw.0.iter().map(|(name, raw)| (name.value.clone(), self.input(name, raw))).collect()
+    }
+
+    fn input(&mut self, name: &Text, raw: &raw::Input) -> Input {
+        if name.value == "policy" {
+            self.error(name.at, "an input cannot be named `policy`")
+                .hint("`policy=head` in a command means the pull request's own policy; rename it");
+        }
+        let options = raw.options.as_ref().map_or_else(Vec::new, |list| self.some_items(list));
+        let input = Input {
+            default: raw.default.as_ref().map_or_else(String::new, Text::to_string),
+            description: raw.description.as_ref().map(|text| text.trim().into()),
+            options: options.into_iter().map(|option| option.value).collect(),
+            pattern: raw.pattern.as_ref().and_then(|pattern| self.expression(pattern)),
+        };
+        match (&*raw.default, input.problem_with(&input.default)) {
+            (Some(default), Some(problem)) => self
+                .error(default.at, format!("the default of `{name}` is not allowed: {problem}"))
+                .hint("change the default, or allow it"),
+            (None, Some(_)) if !input.options.is_empty() => self
+                .error(name.at, format!("`{name}` has options but no default"))
+                .hint(format!("add `default: {}`", input.options[0])),
+            _ => {}
+        }
+        input
+    }
+
+    fn expression(&mut self, text: &Text) -> Option<Regex> {
+        if !self.expressions.contains_key(text.as_str()) {
+            if self.expressions.len() >= MAX_INPUT_PATTERNS {
+                let message = format!("a policy has at most {MAX_INPUT_PATTERNS} input patterns");
+                self.error(text.at, message);
+                return None;
+            }
+            self.expressions.insert(text.value.clone(), anchored(text));
+        }
+        let compiled = self.expressions[text.as_str()].clone();
+        compiled
+            .map_err(|cause| self.error(text.at, format!("invalid regular expression: {cause}")))
+            .ok()
+    }
+}
+
+fn anchored(expression: &str) -> Result<Regex, String> {
+    // Alone first: `a)|(b` is valid between the anchors, and would escape them.
+    let compiled = Regex::new(expression)
+        .and_then(|_| Regex::new(&format!("{}{expression}{}", ANCHORS.0, ANCHORS.1)));
+    compiled.map_err(|error| {
+        let drawing = error.to_string();
+        drawing.rsplit("error: ").next().unwrap_or(&drawing).to_owned()
+    })
+}

@@ -1,0 +1,141 @@
+//! `tests` and `benchmark`: where the reports are, and the rules that judge them.
+
+use std::{fmt::Display, str::FromStr};
+
+use serde_saphyr::Location;
+
+use super::{Validator, patterns::Of};
+use crate::{
+    model::{Baseline, BenchRules, Kind, Patterns, Reports, TestConcern, TestRules},
+    policy::{
+        Triggers,
+        diagnostic::suggest,
+        limits::{MAX_RETRIES, MAX_ROUNDS},
+        raw,
+        yaml::{At, List, Text},
+    },
+};
+
+const CONCERNS: [(&str, TestConcern); 6] = [
+    ("silenced_failing", TestConcern::SilencedFailing),
+    ("removed_failing", TestConcern::RemovedFailing),
+    ("no_longer_checked", TestConcern::NoLongerChecked),
+    ("removed", TestConcern::Removed),
+    ("changed_kind", TestConcern::ChangedKind),
+    ("flaky", TestConcern::Flaky),
+];
+
+/// `reports`, `base-reports` and `head-reports`.
+type ReportKeys<'a> = [&'a Option<List>; 3];
+
+impl Validator<'_> {
+    pub(super) fn kind(&mut self, check: &raw::Check, on: &Triggers) -> Kind {
+        let uploaded = check.workflow.is_some();
+        match (&*check.tests, &*check.benchmark) {
+            (None, None) => Kind::Plain,
+            (Some(tests), None) => self.tests(tests, uploaded),
+            (None, Some(benchmark)) => self.benchmark(benchmark, uploaded, on),
+            (Some(_), Some(benchmark)) => {
+                self.error(benchmark.at, "a check has `tests` or `benchmark`, not both")
+                    .hint("make it two checks");
+                Kind::Plain
+            }
+        }
+    }
+
+    fn tests(&mut self, raw: &At<raw::Tests>, uploaded: bool) -> Kind {
+        let keys = [&*raw.reports, &*raw.base_reports, &*raw.head_reports];
+        let reports = self.reports(raw.at, keys, uploaded);
+        let has_base = !uploaded || raw.base_reports.is_some();
+        let baseline = match &*raw.baseline {
+            Some(chosen) if !has_base && chosen.value != Baseline::Never => {
+                self.error(chosen.at, "the workflow gives no baseline")
+                    .hint("add `base-reports`, or remove `baseline`");
+                Baseline::Never
+            }
+            Some(chosen) => chosen.value,
+            None if has_base => Baseline::default(),
+            None => Baseline::Never,
+        };
+        if let Some(retries) = raw.retries.as_ref().filter(|retries| uploaded && retries.value > 0)
+        {
+            self.error(retries.at, "a check with `workflow` cannot have `retries`")
+                .hint("retry within the workflow");
+        }
+        let concerns = raw.fail_on.as_ref().map_or_else(Vec::new, |list| self.items(list));
+        let rules = TestRules {
+            baseline,
+            retries: raw.retries.as_ref().map_or(0, |n| self.number("retries", n, 0..=MAX_RETRIES)),
+            fail_on: concerns.iter().filter_map(|text| self.concern(text)).collect(),
+        };
+        Kind::Tests { reports, rules }
+    }
+
+    fn concern(&mut self, text: &Text) -> Option<TestConcern> {
+        let found = CONCERNS.into_iter().find(|(name, _)| *name == text.value);
+        if found.is_none() {
+            self.error(text.at, format!("unknown value `{text}`"))
+                .hint(suggest(text, CONCERNS.map(|(name, _)| name)));
+        }
+        found.map(|(_, concern)| concern)
+    }
+
+    fn benchmark(&mut self, raw: &At<raw::Benchmark>, uploaded: bool, on: &Triggers) -> Kind {
+        let keys = [&*raw.reports, &*raw.base_reports, &*raw.head_reports];
+        let reports = self.reports(raw.at, keys, uploaded);
+        if uploaded && raw.base_reports.is_none() && (on.pull_request.is_some() || on.command) {
+            self.error(raw.at, "a pull request's benchmark has nothing to be compared with")
+                .hint("measure `${{ base.sha }}` in the workflow too, and add `base-reports`");
+        }
+        let usual = BenchRules::default();
+        let max_rounds = raw.max_rounds.as_ref();
+        let rules = BenchRules {
+            threshold: self.amount(&raw.threshold).unwrap_or(usual.threshold),
+            min_delta: self.amount(&raw.min_delta),
+            include: self.names(&raw.include),
+            higher_is_better: self.names(&raw.higher_is_better),
+            lower_is_better: self.names(&raw.lower_is_better),
+            max_rounds: max_rounds
+                .map_or(usual.max_rounds, |n| self.number("max-rounds", n, 1..=MAX_ROUNDS)),
+            trust_single_run: raw.trust_single_run.unwrap_or(usual.trust_single_run),
+            series: raw.series.as_ref().map_or(usual.series, Text::to_string),
+        };
+        Kind::Benchmark { reports, rules }
+    }
+
+    fn reports(&mut self, at: Location, keys: ReportKeys<'_>, uploaded: bool) -> Reports {
+        match (keys, uploaded) {
+            ([Some(written), None, None], false) => {
+                return Reports::Written(self.patterns(written, Of::Reports));
+            }
+            ([head @ Some(_), base, None] | [None, base, head @ Some(_)], true) => {
+                return Reports::Uploaded { base: self.names(base), head: self.names(head) };
+            }
+            ([_, Some(side), _] | [_, _, Some(side)], false) => self
+                .error(side.at, "`base-reports` and `head-reports` are for a check with `workflow`")
+                .hint("write `reports`: `run` writes the same files on each side"),
+            ([Some(_), _, Some(head)], true) => self
+                .error(head.at, "`reports` and `head-reports` mean the same here")
+                .hint("keep one of them"),
+            (_, false) => self
+                .error(at, "`reports` is missing")
+                .hint("name what `run` writes, as in `reports: [results.json]`"),
+            (_, true) => self
+                .error(at, "`head-reports` is missing")
+                .hint("name files in the artifacts, as in `head-reports: ['**/head/*.json']`"),
+        }
+        Reports::Written(Patterns::default())
+    }
+
+    fn names(&mut self, list: &Option<List>) -> Patterns {
+        list.as_ref().map_or_else(Patterns::default, |list| self.patterns(list, Of::Names))
+    }
+
+    fn amount<T: FromStr<Err: Display>>(&mut self, text: &Option<Text>) -> Option<T> {
+        let text = text.as_ref()?;
+        let refuse = |cause: T::Err| {
+            self.error(text.at, format!("`{text}` is not a valid amount")).hint(cause.to_string());
+        };
+        text.parse().map_err(refuse).ok()
+    }
+}

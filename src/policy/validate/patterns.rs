@@ -1,0 +1,145 @@
+//! Lists of patterns, and the traps in GitHub's grammar for them.
+
+use super::Validator;
+use crate::{
+    model::{Filter, Pattern, Patterns},
+    policy::{
+        limits::{MAX_PATTERN_BYTES, MAX_PATTERNS},
+        yaml::{List, Text},
+    },
+};
+
+/// What the patterns are matched against.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Of {
+    Paths,
+    Branches,
+    /// What `run` writes.
+    Reports,
+    /// Files in artifacts, and benchmarks' series.
+    Names,
+}
+
+impl Validator<'_> {
+    pub(super) fn filter(
+        &mut self,
+        key: &str,
+        only: &Option<List>,
+        except: &Option<List>,
+        of: Of,
+    ) -> Filter {
+        match (only, except) {
+            (None, None) => Filter::Everything,
+            (Some(only), None) => Filter::Only(self.patterns(only, of)),
+            (None, Some(except)) => Filter::Except(self.patterns(except, of)),
+            (Some(_), Some(except)) => {
+                self.error(except.at, format!("`{key}` and `{key}-ignore` exclude each other"))
+                    .hint(format!("keep `{key}`, and add these to its end with a leading `!`"));
+                Filter::Everything
+            }
+        }
+    }
+
+    pub(super) fn patterns(&mut self, list: &List, of: Of) -> Patterns {
+        let items = self.some_items(list);
+        if let Some(first) = items.first()
+            && items.iter().all(|item| item.starts_with('!'))
+        {
+            self.warn(first.at, "a list of only `!` patterns matches nothing")
+                .hint("put `'**'` first, to match everything else");
+        }
+        Patterns(items.iter().filter_map(|item| self.pattern(item, of)).collect())
+    }
+
+    fn pattern(&mut self, text: &Text, of: Of) -> Option<Pattern> {
+        let source = if of == Of::Reports { self.report_path(text)? } else { text.as_str() };
+        let pattern = self.compile(source).map_err(|cause| self.error(text.at, cause)).ok()?;
+        let found = trap(source, of).or_else(|| self.miss(&pattern, of));
+        if let Some((message, hint)) = found {
+            self.warn(text.at, message).hint(hint);
+        }
+        Some(pattern)
+    }
+
+    fn compile(&mut self, source: &str) -> Result<Pattern, String> {
+        if let Some(pattern) = self.patterns.get(source) {
+            return Ok(pattern.clone());
+        }
+        if source.contains("${{") {
+            return Err("`${{ }}` is not filled in within a pattern".into());
+        }
+        if source.len() > MAX_PATTERN_BYTES {
+            return Err(format!("a pattern has at most {MAX_PATTERN_BYTES} bytes"));
+        }
+        if self.patterns.len() >= MAX_PATTERNS {
+            return Err(format!("a policy has at most {MAX_PATTERNS} different patterns"));
+        }
+        let pattern: Pattern =
+            source.parse().map_err(|cause| format!("invalid pattern `{source}`: {cause}"))?;
+        self.patterns.insert(source.into(), pattern.clone());
+        Ok(pattern)
+    }
+
+    /// `exec` deletes what these match before each run, so they must stay clear of all else.
+    fn report_path<'t>(&mut self, text: &'t Text) -> Option<&'t str> {
+        let path = text.trim_start_matches("./").trim_end_matches('/');
+        let segments = || path.trim_start_matches('!').split(['/', '\\']);
+        let is_absolute = text.starts_with(['/', '\\', '~']) || path.get(1..2) == Some(":");
+        let (cause, hint) = if is_absolute || segments().any(|s| matches!(s, ".." | ".git")) {
+            (
+                "leaves the checkout",
+                "write the report inside the checkout, and give its path from there",
+            )
+        } else if segments().all(|s| matches!(s, "" | "." | "*" | "**")) {
+            ("is the whole checkout", "name the reports alone: they are deleted before each run")
+        } else if path.starts_with('$') && !path.starts_with("${{") {
+            ("starts with a variable, which is not expanded", "give its path from the checkout")
+        } else {
+            return Some(path);
+        };
+        self.error(text.at, format!("the report path `{text}` {cause}")).hint(hint);
+        None
+    }
+
+    fn miss(&self, pattern: &Pattern, of: Of) -> Option<(String, String)> {
+        let paths = self.paths.filter(|_| of == Of::Paths)?;
+        if paths.iter().any(|path| pattern.covers(path)) {
+            return None;
+        }
+        let text = pattern.as_str();
+        let body = text.trim_start_matches('!');
+        let folder = format!("{body}/");
+        let hint = if paths.iter().any(|path| path.starts_with(folder.as_bytes())) {
+            format!("it is a folder; write `{text}/**` for the files in it")
+        } else if !body.contains('/') && !body.starts_with("**") {
+            format!("it covers only the top folder; `**/{body}` covers all")
+        } else {
+            "a pattern covers a whole path from the repository's root, and case counts".into()
+        };
+        Some((format!("`{text}` matches no file in the repository"), hint))
+    }
+}
+
+/// A warning and its hint, for a pattern that is valid but hardly what its author meant.
+fn trap(text: &str, of: Of) -> Option<(String, String)> {
+    let body = text.strip_prefix('!').unwrap_or(text);
+    let sign = &text[..text.len() - body.len()];
+    let rooted = body.strip_prefix("./").or_else(|| body.strip_prefix('/'));
+    let (cause, hint) = if body.replace(r"\+", "").contains("++") {
+        let escaped = text.replace('+', r"\+");
+        ("`+` repeats the character before it", format!("write `'{escaped}'` for plus signs"))
+    } else if of != Of::Names && body.contains('{') && body.contains(',') {
+        ("braces are plain characters", "write one pattern for each choice".into())
+    } else if let Some(rest) = rooted.filter(|_| of == Of::Paths) {
+        ("no path starts with `/` or `./`", format!("write `{sign}{rest}`"))
+    } else if of == Of::Paths && body.ends_with('/') {
+        ("a folder alone matches no file", format!("write `{text}**`"))
+    } else if let Some(rest) = body.strip_prefix("refs/heads/").filter(|_| of == Of::Branches) {
+        ("a branch is named without `refs/heads/`", format!("write `{sign}{rest}`"))
+    } else if body.starts_with(['‘', '“']) {
+        ("curly quotes are part of the pattern", "write straight quotes".into())
+    } else {
+        return None;
+    };
+    Some((format!("in `{text}`, {cause}"), hint))
+}

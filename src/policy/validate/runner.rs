@@ -1,0 +1,91 @@
+//! `runners`, and a check's choice among them.
+
+use std::{collections::HashMap, time::Duration};
+
+use super::{Validator, check::Shared, templates::Scope};
+use crate::{
+    model::RunnerId,
+    policy::{
+        DEFAULT_QUEUE_TIMEOUT, Runner,
+        diagnostic::suggest,
+        limits::{MAX_LABEL_BYTES, MAX_LABELS, MAX_PARALLEL, MAX_QUEUE_TIMEOUT},
+        raw,
+        yaml::{Map, OrEmpty, Text},
+    },
+};
+
+/// A runner whose templates are still text: their names depend on the check that uses it.
+pub struct Declared<'a> {
+    group: Option<&'a Text>,
+    labels: Vec<Text>,
+    max_parallel: Option<u32>,
+    queue_timeout: Duration,
+}
+
+impl Validator<'_> {
+    pub(super) fn runners<'r>(
+        &mut self,
+        raw: &'r Map<OrEmpty<raw::Runner>>,
+    ) -> HashMap<&'r str, Declared<'r>> {
+        raw.0.iter().map(|(id, runner)| (id.as_str(), self.declared(runner))).collect()
+    }
+
+    fn declared<'r>(&mut self, raw: &'r raw::Runner) -> Declared<'r> {
+        let mut labels = raw.labels.as_ref().map_or_else(Vec::new, |list| self.items(list));
+        if let Some(extra) = labels.get(MAX_LABELS) {
+            self.error(extra.at, format!("a runner has at most {MAX_LABELS} labels"));
+            labels.truncate(MAX_LABELS);
+        }
+        for text in labels.iter().chain(&*raw.group) {
+            if text.trim().is_empty() || text.len() > MAX_LABEL_BYTES {
+                self.error(text.at, format!("a label or group has 1 to {MAX_LABEL_BYTES} bytes"));
+            }
+        }
+        let (max_parallel, wait) = (raw.max_parallel.as_ref(), raw.queue_timeout.as_ref());
+        Declared {
+            group: raw.group.as_ref(),
+            labels,
+            max_parallel: max_parallel.map(|n| self.number("max-parallel", n, 1..=MAX_PARALLEL)),
+            queue_timeout: wait
+                .map_or(DEFAULT_QUEUE_TIMEOUT, |t| self.duration(t, MAX_QUEUE_TIMEOUT)),
+        }
+    }
+
+    pub(super) fn runner_of(
+        &mut self,
+        check: &raw::Check,
+        shared: &Shared<'_>,
+        scope: &Scope<'_>,
+    ) -> Option<Runner> {
+        let runs_scripts = check.run.is_some() && check.workflow.is_none();
+        let Some(id) = &*check.runner else {
+            if runs_scripts {
+                self.error(scope.check.at, format!("`{}` has no `runner`", scope.check))
+                    .hint("add `runner`, with an id from `runners`");
+            }
+            return None;
+        };
+        let Some(declared) = shared.runners.get(id.as_str()) else {
+            let hint = match shared.runners.is_empty() {
+                true => {
+                    format!("declare it at the top: `runners: {{ {id}: {{ labels: [{id}] }} }}`")
+                }
+                false => suggest(id, shared.policy.runners.names()),
+            };
+            self.error(id.at, format!("there is no runner `{id}` under `runners`")).hint(hint);
+            return None;
+        };
+        if runs_scripts && declared.labels.is_empty() && declared.group.is_none() {
+            self.error(id.at, format!("the runner `{id}` has no `labels` or `group`"))
+                .hint("add one; only a check with `workflow` finds its own runner");
+        }
+        let usable = declared.labels.iter().filter(|label| label.len() <= MAX_LABEL_BYTES);
+        Some(Runner {
+            id: RunnerId::new(id.as_str()),
+            group: declared.group.map(|group| self.template(group, scope)),
+            labels: usable.map(|label| self.template(label, scope)).collect(),
+            max_parallel: declared.max_parallel,
+            queue_timeout: declared.queue_timeout,
+        })
+    }
+}

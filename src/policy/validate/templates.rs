@@ -1,0 +1,109 @@
+//! Reading `${{ name }}`, against the names that a check defines.
+
+use std::collections::BTreeSet;
+
+use super::Validator;
+use crate::policy::{Cell, Piece, Template, diagnostic::suggest, raw, yaml::Text};
+
+const FIXED: [(&str, Piece); 5] = [
+    ("id", Piece::Id),
+    ("pr", Piece::Pr),
+    ("head.sha", Piece::HeadSha),
+    ("base.sha", Piece::BaseSha),
+    ("base.ref", Piece::BaseRef),
+];
+
+/// The names that one check's templates may use.
+pub struct Scope<'a> {
+    pub check: &'a Text,
+    inputs: BTreeSet<&'a str>,
+    flags: BTreeSet<&'a str>,
+    cells: &'a [Cell],
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(id: &'a Text, raw: &'a raw::Check, cells: &'a [Cell], top: &'a raw::Policy) -> Self {
+        let (inputs, flags) = (raw.inputs.names().collect(), top.flags.names().collect());
+        Self { check: id, inputs, flags, cells }
+    }
+
+    fn piece(&self, name: &str) -> Option<Piece> {
+        match name.split_once('.') {
+            Some(("inputs", key)) => self.inputs.contains(key).then(|| Piece::Input(key.into())),
+            Some(("flags", key)) => self.flags.contains(key).then(|| Piece::Flag(key.into())),
+            Some(("matrix", key)) => {
+                self.cells.iter().all(|c| c.contains_key(key)).then(|| Piece::Matrix(key.into()))
+            }
+            _ => FIXED.into_iter().find(|(fixed, _)| *fixed == name).map(|(_, piece)| piece),
+        }
+    }
+
+    fn hint(&self, name: &str) -> String {
+        if let Some(key) = name.strip_prefix("matrix.")
+            && self.cells.iter().any(|cell| cell.contains_key(key))
+        {
+            return format!("give `{key}` a value in every cell of the matrix");
+        }
+        if name.starts_with("secrets.") {
+            return "a policy has no secrets; use them in a workflow of your own".into();
+        }
+        if name.contains([' ', '(', '|', '&', '=', '!']) {
+            return "`${{ }}` holds one name; there are no expressions".into();
+        }
+        let axes = self.cells.iter().take(1).flat_map(Cell::keys);
+        let names: Vec<String> = (FIXED.iter().map(|(name, _)| (*name).to_owned()))
+            .chain(self.inputs.iter().map(|key| format!("inputs.{key}")))
+            .chain(axes.map(|key| format!("matrix.{key}")))
+            .chain(self.flags.iter().map(|key| format!("flags.{key}")))
+            .collect();
+        suggest(name, names.iter().map(String::as_str))
+    }
+}
+
+impl Validator<'_> {
+    pub(super) fn template(&mut self, text: &Text, scope: &Scope<'_>) -> Template {
+        let mut parts = text.split("${{");
+        let mut pieces = Vec::from_iter(parts.next().map(|start| Piece::Text(start.into())));
+        for part in parts {
+            let Some((name, after)) = part.split_once("}}") else {
+                self.error(text.at, "`${{` is never closed").hint("end the name with `}}`");
+                break;
+            };
+            let name = name.trim();
+            let Some(piece) = scope.piece(name) else {
+                let message = format!("check `{}` has no `{name}` to fill in", scope.check);
+                self.error(text.at, message).hint(scope.hint(name));
+                break;
+            };
+            pieces.extend([piece, Piece::Text(after.into())]);
+        }
+        pieces.retain(|piece| !matches!(piece, Piece::Text(text) if text.is_empty()));
+        Template(pieces)
+    }
+
+    /// A script is never a template, so that a comment's text never becomes shell.
+    pub(super) fn script(&mut self, key: &str, text: &Text) -> String {
+        if text.trim().is_empty() {
+            self.error(text.at, format!("`{key}` is empty"));
+        }
+        if let Some((_, rest)) = text.split_once("${{") {
+            let name = rest.split("}}").next().unwrap_or(rest).trim();
+            let hint = match variable_for(name) {
+                Some(variable) => format!("write `\"$PROOFGATE_{variable}\"`"),
+                None => "set a variable under `env`, and use that".into(),
+            };
+            self.error(text.at, format!("`${{{{ }}}}` is not allowed in `{key}`")).hint(hint);
+        }
+        text.value.clone()
+    }
+}
+
+fn variable_for(name: &str) -> Option<String> {
+    let variable = match name.split_once('.') {
+        Some(("inputs", key)) => format!("input_{key}"),
+        Some(("flags", key)) => format!("flag_{key}"),
+        Some(("matrix", _) | ("head" | "base", "sha")) => name.into(),
+        _ => (name == "pr").then(|| name.into())?,
+    };
+    Some(super::names::as_variable(&variable))
+}

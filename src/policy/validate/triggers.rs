@@ -1,0 +1,108 @@
+//! `on`, in each shape that a workflow file allows.
+
+use croner::{
+    Cron,
+    parser::{CronParser, Seconds, Year},
+};
+use jiff::civil::date;
+
+use super::{Validator, patterns::Of};
+use crate::model::Filter;
+use crate::policy::{
+    PullRequestTrigger, Triggers,
+    diagnostic::suggest,
+    limits::MAX_SCHEDULES,
+    raw,
+    source::actions_equivalent,
+    yaml::{At, Shape, Text},
+};
+
+pub const EVENTS: [&str; 5] = ["pull_request", "push", "command", "manual", "schedule"];
+
+const EVERY_PULL_REQUEST: PullRequestTrigger =
+    PullRequestTrigger { branches: Filter::Everything, drafts: true };
+
+impl Validator<'_> {
+    pub(super) fn default_triggers(&mut self, on: Option<&raw::On>) -> Triggers {
+        match on {
+            Some(on) => self.triggers(on),
+            None => Triggers { pull_request: Some(EVERY_PULL_REQUEST), ..Triggers::default() },
+        }
+    }
+
+    pub(super) fn triggers(&mut self, on: &raw::On) -> Triggers {
+        match &on.value {
+            Shape::Map(events) => self.events(events),
+            Shape::List(names) => self.named_events(names),
+            _ => self.named_events(self.source.scalar(on).as_slice()),
+        }
+    }
+
+    fn named_events(&mut self, names: &[Text]) -> Triggers {
+        let mut on = Triggers::default();
+        for name in names {
+            match name.as_str() {
+                "pull_request" => on.pull_request = Some(EVERY_PULL_REQUEST),
+                "push" => on.push = Some(Filter::Everything),
+                "command" => on.command = true,
+                "manual" => on.manual = true,
+                "schedule" => {
+                    on.schedule = self.schedule(&At { value: Vec::new(), at: name.at });
+                }
+                other => {
+                    let hint = actions_equivalent(other, &EVENTS)
+                        .unwrap_or_else(|| suggest(other, EVENTS));
+                    self.error(name.at, format!("unknown trigger `{other}`")).hint(hint);
+                    // A stand-in, so that the slip is not also reported as a missing trigger.
+                    on.push.get_or_insert_default();
+                }
+            }
+        }
+        on
+    }
+
+    fn events(&mut self, events: &raw::Events) -> Triggers {
+        let pull_request = events.pull_request.as_ref().map(|raw| PullRequestTrigger {
+            branches: self.filter("branches", &raw.branches, &raw.branches_ignore, Of::Branches),
+            drafts: raw.drafts.unwrap_or(true),
+        });
+        let push = events.push.as_ref();
+        Triggers {
+            pull_request,
+            push: push
+                .map(|p| self.filter("branches", &p.branches, &p.branches_ignore, Of::Branches)),
+            command: events.command.is_some(),
+            manual: events.manual.is_some(),
+            schedule: events.schedule.as_ref().map_or_else(Vec::new, |times| self.schedule(times)),
+        }
+    }
+
+    fn schedule(&mut self, times: &At<Vec<raw::Schedule>>) -> Vec<Cron> {
+        if times.is_empty() {
+            self.error(times.at, "`schedule` has no times")
+                .hint("write `schedule: [{ cron: '0 6 * * *' }]`");
+        }
+        if let Some(extra) = times.get(MAX_SCHEDULES) {
+            self.error(extra.cron.at, format!("a schedule has at most {MAX_SCHEDULES} entries"));
+            return Vec::new();
+        }
+        times.iter().filter_map(|time| self.cron(&time.cron)).collect()
+    }
+
+    fn cron(&mut self, text: &Text) -> Option<Cron> {
+        let parser = CronParser::builder()
+            .seconds(Seconds::Disallowed)
+            .year(Year::Disallowed)
+            .sloppy_ranges(true)
+            .build();
+        let any_day = date(2000, 1, 1).at(0, 0, 0, 0);
+        let cause = match parser.parse(text) {
+            Ok(cron) if cron.find_next_occurrence(&any_day, true).is_ok() => return Some(cron),
+            Ok(_) => "that day never comes".into(),
+            Err(error) => error.to_string(),
+        };
+        self.error(text.at, format!("`{text}` is not a schedule: {cause}"))
+            .hint("write minute, hour, day, month and weekday in UTC, as in `'0 6 * * 1-5'`");
+        None
+    }
+}

@@ -1,0 +1,152 @@
+//! Who does a check's work: its scripts, or a workflow of the team's own.
+
+use std::collections::BTreeMap;
+
+use super::{Validator, templates::Scope};
+use crate::{
+    model::{JOB_WORKFLOW, Scripts, Submodules},
+    policy::{
+        ContainerTemplate, Exec, Piece, Template, Triggers, Work, Workflow,
+        diagnostic::suggest,
+        limits::{MAX_SCRIPT_BYTES, MAX_WORKFLOW_INPUTS},
+        raw,
+        yaml::{At, Map, Shape, Text},
+    },
+};
+
+impl Validator<'_> {
+    pub(super) fn work(&mut self, raw: &raw::Check, on: &Triggers, scope: &Scope<'_>) -> Work {
+        match &*raw.workflow {
+            Some(workflow) => {
+                self.refuse_script_keys(raw);
+                Work::Workflow(self.workflow(workflow, on, scope))
+            }
+            None => Work::Exec(self.exec(raw, scope)),
+        }
+    }
+
+    fn exec(&mut self, raw: &raw::Check, scope: &Scope<'_>) -> Exec {
+        let id = scope.check;
+        if raw.run.is_none() {
+            self.error(id.at, format!("`{id}` has nothing to do"))
+                .hint("add `run` with a script, or `workflow` with a file");
+        }
+        let env = raw.env.0.iter().flat_map(|(name, value)| [name, value]);
+        let texts = raw.build.iter().chain(&*raw.run).chain(env);
+        if texts.map(|text| text.len()).sum::<usize>() > MAX_SCRIPT_BYTES {
+            let most = MAX_SCRIPT_BYTES / 1024;
+            self.error(id.at, format!("the scripts and `env` of `{id}` exceed {most} KiB"))
+                .hint("move the script to a file in the repository, and run that");
+        }
+        raw.env.keys().for_each(|name| self.env_name(name));
+        let job_workflow = raw.job_workflow.as_ref();
+        Exec {
+            scripts: Scripts {
+                build: raw.build.as_ref().map(|text| self.script("build", text)),
+                run: raw.run.as_ref().map_or_else(String::new, |text| self.script("run", text)),
+                shell: raw.shell.as_ref().map(|shell| shell.value),
+                submodules: raw
+                    .submodules
+                    .as_ref()
+                    .map_or(Submodules::None, |t| self.submodules(t)),
+            },
+            env: self.templates(&raw.env, scope),
+            container: raw.container.as_ref().and_then(|raw| self.container(raw, scope)),
+            job_workflow: job_workflow.map_or(JOB_WORKFLOW.into(), |file| self.workflow_file(file)),
+        }
+    }
+
+    fn submodules(&mut self, text: &Text) -> Submodules {
+        match text.to_ascii_lowercase().as_str() {
+            "false" => Submodules::None,
+            "true" => Submodules::TopLevel,
+            "recursive" => Submodules::Recursive,
+            other => {
+                self.error(text.at, format!("unknown value `{text}`"))
+                    .hint(suggest(other, ["true", "false", "recursive"]));
+                Submodules::None
+            }
+        }
+    }
+
+    fn container(&mut self, raw: &raw::Container, scope: &Scope<'_>) -> Option<ContainerTemplate> {
+        let (image, options) = match &raw.value {
+            Shape::Map(fields) => (Some(fields.image.clone()), fields.options.as_ref()),
+            _ => (self.source.scalar(raw), None),
+        };
+        let Some(image) = image.filter(|image| !image.trim().is_empty()) else {
+            self.error(raw.at, "the container has no image")
+                .hint("write `container: IMAGE`, or `{ image: IMAGE, options: OPTIONS }`");
+            return None;
+        };
+        Some(ContainerTemplate {
+            image: self.template(&image, scope),
+            options: options.map(|options| self.template(options, scope)),
+        })
+    }
+
+    fn refuse_script_keys(&mut self, raw: &raw::Check) {
+        let keys = [
+            ("run", raw.run.as_ref().map(|value| value.at)),
+            ("build", raw.build.as_ref().map(|value| value.at)),
+            ("shell", raw.shell.as_ref().map(|value| value.at)),
+            ("container", raw.container.as_ref().map(|value| value.at)),
+            ("submodules", raw.submodules.as_ref().map(|value| value.at)),
+            ("job-workflow", raw.job_workflow.as_ref().map(|value| value.at)),
+            ("env", raw.env.keys().next().map(|name| name.at)),
+        ];
+        for (key, at) in keys {
+            if let Some(at) = at {
+                self.error(at, format!("a check with `workflow` cannot have `{key}`"))
+                    .hint("the workflow does the work; pass it values under `workflow.inputs`");
+            }
+        }
+    }
+
+    fn workflow(&mut self, raw: &At<raw::Workflow>, on: &Triggers, scope: &Scope<'_>) -> Workflow {
+        if raw.file.is_none() {
+            self.error(raw.at, "`workflow` has no `file`").hint("add one, as in `file: build.yml`");
+        }
+        if let Some(extra) = raw.inputs.keys().nth(MAX_WORKFLOW_INPUTS) {
+            self.error(extra.at, format!("GitHub takes at most {MAX_WORKFLOW_INPUTS} inputs"));
+        }
+        let faults = self.diagnostics.len();
+        let inputs = self.templates(&raw.inputs, scope);
+        let lacks_head = faults == self.diagnostics.len()
+            && !inputs.values().any(|value| value.uses(&Piece::HeadSha));
+        if lacks_head && (on.pull_request.is_some() || on.command) {
+            self.error(raw.at, format!("the workflow of `{}` never gets `head.sha`", scope.check))
+                .hint("it would test its own branch; pass `${{ head.sha }}` as an input, and check that out");
+        }
+        Workflow {
+            file: raw.file.as_ref().map_or_else(String::new, |file| self.workflow_file(file)),
+            git_ref: raw.git_ref.as_ref().map(|text| self.workflow_ref(text, scope)),
+            job: raw.job.as_ref().map(|text| self.template(text, scope)),
+            inputs,
+        }
+    }
+
+    fn workflow_ref(&mut self, text: &Text, scope: &Scope<'_>) -> Template {
+        let template = self.template(text, scope);
+        if [Piece::HeadSha, Piece::BaseSha, Piece::Pr].iter().any(|piece| template.uses(piece)) {
+            self.error(text.at, "GitHub dispatches a workflow only on a branch or a tag")
+                .hint("remove `ref`, or write `${{ base.ref }}`; pass commits as inputs");
+        }
+        template
+    }
+
+    fn workflow_file(&mut self, text: &Text) -> String {
+        let name = text.trim_start_matches("./").trim_start_matches(".github/workflows/");
+        let stem = name.strip_suffix(".yml").or_else(|| name.strip_suffix(".yaml"));
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+        if !stem.is_some_and(|stem| !stem.is_empty() && stem.chars().all(is_plain)) {
+            self.error(text.at, format!("`{text}` is not the name of a workflow file"))
+                .hint("name a file directly under `.github/workflows`, such as `build.yml`");
+        }
+        name.into()
+    }
+
+    fn templates(&mut self, raw: &Map<Text>, scope: &Scope<'_>) -> BTreeMap<String, Template> {
+        raw.0.iter().map(|(name, text)| (name.value.clone(), self.template(text, scope))).collect()
+    }
+}

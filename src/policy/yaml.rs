@@ -1,0 +1,187 @@
+//! The shapes of YAML that the raw types are made of. Each remembers where it was written.
+
+use std::{fmt, marker::PhantomData, ops::Deref};
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{
+        self, MapAccess, SeqAccess, Visitor,
+        value::{MapAccessDeserializer, SeqAccessDeserializer},
+    },
+};
+use serde_saphyr::{Location, Spanned};
+
+/// A value and its place. For an alias that is the anchor's place, where the text can be mended.
+#[derive(Debug, Clone)]
+pub struct At<T> {
+    pub value: T,
+    pub at: Location,
+}
+
+impl<T> Deref for At<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for At<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Spanned { value, defined, .. } = Spanned::deserialize(deserializer)?;
+        Ok(Self { value, at: defined })
+    }
+}
+
+/// Any scalar, exactly as it was typed: `22.10` stays `22.10`.
+pub type Text = At<String>;
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.value.fmt(f)
+    }
+}
+
+/// A list of scalars, or one in its place.
+pub type List = At<Shape<Vec<Text>, de::IgnoredAny>>;
+
+/// A value that may be written in more than one way.
+#[derive(Debug)]
+pub enum Shape<L, M> {
+    Empty,
+    Word(String),
+    /// A number or a boolean. Its spelling is lost here, so it is read from the source.
+    Literal,
+    List(L),
+    Map(M),
+}
+
+impl<'de, L: Deserialize<'de>, M: Deserialize<'de>> Deserialize<'de> for Shape<L, M> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ShapeVisitor(PhantomData))
+    }
+}
+
+struct ShapeVisitor<L, M>(PhantomData<(L, M)>);
+
+macro_rules! visit_literals {
+    ($($method:ident: $kind:ty),*) => {$(
+        fn $method<E: de::Error>(self, _: $kind) -> Result<Self::Value, E> {
+            Ok(Shape::Literal)
+        }
+    )*};
+}
+
+impl<'de, L: Deserialize<'de>, M: Deserialize<'de>> Visitor<'de> for ShapeVisitor<L, M> {
+    type Value = Shape<L, M>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("text, a list or keys")
+    }
+
+    visit_literals!(visit_bool: bool, visit_f64: f64);
+    visit_literals!(visit_i64: i64, visit_i128: i128, visit_u64: u64, visit_u128: u128);
+
+    fn visit_unit<E: de::Error>(self) -> Result<Self::Value, E> {
+        Ok(Shape::Empty)
+    }
+
+    fn visit_str<E: de::Error>(self, word: &str) -> Result<Self::Value, E> {
+        Ok(Shape::Word(word.into()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
+        L::deserialize(SeqAccessDeserializer::new(items)).map(Shape::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<Self::Value, A::Error> {
+        M::deserialize(MapAccessDeserializer::new(entries)).map(Shape::Map)
+    }
+}
+
+/// Keys of the author's choosing, in the file's order.
+#[derive(Debug)]
+pub struct Map<V>(pub Vec<(Text, V)>);
+
+impl<V> Map<V> {
+    pub fn get(&self, key: &str) -> Option<&V> {
+        self.0.iter().find(|(name, _)| name.value == key).map(|(_, value)| value)
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &Text> {
+        self.0.iter().map(|(key, _)| key)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.keys().map(|key| key.as_str())
+    }
+}
+
+impl<V> Default for Map<V> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<'de, V: Deserialize<'de>> Deserialize<'de> for Map<V> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de, V: Deserialize<'de>> Visitor<'de> for Map<V> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("keys with values")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
+        while let Some(entry) = entries.next_entry()? {
+            self.0.push(entry);
+        }
+        Ok(self)
+    }
+}
+
+/// A key that may be left out. Unlike with `Option`, `push:` with nothing after it is there.
+#[derive(Debug)]
+pub struct Key<T>(pub Option<T>);
+
+impl<T> Default for Key<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<T> Deref for Key<T> {
+    type Target = Option<T>;
+
+    fn deref(&self) -> &Option<T> {
+        &self.0
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Key<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        T::deserialize(deserializer).map(|value| Self(Some(value)))
+    }
+}
+
+/// Keys that all have defaults, so that nothing at all may be written.
+#[derive(Debug)]
+pub struct OrEmpty<T>(T);
+
+impl<T> Deref for OrEmpty<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<'de, T: Deserialize<'de> + Default> Deserialize<'de> for OrEmpty<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Option::deserialize(deserializer).map(|value| Self(value.unwrap_or_default()))
+    }
+}
