@@ -85,13 +85,20 @@ fn given_inputs(call: &Call) -> Handled<Inputs> {
     Ok(inputs)
 }
 
-/// Fills in `${{ inputs.x }}` and leaves other expressions as they are.
+/// Fills in `${{ inputs.x }}` and `${{ fromJSON(inputs.x).y }}`, and leaves other expressions.
 fn substitute(text: &str, inputs: &Inputs) -> String {
     static INPUT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\$\{\{ *(?:github\.event\.)?inputs\.([^ }]+) *\}\}").unwrap()
+        let input = r"(?:github\.event\.)?inputs\.([^ })]+)";
+        Regex::new(&format!(r"\$\{{\{{ *(?:fromJSON\()?{input}(?:\)\.([^ }}]+))? *\}}\}}")).unwrap()
     });
-    let value = |found: &Captures| inputs.get(&found[1]).cloned().unwrap_or_default();
-    INPUT.replace_all(text, value).into_owned()
+    let value = |found: &Captures| {
+        let input = inputs.get(&found[1])?;
+        match found.get(2) {
+            Some(field) => scalar(&serde_json::from_str::<Value>(input).ok()?[field.as_str()]),
+            None => Some(input.clone()),
+        }
+    };
+    INPUT.replace_all(text, |found: &Captures| value(found).unwrap_or_default()).into_owned()
 }
 
 pub fn path_of(file: &str) -> String {

@@ -87,16 +87,26 @@ fn an_artifact_comes_from_an_origin_that_refuses_our_token() {
 }
 
 #[test]
-fn the_shipped_job_workflow_can_be_dispatched() {
+fn the_shipped_job_workflow_runs_the_real_exec() {
     let it = Setup::new();
+    it.repo.set_private(true);
     it.repo.push("main", Commit::new().job_workflow());
-    let inputs = json!({ "id": "j1", "runs-on": "[\"gpu\"]", "container": "", "job": "{}" });
+    let pr = it.repo.open_pr("fix", Commit::new().write("word", "fetched"));
+    let job = json!({
+        "version": 1, "id": "j1", "check": "lint", "event": "pull_request",
+        "base": null, "head": pr.merge_preview(), "scripts": { "run": "cat word" },
+        "judge": { "kind": "plain" },
+        "timeout_seconds": 60, "runner_timeout_minutes": 2,
+    });
+    let inputs = json!({ "id": "j1", "runs-on": "[]", "container": "", "job": job.to_string() });
     let body = json!({ "ref": "main", "inputs": inputs });
-    assert_eq!(
-        it.call("POST", "~/actions/workflows/proofgate-job.yml/dispatches", body).status,
-        204
-    );
+    it.call("POST", "~/actions/workflows/proofgate-job.yml/dispatches", body);
     let run = it.repo.runs().remove(0);
-    assert!(run.title.contains("j1"), "{run:?}");
-    assert_eq!(run.artifact_name(), "proofgate-j1-1");
+    assert_eq!(run.title, "Proofgate lint j1");
+
+    let output = run.execute();
+    assert_eq!(run.state(), "success", "{output:?}");
+    assert!(String::from_utf8_lossy(&output.stdout).contains("fetched"), "{output:?}");
+    let listed = it.get(&format!("~/actions/runs/{}/artifacts", run.id)).json();
+    assert_eq!(listed["artifacts"][0]["name"], "proofgate-j1-1");
 }
