@@ -1,10 +1,13 @@
 //! Follows each series through the rounds of both sides.
 
-use std::{borrow::Cow, collections::HashSet};
+use std::{
+    borrow::Cow,
+    collections::{HashMap, HashSet},
+};
 
 use indexmap::IndexMap;
 
-use super::{Direction, Gap, Mismatch, Pair, Round, Series, label, series};
+use super::{Direction, Gap, GapKind, Mismatch, Pair, Round, Series, label, series};
 use crate::model::BenchRules;
 
 /// What one side has of a series, by round.
@@ -48,7 +51,39 @@ pub fn tracks(pairs: &[Pair]) -> Vec<Track<'_>> {
             }
         }
     }
-    trails.into_iter().map(|(name, [base, head])| Track { name, base, head }).collect()
+    let tracks = trails.into_iter().map(|(name, [base, head])| Track { name, base, head });
+    spread_faults(tracks.collect())
+}
+
+/// A tool may report a fault for a whole workload or package. The series of it that the head
+/// lacks have then failed, and were not removed.
+fn spread_faults(mut tracks: Vec<Track>) -> Vec<Track> {
+    let faults: HashMap<String, &Gap> = (tracks.iter())
+        .filter(|track| track.samples().next().is_none())
+        .filter_map(|track| Some((track.name.to_string(), track.head.fault()?)))
+        .collect();
+    let mut spread = HashSet::new();
+    for track in &mut tracks {
+        if track.head.gap.is_some() || track.head.values.len() >= track.base.values.len() {
+            continue;
+        }
+        let mut wholes = track.name.rmatch_indices(['|', '/', '.', '-']);
+        if let Some((whole, gap)) =
+            wholes.find_map(|(at, _)| faults.get_key_value(&track.name[..at]))
+        {
+            track.head.gap = Some(gap);
+            spread.insert(whole.as_str());
+        }
+    }
+    tracks.retain(|track| !spread.contains(&*track.name));
+    tracks
+}
+
+impl<'a> Trail<'a> {
+    /// A gap that nobody chose.
+    pub fn fault(&self) -> Option<&'a Gap> {
+        self.gap.filter(|gap| gap.kind != GapKind::Skipped)
+    }
 }
 
 impl<'a> Track<'a> {
@@ -65,8 +100,10 @@ impl<'a> Track<'a> {
     }
 
     pub fn is_judged_by(&self, rules: &BenchRules) -> bool {
-        let judged =
-            self.samples().any(|series| series.judged) || self.gap().is_some_and(|gap| gap.judged);
+        let judged = match self.samples().next() {
+            Some(series) => series.judged,
+            None => self.gap().is_some_and(|gap| gap.judged),
+        };
         series::is_included(&self.name, judged, rules)
     }
 

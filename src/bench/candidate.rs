@@ -28,18 +28,27 @@ pub struct Judged {
     pub row: Row,
     /// More rounds could change its status.
     pub undecided: bool,
-    /// It is inconclusive, but too suspect to let the check pass.
-    pub withholds_pass: bool,
+    pub doubt: Doubt,
     /// The logarithm of how much worse it is.
     pub worsening: Option<f64>,
     pub detectable: Option<f64>,
+}
+
+/// What an inconclusive series leaves open.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Doubt {
+    None,
+    /// It gives no evidence either way.
+    Noisy,
+    /// It looks worse, and has no noise to hold that against.
+    Suspect,
 }
 
 /// What the evidence says, before the numbers are added.
 struct Finding {
     status: Status,
     undecided: bool,
-    withholds_pass: bool,
+    doubt: Doubt,
     detectable: Option<f64>,
 }
 
@@ -56,7 +65,7 @@ impl<'a> Candidate<'a> {
     }
 
     pub fn judge(&self, estimate: Option<Estimate>, rules: &BenchRules, may_go_on: bool) -> Judged {
-        let effect = sample::mean(self.effects.by_round.iter().map(|&(_, effect)| effect));
+        let effect = sample::mean(self.effects.by_round.iter().copied());
         let change = self.effects.change(effect);
         let finding = match &estimate {
             Some(estimate) => self.by_rounds(change, estimate, may_go_on),
@@ -78,28 +87,38 @@ impl<'a> Candidate<'a> {
             gap: self.track.gap().cloned(),
             mismatch: None,
         };
-        let Finding { undecided, withholds_pass, detectable, .. } = finding;
+        let Finding { undecided, doubt, detectable, .. } = finding;
         let sign = self.direction.filter(|_| self.effects.is_ratio()).map(Direction::sign);
         let worsening = sign.map(|sign| sign * effect);
-        Judged { row, undecided, withholds_pass, worsening, detectable }
+        Judged { row, undecided, doubt, worsening, detectable }
     }
 
     fn by_rounds(&self, change: f64, estimate: &Estimate, may_go_on: bool) -> Finding {
         let ends = [-estimate.margin, estimate.margin].map(|margin| estimate.effect + margin);
         let harmless = |end| self.worse_by(self.effects.change(end)) <= RULED_OUT * self.bar;
-        let cleared = !self.is_past_bar(self.worse_by(change)) && ends.into_iter().all(harmless);
-        let proven = estimate.significant && self.is_past_bar(change.abs());
-        let status = if proven {
-            self.moved(change)
-        } else if cleared {
-            Status::Same
-        } else if may_go_on && estimate.suspicious && self.is_past_bar(self.worse_by(change)) {
-            Status::Unconfirmed
+        let looks_worse = self.is_past_bar(self.worse_by(change));
+        let cleared = !looks_worse && ends.into_iter().all(harmless);
+        let moved = self.is_past_bar(change.abs());
+        let (status, undecided) = if moved && estimate.significant {
+            (self.moved(change), false)
+        } else if looks_worse && estimate.suspicious && may_go_on {
+            (Status::Unconfirmed, true)
+        } else if cleared && !moved {
+            (Status::Same, false)
         } else {
-            Status::Inconclusive
+            // A likely improvement is worth another round, too.
+            (Status::Inconclusive, !cleared || estimate.suspicious)
         };
-        let detectable = Some(self.effects.change(estimate.critical).max(self.bar));
-        Finding { status, undecided: !proven && !cleared, withholds_pass: false, detectable }
+        Finding {
+            status,
+            undecided,
+            doubt: if status == Status::Inconclusive && !cleared {
+                Doubt::Noisy
+            } else {
+                Doubt::None
+            },
+            detectable: Some(self.effects.change(estimate.critical).max(self.bar)),
+        }
     }
 
     /// With too few rounds, the scatter of a run's own samples is all there is. It understates
@@ -125,7 +144,11 @@ impl<'a> Candidate<'a> {
             status,
             undecided: matches!(status, Status::Unconfirmed | Status::Inconclusive)
                 || (status == Status::Changed && !trusted),
-            withholds_pass: too_few && looks_worse,
+            doubt: match status {
+                Status::Inconclusive if too_few && looks_worse => Doubt::Suspect,
+                Status::Inconclusive => Doubt::Noisy,
+                _ => Doubt::None,
+            },
             detectable: noise.map(|noise| noise.max(self.bar)),
         }
     }

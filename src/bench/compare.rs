@@ -1,9 +1,9 @@
 //! From rounds to a verdict.
 
 use super::{
-    Comparison, FIRST_ROUNDS, Pair, Row, Status,
+    Comparison, FIRST_ROUNDS, Pair, Row,
     align::{self, Track},
-    candidate::{Candidate, Judged},
+    candidate::{Candidate, Doubt, Judged},
     evidence, sample, unmatched,
 };
 use crate::model::{BenchRules, Verdict};
@@ -21,8 +21,8 @@ pub fn compare(pairs: &[Pair], rules: &BenchRules) -> Comparison {
         .collect();
 
     let too_early = may_go_on || rounds < FIRST_ROUNDS;
-    let in_doubt = judged.iter().any(|series| series.withholds_pass)
-        || (too_early && judged.iter().all(|series| series.row.status == Status::Inconclusive))
+    let in_doubt = judged.iter().any(|series| series.doubt == Doubt::Suspect)
+        || (too_early && judged.iter().all(|series| series.doubt == Doubt::Noisy))
         || judged.is_empty();
     let undecided = judged.iter().any(|series| series.undecided);
     let geomean = sample::mean(judged.iter().filter_map(|series| series.worsening)).exp_m1();

@@ -4,8 +4,7 @@ use super::{align::Match, sample};
 
 #[derive(Debug)]
 pub struct Effects {
-    /// The round and the change in it, in the order of the rounds.
-    pub by_round: Vec<(usize, f64)>,
+    pub by_round: Vec<f64>,
     /// Each side has the same value in every round, as instruction counts do.
     pub repeats_exactly: bool,
     scale: Scale,
@@ -39,7 +38,7 @@ impl Effects {
             _ => (head / size - base / size).clamp(-1e100, 1e100),
         };
         Self {
-            by_round: matches.iter().map(|both| both.round).zip(values().map(effect)).collect(),
+            by_round: values().map(effect).collect(),
             repeats_exactly: values().zip(values().skip(1)).all(|(one, next)| one == next),
             scale,
         }

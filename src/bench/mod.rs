@@ -8,6 +8,7 @@ mod effect;
 mod evidence;
 mod format;
 mod label;
+mod prior;
 mod read;
 mod round;
 mod sample;

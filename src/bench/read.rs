@@ -31,12 +31,12 @@ pub enum RoundError {
 /// over; a damaged one spoils the round.
 pub fn read_round(files: &dyn Files, names: &[String]) -> Result<Round, RoundError> {
     let given: BTreeSet<&str> = names.iter().map(String::as_str).collect();
-    let present: BTreeSet<String> = files.names().into_iter().collect();
+    let listed: BTreeSet<String> = files.names().into_iter().collect();
     let mut round = Round::default();
     let mut refusal = None;
     let mut size = 0;
     for &name in given.iter().filter(|name| !name.ends_with(".bin")) {
-        match format::read(&Source { name, files, given: &given, present: &present })? {
+        match format::read(&Source { name, files, given: &given, listed: &listed })? {
             Reading::Results(report) => {
                 size += report.series.len() + report.gaps.len();
                 round.reports.push(report.finish(name));

@@ -7,17 +7,12 @@ use super::{
 };
 use crate::model::BenchRules;
 
-/// The head has an error or no number, in any round, where the base never has.
+/// The head has an error or no number in some round, and the base is not as bad.
 pub fn broken(track: &Track, rules: &BenchRules) -> Option<Row> {
-    let is_fault = |trail: &Trail| trail.gap.is_some_and(|gap| gap.kind != GapKind::Skipped);
-    let base_works = !track.base.values.is_empty();
-    let status = match (is_fault(&track.base), track.head.gap?.kind) {
-        (_, GapKind::Skipped) => return None,
-        (true, _) if !base_works || !track.head.values.is_empty() => return None,
-        (_, GapKind::Failed) => Status::Failed,
-        (_, GapKind::Unreadable) => Status::Unreadable,
-    };
-    Some(row(track, status, rules))
+    let failed = track.head.fault()?.kind == GapKind::Failed;
+    let lost_all = track.head.values.is_empty() && !track.base.values.is_empty();
+    let status = if failed { Status::Failed } else { Status::Unreadable };
+    (track.base.fault().is_none() || lost_all).then(|| row(track, status, rules))
 }
 
 pub fn not_comparable(track: &Track, mismatch: Option<Mismatch>, rules: &BenchRules) -> Row {

@@ -1,6 +1,7 @@
 //! The command line: a file per command.
 
 mod actions;
+mod compare_benchmarks;
 mod compare_tests;
 mod exec;
 mod exit;
@@ -25,6 +26,7 @@ struct Cli {
 enum Command {
     Exec(exec::Args),
     CompareTests(compare_tests::Args),
+    CompareBenchmarks(compare_benchmarks::Args),
 }
 
 /// Runs the program on the process's arguments.
@@ -34,6 +36,7 @@ pub fn main() -> ExitCode {
     let result = match cli.command {
         Command::Exec(args) => exec::run(&args, output),
         Command::CompareTests(args) => compare_tests::run(args, output),
+        Command::CompareBenchmarks(args) => compare_benchmarks::run(args, output),
     };
     output.finish(result)
 }

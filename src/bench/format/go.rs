@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use super::Source;
+use super::{Source, refused};
 use crate::bench::{Direction, GapKind, Noise, RoundError, Series, round::Report};
 
 const TIME: &str = "ns/op";
@@ -21,32 +21,41 @@ struct Reader<'a> {
     exact: HashSet<&'a str>,
     /// A package's header has come, and its `PASS` or `FAIL` has not.
     running: bool,
+    /// A benchmark of this package is known to have failed.
+    explained: bool,
 }
 
 pub fn read(text: &str, source: &Source) -> Result<Option<Report>, RoundError> {
     let mut reader = Reader::default();
     text.lines().for_each(|line| reader.line(line.trim()));
+    // benchstat's tables repeat the header.
+    if reader.samples.is_empty() && refused::recognise(text).is_some() {
+        return Ok(None);
+    }
     if reader.running {
         return Err(source.damaged("it ends without `PASS`, `ok` or `FAIL`"));
     }
-    let report = reader.finish();
-    let any = report.names().next().is_some();
-    Ok(any.then_some(report))
+    let is_go = reader.package.is_some() || reader.explained || !reader.samples.is_empty();
+    Ok(is_go.then(|| reader.finish()))
 }
 
 impl<'a> Reader<'a> {
     fn line(&mut self, line: &'a str) {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["goos:", _] => self.running = true,
-            ["pkg:", package] => self.package = Some(package),
+            ["pkg:", package] => (self.package, self.explained) = (Some(package), false),
             ["cpu:", ref model @ ..] => self.report.machine = Some(model.join(" ")),
             ["PASS"] | ["ok", ..] => self.running = false,
             ["FAIL", ref rest @ ..] => self.failed_package(rest.first().copied()),
             ["Unit", unit, ref facts @ ..] => facts.iter().for_each(|fact| self.fact(unit, fact)),
             ["---", "FAIL:", name, ..] | [_, "---", "FAIL:", name, ..] if is_name(name) => {
+                self.explained = true;
                 self.report.gap(self.qualify(name), GapKind::Failed, "");
             }
             [name, count, ref measures @ ..] if is_name(name) && count.parse::<u64>().is_ok() => {
+                if measures.is_empty() || measures.len() % 2 == 1 {
+                    self.report.gap(self.qualify(name), GapKind::Unreadable, "a unit is missing");
+                }
                 for &[value, unit] in measures.as_chunks().0 {
                     let samples = self.samples.entry((self.qualify(name), unit)).or_default();
                     samples.push(value.parse().unwrap_or(f64::NAN));
@@ -59,7 +68,8 @@ impl<'a> Reader<'a> {
     /// A panic or a broken build ends a package's benchmarks without naming any.
     fn failed_package(&mut self, package: Option<&str>) {
         self.running = false;
-        if let Some(package) = package.filter(|_| self.package.is_some()) {
+        if let Some(package) = package.filter(|&name| !self.explained || self.package != Some(name))
+        {
             self.report.gap(package, GapKind::Failed, "");
         }
     }

@@ -13,34 +13,39 @@ static MEASUREMENT: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn read(text: &str, source: &Source) -> Result<Option<Report>, RoundError> {
     let mut report = Report::default();
-    let mut running = false;
-    let mut unfinished = false;
+    let (mut started, mut ended) = (0, 0);
     // What a benchmark prints comes between its name and its result.
     let mut awaited = None;
     for line in text.lines().map(str::trim) {
         if is_start(line) {
-            unfinished |= running;
-            running = true;
+            started += 1;
         } else if line.starts_with("test result: ") {
-            running = false;
-        } else if let Some((name, result)) = split(line).or(awaited.map(|name| (name, line))) {
+            ended += 1;
+        } else if let Some((name, result)) = split(line) {
+            if let Some(lost) = awaited {
+                report.gap(lost, GapKind::Unreadable, "its result cannot be read");
+            }
             awaited = (!add(&mut report, name, result)).then_some(name);
+        } else {
+            awaited = awaited.filter(|name| !add(&mut report, name, line));
         }
     }
-    if report.names().next().is_none() {
+    if started == 0 && report.series.is_empty() && !text.contains("... bench:") {
         return Ok(None);
     }
-    if let Some(name) = awaited {
-        return Err(source.damaged(format!("`{name}` has no result")));
+    match awaited {
+        _ if started > ended => return Err(source.damaged("a `running …` has no `test result:`")),
+        Some(name) if ended == 0 => return Err(source.damaged(format!("`{name}` has no result"))),
+        Some(name) => report.gap(name, GapKind::Unreadable, "its result cannot be read"),
+        None => {}
     }
-    if running || unfinished {
-        return Err(source.damaged("a `running N tests` has no `test result:`"));
-    }
-    Ok(Some(report))
+    let any = report.names().next().is_some();
+    Ok(any.then_some(report))
 }
 
 fn is_start(line: &str) -> bool {
-    line.starts_with("running ") && (line.ends_with(" test") || line.ends_with(" tests"))
+    let count = line.strip_prefix("running ").and_then(|rest| rest.split_once(' '));
+    count.is_some_and(|(n, noun)| n.parse::<u32>().is_ok() && ["test", "tests"].contains(&noun))
 }
 
 fn split(line: &str) -> Option<(&str, &str)> {

@@ -42,16 +42,19 @@ pub struct Source<'a> {
     pub files: &'a dyn Files,
     /// The files of the round.
     pub given: &'a BTreeSet<&'a str>,
-    /// Everything in `files`.
-    pub present: &'a BTreeSet<String>,
+    /// What `files` lists. Of a single file that is only itself.
+    pub listed: &'a BTreeSet<String>,
 }
 
 impl Source<'_> {
     /// The bytes of a file in or below this one's folder, if there is such a file.
     fn beside(&self, relative: &str) -> Result<Option<Vec<u8>>, RoundError> {
-        let folder = self.name.trim_end_matches(|c| c != '/');
-        let name = self.present.get(&format!("{folder}{relative}"));
-        Ok(name.map(|name| self.files.read(name)).transpose()?.map(|file| file.bytes))
+        let name = format!("{}{relative}", self.name.trim_end_matches(|c| c != '/'));
+        match self.files.read(&name) {
+            Ok(file) => Ok(Some(file.bytes)),
+            Err(error) if self.listed.contains(&name) => Err(error.into()),
+            Err(_) => Ok(None),
+        }
     }
 
     fn damaged(&self, cause: impl ToString) -> RoundError {

@@ -19,7 +19,7 @@ const FORMS: [(&str, &str, &str); 9] = [
         "ask for JSON with `--benchmark_out=FILE.json`",
     ),
     (
-        r"(?m)^# Benchmark Results|\|\s+Ref Time\s+\|",
+        r"(?m)^# Benchmark Results|\|\s+Ref Noise\s+\|",
         "a table made by NVBench",
         "ask for JSON with `--json FILE.json`",
     ),

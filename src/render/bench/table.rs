@@ -7,11 +7,11 @@ use super::{number, words};
 use crate::{
     bench::{Comparison, Row, Status},
     model::Verdict,
-    render::markdown::{clip, count, one_line},
+    render::markdown::{clip, one_line, thousands},
 };
 
-/// A suite with more unchanged rows than this has them counted instead.
-const MAX_UNCHANGED: usize = 20;
+/// More unchanged or skipped rows than this are only counted.
+const MAX_QUIET_ROWS: usize = 20;
 const MAX_NAME_BYTES: usize = 200;
 
 /// With the headline.
@@ -25,21 +25,17 @@ pub fn terminal(comparison: &Comparison) -> String {
     let verdict = comparison.verdict().as_str();
     let mut parts = vec![format!("{style}{verdict}:{style:#} {}", words::headline(comparison))];
 
-    let unchanged = comparison.count(Status::Same);
-    let folds = unchanged > MAX_UNCHANGED;
-    let rows = comparison.benchmarks.iter().filter(|row| match row.status {
-        Status::Same => !folds,
-        status => status != Status::NotMeasured,
+    let mut folded = vec![Status::Same, Status::NotMeasured];
+    folded.retain(|&status| comparison.count(status) > MAX_QUIET_ROWS);
+    let rows = || comparison.benchmarks.iter().filter(|row| !folded.contains(&row.status));
+    parts.extend(table(rows().filter(|row| row.status != Status::NotMeasured)));
+    let gaps =
+        rows().filter_map(|row| Some(format!("{} {}", name(row), words::gap(row, one_line)?)));
+    let counts = folded.iter().map(|&status| {
+        let (n, what) = (thousands(comparison.count(status)), words::label(status));
+        format!("{n} {what}; --json lists them")
     });
-    parts.extend(table(rows));
-    parts.extend(
-        folds.then(|| format!("{}, listed by --json.", count(unchanged, "unchanged benchmark"))),
-    );
-    let gaps = comparison
-        .benchmarks
-        .iter()
-        .filter_map(|row| Some(format!("{} {}\n", name(row), words::gap(row, one_line)?)));
-    parts.push(gaps.collect::<String>().trim_end().into());
+    parts.push(gaps.chain(counts).collect::<Vec<_>>().join("\n"));
     parts.extend(words::overview(comparison));
     parts.extend(words::advice(comparison, |text| format!("`{}`", one_line(text))));
     parts.retain(|part| !part.is_empty());

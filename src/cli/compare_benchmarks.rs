@@ -1,0 +1,153 @@
+//! `proofgate compare-benchmarks`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, anyhow};
+use serde_json::json;
+
+use super::{
+    actions,
+    exit::{Exit, Failure, Outcome, Output},
+};
+use crate::{
+    bench::{self, Comparison, Pair, Round},
+    files::Folder,
+    model::{BenchRules, Files as _, Pattern, Patterns, Quantity, Ratio, Side, Verdict},
+    render::{
+        self, Annotation, Level,
+        markdown::{GITHUB_LIMIT, code, count, one_line},
+    },
+};
+
+const EXAMPLES: &str = "\
+Each path, a file or a folder, is one process run. The sides' paths are paired in order, so
+measure them in turn on one machine. One round cannot prove a regression, three can prove a large
+one, and ten prove a few percent. Exit status: 0 pass, 1 fail, 2 bad usage, 3 unknown.
+
+Formats are recognised by content: NVBench, Slang, Google Benchmark, Criterion, libtest,
+hyperfine, pytest-benchmark, Go, JMH, Bencher Metric Format and github-action-benchmark.
+
+Examples:
+  proofgate compare-benchmarks --base base.json --head head.json
+  proofgate compare-benchmarks --base base-*.json --head head-*.json --threshold 5% --min-delta 2ms
+  proofgate compare-benchmarks --base old/ --head new/ --higher-is-better '**|score'";
+
+/// Compare the head's benchmark results with the base's, and fail only on a proven slowdown
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The base's results, a file or a folder for each round
+    #[arg(long, value_name = "PATH", num_args = 1.., required = true)]
+    base: Vec<PathBuf>,
+
+    /// The head's results, as many and in the same order
+    #[arg(long, value_name = "PATH", num_args = 1.., required = true)]
+    head: Vec<PathBuf>,
+
+    /// A smaller relative change is no change [default: 2%]
+    #[arg(long, value_name = "PERCENT")]
+    threshold: Option<Ratio>,
+
+    /// A smaller absolute change is no change, such as 2ms or 4KiB
+    #[arg(long, value_name = "AMOUNT")]
+    min_delta: Option<Quantity>,
+
+    /// Judge only these series; a leading ! leaves series out
+    #[arg(long, value_name = "PATTERN", num_args = 1..)]
+    include: Vec<Pattern>,
+
+    /// The series for which more is better; all of them if no pattern follows
+    #[arg(long, value_name = "PATTERN", num_args = 0.., default_missing_value = "**")]
+    higher_is_better: Vec<Pattern>,
+
+    /// The series for which less is better; all of them if no pattern follows
+    #[arg(long, value_name = "PATTERN", num_args = 0.., default_missing_value = "**")]
+    lower_is_better: Vec<Pattern>,
+
+    /// The most rounds that you would measure; the test is sharpest at that many [default: 10]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_rounds: Option<u32>,
+
+    /// Believe one run's own noise instead of asking for more rounds; expect false alarms
+    #[arg(long)]
+    trust_single_run: bool,
+}
+
+pub fn run(args: Args, output: Output) -> Outcome {
+    args.check()?;
+    let pairs = (args.base.iter().zip(&args.head))
+        .map(|(base, head)| {
+            Ok(Pair { base: read(Side::Base, base)?, head: read(Side::Head, head)? })
+        })
+        .collect::<anyhow::Result<Vec<_>>>();
+    match pairs {
+        Ok(pairs) => report(&bench::compare(&pairs, &args.rules()), output),
+        Err(error) => report_unreadable(&one_line(&format!("{error:#}")), output),
+    }
+}
+
+impl Args {
+    fn check(&self) -> Result<(), Failure> {
+        if self.base.len() != self.head.len() {
+            let (base, head) = (count(self.base.len(), "path"), count(self.head.len(), "path"));
+            return Err(Failure::invalid(anyhow!("--base has {base} and --head has {head}"))
+                .hint("each path is one round; give the files of one round as their folder"));
+        }
+        for path in self.base.iter().chain(&self.head) {
+            path.metadata()
+                .with_context(|| path.display().to_string())
+                .map_err(Failure::invalid)?;
+        }
+        Ok(())
+    }
+
+    fn rules(self) -> BenchRules {
+        let defaults = BenchRules::default();
+        BenchRules {
+            threshold: self.threshold.unwrap_or(defaults.threshold),
+            min_delta: self.min_delta,
+            include: Patterns(self.include),
+            higher_is_better: Patterns(self.higher_is_better),
+            lower_is_better: Patterns(self.lower_is_better),
+            max_rounds: self.max_rounds.unwrap_or(defaults.max_rounds),
+            trust_single_run: self.trust_single_run,
+            ..defaults
+        }
+    }
+}
+
+fn read(side: Side, path: &Path) -> anyhow::Result<Round> {
+    let round = Folder::open(path)
+        .map_err(Into::into)
+        .and_then(|folder| bench::read_round(&folder, &folder.names()));
+    round.with_context(|| format!("cannot read the {}'s {}", side.as_str(), path.display()))
+}
+
+fn report(comparison: &Comparison, output: Output) -> Outcome {
+    output.print(comparison, || render::bench::terminal(comparison));
+    let details = render::bench::markdown(comparison, GITHUB_LIMIT);
+    publish(comparison.verdict(), &render::bench::headline(comparison), &details)
+}
+
+fn report_unreadable(cause: &str, output: Output) -> Outcome {
+    let document = json!({ "verdict": Verdict::Unknown, "error": cause, "benchmarks": [] });
+    output.print(&document, || format!("unknown: {cause}"));
+    publish(Verdict::Unknown, cause, "")
+}
+
+fn publish(verdict: Verdict, headline: &str, details: &str) -> Outcome {
+    let outputs = [("verdict", verdict.as_str()), ("headline", headline)];
+    let annotation = (!verdict.is_green()).then(|| Annotation {
+        path: String::new(),
+        line: 1,
+        level: Level::Failure,
+        title: format!("Benchmarks: {}", verdict.as_str()),
+        message: headline.into(),
+    });
+    actions::publish(
+        &outputs.map(|(name, value)| (name.into(), value.into())),
+        &format!("### Benchmarks: {}\n\n{}\n\n{details}", verdict.as_str(), code(headline)),
+        annotation.as_slice(),
+    )?;
+    Ok(Exit::from(verdict))
+}
