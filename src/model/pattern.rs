@@ -5,11 +5,17 @@ use std::{fmt::Write as _, str::FromStr};
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
+/// What `**/` means at the start of a segment: any folders, or none.
+const FOLDERS: &str = "(?:.*/)?";
+
 /// One pattern, which covers a whole name. Names are bytes, as git's are.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Pattern {
     source: String,
+    /// These two turn most names away without the regex.
+    prefix: String,
+    suffix: String,
     regex: Regex,
 }
 
@@ -28,7 +34,9 @@ impl Pattern {
 
     /// Whether the name fits, leaving a leading `!` aside.
     pub fn covers(&self, name: &[u8]) -> bool {
-        self.regex.is_match(name)
+        name.starts_with(self.prefix.as_bytes())
+            && name.ends_with(self.suffix.as_bytes())
+            && self.regex.is_match(name)
     }
 }
 
@@ -36,9 +44,11 @@ impl FromStr for Pattern {
     type Err = InvalidPattern;
 
     fn from_str(source: &str) -> Result<Self, InvalidPattern> {
-        let expression = translate(source.strip_prefix('!').unwrap_or(source))?;
-        let regex = Regex::new(&expression).map_err(|_| invalid("the pattern is too large"))?;
-        Ok(Self { source: source.into(), regex })
+        let tokens = tokenize(source.strip_prefix('!').unwrap_or(source))?;
+        let regex =
+            Regex::new(&expression(&tokens)).map_err(|_| invalid("the pattern is too large"))?;
+        let (prefix, suffix) = affixes(&tokens);
+        Ok(Self { source: source.into(), prefix, suffix, regex })
     }
 }
 
@@ -46,65 +56,97 @@ fn invalid(cause: &str) -> InvalidPattern {
     InvalidPattern(cause.into())
 }
 
-fn translate(pattern: &str) -> Result<String, InvalidPattern> {
-    if pattern.is_empty() {
-        return Err(invalid("the pattern is empty"));
-    }
-    let mut regex = String::from(r"(?s-u)\A");
-    let mut rest = pattern.chars();
-    let mut repeatable = false;
-    let mut at_segment_start = true;
-    while let Some(token) = rest.next() {
-        match token {
-            '*' => {
-                let after = rest.as_str();
-                let (wildcard, used) = match after.strip_prefix('*') {
-                    Some(tail) if at_segment_start && tail.starts_with('/') => ("(?:.*/)?", 2),
-                    Some(_) => (".*", 1),
-                    None => ("[^/]*", 0),
-                };
-                regex.push_str(wildcard);
-                rest = after[used..].chars();
-                at_segment_start = used == 2;
-                repeatable = false;
-                continue;
-            }
-            '?' | '+' if repeatable => regex.push(token),
-            '?' | '+' => {
-                return Err(InvalidPattern(format!(
-                    "`{token}` repeats the character before it, and there is none; \
-                     write `\\{token}` for the character itself"
-                )));
-            }
-            '[' => {
-                let (class, tail) =
-                    rest.as_str().split_once(']').ok_or_else(|| invalid("`[` is never closed"))?;
-                regex.push_str(&character_class(class)?);
-                rest = tail.chars();
-            }
-            '\\' => {
-                let escaped =
-                    rest.next().ok_or_else(|| invalid("nothing follows the last `\\`"))?;
-                push_literal(&mut regex, escaped);
-            }
-            literal => push_literal(&mut regex, literal),
-        }
-        if matches!(token, '?' | '+') {
-            // The group keeps a second repetition from reading as the regex's "lazy" mark.
-            regex.push_str("(?:)");
-        }
-        repeatable = true;
-        at_segment_start = token == '/';
-    }
-    Ok(regex + r"\z")
+/// What a pattern is made of.
+enum Token {
+    Literal(char),
+    /// A regex for one character of several.
+    Class(String),
+    /// A regex for a run of characters.
+    Wildcard(&'static str),
+    /// `?` or `+`, which applies to the token before it.
+    Repeat(char),
 }
 
-fn push_literal(regex: &mut String, literal: char) {
-    regex.push_str("(?:");
-    for byte in literal.encode_utf8(&mut [0; 4]).bytes() {
-        write!(regex, r"\x{byte:02X}").expect("writing to a string");
+fn tokenize(pattern: &str) -> Result<Vec<Token>, InvalidPattern> {
+    let mut tokens = Vec::new();
+    let mut rest = pattern;
+    while let Some((first, tail)) = split_first(rest) {
+        let starts_segment =
+            matches!(tokens.last(), None | Some(Token::Literal('/') | Token::Wildcard(FOLDERS)));
+        let (token, tail) = match first {
+            '*' if starts_segment && tail.starts_with("*/") => {
+                (Token::Wildcard(FOLDERS), &tail[2..])
+            }
+            '*' if tail.starts_with('*') => (Token::Wildcard(".*"), &tail[1..]),
+            '*' => (Token::Wildcard("[^/]*"), tail),
+            '?' | '+' if matches!(tokens.last(), None | Some(Token::Wildcard(_))) => {
+                return Err(InvalidPattern(format!(
+                    "`{first}` repeats the character before it, and there is none; \
+                     write `\\{first}` for the character itself"
+                )));
+            }
+            '?' | '+' => (Token::Repeat(first), tail),
+            '[' => {
+                let (class, tail) =
+                    tail.split_once(']').ok_or_else(|| invalid("`[` is never closed"))?;
+                (Token::Class(character_class(class)?), tail)
+            }
+            '\\' => {
+                let (escaped, tail) =
+                    split_first(tail).ok_or_else(|| invalid("nothing follows the last `\\`"))?;
+                (Token::Literal(escaped), tail)
+            }
+            literal => (Token::Literal(literal), tail),
+        };
+        tokens.push(token);
+        rest = tail;
     }
-    regex.push(')');
+    if tokens.is_empty() { Err(invalid("the pattern is empty")) } else { Ok(tokens) }
+}
+
+fn split_first(text: &str) -> Option<(char, &str)> {
+    let mut chars = text.chars();
+    chars.next().map(|first| (first, chars.as_str()))
+}
+
+/// Each token with the repeats that follow it.
+fn units(tokens: &[Token]) -> impl DoubleEndedIterator<Item = &[Token]> {
+    tokens.chunk_by(|_, next| matches!(next, Token::Repeat(_)))
+}
+
+fn expression(tokens: &[Token]) -> String {
+    let mut regex = String::from(r"(?s-u)\A");
+    for unit in units(tokens) {
+        regex.push_str("(?:");
+        match &unit[0] {
+            Token::Literal(literal) => {
+                for byte in literal.encode_utf8(&mut [0; 4]).bytes() {
+                    write!(regex, r"\x{byte:02X}").expect("writing to a string");
+                }
+            }
+            Token::Class(class) => regex.push_str(class),
+            Token::Wildcard(wildcard) => regex.push_str(wildcard),
+            Token::Repeat(_) => unreachable!("a repeat follows what it repeats"),
+        }
+        let has = |mark| unit.iter().any(|token| matches!(token, Token::Repeat(m) if *m == mark));
+        regex.push_str(match (has('?'), has('+')) {
+            (false, false) => ")",
+            (true, false) => ")?",
+            (false, true) => ")+",
+            (true, true) => ")*",
+        });
+    }
+    regex + r"\z"
+}
+
+/// The plain text that every name which fits starts and ends with.
+fn affixes(tokens: &[Token]) -> (String, String) {
+    let plain = |unit: &[Token]| match unit {
+        [Token::Literal(literal)] => Some(*literal),
+        _ => None,
+    };
+    let backwards: Vec<char> = units(tokens).rev().map_while(plain).collect();
+    (units(tokens).map_while(plain).collect(), backwards.into_iter().rev().collect())
 }
 
 fn character_class(class: &str) -> Result<String, InvalidPattern> {

@@ -2,4 +2,5 @@
 
 mod fake;
 mod fake_fidelity;
+mod gate;
 mod support;

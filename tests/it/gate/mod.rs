@@ -1,0 +1,9 @@
+//! Patterns, change sets, mirrors and `proofgate gate`, on real repositories.
+
+mod change_sets;
+mod local;
+mod mirrors;
+mod patterns;
+mod random_histories;
+mod repo;
+mod server;
