@@ -1,6 +1,7 @@
 //! `proofgate compare-tests`
 
 use std::{
+    collections::BTreeMap,
     fs::File,
     io::Read as _,
     path::{Path, PathBuf},
@@ -10,15 +11,21 @@ use anyhow::anyhow;
 use clap::ValueEnum;
 use walkdir::WalkDir;
 
-use super::exit::{Failure, Outcome, Output};
+use super::{
+    actions,
+    exit::{Failure, Outcome, Output},
+};
 use crate::{
+    git::Local,
     model::{Baseline, Branch, FileError, MAX_REPORT_BYTES, ReportFile, TestConcern, TestRules},
     render::{self, Context},
-    testdiff::{self, TestRun},
+    testdiff::{self, TestDiff, TestRun},
 };
 
 const MAX_SIDE_BYTES: u64 = 4 * MAX_REPORT_BYTES;
 const MAX_SIDE_FILES: usize = 100_000;
+/// A quarter of what GitHub takes from one step.
+const SUMMARY_BYTES: usize = 256 << 10;
 
 const EXAMPLES: &str = "\
 Formats are recognised by content, gzipped or not: lit's JSON and console output, JUnit XML,
@@ -98,11 +105,39 @@ pub fn run(args: Args, output: Output) -> Outcome {
     });
     let fail_on = args.fail_on.into_iter().map(TestConcern::from).collect();
     let rules = TestRules { baseline: Baseline::Always, retries: 0, fail_on };
-    let diff = testdiff::compare(base.as_ref(), &head, &[], &rules);
+    let mut diff = testdiff::compare(base.as_ref(), &head, &[], &rules);
     let target = args.target.filter(|name| !name.is_empty()).map(Branch::new);
     let context = Context { target, repeat: None };
     output.print(&diff, || render::tests::terminal(&diff, &context));
+    if std::env::var_os("GITHUB_ACTIONS").is_some() {
+        diff.set_sources(&sources(&diff).unwrap_or_default());
+        publish(&diff, &context)?;
+    }
     Ok(diff.verdict().into())
+}
+
+/// `None` outside a checkout, where there is no file to annotate.
+fn sources(diff: &TestDiff) -> Option<BTreeMap<String, String>> {
+    let repository = Local::open(".").ok()?;
+    let paths = repository.paths(&repository.resolve("HEAD").ok()?).ok()?;
+    let failures = diff.new_failures().chain(&diff.unclassified);
+    Some(testdiff::find_sources(failures.map(|test| &test.name), &paths))
+}
+
+fn publish(diff: &TestDiff, context: &Context) -> anyhow::Result<()> {
+    let outputs = [
+        ("verdict".into(), diff.verdict().as_str().into()),
+        ("headline".into(), render::tests::headline(diff, context)),
+        ("new-failures".into(), diff.new_failures().count().to_string()),
+    ];
+    // In Markdown, a branch's name is text only where the report itself quotes it.
+    let title = render::tests::headline(diff, &Context::default());
+    let report = render::tests::markdown(diff, context, SUMMARY_BYTES);
+    actions::publish(
+        &outputs,
+        &format!("### {title}\n\n{report}"),
+        &render::tests::annotations(diff),
+    )
 }
 
 fn side(paths: &[PathBuf], exit: Option<i32>) -> TestRun {

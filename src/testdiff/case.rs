@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-/// How much of a failure's output is kept. The cause is more often near the end.
-const OUTPUT_START_BYTES: usize = 1024;
-const OUTPUT_END_BYTES: usize = 3072;
+use super::excerpt;
+
+const MAX_OUTPUT_BYTES: usize = 4096;
 
 /// A result, in lit's words where lit has one.
 ///
@@ -84,23 +84,13 @@ impl Case {
 
     /// Asks for the output only if the test failed.
     pub fn with_output<T: AsRef<str>>(self, output: impl FnOnce() -> T) -> Self {
-        let output = self.code.is_failure().then(|| excerpt(output().as_ref()));
+        let output = self.code.is_failure().then(|| excerpt(output().as_ref(), MAX_OUTPUT_BYTES));
         Self { output: output.filter(|text| !text.is_empty()).map(Into::into), ..self }
     }
 
     pub fn key(&self) -> (&str, u32) {
         (&self.name, self.nth)
     }
-}
-
-fn excerpt(output: &str) -> String {
-    let output = output.trim_start_matches(['\r', '\n']).trim_end();
-    if output.len() <= OUTPUT_START_BYTES + OUTPUT_END_BYTES {
-        return output.into();
-    }
-    let start = &output[..output.floor_char_boundary(OUTPUT_START_BYTES)];
-    let end = &output[output.ceil_char_boundary(output.len() - OUTPUT_END_BYTES)..];
-    format!("{start}\n[… {} bytes left out …]\n{end}", output.len() - start.len() - end.len())
 }
 
 /// Numbers the neighbours that share a name, in the order in which they stand.

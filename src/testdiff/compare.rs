@@ -97,6 +97,11 @@ impl Evidence<'_> {
             Some(Doubt::Unreported { name: name.clone() })
         } else if failed && unstarted > 0 {
             Some(Doubt::Unstarted { count: unstarted })
+        } else if let Some(base) = self.usable_base().filter(|_| failed)
+            && self.head.parts < base.parts
+            && self.head.checked() < base.checked()
+        {
+            Some(Doubt::PartsMissing { base: base.parts, head: self.head.parts })
         } else if failed && missing > 0 && !self.head.unproven.is_empty() {
             Some(Doubt::MayHaveStopped { missing })
         } else {
@@ -128,7 +133,8 @@ impl Evidence<'_> {
             (TestConcern::Flaky, _) => hides_xfail || head_hides(BlindSpot::FlakyNames),
             // Only `always` promises a base for a head without failures.
             (_, None) => {
-                return (self.rules.baseline == Baseline::Always).then(|| self.lack_of_base());
+                let was_wanted = self.base.is_some() || self.rules.baseline == Baseline::Always;
+                return was_wanted.then(|| self.lack_of_base());
             }
             (TestConcern::SilencedFailing, _) => {
                 vanished || (hides_xfail && self.has(Status::Fixed))

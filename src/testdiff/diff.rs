@@ -88,6 +88,11 @@ pub enum Doubt {
     MayHaveStopped {
         missing: usize,
     },
+    /// The head failed, and has fewer shards or runs than the base, with fewer tests.
+    PartsMissing {
+        base: usize,
+        head: usize,
+    },
     /// The head failed, and never started tests that the base ran.
     Unstarted {
         count: usize,
@@ -118,11 +123,24 @@ impl TestDiff {
         classified.map(|it| &it.test).chain(unexcused)
     }
 
+    /// Whether the tests that the head lacks may not have been deleted, but only not run.
+    pub fn may_lack_results(&self) -> bool {
+        matches!(self.doubt, Some(Doubt::MayHaveStopped { .. } | Doubt::PartsMissing { .. }))
+    }
+
+    /// How many fewer tests the head checks than the base, where a log does not say which.
+    pub fn unnamed_losses(&self) -> usize {
+        let base = self.base.as_ref().filter(|base| base.gap.is_none() && self.head.gap.is_none());
+        base.filter(|base| base.unnamed > 0 || self.head.unnamed > 0)
+            .map_or(0, |base| base.checked().saturating_sub(self.head.checked()))
+    }
+
     /// Whether the author should hear of it: anything but a pass that changes nothing.
     pub fn is_noteworthy(&self) -> bool {
         let lists = [&self.no_longer_failing, &self.removed, &self.changed_kind];
         self.verdict != Verdict::Pass
             || self.tests.iter().any(|it| it.status != Status::Preexisting)
+            || self.unnamed_losses() > 0
             || lists.iter().any(|names| !names.is_empty())
     }
 

@@ -78,9 +78,10 @@ impl Evidence {
     fn into_run(mut self) -> TestRun {
         let tools: BTreeSet<Tool> = self.reports.iter().map(|it| it.format.tool()).collect();
         let vouched = self.lit_tests_seen_to_the_end();
+        self.summary.parts = self.parts();
         let cases = self.take_cases();
         let named = tally(&cases);
-        let unnamed = self.unnamed(&named);
+        let unnamed = self.unnamed(&cases);
         self.count(&named, &unnamed);
         self.note_blind_spots(&unnamed);
         for &tool in &tools {
@@ -141,12 +142,25 @@ impl Evidence {
         cases().any(|(format, case)| case.code.is_pass() && failing.contains(&(format, case.key())))
     }
 
+    /// Logs with equal totals are taken for one run, unless they are different shards.
+    fn logged_runs(&self) -> BTreeSet<(&Option<String>, &Totals)> {
+        self.of(Format::LitLog).map(|it| (&it.shard, &it.totals)).collect()
+    }
+
+    /// Each format has a report for every part, so the most in any one format is their number.
+    fn parts(&self) -> usize {
+        let formats: BTreeSet<_> = self.reports.iter().map(|it| it.format).collect();
+        let parts = formats.into_iter().map(|format| match format {
+            Format::LitLog => self.logged_runs().len(),
+            _ => self.of(format).count(),
+        });
+        parts.max().unwrap_or(0)
+    }
+
     /// What the logs count beyond the tests that any file names.
-    fn unnamed(&self, named: &Totals) -> Totals {
-        // Logs with equal totals are taken for one run, unless they are different shards.
-        let runs: BTreeSet<_> = self.of(Format::LitLog).map(|it| (&it.shard, &it.totals)).collect();
+    fn unnamed(&self, cases: &[Case]) -> Totals {
         let mut counted = BTreeMap::new();
-        for (&code, &count) in runs.into_iter().flat_map(|(_, totals)| totals) {
+        for (&code, &count) in self.logged_runs().into_iter().flat_map(|(_, totals)| totals) {
             let total: &mut usize = counted.entry(code).or_default();
             *total = total.saturating_add(count);
         }
@@ -155,8 +169,10 @@ impl Evidence {
             // The JSON never lists these, on either side.
             counted.remove(&Code::Skipped);
         }
-        for (code, count) in &mut counted {
-            *count = count.saturating_sub(named.get(code).copied().unwrap_or(0));
+        for case in cases {
+            if let Some(count) = counted.get_mut(&case.code).filter(|_| is_of_lit(case)) {
+                *count = count.saturating_sub(1);
+            }
         }
         counted.retain(|_, count| *count > 0);
         counted
@@ -197,7 +213,7 @@ impl Evidence {
     }
 
     fn ending(&self, tool: Tool, cases: &[Case], vouched: usize) -> Ending {
-        let selected = |case: &&Case| case.code != Code::Excluded && case.name.contains(" :: ");
+        let selected = |case: &&Case| case.code != Code::Excluded && is_of_lit(case);
         match tool {
             Tool::Lit if vouched > 0 && vouched >= cases.iter().filter(selected).count() => {
                 Ending::Finished
@@ -234,4 +250,8 @@ impl Evidence {
             }
         }
     }
+}
+
+fn is_of_lit(case: &Case) -> bool {
+    case.name.contains(" :: ")
 }

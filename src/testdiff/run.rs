@@ -28,6 +28,8 @@ pub struct Summary {
     pub skipped: usize,
     /// How many of these a log counts without naming them.
     pub unnamed: usize,
+    /// How many shards, programs or lit runs it consists of.
+    pub parts: usize,
     /// The tools whose files would look the same had they stopped early.
     pub unproven: BTreeSet<Tool>,
     /// Failures that the console shows and the report does not.
@@ -38,6 +40,13 @@ pub struct Summary {
     /// The first few of the files that are no report.
     pub ignored_files: Vec<String>,
     pub ignored_count: usize,
+}
+
+impl Summary {
+    /// How many tests were held to their assertions.
+    pub(super) fn checked(&self) -> usize {
+        self.passed.saturating_add(self.failed)
+    }
 }
 
 /// Why a run is not complete.

@@ -4,3 +4,4 @@ mod fake;
 mod fake_fidelity;
 mod gate;
 mod support;
+mod testdiff;

@@ -25,9 +25,8 @@ pub fn annotations(diff: &TestDiff) -> Vec<Annotation> {
 
 fn annotation(test: &Entry, status: Option<Status>, level: Level) -> Option<Annotation> {
     let path = test.source.clone()?;
-    let output =
-        strip_ansi_escapes::strip_str(test.output.as_deref().unwrap_or("").replace('\t', "    "));
-    let remark = Item::of(test, status).remark().unwrap_or_default();
+    let item = Item::of(test, status);
+    let (remark, output) = (item.remark().unwrap_or_default(), item.plain_output());
     Some(Annotation {
         line: failing_line(&output).unwrap_or(1),
         path,

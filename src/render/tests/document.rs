@@ -8,9 +8,9 @@ use super::{
 use crate::{
     render::{
         Context,
-        markdown::{Budget, clip_start, code, count, details, fenced, html_code, thousands},
+        markdown::{Budget, code, count, details, fenced, html_code, thousands},
     },
-    testdiff::TestDiff,
+    testdiff::{TestDiff, excerpt},
 };
 
 /// Kept free for the line that counts what is left out.
@@ -121,5 +121,5 @@ fn failures(group: &Group<'_>, title: &str, room: usize) -> Option<String> {
 fn folded(item: &Item<'_>, output_bytes: usize) -> String {
     let Some(output) = item.output() else { return line(item) + "\n" };
     let summary = format!("{}: {}", html_code(&item.name()), item.remark().unwrap_or_default());
-    details(&summary, &fenced(&clip_start(output, output_bytes))) + "\n"
+    details(&summary, &fenced(&excerpt(output, output_bytes))) + "\n"
 }

@@ -106,9 +106,13 @@ impl Group<'_> {
             Kind::Unclassified if diff.doubt.is_some() => "Unclassified failures".into(),
             Kind::Unclassified => "Failures".into(),
             Kind::Silenced => "Silenced, not fixed".into(),
+            Kind::RemovedFailing if diff.may_lack_results() => {
+                "Missing, and failing on the base".into()
+            }
+            Kind::Removed if diff.may_lack_results() => "Missing".into(),
             Kind::RemovedFailing => "Deleted while failing".into(),
             Kind::NoLongerChecked => "No longer checked".into(),
-            Kind::Different => "Failing differently".into(),
+            Kind::Different => "Already failing, but in another way".into(),
             Kind::Flaky => "Flaky: failed, then passed on a retry".into(),
             Kind::Removed => "Deleted".into(),
             Kind::Fixed => "Fixed".into(),
@@ -135,6 +139,11 @@ impl<'a> Item<'a> {
 
     pub fn output(&self) -> Option<&'a str> {
         self.entry?.output.as_deref()
+    }
+
+    /// Without colours or other control characters.
+    pub fn plain_output(&self) -> String {
+        strip_ansi_escapes::strip_str(self.output().unwrap_or("").replace('\t', "    "))
     }
 
     /// Such as `TIMEOUT, was PASS`. It holds no text from outside.

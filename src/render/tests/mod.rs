@@ -25,7 +25,7 @@ pub fn headline(diff: &TestDiff, context: &Context) -> String {
         return format!("No verdict: {}", reasons::in_brief(doubt, diff));
     }
     let groups = groups::of(diff);
-    if groups.is_empty() {
+    if groups.is_empty() && diff.unnamed_losses() == 0 {
         return format!("No failures, {} passed", count(diff.head.passed, "test"));
     }
     let size = |kind| groups.iter().find(|it| it.kind == kind).map_or(0, Group::len);
@@ -34,17 +34,24 @@ pub fn headline(diff: &TestDiff, context: &Context) -> String {
         0 => count(size(Kind::New), "new failure"),
         failures => count(failures, "failure"),
     }];
+    let (gone_failing, gone) = match diff.may_lack_results() {
+        true => ("missing while failing", "missing"),
+        false => ("deleted while failing", "deleted"),
+    };
     for (kind, words) in [
         (Kind::Fixed, "fixed"),
         (Kind::NoLongerFailing, "no longer failing"),
         (Kind::Flaky, "flaky"),
         (Kind::Silenced, "silenced"),
-        (Kind::RemovedFailing, "deleted while failing"),
+        (Kind::RemovedFailing, gone_failing),
         (Kind::NoLongerChecked, "no longer checked"),
-        (Kind::Removed, "deleted"),
+        (Kind::Removed, gone),
         (Kind::Different, "failing differently"),
     ] {
         parts.extend((size(kind) > 0).then(|| format!("{} {words}", thousands(size(kind)))));
+    }
+    if diff.unnamed_losses() > 0 {
+        parts.push(format!("{} fewer checked", thousands(diff.unnamed_losses())));
     }
     let old = size(Kind::Preexisting) + size(Kind::Different);
     if old > 0 {

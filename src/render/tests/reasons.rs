@@ -22,6 +22,7 @@ pub fn in_brief(doubt: &Doubt, diff: &TestDiff) -> String {
         }
         Doubt::NothingPasses => "no test passes on either side".into(),
         Doubt::MayHaveStopped { .. } => "the head's run may have stopped early".into(),
+        Doubt::PartsMissing { .. } => "a part of the head's run is missing".into(),
         Doubt::Unstarted { count: tests } => format!("{} never started", count(*tests, "test")),
         Doubt::Unreported { .. } => "the head's report leaves out a failure".into(),
         Doubt::CannotTell { .. } => "the reports do not show what the policy blocks on".into(),
@@ -65,6 +66,9 @@ pub fn in_full(doubt: &Doubt, diff: &TestDiff, quote: Quote) -> String {
                 advice.join(" ")
             )
         }
+        Doubt::PartsMissing { base, head } => format!(
+            "The base ran in {base} parts (shards, programs or lit runs). The head has failures, {head} of those parts and fewer tests, so it cannot pass. Add the missing reports, and keep the script going after a failure."
+        ),
         Doubt::Unstarted { count: tests } => format!(
             "The head never started {} that the base ran, so it cannot pass. GoogleTest does that under {} and after a failed {}.",
             count(*tests, "test"),

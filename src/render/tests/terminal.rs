@@ -11,16 +11,15 @@ use crate::{
     model::Verdict,
     render::{
         Context,
-        markdown::{clip, one_line, thousands},
+        markdown::{one_line, thousands},
     },
-    testdiff::TestDiff,
+    testdiff::{TestDiff, excerpt},
 };
 
 const MAX_FAILURES: usize = 200;
 const MAX_OTHER_NAMES: usize = 20;
 const MAX_OUTPUTS: usize = 10;
-const MAX_OUTPUT_LINES: usize = 12;
-const MAX_LINE_BYTES: usize = 240;
+const OUTPUT_BYTES: usize = 800;
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -51,9 +50,9 @@ fn list(group: &Group<'_>, title: &str) -> String {
     let mut lines = vec![format!("{BOLD}{title}{BOLD:#}")];
     for (index, item) in group.items.iter().take(limit).enumerate() {
         let remark = item.remark().map(|it| format!("  {DIM}{it}{DIM:#}")).unwrap_or_default();
-        lines.push(format!("  {}{remark}", one_line(&item.name())));
+        lines.push(format!("  - {}{remark}", one_line(&item.name())));
         if index < MAX_OUTPUTS {
-            lines.extend(end_of_output(item));
+            lines.extend(output(item));
         }
     }
     if group.len() > limit {
@@ -62,13 +61,9 @@ fn list(group: &Group<'_>, title: &str) -> String {
     lines.join("\n")
 }
 
-fn end_of_output(item: &Item<'_>) -> Vec<String> {
-    let plain = strip_ansi_escapes::strip_str(item.output().unwrap_or("").replace('\t', "    "));
-    let mut lines: Vec<_> = plain.lines().filter(|line| !line.trim().is_empty()).collect();
-    if lines.len() > MAX_OUTPUT_LINES {
-        lines.splice(..=lines.len() - MAX_OUTPUT_LINES, ["…"]);
-    }
+fn output(item: &Item<'_>) -> Vec<String> {
+    let text = excerpt(&item.plain_output(), OUTPUT_BYTES);
     // The bar also keeps a line from being read as a command to GitHub Actions.
-    let shown = |line| format!("    {DIM}│{DIM:#} {}", one_line(&clip(line, MAX_LINE_BYTES)));
-    lines.into_iter().map(shown).collect()
+    let shown = |line| format!("    {DIM}│{DIM:#} {}", one_line(line));
+    text.lines().filter(|line| !line.trim().is_empty()).map(shown).collect()
 }

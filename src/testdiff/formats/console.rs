@@ -32,7 +32,7 @@ impl Console {
     }
 
     pub fn speaks_of_tests(&self) -> bool {
-        !self.endings.is_empty()
+        !self.endings.is_empty() || self.build_failed
     }
 
     pub fn absorb(&mut self, mut other: Self) {

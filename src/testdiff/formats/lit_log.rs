@@ -4,6 +4,8 @@
 //! continues the run's numbering, and a summary only if it adds up and lists the last failure. Of
 //! several such summaries the last one stands, and it alone says which tests failed.
 
+use std::collections::BTreeSet;
+
 use super::{
     lit_names,
     lit_summary::{RULE, Summary},
@@ -20,7 +22,8 @@ pub struct Reader {
     run: Option<Run>,
     shard: Option<String>,
     /// ninja names a target whose tests failed just as it names a failed compile.
-    failed_targets: usize,
+    /// Without their folders, since an outer ninja repeats the target of an inner one.
+    failed_targets: BTreeSet<String>,
 }
 
 impl Reader {
@@ -38,7 +41,10 @@ impl Reader {
             }
             (_, Some(run)) if run.summary.is_none() => run.line(line),
             (_, run) => {
-                self.failed_targets += usize::from(line.starts_with("FAILED: "));
+                if let Some(targets) = line.strip_prefix("FAILED: ") {
+                    self.failed_targets
+                        .extend(targets.rsplit(['/', '\\', ' ']).next().map(String::from));
+                }
                 if let Some((_, shard)) = line.split_once("note: Selecting shard ") {
                     self.shard = Some(shard.into());
                 }
@@ -55,7 +61,9 @@ impl Reader {
         self.end_run();
         let failing =
             self.reports.iter().filter(|it| sum(&it.totals, Code::is_failure) > 0).count();
-        if let Some(report) = self.reports.last_mut().filter(|_| self.failed_targets > failing) {
+        if let Some(report) =
+            self.reports.last_mut().filter(|_| self.failed_targets.len() > failing)
+        {
             report.gap.get_or_insert(Gap::BuildFailed);
         }
         self.reports
@@ -74,7 +82,8 @@ struct Run {
     /// Lines that may turn out to be the summary.
     candidate: Summary,
     summary: Option<Summary>,
-    gap: Option<Gap>,
+    says_it_stopped: bool,
+    has_own_errors: bool,
 }
 
 #[derive(Default)]
@@ -101,9 +110,9 @@ impl Run {
         } else if self.output.is_none() && self.is_banner(line) {
             self.output = Some(Output::default());
         } else if may_have_ended && line.ends_with(", skipping remaining tests") {
-            self.gap = Some(Gap::StoppedEarly);
+            self.says_it_stopped = true;
         } else if self.summary.is_some() && line.ends_with(" error(s), exiting.") {
-            self.gap = Some(Gap::ToolFailed);
+            self.has_own_errors = true;
         } else if let Some(output) = self.output.as_mut().filter(|_| self.summary.is_none()) {
             output.push(line);
         }
@@ -162,13 +171,14 @@ impl Run {
         self.weigh_candidate();
         self.end_output();
         let Some(summary) = self.summary else {
-            let gap = Some(self.gap.unwrap_or(Gap::Cut));
+            let gap = Some(Gap::Cut);
             return Report { gap, ..Report::new(Format::LitLog, case::merged(self.results)) };
         };
         // GoogleTest's own skips are counted as Skipped too, among more tests than were planned.
-        let stopped =
-            summary.totals.contains_key(&Code::Skipped) && summary.selected() == self.planned;
-        let gap = self.gap.or(stopped.then_some(Gap::StoppedEarly));
+        let stopped = summary.totals.contains_key(&Code::Skipped)
+            && (self.says_it_stopped || summary.selected() == self.planned);
+        let gap =
+            stopped.then_some(Gap::StoppedEarly).or(self.has_own_errors.then_some(Gap::ToolFailed));
         let cases = confirmed(self.results, summary.listed, &summary.totals);
         Report { format: Format::LitLog, cases, totals: summary.totals, shard: self.shard, gap }
     }
