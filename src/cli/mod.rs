@@ -3,8 +3,12 @@
 mod actions;
 mod compare_benchmarks;
 mod compare_tests;
+mod completions;
 mod exec;
 mod exit;
+mod init;
+mod policy_file;
+mod validate;
 
 use std::process::ExitCode;
 
@@ -27,6 +31,9 @@ enum Command {
     Exec(exec::Args),
     CompareTests(compare_tests::Args),
     CompareBenchmarks(compare_benchmarks::Args),
+    Validate(validate::Args),
+    Init(init::Args),
+    Completions(completions::Args),
 }
 
 /// Runs the program on the process's arguments.
@@ -37,6 +44,9 @@ pub fn main() -> ExitCode {
         Command::Exec(args) => exec::run(&args, output),
         Command::CompareTests(args) => compare_tests::run(args, output),
         Command::CompareBenchmarks(args) => compare_benchmarks::run(args, output),
+        Command::Validate(args) => validate::run(args, output),
+        Command::Init(args) => init::run(args, output),
+        Command::Completions(args) => completions::run(&args, output),
     };
     output.finish(result)
 }

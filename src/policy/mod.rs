@@ -9,6 +9,7 @@ mod source;
 mod template;
 mod valid;
 mod validate;
+mod workflow;
 mod yaml;
 
 use bstr::BString;
@@ -19,6 +20,7 @@ pub use limits::MAX_POLICY_BYTES;
 pub use schema::schema;
 pub use template::*;
 pub use valid::*;
+pub use workflow::workflow_warnings;
 
 #[derive(Debug, Clone)]
 pub struct Valid {

@@ -104,10 +104,6 @@ impl<'de, L: Deserialize<'de>, M: Deserialize<'de>> Visitor<'de> for ShapeVisito
 pub struct Map<V>(pub Vec<(Text, V)>);
 
 impl<V> Map<V> {
-    pub fn get(&self, key: &str) -> Option<&V> {
-        self.0.iter().find(|(name, _)| name.value == key).map(|(_, value)| value)
-    }
-
     pub fn keys(&self) -> impl Iterator<Item = &Text> {
         self.0.iter().map(|(key, _)| key)
     }

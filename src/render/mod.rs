@@ -1,7 +1,9 @@
 //! All wording: Markdown for GitHub, text for a terminal, and the size budgets.
 
 pub mod bench;
+pub mod diagnostics;
 pub mod gate;
+pub mod help;
 pub mod markdown;
 pub mod outcome;
 pub mod tests;

@@ -1,0 +1,34 @@
+# Proofgate's policy. A pull request is judged by the copy on its target branch.
+# `proofgate validate` checks this file, and `proofgate run --base main --head HEAD` tries it.
+version: 1
+
+on:
+  pull_request: # covers the merge queue too
+
+runners:
+  hosted: { labels: [ubuntu-latest] }
+  # gpu: { labels: [self-hosted, gpu], max-parallel: 2 }
+
+checks:
+  # The exit status decides. Replace the script with your own.
+  build:
+    paths-ignore: ['**.md']
+    runner: hosted
+    run: git log -1 --oneline
+
+  # Only the failures that a change brings decide.
+  # tests:
+  #   needs: [build]
+  #   runner: hosted
+  #   build: cmake -B build && cmake --build build
+  #   run: ctest --test-dir build --output-junit results.xml
+  #   tests: { reports: [build/results.xml] }
+
+  # `/bench` in a comment measures the change against its base.
+  # speed:
+  #   on: [command]
+  #   required: false
+  #   runner: gpu
+  #   build: cmake -B build && cmake --build build
+  #   run: build/bench --benchmark_out=bench.json
+  #   benchmark: { reports: [bench.json], threshold: 2% }

@@ -1,0 +1,31 @@
+//! `proofgate completions`
+
+use clap::CommandFactory as _;
+use clap_complete::Shell;
+
+use super::{
+    Cli,
+    exit::{Exit, Outcome, Output},
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  proofgate completions bash > ~/.local/share/bash-completion/completions/proofgate
+  proofgate completions zsh > ~/.zfunc/_proofgate
+  proofgate completions fish > ~/.config/fish/completions/proofgate.fish";
+
+/// Print a script that lets a shell complete commands and options
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The shell that reads the script
+    shell: Shell,
+}
+
+pub fn run(args: &Args, output: Output) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "proofgate", &mut script);
+    let script = String::from_utf8(script)?;
+    output.print(&serde_json::json!({ "script": script }), || script.clone());
+    Ok(Exit::Success)
+}

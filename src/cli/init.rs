@@ -1,0 +1,85 @@
+//! `proofgate init`
+
+use std::{
+    fs::{self, File},
+    io::{self, Write as _},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context as _, anyhow};
+use serde::Serialize;
+
+use super::exit::{Exit, Failure, Outcome, Output};
+use crate::{
+    git,
+    model::{JOB_WORKFLOW, POLICY_PATH},
+};
+
+const STARTER_POLICY: &str = include_str!("../../config/proofgate.yml");
+const JOB_WORKFLOW_TEXT: &str = include_str!("../../config/proofgate-job.yml");
+
+const EXAMPLES: &str = "\
+It writes .github/proofgate.yml and .github/workflows/proofgate-job.yml, and overwrites nothing.
+
+Examples:
+  proofgate init
+  proofgate init --repo ~/src/compiler";
+
+const NEXT_STEPS: &str = "
+Next:
+  1. Describe your checks in the policy, and run `proofgate validate`.
+  2. Put `proofgate` on your runners' PATH, or pin a download at the top of the job workflow.
+  3. Commit both files to the default branch.
+  4. Make the check `proofgate` required in the branch's rules.";
+
+/// Write a starter policy and the job workflow
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A folder in the repository; outside of one, the files go into the folder itself
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    repo: PathBuf,
+}
+
+#[derive(Debug, Serialize)]
+struct Report {
+    root: String,
+    written: Vec<String>,
+    kept: Vec<String>,
+}
+
+pub fn run(args: Args, output: Output) -> Outcome {
+    if !args.repo.is_dir() {
+        return Err(Failure::invalid(anyhow!("there is no folder {}", args.repo.display())));
+    }
+    let root = git::Local::open(&args.repo).map_or(args.repo, |local| local.root().into());
+    let files = [
+        (POLICY_PATH.into(), STARTER_POLICY),
+        (format!(".github/workflows/{JOB_WORKFLOW}"), JOB_WORKFLOW_TEXT),
+    ];
+    let mut report = Report { root: root.display().to_string(), written: vec![], kept: vec![] };
+    for (name, text) in files {
+        let path = root.join(&name);
+        match create(&path, text).with_context(|| format!("cannot write {}", path.display()))? {
+            true => report.written.push(name),
+            false => report.kept.push(name),
+        }
+    }
+    output.print(&report, || {
+        let written = report.written.iter().map(|name| format!("Wrote {name}\n"));
+        let kept = report.kept.iter().map(|name| format!("Kept {name}, which already exists\n"));
+        let next = if report.written.is_empty() { "" } else { NEXT_STEPS };
+        written.chain(kept).collect::<String>() + next
+    });
+    Ok(Exit::Success)
+}
+
+/// Says whether the file is new.
+fn create(path: &Path, text: &str) -> io::Result<bool> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    match File::create_new(path) {
+        Ok(mut file) => file.write_all(text.as_bytes()).map(|()| true),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+        Err(error) => Err(error),
+    }
+}

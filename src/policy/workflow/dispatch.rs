@@ -1,0 +1,118 @@
+//! A workflow that was written for `pull_request` and `push` sees another event under dispatch.
+
+use super::{Node, Review, names};
+use crate::policy::{Piece, nearest};
+
+impl Review<'_> {
+    pub(super) fn dispatch(&mut self) {
+        self.trigger();
+        self.run_name();
+        self.concurrency();
+        self.event_uses();
+    }
+
+    fn trigger(&mut self) {
+        let on = self.root.get("on").unwrap_or(self.root);
+        let mut listed = [on].into_iter().chain(on.items());
+        let named = || listed.find(|event| event.word() == Some("workflow_dispatch"));
+        match on.get("workflow_dispatch").or_else(named) {
+            Some(trigger) => self.inputs(trigger),
+            None => self.warn(
+                on.at(),
+                "the workflow cannot be dispatched",
+                "add `workflow_dispatch` to its `on`",
+            ),
+        }
+    }
+
+    fn inputs(&mut self, trigger: &Node) {
+        let declared = trigger.get("inputs").map_or(&[][..], Node::entries);
+        let declared_names = || declared.iter().map(|(name, _)| name.as_str());
+        for check in self.checks {
+            let given = check.dispatch_inputs();
+            for name in given.iter().filter(|name| !declared_names().any(|d| d == **name)) {
+                let hint = match nearest(name, declared_names()) {
+                    Some(near) => format!("did the policy mean `{near}`?"),
+                    None => "declare it under `on.workflow_dispatch.inputs`".into(),
+                };
+                let message = format!("GitHub will refuse the undeclared input `{name}`");
+                self.warn(trigger.at(), &message, &hint);
+            }
+            for (name, input) in declared {
+                let required = input.get("required").and_then(|flag| self.source.scalar(&flag.0));
+                if required.is_some_and(|flag| flag.eq_ignore_ascii_case("true"))
+                    && input.get("default").is_none()
+                    && !given.contains(&name.as_str())
+                {
+                    let message =
+                        format!("`{name}` is required, and `{}` does not pass it", check.id);
+                    self.warn(
+                        name.at,
+                        &message,
+                        "pass it under `workflow.inputs`, or give it a default",
+                    );
+                }
+            }
+        }
+    }
+
+    fn run_name(&mut self) {
+        let run_name = self.root.get("run-name");
+        if !self.depends_on(run_name.and_then(Node::word).unwrap_or_default(), &[Piece::Id]) {
+            self.warn(
+                run_name.unwrap_or(self.root).at(),
+                "no `run-name` shows the job's id, so a run is lost if GitHub's answer to the dispatch is",
+                "pass `${{ id }}` as an input, and write `run-name: NAME ${{ inputs.id }}`",
+            );
+        }
+    }
+
+    fn concurrency(&mut self) {
+        for setting in self.settings("concurrency") {
+            let group = setting.get("group").unwrap_or(setting);
+            let text = group.word().unwrap_or_default();
+            if !names(text).any(|name| name == "github.run_id")
+                && !self.depends_on(text, &[Piece::Id, Piece::Pr, Piece::HeadSha])
+            {
+                self.warn(
+                    group.at(),
+                    "all dispatched runs have one ref and share this group, so they cancel each other",
+                    "remove `concurrency`: Proofgate cancels outdated jobs, and has `max-parallel`",
+                );
+            }
+        }
+    }
+
+    /// Whether, for every check, the text reads an input that holds one of the pieces.
+    fn depends_on(&self, text: &str, pieces: &[Piece]) -> bool {
+        let read = || names(text).filter_map(|name| Some(name.split_once("inputs.")?.1));
+        self.checks.iter().all(|check| {
+            let carriers = check.inputs_with(pieces);
+            read().any(|input| carriers.contains(&input))
+        })
+    }
+
+    fn event_uses(&mut self) {
+        for (key, node, expression) in self.expressions() {
+            let reads = |wanted: &[&str]| {
+                names(expression).any(|name| wanted.iter().any(|start| name.starts_with(start)))
+            };
+            if key == "group" || reads(&["workflow_dispatch", "inputs.", "github.event.inputs."]) {
+                continue;
+            }
+            if reads(&["github.event_name"]) {
+                self.warn(
+                    node.at(),
+                    "`github.event_name` is always `workflow_dispatch` in a dispatched run",
+                    "decide by an input, such as one that gets `${{ pr }}`",
+                );
+            } else if reads(&["github.event.pull_request", "github.base_ref", "github.head_ref"]) {
+                self.warn(
+                    node.at(),
+                    "a dispatched run has no pull request, so this is empty",
+                    "pass `${{ pr }}`, `${{ head.sha }}` or `${{ base.ref }}` as an input",
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! A policy's errors and warnings, each with its line and a mark under the place.
+
+use anstyle::{AnsiColor, Style};
+
+use super::{
+    Annotation, Level,
+    markdown::{Budget, fenced, one_line},
+};
+use crate::policy::{Diagnostic, Severity};
+
+/// Room for the line that says how many were left out.
+const RESERVE: usize = 32;
+
+/// Messages quote the file, so each stands in a fence, where it stays text.
+pub fn markdown(diagnostics: &[Diagnostic], budget: usize) -> String {
+    let mut document = Budget::new(budget);
+    for (index, diagnostic) in diagnostics.iter().enumerate() {
+        let place = format!("line {}, column {}", diagnostic.line, diagnostic.column);
+        let block = fenced(&drawing(&place, diagnostic, false));
+        let left_out = diagnostics.len() - index;
+        if !document.push_keeping(&block, if left_out > 1 { RESERVE } else { 0 }) {
+            document.push(&format!("\n{left_out} more not shown.\n"));
+            break;
+        }
+    }
+    document.finish()
+}
+
+pub fn terminal(file: &str, diagnostics: &[Diagnostic]) -> String {
+    let draw = |diagnostic: &Diagnostic| {
+        let place = format!("{}:{}:{}", one_line(file), diagnostic.line, diagnostic.column);
+        drawing(&place, diagnostic, true)
+    };
+    diagnostics.iter().map(draw).collect::<Vec<_>>().join("\n")
+}
+
+pub fn annotations(path: &str, diagnostics: &[Diagnostic]) -> Vec<Annotation> {
+    let annotate = |diagnostic: &Diagnostic| {
+        let (level, title) = match diagnostic.severity {
+            Severity::Error => (Level::Failure, "Invalid Proofgate policy"),
+            Severity::Warning => (Level::Warning, "Proofgate warning"),
+        };
+        let hint = diagnostic.hint.iter().map(|hint| format!("\nHint: {}", one_line(hint)));
+        let message = one_line(&diagnostic.message) + &hint.collect::<String>();
+        Annotation { path: path.into(), line: diagnostic.line, level, title: title.into(), message }
+    };
+    diagnostics.iter().map(annotate).collect()
+}
+
+fn drawing(place: &str, diagnostic: &Diagnostic, styled: bool) -> String {
+    let style = |color: AnsiColor| if styled { color.on_default().bold() } else { Style::new() };
+    let (word, tone) = match diagnostic.severity {
+        Severity::Error => ("error", style(AnsiColor::Red)),
+        Severity::Warning => ("warning", style(AnsiColor::Yellow)),
+    };
+    let number = diagnostic.line.to_string();
+    let gutter = " ".repeat(number.len());
+    let mut text =
+        format!("{tone}{word}:{tone:#} {}\n{gutter}--> {place}\n", one_line(&diagnostic.message));
+    let source = diagnostic.source_line.replace('\t', " ");
+    if !source.trim().is_empty() {
+        text += &format!("{number} | {}\n", one_line(&source));
+        let before = (diagnostic.column as usize).saturating_sub(1);
+        if before <= source.chars().count() {
+            let width = one_line(&source.chars().take(before).collect::<String>()).chars().count();
+            text += &format!("{gutter} | {}{tone}^{tone:#}\n", " ".repeat(width));
+        }
+    }
+    if let Some(hint) = &diagnostic.hint {
+        let cyan = style(AnsiColor::Cyan);
+        text += &format!("{cyan}hint:{cyan:#} {}\n", one_line(hint));
+    }
+    text
+}

@@ -1,0 +1,227 @@
+//! Answers to comment commands: `/help`, and why a command was not understood.
+
+use super::markdown::{Budget, GITHUB_LIMIT, cell_code, clip, code};
+use crate::{
+    model::CheckId,
+    policy::{Check, Input, InputError, InputProblem, Policy, Role, limits::MAX_INPUT_BYTES},
+    slash::{COMMAND_NAMES, MAX_COMMANDS, MAX_LINE_BYTES, SelectError, SyntaxError, Verb},
+};
+
+/// Leaves room for the answers to a comment's other commands.
+const HELP_BYTES: usize = GITHUB_LIMIT / 2;
+const MAX_LISTED: usize = 20;
+const MAX_QUOTED_BYTES: usize = 120;
+
+pub fn help(policy: &Policy) -> String {
+    let mut document = Budget::new(HELP_BYTES);
+    document.push(&commands(policy));
+    let checks: Vec<_> = policy.checks.values().filter(|c| Verb::Test.can_start(c)).collect();
+    if !checks.is_empty() {
+        document.push("\n| Check | Starts | Required | Inputs |\n|---|---|---|---|\n");
+    }
+    for (index, check) in checks.iter().enumerate() {
+        if !document.push_keeping(&check_row(check), 64) {
+            document.push(&format!("\nThe policy has {} more.\n", checks.len() - index));
+            break;
+        }
+    }
+    document.finish()
+}
+
+fn commands(policy: &Policy) -> String {
+    let has_benchmark = policy.checks.values().any(|check| Verb::Bench.can_start(check));
+    let bench = match has_benchmark {
+        true => "| `/bench [CHECK] [key=value…]` | Compare a benchmark with the base |\n",
+        false => "",
+    };
+    let who = match (policy.override_needs, has_benchmark) {
+        (Role::Write, _) => "",
+        (Role::Admin, false) => " (admins)",
+        (Role::Admin, true) => " (admins; for a benchmark regression, any writer)",
+    };
+    format!(
+        "Write a command on a line of its own, and quote arguments as in a shell. \
+         All but `/help` need write access, and each also works as `/proofgate NAME`.\n\n\
+         | Command | What it does |\n|---|---|\n\
+         | `/test [CHECK…] [key=value…]` | Run these checks, or all pull request checks, whatever paths changed |\n\
+         | `/test policy=head` | Try this pull request's own policy, in preview checks |\n\
+         {bench}\
+         | `/retest` | Run again what did not pass |\n\
+         | `/cancel` | Stop what is waiting or running |\n\
+         | `/ok-to-test SHA` | Let this exact commit of a fork run |\n\
+         | `/override CHECK REASON` | Accept a check for this commit{who} |\n\
+         | `/help` | Show this |\n"
+    )
+}
+
+fn check_row(check: &Check) -> String {
+    let mut name = cell_code(check.id.as_str());
+    if check.name != check.id.as_str() {
+        name += &format!(" or {}", cell_code(&shell_words::quote(&check.name)));
+    }
+    let verb = if Verb::Bench.can_start(check) { Verb::Bench } else { Verb::Test };
+    let starts = match check.on.pull_request {
+        Some(_) => "by itself".into(),
+        None => format!("with {}", cell_code(&format!("{} {}", command(verb), check.id))),
+    };
+    let required = if check.required && check.on.pull_request.is_some() { "yes" } else { "no" };
+    let inputs: Vec<_> = check.inputs.iter().map(|(name, input)| input_line(name, input)).collect();
+    format!("| {name} | {starts} | {required} | {} |\n", inputs.join("<br>").replace('|', "\\|"))
+}
+
+fn input_line(name: &str, input: &Input) -> String {
+    let mut line = quoted(&format!("{name}={}", shell_words::quote(&input.default)));
+    if !input.options.is_empty() {
+        line += &format!(", one of {}", list(&input.options));
+    }
+    if let Some(pattern) = input.written_pattern() {
+        line += &format!(", matching {}", quoted(pattern));
+    }
+    if let Some(description) = &input.description {
+        line += &format!(": {}", prose(&clip(description, 300)));
+    }
+    line
+}
+
+/// The policy's own words, in which nothing formats. A bare `|` is left to the table.
+fn prose(text: &str) -> String {
+    let words = text.split_whitespace().map(|word| {
+        let is_plain = |c: char| c.is_alphanumeric() || ",;'\"()?%-".contains(c);
+        match word.trim_end_matches(['.', ':']).chars().all(is_plain) {
+            true => word.to_owned(),
+            false => code(word),
+        }
+    });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+pub fn syntax_error(error: &SyntaxError) -> String {
+    match error {
+        SyntaxError::UnknownCommand { name, suggestion } => {
+            let suggestion = suggestion.as_ref().map(|name| format!("/proofgate {name}"));
+            let advice = advice(suggestion.as_deref(), "The commands are", &COMMAND_NAMES);
+            format!("There is no command {}.{advice}", quoted(name))
+        }
+        SyntaxError::UnclosedQuote => "A quote is never closed. Arguments are quoted as in a \
+            shell: `filter='a b'`, or `note=\"it's\"`."
+            .into(),
+        SyntaxError::CurlyQuotes => "The command has curly quotes (`‘ ’ “ ”`), which do not \
+            quote. Write it again with straight ones (`'` or `\"`)."
+            .into(),
+        SyntaxError::TakesNoArguments { command } => {
+            let other = if command == "retest" { " `/test CHECK` runs one check." } else { "" };
+            format!("{} takes no arguments.{other}", quoted(&format!("/{command}")))
+        }
+        SyntaxError::InputWithoutName => {
+            "An input is written `key=value`, with no space around the `=`.".into()
+        }
+        SyntaxError::RepeatedInput { name } => {
+            format!("The input {} is given twice.", quoted(name))
+        }
+        SyntaxError::UnknownPolicy { value } => format!(
+            "`policy` cannot be {}. Write `policy=head` to try this pull request's own policy.",
+            quoted(value)
+        ),
+        SyntaxError::SeveralBenchmarks => "`/bench` takes one check. Write a line for each, and \
+            put a name or a value with spaces in quotes."
+            .into(),
+        SyntaxError::NeedsFullSha => {
+            "`/ok-to-test` needs the full 40-digit id of the commit that you reviewed.".into()
+        }
+        SyntaxError::OverrideIncomplete => "`/override` needs a check and a reason, as in \
+            `/override lint the runner's disk was full`."
+            .into(),
+        SyntaxError::OverrideUnquotedCell => "Put a name with spaces in quotes, as in \
+            `/override \"gpu (h100)\" the runner is down`."
+            .into(),
+        SyntaxError::LineTooLong => format!("A command has at most {} KiB.", MAX_LINE_BYTES / 1024),
+        SyntaxError::TooManyCommands => {
+            format!("A comment holds at most {MAX_COMMANDS} commands. The rest were not read.")
+        }
+    }
+}
+
+pub fn select_error(error: &SelectError) -> String {
+    match error {
+        SelectError::UnknownCheck { name, suggestion, choices } => {
+            let suggestion = suggestion.as_ref().map(CheckId::as_str);
+            let advice = advice(suggestion, "Choose from", choices);
+            format!("There is no check {}.{advice}", quoted(name))
+        }
+        SelectError::NotForPullRequests { check } => format!(
+            "{} does not run on pull requests: its `on` has no `pull_request` or `command`.",
+            quoted(check.as_str())
+        ),
+        SelectError::NotABenchmark { check } => format!(
+            "{} is not a benchmark. Run it with {}.",
+            quoted(check.as_str()),
+            quoted(&format!("/test {check}"))
+        ),
+        SelectError::NeedsName { verb, choices } => {
+            format!(
+                "`{}` needs a check's name here. Choose from {}.",
+                command(*verb),
+                list(choices)
+            )
+        }
+        SelectError::NothingToStart { verb } => {
+            format!("The policy has no check that `{}` can start.", command(*verb))
+        }
+        SelectError::Input { error } => input_error(error),
+    }
+}
+
+pub fn input_error(error: &InputError) -> String {
+    let (name, check) = (quoted(&error.name), quoted(error.check.as_str()));
+    let suggestion = error.suggestion.as_deref();
+    match &error.problem {
+        InputProblem::Unknown { known } if known.is_empty() => {
+            format!("There is no input {name}: what you chose takes none.")
+        }
+        InputProblem::Unknown { known } => {
+            format!("There is no input {name}.{}", advice(suggestion, "Choose from", known))
+        }
+        InputProblem::NotAnOption { value, options } => {
+            let advice = advice(suggestion, "Choose from", options);
+            format!("{name} of {check} cannot be {}.{advice}", quoted(value))
+        }
+        InputProblem::NoMatch { value, pattern } => {
+            format!(
+                "{name} of {check} must match {}, and {} does not.",
+                quoted(pattern),
+                quoted(value)
+            )
+        }
+        InputProblem::NotOneLine => {
+            format!("{name} of {check} must be one line of at most {MAX_INPUT_BYTES} bytes.")
+        }
+    }
+}
+
+fn command(verb: Verb) -> &'static str {
+    match verb {
+        Verb::Test => "/test",
+        Verb::Bench => "/bench",
+    }
+}
+
+fn advice(suggestion: Option<&str>, lead_in: &str, choices: &[impl ToString]) -> String {
+    match suggestion {
+        Some(suggestion) => format!(" Did you mean {}?", quoted(suggestion)),
+        None if choices.is_empty() => String::new(),
+        None => format!(" {lead_in} {}.", list(choices)),
+    }
+}
+
+fn list(items: &[impl ToString]) -> String {
+    let shown: Vec<_> =
+        items.iter().take(MAX_LISTED).map(|item| quoted(&item.to_string())).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+fn quoted(text: &str) -> String {
+    code(&clip(text, MAX_QUOTED_BYTES))
+}
