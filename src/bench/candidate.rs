@@ -99,15 +99,17 @@ impl<'a> Candidate<'a> {
         let looks_worse = self.is_past_bar(self.worse_by(change));
         let cleared = !looks_worse && ends.into_iter().all(harmless);
         let moved = self.is_past_bar(change.abs());
+        let suspicious = estimate.effect.abs() > estimate.suspicious;
+        let noticed = if may_go_on { estimate.suspicious } else { estimate.critical };
         let (status, undecided) = if moved && estimate.significant {
             (self.moved(change), false)
-        } else if looks_worse && estimate.suspicious && may_go_on {
+        } else if looks_worse && suspicious && may_go_on {
             (Status::Unconfirmed, true)
         } else if cleared && !moved {
             (Status::Same, false)
         } else {
             // A likely improvement is worth another round, too.
-            (Status::Inconclusive, !cleared || estimate.suspicious)
+            (Status::Inconclusive, !cleared || suspicious)
         };
         Finding {
             status,
@@ -117,7 +119,7 @@ impl<'a> Candidate<'a> {
             } else {
                 Doubt::None
             },
-            detectable: Some(self.effects.change(estimate.critical).max(self.bar)),
+            detectable: Some(self.effects.change(noticed).max(self.bar)),
         }
     }
 

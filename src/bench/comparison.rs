@@ -16,7 +16,7 @@ pub struct Comparison {
     pub threshold: Ratio,
     /// The geometric mean of the compared series' changes. Positive is worse, for rates too.
     pub geomean: Option<f64>,
-    /// The smallest change that would have been called a regression in the median series.
+    /// The smallest change of the median series that would have kept the check from passing.
     pub detectable: Option<f64>,
     /// Worst first.
     pub benchmarks: Vec<Row>,

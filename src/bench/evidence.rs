@@ -24,8 +24,8 @@ pub struct Estimate {
     pub critical: f64,
     /// At this look or an earlier one, so that further rounds cannot outwait a finding.
     pub significant: bool,
-    /// Unlikely to be noise, though not proven.
-    pub suspicious: bool,
+    /// A larger effect is unlikely to be noise, though not proven.
+    pub suspicious: f64,
 }
 
 /// A series as the looks so far have seen it.
@@ -124,7 +124,7 @@ impl Progress {
             margin: error * bounds.margin,
             critical,
             significant: if effect > 0.0 { self.significantly_up } else { self.significantly_down },
-            suspicious: effect.abs() > error * bounds.suspicious,
+            suspicious: error * bounds.suspicious,
         });
     }
 }

@@ -38,7 +38,7 @@ pub fn read_round(files: &dyn Files, names: &[String]) -> Result<Round, RoundErr
     for &name in given.iter().filter(|name| !name.ends_with(".bin")) {
         match format::read(&Source { name, files, given: &given, listed: &listed })? {
             Reading::Results(report) => {
-                size += report.series.len() + report.gaps.len();
+                size += report.size();
                 round.reports.push(report.finish(name));
             }
             Reading::Refused { what, advice } => {

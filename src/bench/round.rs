@@ -4,10 +4,20 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gap, GapKind, Series, label};
-use crate::model::Machine;
+use super::{Gap, GapKind, MAX_SERIES, Series, label};
+use crate::model::{Digest, Machine};
 
 const MAX_CAUSE_BYTES: usize = 300;
+const MAX_NAME_BYTES: usize = 1024;
+
+/// Cuts a text that is repeated for many series. A digest keeps two long ones apart.
+pub(super) fn bounded(text: &str) -> String {
+    if text.len() <= MAX_NAME_BYTES {
+        return text.into();
+    }
+    let digest = Digest::of_bytes(text.as_bytes()).to_string();
+    format!("{}…{}", &text[..text.floor_char_boundary(MAX_NAME_BYTES - 20)], &digest[..16])
+}
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Round {
@@ -94,18 +104,30 @@ pub(super) struct Report {
 impl Report {
     /// A value that is no number becomes a gap.
     pub fn push(&mut self, series: Series) {
-        if series.value.is_finite() {
-            return self.series.push(series);
+        let name = bounded(&series.name);
+        if !series.value.is_finite() {
+            let (kind, cause) = (GapKind::Unreadable, "its value is not a number".into());
+            self.push_gap(Gap { name, kind, cause, judged: series.judged });
+        } else if self.size() <= MAX_SERIES {
+            self.series.push(Series { name, ..series });
         }
-        let Series { name, judged, .. } = series;
-        let cause = "its value is not a number".into();
-        self.gaps.push(Gap { name, kind: GapKind::Unreadable, cause, judged });
     }
 
-    pub fn gap(&mut self, name: impl Into<String>, kind: GapKind, cause: &str) {
+    pub fn gap(&mut self, name: impl AsRef<str>, kind: GapKind, cause: &str) {
         let cause = cause.trim();
         let cause = cause[..cause.floor_char_boundary(MAX_CAUSE_BYTES)].into();
-        self.gaps.push(Gap { name: name.into(), kind, cause, judged: true });
+        self.push_gap(Gap { name: bounded(name.as_ref()), kind, cause, judged: true });
+    }
+
+    fn push_gap(&mut self, gap: Gap) {
+        if self.size() <= MAX_SERIES {
+            self.gaps.push(gap);
+        }
+    }
+
+    /// It stops growing just past [`MAX_SERIES`], at which its round is refused.
+    pub fn size(&self) -> usize {
+        self.series.len() + self.gaps.len()
     }
 
     /// Numbers the later uses of a name, so that none hides another.

@@ -1,5 +1,6 @@
 //! The one integration-test binary: tables on the pure core, and stories against a fake GitHub.
 
+mod bench;
 mod fake;
 mod fake_fidelity;
 mod gate;

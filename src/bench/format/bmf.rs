@@ -4,7 +4,10 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::json::{self, Document, Number, Object};
-use crate::bench::{Direction, GapKind, Series, round::Report};
+use crate::bench::{
+    Direction, GapKind, Series,
+    round::{Report, bounded},
+};
 
 #[derive(Deserialize)]
 struct Metric {
@@ -24,6 +27,7 @@ pub fn read(document: &Document) -> Option<Report> {
     }
     let mut report = Report::default();
     for (benchmark, raw) in benchmarks {
+        let benchmark = &bounded(benchmark);
         match json::parse::<Object>(raw) {
             Ok(measures) => {
                 measures

@@ -5,7 +5,13 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::{Source, refused};
-use crate::bench::{Direction, GapKind, Noise, RoundError, Series, round::Report};
+use crate::bench::{
+    Direction, GapKind, MAX_SERIES, Noise, RoundError, Series,
+    round::{Report, bounded},
+};
+
+/// A longer line is something that a benchmark printed.
+const MAX_LINE_BYTES: usize = 16 << 10;
 
 const TIME: &str = "ns/op";
 /// Follows from the time.
@@ -27,7 +33,12 @@ struct Reader<'a> {
 
 pub fn read(text: &str, source: &Source) -> Result<Option<Report>, RoundError> {
     let mut reader = Reader::default();
-    text.lines().for_each(|line| reader.line(line.trim()));
+    for line in text.lines().filter(|line| line.len() <= MAX_LINE_BYTES) {
+        reader.line(line);
+        if reader.samples.len() > MAX_SERIES {
+            return Err(RoundError::TooLarge);
+        }
+    }
     // benchstat's tables repeat the header.
     if reader.samples.is_empty() && refused::recognise(text).is_some() {
         return Ok(None);
@@ -84,7 +95,7 @@ impl<'a> Reader<'a> {
     }
 
     fn qualify(&self, name: &str) -> String {
-        self.package.map_or_else(|| name.into(), |package| format!("{package}.{name}"))
+        bounded(&self.package.map_or_else(|| name.into(), |package| format!("{package}.{name}")))
     }
 
     fn finish(mut self) -> Report {

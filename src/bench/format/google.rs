@@ -8,7 +8,7 @@ use super::{
     Source,
     json::{self, Document, Number, Object},
 };
-use crate::bench::{GapKind, RoundError, Series, round::Report};
+use crate::bench::{GapKind, MAX_SERIES, RoundError, Series, round::Report};
 
 /// The keys with numbers that are not measures.
 const BOOKKEEPING: [&str; 6] = [
@@ -79,6 +79,9 @@ pub fn read(document: &Document, source: &Source) -> Result<Report, RoundError> 
             let fields = json::parse(raw).map_err(|cause| source.damaged(cause))?;
             row.gather(&name, &fields, &mut measures);
         }
+        if measures.len() > MAX_SERIES {
+            return Err(RoundError::TooLarge);
+        }
     }
     for (name, measure) in measures {
         report.push(Series { judged: measure.judged, ..measure.series(name) });
@@ -107,7 +110,7 @@ impl Row {
         };
         let time = fields.get("real_time").map(|&raw| Number::from(raw)).unwrap_or_default();
         add(name.into(), time.0, time_unit, true);
-        for (key, raw) in fields.iter().filter(|(key, raw)| is_detail(key, raw)) {
+        for (key, raw) in fields.iter().filter(|(key, raw)| is_detail(key, raw)).take(MAX_SERIES) {
             let unit = match key.as_str() {
                 "cpu_time" => time_unit,
                 "bytes_per_second" => "B/s",

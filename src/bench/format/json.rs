@@ -8,7 +8,10 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::Source;
-use crate::bench::{GapKind, RoundError, round::Report};
+use crate::bench::{
+    GapKind, RoundError,
+    round::{Report, bounded},
+};
 
 pub type Object<'a> = IndexMap<String, &'a RawValue>;
 
@@ -77,11 +80,11 @@ pub fn row<'a, Name: Deserialize<'a> + Into<String>, Body: Deserialize<'a>>(
     raw: &'a RawValue,
     report: &mut Report,
 ) -> Option<(String, Body)> {
-    let name = parse::<Name>(raw).map(Into::into);
+    let name = parse::<Name>(raw).map(|name| bounded(&name.into()));
     let (name, cause) = match (name, parse(raw)) {
         (Ok(name), Ok(body)) => return Some((name, body)),
         (Ok(name), Err(cause)) => (name, cause),
-        (Err(cause), _) => (format!("row {}", report.series.len() + report.gaps.len() + 1), cause),
+        (Err(cause), _) => (format!("row {}", report.size() + 1), cause),
     };
     report.gap(name, GapKind::Unreadable, &cause);
     None

@@ -7,6 +7,8 @@ use regex::Regex;
 use super::Source;
 use crate::bench::{GapKind, RoundError, Series, round::Report};
 
+const NO_RESULT: &str = "its result cannot be read";
+
 static MEASUREMENT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^bench:\s+(\S+) (\S+) \(\+/- (\S+)\)").expect("a valid expression")
 });
@@ -23,7 +25,7 @@ pub fn read(text: &str, source: &Source) -> Result<Option<Report>, RoundError> {
             ended += 1;
         } else if let Some((name, result)) = split(line) {
             if let Some(lost) = awaited {
-                report.gap(lost, GapKind::Unreadable, "its result cannot be read");
+                report.gap(lost, GapKind::Unreadable, NO_RESULT);
             }
             awaited = (!add(&mut report, name, result)).then_some(name);
         } else {
@@ -36,11 +38,10 @@ pub fn read(text: &str, source: &Source) -> Result<Option<Report>, RoundError> {
     match awaited {
         _ if started > ended => return Err(source.damaged("a `running …` has no `test result:`")),
         Some(name) if ended == 0 => return Err(source.damaged(format!("`{name}` has no result"))),
-        Some(name) => report.gap(name, GapKind::Unreadable, "its result cannot be read"),
+        Some(name) => report.gap(name, GapKind::Unreadable, NO_RESULT),
         None => {}
     }
-    let any = report.names().next().is_some();
-    Ok(any.then_some(report))
+    Ok((report.size() > 0).then_some(report))
 }
 
 fn is_start(line: &str) -> bool {

@@ -1,5 +1,7 @@
 //! NVBench's `--json` and `--jsonbin`: a series for each state of each benchmark.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -7,7 +9,11 @@ use super::{
     Source,
     json::{self, Document, Named, Number},
 };
-use crate::bench::{GapKind, Noise, RoundError, Series, round::Report, sample};
+use crate::bench::{
+    GapKind, Noise, RoundError, Series,
+    round::{Report, bounded},
+    sample,
+};
 
 /// NVBench itself estimates no noise from fewer.
 const MIN_SAMPLES: usize = 5;
@@ -55,23 +61,23 @@ struct Datum<'a> {
 
 pub fn read(document: &Document, source: &Source) -> Result<Report, RoundError> {
     let devices: Option<Vec<Device>> = document.field("devices", source)?;
+    let devices: HashMap<i64, String> =
+        devices.iter().flatten().map(|device| (device.id, bounded(&device.name))).collect();
     let mut report = Report::default();
     for benchmark in document.field::<Vec<Benchmark>>("benchmarks", source)? {
-        let mut states = Report::default();
-        for raw in benchmark.states.into_iter().flatten() {
-            if let Some((name, state)) = json::row::<Named, State>(raw, &mut states) {
-                let device = devices.iter().flatten().find(|known| Some(known.id) == state.device);
-                state.add_to(&mut states, &name, device, source)?;
+        let prefix = bounded(&benchmark.name);
+        for (index, raw) in benchmark.states.into_iter().flatten().enumerate() {
+            let name =
+                json::parse::<Named>(raw).map_or_else(|_| format!("state {index}"), Into::into);
+            let name = format!("{prefix} {name}");
+            match json::parse::<State>(raw) {
+                Ok(state) => {
+                    let device = state.device.and_then(|id| devices.get(&id));
+                    state.add_to(&mut report, name.trim_end(), device, source)?;
+                }
+                Err(cause) => report.gap(name.trim_end(), GapKind::Unreadable, &cause),
             }
         }
-        let qualify = |name: &mut String| match name.is_empty() || name.starts_with('|') {
-            true => name.insert_str(0, &benchmark.name),
-            false => *name = format!("{} {name}", benchmark.name),
-        };
-        states.series.iter_mut().for_each(|series| qualify(&mut series.name));
-        states.gaps.iter_mut().for_each(|gap| qualify(&mut gap.name));
-        report.series.append(&mut states.series);
-        report.gaps.append(&mut states.gaps);
     }
     Ok(report)
 }
@@ -81,7 +87,7 @@ impl State<'_> {
         &self,
         report: &mut Report,
         name: &str,
-        device: Option<&Device>,
+        device: Option<&String>,
         source: &Source,
     ) -> Result<(), RoundError> {
         if self.is_skipped {
@@ -91,7 +97,7 @@ impl State<'_> {
             report.gap(name, if threw { GapKind::Failed } else { GapKind::Skipped }, reason);
             return Ok(());
         }
-        let setup = device.map(|device| device.name.clone());
+        let setup = device.cloned();
         let mut times = TIMES.iter().filter_map(|&(tag, measure)| {
             Some((self.number(&format!("{tag}/mean"))?, tag, measure))
         });

@@ -15,7 +15,9 @@ pub fn value(value: f64, unit: &Unit) -> String {
     let scaled = |steps: &[(f64, &'static str)]| {
         let fitting = steps.iter().find(|(step, _)| value.abs() >= step * 0.99995);
         let (step, name) = *fitting.unwrap_or(&steps[steps.len() - 1]);
-        (digits(value / step), name)
+        // A whole number of bytes or things is a count; a whole number of milliseconds is chance.
+        let is_count = step == 1.0 && value.fract() == 0.0 && unit.as_str() != "s";
+        (if is_count { value.to_string() } else { digits(value / step) }, name)
     };
     let (digits, suffix) = match unit.as_str() {
         "s" => scaled(&TIMES),
@@ -34,7 +36,7 @@ fn digits(value: f64) -> String {
     match value.abs() {
         0.0 => "0".into(),
         size if !(1e-3..1e6).contains(&size) => format!("{value:.3e}"),
-        _ if value.fract() == 0.0 => format!("{value:.0}"),
+
         size => format!("{value:.*}", (3.0 - (size * 1.00005).log10().floor()).max(0.0) as usize),
     }
 }
@@ -51,8 +53,11 @@ pub fn percent(change: f64) -> String {
 
 /// A size of change: `2%`, `0.25%`.
 pub fn size(change: f64) -> String {
+    if change > 10.0 {
+        return "over 1,000%".into();
+    }
     let decimals = if change < 0.01 { 2 } else { 1 };
-    let digits = format!("{:.decimals$}", change.min(1e6) * 100.0);
+    let digits = format!("{:.decimals$}", change * 100.0);
     format!("{}%", digits.trim_end_matches('0').trim_end_matches('.'))
 }
 

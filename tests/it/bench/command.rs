@@ -1,0 +1,105 @@
+//! `proofgate compare-benchmarks`
+
+use std::{fs, path::Path, process::Command};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::custom;
+use crate::support::proofgate;
+
+fn folder() -> TempDir {
+    let dir = TempDir::new().unwrap();
+    fs::create_dir(dir.path().join("run")).unwrap();
+    for (name, text) in [
+        ("fast", custom(&[("sort", 1000.0)])),
+        ("slow", custom(&[("sort", 1500.0)])),
+        ("cut", custom(&[("sort", 1000.0)])[..20].into()),
+        ("run/out.json", custom(&[("sort", 1000.0)])),
+        ("run/build.log", "[1/1] Linking".into()),
+    ] {
+        fs::write(dir.path().join(name), text).unwrap();
+    }
+    dir
+}
+
+fn command(dir: &Path, args: &str) -> Command {
+    let mut command = proofgate();
+    command.current_dir(dir).args(["compare-benchmarks", "--json"]).args(args.split(' '));
+    command
+}
+
+fn run(command: &mut Command) -> (i32, Value) {
+    let output = command.output().unwrap();
+    (output.status.code().unwrap(), serde_json::from_slice(&output.stdout).unwrap())
+}
+
+#[test]
+fn the_exit_status_tells_the_verdict() {
+    let dir = folder();
+    for (args, status, verdict) in [
+        ("--base fast --head run", 0, json!("pass")),
+        ("--base fast --head slow", 3, json!("unknown")),
+        ("--base fast fast fast --head slow slow slow", 1, json!("fail")),
+        ("--base fast --head slow --trust-single-run", 1, json!("fail")),
+        ("--base fast --head slow --threshold 60%", 0, json!("pass")),
+        ("--base fast --head slow --min-delta 1s", 0, json!("pass")),
+        ("--base fast --head slow --higher-is-better", 0, json!("pass")),
+        ("--base fast --head fast --include other", 3, json!("unknown")),
+        ("--base fast --head cut", 3, json!("unknown")),
+        ("--base fast fast --head slow", 2, Value::Null),
+        ("--base fast --head missing", 2, Value::Null),
+    ] {
+        let (code, document) = run(&mut command(dir.path(), args));
+        assert_eq!((code, &document["verdict"]), (status, &verdict), "{args}: {document}");
+    }
+}
+
+#[test]
+fn the_document_has_the_promised_fields() {
+    let dir = folder();
+    let (_, document) = run(&mut command(dir.path(), "--base fast --head slow"));
+    let row = ["name", "unit", "base", "head", "change", "status"]
+        .map(|key| &document["benchmarks"][0][key]);
+    assert_eq!(json!(row), json!(["sort", "s", 1.0, 1.5, 0.5, "unconfirmed"]));
+}
+
+#[test]
+fn under_actions_it_writes_outputs_and_the_summary() {
+    let dir = folder();
+    let mut command = command(dir.path(), "--base fast fast fast --head slow slow slow");
+    command.envs([
+        ("GITHUB_ACTIONS", "true"),
+        ("GITHUB_OUTPUT", "out"),
+        ("GITHUB_STEP_SUMMARY", "summary"),
+    ]);
+    assert_eq!(run(&mut command).0, 1);
+    let written = |name| fs::read_to_string(dir.path().join(name)).unwrap();
+    assert_eq!(written("out"), "verdict=fail\nheadline=1 benchmark regressed: sort +50.0%\n");
+    assert!(
+        written("summary")
+            .contains("| `sort` | regressed | 1.000 s | 1.500 s | +50.0% | exact | 3 |")
+    );
+}
+
+#[test]
+#[ignore = "needs hyperfine"]
+fn a_real_slowdown_is_caught_with_hyperfine() {
+    let dir = TempDir::new().unwrap();
+    let mut args = Vec::new();
+    for round in 0..10 {
+        for (side, work) in [("base", "sleep 0.02"), ("head", "sleep 0.06")] {
+            let file = format!("{side}-{round}.json");
+            let mut hyperfine = Command::new("hyperfine");
+            hyperfine.args(["-N", "--runs=3", "--command-name=nap", "--export-json", &file, work]);
+            assert!(hyperfine.current_dir(&dir).output().unwrap().status.success());
+            args.push(format!("--{side} {file}"));
+        }
+    }
+    let (code, document) = run(&mut command(dir.path(), &args.join(" ")));
+    assert_eq!(
+        (code, &document["benchmarks"][0]["status"]),
+        (1, &json!("regressed")),
+        "{document}"
+    );
+}
