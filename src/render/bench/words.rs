@@ -2,7 +2,7 @@
 
 use super::number;
 use crate::{
-    bench::{Comparison, FIRST_ROUNDS, GapKind, Row, Status},
+    bench::{Comparison, FIRST_ROUNDS, Gap, GapKind, Row, Status},
     model::Verdict,
     render::markdown::{clip, count, one_line, thousands},
 };
@@ -24,15 +24,21 @@ pub fn headline(comparison: &Comparison) -> String {
             "Too noisy to judge {compared} in {}",
             count(comparison.rounds as usize, "round")
         ),
-        None => {
-            let others = [Status::Improved, Status::Inconclusive, Status::Removed];
-            let counts = others.map(|status| (comparison.count(status), label(status)));
-            let rest = counts.iter().filter(|(n, _)| *n > 0);
-            let rest: String =
-                rest.map(|(n, what)| format!(", {} {what}", thousands(*n))).collect();
-            format!("No regression in {compared}{rest}")
-        }
+        None => format!("No regression in {compared}{}", caveats(comparison)),
     }
+}
+
+/// What else a reader of a green headline should know.
+fn caveats(comparison: &Comparison) -> String {
+    let is_fault = |gap: &Gap| gap.judged && gap.kind != GapKind::Skipped;
+    let broken = comparison.rows(Status::NotMeasured).filter(|row| row.gap.iter().any(is_fault));
+    [Status::Improved, Status::Inconclusive, Status::Removed]
+        .map(|status| (comparison.count(status), label(status)))
+        .into_iter()
+        .chain([(broken.count(), "already failing")])
+        .filter(|&(n, _)| n > 0)
+        .map(|(n, what)| format!(", {} {what}", thousands(n)))
+        .collect()
 }
 
 fn trouble(comparison: &Comparison, worst: &Row) -> String {

@@ -11,7 +11,7 @@ use proofgate::internals::{
 };
 use pulldown_cmark::{Event, Options, Parser};
 
-use super::{custom, nvbench, pairs, read, replay, skipped_state, state};
+use super::{custom, fixture, nvbench, pairs, read, replay, skipped_state, state};
 
 fn every_kind_of_row() -> Comparison {
     let round = |states: &[(&str, f64)], skipped| {
@@ -58,6 +58,15 @@ fn the_comment_leads_with_the_worst_and_folds_the_rest() {
 #[test]
 fn the_terminal_shows_an_aligned_table() {
     assert_snapshot!(strip_ansi_escapes::strip_str(terminal(&every_kind_of_row())));
+}
+
+#[test]
+fn a_green_headline_owns_up_to_what_fails_on_both_sides() {
+    let round = read(&fixture("google.json"));
+    assert_eq!(
+        headline(&replay(round.clone(), round, 3)),
+        "No regression in 1 benchmark, 1 already failing"
+    );
 }
 
 #[test]
