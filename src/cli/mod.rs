@@ -6,6 +6,7 @@ mod compare_tests;
 mod completions;
 mod exec;
 mod exit;
+mod gate;
 mod init;
 mod policy_file;
 mod validate;
@@ -28,6 +29,7 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Gate(gate::Args),
     Exec(exec::Args),
     CompareTests(compare_tests::Args),
     CompareBenchmarks(compare_benchmarks::Args),
@@ -41,6 +43,7 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let output = exit::Output { json: cli.json };
     let result = match cli.command {
+        Command::Gate(args) => gate::run(&args, output),
         Command::Exec(args) => exec::run(&args, output),
         Command::CompareTests(args) => compare_tests::run(args, output),
         Command::CompareBenchmarks(args) => compare_benchmarks::run(args, output),

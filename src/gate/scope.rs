@@ -67,6 +67,13 @@ impl Scope {
         !matches!(self, Self::NoTrigger | Self::OtherBranch { .. })
     }
 
+    pub fn evidence(&self) -> Option<&Evidence> {
+        match self {
+            Self::Matched(evidence) | Self::Unmatched(evidence) => Some(evidence),
+            _ => None,
+        }
+    }
+
     /// The scope under a path filter. `paths` is `None` if the change set proves nothing.
     pub(super) fn of_paths(filter: &Filter, paths: Option<&[BString]>) -> Self {
         let (key, patterns) = match filter {

@@ -112,7 +112,7 @@ impl Local {
             Gap::Trees => "this partial clone lacks trees; clone with `--filter=blob:none`, or \
                 give actions/checkout `filter: blob:none`"
                 .into(),
-            Gap::Damage(cause) => format!("the repository cannot be read: {cause}"),
+            Gap::Oversized | Gap::Damage(_) => format!("the repository cannot be read: {gap}"),
         }
     }
 

@@ -6,6 +6,9 @@ use git2::{Commit, ErrorCode, Odb, Oid, Repository, Tree};
 
 use crate::model::Sha;
 
+/// An object is read whole. A tree of this size has about 200,000 entries.
+const MAX_OBJECT_BYTES: usize = 8 << 20;
+
 /// Why a walk has no answer.
 #[derive(Debug, thiserror::Error)]
 pub enum Gap {
@@ -14,6 +17,8 @@ pub enum Gap {
     Commits(Vec<Oid>),
     #[error("trees are missing")]
     Trees,
+    #[error("a commit or a tree is larger than {} MB", MAX_OBJECT_BYTES >> 20)]
+    Oversized,
     #[error("{0}")]
     Damage(String),
 }
@@ -38,7 +43,7 @@ impl Objects {
     }
 
     pub fn commit(&self, id: Oid) -> Result<Option<Commit<'_>>, Gap> {
-        if_present(self.0.find_commit(id))
+        Ok(self.has(id)?.then(|| self.0.find_commit(id)).transpose()?)
     }
 
     pub fn root_tree(&self, commit: Oid) -> Result<Oid, Gap> {
@@ -46,15 +51,16 @@ impl Objects {
     }
 
     pub fn tree(&self, id: Oid) -> Result<Tree<'_>, Gap> {
-        if_present(self.0.find_tree(id))?.ok_or(Gap::Trees)
+        if self.has(id)? { Ok(self.0.find_tree(id)?) } else { Err(Gap::Trees) }
     }
-}
 
-fn if_present<T>(found: Result<T, git2::Error>) -> Result<Option<T>, Gap> {
-    match found {
-        Ok(object) => Ok(Some(object)),
-        Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
-        Err(error) => Err(error.into()),
+    fn has(&self, id: Oid) -> Result<bool, Gap> {
+        match self.0.odb()?.read_header(id) {
+            Ok((bytes, _)) if bytes > MAX_OBJECT_BYTES => Err(Gap::Oversized),
+            Ok(_) => Ok(true),
+            Err(error) if error.code() == ErrorCode::NotFound => Ok(false),
+            Err(error) => Err(error.into()),
+        }
     }
 }
 

@@ -29,8 +29,7 @@ pub fn reason(decision: &Decision, check: &CheckId) -> String {
 pub fn evidence(decision: &Decision, check: &CheckId, trigger: &Trigger) -> String {
     let mut blocks =
         vec![format!("{}.", sentence(decision, check, code)), compared(decision, code)];
-    if let Some(Scope::Matched(evidence) | Scope::Unmatched(evidence)) = decision.checks.get(check)
-    {
+    if let Some(evidence) = decision.checks.get(check).and_then(Scope::evidence) {
         blocks.push(filter(evidence));
         blocks.push(examples(evidence, decision));
     }
@@ -63,7 +62,7 @@ pub fn terminal(decision: &Decision) -> String {
         writeln!(text, "{style}{:4}{style:#}  {name:width$}  {reason}", action(scope)).ok();
         if let Scope::Matched(evidence) = scope {
             for example in &evidence.examples {
-                writeln!(text, "{:width$}          {dim}{}{dim:#}", "", one_line(&example.path))
+                writeln!(text, "{:width$}        {dim}- {}{dim:#}", "", one_line(&example.path))
                     .ok();
             }
         }
@@ -197,7 +196,8 @@ fn examples(evidence: &Evidence, decision: &Decision) -> String {
 
 fn flags(decision: &Decision, quote: Quote) -> String {
     let flags = decision.flags.iter().map(|(flag, set)| format!("{} is {set}", name(flag, quote)));
-    format!("Flags: {}.", flags.collect::<Vec<_>>().join(", "))
+    let why = if decision.doubt.is_some() { ", all set as the diff proves nothing" } else { "" };
+    format!("Flags{why}: {}.", flags.collect::<Vec<_>>().join(", "))
 }
 
 fn repeat_block(decision: &Decision, trigger: &Trigger) -> String {

@@ -11,7 +11,7 @@ mod visit;
 
 use std::{
     path::PathBuf,
-    sync::Arc,
+    sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
@@ -19,7 +19,12 @@ use secrecy::SecretString;
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
-use self::{child::Patience, ledger::Ledger, packs::Packs, visit::Visit};
+use self::{
+    child::Patience,
+    ledger::{Ledger, Turn},
+    packs::Packs,
+    visit::Visit,
+};
 use super::{Span, change::Comparison};
 use crate::model::{ChangeSet, RepoId};
 
@@ -37,6 +42,7 @@ pub struct Remote {
 #[derive(Debug, Clone)]
 pub struct Mirrors {
     ledger: Arc<Ledger>,
+    walking: Arc<Mutex<()>>,
     time_limit: Duration,
 }
 
@@ -45,7 +51,8 @@ impl Mirrors {
     pub fn new(dir: PathBuf, max_bytes: u64) -> Self {
         // git runs in other folders than ours.
         let dir = std::path::absolute(&dir).unwrap_or(dir);
-        Self { ledger: Arc::new(Ledger::new(dir, max_bytes)), time_limit: TIME_LIMIT }
+        let ledger = Arc::new(Ledger::new(dir, max_bytes));
+        Self { ledger, walking: Arc::default(), time_limit: TIME_LIMIT }
     }
 
     pub fn with_time_limit(self, time_limit: Duration) -> Self {
@@ -62,18 +69,8 @@ impl Mirrors {
         let Ok(turn) = turn.await else {
             return unreadable("earlier fetches of this repository took too long");
         };
-        let (ledger, remote, span) = (self.ledger.clone(), remote.clone(), span.clone());
-        let work = spawn_blocking(move || {
-            let packs = Packs::new(ledger.folder(remote.id));
-            let max_bytes = ledger.max_bytes();
-            let visit = Visit { packs: &packs, remote: &remote, patience: &patience, max_bytes };
-            let change = visit.change_set(&span);
-            if let Err(error) = packs.compact(&patience) {
-                tracing::warn!(repo = %remote.id, %error, "cannot compact the mirror");
-            }
-            ledger.settle(remote.id, turn);
-            change
-        });
+        let (mirrors, remote, span) = (self.clone(), remote.clone(), span.clone());
+        let work = spawn_blocking(move || mirrors.visit(&remote, &span, &patience, turn));
         work.await.unwrap_or_else(|_| unreadable("the comparison was interrupted"))
     }
 
@@ -81,5 +78,16 @@ impl Mirrors {
     pub async fn forget(&self, id: RepoId) {
         let (ledger, turn) = (self.ledger.clone(), self.ledger.turn(id).await);
         spawn_blocking(move || ledger.evict(id, &turn)).await.ok();
+    }
+
+    fn visit(&self, remote: &Remote, span: &Span, patience: &Patience, turn: Turn) -> ChangeSet {
+        let packs = &Packs::new(self.ledger.folder(remote.id));
+        let (max_bytes, walking) = (self.ledger.max_bytes(), &self.walking);
+        let change = Visit { packs, remote, patience, max_bytes, walking }.change_set(span);
+        if let Err(error) = packs.compact(patience) {
+            tracing::warn!(repo = %remote.id, %error, "cannot compact the mirror");
+        }
+        self.ledger.settle(remote.id, turn);
+        change
     }
 }

@@ -1,5 +1,7 @@
 //! One change set from a mirror: compare, fetch what is missing, and compare again.
 
+use std::sync::{Mutex, PoisonError};
+
 use git2::Oid;
 
 use super::{
@@ -25,6 +27,7 @@ pub struct Visit<'a> {
     pub remote: &'a Remote,
     pub patience: &'a Patience,
     pub max_bytes: u64,
+    pub walking: &'a Mutex<()>,
 }
 
 /// What has been tried for one change set.
@@ -72,9 +75,7 @@ impl Visit<'_> {
         self.packs.create().map_err(Stop::Disk)?;
         let mut tried = Tried::default();
         loop {
-            // Opened anew each time, which frees libgit2's memory before git needs its own.
-            let objects = Objects::open(&self.packs.objects());
-            let gap = match objects.and_then(|objects| comparison.attempt(&objects)) {
+            let gap = match self.walk(comparison) {
                 Ok(paths) => return Ok(paths),
                 Err(gap) => gap,
             };
@@ -89,9 +90,16 @@ impl Visit<'_> {
         }
     }
 
+    /// One walk at a time, and libgit2's memory freed after each, so that their peaks never add up.
+    fn walk(&self, comparison: &mut Comparison) -> Result<ChangedPaths, Gap> {
+        let _alone = self.walking.lock().unwrap_or_else(PoisonError::into_inner);
+        comparison.attempt(&Objects::open(&self.packs.objects())?)
+    }
+
     fn fill(&self, gap: Gap, comparison: &Comparison, tried: &mut Tried) -> Result<(), Trouble> {
         match gap {
             Gap::Damage(cause) => Err(Trouble::Damage(cause)),
+            Gap::Oversized => Err(Stop::Failed(gap.to_string()).into()),
             Gap::Commits(wants) if !tried.increment => {
                 tried.increment = true;
                 self.increment(&wants, comparison.ends())

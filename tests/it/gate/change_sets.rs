@@ -150,3 +150,13 @@ fn a_few_trees_that_spell_billions_of_paths_are_refused() {
         assert_eq!((change.base.as_ref(), change.paths), (Some(&base), doubt(Doubt::TooLarge)));
     }
 }
+
+#[test]
+fn an_object_too_large_to_hold_is_not_read() {
+    let repo = Repo::new();
+    let base = repo.commit_tree(&[], repo.tree(&[]));
+    let (name, blob) = ([b'a'; 1000], repo.blob(""));
+    let head = repo.commit_tree(&[&base], repo.tree(&vec![(FILE, &name[..], blob); 9000]));
+    let change = Local::open(repo.path()).unwrap().change_set(&push(&base, &head));
+    assert!(unreadable(&change).ends_with("larger than 8 MB"));
+}

@@ -1,0 +1,178 @@
+//! `proofgate gate`
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use anyhow::anyhow;
+use clap::ValueEnum;
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::{
+    actions,
+    exit::{Exit, Failure, Outcome, Output},
+    policy_file,
+};
+use crate::{
+    gate::{self, Decision, Trigger},
+    git::{GitError, Local, Span},
+    model::{Branch, CheckId, Doubt, POLICY_PATH, Sha},
+    policy::Policy,
+    render::{self, Annotation, Level},
+};
+
+const EXAMPLES: &str = "\
+Exits 0 whether checks run or not. In GitHub Actions it sets the step outputs run-CHECK and
+flag-NAME to true or false.
+
+Examples:
+  proofgate gate --base origin/main --head HEAD
+  proofgate gate --event push --branch main --base HEAD~3 --head HEAD --json";
+
+/// Say which checks a change needs, and why
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The target branch's tip, or where a push starts
+    #[arg(long, value_name = "REV")]
+    base: String,
+
+    /// The change's last commit
+    #[arg(long, value_name = "REV")]
+    head: String,
+
+    /// A folder in the repository
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    repo: PathBuf,
+
+    /// The policy to use in place of the one in --base
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+
+    /// How the change arrives
+    #[arg(long, value_enum, default_value_t = Event::PullRequest)]
+    event: Event,
+
+    /// The target's name, for `branches` filters [default: --base, if that names a branch]
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
+}
+
+/// Spelled as in `on:` and in `github.event_name`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[value(rename_all = "snake_case")]
+enum Event {
+    #[value(aliases = ["pull-request", "pull_request_target", "merge_group"])]
+    PullRequest,
+    Push,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    base: &'a Option<Sha>,
+    head: &'a Sha,
+    changed_files: Option<usize>,
+    doubt: Option<String>,
+    checks: IndexMap<&'a CheckId, CheckDocument<'a>>,
+    flags: &'a BTreeMap<String, bool>,
+}
+
+#[derive(Serialize)]
+struct CheckDocument<'a> {
+    run: bool,
+    reason: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    evidence: Option<&'a gate::Evidence>,
+}
+
+pub fn run(args: &Args, output: Output) -> Outcome {
+    let repo = Local::open(&args.repo).map_err(Failure::invalid)?;
+    let (base, has_base) = match repo.resolve(&args.base) {
+        Ok(base) => (base, true),
+        Err(error) => (absent_base(args, &repo).ok_or_else(|| unknown(&repo, error))?, false),
+    };
+    let head = repo.resolve(&args.head).map_err(|error| unknown(&repo, error))?;
+    let policy = policy(args, &repo, has_base.then_some(&base))?;
+    let branch = match args.branch.as_deref().filter(|name| !name.is_empty()) {
+        Some(name) => Some(Branch::new(name.strip_prefix("refs/heads/").unwrap_or(name))),
+        None => repo.branch(&args.base)?,
+    };
+    let (span, trigger) = match args.event {
+        Event::PullRequest => {
+            let target = branch.clone().unwrap_or_else(|| Branch::new(&args.base));
+            let span = Span::Merge { target, target_tip: base, head, pull: None };
+            (span, Trigger::PullRequest { target: branch })
+        }
+        Event::Push => (Span::Push { before: base, after: head }, Trigger::Push { branch }),
+    };
+    let decision = gate::decide(&policy, &trigger, &repo.change_set(&span));
+    let summary = render::gate::summary(&decision, &trigger);
+    actions::publish(&step_outputs(&decision), &summary, warning(&decision).as_slice())?;
+    output.print(&document(&decision), || render::gate::terminal(&decision));
+    Ok(Exit::Success)
+}
+
+/// A commit id from an event is no mistake of the user's, even if the clone lacks it: a new branch
+/// starts at zero, a force push drops its start, and a shallow clone holds little.
+fn absent_base(args: &Args, repo: &Local) -> Option<Sha> {
+    args.base.parse().ok().filter(|_| args.event == Event::Push || repo.is_shallow())
+}
+
+fn unknown(repo: &Local, error: GitError) -> Failure {
+    match error {
+        GitError::UnknownRevision(_) if repo.is_shallow() => Failure::invalid(error).hint(
+            "this clone is shallow; fetch the branch, or give actions/checkout `fetch-depth: 0`",
+        ),
+        error => Failure::invalid(error),
+    }
+}
+
+fn policy(args: &Args, repo: &Local, base: Option<&Sha>) -> Result<Policy, Failure> {
+    if let Some(file) = &args.policy {
+        return policy_file::load(file);
+    }
+    if let Some(bytes) = base.map(|base| repo.read(base, POLICY_PATH)).transpose()?.flatten() {
+        return policy_file::parse(&format!("{}:{POLICY_PATH}", args.base), &bytes);
+    }
+    let file = repo.root().join(POLICY_PATH);
+    if !file.exists() {
+        let error = anyhow!("{POLICY_PATH} is neither in {} nor in the working tree", args.base);
+        return Err(Failure::invalid(error).hint("run `proofgate init`, or give --policy FILE"));
+    }
+    anstream::eprintln!("note: found no {POLICY_PATH} in {}; using the working tree's", args.base);
+    policy_file::load(&file)
+}
+
+fn document(decision: &Decision) -> Document<'_> {
+    let checks = decision.checks.iter().map(|(id, scope)| {
+        let reason = render::gate::reason(decision, id);
+        (id, CheckDocument { run: scope.runs(), reason, evidence: scope.evidence() })
+    });
+    Document {
+        base: &decision.base,
+        head: &decision.head,
+        changed_files: decision.changed_files,
+        doubt: decision.doubt.as_ref().map(render::gate::doubt),
+        checks: checks.collect(),
+        flags: &decision.flags,
+    }
+}
+
+/// The prefixes keep a check and a flag of one name apart.
+fn step_outputs(decision: &Decision) -> Vec<(String, String)> {
+    let checks = decision.checks.iter().map(|(id, scope)| (format!("run-{id}"), scope.runs()));
+    let flags = decision.flags.iter().map(|(name, set)| (format!("flag-{name}"), *set));
+    checks.chain(flags).map(|(name, value)| (name, value.to_string())).collect()
+}
+
+/// A gate that cannot read the clone runs everything, which nobody would notice by themselves.
+fn warning(decision: &Decision) -> Option<Annotation> {
+    let doubt =
+        decision.doubt.as_ref().filter(|doubt| matches!(doubt, Doubt::Unreadable { .. }))?;
+    Some(Annotation {
+        path: String::new(),
+        line: 0,
+        level: Level::Warning,
+        title: "proofgate gate".into(),
+        message: render::gate::doubt(doubt),
+    })
+}
