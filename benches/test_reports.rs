@@ -15,12 +15,16 @@ use anyhow::{Context as _, Result, ensure};
 const ROUNDS: usize = 9;
 const TESTS_PER_FOLDER: usize = 50;
 
-/// Each document is freed outside the timed part, and Python's start is not timed either.
+/// Neither Python's start nor the freeing of a document is timed.
 const JSON_LOAD: &str = "
 import json, sys, time
-start = time.perf_counter()
-documents = [json.load(open(path)) for path in sys.argv[1:]]
-print(time.perf_counter() - start)";
+total = 0
+for path in sys.argv[1:]:
+    start = time.perf_counter()
+    document = json.load(open(path))
+    total += time.perf_counter() - start
+    del document
+print(total)";
 
 fn main() -> Result<ExitCode> {
     let folder = tempfile::tempdir()?;
@@ -122,7 +126,7 @@ fn write_report(path: &Path, tests: usize, fails: fn(usize) -> bool) -> Result<(
     {{
       "code": "{code}",
       "elapsed": {},
-      "name": "LLVM :: CodeGen/{folder:08x}/lowering-{name:08x}.ll",
+      "name": "LLVM :: CodeGen/AMDGPU/{folder:08x}/instruction-selection-{name:08x}.ll",
       "output": "Exit Code: {exit}\n\nCommand Output (stdout):\n--\n# RUN: at line 1\nllc < \"{name:08x}.ll\" | FileCheck\n# executed command: llc\n\n--\n"
     }}"#,
             if test == 0 { "" } else { "," },

@@ -19,10 +19,9 @@ use crate::{
     git::Local,
     model::{Baseline, Branch, FileError, MAX_REPORT_BYTES, ReportFile, TestConcern, TestRules},
     render::{self, Context},
-    testdiff::{self, TestDiff, TestRun},
+    testdiff::{self, MAX_RUN_BYTES, TestDiff, TestRun},
 };
 
-const MAX_SIDE_BYTES: u64 = 4 * MAX_REPORT_BYTES;
 const MAX_SIDE_FILES: usize = 100_000;
 /// A quarter of what GitHub takes from one step.
 const SUMMARY_BYTES: usize = 256 << 10;
@@ -34,7 +33,7 @@ CTest's Test.xml and GoogleTest's JSON. Exit status: 0 pass, 1 fail, 2 bad usage
 Examples:
   proofgate compare-tests --base base.json --head head.json
   proofgate compare-tests --base base.json base.log --head head.json head.log --head-exit 1
-  proofgate compare-tests --base base/Testing --head head/Testing --fail-on silenced-failing";
+  proofgate compare-tests --base base/Testing --head head/Testing --fail-on silenced_failing";
 
 /// Compare the head's test results with the base's, and fail only on what the change brings
 #[derive(Debug, clap::Args)]
@@ -66,15 +65,16 @@ pub struct Args {
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
+#[value(rename_all = "snake_case")]
 enum Concern {
-    #[value(alias = "silenced_failing")]
+    #[value(alias = "silenced-failing")]
     SilencedFailing,
-    #[value(alias = "removed_failing")]
+    #[value(alias = "removed-failing")]
     RemovedFailing,
-    #[value(alias = "no_longer_checked")]
+    #[value(alias = "no-longer-checked")]
     NoLongerChecked,
     Removed,
-    #[value(alias = "changed_kind")]
+    #[value(alias = "changed-kind")]
     ChangedKind,
     Flaky,
 }
@@ -106,6 +106,8 @@ pub fn run(args: Args, output: Output) -> Outcome {
     let fail_on = args.fail_on.into_iter().map(TestConcern::from).collect();
     let rules = TestRules { baseline: Baseline::Always, retries: 0, fail_on };
     let mut diff = testdiff::compare(base.as_ref(), &head, &[], &rules);
+    // The process is about to end, and freeing each test's name would only delay it.
+    std::mem::forget((base, head));
     let target = args.target.filter(|name| !name.is_empty()).map(Branch::new);
     let context = Context { target, repeat: None };
     output.print(&diff, || render::tests::terminal(&diff, &context));
@@ -161,8 +163,8 @@ fn list(paths: &[PathBuf]) -> Result<Vec<PathBuf>, FileError> {
             total += metadata.len();
             if metadata.len() > MAX_REPORT_BYTES {
                 return Err(refusal(entry.path(), too_large()));
-            } else if total > MAX_SIDE_BYTES || files.len() == MAX_SIDE_FILES {
-                let gib = MAX_SIDE_BYTES >> 30;
+            } else if total > MAX_RUN_BYTES || files.len() == MAX_SIDE_FILES {
+                let gib = MAX_RUN_BYTES >> 30;
                 return Err(refusal(
                     path,
                     format!("a side may have {MAX_SIDE_FILES} files and {gib} GiB"),

@@ -104,7 +104,7 @@ pub fn number_namesakes(cases: &mut [Case]) {
 
 /// Sorts by name. Namesakes stand worst first, since a parallel run lists them in any order.
 pub fn sorted(mut cases: Vec<Case>) -> Vec<Case> {
-    cases.sort_by(|a, b| a.name.cmp(&b.name).then(b.code.cmp(&a.code)));
+    cases.sort_unstable_by(|a, b| a.name.cmp(&b.name).then(b.code.cmp(&a.code)));
     number_namesakes(&mut cases);
     cases
 }

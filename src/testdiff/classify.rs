@@ -12,6 +12,9 @@ use super::{
 /// Only so many failures keep their output, which is more than any report has room for.
 const MAX_OUTPUTS: usize = 100;
 
+/// A retry is asked for by name, which means nothing for a name that so many tests share.
+const MAX_RETRIED_NAMESAKES: u32 = 100;
+
 #[derive(Default)]
 pub struct Findings {
     pub tests: Vec<Change>,
@@ -135,7 +138,8 @@ fn recovers(failure: &Case, retries: &[TestRun]) -> bool {
     retries.iter().filter(|retry| retry.is_complete()).any(|retry| {
         let start = retry.cases.partition_point(|case| case.name < failure.name);
         let mut namesakes = retry.cases[start..].iter().take_while(|it| it.name == failure.name);
-        case::find(&retry.cases, failure.key()).is_some()
+        failure.nth < MAX_RETRIED_NAMESAKES
+            && case::find(&retry.cases, failure.key()).is_some()
             && namesakes.all(|case| case.code.was_executed() && !case.code.is_failure())
     })
 }

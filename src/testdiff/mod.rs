@@ -18,6 +18,7 @@ pub use case::Code;
 pub use compare::compare;
 pub use diff::{Change, Doubt, Entry, Status, TestDiff};
 pub use excerpt::excerpt;
+pub use formats::MAX_RUN_BYTES;
 pub use read::{read_run, read_run_with_log};
 pub use report::Tool;
 pub use run::{BlindSpot, Gap, Summary, TestRun};

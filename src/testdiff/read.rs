@@ -26,8 +26,9 @@ pub fn read_run_with_log(
 ) -> TestRun {
     let mut evidence = Evidence::default();
     evidence.summary.exit = exit;
+    let mut read_so_far = 0;
     for file in files {
-        match formats::read(file) {
+        match formats::read(file, &mut read_so_far) {
             Ok(content) => evidence.add(content, Some(&file.name)),
             Err(cause) => evidence.lacks(Gap::Unreadable { file: file.name.clone(), cause }),
         }

@@ -1,7 +1,8 @@
 //! What `--gtest_output=json` writes.
 
-use serde::Deserialize;
+use serde::{Deserialize, de::Error as _};
 
+use super::{MAX_REPEATED_BYTES, REPEATS_TOO_MUCH};
 use crate::testdiff::{
     case::{self, Case, Code},
     report::{Format, Report},
@@ -39,6 +40,9 @@ struct Failure {
 pub fn read(text: &str) -> serde_json::Result<Report> {
     let Document { testsuites } = serde_json::from_str(text)?;
     let tests = testsuites.iter().flat_map(|it| it.testsuite.iter().map(move |test| (it, test)));
+    if tests.clone().map(|(suite, _)| suite.name.len()).sum::<usize>() > MAX_REPEATED_BYTES {
+        return Err(serde_json::Error::custom(REPEATS_TOO_MUCH));
+    }
     let cases = tests.map(|(suite, test)| {
         let output = || test.failures.iter().map(|it| &*it.failure).collect::<Vec<_>>().join("\n");
         Case::new(format!("{}.{}", suite.name, test.name), code(test)).with_output(output)

@@ -1,7 +1,7 @@
 //! JUnit XML. Each tool means something else by it, and none can be trusted to count.
 
 use super::{
-    ctest_xml, gtest_json, lit_names,
+    MAX_REPEATED_BYTES, REPEATS_TOO_MUCH, ctest_xml, gtest_json, lit_names,
     xml::{self, Element},
 };
 use crate::testdiff::{
@@ -12,9 +12,13 @@ use crate::testdiff::{
 
 pub fn read(text: &str) -> Result<Report, String> {
     let (mut tool, mut cases, mut gap) = (None, Vec::new(), None);
-    let mut uncollected = 0;
+    let (mut uncollected, mut repeated) = (0, 0);
     xml::records(text, "testcase", |ancestors, element| {
         let suite = ancestors.last().ok_or("a test case stands outside any suite")?;
+        repeated += suite.tag_bytes();
+        if repeated > MAX_REPEATED_BYTES {
+            return Err(REPEATS_TOO_MUCH.into());
+        }
         let test = Test { suite, element };
         let tool = *tool.get_or_insert_with(|| test.writer(&ancestors[0]));
         if test.shows_early_stop(tool) {

@@ -13,12 +13,20 @@ mod xml;
 use std::{borrow::Cow, io::Read as _};
 
 pub use console::{Console, Ending};
+use flate2::bufread::MultiGzDecoder;
 use serde::de::IgnoredAny;
 
 use super::report::Report;
 use crate::model::{MAX_REPORT_BYTES, ReportFile};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+/// For all the files of a run together, unpacked.
+pub const MAX_RUN_BYTES: u64 = 4 * MAX_REPORT_BYTES;
+
+/// A suite is stated once and goes into the name of each test, so a small file could fill memory.
+const MAX_REPEATED_BYTES: usize = 1 << 30;
+const REPEATS_TOO_MUCH: &str = "its suites' names, repeated for each test, come to more than 1 GiB";
 
 #[derive(Default)]
 pub struct Content {
@@ -34,8 +42,9 @@ impl Content {
 }
 
 /// The error is why a file that should be a report cannot be read.
-pub fn read(file: &ReportFile) -> Result<Content, String> {
-    let bytes = unpacked(&file.bytes)?;
+/// `read_so_far` counts the bytes of the run's files.
+pub fn read(file: &ReportFile, read_so_far: &mut u64) -> Result<Content, String> {
+    let bytes = unpacked(&file.bytes, read_so_far)?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     let start = text.trim_start();
     let name = file.name.to_ascii_lowercase();
@@ -90,7 +99,7 @@ fn read_json(text: &str, named_json: bool) -> Result<Option<Report>, String> {
     };
     Err(match error.is_eof() {
         true => "the JSON is cut short".into(),
-        false => error.to_string(),
+        false => format!("the JSON is not valid: {error}"),
     })
 }
 
@@ -106,19 +115,24 @@ fn read_xml(text: &str) -> Result<Option<Report>, String> {
     }
 }
 
-fn unpacked(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
-    let unpacked = if bytes.starts_with(&GZIP_MAGIC) {
-        let mut plain = Vec::new();
-        flate2::bufread::MultiGzDecoder::new(bytes)
-            .take(MAX_REPORT_BYTES + 1)
-            .read_to_end(&mut plain)
-            .map_err(|error| format!("the gzip data is cut or corrupt ({error})"))?;
-        Cow::Owned(plain)
-    } else {
-        Cow::Borrowed(bytes)
-    };
-    match unpacked.len() as u64 > MAX_REPORT_BYTES {
-        true => Err(format!("it unpacks to more than {} MiB", MAX_REPORT_BYTES >> 20)),
-        false => Ok(unpacked),
+fn unpacked<'a>(bytes: &'a [u8], read_so_far: &mut u64) -> Result<Cow<'a, [u8]>, String> {
+    let limit = MAX_REPORT_BYTES.min(MAX_RUN_BYTES.saturating_sub(*read_so_far));
+    let (mut plain, mut result) = (Cow::Borrowed(bytes), Ok(0));
+    if bytes.starts_with(&GZIP_MAGIC) {
+        let mut buffer = Vec::new();
+        result = MultiGzDecoder::new(bytes).take(limit + 1).read_to_end(&mut buffer);
+        plain = Cow::Owned(buffer);
+    }
+    let size = plain.len() as u64;
+    *read_so_far += size;
+    match result {
+        Err(error) => Err(format!("the gzip data is cut or corrupt ({error})")),
+        _ if size > MAX_REPORT_BYTES => {
+            Err(format!("it unpacks to more than {} MiB", MAX_REPORT_BYTES >> 20))
+        }
+        _ if size > limit => {
+            Err(format!("the run's files unpack to more than {} GiB", MAX_RUN_BYTES >> 30))
+        }
+        _ => Ok(plain),
     }
 }

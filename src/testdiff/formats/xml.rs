@@ -9,6 +9,7 @@ use quick_xml::{
 };
 
 const MAX_DEPTH: usize = 64;
+const MAX_RECORD_ELEMENTS: usize = 1_000_000;
 const CUT_SHORT: &str = "the XML is cut short";
 
 pub struct Element<'a> {
@@ -20,6 +21,10 @@ pub struct Element<'a> {
 impl<'a> Element<'a> {
     pub fn name(&self) -> &str {
         self.tag.name().0
+    }
+
+    pub fn tag_bytes(&self) -> usize {
+        self.tag.len()
     }
 
     pub fn attribute(&self, name: &str) -> Option<Cow<'_, str>> {
@@ -83,13 +88,17 @@ pub fn records<'a>(
 ) -> Result<(), String> {
     let mut reader = reader(text);
     let mut open: Vec<Element<'a>> = Vec::new();
-    let mut open_records = 0;
+    let (mut open_records, mut held) = (0, 0);
     loop {
         let text = match next(&mut reader)? {
             Event::Start(_) if open.len() == MAX_DEPTH => {
                 return Err(format!("the XML is nested more than {MAX_DEPTH} deep"));
             }
+            Event::Start(_) if held == MAX_RECORD_ELEMENTS => {
+                return Err(format!("a test has more than {MAX_RECORD_ELEMENTS} elements"));
+            }
             Event::Start(tag) => {
+                held = if open_records > 0 { held + 1 } else { 0 };
                 if let Some(error) = tag.attributes().with_checks(false).find_map(Result::err) {
                     return Err(format!(
                         "{error}, in the tag before byte {}",

@@ -298,6 +298,13 @@ fn other_files_are_named_but_a_spoilt_report_is_a_gap() {
 }
 
 #[test]
+fn a_suites_name_cannot_multiply_into_gigabytes() {
+    let tests = vec![json!({ "name": "t", "status": "RUN" }); 2000];
+    let report = json!({ "testsuites": [{ "name": "s".repeat(1 << 20), "testsuite": tests }] });
+    assert_eq!(gap(&read_run(&[file("report", report.to_string())], None)), "unreadable");
+}
+
+#[test]
 #[ignore = "needs 1 GB of memory"]
 fn gzip_may_not_expand_past_the_limit() {
     let bomb = gzipped(&vec![b' '; 8 << 20]).repeat(65);
