@@ -12,7 +12,7 @@ runners:
 checks:
   # The exit status decides. Replace the script with your own.
   build:
-    paths-ignore: ['**.md']
+    # paths: ['src/**', '!**.md']
     runner: hosted
     run: git log -1 --oneline
 

@@ -42,7 +42,8 @@ pub(super) fn shortened(text: &str) -> String {
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let fold = |text: &str| text.to_lowercase().replace('_', "-");
     let word = fold(word);
-    let tolerance = (word.chars().count() / 3).clamp(1, 4);
+    let length = word.chars().count();
+    let tolerance = (length / 3).clamp(1, 4).min(length.saturating_sub(1));
     let scored = candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(word.len()) <= tolerance)

@@ -21,6 +21,8 @@ pub const MAX_PATTERNS: usize = 5_000;
 pub const MAX_PATTERN_BYTES: usize = 1_024;
 /// Distinct regular expressions under `inputs`.
 pub const MAX_INPUT_PATTERNS: usize = 64;
+/// Of one such expression.
+pub const MAX_COMPILED_BYTES: usize = 1024 * 1024;
 pub const MAX_INPUT_BYTES: usize = 4_096;
 /// GitHub refuses a dispatch with more.
 pub const MAX_WORKFLOW_INPUTS: usize = 25;

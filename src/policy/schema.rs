@@ -41,7 +41,8 @@ inline_schema!(impl<T> for At<T>, |generator| match TypeId::of::<T>() == TypeId:
     false => generator.subschema_for::<T>(),
 });
 inline_schema!(impl<T> for Map<T>, |generator| {
-    json_schema!({ "type": "object", "additionalProperties": generator.subschema_for::<T>() })
+    let values = generator.subschema_for::<T>();
+    json_schema!({ "type": ["object", "null"], "additionalProperties": values })
 });
 inline_schema!(impl for List, |generator| one_or_many(&generator.subschema_for::<Text>()));
 

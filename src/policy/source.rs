@@ -40,7 +40,7 @@ impl Source {
         let options = serde_saphyr::options! {
             with_snippet: false,
             reject_unsupported_tags: true,
-            non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+            non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
             budget: serde_saphyr::budget! {
                 max_depth: MAX_DEPTH,
                 max_nodes: MAX_NODES,
@@ -89,6 +89,14 @@ impl Source {
     }
 
     fn explain(&self, error: &Error) -> Diagnostic {
+        // The error that this causes is on another line, where nothing looks wrong.
+        let is_pasted = |line: &str| line.trim_start_matches(' ').starts_with('\u{a0}');
+        if let Some(index) = self.text.lines().position(is_pasted) {
+            let message = "the line is indented with no-break spaces";
+            let mut diagnostic = self.at(Severity::Error, index as u64 + 1, 1, message);
+            diagnostic.hint("replace them with plain spaces; they come from copying a web page");
+            return diagnostic;
+        }
         let cause = error.original_error();
         let at = cause.location().or(error.location()).unwrap_or(Location::UNKNOWN);
         let line = self.line(at.line().max(1) as usize);
@@ -103,6 +111,7 @@ impl Source {
 
 fn describe(error: &Error, line: &str) -> (String, Option<String>) {
     let plain = |message: &str, hint: &str| (message.to_owned(), Some(hint.to_owned()));
+    let too_deep = || (format!("the file is nested more than {MAX_DEPTH} levels deep"), None);
     match error {
         Error::SerdeUnknownField { field, expected, .. } => {
             let hint = actions_equivalent(field, expected)
@@ -132,6 +141,9 @@ fn describe(error: &Error, line: &str) -> (String, Option<String>) {
             };
             (format!("expected {wanted} here"), syntax_hint(line))
         }
+        Error::SerdeInvalidType { expected, .. } => {
+            (format!("expected {expected} here"), syntax_hint(line))
+        }
         Error::UnsupportedTag { .. } => plain(
             "YAML reads a leading `!` as a tag",
             "put the value in single quotes, as in `'!docs/**'`",
@@ -143,9 +155,8 @@ fn describe(error: &Error, line: &str) -> (String, Option<String>) {
         Error::MultipleDocuments { .. } => {
             plain("the file holds more than one YAML document", "remove the `---` between them")
         }
-        Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => {
-            (format!("the file is nested more than {MAX_DEPTH} levels deep"), None)
-        }
+        Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => too_deep(),
+        Error::ExternalMessage { msg, .. } if msg.contains("recursion limit") => too_deep(),
         Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => {
             let size = MAX_EXPANDED_BYTES / (1024 * 1024);
             (
@@ -193,7 +204,7 @@ fn syntax_hint(line: &str) -> Option<String> {
         "replace the no-break spaces on this line with plain ones"
     } else if line.contains("${{") {
         "inside `[ ]` or `{ }`, put a value with `${{ }}` in single quotes"
-    } else if line.contains(['*', '!']) {
+    } else if ["- *", ": *", "[*", "- !", ": !", "[!"].iter().any(|start| line.contains(start)) {
         "put a value that starts with `*` or `!` in single quotes"
     } else if line.matches(": ").count() > 1 && !line.contains('{') {
         "put a value that holds `: ` in single quotes"

@@ -5,7 +5,7 @@ use std::{fmt, marker::PhantomData, ops::Deref};
 use serde::{
     Deserialize, Deserializer,
     de::{
-        self, MapAccess, SeqAccess, Visitor,
+        self, IgnoredAny, MapAccess, SeqAccess, Visitor,
         value::{MapAccessDeserializer, SeqAccessDeserializer},
     },
 };
@@ -43,7 +43,7 @@ impl fmt::Display for Text {
 }
 
 /// A list of scalars, or one in its place.
-pub type List = At<Shape<Vec<Text>, de::IgnoredAny>>;
+pub type List = At<Shape<Vec<At<Shape<IgnoredAny, IgnoredAny>>>, IgnoredAny>>;
 
 /// A value that may be written in more than one way.
 #[derive(Debug)]
@@ -121,7 +121,7 @@ impl<V> Default for Map<V> {
 
 impl<'de, V: Deserialize<'de>> Deserialize<'de> for Map<V> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
+        deserializer.deserialize_any(Self::default())
     }
 }
 
@@ -130,6 +130,10 @@ impl<'de, V: Deserialize<'de>> Visitor<'de> for Map<V> {
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("keys with values")
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<Self, E> {
+        Ok(self)
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {

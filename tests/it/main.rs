@@ -4,5 +4,7 @@ mod bench;
 mod fake;
 mod fake_fidelity;
 mod gate;
+mod policy;
+mod slash;
 mod support;
 mod testdiff;

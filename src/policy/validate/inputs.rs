@@ -1,13 +1,13 @@
 //! A check's `inputs`.
 
 use indexmap::IndexMap;
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
 
 use super::Validator;
 use crate::policy::{
     Input,
     inputs::ANCHORS,
-    limits::MAX_INPUT_PATTERNS,
+    limits::{MAX_COMPILED_BYTES, MAX_INPUT_PATTERNS},
     raw,
     yaml::{Map, OrEmpty, Text},
 };
@@ -59,11 +59,13 @@ impl Validator<'_> {
 }
 
 fn anchored(expression: &str) -> Result<Regex, String> {
+    let compile = |text: &str| RegexBuilder::new(text).size_limit(MAX_COMPILED_BYTES).build();
     // Alone first: `a)|(b` is valid between the anchors, and would escape them.
-    let compiled = Regex::new(expression)
-        .and_then(|_| Regex::new(&format!("{}{expression}{}", ANCHORS.0, ANCHORS.1)));
-    compiled.map_err(|error| {
-        let drawing = error.to_string();
-        drawing.rsplit("error: ").next().unwrap_or(&drawing).to_owned()
+    let compiled = compile(expression)
+        .and_then(|_| compile(&format!("{}{expression}{}", ANCHORS.0, ANCHORS.1)));
+    compiled.map_err(|error| match error {
+        regex::Error::Syntax(drawing) => drawing.rsplit("error: ").take(1).collect(),
+        _ => r"it is too large; before a count such as `{1,64}`, write `[A-Za-z0-9_]` for `\w`"
+            .into(),
     })
 }

@@ -41,6 +41,11 @@ impl Validator<'_> {
     }
 
     fn combined_cells(&mut self, at: Location, axes: &Map<List>) -> Vec<Cell> {
+        if let Some(key) = axes.keys().find(|key| matches!(key.as_str(), "include" | "exclude")) {
+            self.error(key.at, format!("a matrix has no `{key}`"))
+                .hint("list the cells that you want, as in `matrix: [{ os: a, gpu: b }]`");
+            return Vec::new();
+        }
         self.variable_names("matrix", axes.keys());
         let values: Vec<Vec<Text>> = axes.0.iter().map(|(_, list)| self.some_items(list)).collect();
         let count = values.iter().map(Vec::len).fold(1, usize::saturating_mul);

@@ -141,7 +141,7 @@ impl Validator<'_> {
     /// The items of a list that may be empty.
     fn items(&mut self, list: &List) -> Vec<Text> {
         match (&list.value, self.source.scalar(list)) {
-            (Shape::List(items), _) => items.clone(),
+            (Shape::List(items), _) => items.iter().filter_map(|item| self.item(item)).collect(),
             (_, Some(only)) => vec![only],
             _ => {
                 self.error(list.at, "expected a value or a list here")
@@ -149,6 +149,15 @@ impl Validator<'_> {
                 Vec::new()
             }
         }
+    }
+
+    fn item(&mut self, item: &At<Shape<IgnoredAny, IgnoredAny>>) -> Option<Text> {
+        let text = self.source.scalar(item);
+        if text.is_none() {
+            self.error(item.at, "expected a single value here")
+                .hint("put it in single quotes if it holds `: ` or starts with `[`, `{` or `#`");
+        }
+        text
     }
 
     fn some_items(&mut self, list: &List) -> Vec<Text> {

@@ -87,7 +87,7 @@ impl Validator<'_> {
         let is_absolute = text.starts_with(['/', '\\', '~']) || path.get(1..2) == Some(":");
         let (cause, hint) = if is_absolute || segments().any(|s| matches!(s, ".." | ".git")) {
             (
-                "leaves the checkout",
+                "leaves the working tree",
                 "write the report inside the checkout, and give its path from there",
             )
         } else if segments().all(|s| matches!(s, "" | "." | "*" | "**")) {

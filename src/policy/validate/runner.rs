@@ -79,11 +79,16 @@ impl Validator<'_> {
             self.error(id.at, format!("the runner `{id}` has no `labels` or `group`"))
                 .hint("add one; only a check with `workflow` finds its own runner");
         }
-        let usable = declared.labels.iter().filter(|label| label.len() <= MAX_LABEL_BYTES);
+        let is_short = |text: &&Text| text.len() <= MAX_LABEL_BYTES;
         Some(Runner {
             id: RunnerId::new(id.as_str()),
-            group: declared.group.map(|group| self.template(group, scope)),
-            labels: usable.map(|label| self.template(label, scope)).collect(),
+            group: declared.group.filter(is_short).map(|group| self.template(group, scope)),
+            labels: declared
+                .labels
+                .iter()
+                .filter(is_short)
+                .map(|label| self.template(label, scope))
+                .collect(),
             max_parallel: declared.max_parallel,
             queue_timeout: declared.queue_timeout,
         })

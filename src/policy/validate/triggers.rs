@@ -98,8 +98,9 @@ impl Validator<'_> {
         let any_day = date(2000, 1, 1).at(0, 0, 0, 0);
         let cause = match parser.parse(text) {
             Ok(cron) if cron.find_next_occurrence(&any_day, true).is_ok() => return Some(cron),
-            Ok(_) => "that day never comes".into(),
-            Err(error) => error.to_string(),
+            Ok(_) => "that day never comes",
+            Err(_) if text.split_whitespace().count() != 5 => "it does not have five fields",
+            Err(_) => "a field is misspelt or out of range",
         };
         self.error(text.at, format!("`{text}` is not a schedule: {cause}"))
             .hint("write minute, hour, day, month and weekday in UTC, as in `'0 6 * * 1-5'`");

@@ -61,7 +61,7 @@ impl Review<'_> {
         if !self.depends_on(run_name.and_then(Node::word).unwrap_or_default(), &[Piece::Id]) {
             self.warn(
                 run_name.unwrap_or(self.root).at(),
-                "no `run-name` shows the job's id, so a run is lost if GitHub's answer to the dispatch is",
+                "no `run-name` shows the job's id, by which a run is found if the dispatch returns none",
                 "pass `${{ id }}` as an input, and write `run-name: NAME ${{ inputs.id }}`",
             );
         }
@@ -97,7 +97,9 @@ impl Review<'_> {
             let reads = |wanted: &[&str]| {
                 names(expression).any(|name| wanted.iter().any(|start| name.starts_with(start)))
             };
-            if key == "group" || reads(&["workflow_dispatch", "inputs.", "github.event.inputs."]) {
+            if matches!(key, "concurrency" | "group")
+                || reads(&["workflow_dispatch", "inputs.", "github.event.inputs."])
+            {
                 continue;
             }
             if reads(&["github.event_name"]) {

@@ -1,0 +1,162 @@
+//! The policies, workflows and schema that we ship or show.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use proofgate::internals::policy;
+use serde_json::Value;
+
+use super::lines;
+use crate::support::shared;
+
+fn in_package(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn files(folder: &str, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(in_package(folder)).sort_by_file_name().into_iter();
+    entries.map(|entry| entry.unwrap().into_path()).filter(|path| is_wanted(path)).collect()
+}
+
+fn read(path: &Path) -> String {
+    fs::read_to_string(path).unwrap().replace("\r\n", "\n")
+}
+
+fn shipped_policies() -> Vec<PathBuf> {
+    files("config", |path| path.ends_with("proofgate.yml"))
+}
+
+fn policies_in(page: &Path) -> Vec<String> {
+    let text = read(page);
+    let blocks = text.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next());
+    blocks.filter(|block| block.starts_with("version: 1")).map(Into::into).collect()
+}
+
+fn schema_accepts(policy: &str) -> bool {
+    let options = serde_saphyr::options! { strict_booleans: true };
+    let document: Value = serde_saphyr::from_str_with_options(policy, options).unwrap();
+    jsonschema::is_valid(policy::schema().as_value(), &document)
+}
+
+#[track_caller]
+fn assert_clean(text: &str) {
+    let found = policy::parse(text.as_bytes()).map_or_else(|e| e.errors, |valid| valid.warnings);
+    assert!(found.is_empty(), "{text}\n{}", lines(&found));
+    assert!(schema_accepts(text), "the schema refuses:\n{text}");
+}
+
+#[test]
+fn the_starter_and_the_five_examples_are_clean() {
+    assert_eq!(shipped_policies().len(), 6);
+    shipped_policies().iter().for_each(|path| assert_clean(&read(path)));
+}
+
+#[test]
+fn the_starter_is_clean_with_its_suggestions_switched_on() {
+    let starter = read(&in_package("config/proofgate.yml"));
+    let is_kept = |line: &&str| !(line.starts_with("  #") && line.ends_with('.'));
+    let text =
+        starter.lines().filter(is_kept).collect::<Vec<_>>().join("\n").replace("\n  # ", "\n  ");
+    assert_clean(&text);
+    assert_eq!(super::valid(&text).checks.len(), 3);
+}
+
+#[test]
+fn the_only_warning_on_our_workflows_is_for_a_registrys_password() {
+    let mut warned = Vec::new();
+    for path in shipped_policies() {
+        let policy = super::valid(&read(&path));
+        for name in policy.workflow_files() {
+            let file = match name {
+                "proofgate-job.yml" => in_package("config").join(name),
+                _ => path.with_file_name("workflows").join(name),
+            };
+            let found = policy::workflow_warnings(&policy, name, read(&file).as_bytes());
+            warned.extend(found.into_iter().map(|warning| warning.source_line.trim().to_owned()));
+        }
+    }
+    assert_eq!(warned, ["password: ${{ secrets.REGISTRY_PASSWORD }}"]);
+}
+
+#[test]
+fn every_policy_in_the_manual_is_clean() {
+    let mut pages = files("docs", |path| path.extension().is_some_and(|end| end == "md"));
+    pages.push(in_package("README.md"));
+    let policies: Vec<_> = pages.iter().flat_map(|page| policies_in(page)).collect();
+    assert!(policies.len() >= 2);
+    policies.iter().for_each(|policy| assert_clean(policy));
+}
+
+#[test]
+fn the_reference_names_every_key() {
+    let (schema, reference) = (policy::schema().to_value(), read(&in_package("docs/policy.md")));
+    let types = schema["definitions"].as_object().unwrap().values().chain([&schema]);
+    let keys = types.filter_map(|kind| kind["properties"].as_object()).flat_map(|keys| keys.keys());
+    let keys: Vec<_> = keys.collect();
+    assert!(keys.len() > 50);
+    for key in keys {
+        assert!(reference.contains(&format!("`{key}`")), "docs/policy.md lacks `{key}`");
+    }
+}
+
+#[test]
+fn the_schema_file_is_current() {
+    let path = in_package("config/proofgate.schema.json");
+    let current = serde_json::to_string_pretty(&policy::schema()).unwrap() + "\n";
+    if std::env::var_os("UPDATE_SCHEMA").is_some() {
+        fs::write(&path, &current).unwrap();
+    }
+    assert!(read(&path) == current, "run `UPDATE_SCHEMA=1 cargo test schema_file`");
+}
+
+#[test]
+fn the_schema_refuses_wrong_keys_and_values() {
+    for keys in
+        ["pahts: a", "forks: maybe", "on: [pushh]", "tests: { fail-on: x }", "paths: { a: b }"]
+    {
+        assert!(!schema_accepts(&super::with_keys(keys)), "{keys}");
+    }
+    assert!(schema_accepts(&super::with_keys("env:")));
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_designs_policy_is_clean() {
+    assert_clean(&policies_in(&shared("DESIGN.md"))[0]);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn real_workflows_are_read_and_their_faults_found() {
+    let policy = super::valid(&super::with_workflow(""));
+    let cases = [
+        ("rocmlir-ci.yml", "`github.event_name` is always"),
+        ("rocm-spirv-ci-linux.yml", "cannot be dispatched"),
+        ("cccl-bench.yml", "with `id-token`"),
+        ("aqlprofile-ci.yml", "cancel each other"),
+        ("slang-compile-perf-nightly.yml", "can read this secret"),
+    ];
+    for (name, fault) in cases {
+        let workflow = read(&shared("workflows").join(name));
+        let found = lines(&policy::workflow_warnings(&policy, "w.yml", workflow.as_bytes()));
+        assert!(found.contains(fault), "{name}:\n{found}");
+    }
+}
+
+#[test]
+#[ignore = "needs actionlint and zizmor"]
+fn the_examples_workflows_pass_the_linters() {
+    let workflows = files("config/examples", |path| path.parent().unwrap().ends_with("workflows"));
+    assert_eq!(workflows.len(), 4);
+    // actionlint knows neither the newest key, nor these projects' runners and local actions.
+    let unknown = "unexpected key \"cache-mode\"|label \".+\" is unknown|common-setup";
+    for (linter, options) in [("actionlint", &["-ignore", unknown][..]), ("zizmor", &["--offline"])]
+    {
+        let output = Command::new(linter).args(options).args(&workflows).output().expect(linter);
+        let said = [output.stdout, output.stderr].concat();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&said));
+    }
+}
