@@ -17,8 +17,9 @@ pub const MAX_AXES: usize = 16;
 pub const MAX_SCHEDULES: usize = 24;
 pub const MAX_NAME_BYTES: usize = 200;
 /// Distinct path, branch, report and series patterns.
-pub const MAX_PATTERNS: usize = 5_000;
-pub const MAX_PATTERN_BYTES: usize = 1_024;
+pub const MAX_PATTERNS: usize = 2_000;
+/// Of all those together: compiling takes time and memory by the byte.
+pub const MAX_PATTERN_BYTES: usize = 96 * 1024;
 /// Distinct regular expressions under `inputs`.
 pub const MAX_INPUT_PATTERNS: usize = 64;
 /// Of one such expression.

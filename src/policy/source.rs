@@ -90,9 +90,11 @@ impl Source {
 
     fn explain(&self, error: &Error) -> Diagnostic {
         // The error that this causes is on another line, where nothing looks wrong.
-        let is_pasted = |line: &str| line.trim_start_matches(' ').starts_with('\u{a0}');
+        let is_pasted = |line: &str| {
+            line.trim_start_matches([' ', '-']).starts_with('\u{a0}') || line.contains(":\u{a0}")
+        };
         if let Some(index) = self.text.lines().position(is_pasted) {
-            let message = "the line is indented with no-break spaces";
+            let message = "the line has no-break spaces, which YAML does not take for spaces";
             let mut diagnostic = self.at(Severity::Error, index as u64 + 1, 1, message);
             diagnostic.hint("replace them with plain spaces; they come from copying a web page");
             return diagnostic;
@@ -198,6 +200,8 @@ fn syntax_hint(line: &str) -> Option<String> {
     let indent = &line[..line.len() - line.trim_start().len()];
     let hint = if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| line.starts_with(mark)) {
         "resolve the merge conflict"
+    } else if line.starts_with("```") {
+        "remove Markdown's fence from around the policy"
     } else if indent.contains('\t') {
         "indent with spaces, not tabs"
     } else if line.contains('\u{a0}') {

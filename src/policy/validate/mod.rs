@@ -73,6 +73,7 @@ pub fn policy(
         paths,
         diagnostics: Vec::new(),
         patterns: HashMap::new(),
+        pattern_bytes: 0,
         expressions: HashMap::new(),
     };
     let policy = validator.policy(raw);
@@ -89,6 +90,7 @@ struct Validator<'a> {
     diagnostics: Vec<Diagnostic>,
     /// Aliases repeat patterns, and compiling one is the costly part of validation.
     patterns: HashMap<String, Pattern>,
+    pattern_bytes: usize,
     expressions: HashMap<String, Result<Regex, String>>,
 }
 

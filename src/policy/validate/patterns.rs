@@ -68,11 +68,12 @@ impl Validator<'_> {
         if source.contains("${{") {
             return Err("`${{ }}` is not filled in within a pattern".into());
         }
-        if source.len() > MAX_PATTERN_BYTES {
-            return Err(format!("a pattern has at most {MAX_PATTERN_BYTES} bytes"));
-        }
-        if self.patterns.len() >= MAX_PATTERNS {
-            return Err(format!("a policy has at most {MAX_PATTERNS} different patterns"));
+        self.pattern_bytes += source.len();
+        if self.patterns.len() >= MAX_PATTERNS || self.pattern_bytes > MAX_PATTERN_BYTES {
+            let size = MAX_PATTERN_BYTES / 1024;
+            return Err(format!(
+                "a policy has at most {MAX_PATTERNS} patterns, of {size} KiB in all"
+            ));
         }
         let pattern: Pattern =
             source.parse().map_err(|cause| format!("invalid pattern `{source}`: {cause}"))?;

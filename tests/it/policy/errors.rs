@@ -15,6 +15,8 @@ fn a_file_that_is_no_policy_is_named_for_what_it_is() {
         "version: 1\nchecks:",
         "version: 1\nchecks: {}",
         "version: 1\njobs: {}",
+        "version:\u{a0}1\nchecks: {}",
+        "```yaml\nversion: 1\n```",
         "version: 1\nversion: 1",
         "version: 1\n---\nversion: 1",
         "version: 1\nchecks:\n\ta: {}",

@@ -42,6 +42,7 @@ fn each_limit_can_be_reached_and_not_passed() {
     check(MAX_SCRIPT_BYTES - 4, "exceed 32 KiB", |n| {
         with_keys(&format!("build: {}", "x".repeat(n)))
     });
+    check(MAX_PATTERNS, "at most 2000 patterns", |n| with_keys(&format!("paths: {}", axis(n))));
     check(MAX_WORKFLOW_INPUTS, "at most 25 inputs", |n| {
         let inputs = numbered(n, |n| format!("i{n}: '${{{{ head.sha }}}}'"));
         with_top(&format!(
@@ -55,6 +56,8 @@ fn what_would_explode_is_refused_before_it_is_built() {
     let axes = numbered(MAX_AXES, |n| format!("a{n}: {}", axis(100)));
     refused(&with_keys(&format!("matrix: {{ {axes} }}")), "at most 256 cells");
     refused(&with_keys(&format!("paths: {}{}", "[".repeat(10_000), "]".repeat(10_000))), "nested");
+
+    refused(&with_keys(&format!("paths: {}", "x".repeat(MAX_PATTERN_BYTES + 1))), "96 KiB in all");
 
     let level = |n: usize| format!("l{}: &l{0} [{}]\n", n + 1, numbered(9, |_| format!("*l{n}")));
     let laughs: String = (0..20).map(level).collect();
