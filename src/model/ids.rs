@@ -187,3 +187,20 @@ impl fmt::Display for RepoName {
         self.0.fmt(f)
     }
 }
+
+impl DispatchId {
+    const PREFIX: &str = "pg";
+    const DIGITS: usize = 20;
+
+    pub fn from_random(bits: u128) -> Self {
+        Self(format!("{}{}", Self::PREFIX, &format!("{bits:032x}")[..Self::DIGITS]))
+    }
+
+    /// The id in a run's title, if it shows one.
+    pub fn find_in(title: &str) -> Option<Self> {
+        title.match_indices(Self::PREFIX).find_map(|(start, _)| {
+            let id = title.get(start..start + Self::PREFIX.len() + Self::DIGITS)?;
+            id[Self::PREFIX.len()..].bytes().all(|b| b.is_ascii_hexdigit()).then(|| Self::new(id))
+        })
+    }
+}

@@ -58,6 +58,11 @@ pub enum Event {
 }
 
 impl Event {
+    /// Whether it is about a commit that has landed, not about a change that is proposed.
+    pub fn is_on_a_branch(self) -> bool {
+        matches!(self, Self::Push | Self::Schedule | Self::Manual)
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::PullRequest => "pull_request",

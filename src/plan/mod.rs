@@ -1,5 +1,25 @@
-//! From facts and the time to wanted jobs and checks.
+//! From facts and the time to wanted jobs and checks. Data, never prose.
 
+mod ask;
+mod case;
+mod decide;
+mod dispatch;
+mod flakes;
+mod job;
+mod obey;
 mod occasion;
+mod rows;
+mod schedule;
+mod status;
+mod subject;
 
+pub use ask::*;
+pub use case::*;
+pub use decide::*;
+pub use dispatch::*;
+pub use flakes::*;
+pub use job::*;
 pub use occasion::*;
+pub use schedule::*;
+pub use status::*;
+pub use subject::*;

@@ -38,11 +38,6 @@ impl Occasion {
             flags: &self.flags,
         }
     }
-
-    /// Whether a benchmark is a point in the history, not a comparison.
-    pub fn measures_head_only(&self) -> bool {
-        matches!(self.event, Event::Push | Event::Schedule | Event::Manual)
-    }
 }
 
 /// The job for one cell, or `None` if a team's own workflow does the check's work.
@@ -60,7 +55,7 @@ pub fn job_for(
         Some((merge, parent)) => (merge.clone(), Some(parent.clone())),
         None => (occasion.head.clone(), occasion.base.clone()),
     };
-    let is_point = matches!(check.kind, Kind::Benchmark { .. }) && occasion.measures_head_only();
+    let is_point = matches!(check.kind, Kind::Benchmark { .. }) && occasion.event.is_on_a_branch();
     Some(protocol::Job {
         version: protocol::VERSION,
         id,

@@ -123,3 +123,34 @@ impl Budget {
         self.text
     }
 }
+
+/// A plain line that may quote other people's text, such as a headline, as running text.
+pub fn prose(line: &str) -> String {
+    let mut escaped = String::with_capacity(line.len());
+    for c in one_line(line).chars() {
+        if "\\`*_[]<>|~&$".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+        // GitHub finds mentions, references and addresses after it has undone backslashes.
+        if matches!(c, '@' | '#') || escaped.ends_with(":/") || escaped.ends_with("www.") {
+            escaped.insert(escaped.len() - usize::from(c == '.'), '\u{2060}');
+        }
+    }
+    escaped
+}
+
+/// Names as code spans: the first few, and how many more there are.
+pub fn names<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
+    const SHOWN: usize = 12;
+    let more = names.len().saturating_sub(SHOWN);
+    let shown = names.take(SHOWN).map(|name| code(&clip(name, 200))).collect::<Vec<_>>().join(", ");
+    if more == 0 { shown } else { format!("{shown} and {} more", thousands(more)) }
+}
+
+/// Blocks with one empty line between them. Empty ones are left out.
+pub fn join(blocks: &[String]) -> String {
+    let blocks =
+        blocks.iter().map(|block| block.trim_matches('\n')).filter(|block| !block.is_empty());
+    blocks.collect::<Vec<_>>().join("\n\n") + "\n"
+}

@@ -1,11 +1,14 @@
 //! All wording: Markdown for GitHub, text for a terminal, and the size budgets.
 
 pub mod bench;
+pub mod check;
+pub mod comment;
 pub mod diagnostics;
 pub mod gate;
 pub mod help;
 pub mod markdown;
 pub mod outcome;
+pub mod reply;
 pub mod tests;
 
 use serde::{Deserialize, Serialize};

@@ -1,0 +1,242 @@
+//! Everything that is known about one change.
+
+use std::{sync::Arc, time::Duration};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Ending, Job, Occasion, PartRef, Row};
+use crate::{
+    gate::{Decision, Trigger},
+    model::{Branch, CheckId, Digest, Event, Login, PrNumber, Sha},
+    policy::{Cell, Diagnostic, Inputs, Policy},
+};
+
+/// A pull request that nobody has touched for this long gets no jobs unless someone asks.
+pub const IDLE_AFTER: Duration = Duration::from_hours(7 * 24);
+
+#[derive(Debug, Clone)]
+pub struct Case {
+    pub standing: Standing,
+    pub rules: Rules,
+    /// The pull request's own policy, once someone has asked to try it.
+    pub own_rules: Option<Rules>,
+    pub revision: Revision,
+    /// Those of this revision, oldest first; before them, earlier ones that live or were asked for.
+    pub jobs: Vec<Job>,
+}
+
+/// What GitHub says of the change right now.
+#[derive(Debug, Clone)]
+pub struct Standing {
+    pub event: Event,
+    pub pr: Option<PrNumber>,
+    pub open: bool,
+    pub draft: bool,
+    pub fork: bool,
+}
+
+/// What came of reading a policy.
+#[derive(Debug, Clone)]
+pub enum Rules {
+    Absent,
+    Unreadable { cause: String, since: Timestamp },
+    Invalid { digest: Digest, errors: Arc<[Diagnostic]> },
+    Valid { digest: Digest, policy: Arc<Policy>, warnings: Arc<[Diagnostic]> },
+}
+
+impl Rules {
+    pub fn policy(&self) -> Option<&Policy> {
+        match self {
+            Self::Valid { policy, .. } => Some(policy),
+            _ => None,
+        }
+    }
+
+    pub fn digest(&self) -> Option<&Digest> {
+        match self {
+            Self::Valid { digest, .. } | Self::Invalid { digest, .. } => Some(digest),
+            Self::Absent | Self::Unreadable { .. } => None,
+        }
+    }
+}
+
+/// One head against one target, with what was pinned, asked and granted for it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Revision {
+    pub number: u32,
+    pub head: Sha,
+    /// The branch whose rules apply.
+    pub target: Branch,
+    /// The branch that the change is measured against; not the target only inside a stack.
+    pub base_ref: Branch,
+    /// When we first saw it.
+    pub since: Timestamp,
+    pub gated: Option<Gated>,
+    pub preview: Preview,
+    pub idle: bool,
+    pub last_asked: Option<Timestamp>,
+    pub approved_by: Option<Login>,
+    pub cancelled_by: Option<Login>,
+    pub requests: Vec<Request>,
+    pub overrides: Vec<Override>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Gated {
+    /// The policy that it was decided under.
+    pub policy: Digest,
+    /// `None` under an invalid policy.
+    pub decision: Option<Decision>,
+    pub policy_edit: Option<PolicyEdit>,
+}
+
+/// What a pull request does to the policy.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PolicyEdit {
+    Valid { warnings: Vec<Diagnostic> },
+    Invalid { errors: Vec<Diagnostic> },
+    Removed,
+}
+
+/// Whether `exec` tests GitHub's merge preview. Settled once, before the first job.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Preview {
+    Unsettled,
+    Unused,
+    Used { merge: Sha, parent: Sha },
+}
+
+/// A check that runs because someone asked, whatever the paths.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Request {
+    pub check: CheckId,
+    pub inputs: Inputs,
+    pub own_policy: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Override {
+    pub covers: Covers,
+    pub by: Login,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Covers {
+    Rollup,
+    Cell {
+        check: CheckId,
+        cell: Cell,
+    },
+    /// Holds only while the cell's failure is a benchmark regression.
+    Regression {
+        check: CheckId,
+        cell: Cell,
+    },
+}
+
+impl Revision {
+    /// The revision that follows `previous`, or `previous` itself if nothing that matters moved.
+    pub fn at(
+        previous: Option<Self>,
+        head: &Sha,
+        target: &Branch,
+        base_ref: &Branch,
+        now: Timestamp,
+    ) -> Self {
+        let (number, approved_by) = match previous {
+            Some(old) if (&old.head, &old.target, &old.base_ref) == (head, target, base_ref) => {
+                return old;
+            }
+            // An approval is of the commit, wherever it is headed.
+            Some(old) => (old.number + 1, old.approved_by.filter(|_| old.head == *head)),
+            None => (1, None),
+        };
+        Self {
+            number,
+            head: head.clone(),
+            target: target.clone(),
+            base_ref: base_ref.clone(),
+            since: now,
+            gated: None,
+            preview: Preview::Unsettled,
+            idle: false,
+            last_asked: None,
+            approved_by,
+            cancelled_by: None,
+            requests: Vec::new(),
+            overrides: Vec::new(),
+        }
+    }
+
+    pub fn decision(&self) -> Option<&Decision> {
+        self.gated.as_ref()?.decision.as_ref()
+    }
+}
+
+impl Case {
+    /// `None` for scheduled and manual runs, which are not gated.
+    pub fn trigger(&self) -> Option<Trigger> {
+        let branch = Some(self.revision.target.clone());
+        match self.standing.event {
+            Event::Push => Some(Trigger::Push { branch }),
+            Event::Schedule | Event::Manual => None,
+            Event::PullRequest | Event::MergeGroup | Event::Command => {
+                Some(Trigger::PullRequest { target: branch })
+            }
+        }
+    }
+
+    /// Whether the gate has yet to decide under the current policy.
+    pub fn needs_gate(&self) -> bool {
+        let decided_under = self.revision.gated.as_ref().map(|gated| &gated.policy);
+        self.trigger().is_some()
+            && self.rules.digest().is_some_and(|current| decided_under != Some(current))
+    }
+
+    pub fn occasion(&self, policy: &Policy, event: Event) -> Occasion {
+        let decision = self.revision.decision();
+        // A flag that the gate did not decide is set, as under an unknown change set.
+        let is_set = |flag| decision.and_then(|decision| decision.flags.get(flag)) != Some(&false);
+        Occasion {
+            event,
+            pr: self.standing.pr,
+            head: self.revision.head.clone(),
+            base: decision.and_then(|decision| decision.base.clone()),
+            base_ref: Some(self.revision.base_ref.clone()),
+            preview: match &self.revision.preview {
+                Preview::Used { merge, parent } => Some((merge.clone(), parent.clone())),
+                Preview::Unsettled | Preview::Unused => None,
+            },
+            flags: policy.flags.keys().map(|flag| (flag.clone(), is_set(flag))).collect(),
+        }
+    }
+
+    pub fn current_jobs(&self) -> impl DoubleEndedIterator<Item = (usize, &Job)> {
+        self.jobs.iter().enumerate().filter(|(_, job)| job.revision == self.revision.number)
+    }
+
+    /// The newest results that were asked for at an earlier revision, and not again since.
+    pub fn stale_results(&self, rows: &[Row]) -> Vec<PartRef> {
+        const KEPT: usize = 5;
+        let mut stale = Vec::new();
+        let earlier =
+            self.jobs.iter().enumerate().filter(|(_, job)| job.revision != self.revision.number);
+        for (job, found) in earlier.rev().filter(|(_, job)| job.event == Event::Command) {
+            for (part, found) in found.parts.iter().enumerate() {
+                let is_replaced =
+                    rows.iter().any(|row| row.slot == found.slot && row.part.is_some())
+                        || stale.iter().any(|at| self.part(*at).slot == found.slot);
+                if matches!(found.ending, Some(Ending::Judged(_))) && !is_replaced {
+                    stale.push(PartRef { job, part });
+                }
+            }
+        }
+        stale.truncate(KEPT);
+        stale
+    }
+}

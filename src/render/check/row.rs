@@ -1,0 +1,83 @@
+//! The check run of one cell.
+
+use super::{CheckView, Report, SUMMARY_BUDGET, status};
+use crate::{
+    plan::{Button, Hold, Job, Payload, Row, Status},
+    render::{
+        gate,
+        markdown::{code, details, join, prose},
+        outcome,
+    },
+};
+
+pub fn view(report: &Report<'_>, row: &Row) -> CheckView {
+    let job = row.part.map(|at| &report.case.jobs[at.job]);
+    let title = status::line(report, row);
+    let note = row.overridden.as_ref().map_or_else(String::new, status::override_note);
+    let commits = job.map_or_else(String::new, |job| tested(report, job));
+    // The evidence for a skip opens with the same line.
+    let lead = if row.status == Status::OutOfScope {
+        String::new()
+    } else {
+        format!("**{}**", prose(&title))
+    };
+    let mut blocks = vec![lead, note, commits, scope(report, row)];
+    blocks.insert(2, status::body(report, row, SUMMARY_BUDGET.saturating_sub(join(&blocks).len())));
+    let found = row.part.and_then(|at| report.outcomes.get(&at));
+    CheckView {
+        details_url: job.and_then(|job| report.links.full_report(job).or(report.links.run(job))),
+        annotations: found.map(outcome::annotations).unwrap_or_default(),
+        buttons: buttons(row),
+        ..CheckView::new(&row.name, row.state(), title, join(&blocks))
+    }
+}
+
+/// Which commits the job tests, with its links.
+fn tested(report: &Report<'_>, job: &Job) -> String {
+    let head = code(job.head.short());
+    let commits = match &job.dispatch.payload {
+        Payload::Workflow { .. } => format!("Workflow {} for {head}", code(&job.dispatch.workflow)),
+        Payload::Exec { job: sent, .. } => {
+            match sent.base.as_ref().map(|base| code(base.short())) {
+                None => format!("Commit {head}"),
+                Some(base) if sent.head != job.head => format!(
+                    "GitHub's merge preview {} of {head}, against the target at {base}",
+                    code(sent.head.short()),
+                ),
+                Some(base) if sent.pr.is_some() => {
+                    format!("The head {head}, against the merge base {base}")
+                }
+                Some(base) => format!("Commit {head}, against {base}"),
+            }
+        }
+    };
+    let parts: Vec<String> = [commits].into_iter().chain(report.links.of(job)).collect();
+    parts.join(" · ") + "\n"
+}
+
+fn scope(report: &Report<'_>, row: &Row) -> String {
+    let (Some(decision), Some(trigger)) = (report.case.revision.decision(), report.case.trigger())
+    else {
+        return String::new();
+    };
+    let evidence = || gate::evidence(decision, &row.slot.check, &trigger);
+    match row.status {
+        Status::OutOfScope => evidence(),
+        _ if row.requested => "It was asked for, so it runs whatever the paths.\n".into(),
+        _ => details("Why it is in scope", &evidence()),
+    }
+}
+
+fn buttons(row: &Row) -> Vec<Button> {
+    match &row.status {
+        _ if row.overridden.is_some() => Vec::new(),
+        Status::Held(Hold::Approval) => vec![Button::Approve],
+        Status::Held(Hold::ForksRefused) | Status::Blocked { .. } => Vec::new(),
+        Status::OutOfScope => vec![Button::Rerun],
+        status if status.is_regression() && row.default_inputs && !row.slot.own_policy => {
+            vec![Button::Accept, Button::Rerun]
+        }
+        status if status.state().is_red() => vec![Button::Rerun],
+        _ => Vec::new(),
+    }
+}

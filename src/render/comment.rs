@@ -1,0 +1,123 @@
+//! The one comment on a pull request. It leads with what the author must act on.
+
+use std::cmp::Reverse;
+
+use super::{
+    check::{
+        Report,
+        rollup::{rows_table, tally},
+        status,
+    },
+    diagnostics,
+    markdown::{Budget, GITHUB_LIMIT, code, join, prose},
+    outcome,
+};
+use crate::{
+    model::POLICY_PATH,
+    plan::{Basis, Ending, Hold, PolicyEdit, Row, Status, Stop},
+};
+
+/// Finds the comment again, together with its author.
+pub const MARKER: &str = "<!-- proofgate:report -->";
+
+/// Rows beyond these get only their line in the table.
+const MAX_SECTIONS: usize = 12;
+const TABLE_BUDGET: usize = 10_000;
+const POLICY_BUDGET: usize = 4_000;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Comment {
+    pub body: String,
+    /// Whether it is worth a notification. A comment that exists is kept current either way.
+    pub is_news: bool,
+}
+
+pub fn comment(report: &Report<'_>) -> Comment {
+    let mut rows: Vec<&Row> = report.plan.rows.iter().collect();
+    rows.sort_by_key(|row| Reverse((row.state().severity(), row.required)));
+    let (mut sections, mut others): (Vec<&Row>, Vec<&Row>) =
+        rows.iter().partition(|row| deserves_section(row));
+    others.extend(sections.drain(sections.len().min(MAX_SECTIONS)..));
+
+    let notices = notices(report);
+    let is_news = !notices.is_empty() || !sections.is_empty();
+    let lead =
+        join(&[[format!("{MARKER}\n{}", heading(report, &rows))].as_slice(), &notices].concat());
+    let tail = join(&[rows_table(report, others, TABLE_BUDGET), stale(report)]);
+
+    let mut middle = Budget::new(GITHUB_LIMIT.saturating_sub(lead.len() + tail.len() + 10));
+    for (index, row) in sections.iter().enumerate() {
+        // What a short section leaves over goes to those after it.
+        middle.push(&section(report, row, middle.left() / (sections.len() - index)));
+    }
+    Comment { body: join(&[lead, middle.finish(), tail]), is_news }
+}
+
+fn deserves_section(row: &Row) -> bool {
+    match &row.status {
+        _ if row.overridden.is_some() => true,
+        Status::Ended(Ending::Judged(gist)) => gist.is_noteworthy || row.requested,
+        Status::Ended(Ending::Stopped(stop)) => {
+            !matches!(stop, Stop::Obsolete | Stop::Command { .. } | Stop::CancelledInActions)
+        }
+        Status::Held(Hold::NoBase) => true,
+        Status::Held(Hold::ForksRefused) => row.required,
+        _ => false,
+    }
+}
+
+fn heading(report: &Report<'_>, rows: &[&Row]) -> String {
+    let head = code(report.case.revision.head.short());
+    match &report.plan.rollup {
+        Some(rollup) if rows.is_empty() => {
+            format!(
+                "### {} Proofgate on {head}: see the {} check",
+                status::icon(rollup.state),
+                code(&rollup.name)
+            )
+        }
+        Some(rollup) => {
+            format!("### {} Proofgate on {head}: {}", status::icon(rollup.state), tally(rows))
+        }
+        None => format!("### Proofgate on {head}: the target has no policy"),
+    }
+}
+
+fn notices(report: &Report<'_>) -> Vec<String> {
+    let mut notices = Vec::new();
+    if report.plan.rows.iter().any(|row| row.status == Status::Held(Hold::Approval)) {
+        notices.push(status::approval(&report.case.revision.head));
+    }
+    if let Some(PolicyEdit::Invalid { errors }) = report.policy_edit() {
+        let errors = diagnostics::markdown(errors, POLICY_BUDGET);
+        notices.push(format!("This pull request makes {} invalid:\n\n{errors}", code(POLICY_PATH)));
+    }
+    if let Some(Basis::Overridden(granted)) =
+        report.plan.rollup.as_ref().map(|rollup| &rollup.basis)
+    {
+        notices.push(status::override_note(granted));
+    }
+    notices
+}
+
+fn section(report: &Report<'_>, row: &Row, budget: usize) -> String {
+    let optional = if row.required { "" } else { " (optional)" };
+    let line = prose(&status::line(report, row));
+    let title = format!("#### {} {}{optional}: {line}", status::icon(row.state()), code(&row.name));
+    let note = row.overridden.as_ref().map_or_else(String::new, status::override_note);
+    let links = row.part.map(|at| report.links.of(&report.case.jobs[at.job])).unwrap_or_default();
+    let mut blocks = vec![title, note, links.join(" · ")];
+    blocks.insert(2, status::body(report, row, budget.saturating_sub(join(&blocks).len() + 4)));
+    join(&blocks) + "\n"
+}
+
+fn stale(report: &Report<'_>) -> String {
+    let line = |at: crate::plan::PartRef| {
+        let job = &report.case.jobs[at.job];
+        let headline = outcome::headline(report.outcomes.get(&at)?, &report.context(at));
+        let (name, head) = (code(&report.case.part(at).name), code(job.head.short()));
+        let text = format!("- {name}, stale, from {head}: {}", prose(&headline));
+        Some([[text].as_slice(), &report.links.of(job)].concat().join(" · ") + "\n")
+    };
+    report.case.stale_results(&report.plan.rows).into_iter().filter_map(line).collect()
+}
