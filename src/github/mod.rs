@@ -1,1 +1,25 @@
-//! GitHub's REST API and webhooks.
+//! GitHub's REST API and webhooks, through our own small structs.
+
+mod actions;
+mod app;
+mod auth;
+mod cache;
+mod checks;
+mod client;
+mod comments;
+mod error;
+mod quota;
+mod repos;
+mod transport;
+pub mod webhook;
+
+pub use actions::*;
+pub use app::*;
+pub use auth::{GitHub, InvalidKey};
+pub use checks::*;
+pub use client::{Api, Page, RepoApi, escape};
+pub use comments::*;
+pub use error::*;
+pub use quota::Pace;
+pub use repos::*;
+pub use transport::{REQUEST_TIMEOUT, Transport};

@@ -1,1 +1,103 @@
-//! The database.
+//! The database: SQLite or PostgreSQL, through one set of queries.
+
+mod asks;
+mod checks;
+mod connect;
+mod inbox;
+mod jobs;
+mod leases;
+mod marks;
+mod repos;
+mod results;
+mod retention;
+mod runners;
+
+pub use asks::*;
+pub use checks::*;
+pub use inbox::*;
+use jiff::Timestamp;
+pub use jobs::*;
+pub use leases::*;
+pub use marks::*;
+pub use repos::*;
+pub use results::*;
+pub use runners::*;
+use serde::{Serialize, de::DeserializeOwned};
+use sqlx::{Any, AnyPool, Transaction};
+
+use crate::clock::Clock;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the database failed: {0}")]
+    Database(#[from] sqlx::Error),
+    #[error("the database could not be migrated: {0}")]
+    Migration(#[from] sqlx::migrate::MigrateError),
+    #[error("the database holds a value that this version cannot read: {0}")]
+    Unreadable(String),
+    #[error("another worker has taken over")]
+    LeaseLost,
+}
+
+#[derive(Debug, Clone)]
+pub struct Store {
+    readers: AnyPool,
+    /// On SQLite, one connection: writers wait their turn here, in order, not on the file's lock.
+    writers: AnyPool,
+    begin: &'static str,
+    clock: Clock,
+}
+
+/// Changes that are kept together or not at all.
+pub struct Tx {
+    tx: Transaction<'static, Any>,
+    now: Timestamp,
+}
+
+impl Store {
+    pub async fn begin(&self) -> Result<Tx> {
+        Ok(Tx { tx: self.writers.begin_with(self.begin).await?, now: self.clock.now() })
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        sqlx::query("SELECT 1 FROM subjects LIMIT 1").fetch_optional(&self.readers).await?;
+        Ok(())
+    }
+
+    pub async fn close(&self) {
+        self.readers.close().await;
+        self.writers.close().await;
+    }
+}
+
+impl Tx {
+    pub async fn commit(self) -> Result<()> {
+        Ok(self.tx.commit().await?)
+    }
+}
+
+fn millis(time: Timestamp) -> i64 {
+    time.as_millisecond()
+}
+
+fn timestamp(millis: i64) -> Result<Timestamp> {
+    Timestamp::from_millisecond(millis).map_err(unreadable)
+}
+
+fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("our own types have string keys")
+}
+
+fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(unreadable)
+}
+
+fn parse<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<T> {
+    text.parse().map_err(unreadable)
+}
+
+fn unreadable(cause: impl ToString) -> Error {
+    Error::Unreadable(cause.to_string())
+}

@@ -1,0 +1,178 @@
+//! GitHub Actions: dispatches, runs, their jobs and their artifacts.
+
+use std::{collections::BTreeMap, io::Write, time::Duration};
+
+use http::{Method, StatusCode};
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{RepoApi, Result, escape, transport::Sink};
+use crate::model::{ArtifactId, DispatchId, RunId};
+
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_mins(10);
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Run {
+    pub id: RunId,
+    pub status: Option<Status>,
+    pub conclusion: Option<RunConclusion>,
+    run_attempt: Option<u32>,
+    display_title: Option<String>,
+    pub run_started_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    InProgress,
+    Completed,
+    #[serde(other)]
+    NotStarted,
+}
+
+/// Of several jobs' conclusions the greatest counts: a failure explains more than a success, and
+/// a job that did not run to its end leaves the reports incomplete.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunConclusion {
+    Success,
+    Failure,
+    Cancelled,
+    TimedOut,
+    /// Skipped, neutral, stale and the like: nothing was shown either way.
+    #[serde(other)]
+    Undecided,
+}
+
+impl Run {
+    pub fn attempt(&self) -> u32 {
+        self.run_attempt.unwrap_or(1)
+    }
+
+    pub fn has_started(&self) -> bool {
+        matches!(self.status, Some(Status::InProgress | Status::Completed))
+    }
+
+    pub fn is_completed(&self) -> bool {
+        self.status == Some(Status::Completed)
+    }
+
+    /// The id that its workflow's `run-name` shows.
+    pub fn dispatch_id(&self) -> Option<DispatchId> {
+        DispatchId::find_in(self.display_title.as_deref()?)
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct RunJob {
+    pub name: String,
+    pub conclusion: Option<RunConclusion>,
+    pub started_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Artifact {
+    pub id: ArtifactId,
+    pub name: String,
+    #[serde(default)]
+    pub size_in_bytes: u64,
+    #[serde(default)]
+    pub expired: bool,
+    /// `sha256:` and the digest of the download. Older servers have none.
+    pub digest: Option<String>,
+    pub created_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Deserialize)]
+struct Runs {
+    workflow_runs: Vec<Run>,
+}
+
+impl RepoApi {
+    /// The new run's id, unless the server is too old to tell.
+    pub async fn dispatch(
+        &self,
+        workflow: &str,
+        git_ref: &str,
+        inputs: &BTreeMap<String, String>,
+    ) -> Result<Option<RunId>> {
+        #[derive(Deserialize)]
+        struct Dispatched {
+            workflow_run_id: RunId,
+        }
+        let path = self.path(format!("/actions/workflows/{}/dispatches", escape(workflow)));
+        let body = json!({ "ref": git_ref, "inputs": inputs, "return_run_details": true });
+        let answer = self.post(&path, &body).await?;
+        if answer.status == StatusCode::NO_CONTENT {
+            return Ok(None);
+        }
+        Ok(Some(answer.json::<Dispatched>()?.workflow_run_id))
+    }
+
+    pub async fn dispatched_since(&self, workflow: &str, since: Timestamp) -> Result<Vec<Run>> {
+        let created = escape(&format!(">={since:.0}"));
+        let query = format!("event=workflow_dispatch&created={created}&per_page=100");
+        let path = self.path(format!("/actions/workflows/{}/runs?{query}", escape(workflow)));
+        self.all(&path, |page: Runs| page.workflow_runs).await
+    }
+
+    pub async fn newest_dispatched_runs(&self) -> Result<Vec<Run>> {
+        let path = self.path("/actions/runs?event=workflow_dispatch&per_page=100");
+        Ok(self.get::<Runs>(&path).await?.workflow_runs)
+    }
+
+    /// Its latest attempt.
+    pub async fn run(&self, id: RunId) -> Result<Run> {
+        self.get(&self.path(format!("/actions/runs/{id}"))).await
+    }
+
+    pub async fn run_attempt(&self, id: RunId, attempt: u32) -> Result<Run> {
+        self.get_once(&self.path(format!("/actions/runs/{id}/attempts/{attempt}"))).await
+    }
+
+    pub async fn run_jobs(&self, id: RunId, attempt: u32) -> Result<Vec<RunJob>> {
+        #[derive(Clone, Deserialize)]
+        struct Listed {
+            jobs: Vec<RunJob>,
+        }
+        let path = self.path(format!("/actions/runs/{id}/attempts/{attempt}/jobs?per_page=100"));
+        let mut first = self.page::<Listed>(&path).await?;
+        if let Some(next) = first.next {
+            first.body.jobs.extend(self.all(&next, |page: Listed| page.jobs).await?);
+        }
+        Ok(first.body.jobs)
+    }
+
+    /// `force` also ends jobs that run `always()`. A run that has ended or is gone is no error.
+    pub async fn cancel(&self, id: RunId, force: bool) -> Result<()> {
+        let verb = if force { "force-cancel" } else { "cancel" };
+        let path = self.path(format!("/actions/runs/{id}/{verb}"));
+        match self.send(Method::POST, &path, None, None, None).await {
+            Err(error) if error.is(StatusCode::CONFLICT) || error.is(StatusCode::NOT_FOUND) => {
+                Ok(())
+            }
+            other => other.map(drop),
+        }
+    }
+
+    pub async fn artifacts(&self, id: RunId) -> Result<Vec<Artifact>> {
+        #[derive(Deserialize)]
+        struct Listed {
+            artifacts: Vec<Artifact>,
+        }
+        let path = self.path(format!("/actions/runs/{id}/artifacts?per_page=100"));
+        self.all(&path, |page: Listed| page.artifacts).await
+    }
+
+    pub async fn download(
+        &self,
+        id: ArtifactId,
+        writer: &mut (dyn Write + Send),
+        limit: u64,
+    ) -> Result<()> {
+        let path = self.path(format!("/actions/artifacts/{id}/zip"));
+        let mut sink = Sink { writer, limit, timeout: DOWNLOAD_TIMEOUT };
+        self.send(Method::GET, &path, None, None, Some(&mut sink)).await.map(drop)
+    }
+}

@@ -1,0 +1,71 @@
+//! The App itself: who it is, where it is installed, and what GitHub tried to deliver to it.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{Api, Page, Repository, Result};
+use crate::model::{DeliveryId, InstallationId};
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct App {
+    pub slug: String,
+    #[serde(default)]
+    pub events: Vec<String>,
+    #[serde(default)]
+    pub permissions: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Installation {
+    pub id: InstallationId,
+    pub suspended_at: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct LoggedDelivery {
+    pub id: i64,
+    pub guid: DeliveryId,
+    pub delivered_at: Timestamp,
+    pub event: String,
+    pub action: Option<String>,
+}
+
+impl Api {
+    pub async fn app(&self) -> Result<App> {
+        self.get("/app").await
+    }
+
+    pub async fn installations(&self) -> Result<Vec<Installation>> {
+        self.all("/app/installations?per_page=100", |page| page).await
+    }
+
+    pub async fn installed_repositories(&self) -> Result<Vec<Repository>> {
+        #[derive(Deserialize)]
+        struct Listed {
+            repositories: Vec<Repository>,
+        }
+        self.all("/installation/repositories?per_page=100", |page: Listed| page.repositories).await
+    }
+
+    /// Newest first. `next` is what the page before gave.
+    pub async fn delivery_log(&self, next: Option<&str>) -> Result<Page<Vec<LoggedDelivery>>> {
+        self.page_once(next.unwrap_or("/app/hook/deliveries?per_page=100")).await
+    }
+
+    pub async fn delivery_payload(&self, delivery: &LoggedDelivery) -> Result<Option<String>> {
+        #[derive(Deserialize)]
+        struct Detail {
+            request: Sent,
+        }
+        #[derive(Deserialize)]
+        struct Sent {
+            payload: Option<Box<RawValue>>,
+        }
+        let detail: Detail =
+            self.get_once(&format!("/app/hook/deliveries/{}", delivery.id)).await?;
+        Ok(detail.request.payload.map(|payload| payload.get().into()))
+    }
+}

@@ -1,0 +1,129 @@
+//! Check runs.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{RepoApi, Result, escape};
+use crate::{
+    model::{AppId, CheckRunId, Sha},
+    plan::CheckState,
+    render::{
+        Annotation,
+        check::CheckView,
+        markdown::{GITHUB_LIMIT, clip},
+    },
+};
+
+/// What one request can carry. Later requests would append, so a retry could repeat them.
+const MAX_ANNOTATIONS: usize = 50;
+const MAX_TITLE_BYTES: usize = 255;
+const MAX_MESSAGE_BYTES: usize = 8_000;
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct CheckRun {
+    pub id: CheckRunId,
+    pub external_id: Option<String>,
+    status: Option<String>,
+    output: Option<Output>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+struct Output {
+    annotations_count: Option<u64>,
+}
+
+impl CheckRun {
+    pub fn is_completed(&self) -> bool {
+        self.status.as_deref() == Some("completed")
+    }
+
+    pub fn has_annotations(&self) -> bool {
+        self.output.as_ref().is_some_and(|output| output.annotations_count > Some(0))
+    }
+}
+
+impl RepoApi {
+    pub async fn create_check(
+        &self,
+        commit: &Sha,
+        external_id: &str,
+        view: &CheckView,
+    ) -> Result<CheckRunId> {
+        let mut body = check_body(view, &view.annotations);
+        body["head_sha"] = json!(commit);
+        body["external_id"] = json!(external_id);
+        Ok(self.post(&self.path("/check-runs"), &body).await?.json::<CheckRun>()?.id)
+    }
+
+    /// `annotations` are added to those that the run has.
+    pub async fn update_check(
+        &self,
+        id: CheckRunId,
+        view: &CheckView,
+        annotations: &[Annotation],
+    ) -> Result<()> {
+        let body = check_body(view, annotations);
+        self.patch(&self.path(format!("/check-runs/{id}")), &body).await.map(drop)
+    }
+
+    pub async fn check(&self, id: CheckRunId) -> Result<CheckRun> {
+        self.get_once(&self.path(format!("/check-runs/{id}"))).await
+    }
+
+    pub async fn checks_named(
+        &self,
+        commit: &Sha,
+        name: &str,
+        app: AppId,
+    ) -> Result<Vec<CheckRun>> {
+        #[derive(Deserialize)]
+        struct Listed {
+            check_runs: Vec<CheckRun>,
+        }
+        let query = format!("check_name={}&app_id={app}&filter=all&per_page=100", escape(name));
+        let path = self.path(format!("/commits/{commit}/check-runs?{query}"));
+        self.all(&path, |page: Listed| page.check_runs).await
+    }
+}
+
+fn check_body(view: &CheckView, annotations: &[Annotation]) -> Value {
+    let buttons = view.buttons.iter().map(|button| {
+        let (label, description) = crate::render::check::button_text(*button);
+        json!({ "label": label, "description": description, "identifier": button.identifier() })
+    });
+    let mut body = json!({
+        "name": view.name,
+        "status": match view.state {
+            CheckState::Queued => "queued",
+            CheckState::Running => "in_progress",
+            CheckState::Completed(_) => "completed",
+        },
+        "output": {
+            "title": clip(&view.title, MAX_TITLE_BYTES),
+            "summary": clip(&view.summary, GITHUB_LIMIT),
+        },
+        "actions": buttons.collect::<Vec<_>>(),
+    });
+    if let CheckState::Completed(conclusion) = view.state {
+        body["conclusion"] = json!(conclusion);
+    }
+    if let Some(url) = &view.details_url {
+        body["details_url"] = json!(url);
+    }
+    if !annotations.is_empty() {
+        body["output"]["annotations"] =
+            annotations.iter().take(MAX_ANNOTATIONS).map(note).collect();
+    }
+    body
+}
+
+fn note(annotation: &Annotation) -> Value {
+    json!({
+        "path": annotation.path,
+        "start_line": annotation.line.max(1),
+        "end_line": annotation.line.max(1),
+        "annotation_level": annotation.level,
+        "title": clip(&annotation.title, MAX_TITLE_BYTES),
+        "message": clip(&annotation.message, MAX_MESSAGE_BYTES),
+    })
+}

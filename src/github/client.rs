@@ -1,0 +1,203 @@
+//! Requests as the App or as an installation: authorised, paced, conditional and paged.
+
+use std::{ops::Deref, sync::Arc};
+
+use http::{HeaderValue, Method, Request, StatusCode, header};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use secrecy::ExposeSecret as _;
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{
+    Error, GitHub, Pace, Result,
+    auth::Identity,
+    cache::Cached,
+    transport::{Answer, Sink},
+};
+use crate::model::RepoName;
+
+/// A list of more than 100,000 items is refused, never cut.
+const MAX_PAGES: usize = 1000;
+
+/// A name as part of a path or a query. Slashes stay, as branches and files have them.
+pub fn escape(text: &str) -> String {
+    const RESERVED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+#[derive(Clone)]
+pub struct Api {
+    pub(super) github: Arc<GitHub>,
+    pub(super) identity: Arc<Identity>,
+    pub(super) pace: Pace,
+}
+
+/// Requests about one repository.
+#[derive(Clone)]
+pub struct RepoApi {
+    api: Api,
+    name: RepoName,
+}
+
+#[derive(Debug, Clone)]
+pub struct Page<T> {
+    pub body: T,
+    /// The path of the page after this one.
+    pub next: Option<String>,
+}
+
+/// What an answer is parsed into, and kept as for a 304.
+pub trait Parsed: DeserializeOwned + Clone + Send + Sync + 'static {}
+impl<T: DeserializeOwned + Clone + Send + Sync + 'static> Parsed for T {}
+
+impl Api {
+    pub fn repo(self, name: RepoName) -> RepoApi {
+        RepoApi { api: self, name }
+    }
+
+    pub fn paced(self, pace: Pace) -> Self {
+        Self { pace, ..self }
+    }
+
+    /// For what is read again and again: unchanged, it costs no quota.
+    pub async fn get<T: Parsed>(&self, path: &str) -> Result<T> {
+        Ok(self.page(path).await?.body)
+    }
+
+    /// For what is read once, and not worth keeping.
+    pub async fn get_once<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        self.send(Method::GET, path, None, None, None).await?.json()
+    }
+
+    pub async fn page<T: Parsed>(&self, path: &str) -> Result<Page<T>> {
+        let cache = || self.github.cache.lock().expect("no panic under this lock");
+        let key = format!("{:?} {path}", self.identity.installation);
+        let known = cache().get(&key).and_then(|cached| {
+            Some((cached.etag, cached.value.downcast_ref::<Page<T>>()?.clone()))
+        });
+        let (etag, known) = known.unzip();
+        let answer = self.send(Method::GET, path, None, etag, None).await?;
+        if let (StatusCode::NOT_MODIFIED, Some(page)) = (answer.status, known) {
+            return Ok(page);
+        }
+        let page = Page { body: answer.json::<T>()?, next: next_page(path, &answer) };
+        if let Some(etag) = answer.headers.get(header::ETAG) {
+            // A copy, so that the entry does not keep the connection's whole buffer alive.
+            let etag = HeaderValue::from_bytes(etag.as_bytes()).unwrap_or_else(|_| etag.clone());
+            cache().insert(key, Cached { etag, value: Arc::new(page.clone()) });
+        }
+        Ok(page)
+    }
+
+    pub async fn page_once<T: DeserializeOwned>(&self, path: &str) -> Result<Page<T>> {
+        let answer = self.send(Method::GET, path, None, None, None).await?;
+        Ok(Page { body: answer.json()?, next: next_page(path, &answer) })
+    }
+
+    /// Every item of a list, whose pages `items` takes apart.
+    pub async fn all<P: DeserializeOwned, T>(
+        &self,
+        path: &str,
+        items: impl Fn(P) -> Vec<T>,
+    ) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        let mut path = path.to_owned();
+        for _ in 0..MAX_PAGES {
+            let page = self.page_once(&path).await?;
+            all.extend(items(page.body));
+            match page.next {
+                Some(next) => path = next,
+                None => return Ok(all),
+            }
+        }
+        Err(Error::Lost(format!("a list has more than {MAX_PAGES} pages")))
+    }
+
+    pub async fn post(&self, path: &str, body: &(impl Serialize + Sync)) -> Result<Answer> {
+        self.send(Method::POST, path, Some(json(body)), None, None).await
+    }
+
+    pub async fn patch(&self, path: &str, body: &(impl Serialize + Sync)) -> Result<Answer> {
+        self.send(Method::PATCH, path, Some(json(body)), None, None).await
+    }
+
+    pub(super) async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<String>,
+        etag: Option<HeaderValue>,
+        mut sink: Option<&mut Sink<'_>>,
+    ) -> Result<Answer> {
+        let quota = || self.identity.quota.lock().expect("no panic under this lock");
+        quota().admit(self.pace, self.github.clock.now())?;
+        let mut may_renew_token = self.identity.installation.is_some();
+        loop {
+            let request = self.request(&method, path, body.as_deref(), etag.as_ref()).await?;
+            let answer = self.github.transport.send_into(request, sink.as_deref_mut()).await?;
+            tracing::debug!(%method, path, status = answer.status.as_u16(), "GitHub answered");
+            quota().observe(&answer, self.github.clock.now())?;
+            if answer.status != StatusCode::UNAUTHORIZED || !may_renew_token {
+                return answer.successful();
+            }
+            may_renew_token = false;
+            self.forget_token().await;
+        }
+    }
+
+    async fn request(
+        &self,
+        method: &Method,
+        path: &str,
+        body: Option<&str>,
+        etag: Option<&HeaderValue>,
+    ) -> Result<Request<String>> {
+        let unsendable = |_| Error::Lost("the request cannot be written".into());
+        let bearer = format!("Bearer {}", self.token().await?.expose_secret());
+        let mut bearer =
+            HeaderValue::try_from(bearer).map_err(http::Error::from).map_err(unsendable)?;
+        bearer.set_sensitive(true);
+        let mut request = Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.github.api_url))
+            .header(header::ACCEPT, "application/vnd.github+json")
+            .header(header::AUTHORIZATION, bearer);
+        if body.is_some() {
+            request = request.header(header::CONTENT_TYPE, "application/json");
+        }
+        if let Some(etag) = etag {
+            request = request.header(header::IF_NONE_MATCH, etag);
+        }
+        request.body(body.unwrap_or_default().into()).map_err(unsendable)
+    }
+}
+
+fn json(body: &impl Serialize) -> String {
+    serde_json::to_string(body).expect("our own types have string keys")
+}
+
+/// Only the link's query is taken, so that no answer can send our token elsewhere.
+fn next_page(path: &str, answer: &Answer) -> Option<String> {
+    let link = answer.header("link")?.split(',').find(|link| link.contains(r#"rel="next""#))?;
+    let (_, query) = link.split_once('>')?.0.split_once('?')?;
+    Some(format!("{}?{query}", path.split('?').next()?))
+}
+
+impl RepoApi {
+    pub fn paced(&self, pace: Pace) -> Self {
+        Self { api: self.api.clone().paced(pace), name: self.name.clone() }
+    }
+
+    /// `rest` is empty or starts with a slash.
+    pub fn path(&self, rest: impl std::fmt::Display) -> String {
+        format!("/repos/{}{rest}", self.name)
+    }
+}
+
+impl Deref for RepoApi {
+    type Target = Api;
+
+    fn deref(&self) -> &Api {
+        &self.api
+    }
+}

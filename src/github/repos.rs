@@ -1,0 +1,207 @@
+//! A repository's branches, files, pull requests and collaborators.
+
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::{Error, Page, RepoApi, Result, escape, found};
+use crate::{
+    model::{Branch, Digest, Login, PrNumber, RepoId, RepoName, Sha},
+    policy::Role,
+};
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Repository {
+    pub id: RepoId,
+    pub full_name: RepoName,
+    /// A repository that does not say is taken to be private.
+    pub private: Option<bool>,
+    /// Installation events leave it out.
+    pub default_branch: Option<Branch>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct PullRequest {
+    pub number: PrNumber,
+    state: String,
+    #[serde(default)]
+    pub draft: bool,
+    pub head: PullSide,
+    pub base: PullSide,
+    stack: Option<Stack>,
+    pub updated_at: Timestamp,
+    /// `None` while GitHub is still computing it, and in lists.
+    pub mergeable: Option<bool>,
+    merge_commit_sha: Option<String>,
+    /// Lists leave it out.
+    pub comments: Option<u64>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct PullSide {
+    #[serde(rename = "ref")]
+    pub branch: Branch,
+    pub sha: Sha,
+    /// `None` for a deleted fork.
+    repo: Option<RepoRef>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+struct RepoRef {
+    id: RepoId,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+struct Stack {
+    base: StackBase,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+struct StackBase {
+    #[serde(rename = "ref")]
+    branch: Branch,
+}
+
+impl PullSide {
+    pub fn is_in(&self, repo: RepoId) -> bool {
+        self.repo.as_ref().is_some_and(|own| own.id == repo)
+    }
+}
+
+impl PullRequest {
+    pub fn is_open(&self) -> bool {
+        self.state == "open"
+    }
+
+    /// The branch whose rules apply: a stack's trunk, else the base.
+    pub fn target(&self) -> &Branch {
+        self.stack.as_ref().map_or(&self.base.branch, |stack| &stack.base.branch)
+    }
+
+    pub fn merge_preview(&self) -> Option<Sha> {
+        self.merge_commit_sha.as_ref().filter(|_| self.mergeable == Some(true))?.parse().ok()
+    }
+
+    /// Changes with anything that a sweep should notice.
+    pub fn fingerprint(&self) -> Digest {
+        let Self { state, draft, head, base, updated_at, .. } = self;
+        Digest::of(&(state, draft, &head.sha, &base.branch, self.target(), updated_at))
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct GitRef {
+    #[serde(rename = "ref")]
+    pub name: String,
+    pub object: Object,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Object {
+    pub sha: Sha,
+}
+
+impl RepoApi {
+    /// Follows a rename.
+    pub async fn repository(&self) -> Result<Repository> {
+        self.get(&self.path("")).await
+    }
+
+    pub async fn tip(&self, branch: &Branch) -> Result<Sha> {
+        let path = self.path(format!("/git/ref/heads/{}", escape(branch.as_str())));
+        Ok(self.get::<GitRef>(&path).await?.object.sha)
+    }
+
+    /// `prefix` is like `heads/release/`.
+    pub async fn refs(&self, prefix: &str) -> Result<Vec<GitRef>> {
+        self.get(&self.path(format!("/git/matching-refs/{}", escape(prefix)))).await
+    }
+
+    pub async fn parents(&self, commit: &Sha) -> Result<Vec<Sha>> {
+        #[derive(Deserialize)]
+        struct Commit {
+            parents: Vec<Object>,
+        }
+        let commit: Commit = self.get_once(&self.path(format!("/git/commits/{commit}"))).await?;
+        Ok(commit.parents.into_iter().map(|parent| parent.sha).collect())
+    }
+
+    pub async fn merge_base(&self, one: &Sha, other: &Sha) -> Result<Sha> {
+        #[derive(Deserialize)]
+        struct Comparison {
+            merge_base_commit: Object,
+        }
+        let path = self.path(format!("/compare/{one}...{other}?per_page=1"));
+        Ok(self.get_once::<Comparison>(&path).await?.merge_base_commit.sha)
+    }
+
+    /// `None` only if GitHub says that the commit has no such path.
+    pub async fn file(&self, commit: &Sha, path: &str) -> Result<Option<FileContent>> {
+        let path = self.path(format!("/contents/{}?ref={commit}", escape(path)));
+        let entry = match self.get_once::<serde_json::Value>(&path).await {
+            Err(Error::Refused { message, .. }) if message.starts_with("No commit found") => {
+                return Err(Error::Lost(format!("it does not know commit {commit} yet")));
+            }
+            other => found(other)?,
+        };
+        let Some(entry) = entry else { return Ok(None) };
+        let (Some("base64"), Some(content)) =
+            (entry["encoding"].as_str(), entry["content"].as_str())
+        else {
+            return Ok(Some(FileContent::NotServed));
+        };
+        let bytes = BASE64_STANDARD.decode(content.replace('\n', ""));
+        Ok(Some(FileContent::Bytes(bytes.map_err(|error| Error::Lost(error.to_string()))?)))
+    }
+
+    pub async fn pull(&self, number: PrNumber) -> Result<PullRequest> {
+        self.get(&self.path(format!("/pulls/{number}"))).await
+    }
+
+    pub async fn open_pulls(&self) -> Result<Vec<PullRequest>> {
+        self.all(&self.path("/pulls?state=open&per_page=100"), |page| page).await
+    }
+
+    /// Open or not, last updated first. `next` is what the page before gave.
+    pub async fn updated_pulls(&self, next: Option<&str>) -> Result<Page<Vec<PullRequest>>> {
+        let first = self.path("/pulls?state=all&sort=updated&direction=desc&per_page=100");
+        self.page(next.unwrap_or(&first)).await
+    }
+
+    pub async fn permission(&self, user: &Login) -> Result<Permission> {
+        #[derive(Deserialize)]
+        struct Granted {
+            permission: Permission,
+        }
+        let path = self.path(format!("/collaborators/{}/permission", escape(user.as_str())));
+        let granted = found(self.get_once::<Granted>(&path).await)?;
+        Ok(granted.map_or(Permission::None, |granted| granted.permission))
+    }
+}
+
+#[derive(Debug, Clone)]
+pub enum FileContent {
+    Bytes(Vec<u8>),
+    /// A folder, a submodule, a dangling link or a file of over 1 MB.
+    NotServed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Permission {
+    Admin,
+    Write,
+    Read,
+    #[serde(other)]
+    None,
+}
+
+impl Permission {
+    pub fn role(self) -> Option<Role> {
+        match self {
+            Self::Admin => Some(Role::Admin),
+            Self::Write => Some(Role::Write),
+            Self::Read | Self::None => None,
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! Deliveries: their signature, and the little that we take from them.
+
+use hmac::{Hmac, KeyInit as _, Mac as _};
+use serde::Deserialize;
+use sha2::Sha256;
+
+use super::{Comment, Repository, Run, User};
+use crate::{
+    model::{Branch, InstallationId, PrNumber, Sha},
+    plan::{Button, Press},
+};
+
+/// GitHub sends nothing larger.
+pub const MAX_DELIVERY_BYTES: usize = 25 << 20;
+
+/// Queue branches are judged as merge groups, not as pushes.
+pub const QUEUE_PREFIX: &str = "gh-readonly-queue/";
+
+/// The events that we act on, each with its actions; with none listed, whatever the action.
+pub const EVENTS: &[(&str, &[&str])] = &[
+    ("check_run", &["rerequested", "requested_action"]),
+    ("check_suite", &["rerequested"]),
+    ("installation", &[]),
+    ("installation_repositories", &[]),
+    ("issue_comment", &["created"]),
+    ("merge_group", &["checks_requested", "destroyed"]),
+    (
+        "pull_request",
+        &[
+            "closed",
+            "converted_to_draft",
+            "edited",
+            "opened",
+            "ready_for_review",
+            "reopened",
+            "stacked",
+            "synchronize",
+        ],
+    ),
+    ("push", &[]),
+    ("repository", &[]),
+    ("workflow_run", &["completed", "in_progress", "requested"]),
+];
+
+pub fn is_relevant(event: &str, action: Option<&str>) -> bool {
+    EVENTS.iter().any(|(name, actions)| {
+        *name == event && (actions.is_empty() || action.is_some_and(|one| actions.contains(&one)))
+    })
+}
+
+/// Compares in constant time. `signature` is the value of `X-Hub-Signature-256`.
+pub fn is_signed(secret: &[u8], body: &[u8], signature: &[u8]) -> bool {
+    let Some(Ok(digest)) = signature.strip_prefix(b"sha256=").map(hex::decode) else {
+        return false;
+    };
+    Hmac::<Sha256>::new_from_slice(secret)
+        .is_ok_and(|mac| mac.chain_update(body).verify_slice(&digest).is_ok())
+}
+
+/// Fails for a body that is no JSON object.
+pub fn action(body: &str) -> serde_json::Result<Option<String>> {
+    #[derive(Deserialize)]
+    struct Envelope {
+        action: Option<String>,
+    }
+    Ok(serde_json::from_str::<Envelope>(body)?.action)
+}
+
+/// What a delivery tells us.
+#[derive(Debug, Clone)]
+pub enum Hint {
+    /// Where the App is installed, or what a repository is called or who sees it, has changed.
+    Installations,
+    Repository {
+        installation: InstallationId,
+        repository: Repository,
+        news: Box<News>,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub enum News {
+    Pull { number: PrNumber },
+    Push { branch: Branch, before: Sha, after: Sha, forced: bool },
+    Group { head: Sha, target: Branch, destroyed: bool },
+    Comment { number: PrNumber, comment: Comment },
+    Pressed { head: Sha, sender: User, press: Press },
+    Run(Run),
+}
+
+#[derive(Deserialize)]
+struct Payload {
+    action: Option<String>,
+    installation: Option<Installed>,
+    repository: Option<Repository>,
+    sender: Option<User>,
+    pull_request: Option<Numbered>,
+    #[serde(rename = "ref")]
+    git_ref: Option<String>,
+    before: Option<Sha>,
+    after: Option<Sha>,
+    forced: Option<bool>,
+    merge_group: Option<Group>,
+    issue: Option<Numbered>,
+    comment: Option<Comment>,
+    check_run: Option<Checked>,
+    check_suite: Option<Checked>,
+    requested_action: Option<Requested>,
+    workflow_run: Option<Run>,
+}
+
+#[derive(Deserialize)]
+struct Installed {
+    id: InstallationId,
+}
+
+#[derive(Deserialize)]
+struct Numbered {
+    number: PrNumber,
+    pull_request: Option<serde::de::IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Group {
+    head_sha: Sha,
+    base_ref: String,
+}
+
+#[derive(Deserialize)]
+struct Checked {
+    head_sha: Sha,
+    name: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Requested {
+    identifier: String,
+}
+
+/// `None` for a delivery that changes nothing for us.
+pub fn read(event: &str, body: &str) -> serde_json::Result<Option<Hint>> {
+    let mut payload: Payload = serde_json::from_str(body)?;
+    if !is_relevant(event, payload.action.as_deref()) {
+        return Ok(None);
+    }
+    let repository = payload.repository.take();
+    if matches!(event, "installation" | "installation_repositories" | "repository") {
+        return Ok(Some(Hint::Installations));
+    }
+    let hint = || {
+        let installation = payload.installation.as_ref()?.id;
+        let news = Box::new(news(event, payload)?);
+        Some(Hint::Repository { installation, repository: repository?, news })
+    };
+    Ok(hint())
+}
+
+fn news(event: &str, payload: Payload) -> Option<News> {
+    let branch = |git_ref: &str| git_ref.strip_prefix("refs/heads/").map(Branch::new);
+    Some(match event {
+        "pull_request" => News::Pull { number: payload.pull_request?.number },
+        "push" => News::Push {
+            branch: branch(&payload.git_ref?)
+                .filter(|branch| !branch.as_str().starts_with(QUEUE_PREFIX))?,
+            before: payload.before?,
+            after: payload.after.filter(|after| !after.is_zero())?,
+            forced: payload.forced == Some(true),
+        },
+        "merge_group" => {
+            let group = payload.merge_group?;
+            News::Group {
+                head: group.head_sha,
+                target: branch(&group.base_ref).unwrap_or_else(|| Branch::new(group.base_ref)),
+                destroyed: payload.action? == "destroyed",
+            }
+        }
+        "issue_comment" => News::Comment {
+            number: payload.issue.filter(|issue| issue.pull_request.is_some())?.number,
+            comment: payload.comment?,
+        },
+        "check_run" => {
+            let run = payload.check_run?;
+            let button = match payload.requested_action {
+                Some(requested) => Button::from_identifier(&requested.identifier)?,
+                None => Button::Rerun,
+            };
+            let press = Press { button, check: Some(run.name?) };
+            News::Pressed { head: run.head_sha, sender: payload.sender?, press }
+        }
+        "check_suite" => News::Pressed {
+            head: payload.check_suite?.head_sha,
+            sender: payload.sender?,
+            press: Press { button: Button::Rerun, check: None },
+        },
+        "workflow_run" => News::Run(payload.workflow_run?),
+        _ => return None,
+    })
+}

@@ -1,0 +1,68 @@
+//! Opening the database and bringing its schema up to date.
+
+use std::{path::Path, time::Duration};
+
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use sqlx::{
+    AnyPool, Executor as _, SqlSafeStr as _,
+    any::AnyPoolOptions,
+    migrate::{Migration, MigrationType, Migrator},
+};
+
+use super::{Result, Store};
+use crate::clock::Clock;
+
+/// In order. A released one is never edited: its checksum is in users' databases.
+const MIGRATIONS: &[(&str, &str)] = &[("initial", include_str!("migrations/0001_initial.sql"))];
+
+/// `synchronous = FULL`: a delivery that has been answered also survives a loss of power.
+const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; \
+    PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864;";
+
+/// A replica that stalls inside a transaction must not keep its locks from the others.
+const POSTGRES_SETUP: &str =
+    "SET statement_timeout = '60s'; SET idle_in_transaction_session_timeout = '20s';";
+
+/// Below the 10 s in which GitHub wants an answer.
+const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(8);
+
+impl Store {
+    /// The address of the default database.
+    pub fn sqlite_url(data_dir: &Path) -> String {
+        let file = data_dir.join("proofgate.db");
+        let file = file.to_string_lossy();
+        format!("sqlite:{}?mode=rwc", utf8_percent_encode(&file, NON_ALPHANUMERIC))
+    }
+
+    pub async fn open(url: &str, clock: Clock) -> Result<Self> {
+        sqlx::any::install_default_drivers();
+        let store = if url.starts_with("sqlite:") {
+            let writers = pool(url, 1, SQLITE_SETUP).await?;
+            let readers = pool(url, 4, SQLITE_SETUP).await?;
+            Self { readers, writers, begin: "BEGIN IMMEDIATE", clock }
+        } else {
+            let writers = pool(url, 10, POSTGRES_SETUP).await?;
+            let readers = pool(url, 6, POSTGRES_SETUP).await?;
+            Self { readers, writers, begin: "BEGIN", clock }
+        };
+        migrator().run(&store.writers).await?;
+        Ok(store)
+    }
+}
+
+async fn pool(url: &str, size: u32, setup: &'static str) -> Result<AnyPool> {
+    let options = AnyPoolOptions::new()
+        .max_connections(size)
+        .acquire_timeout(ACQUIRE_TIMEOUT)
+        .after_connect(move |connection, _| {
+            Box::pin(async move { connection.execute(sqlx::raw_sql(setup)).await.map(drop) })
+        });
+    Ok(options.connect(url).await?)
+}
+
+fn migrator() -> Migrator {
+    let migrations = MIGRATIONS.iter().zip(1..).map(|(&(name, sql), version)| {
+        Migration::new(version, name.into(), MigrationType::Simple, sql.into_sql_str(), false)
+    });
+    Migrator::with_migrations(migrations.collect())
+}

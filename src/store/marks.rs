@@ -1,0 +1,115 @@
+//! Marking subjects due.
+
+use super::{Result, Store, Tx, millis, to_json};
+use crate::{
+    model::RepoId,
+    plan::{Change, Origin, Subject, Topic},
+};
+
+/// Lower goes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Urgency {
+    /// Short work that others wait for.
+    Relay = 0,
+    MergeQueue = 1,
+    Normal = 2,
+    /// Gating every open pull request again must not delay a fresh push.
+    Bulk = 3,
+}
+
+impl Urgency {
+    pub(super) fn of(subject: &Subject) -> Self {
+        match subject {
+            Subject::Inbox | Subject::In(_, Topic::Publish(_)) => Self::Relay,
+            Subject::In(_, Topic::Change(Change::Group(_))) => Self::MergeQueue,
+            _ => Self::Normal,
+        }
+    }
+}
+
+impl Tx {
+    pub async fn mark(&mut self, subject: &Subject) -> Result<()> {
+        self.mark_as(subject, Urgency::of(subject)).await
+    }
+
+    pub async fn mark_as(&mut self, subject: &Subject, urgency: Urgency) -> Result<()> {
+        sqlx::query(
+            "INSERT INTO subjects (subject, repo_id, marks, due_at, urgency, updated_at)
+             VALUES ($1, $2, 1, $3, $4, $3)
+             ON CONFLICT (subject) DO UPDATE SET
+                 marks = subjects.marks + 1,
+                 urgency = CASE WHEN subjects.due_at <= $3 AND subjects.urgency < $4
+                                THEN subjects.urgency ELSE $4 END,
+                 due_at = CASE WHEN subjects.due_at <= $3 THEN subjects.due_at ELSE $3 END",
+        )
+        .bind(subject.to_string())
+        .bind(repo_column(subject))
+        .bind(millis(self.now))
+        .bind(urgency as i64)
+        .execute(&mut *self.tx)
+        .await?;
+        Ok(())
+    }
+
+    /// Makes a subject and marks it, unless it exists: the first origin stands.
+    pub async fn introduce(&mut self, subject: &Subject, origin: &Origin) -> Result<()> {
+        sqlx::query(
+            "INSERT INTO subjects (subject, repo_id, marks, due_at, urgency, origin, updated_at)
+             VALUES ($1, $2, 1, $3, $4, $5, $3) ON CONFLICT (subject) DO NOTHING",
+        )
+        .bind(subject.to_string())
+        .bind(repo_column(subject))
+        .bind(millis(self.now))
+        .bind(Urgency::of(subject) as i64)
+        .bind(to_json(origin))
+        .execute(&mut *self.tx)
+        .await?;
+        Ok(())
+    }
+
+    /// Marks a subject on which someone has just acted.
+    pub async fn touch(&mut self, subject: &Subject) -> Result<()> {
+        self.mark(subject).await?;
+        sqlx::query("UPDATE subjects SET touched_at = $2 WHERE subject = $1")
+            .bind(subject.to_string())
+            .bind(millis(self.now))
+            .execute(&mut *self.tx)
+            .await?;
+        Ok(())
+    }
+
+    /// Marks a merge group that has left the queue. No late delivery brings it back.
+    pub async fn end(&mut self, subject: &Subject) -> Result<()> {
+        self.mark(subject).await?;
+        sqlx::query("UPDATE subjects SET ended = 1 WHERE subject = $1")
+            .bind(subject.to_string())
+            .execute(&mut *self.tx)
+            .await?;
+        Ok(())
+    }
+
+    /// Takes up the work that was put aside while the repository was out of reach.
+    pub(super) async fn resume(&mut self, repo: RepoId) -> Result<()> {
+        sqlx::query(
+            "UPDATE subjects SET marks = marks + 1, due_at = $2, failures = 0
+             WHERE repo_id = $1 AND failures > 0",
+        )
+        .bind(repo.0)
+        .bind(millis(self.now))
+        .execute(&mut *self.tx)
+        .await?;
+        Ok(())
+    }
+}
+
+impl Store {
+    pub async fn mark(&self, subject: &Subject) -> Result<()> {
+        let mut tx = self.begin().await?;
+        tx.mark(subject).await?;
+        tx.commit().await
+    }
+}
+
+fn repo_column(subject: &Subject) -> i64 {
+    subject.repo().map_or(0, |repo| repo.0)
+}

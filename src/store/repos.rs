@@ -1,0 +1,194 @@
+//! Repositories, their open pull requests, and the pushes that have been judged.
+
+use jiff::Timestamp;
+
+use super::{Result, Store, Tx, millis, parse, timestamp};
+use crate::{
+    model::{Branch, Digest, InstallationId, PrNumber, RepoId, RepoName, Sha},
+    plan::{Change, Subject, Topic},
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Repo {
+    pub id: RepoId,
+    pub installation: InstallationId,
+    pub name: RepoName,
+    pub private: bool,
+    pub default_branch: Option<Branch>,
+    /// False while its installation is suspended, and once it is removed or deleted.
+    pub active: bool,
+    pub first_seen: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct OpenPull {
+    pub number: PrNumber,
+    pub target: Branch,
+    pub fingerprint: Digest,
+}
+
+type RepoRow = (i64, i64, String, i64, Option<String>, i64, i64);
+
+macro_rules! select_repos {
+    ($rest:literal) => {
+        sqlx::query_as::<_, RepoRow>(concat!(
+            "SELECT id, installation_id, name, private, default_branch, active, first_seen ",
+            "FROM repositories ",
+            $rest
+        ))
+    };
+}
+
+fn repo((id, installation, name, private, branch, active, first_seen): RepoRow) -> Result<Repo> {
+    Ok(Repo {
+        id: RepoId(id),
+        installation: InstallationId(installation),
+        name: parse(&name)?,
+        private: private != 0,
+        default_branch: branch.map(Branch::new),
+        active: active != 0,
+        first_seen: timestamp(first_seen)?,
+    })
+}
+
+impl Store {
+    pub async fn repo(&self, id: RepoId) -> Result<Option<Repo>> {
+        let row = select_repos!("WHERE id = $1").bind(id.0).fetch_optional(&self.readers).await?;
+        row.map(repo).transpose()
+    }
+
+    pub async fn active_repos(&self) -> Result<Vec<Repo>> {
+        let rows = select_repos!("WHERE active = 1 ORDER BY name").fetch_all(&self.readers).await?;
+        rows.into_iter().map(repo).collect()
+    }
+
+    pub async fn open_pulls(&self, repo: RepoId) -> Result<Vec<OpenPull>> {
+        let rows: Vec<(i64, String, String)> = sqlx::query_as(
+            "SELECT number, target, fingerprint FROM open_pulls WHERE repo_id = $1 ORDER BY number",
+        )
+        .bind(repo.0)
+        .fetch_all(&self.readers)
+        .await?;
+        let pull = |(number, target, fingerprint)| OpenPull {
+            number: PrNumber(number),
+            target: Branch::new(target),
+            fingerprint: Digest::new(fingerprint),
+        };
+        Ok(rows.into_iter().map(pull).collect())
+    }
+
+    /// `preferred` if it has been judged on this branch, else the last commit that was.
+    pub async fn judged_commit(
+        &self,
+        repo: RepoId,
+        branch: &Branch,
+        preferred: &Sha,
+    ) -> Result<Option<Sha>> {
+        let sha: Option<String> = sqlx::query_scalar(
+            "SELECT sha FROM judged_pushes WHERE repo_id = $1 AND branch = $2
+             ORDER BY CASE WHEN sha = $3 THEN 0 ELSE 1 END, serial DESC LIMIT 1",
+        )
+        .bind(repo.0)
+        .bind(branch.as_str())
+        .bind(preferred.as_str())
+        .fetch_optional(&self.readers)
+        .await?;
+        sha.as_deref().map(parse).transpose()
+    }
+
+    pub async fn branches_judged_since(
+        &self,
+        repo: RepoId,
+        since: Timestamp,
+    ) -> Result<Vec<Branch>> {
+        let names: Vec<String> = sqlx::query_scalar(
+            "SELECT DISTINCT branch FROM judged_pushes WHERE repo_id = $1 AND judged_at >= $2",
+        )
+        .bind(repo.0)
+        .bind(millis(since))
+        .fetch_all(&self.readers)
+        .await?;
+        Ok(names.into_iter().map(Branch::new).collect())
+    }
+}
+
+impl Tx {
+    /// Takes the repository's lock, and returns what was known of it.
+    pub async fn locked_repo(&mut self, id: RepoId) -> Result<Option<Repo>> {
+        self.lock(id).await?;
+        let row = select_repos!("WHERE id = $1").bind(id.0).fetch_optional(&mut *self.tx).await?;
+        row.map(repo).transpose()
+    }
+
+    /// One that is new, back, or under another name or installation is swept and resumed.
+    pub async fn save_repo(&mut self, repo: &Repo) -> Result<()> {
+        let known = self.locked_repo(repo.id).await?;
+        sqlx::query(
+            "INSERT INTO repositories (id, installation_id, name, private, default_branch, active, first_seen)
+             VALUES ($1, $2, $3, $4, $5, $6, $7)
+             ON CONFLICT (id) DO UPDATE SET installation_id = $2, name = $3, private = $4,
+                 default_branch = COALESCE($5, repositories.default_branch), active = $6",
+        )
+        .bind(repo.id.0)
+        .bind(repo.installation.0)
+        .bind(repo.name.as_str())
+        .bind(i64::from(repo.private))
+        .bind(repo.default_branch.as_ref().map(Branch::to_string))
+        .bind(i64::from(repo.active))
+        .bind(millis(repo.first_seen))
+        .execute(&mut *self.tx)
+        .await?;
+        let as_before = known.is_some_and(|known| {
+            known.active && (&known.name, known.installation) == (&repo.name, repo.installation)
+        });
+        if repo.active && !as_before {
+            self.resume(repo.id).await?;
+            self.mark(&Subject::In(repo.id, Topic::Sweep)).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn save_open_pull(&mut self, repo: RepoId, pull: &OpenPull) -> Result<()> {
+        sqlx::query(
+            "INSERT INTO open_pulls (repo_id, number, subject, target, fingerprint)
+             VALUES ($1, $2, $3, $4, $5)
+             ON CONFLICT (repo_id, number) DO UPDATE SET target = $4, fingerprint = $5",
+        )
+        .bind(repo.0)
+        .bind(pull.number.0)
+        .bind(Subject::change(repo, Change::Pull(pull.number)).to_string())
+        .bind(pull.target.as_str())
+        .bind(pull.fingerprint.as_str())
+        .execute(&mut *self.tx)
+        .await?;
+        Ok(())
+    }
+
+    pub async fn is_target(&mut self, repo: RepoId, branch: &Branch) -> Result<bool> {
+        let query =
+            sqlx::query("SELECT 1 FROM open_pulls WHERE repo_id = $1 AND target = $2 LIMIT 1");
+        Ok(query.bind(repo.0).bind(branch.as_str()).fetch_optional(&mut *self.tx).await?.is_some())
+    }
+
+    pub async fn forget_open_pull(&mut self, repo: RepoId, number: PrNumber) -> Result<()> {
+        let query = sqlx::query("DELETE FROM open_pulls WHERE repo_id = $1 AND number = $2");
+        query.bind(repo.0).bind(number.0).execute(&mut *self.tx).await?;
+        Ok(())
+    }
+
+    pub async fn push_judged(&mut self, repo: RepoId, branch: &Branch, commit: &Sha) -> Result<()> {
+        sqlx::query(
+            "INSERT INTO judged_pushes (repo_id, branch, sha, serial, judged_at)
+             SELECT $1, $2, $3, COALESCE(MAX(serial), 0) + 1, $4
+             FROM judged_pushes WHERE repo_id = $1 AND branch = $2
+             ON CONFLICT (repo_id, branch, sha) DO NOTHING",
+        )
+        .bind(repo.0)
+        .bind(branch.as_str())
+        .bind(commit.as_str())
+        .bind(millis(self.now))
+        .execute(&mut *self.tx)
+        .await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,38 @@
+//! Forgetting what nobody needs any more. An open pull request keeps everything.
+
+use std::time::Duration;
+
+use super::{Result, Store, millis};
+
+/// GitHub can redeliver for three days.
+const DELIVERIES: Duration = Duration::from_hours(4 * 24);
+
+/// Merge previews are of a recent tip. The margin covers a job that was promised a baseline.
+const BASELINES: Duration = Duration::from_hours(14 * 24);
+
+impl Store {
+    pub async fn expire(&self, retention: Duration) -> Result<()> {
+        let rules = [
+            ("DELETE FROM deliveries WHERE received_at < $1 AND body IS NULL", DELIVERIES),
+            ("DELETE FROM baselines WHERE stored_at < $1", BASELINES),
+            ("DELETE FROM test_records WHERE recorded_at < $1", retention),
+            ("DELETE FROM judged_pushes WHERE judged_at < $1", retention),
+            (
+                "DELETE FROM open_pulls WHERE repo_id IN (SELECT r.id FROM repositories r
+                     JOIN subjects s ON s.subject = CAST(r.id AS TEXT) || '/sweep'
+                     WHERE r.active = 0 AND s.updated_at < $1)",
+                retention,
+            ),
+            (
+                "DELETE FROM subjects WHERE updated_at < $1 AND due_at IS NULL
+                   AND NOT EXISTS (SELECT 1 FROM open_pulls p WHERE p.subject = subjects.subject)",
+                retention,
+            ),
+        ];
+        for (statement, age) in rules {
+            let cutoff = millis(self.clock.now()) - age.as_millis() as i64;
+            sqlx::query(statement).bind(cutoff).execute(&self.writers).await?;
+        }
+        Ok(())
+    }
+}
