@@ -9,6 +9,7 @@ mod exit;
 mod gate;
 mod init;
 mod policy_file;
+mod serve;
 mod validate;
 
 use std::process::ExitCode;
@@ -29,6 +30,7 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Serve(serve::Args),
     Gate(gate::Args),
     Exec(exec::Args),
     CompareTests(compare_tests::Args),
@@ -43,6 +45,7 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let output = exit::Output { json: cli.json };
     let result = match cli.command {
+        Command::Serve(args) => serve::run(&args),
         Command::Gate(args) => gate::run(&args, output),
         Command::Exec(args) => exec::run(&args, output),
         Command::CompareTests(args) => compare_tests::run(args, output),

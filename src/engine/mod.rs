@@ -1,1 +1,100 @@
 //! The server's work: the only writer to GitHub.
+
+mod change;
+mod error;
+mod inbox;
+mod intake;
+mod metrics;
+mod publish;
+mod rules;
+mod sweep;
+mod task;
+mod worker;
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::Context as _;
+pub use error::{Error, Result};
+use jiff::Timestamp;
+use secrecy::ExposeSecret as _;
+use tokio::sync::Notify;
+
+use crate::{
+    clock::Clock,
+    git::Mirrors,
+    github::{GitHub, RepoApi, Transport},
+    plan::Subject,
+    render::check::Links,
+    settings::{AppCredentials, Settings},
+    store::{Repo, Store},
+};
+
+pub struct Engine {
+    pub settings: Settings,
+    pub app: AppCredentials,
+    pub store: Store,
+    pub github: Arc<GitHub>,
+    pub clock: Clock,
+    mirrors: Mirrors,
+    policies: rules::Policies,
+    metrics: metrics::Metrics,
+    intake: intake::Intake,
+    pulse: worker::Pulse,
+    /// Spares the worker the wait for its next look at the database.
+    nudge: Arc<Notify>,
+}
+
+impl Engine {
+    /// Opens the database and marks the App due. Nothing is done until the engine is run or drained.
+    pub async fn open(settings: Settings, clock: Clock) -> anyhow::Result<Arc<Self>> {
+        let app = settings.app.clone().context("the App has not been set up")?;
+        let github = GitHub::new(Transport::new()?, &settings.github_api_url, &app, clock.clone())?;
+        let url = match &settings.database_url {
+            Some(url) => url.expose_secret().into(),
+            None => Store::sqlite_url(&settings.data_dir),
+        };
+        let store = Store::open(&url, clock.clone()).await?;
+        store.mark(&Subject::App).await?;
+        let nudge = Arc::new(Notify::new());
+        Ok(Arc::new(Self {
+            mirrors: Mirrors::new(settings.data_dir.join("mirrors"), settings.mirror_bytes),
+            policies: rules::Policies::default(),
+            metrics: metrics::Metrics::default(),
+            intake: intake::Intake::start(store.clone(), nudge.clone()),
+            pulse: worker::Pulse::new(clock.now()),
+            nudge,
+            settings,
+            app,
+            store,
+            github,
+            clock,
+        }))
+    }
+
+    pub fn api(&self, repo: &Repo) -> RepoApi {
+        self.github.as_installation(repo.installation).repo(repo.name.clone())
+    }
+
+    pub fn links(&self, repo: &Repo) -> Links {
+        Links {
+            github: self.settings.on_github(&format!("/{}", repo.name)),
+            dashboard: self.settings.on_server(&format!("/repos/{}", repo.name)),
+        }
+    }
+
+    fn now(&self) -> Timestamp {
+        self.clock.now()
+    }
+
+    /// How long GitHub's lists may lag behind an effect whose answer was lost.
+    fn list_lag(&self) -> Duration {
+        self.settings.sweep_interval.clamp(Duration::from_secs(10), Duration::from_mins(1))
+    }
+
+    /// When to look again for the effect of a request sent at `sent`, or `None` if it had none.
+    fn next_look(&self, sent: Timestamp) -> Option<Timestamp> {
+        let (now, end) = (self.now(), sent + self.list_lag());
+        let waited = now.duration_since(sent).unsigned_abs();
+        (now < end).then(|| end.min(now + waited.max(Duration::from_secs(1))))
+    }
+}

@@ -6,5 +6,7 @@ mod fake_fidelity;
 mod gate;
 mod policy;
 mod slash;
+mod stories;
 mod support;
 mod testdiff;
+mod world;

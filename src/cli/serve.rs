@@ -1,0 +1,110 @@
+//! `proofgate serve`
+
+use std::{
+    fs::{DirBuilder, File},
+    io::IsTerminal as _,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context as _, anyhow};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tracing_subscriber::EnvFilter;
+
+use super::exit::{Exit, Failure, Outcome};
+use crate::{
+    clock::Clock,
+    engine::Engine,
+    settings::{LogFormat, Settings, Source},
+    web,
+};
+
+/// How long open connections get once the work has been drained.
+const CONNECTION_GRACE: Duration = Duration::from_secs(3);
+
+/// Run the GitHub App
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  proofgate serve
+  proofgate serve --config /etc/proofgate/server.toml
+  PROOFGATE_LISTEN=0.0.0.0:8080 proofgate serve")]
+pub struct Args {
+    /// A TOML file of settings; PROOFGATE_* variables override it
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let settings = Source::load(args.config.as_deref()).and_then(Settings::new);
+    let settings = settings.map_err(Failure::invalid)?;
+    start_logging(settings.log_format);
+    let _lock = lock_data_dir(&settings.data_dir).map_err(Failure::invalid)?;
+    tokio::runtime::Runtime::new()?.block_on(serve(settings))
+}
+
+async fn serve(settings: Settings) -> Outcome {
+    let listener = TcpListener::bind(settings.listen).await;
+    let listener = listener.with_context(|| format!("cannot listen on {}", settings.listen));
+    let listener = listener.map_err(Failure::invalid)?;
+    let shutdown = CancellationToken::new();
+    cancel_on_signal(shutdown.clone())?;
+
+    let engine = Engine::open(settings, Clock::System).await.map_err(Failure::invalid)?;
+    if engine.settings.database_url.is_none() {
+        // The lock on the data folder proves that no other process holds a lease.
+        engine.store.revoke_leases().await?;
+    }
+    tracing::info!(address = %listener.local_addr()?, "listening");
+    let server = axum::serve(listener, web::router(engine.clone()))
+        .with_graceful_shutdown(shutdown.clone().cancelled_owned());
+    let server = tokio::spawn(server.into_future());
+    engine.clone().run(shutdown).await;
+    if tokio::time::timeout(CONNECTION_GRACE, server).await.is_err() {
+        tracing::warn!("closing connections that are still open");
+    }
+    engine.store.close().await;
+    tracing::info!("stopped");
+    Ok(Exit::Success)
+}
+
+fn start_logging(format: LogFormat) {
+    let filter = EnvFilter::try_from_env("PROOFGATE_LOG");
+    let filter = filter.unwrap_or_else(|_| EnvFilter::new("warn,proofgate=info"));
+    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+    let colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    match format {
+        LogFormat::Text => logger.with_target(false).with_ansi(colour).init(),
+        LogFormat::Json => logger.json().init(),
+    }
+}
+
+/// Mirrors and SQLite are one process's own, so each replica needs a folder to itself.
+fn lock_data_dir(dir: &Path) -> anyhow::Result<File> {
+    let mut folder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+    let lock = folder.recursive(true).create(dir).and_then(|()| File::create(dir.join("lock")));
+    let lock =
+        lock.with_context(|| format!("cannot write to the data folder {}", dir.display()))?;
+    lock.try_lock()
+        .map_err(|_| anyhow!("another server is using the data folder {}", dir.display()))?;
+    Ok(lock)
+}
+
+fn cancel_on_signal(shutdown: CancellationToken) -> std::io::Result<()> {
+    #[cfg(unix)]
+    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    #[cfg(windows)]
+    let mut terminate = tokio::signal::windows::ctrl_shutdown()?;
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = tokio::signal::ctrl_c() => {}
+        }
+        tracing::info!("draining");
+        shutdown.cancel();
+    });
+    Ok(())
+}

@@ -1,0 +1,98 @@
+//! Finding commands, and obeying each once.
+
+use std::time::Duration;
+
+use super::pass::Pass;
+use crate::{
+    engine::{Result, inbox::ask_in, task::Task},
+    plan::{Answer, Ask, Rules, UNREADABLE_LIMIT, Words},
+    policy::Role,
+    render::reply::reply,
+    store::Reply,
+};
+
+/// A command that is found later than this is no longer what its writer wants.
+const HORIZON: Duration = Duration::from_hours(3 * 24);
+
+/// On one pull request. Beyond it, people without write access get no answer, so that they
+/// cannot spend the App's allowance of comments.
+const REPLIES_AN_HOUR: i64 = 20;
+
+impl Pass<'_> {
+    pub async fn obey_commands(&mut self) -> Result<()> {
+        let Task { engine, lease, .. } = self.task;
+        if let Rules::Unreadable { since, .. } = self.case.rules
+            && self.case.standing.open
+            && self.task.now() < since + UNREADABLE_LIMIT
+        {
+            return Ok(());
+        }
+        let searched = self.find_missed_commands().await;
+        for (source, ask) in engine.store.new_asks(&lease.subject).await? {
+            let reply = self.obey(&source, &ask).await?;
+            let mut tx = self.begin().await?;
+            match reply {
+                Some(text) => {
+                    tx.owe_reply(&lease.subject, &Reply { source, text, sent_at: None }).await?
+                }
+                None => tx.close_ask(&lease.subject, &source).await?,
+            }
+            tx.commit().await?;
+            self.gate().await?;
+        }
+        searched
+    }
+
+    /// Returns the reply, if one is due.
+    async fn obey(&mut self, source: &str, ask: &Ask) -> Result<Option<String>> {
+        if matches!(self.case.rules, Rules::Absent) {
+            return Ok(None);
+        }
+        let role = self.task.api.permission(&ask.by).await?.role();
+        if role.is_some() && ask.tries_own_policy() {
+            self.read_own_rules().await?;
+        }
+        let may_reply = self.pull.is_some() && self.may_reply(role).await?;
+        let answers = self.case.obey(ask, role, self.task.now());
+        tracing::info!(source, by = %ask.by, ?role, "obeyed a command");
+        let expects_reply =
+            matches!(ask.words, Words::Comment(_)) || answers.iter().any(Answer::disappoints);
+        Ok((may_reply && expects_reply).then(|| reply(source, &ask.by, &answers, &self.case)))
+    }
+
+    async fn may_reply(&self, role: Option<Role>) -> Result<bool> {
+        let Task { engine, lease, .. } = self.task;
+        let hour_ago = engine.now() - Duration::from_hours(1);
+        Ok(role.is_some()
+            || engine.store.replies_since(&lease.subject, hour_ago).await? < REPLIES_AN_HOUR)
+    }
+
+    /// Reads the comments whenever there may be new ones, in case their delivery was lost.
+    async fn find_missed_commands(&mut self) -> Result<()> {
+        let Some(pull) = &self.pull else { return Ok(()) };
+        let Task { api, repo, lease, .. } = self.task;
+        let current = Some((pull.updated_at, pull.comments));
+        let earliest = (self.task.now() - HORIZON).as_second().max(repo.first_seen.as_second());
+        let is_quiet = pull.comments == Some(0) || pull.updated_at.as_second() < earliest;
+        if self.docket.comments_read == current || is_quiet {
+            return Ok(());
+        }
+        let since =
+            self.docket.comments_read.map_or(self.task.now() - HORIZON, |(updated, _)| updated);
+        // A minute's overlap, for a list that lagged at the last look.
+        let comments = match self.case.rules {
+            Rules::Absent => Vec::new(),
+            _ => api.comments(pull.number, Some(since - Duration::from_mins(1))).await?,
+        };
+        self.docket.comments_read = current;
+        let mut tx = self.begin().await?;
+        for comment in comments.iter().filter(|comment| comment.created_at.as_second() >= earliest)
+        {
+            // What an edited comment said when it was created can no longer be told.
+            if let Some((source, ask)) = ask_in(comment).filter(|_| !comment.was_edited()) {
+                tx.add_ask(&lease.subject, &source, &ask).await?;
+            }
+        }
+        Ok(tx.commit().await?)
+    }
+}

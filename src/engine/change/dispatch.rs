@@ -1,0 +1,170 @@
+//! What we ask of GitHub Actions: a slot, a dispatch, a cancellation.
+
+use std::time::Duration;
+
+use tracing::Instrument as _;
+
+use super::pass::Pass;
+use crate::{
+    engine::{Result, error::Setbacks, task::Task},
+    github,
+    model::{Event, Kind},
+    plan::{Cancel, Job, Payload, Phase, RunRef, Stop},
+    protocol::StoredBaseline,
+    store::BaselineKey,
+};
+
+/// Sends that went unanswered and left no run, before the job is given up.
+const MAX_SENDS: u32 = 3;
+
+/// GitHub kills a cancelled job after five minutes, unless it runs `always()`.
+const CANCEL_PATIENCE: Duration = Duration::from_mins(6);
+
+/// A run's events can arrive before its id is stored, so it is read once soon after the dispatch.
+const FIRST_LOOK: Duration = Duration::from_secs(3);
+
+/// Of the 65,535 characters that all inputs may have.
+const BASELINE_BUDGET: usize = 24_000;
+
+impl Pass<'_> {
+    pub async fn drive_jobs(&mut self, setbacks: &mut Setbacks) -> Result<()> {
+        for index in 0..self.case.jobs.len() {
+            let job = &self.case.jobs[index];
+            if job.is_live() && !self.troubled.contains(&job.id) {
+                let span = tracing::info_span!("job", job = %job.id);
+                let step = self.drive(index).instrument(span).await;
+                setbacks.absorb(self.note(index, step))?;
+            }
+        }
+        self.save().await
+    }
+
+    async fn drive(&mut self, index: usize) -> Result<()> {
+        if matches!(self.case.jobs[index].phase, Phase::Queued { .. }) {
+            self.take_slot(index).await?;
+        }
+        if self.case.jobs[index].phase == Phase::Unsent {
+            self.send(index).await?;
+        }
+        self.cancel(index).await
+    }
+
+    async fn take_slot(&mut self, index: usize) -> Result<()> {
+        let job = &mut self.case.jobs[index];
+        let (Some(runner), Some(slots)) = (job.runner.clone(), job.max_parallel) else {
+            job.phase = Phase::Unsent;
+            return Ok(());
+        };
+        let mut tx = self.begin().await?;
+        let line = tx.line(self.task.repo.id, &runner).await?;
+        let job = &mut self.case.jobs[index];
+        let ahead = line.waiting.iter().take_while(|id| **id != job.id).count();
+        job.phase = match ahead.checked_sub((slots as usize).saturating_sub(line.taken)) {
+            None => Phase::Unsent,
+            Some(ahead) => Phase::Queued { place: Some(ahead + 1) },
+        };
+        if job.phase != Phase::Unsent {
+            self.task.wake.at(self.task.now() + self.task.engine.settings.sweep_interval * 30);
+        }
+        self.write(&mut tx).await?;
+        Ok(tx.commit().await?)
+    }
+
+    async fn send(&mut self, index: usize) -> Result<()> {
+        let task = self.task;
+        let dispatch = self.case.jobs[index].dispatch.clone();
+        let git_ref = match &dispatch.git_ref {
+            Some(git_ref) => git_ref.clone(),
+            None => task.default_branch().await?.to_string(),
+        };
+        let (job, at) = (&mut self.case.jobs[index], task.now());
+        if job.sends >= MAX_SENDS {
+            let cause = format!("GitHub did not answer {MAX_SENDS} dispatches, and started no run");
+            job.stop(&Stop::Trouble { cause }, at);
+            return Ok(());
+        }
+        job.phase = Phase::Sent { at, accepted: false };
+        job.sends += 1;
+        self.save().await?;
+
+        let sent = task.api.dispatch(&dispatch.workflow, &git_ref, &dispatch.inputs()).await;
+        let (job, now) = (&mut self.case.jobs[index], task.now());
+        task.wake.at(now + FIRST_LOOK);
+        match sent {
+            Ok(Some(id)) => {
+                tracing::info!(run = %id, workflow = dispatch.workflow, "dispatched");
+                (job.phase, job.run) = (Phase::AwaitingRunner, Some(RunRef { id, attempt: 1 }));
+            }
+            Ok(None) => job.phase = Phase::Sent { at, accepted: true },
+            Err(error) if error.may_have_had_effect() => {
+                tracing::warn!(%error, "a dispatch went unanswered")
+            }
+            Err(error) => {
+                (job.phase, job.sends) = (Phase::Unsent, job.sends - 1);
+                match &error {
+                    github::Error::Refused { message, .. } if error.is_final() => {
+                        job.stop(&Stop::Refused { message: message.clone() }, now);
+                    }
+                    _ => return Err(error.into()),
+                }
+            }
+        }
+        job.trouble = None;
+        self.save().await
+    }
+
+    async fn cancel(&mut self, index: usize) -> Result<()> {
+        let Task { api, wake, .. } = self.task;
+        let (job, now) = (&mut self.case.jobs[index], self.task.now());
+        let (Some(cancel), Some(run), true) = (job.cancel, job.run, job.is_live()) else {
+            return Ok(());
+        };
+        let (next, force) = match cancel {
+            Cancel::Asked { at } | Cancel::Forced { at } if now < at + CANCEL_PATIENCE => {
+                wake.at(at + CANCEL_PATIENCE);
+                return Ok(());
+            }
+            Cancel::Wanted => (Cancel::Asked { at: now }, false),
+            Cancel::Asked { .. } => (Cancel::Forced { at: now }, true),
+            Cancel::Forced { .. } => {
+                tracing::warn!(run = %run.id, "the run outlives its cancellation; its slot is given back");
+                job.finish(now);
+                return Ok(());
+            }
+        };
+        self.save().await?;
+        api.cancel(run.id, force).await?;
+        self.case.jobs[index].cancel = Some(next);
+        wake.at(now + FIRST_LOOK);
+        Ok(())
+    }
+
+    /// Tells a new job on which machines it need not run the base.
+    pub async fn offer_baselines(&self, job: &mut Job) -> Result<()> {
+        let definition = job.dispatch.baseline_key();
+        let Payload::Exec { job: sent, .. } = &mut job.dispatch.payload else { return Ok(()) };
+        let (Kind::Tests { rules, .. }, Some(commit), Some(definition)) =
+            (&sent.judge, &sent.base, &definition)
+        else {
+            return Ok(());
+        };
+        // A rerun of a pull request's tests measures the base afresh: the stored run may have been a fluke.
+        let is_rerun = job.event != Event::Push && !self.case.parts_like(&job.parts[0]).is_empty();
+        if is_rerun {
+            return Ok(());
+        }
+        let key = BaselineKey { repo: self.task.repo.id, commit, definition };
+        let mut room = BASELINE_BUDGET;
+        for (machine, run) in self.task.engine.store.baselines(key).await? {
+            let failing: Vec<String> =
+                run.failing().filter(|_| rules.retries > 0).map(Into::into).collect();
+            let size =
+                machine.as_str().len() + failing.iter().map(|name| name.len() + 8).sum::<usize>();
+            if let Some(left) = room.checked_sub(size + 32) {
+                room = left;
+                sent.stored_baselines.push(StoredBaseline { machine, failing });
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,149 @@
+//! Deciding a revision's scope, once for each policy, and pinning the commits that its jobs test.
+
+use std::time::Duration;
+
+use super::pass::Pass;
+use crate::{
+    engine::{Error, Result, task::Task},
+    gate::{self, Decision},
+    git::{Remote, Span},
+    github::found,
+    model::{ChangeSet, ChangedPaths, Doubt, Sha, Verdict},
+    plan::{Change, Gated, IDLE_AFTER, Origin, PolicyEdit, Preview, Rules, Status},
+};
+
+/// How long jobs wait for GitHub to build a new head's merge preview.
+const PREVIEW_WAIT: Duration = Duration::from_secs(10);
+const PREVIEW_POLL: Duration = Duration::from_secs(3);
+
+impl Pass<'_> {
+    pub async fn gate(&mut self) -> Result<()> {
+        let due = self.case.standing.open && self.case.needs_gate();
+        let Some(digest) = self.case.rules.digest().filter(|_| due).cloned() else { return Ok(()) };
+        if self.case.revision.idle || self.is_idle() {
+            self.case.revision.idle = true;
+            return Ok(());
+        }
+        if self.case.revision.gated.is_none() {
+            self.announce_revision().await?;
+        }
+        let decision = match (self.case.rules.clone(), self.case.trigger()) {
+            (Rules::Valid { policy, .. }, Some(trigger)) => {
+                Some(gate::decide(&policy, &trigger, &self.change_set().await?))
+            }
+            _ => None,
+        };
+        let policy_edit = self.policy_edit(decision.as_ref()).await?;
+        let is_judged = decision.is_some();
+        self.case.revision.gated = Some(Gated { policy: digest, decision, policy_edit });
+
+        let Task { engine, repo, lease, .. } = self.task;
+        let spared = self.plan().rows.iter().filter(|row| row.status == Status::OutOfScope).count();
+        let mut tx = self.begin().await?;
+        tx.count_spared(repo.id, &lease.subject, self.case.revision.number, spared).await?;
+        if let (Change::Push { head, branch }, true) = (self.change, is_judged) {
+            tx.push_judged(repo.id, branch, head).await?;
+        }
+        tx.commit().await?;
+        tracing::info!(head = %self.case.revision.head, spared, "decided the scope");
+        engine.metrics.decided(engine.now().duration_since(lease.due_at));
+        (0..spared).for_each(|_| engine.metrics.judged(Verdict::Skipped));
+        Ok(())
+    }
+
+    fn is_idle(&self) -> bool {
+        self.pull.as_ref().is_some_and(|pull| {
+            let signs =
+                [Some(pull.updated_at), self.task.lease.touched_at, self.case.revision.last_asked];
+            signs.into_iter().flatten().all(|active| active + IDLE_AFTER < self.task.now())
+        })
+    }
+
+    async fn change_set(&self) -> Result<ChangeSet> {
+        let Task { engine, api, repo, .. } = self.task;
+        let span = self.span().await?;
+        let url = engine.settings.on_github(&format!("/{}.git", repo.name));
+        let remote = Remote { id: repo.id, url, token: Some(api.token().await?) };
+        let mut changes = engine.mirrors.change_set(&remote, &span).await;
+        if let (
+            None,
+            ChangedPaths::Doubtful(Doubt::Unreadable { cause }),
+            Span::Merge { target_tip, head, .. },
+        ) = (&changes.base, &changes.paths, &span)
+        {
+            tracing::warn!(cause, "git failed, so every check runs");
+            // The API's list of files can justify no skip, but its merge base is a true baseline.
+            match api.merge_base(target_tip, head).await {
+                Ok(base) => changes.base = Some(base),
+                Err(error) => tracing::warn!(%error, "no merge base, so nothing can be compared"),
+            }
+        }
+        Ok(changes)
+    }
+
+    async fn span(&self) -> Result<Span> {
+        let revision = &self.case.revision;
+        let head = revision.head.clone();
+        let Some(Origin::Push { before, forced }) = self.task.lease.origin()? else {
+            let (target, pull) = (revision.base_ref.clone(), self.case.standing.pr);
+            return Ok(Span::Merge { target, target_tip: self.base_tip().await?, head, pull });
+        };
+        if forced || before.is_zero() {
+            return Ok(Span::Push { before, after: head });
+        }
+        let store = &self.task.engine.store;
+        let judged = store.judged_commit(self.task.repo.id, &revision.target, &before).await?;
+        Ok(Span::Push {
+            before: judged.filter(|judged| *judged != head).unwrap_or(before),
+            after: head,
+        })
+    }
+
+    async fn base_tip(&self) -> Result<Sha> {
+        let revision = &self.case.revision;
+        match &self.target_tip {
+            Some(tip) if revision.base_ref == revision.target => Ok(tip.clone()),
+            _ => self.task.api.tip(&revision.base_ref).await.map_err(Error::from),
+        }
+    }
+
+    async fn policy_edit(&mut self, decision: Option<&Decision>) -> Result<Option<PolicyEdit>> {
+        if self.pull.is_none() || decision.is_some_and(|decision| !decision.touches_policy) {
+            return Ok(None);
+        }
+        // Under doubt, a head without a policy may only be older than the policy.
+        let is_certain = decision.is_some_and(|decision| decision.doubt.is_none());
+        Ok(match self.read_own_rules().await? {
+            own if own.digest() == self.case.rules.digest() => None,
+            Rules::Valid { warnings, .. } => {
+                Some(PolicyEdit::Valid { warnings: warnings.to_vec() })
+            }
+            Rules::Invalid { errors, .. } => Some(PolicyEdit::Invalid { errors: errors.to_vec() }),
+            Rules::Absent | Rules::Unreadable { .. } => is_certain.then_some(PolicyEdit::Removed),
+        })
+    }
+
+    /// The preview is used only if it is of exactly this head and the target's tip.
+    pub async fn settle_preview(&mut self) -> Result<()> {
+        let Some(pull) = &self.pull else { return Ok(()) };
+        let (now, patience) = (self.task.now(), self.case.revision.since + PREVIEW_WAIT);
+        let mut preview = Preview::Unused;
+        let mut may_come = pull.mergeable.is_none();
+        if let Some(merge) = pull.merge_preview() {
+            match found(self.task.api.parents(&merge).await)?.as_deref() {
+                Some([parent, head]) if *head == self.case.revision.head => {
+                    if *parent == self.base_tip().await? {
+                        preview = Preview::Used { merge, parent: parent.clone() };
+                    }
+                }
+                _ => may_come = true,
+            }
+        }
+        if may_come && now < patience {
+            self.task.wake.at(patience.min(now + PREVIEW_POLL));
+        } else {
+            self.case.revision.preview = preview;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,97 @@
+//! Handing a change's check runs to the publisher of their commit.
+
+use std::collections::HashMap;
+
+use super::pass::Pass;
+use crate::{
+    engine::{Result, error::Setbacks, task::Task},
+    judge::Outcome,
+    model::Sha,
+    plan::{Change, Ending, PartRef, Plan, Subject, Topic},
+    render::{
+        check::{CheckView, Report, Retirement},
+        comment::comment,
+    },
+    store::{Tx, WantedChecks},
+};
+
+impl Pass<'_> {
+    pub async fn report(&mut self, plan: &Plan, setbacks: &mut Setbacks) -> Result<()> {
+        let (outcomes, links) =
+            (self.outcomes(plan).await?, self.task.engine.links(&self.task.repo));
+        let report = Report { case: &self.case, plan, outcomes: &outcomes, links: &links };
+        let (views, comment) = (report.views(), self.pull.is_some().then(|| comment(&report)));
+        // The comment first, so that it is there when the check turns red.
+        setbacks.absorb(self.post_replies().await)?;
+        if let Some(comment) = comment.filter(|_| self.case.standing.open) {
+            setbacks.absorb(self.post_report(&comment).await)?;
+        }
+        let mut tx = self.begin().await?;
+        if self.want(&mut tx, views).await? {
+            tx.mark(&self.publisher(&self.case.revision.head)).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    /// Before a gate that may be slow: no other result on this commit may pass for this revision's.
+    pub async fn announce_revision(&mut self) -> Result<()> {
+        let (plan, links) = (self.plan(), self.task.engine.links(&self.task.repo));
+        let views =
+            Report { case: &self.case, plan: &plan, outcomes: &HashMap::new(), links: &links }
+                .views();
+        let (repo, head) = (self.task.repo.id, self.case.revision.head.clone());
+        let mut tx = self.begin().await?;
+        // On a fresh commit the wait is not worth a request, unless this has gone wrong before.
+        let is_final = plan.rollup.as_ref().is_some_and(|rollup| rollup.state.is_completed());
+        let worth_showing = is_final
+            || self.task.lease.failures > 0
+            || !tx.changes_at(repo, &head).await?.is_empty();
+        self.want(&mut tx, views).await?;
+        if worth_showing {
+            tx.mark(&self.publisher(&head)).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    /// Retires what is left on other commits, and says whether the head's check runs changed.
+    async fn want(&self, tx: &mut Tx, views: Vec<CheckView>) -> Result<bool> {
+        let Task { repo, lease, .. } = self.task;
+        let (head, open) = (&self.case.revision.head, self.case.standing.open);
+        for mut left in tx.live_checks(&lease.subject, open.then_some(head)).await? {
+            let why = if open { Retirement::Replaced(head.clone()) } else { Retirement::Closed };
+            left.views = left.views.into_iter().map(|view| view.retired(&why)).collect();
+            left.live = false;
+            tx.want_checks(repo.id, &left).await?;
+            tx.mark(&self.publisher(&left.commit)).await?;
+        }
+        // Tonight's run on an unchanged commit takes the place of last night's.
+        let is_over = matches!(self.change, Change::Errand(_))
+            && views.iter().all(|view| view.state.is_completed());
+        let wanted = WantedChecks {
+            subject: lease.subject.clone(),
+            commit: head.clone(),
+            live: !is_over,
+            views,
+        };
+        Ok(open && tx.want_checks(repo.id, &wanted).await?)
+    }
+
+    fn publisher(&self, commit: &Sha) -> Subject {
+        Subject::In(self.task.repo.id, Topic::Publish(commit.clone()))
+    }
+
+    async fn outcomes(&self, plan: &Plan) -> Result<HashMap<PartRef, Outcome>> {
+        let shown =
+            plan.rows.iter().filter_map(|row| row.part).chain(self.case.stale_results(&plan.rows));
+        let mut outcomes = HashMap::new();
+        for at in shown.collect::<Vec<_>>() {
+            if matches!(self.case.part(at).ending, Some(Ending::Judged(_))) {
+                outcomes.insert(
+                    at,
+                    self.task.engine.store.outcome(&self.case.jobs[at.job].id, at.part).await?,
+                );
+            }
+        }
+        Ok(outcomes)
+    }
+}

@@ -1,0 +1,51 @@
+//! Why a pass over a subject ends early.
+
+use jiff::Timestamp;
+
+use crate::{github, store};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    GitHub(#[from] github::Error),
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error("the data folder failed: {0}")]
+    Disk(#[from] std::io::Error),
+    #[error("{0}")]
+    Other(String),
+}
+
+impl Error {
+    pub(super) fn limited_until(&self) -> Option<Timestamp> {
+        match self {
+            Self::GitHub(github::Error::Limited { until }) => Some(*until),
+            _ => None,
+        }
+    }
+}
+
+/// Lets independent steps go on after one has failed, and fails the pass at the end.
+#[derive(Debug, Default)]
+pub(super) struct Setbacks(Option<Error>);
+
+impl Setbacks {
+    /// Without the database, nothing more may be done: no intent could be recorded.
+    pub fn absorb(&mut self, step: Result<()>) -> Result<()> {
+        match step {
+            Err(error @ Error::Store(_)) => return Err(error),
+            // A plain failure is retried sooner than a limit lifts, so it goes first.
+            Err(error) if self.0.as_ref().is_none_or(|first| first.limited_until().is_some()) => {
+                self.0 = Some(error);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<()> {
+        self.0.map_or(Ok(()), Err)
+    }
+}

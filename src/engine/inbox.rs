@@ -1,0 +1,183 @@
+//! Reading stored deliveries. Each marks subjects due or adds a fact, and calls nobody.
+
+use std::time::Duration;
+
+use super::{Engine, Result, task::Wake};
+use crate::{
+    github::{
+        Comment, Repository, Run, User,
+        webhook::{self, Hint, News},
+    },
+    model::{DeliveryId, InstallationId, RepoId, Sha},
+    plan::{Ask, Change, Origin, Press, RunRef, Subject, Topic, Words},
+    slash,
+    store::{Lease, Repo, Sighting, Tx},
+};
+
+const BATCH: u32 = 64;
+
+impl Engine {
+    pub(super) async fn read_inbox(&self, lease: &Lease, wake: &Wake) -> Result<()> {
+        let mut hints = Vec::new();
+        for guid in self.store.unread_deliveries(BATCH).await? {
+            let Some(delivery) = self.store.unread_delivery(&guid).await? else { continue };
+            let hint = webhook::read(&delivery.event, &delivery.body).unwrap_or_else(|error| {
+                tracing::warn!(delivery = %guid, event = delivery.event, %error, "ignoring a delivery");
+                None
+            });
+            tracing::debug!(delivery = %guid, event = delivery.event, "read a delivery");
+            hints.push((guid, hint));
+        }
+        if hints.len() == BATCH as usize {
+            wake.at(self.now());
+        }
+        if self.take_hints(lease, &hints).await.is_ok() {
+            return Ok(());
+        }
+        // One by one, so that a poisoned delivery holds up no other.
+        for hint in hints.chunks(1) {
+            if let Err(error) = self.take_hints(lease, hint).await {
+                tracing::warn!(delivery = %hint[0].0, %error, "a delivery failed");
+                let mut tx = self.store.fenced(lease).await?;
+                tx.delivery_failed(&hint[0].0).await?;
+                tx.commit().await?;
+                wake.at(self.now() + Duration::from_secs(5));
+            }
+        }
+        Ok(())
+    }
+
+    async fn take_hints(&self, lease: &Lease, hints: &[(DeliveryId, Option<Hint>)]) -> Result<()> {
+        let mut tx = self.store.fenced(lease).await?;
+        for (guid, hint) in hints {
+            match hint {
+                Some(Hint::Repository { installation, repository, news }) => {
+                    if let Some(repo) = self.known(&mut tx, *installation, repository).await? {
+                        self.take_news(&mut tx, guid, &repo, news).await?;
+                    }
+                }
+                Some(Hint::Installations) => tx.touch(&Subject::App).await?,
+                None => {}
+            }
+            tx.delivery_read(guid).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    /// A delivery may be late, so it introduces a repository but corrects nothing known of it.
+    async fn known(
+        &self,
+        tx: &mut Tx,
+        installation: InstallationId,
+        seen: &Repository,
+    ) -> Result<Option<Repo>> {
+        if !self.settings.serves(seen.full_name.owner()) {
+            return Ok(None);
+        }
+        let told = self.repo_from(installation, seen);
+        let Some(known) = tx.locked_repo(seen.id).await? else {
+            tx.save_repo(&told).await?;
+            return Ok(Some(told));
+        };
+        if (Repo { first_seen: known.first_seen, ..told }) != known {
+            tx.touch(&Subject::App).await?;
+        }
+        Ok(Some(known))
+    }
+
+    pub(super) fn repo_from(&self, installation: InstallationId, seen: &Repository) -> Repo {
+        Repo {
+            id: seen.id,
+            installation,
+            name: seen.full_name.clone(),
+            private: seen.private != Some(false),
+            default_branch: seen.default_branch.clone(),
+            active: true,
+            first_seen: self.now(),
+        }
+    }
+
+    async fn take_news(
+        &self,
+        tx: &mut Tx,
+        guid: &DeliveryId,
+        repo: &Repo,
+        news: &News,
+    ) -> Result<()> {
+        let subject = |change| Subject::change(repo.id, change);
+        match news.clone() {
+            News::Pull { number } => tx.touch(&subject(Change::Pull(number))).await?,
+            News::Push { branch, before, after, forced } => {
+                if repo.default_branch.as_ref() == Some(&branch)
+                    || tx.is_target(repo.id, &branch).await?
+                {
+                    tx.mark(&Subject::In(repo.id, Topic::Sweep)).await?;
+                }
+                let push = subject(Change::Push { head: after, branch });
+                tx.introduce(&push, &Origin::Push { before, forced }).await?;
+            }
+            News::Group { head, target, destroyed } => {
+                let group = subject(Change::Group(head));
+                tx.introduce(&group, &Origin::Group { target }).await?;
+                if destroyed {
+                    tx.end(&group).await?;
+                }
+            }
+            News::Comment { number, comment } => {
+                if let Some((source, ask)) = ask_in(&comment) {
+                    let pull = subject(Change::Pull(number));
+                    tx.mark(&pull).await?;
+                    tx.add_ask(&pull, &source, &ask).await?;
+                }
+            }
+            News::Pressed { head, sender, press } => {
+                self.take_press(tx, guid, repo.id, head, sender, press).await?;
+            }
+            News::Run(run) => tx.sight(repo.id, &sighting(&run)).await?,
+        }
+        Ok(())
+    }
+
+    /// The event names no pull request for a fork, so the change is found from our own record.
+    async fn take_press(
+        &self,
+        tx: &mut Tx,
+        guid: &DeliveryId,
+        repo: RepoId,
+        head: Sha,
+        sender: User,
+        press: Press,
+    ) -> Result<()> {
+        let mut changes = tx.changes_at(repo, &head).await?;
+        changes.retain(|change| {
+            press
+                .check
+                .as_ref()
+                .is_none_or(|name| change.views.iter().any(|view| view.name == *name))
+        });
+        let live = changes.iter().filter(|change| change.live).count();
+        let ask = Ask { by: sender.login, at: self.now(), words: Words::Press { head, press } };
+        for change in changes.iter().take(live.max(1)) {
+            tx.mark(&change.subject).await?;
+            tx.add_ask(&change.subject, &format!("press:{guid}"), &ask).await?;
+        }
+        Ok(())
+    }
+}
+
+/// The commands in a person's comment, under a source that is the same however it was found.
+pub(super) fn ask_in(comment: &Comment) -> Option<(String, Ask)> {
+    let author = comment.user.as_ref().filter(|user| user.is_person())?;
+    let words = Words::Comment(comment.text().into());
+    let ask = Ask { by: author.login.clone(), at: comment.created_at, words };
+    (!slash::parse(comment.text()).is_empty()).then(|| (format!("comment:{}", comment.id), ask))
+}
+
+pub(super) fn sighting(run: &Run) -> Sighting {
+    Sighting {
+        run: RunRef { id: run.id, attempt: run.attempt() },
+        dispatch: run.dispatch_id(),
+        started: run.has_started(),
+        completed: run.is_completed(),
+    }
+}

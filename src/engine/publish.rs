@@ -1,0 +1,220 @@
+//! The one writer of a commit's check runs.
+
+use std::collections::BTreeMap;
+
+use http::StatusCode;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Result, error::Setbacks, task::Task};
+use crate::{
+    github::{Pace, found},
+    model::{CheckRunId, Digest, ROLLUP_NAME, Sha},
+    plan::CheckState,
+    render::check::{CheckView, Retirement},
+    store::WantedChecks,
+};
+
+/// What GitHub shows of each check run, by name, as far as we know.
+type Published = BTreeMap<String, Shown>;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Shown {
+    /// `None` from the intent to create it until it is known to exist.
+    id: Option<CheckRunId>,
+    external_id: String,
+    sent_at: Timestamp,
+    state: CheckState,
+    view: Digest,
+    annotations: Option<Digest>,
+    /// False from the intent to update it until that is answered.
+    settled: bool,
+    /// Until it is known to exist, an older green run of its name may still be the one that counts.
+    covers_green: bool,
+}
+
+pub async fn reconcile(task: &Task<'_>, commit: &Sha) -> Result<()> {
+    let published: Published = task.lease.state()?;
+    let mut views = combine(task.engine.store.wanted_on(task.repo.id, commit).await?);
+    for (name, _) in published.iter().filter(|(_, shown)| !shown.is_final()) {
+        let orphan = CheckView::new(name, CheckState::Queued, String::new(), String::new());
+        views.entry(name.clone()).or_insert_with(|| orphan.retired(&Retirement::Withdrawn));
+    }
+    let mut views: Vec<CheckView> = views.into_values().collect();
+    // The roll-up is the first to reopen and the last to conclude.
+    views.sort_by_key(|view| match view.name.split(" [").next() == Some(ROLLUP_NAME) {
+        true if view.state.is_completed() => 2,
+        true => 0,
+        false => 1,
+    });
+    let mut publisher = Publisher { task, commit, published };
+    let mut setbacks = Setbacks::default();
+    for view in &views {
+        setbacks.absorb(publisher.show(view).await)?;
+    }
+    setbacks.finish()
+}
+
+/// For each name, the worst view of the changes still at the commit, else the last one left there.
+fn combine(wanted: Vec<WantedChecks>) -> BTreeMap<String, CheckView> {
+    let mut views = BTreeMap::new();
+    let mut live = BTreeMap::<String, Vec<CheckView>>::new();
+    for change in wanted {
+        for view in change.views {
+            match change.live {
+                true => live.entry(view.name.clone()).or_default().push(view),
+                false => drop(views.insert(view.name.clone(), view)),
+            }
+        }
+    }
+    for (name, rivals) in live {
+        let changes = rivals.len();
+        let worst =
+            rivals.into_iter().max_by_key(|view| (view.state.severity(), view.summary.clone()));
+        views.extend(worst.map(|worst| (name, worst.shared_by(changes))));
+    }
+    views
+}
+
+impl Shown {
+    fn is_final(&self) -> bool {
+        self.state.is_completed() && self.settled && self.id.is_some()
+    }
+}
+
+fn annotations_of(view: &CheckView) -> Option<Digest> {
+    (!view.annotations.is_empty()).then(|| Digest::of(&view.annotations))
+}
+
+struct Publisher<'a> {
+    task: &'a Task<'a>,
+    commit: &'a Sha,
+    published: Published,
+}
+
+impl Publisher<'_> {
+    async fn show(&mut self, view: &CheckView) -> Result<()> {
+        let Some(mut shown) = self.published.get(&view.name).cloned() else {
+            return self.create(view, None).await;
+        };
+        let Some(id) = shown.id else { return self.recover(view, shown).await };
+        if !shown.settled {
+            let Some(run) = found(self.task.api.paced(Pace::Conclusion).check(id).await)? else {
+                return self.create(view, None).await;
+            };
+            shown.annotations = shown.annotations.filter(|_| run.has_annotations());
+            if !run.is_completed() {
+                shown.state = CheckState::Queued;
+            }
+        } else if shown.view == Digest::of(view) {
+            return Ok(());
+        }
+        // A completed run cannot be reopened and annotations cannot be taken back; the newest run counts.
+        let outdated = (shown.state.is_completed() && shown.state != view.state)
+            || shown
+                .annotations
+                .as_ref()
+                .is_some_and(|old| Some(old) != annotations_of(view).as_ref());
+        if outdated {
+            self.create(view, Some(shown)).await
+        } else {
+            self.update(id, view, shown).await
+        }
+    }
+
+    /// Looks for a run whose creation went unanswered before it makes another.
+    async fn recover(&mut self, view: &CheckView, shown: Shown) -> Result<()> {
+        let Task { engine, api, wake, .. } = self.task;
+        let runs = api
+            .paced(Pace::Conclusion)
+            .checks_named(self.commit, &view.name, engine.app.id)
+            .await?;
+        if let Some(run) =
+            runs.iter().find(|run| run.external_id.as_ref() == Some(&shown.external_id))
+        {
+            self.record(view, Some(Shown { id: Some(run.id), covers_green: false, ..shown }))
+                .await?;
+            return Box::pin(self.show(view)).await;
+        }
+        match engine.next_look(shown.sent_at) {
+            // What may be showing green without reason is replaced at once.
+            Some(time)
+                if view.state.is_green() || !(shown.state.is_green() || shown.covers_green) =>
+            {
+                wake.at(time);
+                Ok(())
+            }
+            _ => self.create(view, Some(shown)).await,
+        }
+    }
+
+    async fn create(&mut self, view: &CheckView, replaced: Option<Shown>) -> Result<()> {
+        let covers_green =
+            replaced.as_ref().is_some_and(|old| old.state.is_green() || old.covers_green);
+        let urgent = view.state.is_completed() || covers_green;
+        let api = self.task.api.paced(if urgent { Pace::Conclusion } else { Pace::Normal });
+        let intent = Shown {
+            id: None,
+            external_id: format!("{:032x}", rand::random::<u128>()),
+            sent_at: self.task.now(),
+            state: view.state,
+            view: Digest::of(view),
+            annotations: annotations_of(view),
+            settled: true,
+            covers_green,
+        };
+        self.record(view, Some(intent.clone())).await?;
+        let mut created = api.create_check(self.commit, &intent.external_id, view).await;
+        if created.as_ref().is_err_and(|error| error.is(StatusCode::UNPROCESSABLE_ENTITY)) {
+            created = api.create_check(self.commit, &intent.external_id, &view.bare()).await;
+        }
+        match created {
+            Ok(id) => {
+                self.record(view, Some(Shown { id: Some(id), covers_green: false, ..intent })).await
+            }
+            Err(error) => {
+                if !error.may_have_had_effect() {
+                    self.record(view, replaced).await?;
+                }
+                Err(error.into())
+            }
+        }
+    }
+
+    async fn update(&mut self, id: CheckRunId, view: &CheckView, shown: Shown) -> Result<()> {
+        let pace = if view.state.is_completed() { Pace::Conclusion } else { Pace::Background };
+        let api = self.task.api.paced(pace);
+        let annotations = if shown.annotations.is_some() { &[][..] } else { &view.annotations };
+        let intent = Shown {
+            state: view.state,
+            view: Digest::of(view),
+            annotations: annotations_of(view),
+            settled: false,
+            ..shown.clone()
+        };
+        self.record(view, Some(intent.clone())).await?;
+        let mut updated = api.update_check(id, view, annotations).await;
+        if updated.as_ref().is_err_and(|error| error.is(StatusCode::UNPROCESSABLE_ENTITY)) {
+            updated = api.update_check(id, &view.bare(), &[]).await;
+        }
+        match found(updated) {
+            Ok(Some(())) => self.record(view, Some(Shown { settled: true, ..intent })).await,
+            // The repository's retention setting deletes check runs too.
+            Ok(None) => self.create(view, None).await,
+            Err(error) => {
+                if !error.may_have_had_effect() {
+                    self.record(view, Some(shown)).await?;
+                }
+                Err(error.into())
+            }
+        }
+    }
+
+    async fn record(&mut self, view: &CheckView, shown: Option<Shown>) -> Result<()> {
+        match shown {
+            Some(shown) => self.published.insert(view.name.clone(), shown),
+            None => self.published.remove(&view.name),
+        };
+        self.task.save(&self.published).await
+    }
+}

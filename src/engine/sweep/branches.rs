@@ -1,0 +1,130 @@
+//! Watching the branches that matter: for pushes, for a change of policy, and for schedules.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    engine::{Result, error::Setbacks, task::Task},
+    github::{Pace, found},
+    model::{Branch, Digest, Sha},
+    plan::{Change, Errand, Origin, Purpose, Rules, Subject, Timetable, schedule},
+    policy::{Inputs, Policy},
+    store::{OpenPull, Tx, Urgency},
+};
+
+/// A branch with push checks is watched this long after its last push.
+const PUSH_WATCH: Duration = Duration::from_hours(30 * 24);
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Branches {
+    watched: BTreeMap<Branch, Watched>,
+    timetable: Timetable,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Watched {
+    tip: Sha,
+    policy: Option<Digest>,
+}
+
+impl Branches {
+    pub fn have_a_policy(&self) -> bool {
+        self.watched.values().any(|watched| watched.policy.is_some())
+    }
+
+    pub fn has_policy(&self, branch: &Branch) -> bool {
+        self.watched.get(branch).is_some_and(|watched| watched.policy.is_some())
+    }
+
+    /// Marks come before the progress is saved, so a crash repeats them and loses none.
+    pub async fn sweep(&mut self, task: &Task<'_>) -> Result<()> {
+        let store = &task.engine.store;
+        let default = task.default_branch().await?;
+        let pulls = store.open_pulls(task.repo.id).await?;
+        let mut branches = BTreeSet::from([default.clone()]);
+        branches.extend(pulls.iter().map(|pull| pull.target.clone()));
+        branches.extend(store.branches_judged_since(task.repo.id, task.now() - PUSH_WATCH).await?);
+        self.watched.retain(|branch, _| branches.contains(branch));
+        let mut setbacks = Setbacks::default();
+        for branch in &branches {
+            setbacks.absorb(self.watch(task, branch, *branch == default, &pulls).await)?;
+        }
+        setbacks.finish()
+    }
+
+    async fn watch(
+        &mut self,
+        task: &Task<'_>,
+        branch: &Branch,
+        is_default: bool,
+        pulls: &[OpenPull],
+    ) -> Result<()> {
+        let (api, repo) = (task.api.paced(Pace::Background), task.repo.id);
+        let Some(tip) = found(api.tip(branch).await)? else { return Ok(()) };
+        let before = self.watched.get(branch).cloned();
+        if !is_default && before.as_ref().is_some_and(|before| before.tip == tip) {
+            return Ok(());
+        }
+        let rules = task.engine.rules_at(&api, repo, &tip).await?;
+        let now = Watched { tip: tip.clone(), policy: rules.digest().cloned() };
+
+        let mut tx = task.begin().await?;
+        // The tip at first sight is only a starting point: installing the App starts no push job.
+        if let Some(before) = before.as_ref().filter(|before| before.tip != tip) {
+            let push =
+                Subject::change(repo, Change::Push { head: tip.clone(), branch: branch.clone() });
+            tx.introduce(&push, &Origin::Push { before: before.tip.clone(), forced: false })
+                .await?;
+        }
+        if before.and_then(|before| before.policy) != now.policy {
+            for pull in pulls.iter().filter(|pull| pull.target == *branch) {
+                tx.mark_as(&Subject::change(repo, Change::Pull(pull.number)), Urgency::Bulk)
+                    .await?;
+            }
+        }
+        let timetable = match (&rules, is_default) {
+            (Rules::Valid { policy, .. }, true) => {
+                Some(self.start_due(task, &mut tx, policy, branch, &tip).await?)
+            }
+            _ => None,
+        };
+        tx.commit().await?;
+        self.watched.insert(branch.clone(), now);
+        if let Some(timetable) = timetable {
+            self.timetable = timetable;
+        }
+        Ok(())
+    }
+
+    /// A slot's subject is named after it, so that it runs once across restarts and replicas.
+    async fn start_due(
+        &self,
+        task: &Task<'_>,
+        tx: &mut Tx,
+        policy: &Policy,
+        branch: &Branch,
+        tip: &Sha,
+    ) -> Result<Timetable> {
+        let schedule = schedule(policy, &self.timetable, task.now());
+        for (check, slot) in schedule.due {
+            let subject =
+                Subject::change(task.repo.id, Change::Errand(format!("schedule/{check}/{slot}")));
+            let errand = Errand {
+                check,
+                inputs: Inputs::new(),
+                head: tip.clone(),
+                branch: branch.clone(),
+                policy_commit: tip.clone(),
+                purpose: Purpose::Schedule,
+            };
+            tx.introduce(&subject, &Origin::Errand(errand)).await?;
+        }
+        task.wake.at(schedule.wake);
+        Ok(schedule.timetable)
+    }
+}

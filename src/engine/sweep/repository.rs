@@ -1,0 +1,164 @@
+//! A repository's sweep. It reads a few lists, conditionally, and marks only what has changed.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::Duration,
+};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::branches::Branches;
+use crate::{
+    engine::{Result, error::Setbacks, inbox::sighting, task::Task},
+    github::{GitRef, Pace, PullRequest, RepoApi, found, webhook::QUEUE_PREFIX},
+    model::{Branch, Sha},
+    plan::{Change, Origin, Subject},
+    store::{OpenPull, Urgency},
+};
+
+/// A repository without a policy is only watched for getting one.
+const SWEEPS_WITHOUT_POLICY: u32 = 15;
+
+/// The list of updated pull requests can miss one that moves between its pages.
+const FULL_LISTING_INTERVAL: Duration = Duration::from_hours(6);
+
+/// Runs are watched this long after the last job, for reruns from the Actions page.
+const RUN_WATCH: Duration = Duration::from_hours(3 * 24);
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Progress {
+    swept_at: Option<Timestamp>,
+    listed_at: Option<Timestamp>,
+    /// GitHub's own time of the newest update seen.
+    updated_until: Option<Timestamp>,
+    groups: BTreeSet<Sha>,
+    branches: Branches,
+}
+
+pub async fn reconcile(task: &Task<'_>) -> Result<()> {
+    let (now, api) = (task.now(), task.api.paced(Pace::Background));
+    let mut progress: Progress = task.lease.state()?;
+    let mut setbacks = Setbacks::default();
+    let period = |progress: &Progress| match progress.branches.have_a_policy() {
+        true => task.engine.settings.sweep_interval,
+        false => task.engine.settings.sweep_interval * SWEEPS_WITHOUT_POLICY,
+    };
+    // A push marks this subject too, and needs only the branches.
+    if progress.swept_at.is_none_or(|last| now >= last + period(&progress)) {
+        setbacks.absorb(sweep_pulls(task, &api, &mut progress).await)?;
+        setbacks.absorb(sweep_runs(task, &api).await)?;
+        if progress.branches.have_a_policy() {
+            setbacks.absorb(sweep_merge_queue(task, &api, &mut progress.groups).await)?;
+        }
+        progress.swept_at = Some(now);
+    }
+    setbacks.absorb(progress.branches.sweep(task).await)?;
+    task.wake.at(progress.swept_at.map(|last| last + period(&progress)));
+    let swept = setbacks.finish();
+    if swept.is_err() {
+        progress.swept_at = None;
+    }
+    task.save(&progress).await?;
+    swept
+}
+
+async fn sweep_pulls(task: &Task<'_>, api: &RepoApi, progress: &mut Progress) -> Result<()> {
+    let (now, repo) = (task.now(), task.repo.id);
+    let known = task.engine.store.open_pulls(repo).await?;
+    let mut known: HashMap<_, _> =
+        known.into_iter().map(|pull| (pull.number, pull.fingerprint)).collect();
+    let in_full = progress.listed_at.is_none_or(|last| now >= last + FULL_LISTING_INTERVAL);
+    let listed = match in_full {
+        true => api.open_pulls().await?,
+        false => updated_since(api, progress.updated_until).await?,
+    };
+
+    let urgency = if progress.listed_at.is_none() { Urgency::Bulk } else { Urgency::Normal };
+    let mut tx = task.begin().await?;
+    for pull in &listed {
+        let (number, fingerprint) = (pull.number, pull.fingerprint());
+        if known.remove(&number) == pull.is_open().then(|| fingerprint.clone()) {
+            continue;
+        }
+        if pull.is_open() {
+            tx.save_open_pull(
+                repo,
+                &OpenPull { number, target: pull.target().clone(), fingerprint },
+            )
+            .await?;
+        }
+        // One whose target has not been read yet is marked once that turns out to have a policy.
+        let subject = Subject::change(repo, Change::Pull(number));
+        if progress.branches.has_policy(pull.target())
+            || !pull.is_open()
+            || tx.has_state(&subject).await?
+        {
+            tx.mark_as(&subject, urgency).await?;
+        }
+    }
+    for unlisted in known.into_keys().filter(|_| in_full) {
+        tx.mark_as(&Subject::change(repo, Change::Pull(unlisted)), Urgency::Bulk).await?;
+    }
+    tx.commit().await?;
+    progress.updated_until =
+        listed.iter().map(|pull| pull.updated_at).chain(progress.updated_until).max();
+    progress.listed_at = progress.listed_at.filter(|_| !in_full).or(Some(now));
+    Ok(())
+}
+
+/// The first page, and more only while they may hold updates that are newer than `since`.
+async fn updated_since(api: &RepoApi, since: Option<Timestamp>) -> Result<Vec<PullRequest>> {
+    let (mut pulls, mut next) = (Vec::new(), None);
+    loop {
+        let page = api.updated_pulls(next.as_deref()).await?;
+        let is_all_new =
+            page.body.last().zip(since).is_some_and(|(last, since)| last.updated_at > since);
+        pulls.extend(page.body);
+        next = page.next.filter(|_| is_all_new);
+        if next.is_none() {
+            return Ok(pulls);
+        }
+    }
+}
+
+async fn sweep_runs(task: &Task<'_>, api: &RepoApi) -> Result<()> {
+    if !task.engine.store.has_jobs_since(task.repo.id, task.now() - RUN_WATCH).await? {
+        return Ok(());
+    }
+    let runs = api.newest_dispatched_runs().await?;
+    let mut tx = task.begin().await?;
+    for run in &runs {
+        tx.sight(task.repo.id, &sighting(run)).await?;
+    }
+    Ok(tx.commit().await?)
+}
+
+/// Each merge group has a branch, `gh-readonly-queue/TARGET/pr-N-SHA`, for as long as it is queued.
+async fn sweep_merge_queue(
+    task: &Task<'_>,
+    api: &RepoApi,
+    known: &mut BTreeSet<Sha>,
+) -> Result<()> {
+    let Some(refs) = found(api.refs(&format!("heads/{QUEUE_PREFIX}")).await)? else {
+        return Ok(());
+    };
+    let group = |GitRef { name, object }: GitRef| {
+        let (target, _) =
+            name.strip_prefix("refs/heads/")?.strip_prefix(QUEUE_PREFIX)?.rsplit_once("/pr-")?;
+        Some((object.sha, Branch::new(target)))
+    };
+    let queued: HashMap<Sha, Branch> = refs.into_iter().filter_map(group).collect();
+    let subject = |head: &Sha| Subject::change(task.repo.id, Change::Group(head.clone()));
+    let mut tx = task.begin().await?;
+    for (head, target) in &queued {
+        tx.introduce(&subject(head), &Origin::Group { target: target.clone() }).await?;
+    }
+    for gone in known.iter().filter(|head| !queued.contains_key(*head)) {
+        tx.end(&subject(gone)).await?;
+    }
+    tx.commit().await?;
+    *known = queued.into_keys().collect();
+    Ok(())
+}

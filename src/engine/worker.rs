@@ -1,0 +1,182 @@
+//! Claiming due subjects and working on them, side by side.
+
+use std::{
+    collections::HashMap,
+    panic::AssertUnwindSafe,
+    sync::{
+        Arc,
+        atomic::{AtomicI64, Ordering},
+    },
+    time::Duration,
+};
+
+use futures_util::FutureExt as _;
+use jiff::Timestamp;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument as _;
+
+use super::{
+    Engine, Error, Result, change, publish, sweep,
+    task::{Task, Wake},
+};
+use crate::{
+    model::RepoId,
+    plan::{Subject, Topic},
+    store::{self, LEASE, Lease},
+};
+
+const CONCURRENT_PASSES: usize = 24;
+
+/// A slow repository takes no more than this, so it holds up no other.
+const PASSES_PER_REPO: usize = 4;
+
+/// How soon another replica's mark, or a wake-up, is noticed.
+const POLL: Duration = Duration::from_millis(250);
+
+const LONGEST_BACKOFF: Duration = Duration::from_mins(10);
+
+/// About a day of failures. After that only a new mark brings the subject back.
+const MAX_FAILURES: u32 = 150;
+
+/// How long passes under way get to finish at shutdown.
+const DRAIN_LIMIT: Duration = Duration::from_secs(25);
+
+/// When the worker last looked for work.
+#[derive(Debug)]
+pub(super) struct Pulse(AtomicI64);
+
+impl Pulse {
+    pub fn new(now: Timestamp) -> Self {
+        Self(AtomicI64::new(now.as_second()))
+    }
+}
+
+impl Engine {
+    /// Works until `shutdown`, then lets the passes under way finish.
+    pub async fn run(self: Arc<Self>, shutdown: CancellationToken) {
+        let mut passes = JoinSet::new();
+        let mut repos = HashMap::new();
+        while !shutdown.is_cancelled() {
+            self.pulse.0.store(self.now().as_second(), Ordering::Relaxed);
+            while let Some(ended) = passes.try_join_next_with_id() {
+                repos.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id));
+            }
+            if passes.len() < CONCURRENT_PASSES {
+                match self.store.claim(&busy(repos.values())).await {
+                    Ok(Some(lease)) => {
+                        let (engine, repo) = (self.clone(), lease.subject.repo());
+                        let pass = passes.spawn(async move { engine.work(&lease).await });
+                        repos.insert(pass.id(), repo);
+                        continue;
+                    }
+                    Ok(None) => {}
+                    Err(error) => tracing::error!(%error, "cannot look for work"),
+                }
+            }
+            tokio::select! {
+                Some(ended) = passes.join_next_with_id() => {
+                    repos.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id));
+                }
+                () = self.nudge.notified() => {}
+                () = tokio::time::sleep(POLL) => {}
+                () = shutdown.cancelled() => {}
+            }
+        }
+        if tokio::time::timeout(DRAIN_LIMIT, passes.join_all()).await.is_err() {
+            tracing::warn!(
+                "stopping with work under way; it is taken up again once its lease ends"
+            );
+        }
+    }
+
+    /// Works on one due subject, if there is one.
+    pub async fn step(&self) -> Result<Option<Subject>> {
+        let Some(lease) = self.store.claim(&[]).await? else { return Ok(None) };
+        self.work(&lease).await;
+        Ok(Some(lease.subject))
+    }
+
+    pub async fn health(&self) -> Result<()> {
+        self.store.ping().await?;
+        let silent = self.now().as_second() - self.pulse.0.load(Ordering::Relaxed);
+        match silent > 2 * LEASE.as_secs() as i64 {
+            true => Err(Error::Other(format!("the worker has been silent for {silent} s"))),
+            false => Ok(()),
+        }
+    }
+
+    async fn work(&self, lease: &Lease) {
+        let span = tracing::info_span!("pass", subject = %lease.subject);
+        let wake = Wake::default();
+        let pass = AssertUnwindSafe(Box::pin(self.reconcile(lease, &wake))).catch_unwind();
+        let result = tokio::select! {
+            result = pass.instrument(span.clone()) => {
+                result.unwrap_or_else(|_| Err(Error::Other("the pass panicked".into())))
+            }
+            error = self.keep(lease) => Err(error.into()),
+        };
+        let failures = match &result {
+            Ok(()) => 0,
+            Err(error) => span.in_scope(|| self.plan_retry(lease, error, &wake)),
+        };
+        if let Err(error) = self.store.release(lease, wake.earliest(), failures).await {
+            tracing::error!(parent: &span, %error, "cannot release the lease, so it has to run out");
+        }
+    }
+
+    /// Returns the new count of failures. Waiting for a rate limit is none.
+    fn plan_retry(&self, lease: &Lease, error: &Error, wake: &Wake) -> u32 {
+        if let Some(until) = error.limited_until() {
+            tracing::info!(%until, "waiting for the rate limit");
+            wake.at(until);
+            return lease.failures;
+        }
+        let failures = lease.failures + 1;
+        tracing::warn!(%error, failures, "the pass failed");
+        self.metrics.pass_failed();
+        if failures < MAX_FAILURES || lease.subject.repo().is_none() {
+            let backoff = Duration::from_secs(1 << lease.failures.min(10)).min(LONGEST_BACKOFF);
+            wake.at(self.now() + backoff);
+        }
+        failures
+    }
+
+    /// Renews the lease for as long as it can. Its end ends the pass.
+    async fn keep(&self, lease: &Lease) -> store::Error {
+        loop {
+            tokio::time::sleep(LEASE / 6).await;
+            if let Err(error) = self.store.renew(lease).await {
+                return error;
+            }
+        }
+    }
+
+    async fn reconcile(&self, lease: &Lease, wake: &Wake) -> Result<()> {
+        let (id, topic) = match &lease.subject {
+            Subject::Inbox => return self.read_inbox(lease, wake).await,
+            Subject::App => return sweep::app(self, lease, wake).await,
+            Subject::In(id, topic) => (*id, topic),
+        };
+        let served = self.store.repo(id).await?;
+        let served = served.filter(|repo| repo.active && self.settings.serves(repo.name.owner()));
+        let Some(repo) = served else {
+            // Counted as a failure, so that it is resumed when the repository is back.
+            return Err(Error::Other("the repository is out of reach".into()));
+        };
+        let task = Task { engine: self, lease, wake, api: self.api(&repo), repo };
+        match topic {
+            Topic::Sweep => sweep::repository(&task).await,
+            Topic::Publish(commit) => publish::reconcile(&task, commit).await,
+            Topic::Change(change) => change::reconcile(&task, change).await,
+        }
+    }
+}
+
+fn busy<'a>(working_in: impl Iterator<Item = &'a Option<RepoId>>) -> Vec<RepoId> {
+    let mut passes = HashMap::<RepoId, usize>::new();
+    for repo in working_in.flatten() {
+        *passes.entry(*repo).or_default() += 1;
+    }
+    passes.into_iter().filter(|(_, n)| *n >= PASSES_PER_REPO).map(|(repo, _)| repo).collect()
+}

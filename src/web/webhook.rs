@@ -1,0 +1,87 @@
+//! `POST /webhook`: verify, store, answer. The work comes later.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    body::{Body, to_bytes},
+    extract::State,
+    http::{HeaderMap, StatusCode, header},
+};
+use secrecy::ExposeSecret as _;
+use serde::Deserialize;
+use tokio::sync::Semaphore;
+
+use crate::{
+    engine::Engine,
+    github::webhook::{self, MAX_DELIVERY_BYTES},
+    model::DeliveryId,
+    store::Delivery,
+};
+
+/// GitHub itself gives up after 10 s.
+const READ_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// Nothing is known of a sender until its whole body is read, so few large ones are read at once.
+static LARGE_BODIES: Semaphore = Semaphore::const_new(2);
+const LARGE_BODY_BYTES: usize = 1 << 20;
+
+const MAX_GUID_BYTES: usize = 128;
+
+type Answer = (StatusCode, &'static str);
+
+const TOO_LARGE: Answer = (StatusCode::PAYLOAD_TOO_LARGE, "a delivery has at most 25 MB\n");
+const UNSIGNED: Answer = (StatusCode::UNAUTHORIZED, "the signature is missing or wrong\n");
+const NOT_JSON: Answer = (StatusCode::BAD_REQUEST, "the payload is not a JSON object\n");
+
+pub async fn receive(
+    State(engine): State<Arc<Engine>>,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Answer, Answer> {
+    let text = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
+    let length =
+        text(header::CONTENT_LENGTH.as_str()).and_then(|length| length.parse::<usize>().ok());
+    let is_large = length.is_none_or(|length| length > LARGE_BODY_BYTES);
+    let read = async {
+        let turn = if is_large { LARGE_BODIES.acquire().await.ok() } else { None };
+        (turn, to_bytes(body, MAX_DELIVERY_BYTES).await)
+    };
+    let (_turn, body) = tokio::time::timeout(READ_TIMEOUT, read)
+        .await
+        .map_err(|_| (StatusCode::REQUEST_TIMEOUT, "the body took too long\n"))?;
+    let body = body.map_err(|_| TOO_LARGE)?;
+
+    let signature = text("x-hub-signature-256").ok_or(UNSIGNED)?;
+    let secret = engine.app.webhook_secret.expose_secret();
+    if !webhook::is_signed(secret.as_bytes(), &body, signature.as_bytes()) {
+        return Err(UNSIGNED);
+    }
+    let guid = text("x-github-delivery").filter(|guid| (1..=MAX_GUID_BYTES).contains(&guid.len()));
+    let (Some(event), Some(guid)) = (text("x-github-event"), guid) else {
+        return Err((StatusCode::BAD_REQUEST, "X-GitHub-Event or X-GitHub-Delivery is missing\n"));
+    };
+    let is_form = text(header::CONTENT_TYPE.as_str())
+        .is_some_and(|kind| kind.starts_with("application/x-www-form-urlencoded"));
+    let body = payload(body.into(), is_form).ok_or(NOT_JSON)?;
+    if !webhook::is_relevant(event, webhook::action(&body).map_err(|_| NOT_JSON)?.as_deref()) {
+        return Ok((StatusCode::OK, "ignored\n"));
+    }
+
+    let delivery = Delivery { guid: DeliveryId::new(guid), event: event.into(), body };
+    engine.receive(delivery).await.map_err(|error| {
+        tracing::error!(delivery = guid, %error, "cannot store a delivery");
+        (StatusCode::SERVICE_UNAVAILABLE, "the delivery could not be stored\n")
+    })?;
+    Ok((StatusCode::ACCEPTED, "stored\n"))
+}
+
+fn payload(body: Vec<u8>, is_form: bool) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Form {
+        payload: String,
+    }
+    match is_form {
+        true => serde_urlencoded::from_bytes(&body).ok().map(|form: Form| form.payload),
+        false => String::from_utf8(body).ok(),
+    }
+}

@@ -1,0 +1,78 @@
+//! The real `proofgate serve`, on the system's clock.
+
+use std::{
+    io::{BufRead as _, BufReader},
+    path::Path,
+    process::{Child, Stdio},
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
+
+use super::server::settings_for;
+use crate::{fake::GitHub, support};
+
+/// Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_mins(2);
+
+pub struct Binary {
+    pub child: Child,
+    pub url: String,
+    log: Arc<Mutex<String>>,
+}
+
+impl Binary {
+    pub fn start(github: &GitHub, data: &Path, settings: &[(&str, &str)]) -> Self {
+        let mut command = support::proofgate();
+        command.arg("serve").env("PROOFGATE_LISTEN", "127.0.0.1:0").stderr(Stdio::piped());
+        let usual = settings_for(github, data);
+        for (key, value) in
+            usual.iter().map(|(key, value)| (*key, value.as_str())).chain(settings.iter().copied())
+        {
+            command.env(format!("PROOFGATE_{}", key.to_uppercase()), value);
+        }
+        let mut child = command.spawn().unwrap();
+        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
+        let listening = regex::Regex::new(r"listening.*(127\.0\.0\.1:\d+)").unwrap();
+        let mut log = String::new();
+        let url = lines.find_map(|line| {
+            log += &format!("{line}\n");
+            Some(format!("http://{}", &listening.captures(&line)?[1]))
+        });
+        let url = url.unwrap_or_else(|| panic!("the server did not start:\n{log}"));
+        let log = Arc::new(Mutex::new(log));
+        let sink = log.clone();
+        std::thread::spawn(move || {
+            lines.for_each(|line| *sink.lock().unwrap() += &format!("{line}\n"))
+        });
+        Self { child, url, log }
+    }
+
+    pub fn webhook_url(&self) -> String {
+        format!("{}/webhook", self.url)
+    }
+
+    pub fn log(&self) -> String {
+        self.log.lock().unwrap().clone()
+    }
+
+    /// Delivers webhooks until `seen` finds what it waits for.
+    pub async fn until<T>(&self, github: &GitHub, mut seen: impl FnMut() -> Option<T>) -> T {
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            github.deliver_all(&self.webhook_url()).await;
+            if let Some(found) = seen() {
+                return found;
+            }
+            assert!(Instant::now() < deadline, "it never happened; the log:\n{}", self.log());
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    }
+}
+
+impl Drop for Binary {
+    fn drop(&mut self) {
+        // It may have exited already.
+        drop(self.child.kill());
+        drop(self.child.wait());
+    }
+}
