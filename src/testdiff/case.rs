@@ -104,9 +104,35 @@ pub fn number_namesakes(cases: &mut [Case]) {
 
 /// Sorts by name. Namesakes stand worst first, since a parallel run lists them in any order.
 pub fn sorted(mut cases: Vec<Case>) -> Vec<Case> {
-    cases.sort_unstable_by(|a, b| a.name.cmp(&b.name).then(b.code.cmp(&a.code)));
-    number_namesakes(&mut cases);
+    sort_from(&mut cases, 0);
     cases
+}
+
+/// Names share long beginnings and lie all over the heap. So a long list is sorted on one word of
+/// its names at a time, which reads each name a few times instead of once for each comparison.
+fn sort_from(cases: &mut [Case], offset: usize) {
+    const SHORT_LIST: usize = 64;
+    const MAX_OFFSET: usize = 256;
+    if cases.len() <= SHORT_LIST || offset >= MAX_OFFSET {
+        cases.sort_unstable_by(|a, b| a.name.cmp(&b.name).then(b.code.cmp(&a.code)));
+        return number_namesakes(cases);
+    }
+    let word = |case: &Case| word_at(case.name.as_bytes(), offset);
+    if !cases.is_sorted_by_key(word) {
+        cases.sort_by_cached_key(word);
+    }
+    for alike in cases.chunk_by_mut(|a, b| word(a) == word(b)) {
+        sort_from(alike, offset + size_of::<u64>());
+    }
+}
+
+/// Padded with zeros, so that words are in the order of the names.
+fn word_at(name: &[u8], offset: usize) -> u64 {
+    let rest = name.get(offset..).unwrap_or_default();
+    u64::from_be_bytes(match rest.first_chunk() {
+        Some(word) => *word,
+        None => std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0)),
+    })
 }
 
 /// Sorts, and keeps one result for each test: its worst.

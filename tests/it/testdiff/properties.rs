@@ -117,6 +117,16 @@ proptest! {
     }
 
     #[test]
+    fn tests_come_out_in_the_order_of_their_names(
+        mut names in prop::collection::vec("(suite :: |suite :: a{7})[a\0é]{0,3}", 0..300),
+    ) {
+        let tests: Vec<_> = names.iter().map(|name| json!({ "name": name, "code": "PASS" })).collect();
+        let run = read_run(&[file("lit.json", json!({ "tests": tests }).to_string())], None);
+        names.sort();
+        prop_assert_eq!(run.passed().collect::<Vec<_>>(), names);
+    }
+
+    #[test]
     fn noise_is_never_a_complete_run(
         start in prop::sample::select(&["", "{", "<testsuites>", "\u{feff}", "-- Testing: 1 tests --\n"][..]),
         noise: Vec<u8>,
