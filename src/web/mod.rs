@@ -1,6 +1,8 @@
 //! The server's routes.
 
+mod assets;
 mod operations;
+pub mod page;
 mod webhook;
 
 use std::sync::Arc;
@@ -13,9 +15,9 @@ use axum::{
 use crate::engine::Engine;
 
 pub fn router(engine: Arc<Engine>) -> Router {
-    Router::new()
+    let routes = Router::new()
         .route("/webhook", post(webhook::receive))
         .route("/healthz", get(operations::health))
-        .route("/metrics", get(operations::metrics))
-        .with_state(engine)
+        .route("/metrics", get(operations::metrics));
+    page::finish(routes).with_state(engine)
 }

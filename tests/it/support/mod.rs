@@ -1,5 +1,7 @@
 //! What tests of every area share.
 
+pub mod browser;
+
 use std::{
     path::{Path, PathBuf},
     process::Command,
