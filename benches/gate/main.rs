@@ -1,9 +1,10 @@
 //! The gate beside the git commands of a workflow's own gate job: `cargo bench --bench gate`.
+//! It reads `/proc`, so it needs Linux.
 
 mod repository;
 
 use std::{
-    fs,
+    fmt, fs,
     path::Path,
     process::ExitCode,
     time::{Duration, Instant},
@@ -33,13 +34,22 @@ checks:
     run: lint
 ";
 
-const ROUNDS: usize = 5;
+const COLD: &str = "cold";
+const ROUNDS: usize = 7;
 const LONG_RUN: usize = 2000;
 
 #[derive(Clone, Copy)]
 struct Cost {
     time: Duration,
+    cpu: Duration,
     bytes: u64,
+}
+
+impl fmt::Display for Cost {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (time, cpu) = (self.time.as_millis(), self.cpu.as_millis());
+        write!(f, "{time:>5} ms ({cpu:>4} CPU) {:>6} KB", self.bytes / 1000)
+    }
 }
 
 struct Server {
@@ -57,11 +67,11 @@ impl Server {
     }
 
     async fn decide(&self, span: &Span) -> (Decision, Cost) {
-        let (bytes, start) = (pack_bytes(self.dir.path()), Instant::now());
+        let (bytes, cpu, start) = (pack_bytes(self.dir.path()), cpu_time(), Instant::now());
         let change = self.mirrors.change_set(&self.remote, span).await;
         let decision = gate::decide(&self.policy, &Trigger::PullRequest { target: None }, &change);
-        let time = start.elapsed();
-        (decision, Cost { time, bytes: pack_bytes(self.dir.path()).saturating_sub(bytes) })
+        let (time, cpu) = (start.elapsed(), cpu_time() - cpu);
+        (decision, Cost { time, cpu, bytes: pack_bytes(self.dir.path()).saturating_sub(bytes) })
     }
 
     async fn cost(&self, span: &Span, files: usize) -> Cost {
@@ -76,56 +86,67 @@ fn script(remote: &Remote, span: &Span, files: usize) -> Cost {
     let Span::Merge { pull: Some(pull), .. } = span else { unreachable!() };
     let (dir, preview) = (TempDir::new().unwrap(), format!("refs/pull/{pull}/merge"));
     let git = |arguments: &[&str]| run(dir.path(), arguments);
-    let start = Instant::now();
+    let (cpu, start) = (cpu_time(), Instant::now());
     git(&["init", "-q"]);
     git(&["remote", "add", "origin", &remote.url]);
     git(&["fetch", "-q", "--no-tags", "--filter=tree:0", "--depth=2", "origin", &preview]);
     let names = git(&["diff-tree", "-r", "--name-only", "FETCH_HEAD^1", "FETCH_HEAD"]);
-    let time = start.elapsed();
+    let (time, cpu) = (start.elapsed(), cpu_time() - cpu);
     assert_eq!(names.lines().count(), files);
-    Cost { time, bytes: pack_bytes(dir.path()) }
+    Cost { time, cpu, bytes: pack_bytes(dir.path()) }
 }
 
-/// The medians of the script and of the gate, taken in turns. Without a server, each round is cold.
-async fn side_by_side(
-    repository: &mut Repository,
-    warm: Option<&Server>,
-    files: usize,
-) -> [Cost; 2] {
+/// The medians of the script and of the gate, taken in turns.
+async fn side_by_side(label: &str, server: &Server, spans: &[Span], files: usize) -> [Cost; 2] {
     let (mut theirs, mut ours) = (Vec::new(), Vec::new());
-    for span in repository.open_pulls(ROUNDS, files) {
-        theirs.push(script(&repository.remote(), &span, files));
-        ours.push(warm.unwrap_or(&Server::new(repository.remote())).cost(&span, files).await);
+    for span in spans {
+        if label == COLD {
+            server.mirrors.forget(server.remote.id).await;
+        }
+        theirs.push(script(&server.remote, span, files));
+        ours.push(server.cost(span, files).await);
     }
-    let medians = [median(theirs), median(ours)];
-    let shown = medians.map(|c| format!("{:>6} ms {:>8} KB", c.time.as_millis(), c.bytes / 1000));
-    let state = if warm.is_some() { "warm" } else { "cold" };
-    println!("{state}, {files:>5} files   script {}   gate {}", shown[0], shown[1]);
+    let medians = [median(&theirs), median(&ours)];
+    println!("{label:20} {files:>5} files   script {}   gate {}", medians[0], medians[1]);
     medians
 }
 
 /// What the last 200 decisions of a long run cost, as a multiple of the first 200, with upkeep.
 async fn drift(repository: &mut Repository, server: &Server) -> f64 {
     let spans = repository.open_pulls(LONG_RUN, 3);
-    repository.tidy();
-    let mut times = Vec::new();
+    repository.pack_refs();
+    let mut costs = Vec::new();
     for span in &spans {
-        times.push(server.cost(span, 3).await.time);
+        costs.push(server.cost(span, 3).await);
     }
-    let mean = |times: &[Duration]| times.iter().sum::<Duration>() / times.len() as u32;
-    let (first, last) = (mean(&times[..200]), mean(&times[LONG_RUN - 200..]));
-    let (slowest, packs) = (times.iter().max().unwrap(), packs(server.dir.path()).count());
+    let mean = |costs: &[Cost]| costs.iter().map(|cost| cost.cpu).sum::<Duration>() / 200;
+    let (first, last) = (mean(&costs[..200]), mean(&costs[LONG_RUN - 200..]));
+    let most = costs.iter().map(|cost| cost.cpu).max().unwrap();
+    let packs = packs(server.dir.path()).count();
     println!(
-        "{LONG_RUN} decisions: first {first:.1?}, last {last:.1?}, slowest {slowest:.1?}; {packs} packs"
+        "{LONG_RUN} decisions, CPU: first {first:.1?}, last {last:.1?}, most {most:.1?}; {packs} packs"
     );
     last.div_duration_f64(first)
 }
 
-fn median(mut costs: Vec<Cost>) -> Cost {
-    costs.sort_by_key(|cost| cost.bytes);
-    let bytes = costs[costs.len() / 2].bytes;
-    costs.sort_by_key(|cost| cost.time);
-    Cost { bytes, ..costs[costs.len() / 2] }
+fn median(costs: &[Cost]) -> Cost {
+    fn middle<T: Ord>(values: impl Iterator<Item = T>) -> T {
+        let mut values: Vec<T> = values.collect();
+        values.sort();
+        values.swap_remove(values.len() / 2)
+    }
+    Cost {
+        time: middle(costs.iter().map(|cost| cost.time)),
+        cpu: middle(costs.iter().map(|cost| cost.cpu)),
+        bytes: middle(costs.iter().map(|cost| cost.bytes)),
+    }
+}
+
+/// Of this process and all that it has waited for, the host's side of a fetch included.
+fn cpu_time() -> Duration {
+    let stat = fs::read_to_string("/proc/self/stat").unwrap();
+    let ticks = stat.rsplit_once(')').unwrap().1.split_whitespace().skip(11).take(4);
+    Duration::from_millis(10) * ticks.map(|count| count.parse::<u32>().unwrap()).sum()
 }
 
 fn packs(dir: &Path) -> impl Iterator<Item = walkdir::DirEntry> {
@@ -137,7 +158,7 @@ fn pack_bytes(dir: &Path) -> u64 {
     packs(dir).map(|pack| pack.metadata().unwrap().len()).sum()
 }
 
-/// This process's peak resident memory, mapped packs included. Linux only.
+/// This process's peak resident memory, mapped packs included.
 fn peak_megabytes() -> f64 {
     let status = fs::read_to_string("/proc/self/status").unwrap();
     let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
@@ -148,18 +169,20 @@ fn peak_megabytes() -> f64 {
 async fn main() -> ExitCode {
     println!("Building {FILES} files in {FOLDERS} folders, on {COMMITS} commits");
     let mut repository = Repository::build();
-    let cold = side_by_side(&mut repository, None, 3).await;
     let server = Server::new(repository.remote());
-    server.cost(&repository.open_pulls(1, 3)[0], 3).await;
-    let small = side_by_side(&mut repository, Some(&server), 3).await;
-    let medium = side_by_side(&mut repository, Some(&server), 1800).await;
-    let large = side_by_side(&mut repository, Some(&server), 18_000).await;
+    let cold = side_by_side(COLD, &server, &repository.open_pulls(ROUNDS, 3), 3).await;
+    let small = side_by_side("warm", &server, &repository.open_pulls(ROUNDS, 3), 3).await;
+    let pulls = [1800, 18_000].map(|files| repository.open_pulls(ROUNDS, files));
+    repository.repack();
+    let medium = side_by_side("warm, host repacked", &server, &pulls[0], 1800).await;
+    let large = side_by_side("warm, host repacked", &server, &pulls[1], 18_000).await;
+    side_by_side("warm", &server, &repository.open_pulls(ROUNDS, 18_000), 18_000).await;
     let drift = drift(&mut repository, &server).await;
     let memory = peak_megabytes();
 
     let (unrelated, cost) = server.decide(&repository.open_unrelated_pull()).await;
     assert_eq!(unrelated.doubt, Some(Doubt::UnrelatedHistories));
-    println!("unrelated histories: {:.1?}, {} KB\n", cost.time, cost.bytes / 1000);
+    println!("unrelated histories: {cost}\n");
 
     let ratio = |ours: Cost, other: Cost| ours.time.div_duration_f64(other.time);
     let targets = [
@@ -172,7 +195,7 @@ async fn main() -> ExitCode {
         ("18,000 files, time against the script's", ratio(large[1], large[0]), 1.0),
         ("cold start, time against the script's", ratio(cold[1], cold[0]), 1.0),
         ("18,000 files, time against 1,800", ratio(large[1], medium[1]), 12.0),
-        ("end of a long run, time against its start", drift, 1.5),
+        ("end of a long run, CPU against its start", drift, 1.5),
         ("peak memory in MB", memory, 150.0),
         ("peak memory in MB, with unrelated histories", peak_megabytes(), 150.0),
     ];

@@ -82,8 +82,12 @@ impl Repository {
         self.spans(vec![number]).remove(0)
     }
 
-    /// Packs what has gathered, as a host does from time to time.
-    pub fn tidy(&self) {
+    /// As a host does from time to time. `git fast-import` leaves trees without deltas.
+    pub fn repack(&self) {
+        run(self.dir.path(), &["repack", "-adq", "--no-write-bitmap-index"]);
+    }
+
+    pub fn pack_refs(&self) {
         run(self.dir.path(), &["pack-refs", "--all"]);
     }
 

@@ -63,6 +63,9 @@ fn proven_paths(paths: &ChangedPaths) -> Result<&[BString], Doubt> {
             let path = shortened(path.as_bytes());
             Err(Doubt::MovedOnTarget { path, changed_files: *changed_files })
         }
+        ChangedPaths::Doubtful(Doubt::Unreadable { cause }) => {
+            Err(Doubt::Unreadable { cause: shortened(cause.as_bytes()) })
+        }
         ChangedPaths::Doubtful(doubt) => Err(doubt.clone()),
     }
 }

@@ -9,8 +9,8 @@ use crate::model::{Branch, Filter, Pattern, Patterns};
 const MAX_EXAMPLES: usize = 5;
 const MAX_PATTERNS: usize = 10;
 
-/// Names in evidence are cut to this many characters.
-const MAX_NAME_CHARS: usize = 200;
+/// Names and causes in evidence are cut to this many characters.
+const MAX_TEXT_CHARS: usize = 200;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -112,7 +112,7 @@ fn source(pattern: &Pattern) -> String {
 /// A name as text of bounded length.
 pub(super) fn shortened(name: &[u8]) -> String {
     let mut chars = name.chars();
-    let mut text: String = chars.by_ref().take(MAX_NAME_CHARS).collect();
+    let mut text: String = chars.by_ref().take(MAX_TEXT_CHARS).collect();
     text.extend(chars.next().map(|_| '…'));
     text
 }

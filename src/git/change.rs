@@ -56,7 +56,7 @@ impl<'a> Comparison<'a> {
         commits
     }
 
-    pub fn attempt(&mut self, objects: &Objects) -> Result<ChangedPaths, Gap> {
+    pub fn attempt(&mut self, objects: &mut Objects) -> Result<ChangedPaths, Gap> {
         let doubt = |doubt| Ok(ChangedPaths::Doubtful(doubt));
         let is_push = matches!(self.span, Span::Push { .. });
         let [against, head] = self.ends();
@@ -97,7 +97,7 @@ impl<'a> Comparison<'a> {
 /// With several merge bases, a path counts if it differs from any of them: only a path that is
 /// the same in all is sure to come out of the merge as the target has it.
 fn changed_paths(
-    objects: &Objects,
+    objects: &mut Objects,
     bases: &[Oid],
     head: Oid,
     target: Oid,
@@ -105,7 +105,8 @@ fn changed_paths(
     let (head, target) = (objects.root_tree(head)?, objects.root_tree(target)?);
     let mut diff = TreeDiff::default();
     for &base in bases {
-        diff.add(objects, objects.root_tree(base)?, head, target)?;
+        let base = objects.root_tree(base)?;
+        diff.add(objects, base, head, target)?;
     }
     let doubt = if diff.is_too_large() {
         Doubt::TooLarge

@@ -74,7 +74,8 @@ impl Local {
     /// Never fetches: what a shallow or partial clone lacks becomes a doubt.
     pub fn change_set(&self, span: &Span) -> ChangeSet {
         let mut comparison = Comparison::new(span);
-        match Objects::open(&self.objects).and_then(|objects| comparison.attempt(&objects)) {
+        match Objects::open(&self.objects).and_then(|mut objects| comparison.attempt(&mut objects))
+        {
             Ok(paths) => comparison.finish(paths),
             Err(gap) => comparison.fail(self.explain(gap)),
         }

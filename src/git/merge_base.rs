@@ -31,7 +31,7 @@ pub enum MergeBases {
     TooFarApart,
 }
 
-pub fn merge_bases(objects: &Objects, left: Oid, right: Oid) -> Result<MergeBases, Gap> {
+pub fn merge_bases(objects: &mut Objects, left: Oid, right: Oid) -> Result<MergeBases, Gap> {
     let candidates = match common_ancestors(objects, left, right)? {
         Some(candidates) if candidates.len() <= MAX_BASES => candidates,
         _ => return Ok(MergeBases::TooFarApart),
@@ -50,7 +50,7 @@ pub fn merge_bases(objects: &Objects, left: Oid, right: Oid) -> Result<MergeBase
 }
 
 /// Common ancestors that include every merge base, or `None` past the limit.
-fn common_ancestors(objects: &Objects, left: Oid, right: Oid) -> Result<Option<Vec<Oid>>, Gap> {
+fn common_ancestors(objects: &mut Objects, left: Oid, right: Oid) -> Result<Option<Vec<Oid>>, Gap> {
     let mut walk =
         Walk { objects, marks: HashMap::new(), queue: BinaryHeap::new(), missing: vec![], live: 0 };
     walk.mark(left, LEFT)?;
@@ -77,17 +77,17 @@ fn common_ancestors(objects: &Objects, left: Oid, right: Oid) -> Result<Option<V
         if walk.marks.len() > MAX_COMMITS {
             return Ok(None);
         }
+        walk.objects.trim()?;
     }
-    let is_live = |id: &Oid| walk.marks[id] & STALE == 0;
-    let needed: Vec<Oid> = walk.missing.iter().copied().filter(is_live).collect();
-    if !needed.is_empty() {
-        return Err(Gap::Commits(needed));
+    // The stale ones are needed too: they may be the short proof that the others do not matter.
+    if walk.live > 0 {
+        return Err(Gap::Commits(walk.missing));
     }
-    Ok(Some(found.into_iter().filter(is_live).collect()))
+    Ok(Some(found.into_iter().filter(|id| walk.marks[id] & STALE == 0).collect()))
 }
 
 struct Walk<'a> {
-    objects: &'a Objects,
+    objects: &'a mut Objects,
     marks: HashMap<Oid, Marks>,
     /// Date, commit and parents; the newest on top.
     queue: BinaryHeap<(i64, Oid, Vec<Oid>)>,

@@ -1,6 +1,9 @@
 //! Commits and trees, read straight from an object folder in which any object may be missing.
 
-use std::path::Path;
+use std::{
+    cell::Cell,
+    path::{Path, PathBuf},
+};
 
 use git2::{Commit, ErrorCode, Odb, Oid, Repository, Tree};
 
@@ -8,6 +11,8 @@ use crate::model::Sha;
 
 /// An object is read whole. A tree of this size has about 200,000 entries.
 const MAX_OBJECT_BYTES: usize = 8 << 20;
+
+const READS_PER_TRIM: usize = 10_000;
 
 /// Why a walk has no answer.
 #[derive(Debug, thiserror::Error)]
@@ -30,20 +35,37 @@ impl From<git2::Error> for Gap {
 }
 
 /// Knows nothing of refs, grafts or a shallow boundary: a commit has the parents that it names.
-pub struct Objects(Repository);
+pub struct Objects {
+    folder: PathBuf,
+    database: Repository,
+    reads: Cell<usize>,
+}
 
 impl Objects {
     pub fn open(folder: &Path) -> Result<Self, Gap> {
         // Walks seldom read an object twice, and the cache would grow to 256 MB.
         git2::opts::enable_caching(false);
+        // A third of a walk's time. git hashed each object as it arrived, and zlib notices damage.
+        git2::opts::strict_hash_verification(false);
         let not_text = || Gap::Damage(format!("the path {} is not UTF-8", folder.display()));
         let database = Odb::new()?;
         database.add_disk_alternate(folder.to_str().ok_or_else(not_text)?)?;
-        Ok(Self(Repository::from_odb(database)?))
+        let database = Repository::from_odb(database)?;
+        Ok(Self { folder: folder.into(), database, reads: Cell::new(0) })
+    }
+
+    /// For a long walk to call as it goes: libgit2 keeps all that it has mapped until it is closed.
+    pub fn trim(&mut self) -> Result<(), Gap> {
+        if self.reads.get() > READS_PER_TRIM {
+            // The two would share their mappings, so the old one must be gone first.
+            self.database = Repository::from_odb(Odb::new()?)?;
+            *self = Self::open(&self.folder)?;
+        }
+        Ok(())
     }
 
     pub fn commit(&self, id: Oid) -> Result<Option<Commit<'_>>, Gap> {
-        Ok(self.has(id)?.then(|| self.0.find_commit(id)).transpose()?)
+        Ok(self.has(id)?.then(|| self.database.find_commit(id)).transpose()?)
     }
 
     pub fn root_tree(&self, commit: Oid) -> Result<Oid, Gap> {
@@ -51,11 +73,12 @@ impl Objects {
     }
 
     pub fn tree(&self, id: Oid) -> Result<Tree<'_>, Gap> {
-        if self.has(id)? { Ok(self.0.find_tree(id)?) } else { Err(Gap::Trees) }
+        if self.has(id)? { Ok(self.database.find_tree(id)?) } else { Err(Gap::Trees) }
     }
 
     fn has(&self, id: Oid) -> Result<bool, Gap> {
-        match self.0.odb()?.read_header(id) {
+        self.reads.update(|reads| reads + 1);
+        match self.database.odb()?.read_header(id) {
             Ok((bytes, _)) if bytes > MAX_OBJECT_BYTES => Err(Gap::Oversized),
             Ok(_) => Ok(true),
             Err(error) if error.code() == ErrorCode::NotFound => Ok(false),

@@ -39,7 +39,13 @@ enum OnTarget<T> {
 
 impl TreeDiff {
     /// Adds what differs between the root trees `base` and `head`, unless it gets too large.
-    pub fn add(&mut self, objects: &Objects, base: Oid, head: Oid, target: Oid) -> Result<(), Gap> {
+    pub fn add(
+        &mut self,
+        objects: &mut Objects,
+        base: Oid,
+        head: Oid,
+        target: Oid,
+    ) -> Result<(), Gap> {
         let target = if target == base { OnTarget::Untouched } else { OnTarget::Edited(target) };
         let root = Folder { path: Vec::new(), base: Some(base), head: Some(head), target };
         let mut pending = if base == head { vec![] } else { vec![root] };
@@ -47,6 +53,7 @@ impl TreeDiff {
             && let Some(folder) = pending.pop()
         {
             self.compare(objects, &folder, &mut pending)?;
+            objects.trim()?;
         }
         self.paths.sort_unstable();
         self.paths.dedup();

@@ -139,7 +139,8 @@ impl Packs {
         scratch.borrow_objects()?;
         let mut git = scratch.git();
         git.args(["pack-objects", "--quiet", "--stdin-packs", "--delta-base-offset"]);
-        git.args(["--non-empty", "--threads=1", "--window-memory=16m", "objects/pack/pack"]);
+        // A decision is waiting, so deltas are kept but no new ones are sought.
+        git.args(["--window=0", "--non-empty", "objects/pack/pack"]);
         child::run(git, &input, || patience.check())?;
         let adopted = self.adopt(scratch)?;
         for (_, pack) in merged.iter().filter(|(_, pack)| !adopted.contains(pack)) {

@@ -93,7 +93,7 @@ impl Visit<'_> {
     /// One walk at a time, and libgit2's memory freed after each, so that their peaks never add up.
     fn walk(&self, comparison: &mut Comparison) -> Result<ChangedPaths, Gap> {
         let _alone = self.walking.lock().unwrap_or_else(PoisonError::into_inner);
-        comparison.attempt(&Objects::open(&self.packs.objects())?)
+        comparison.attempt(&mut Objects::open(&self.packs.objects())?)
     }
 
     fn fill(&self, gap: Gap, comparison: &Comparison, tried: &mut Tried) -> Result<(), Trouble> {

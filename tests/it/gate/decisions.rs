@@ -144,3 +144,10 @@ fn a_decision_and_its_evidence_stay_small_whatever_the_names() {
         assert_eq!(serde_json::from_str::<Decision>(&stored).unwrap(), decision);
     }
 }
+
+#[test]
+fn a_long_error_is_not_stored_whole() {
+    let doubt = ChangedPaths::Doubtful(Doubt::Unreadable { cause: "remote: ".repeat(8000) });
+    let decision = decide(POLICY, &pull_to("main"), doubt);
+    assert!(serde_json::to_string(&decision).unwrap().len() < 1000);
+}

@@ -54,6 +54,16 @@ async fn a_first_decision_fetches_no_blobs_and_little_history() {
 }
 
 #[tokio::test]
+async fn an_old_side_branch_does_not_draw_in_the_whole_history() {
+    let (repo, root, dir) = start();
+    let fork = repo.commits(&root, "lib/a", 900);
+    let (side, base) = (repo.commit(&[&fork], &["side"]), repo.commits(&fork, "lib/a", 100));
+    let span = merge(&repo.commit(&[&base, &side], &["side"]), &repo.commit(&[&base], &["x"]));
+    assert_eq!(mirrors(&dir).change_set(&repo.remote(), &span).await.base, Some(base));
+    assert!(count_objects(&dir, ObjectType::Commit) < 800);
+}
+
+#[tokio::test]
 async fn a_warm_mirror_fetches_once_and_then_not_at_all() {
     let (repo, main, dir) = start();
     let (server, mirrors) = (Server::start(&repo, true).await, mirrors(&dir));
