@@ -4,12 +4,15 @@ mod actions;
 mod compare_benchmarks;
 mod compare_tests;
 mod completions;
+mod demo;
 mod exec;
 mod exit;
 mod gate;
 mod init;
 mod policy_file;
 mod serve;
+mod progress;
+mod run;
 mod validate;
 
 use std::process::ExitCode;
@@ -31,7 +34,9 @@ struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Serve(serve::Args),
+    Demo(demo::Args),
     Gate(gate::Args),
+    Run(run::Args),
     Exec(exec::Args),
     CompareTests(compare_tests::Args),
     CompareBenchmarks(compare_benchmarks::Args),
@@ -46,7 +51,9 @@ pub fn main() -> ExitCode {
     let output = exit::Output { json: cli.json };
     let result = match cli.command {
         Command::Serve(args) => serve::run(&args),
+        Command::Demo(args) => demo::run(&args, output),
         Command::Gate(args) => gate::run(&args, output),
+        Command::Run(args) => run::run(&args, output),
         Command::Exec(args) => exec::run(&args, output),
         Command::CompareTests(args) => compare_tests::run(args, output),
         Command::CompareBenchmarks(args) => compare_benchmarks::run(args, output),

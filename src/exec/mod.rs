@@ -1,12 +1,14 @@
 //! Doing one job: checking commits out, running scripts and saving what they leave.
 
 mod benchmarks;
+mod local;
 mod log;
 mod machine;
 mod platform;
 mod process;
 mod reports;
 mod script;
+mod selection;
 mod session;
 mod tests;
 mod tree;
@@ -15,8 +17,11 @@ use std::{io, path::Path};
 
 use secrecy::SecretString;
 
+pub use local::{LocalSite, RunWatcher};
 pub use machine::this_machine;
 pub use platform::{Interrupt, hide_environment};
+pub use reports::search_area;
+pub use selection::*;
 use session::Session;
 
 use crate::{

@@ -65,18 +65,12 @@ impl Declared {
         Ok(found)
     }
 
-    /// Looks only below the pattern's literal start, and only as deep as the pattern can reach.
     fn search(&self, pattern: &Pattern, found: &mut BTreeMap<String, PathBuf>) -> io::Result<()> {
-        let (literal, wild) = split_literal(pattern.as_str());
+        let (literal, reach) = search_area(pattern.as_str());
         let start = self.tree.join(literal);
         if !start.exists() {
             return Ok(());
         }
-        let reach = if wild.contains("**") {
-            usize::MAX
-        } else {
-            wild.trim_end_matches('/').split('/').count()
-        };
         let name_of = |entry: &DirEntry| {
             let below = entry.path().strip_prefix(&start).map(slashed).unwrap_or_default();
             let joint = if below.is_empty() || literal.is_empty() || literal.ends_with('/') {
@@ -108,14 +102,13 @@ impl Declared {
     }
 }
 
-/// The leading parts of a pattern that hold no wildcard, and the rest.
-fn split_literal(pattern: &str) -> (&str, &str) {
-    match pattern.find(['*', '?', '+', '[', '\\']) {
-        Some(wildcard) => {
-            pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1))
-        }
-        None => (pattern, ""),
-    }
+/// Where a pattern can match: below its literal start, and at most this many levels down. A build
+/// tree can hold millions of files.
+pub fn search_area(pattern: &str) -> (&str, usize) {
+    let Some(wildcard) = pattern.find(['*', '?', '+', '[', '\\']) else { return (pattern, 0) };
+    let (literal, rest) =
+        pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
+    (literal, if rest.contains("**") { usize::MAX } else { rest.split_terminator('/').count() })
 }
 
 /// A name that stays below its folder, and that an artifact can carry.

@@ -1,5 +1,7 @@
 //! Judging what `exec` saved. The server's own job says how; the result only says what happened.
 
+use std::collections::BTreeSet;
+
 use super::{
     Cause, Finding, Judgement, Outcome, Place, Prior, Trouble, benchmarks,
     saved::{bad_end, log_end},
@@ -14,6 +16,9 @@ const MAX_RESULT_BYTES: usize = 64 << 20;
 
 /// Far more than the most rounds or retries give.
 const MAX_STEPS: usize = 1_000;
+
+/// For each text in a result that is stored with its outcome.
+const MAX_TEXT_BYTES: usize = 1_000;
 
 pub fn exec_result(job: &Job, files: &dyn Files, prior: &Prior) -> Judgement {
     let result = match read_result(job, files) {
@@ -87,16 +92,30 @@ fn parse(files: &dyn Files) -> Result<JobResult, String> {
     if bytes.len() > MAX_RESULT_BYTES {
         return Err(format!("it is larger than {} MiB", MAX_RESULT_BYTES >> 20));
     }
-    let result: JobResult = protocol::parse(&bytes).map_err(|error| error.to_string())?;
+    let mut result: JobResult =
+        protocol::parse(&bytes).map_err(|error| clipped(&error.to_string()))?;
+    if result.machine.as_str().len() > MAX_TEXT_BYTES {
+        return Err(format!("its machine's name is longer than {MAX_TEXT_BYTES} bytes"));
+    }
     if result.steps.len() > MAX_STEPS {
         return Err(format!("it lists more than {MAX_STEPS} steps"));
     }
     // Else a small artifact could have one large file read over and over.
-    let mut folders = std::collections::BTreeSet::new();
+    let mut folders = BTreeSet::new();
     if !result.steps.iter().all(|step| folders.insert(&step.folder)) {
         return Err("two steps share a folder".into());
     }
+    result.sources.retain(|_, path| path.len() <= MAX_TEXT_BYTES);
+    for step in &mut result.steps {
+        if let End::Error(cause) = &mut step.end {
+            *cause = clipped(cause);
+        }
+    }
     Ok(result)
+}
+
+fn clipped(text: &str) -> String {
+    text[..text.floor_char_boundary(MAX_TEXT_BYTES)].into()
 }
 
 fn plain(saved: &Saved<'_>) -> Result<Judgement, Trouble> {

@@ -1,5 +1,6 @@
 //! The report on one job, whatever its kind.
 
+pub mod local;
 mod point;
 pub mod steps;
 mod trouble;

@@ -1,0 +1,67 @@
+//! `proofgate demo`: the real pipeline on a sample repository.
+
+mod sample;
+
+use std::path::Path;
+
+use anstyle::Style;
+use anyhow::Context as _;
+
+use super::{
+    exit::{Exit, Failure, Outcome, Output},
+    run::{self, Report},
+};
+use crate::{exec::Interrupt, render::markdown::thousands};
+
+/// Make a sample repository, and gate, run and judge a change to it
+///
+/// Everything shown is executed and measured. It needs only git and a POSIX shell with its usual
+/// tools.
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Print the report, remove the sample and exit
+    #[arg(long)]
+    once: bool,
+}
+
+pub fn run(args: &Args, output: Output) -> Outcome {
+    let interrupt = Interrupt::on_signals()?;
+    let folder = tempfile::Builder::new().prefix("proofgate-demo-").tempdir();
+    let folder = folder.context("cannot make a temporary folder")?;
+    if !output.json {
+        output.print(&(), introduction);
+    }
+    let report = perform(folder.path(), &interrupt)?;
+    output.print(&report.document(), || format!("\n{}", report.terminal()));
+    if interrupt.is_raised() {
+        return Ok(Exit::Unknown);
+    }
+    if !args.once {
+        let (base, head, path) = (sample::TARGET, sample::CHANGE, folder.keep());
+        let path = shell_words::quote(&path.to_string_lossy()).into_owned();
+        anstream::eprintln!(
+            "\nThe sample is yours to change. To run it again:\n  \
+             proofgate run --repo {path} --base {base} --head {head}"
+        );
+    }
+    // The sample's failures are the point.
+    Ok(Exit::Success)
+}
+
+/// Makes the sample in an empty folder, and does `proofgate run` on it.
+pub fn perform(folder: &Path, interrupt: &Interrupt) -> Result<Report, Failure> {
+    sample::create(folder).context("cannot make the sample repository")?;
+    let (base, head) = (sample::TARGET.into(), sample::CHANGE.into());
+    run::perform(&run::Args { base, head, repo: folder.into(), ..Default::default() }, interrupt)
+}
+
+fn introduction() -> String {
+    let (bold, vendored) = (Style::new().bold(), thousands(sample::VENDORED_FILES));
+    format!(
+        "{bold}A pull request to calc, a tiny interpreter: {} into {}{bold:#}\n\
+         It gives blocks their own scope. It also vendors {vendored} files, so GitHub's list of\n\
+         changed files would end before it came to the two that matter.",
+        sample::CHANGE,
+        sample::TARGET,
+    )
+}

@@ -1,0 +1,198 @@
+//! `proofgate run`: the gate, the jobs and their verdicts on this machine.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, anyhow};
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::{
+    exit::{Failure, Outcome, Output},
+    policy_file,
+    progress::Progress,
+};
+use crate::{
+    exec::{self, Interrupt, LocalSite, Selected, Wish, WishError},
+    gate::{self, Decision, Trigger},
+    git::{Local, Span},
+    judge::{self, Fate, LocalRun},
+    model::{Branch, CheckId, POLICY_PATH, Sha, Verdict},
+    policy::{Cell, Policy, Work},
+    render::{self, Context},
+};
+
+const EXAMPLES: &str = "\
+Only commits are tested, in checkouts of their own: your working tree is never touched. Runner
+labels and containers do not apply. Exits 0 for a pass or a skip, 1 for a failure, 3 if unknown.
+
+Examples:
+  proofgate run --base origin/main --head HEAD
+  proofgate run --base origin/main --head HEAD kernels --input filter=reduce --out logs";
+
+/// Do the checks that a change needs on this machine, and judge them
+#[derive(Debug, Default, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The target branch's tip
+    #[arg(long, value_name = "REV")]
+    pub(super) base: String,
+
+    /// The change's last commit
+    #[arg(long, value_name = "REV")]
+    pub(super) head: String,
+
+    /// A folder in the repository
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    pub(super) repo: PathBuf,
+
+    /// The policy to use in place of the one in --base
+    #[arg(long, value_name = "FILE")]
+    pub(super) policy: Option<PathBuf>,
+
+    /// A value for one of a check's `inputs`
+    #[arg(long = "input", value_name = "KEY=VALUE", value_parser = key_and_value)]
+    pub(super) inputs: Vec<(String, String)>,
+
+    /// Do only the matrix cells that have this value
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
+    pub(super) matrix: Vec<(String, String)>,
+
+    /// Keep each job's logs and reports in this folder
+    #[arg(long, value_name = "DIR")]
+    pub(super) out: Option<PathBuf>,
+
+    /// Show what the scripts print, on stderr
+    #[arg(long, short)]
+    pub(super) verbose: bool,
+
+    /// Do these, whatever the change touches, and what they need [default: all that are in scope]
+    #[arg(value_name = "CHECK")]
+    pub(super) checks: Vec<String>,
+}
+
+/// What the gate decided, and what came of the checks.
+#[derive(Debug)]
+pub struct Report {
+    pub decision: Decision,
+    pub run: LocalRun,
+    pub context: Context,
+}
+
+pub fn run(args: &Args, output: Output) -> Outcome {
+    let report = perform(args, &Interrupt::on_signals()?)?;
+    output.print(&report.document(), || report.terminal());
+    Ok(report.run.verdict().into())
+}
+
+/// The whole pipeline. It prints only progress.
+pub fn perform(args: &Args, interrupt: &Interrupt) -> Result<Report, Failure> {
+    let repo = Local::open(&args.repo).map_err(Failure::invalid)?;
+    let target_tip = repo.resolve(&args.base).map_err(Failure::invalid)?;
+    let head = repo.resolve(&args.head).map_err(Failure::invalid)?;
+    let policy = find_policy(args, &repo, &target_tip)?;
+    let branch = repo.branch(&args.base)?;
+    let target = branch.clone().unwrap_or_else(|| Branch::new(&args.base));
+    let trigger = &Trigger::PullRequest { target: branch.clone() };
+    let change = repo.change_set(&Span::Merge { target, target_tip, head, pull: None });
+    let decision = gate::decide(&policy, trigger, &change);
+
+    let selection = exec::select(&policy, &decision, &wish(args)).map_err(refuse)?;
+    note_containers(&selection);
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let out: &Path = args.out.as_deref().unwrap_or(scratch.path());
+    let site = LocalSite { repository: repo.root(), decision: &decision, trigger, out, interrupt };
+    let run = site.run(&selection, &mut Progress::new(args.verbose));
+    let run = run.with_context(|| format!("cannot save a job in {}", out.display()))?;
+    Ok(Report { decision, run, context: Context { target: branch, repeat: None } })
+}
+
+fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("write KEY=VALUE")?;
+    Ok((key.into(), value.into()))
+}
+
+fn find_policy(args: &Args, repo: &Local, base: &Sha) -> Result<Policy, Failure> {
+    if let Some(file) = &args.policy {
+        return policy_file::load(file);
+    }
+    if let Some(bytes) = repo.read(base, POLICY_PATH)? {
+        return policy_file::parse(&format!("{}:{POLICY_PATH}", args.base), &bytes);
+    }
+    let file = repo.root().join(POLICY_PATH);
+    if !file.exists() {
+        let error = anyhow!("{POLICY_PATH} is neither in {} nor in the working tree", args.base);
+        return Err(Failure::invalid(error).hint("run `proofgate init`, or give --policy FILE"));
+    }
+    anstream::eprintln!("note: found no {POLICY_PATH} in {}; using the working tree's", args.base);
+    policy_file::load(&file)
+}
+
+fn wish(args: &Args) -> Wish {
+    Wish {
+        checks: args.checks.clone(),
+        inputs: args.inputs.iter().cloned().collect(),
+        matrix: args.matrix.iter().cloned().collect(),
+    }
+}
+
+fn refuse(error: WishError) -> Failure {
+    match error.suggestion().map(|name| format!("did you mean `{name}`?")) {
+        Some(hint) => Failure::invalid(error).hint(hint),
+        None => Failure::invalid(error),
+    }
+}
+
+fn note_containers(selection: &[Selected<'_>]) {
+    for Selected { check, .. } in selection.iter().filter(|selected| selected.task.is_some()) {
+        if matches!(&check.work, Work::Exec(exec) if exec.container.is_some()) {
+            anstream::eprintln!("note: {} runs on this machine, not in its container", check.id);
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    verdict: Verdict,
+    base: &'a Option<Sha>,
+    head: &'a Sha,
+    changed_files: Option<usize>,
+    checks: IndexMap<&'a CheckId, CheckDocument<'a>>,
+}
+
+#[derive(Serialize)]
+struct CheckDocument<'a> {
+    verdict: Verdict,
+    reason: String,
+    jobs: Vec<JobDocument<'a>>,
+}
+
+#[derive(Serialize)]
+struct JobDocument<'a> {
+    matrix: &'a Cell,
+    #[serde(flatten)]
+    outcome: &'a judge::Outcome,
+}
+
+impl Report {
+    pub fn terminal(&self) -> String {
+        render::outcome::local::terminal(&self.run, &self.decision, &self.context)
+    }
+
+    pub fn document(&self) -> impl Serialize {
+        let Self { decision, run, context } = self;
+        let checks = run.checks.iter().map(|(id, check)| {
+            let jobs = if let Fate::Done(jobs) = &check.fate { jobs.as_slice() } else { &[] };
+            let jobs =
+                jobs.iter().map(|job| JobDocument { matrix: &job.cell, outcome: &job.outcome });
+            let reason = render::outcome::local::reason(id, &check.fate, decision, context);
+            (id, CheckDocument { verdict: check.fate.verdict(), reason, jobs: jobs.collect() })
+        });
+        Document {
+            verdict: run.verdict(),
+            base: &decision.base,
+            head: &decision.head,
+            changed_files: decision.changed_files,
+            checks: checks.collect(),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The report on checks that were done on this machine.
+
+use anstyle::{AnsiColor, Style};
+
+use crate::{
+    gate::Decision,
+    judge::{Fate, Finding, LocalJob, LocalRun},
+    model::{CheckId, Verdict},
+    render::{
+        Context, gate,
+        markdown::{count, one_line},
+    },
+};
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const RULE_WIDTH: usize = 72;
+
+/// Each job that has something to tell, and then a line for every check: the end is what stays on
+/// the screen.
+pub fn terminal(run: &LocalRun, decision: &Decision, context: &Context) -> String {
+    let mut text = String::new();
+    let mut rows = Vec::new();
+    for (id, check) in &run.checks {
+        let optional = if check.counts { "" } else { " (not required)" };
+        let Fate::Done(jobs) = &check.fate else {
+            let reason = reason(id, &check.fate, decision, context);
+            rows.push((check.fate.verdict(), one_line(id.as_str()), reason + optional));
+            continue;
+        };
+        for job in jobs {
+            let (name, outcome) = (job_name(id, job), &job.outcome);
+            if outcome.finding != Finding::Success {
+                text += &format!("{}\n{}\n", rule(&name), super::terminal(outcome, context));
+            }
+            rows.push((outcome.verdict, name, super::headline(outcome, context) + optional));
+        }
+    }
+    text += &format!("{}\n", rule("Checks"));
+    let width = rows.iter().map(|(_, name, _)| name.chars().count()).max().unwrap_or(0);
+    for (verdict, name, reason) in rows {
+        let (style, word) = (style(verdict), verdict.as_str());
+        text += &format!("{style}{word:7}{style:#}  {name:width$}  {reason}\n");
+    }
+    let (style, word) = (style(run.verdict()), run.verdict().as_str());
+    text + &format!(
+        "\n{BOLD}Verdict:{BOLD:#} {style}{word}{style:#} {DIM}({}){DIM:#}\n",
+        compared(decision)
+    )
+}
+
+/// One plain line on a check.
+pub fn reason(id: &CheckId, fate: &Fate, decision: &Decision, context: &Context) -> String {
+    match fate {
+        Fate::OutOfScope => gate::reason(decision, id),
+        Fate::NeedsActions { workflow } => {
+            format!("Not run: its workflow {} runs only on GitHub Actions", one_line(workflow))
+        }
+        Fate::Blocked { by } => format!("Not run: it needs {by}, which did not pass"),
+        Fate::Interrupted => "Interrupted".into(),
+        Fate::Done(jobs) => {
+            let worst = jobs.iter().find(|job| job.outcome.verdict == fate.verdict());
+            worst.map_or_else(String::new, |job| super::headline(&job.outcome, context))
+        }
+    }
+}
+
+fn compared(decision: &Decision) -> String {
+    let base = decision.base.as_ref().unwrap_or(&decision.against);
+    let files = decision.changed_files.map(|n| format!(", {}", count(n, "changed file")));
+    format!("{} against {}{}", decision.head.short(), base.short(), files.unwrap_or_default())
+}
+
+fn job_name(id: &CheckId, job: &LocalJob) -> String {
+    let values: Vec<&str> = job.cell.values().map(String::as_str).collect();
+    one_line(&if values.is_empty() {
+        id.to_string()
+    } else {
+        format!("{id} ({})", values.join(", "))
+    })
+}
+
+fn rule(title: &str) -> String {
+    let rest = "─".repeat(RULE_WIDTH.saturating_sub(title.chars().count() + 4));
+    format!("{DIM}──{DIM:#} {BOLD}{title}{BOLD:#} {DIM}{rest}{DIM:#}")
+}
+
+fn style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Skipped => DIM,
+        Verdict::Pass => AnsiColor::Green.on_default().bold(),
+        Verdict::Unknown => AnsiColor::Yellow.on_default().bold(),
+        Verdict::Fail => AnsiColor::Red.on_default().bold(),
+    }
+}
