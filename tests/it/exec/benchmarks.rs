@@ -1,0 +1,139 @@
+//! Benchmark jobs: trees, rounds, and what makes them stop.
+
+use proofgate::internals::{
+    judge::{Finding, Prior},
+    model::{Event, Machine, Verdict},
+    protocol::{Job, Phase},
+};
+use serde_json::{Value, json};
+
+use super::rig::{Done, Rig, assert_outcome, job, judged_as, report};
+
+/// Each run reports the next of the times in `built`, starting over after the last.
+const MEASURE: &str = r#"echo >> runs
+    value=$(awk -v run="$(wc -l < runs)" '{ print $((run - 1) % NF + 1) }' built)
+    echo "[{\"name\": \"sort\", \"unit\": \"ms\", \"value\": $value}]" > out.json"#;
+
+fn bench_job(rig: &Rig, base: &str, head: &str, rules: Value) -> Job {
+    let (base, head) = (rig.commit(&[("times", base)]), rig.commit(&[("times", head)]));
+    let scripts = json!({ "build": "cp times built", "run": MEASURE });
+    job(
+        Some(&base),
+        &head,
+        json!({ "scripts": scripts, "judge": judged_as("benchmark", &["out.json"], rules) }),
+    )
+}
+
+/// `B` and `H`, in the order of their runs.
+fn order(done: &Done) -> String {
+    let runs = done.result.steps.iter().filter(|step| step.phase == Phase::Run);
+    runs.map(|step| step.side.as_str()[..1].to_uppercase()).collect()
+}
+
+#[test]
+fn each_side_is_built_once_and_rounds_alternate_until_they_decide() {
+    for (base, head, runs, verdict) in [
+        ("100", "100", "BHHBBH", Verdict::Pass),
+        ("100", "130", "BHHBBH", Verdict::Fail),
+        ("100 120 90", "125 100 105", "BHHBBHHBBH", Verdict::Pass),
+    ] {
+        let rig = Rig::new();
+        let done = rig.exec(&bench_job(&rig, base, head, json!({ "max_rounds": 5 })));
+        assert!(
+            done.steps()
+                .starts_with("head checkout, head build, base checkout, base build, base run")
+        );
+        assert_eq!(done.steps().matches("build").count(), 2);
+        assert_eq!(order(&done), runs);
+        let judgement = done.judge(&Prior::default());
+        assert_eq!(judgement.rounds.len(), runs.len() / 2);
+        assert_eq!(judgement.outcome.is_benchmark_regression(), verdict == Verdict::Fail);
+    }
+}
+
+#[test]
+fn rounds_stop_in_time_to_save() {
+    let rig = Rig::new();
+    let mut job = bench_job(&rig, "100", "130", json!({}));
+    job.scripts.run += "\n[ $PROOFGATE_SIDE = base ] || sleep 5";
+    let done = rig.exec(&Job { timeout_seconds: 12, ..job });
+
+    assert_eq!(order(&done), "BH");
+    let outcome = done.outcome();
+    assert_eq!((outcome.verdict, &outcome.trouble), (Verdict::Unknown, &None));
+    assert!(outcome.wants_more_rounds());
+}
+
+#[test]
+fn a_failing_script_is_no_pass() {
+    for (condition, verdict, headline) in [
+        ("[ $PROOFGATE_SIDE = base ]", Verdict::Fail, "The head's run failed"),
+        (
+            "[ $PROOFGATE_SIDE = base ] || [ $(wc -l < runs) -lt 3 ]",
+            Verdict::Fail,
+            "The head's run failed",
+        ),
+        ("[ $PROOFGATE_SIDE = head ]", Verdict::Unknown, "The base's run failed"),
+        (
+            "[ $PROOFGATE_SIDE = base ] || rm out.json",
+            Verdict::Unknown,
+            "The head's run left no readable results",
+        ),
+    ] {
+        let rig = Rig::new();
+        let mut job = bench_job(&rig, "100", "100", json!({}));
+        job.scripts.run += &format!("\n{condition}");
+        let outcome = rig.exec(&job).outcome();
+        assert_outcome(&outcome, verdict, headline);
+        assert!(!outcome.is_benchmark_regression() && !outcome.wants_more_rounds());
+    }
+}
+
+#[test]
+fn without_a_base_the_head_is_measured_once() {
+    let rig = Rig::new();
+    let job = Job { base: None, ..bench_job(&rig, "100", "130", json!({})) };
+    let done = rig.exec(&Job { event: Event::Push, ..job.clone() });
+
+    assert_eq!(order(&done), "H");
+    let judgement = done.judge(&Prior::default());
+    assert_eq!(judgement.point.unwrap().machine(), Some(&Machine::new("rig")));
+    assert_outcome(&judgement.outcome, Verdict::Pass, "Measured 1 benchmark");
+    assert!(report(&judgement.outcome).contains("| `sort` | `130"));
+
+    rig.exec(&job).assert(Verdict::Unknown, "no base to compare with");
+}
+
+#[test]
+fn earlier_rounds_of_the_same_machine_stay_in_the_evidence() {
+    let rig = Rig::new();
+    let job = bench_job(&rig, "100", "130", json!({}));
+    let prior =
+        Prior { rounds: rig.exec(&job).judge(&Prior::default()).rounds, ..Prior::default() };
+
+    for (machine, rounds) in [("rig", 6), ("other", 3)] {
+        let done = rig.exec_with(&job, |command| {
+            command.env("PROOFGATE_MACHINE", machine);
+        });
+        let judgement = done.judge(&prior);
+        let Finding::Benchmarks(comparison) = judgement.outcome.finding else {
+            panic!("no comparison")
+        };
+        assert_eq!((comparison.rounds, judgement.rounds.len()), (rounds, 3));
+    }
+}
+
+#[test]
+fn a_summary_that_the_job_wrote_is_shown_as_text() {
+    let rig = Rig::new();
+    rig.commit(&[("summary.md", "The project's own file")]);
+    let mut job = bench_job(&rig, "100", "100", json!({}));
+    assert_eq!(rig.exec(&job).outcome().summary, None);
+
+    job.scripts.run += "\nprintf '%s\\n' \"$PROOFGATE_SIDE\" '```' '</details> @team' > summary.md";
+    let report = report(&rig.exec(&job).outcome());
+    assert!(
+        report.ends_with("````text\nhead\n```\n</details> @team\n````\n\n</details>\n"),
+        "{report}"
+    );
+}

@@ -1,0 +1,15 @@
+//! Jobs: `exec`, `run` and `demo` through the real binary, and the judging of what they save.
+
+mod adopted;
+mod benchmarks;
+mod demo;
+mod files;
+mod job_workflow;
+mod judging;
+mod plain;
+mod processes;
+pub mod real_tools;
+mod rig;
+mod run;
+mod tests;
+mod workflows;

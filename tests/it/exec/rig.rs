@@ -1,0 +1,188 @@
+//! A repository on disk that stands in for GitHub, and jobs on it.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::{Command, Output},
+};
+
+use proofgate::internals::{
+    files::Folder,
+    judge::{self, Judgement, Outcome, Prior},
+    model::{Sha, Verdict},
+    protocol::{Job, JobResult},
+    render::{self, Context},
+};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::support;
+
+/// Turns `suite.txt`, with lines such as `a PASS`, into lit's JSON, and exits as lit does.
+pub const RUN_SUITE: &str = r#"awk '
+    BEGIN { printf "{\"__version__\": [18, 1, 0], \"elapsed\": 1, \"tests\": [" }
+    { printf "%s{\"name\": \"S :: %s\", \"code\": \"%s\", \"output\": \"said %s\"}", (NR > 1 ? "," : ""), $1, $2, $1 }
+    $2 == "FAIL" { failed = 1 }
+    END { print "]}"; exit failed }' suite.txt > lit.json"#;
+
+pub struct Rig {
+    root: TempDir,
+    pub origin: PathBuf,
+}
+
+impl Rig {
+    pub fn new() -> Self {
+        let root = TempDir::new().unwrap();
+        let origin = root.path().join("acme/widget.git");
+        init(&origin);
+        Self { root, origin }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.path().join(name)
+    }
+
+    pub fn url(&self) -> String {
+        format!("file://{}", self.origin.display())
+    }
+
+    pub fn commit(&self, files: &[(&str, &str)]) -> Sha {
+        commit(&self.origin, files)
+    }
+
+    /// `exec` as the job workflow starts it. Scripts can write to `$NOTES`.
+    pub fn command(&self, job: &Job) -> Command {
+        let mut command = support::proofgate();
+        command.current_dir(self.root.path()).args(["exec", "--out", "out"]);
+        command.env("PROOFGATE_JOB", serde_json::to_string(job).unwrap());
+        command.env("GITHUB_SERVER_URL", format!("file://{}", self.root.path().display()));
+        command.env("GITHUB_REPOSITORY", "acme/widget").env("PROOFGATE_MACHINE", "rig");
+        command.env("RUNNER_TEMP", self.root.path()).env("NOTES", self.path("notes"));
+        command
+    }
+
+    pub fn exec(&self, job: &Job) -> Done {
+        self.exec_with(job, |_| {})
+    }
+
+    pub fn exec_with(&self, job: &Job, adjust: impl FnOnce(&mut Command)) -> Done {
+        let mut command = self.command(job);
+        adjust(&mut command);
+        self.done(job, command.output().unwrap())
+    }
+
+    pub fn done(&self, job: &Job, output: Output) -> Done {
+        let console = text(&output.stdout) + &text(&output.stderr);
+        assert!(output.status.success(), "exec must exit 0 once it has saved:\n{console}");
+        let result =
+            serde_json::from_slice(&fs::read(self.path("out/result.json")).unwrap()).unwrap();
+        Done { job: job.clone(), result, console, out: self.path("out") }
+    }
+
+    pub fn notes(&self) -> String {
+        fs::read_to_string(self.path("notes")).unwrap_or_default()
+    }
+}
+
+pub struct Done {
+    pub job: Job,
+    pub result: JobResult,
+    pub console: String,
+    pub out: PathBuf,
+}
+
+impl Done {
+    /// Such as `head checkout, head build, head run`.
+    pub fn steps(&self) -> String {
+        let steps = self.result.steps.iter();
+        let names: Vec<_> =
+            steps.map(|step| format!("{} {}", step.side.as_str(), step.phase.as_str())).collect();
+        names.join(", ")
+    }
+
+    pub fn judge(&self, prior: &Prior) -> Judgement {
+        judge::exec_result(&self.job, &Folder::open(&self.out).unwrap(), prior)
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        self.judge(&Prior::default()).outcome
+    }
+
+    #[track_caller]
+    pub fn assert(&self, verdict: Verdict, headline: &str) {
+        assert_outcome(&self.outcome(), verdict, headline);
+    }
+}
+
+#[track_caller]
+pub fn assert_outcome(outcome: &Outcome, verdict: Verdict, headline: &str) {
+    let report = report(outcome);
+    assert_eq!(outcome.verdict, verdict, "{report}");
+    assert!(report.lines().next().unwrap().contains(headline), "{report}");
+}
+
+/// As a check run shows it.
+pub fn report(outcome: &Outcome) -> String {
+    let context = Context::default();
+    let body = render::outcome::markdown(outcome, &context, 60_000);
+    format!("{}\n\n{body}", render::outcome::headline(outcome, &context))
+}
+
+/// A plain job of a pull request, with these fields in place of the usual ones.
+pub fn job(base: Option<&Sha>, head: &Sha, fields: Value) -> Job {
+    let mut job = json!({
+        "version": 1, "id": "job-1", "check": "check", "event": "pull_request", "pr": 7,
+        "base": base, "head": head, "judge": { "kind": "plain" },
+        "timeout_seconds": 300, "runner_timeout_minutes": 15,
+    });
+    job.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    serde_json::from_value(job).unwrap()
+}
+
+/// The `judge` field of a job.
+pub fn judged_as(kind: &str, reports: &[&str], rules: Value) -> Value {
+    json!({ "kind": kind, "reports": { "written": reports }, "rules": rules })
+}
+
+pub fn init(folder: &Path) {
+    fs::create_dir_all(folder).unwrap();
+    git(folder, &["init", "-q", "-b", "main"]);
+}
+
+pub fn commit(repository: &Path, files: &[(&str, &str)]) -> Sha {
+    write(repository, files);
+    git(repository, &["add", "-A"]);
+    git(repository, &["commit", "-q", "--allow-empty", "-m", "Change"]);
+    git(repository, &["rev-parse", "HEAD"]).parse().unwrap()
+}
+
+pub fn write(folder: &Path, files: &[(&str, &str)]) {
+    for (name, text) in files {
+        let path = folder.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+}
+
+pub fn git(folder: &Path, arguments: &[&str]) -> String {
+    let mut git = proofgate::internals::git::command(folder);
+    git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+    git.args(["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]);
+    let output = git.args(["-c", "protocol.file.allow=always"]).args(arguments).output().unwrap();
+    assert!(output.status.success(), "git {arguments:?}: {}", text(&output.stderr));
+    text(&output.stdout).trim_end().into()
+}
+
+pub fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into()
+}
+
+pub fn signal(name: &str, pid: &str) {
+    assert!(
+        Command::new("sh")
+            .args(["-c", r#"kill -s "$0" "$1""#, name, pid])
+            .status()
+            .unwrap()
+            .success()
+    );
+}

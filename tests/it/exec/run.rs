@@ -1,0 +1,217 @@
+//! `proofgate run`.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    io::{BufRead as _, BufReader},
+    path::{Path, PathBuf},
+    process::{Command, Output, Stdio},
+};
+
+use serde_json::Value;
+
+use super::rig::{self, Rig, git, text};
+use crate::support;
+
+const CHECKS: &str = r#"
+  docs: { runner: any, paths: ['docs/**'], run: 'echo docs >> "$NOTES"' }
+  lint: { runner: any, needs: [docs], run: 'echo noise; echo "lint $(cat src/a)" >> "$NOTES"' }
+  build:
+    runner: any
+    needs: [lint]
+    matrix: { os: [old, new] }
+    run: 'echo "build $PROOFGATE_MATRIX_OS" >> "$NOTES"; echo no compiler; [ $PROOFGATE_MATRIX_OS = new ]'
+  package: { runner: any, needs: [build], run: 'echo package >> "$NOTES"' }
+  sweep:
+    runner: any
+    on: { command: {} }
+    required: false
+    inputs: { gpu: { default: a100, options: [a100, h100] }, filter: {} }
+    run: 'echo "$PROOFGATE_EVENT $PROOFGATE_INPUT_GPU $PROOFGATE_INPUT_FILTER" >> "$NOTES"'
+"#;
+
+/// `main` has these checks and has moved on since `change`, which edits `src/a` and the policy.
+fn project(checks: &str) -> Rig {
+    let rig = Rig::new();
+    let policy = format!("version: 1\nrunners: {{ any: {{ labels: [linux] }} }}\nchecks:{checks}");
+    rig.commit(&[(".github/proofgate.yml", &policy), ("src/a", "base")]);
+    git(&rig.origin, &["checkout", "-q", "-b", "change"]);
+    rig.commit(&[("src/a", "head"), (".github/proofgate.yml", "not: a policy")]);
+    git(&rig.origin, &["checkout", "-q", "main"]);
+    rig.commit(&[("docs/later", "")]);
+    rig
+}
+
+fn command(rig: &Rig, arguments: &[&str]) -> Command {
+    let mut command = support::proofgate();
+    command.current_dir(rig.origin.join("src")).env("NOTES", rig.path("notes"));
+    command.args(["run", "--base", "main", "--head", "change"]).args(arguments);
+    command
+}
+
+/// The exit status, the verdict and each check's verdict.
+fn verdicts(output: &Output) -> String {
+    let document: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let checks = document["checks"].as_object().unwrap().iter();
+    let mut checks: Vec<_> =
+        checks.map(|(id, check)| format!("{id}={}", check["verdict"])).collect();
+    checks.sort();
+    let line =
+        format!("{} {}: {}", output.status.code().unwrap(), document["verdict"], checks.join(" "));
+    line.replace('"', "")
+}
+
+fn run(rig: &Rig, arguments: &[&str]) -> String {
+    verdicts(&command(rig, arguments).arg("--json").output().unwrap())
+}
+
+#[test]
+fn checks_in_scope_run_in_order_under_the_targets_policy() {
+    let rig = project(CHECKS);
+    let output = command(&rig, &[]).output().unwrap();
+
+    assert_eq!(output.status.code(), Some(1));
+    assert_eq!(rig.notes(), "lint head\nbuild old\nbuild new\n");
+    insta::with_settings!({ filters => vec![("[0-9a-f]{9}", "[commit]")] }, {
+        insta::assert_snapshot!(text(&output.stdout));
+    });
+}
+
+#[test]
+fn named_checks_run_whatever_the_paths_with_what_they_need() {
+    for (arguments, expected, notes) in [
+        (&["docs"][..], "0 pass: docs=pass", "docs\n"),
+        (&["lint"], "0 pass: docs=skipped lint=pass", "lint head\n"),
+        (
+            &["package", "--matrix", "os=new"],
+            "0 pass: build=pass docs=skipped lint=pass package=pass",
+            "lint head\nbuild new\npackage\n",
+        ),
+        (
+            &["sweep", "--input", "gpu=h100", "--input", "filter=a=$(id); b"],
+            "0 pass: sweep=pass",
+            "command h100 a=$(id); b\n",
+        ),
+    ] {
+        let rig = project(CHECKS);
+        assert_eq!((run(&rig, arguments).as_str(), rig.notes().as_str()), (expected, notes));
+    }
+}
+
+#[test]
+fn a_mistake_is_refused_before_anything_runs() {
+    let rig = project(CHECKS);
+    for (arguments, message) in [
+        (&["lnit"][..], "no check \"lnit\"\nhint: did you mean `lint`?"),
+        (
+            &["sweep", "--input", "filtre=a"],
+            "has the input \"filtre\"\nhint: did you mean `filter`?",
+        ),
+        (&["lint", "sweep", "--input", "gpu=t4"], "\"t4\" is not one of"),
+        (&["--input", "gpu"], "write KEY=VALUE"),
+        (&["--matrix", "os=none"], "no cell of check `build`"),
+        (&["--matrix", "arch=arm"], "has the matrix key \"arch\""),
+        (&["--policy", "missing.yml"], "cannot read missing.yml"),
+        (&["--repo", "missing"], "no such folder"),
+    ] {
+        let output = command(&rig, arguments).output().unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        assert!(text(&output.stderr).contains(message), "{}", text(&output.stderr));
+    }
+    assert_eq!(rig.notes(), "");
+}
+
+#[test]
+fn a_teams_workflow_cannot_run_here_and_does_not_pass() {
+    let rig = project(
+        "
+  remote: { workflow: { file: ci.yml, inputs: { ref: '${{ head.sha }}' } } }
+  after: { runner: any, needs: [remote], run: 'true' }",
+    );
+    assert_eq!(run(&rig, &[]), "3 unknown: after=unknown remote=unknown");
+    assert_eq!(run(&rig, &["after"]), "0 pass: after=pass");
+    let output = command(&rig, &["remote"]).output().unwrap();
+    assert!(text(&output.stdout).contains("its workflow ci.yml runs only on GitHub Actions"));
+}
+
+#[test]
+fn a_check_that_is_not_required_counts_only_when_it_is_named() {
+    let rig = project(
+        "
+  main: { runner: any, run: 'true' }
+  extra: { runner: any, required: false, run: 'false' }",
+    );
+    assert_eq!(run(&rig, &[]), "0 pass: extra=fail main=pass");
+    assert_eq!(run(&rig, &["extra"]), "1 fail: extra=fail");
+}
+
+#[test]
+fn script_output_goes_to_stderr_and_to_the_logs() {
+    let rig = project(CHECKS);
+    let output = command(&rig, &["lint", "--json", "--verbose", "--out"])
+        .arg(rig.path("logs"))
+        .output()
+        .unwrap();
+
+    assert_eq!(verdicts(&output), "0 pass: docs=skipped lint=pass");
+    assert!(text(&output.stderr).contains("lint, head: run\nnoise\n"));
+    assert_eq!(
+        fs::read_to_string(rig.path("logs/lint/steps/002-head-run/output.log")).unwrap(),
+        "noise\n"
+    );
+}
+
+#[test]
+fn an_interrupted_run_is_unknown_and_starts_nothing_more() {
+    let rig = project(
+        "
+  slow: { runner: any, run: 'echo ready; sleep 600' }
+  later: { runner: any, run: 'true' }",
+    );
+    let mut child = command(&rig, &["--json", "-v"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    assert!(
+        BufReader::new(child.stderr.as_mut().unwrap()).lines().any(|line| line.unwrap() == "ready")
+    );
+    rig::signal("INT", &child.id().to_string());
+
+    assert_eq!(
+        verdicts(&child.wait_with_output().unwrap()),
+        "3 unknown: later=unknown slow=unknown"
+    );
+}
+
+fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let entries = walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap);
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    files.map(|file| (file.path().into(), fs::read(file.path()).unwrap())).collect()
+}
+
+#[test]
+fn the_users_repository_stays_byte_for_byte_as_it_was() {
+    let rig = project(
+        r#"
+  speed:
+    runner: any
+    build: git tag "built-$PROOFGATE_SIDE"; git rm -q -r .github; git gc -q
+    run: |
+      if grep -q head src/a; then ms=20; else ms=10; fi
+      echo "[{\"name\": \"a\", \"unit\": \"ms\", \"value\": $ms}]" > out.json
+    benchmark: { reports: [out.json] }"#,
+    );
+    rig::write(&rig.origin, &[("src/a", "staged"), ("out.json", "mine")]);
+    git(&rig.origin, &["add", "src/a"]);
+    rig::write(&rig.origin, &[("src/a", "not staged")]);
+    let before = contents(&rig.origin);
+
+    // As from a hook, where git's variables point at the user's repository.
+    let mut command = command(&rig, &["--json"]);
+    command
+        .env("GIT_DIR", rig.origin.join(".git"))
+        .env("GIT_INDEX_FILE", rig.origin.join(".git/index"));
+    assert_eq!(verdicts(&command.output().unwrap()), "1 fail: speed=fail");
+    assert!(contents(&rig.origin) == before);
+}

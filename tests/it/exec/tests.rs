@@ -1,0 +1,225 @@
+//! Test jobs: when the base runs, what is retried, and what is deleted.
+
+use proofgate::internals::{
+    exec,
+    judge::Prior,
+    model::{Machine, Verdict},
+    protocol::Job,
+    render,
+};
+use serde_json::{Value, json};
+
+use super::rig::{RUN_SUITE, Rig, assert_outcome, job, judged_as, report};
+
+const HEAD_ONLY: &str = "head checkout, head build, head run";
+const BOTH: &str = "head checkout, head build, head run, base checkout, base build, base run";
+
+fn suite_job(rig: &Rig, base: &str, head: &str, rules: Value) -> Job {
+    let base = rig.commit(&[("suite.txt", base), ("test/b.ll", "")]);
+    let head = rig.commit(&[("suite.txt", head)]);
+    let scripts = json!({ "build": "true", "run": RUN_SUITE });
+    job(
+        Some(&base),
+        &head,
+        json!({ "scripts": scripts, "judge": judged_as("tests", &["lit.json"], rules) }),
+    )
+}
+
+fn before_run(job: &mut Job, script: &str) {
+    job.scripts.run = format!("{script}\n{}", job.scripts.run);
+}
+
+#[test]
+fn the_base_runs_only_when_the_rules_need_it() {
+    for (baseline, head, steps, verdict) in [
+        ("on-failure", "a PASS\nb PASS\nc PASS", HEAD_ONLY, Verdict::Pass),
+        ("on-failure", "a PASS\nb PASS\nc FAIL", BOTH, Verdict::Pass),
+        ("on-failure", "a PASS\nb FAIL\nc FAIL", BOTH, Verdict::Fail),
+        ("always", "a PASS\nb PASS\nc PASS", BOTH, Verdict::Pass),
+        ("never", "a PASS\nb PASS\nc FAIL", HEAD_ONLY, Verdict::Fail),
+        ("always", "", HEAD_ONLY, Verdict::Unknown),
+    ] {
+        let rig = Rig::new();
+        let done = rig.exec(&suite_job(
+            &rig,
+            "a PASS\nb PASS\nc FAIL",
+            head,
+            json!({ "baseline": baseline }),
+        ));
+        assert_eq!(
+            (done.steps().as_str(), done.outcome().verdict),
+            (steps, verdict),
+            "{baseline}: {head}"
+        );
+    }
+}
+
+#[test]
+fn a_new_failure_is_annotated_on_its_source() {
+    let rig = Rig::new();
+    let done = rig.exec(&suite_job(&rig, "a PASS\nb.ll PASS", "a PASS\nb.ll FAIL", json!({})));
+
+    done.assert(Verdict::Fail, "1 new failure");
+    let annotations = render::outcome::annotations(&done.outcome());
+    assert_eq!(annotations.iter().map(|it| it.path.as_str()).collect::<Vec<_>>(), ["test/b.ll"]);
+}
+
+#[test]
+fn the_swap_touches_only_what_differs_and_undoes_the_heads_edits() {
+    let rig = Rig::new();
+    rig.commit(&[("same.c", ""), ("touched.c", ""), ("edited.lock", "clean\n")]);
+    let mut job = suite_job(&rig, "a PASS\nb FAIL", "a PASS\nb FAIL\nc PASS", json!({}));
+    job.scripts.build = Some(
+        r#"if [ "$PROOFGATE_SIDE" = head ]; then
+            echo dirty > edited.lock; touch -t 200001010000 touched.c suite.txt same.c test/b.ll
+            touch -t 200101010000 output.o
+        else
+            { find . -type f -newer output.o ! -path './.git/*' ! -name lit.json | sort; cat edited.lock; } > "$NOTES"
+        fi"#
+        .into(),
+    );
+    assert_eq!(rig.exec(&job).outcome().verdict, Verdict::Pass);
+    assert_eq!(rig.notes(), "./edited.lock\n./suite.txt\nclean\n");
+}
+
+#[test]
+fn no_earlier_report_speaks_for_a_run() {
+    let rig = Rig::new();
+    let passing = r#"{"__version__": [18, 1, 0], "tests": [{"name": "S :: a", "code": "PASS"}]}"#;
+    rig.commit(&[("lit.json", passing)]);
+    let mut job = suite_job(&rig, "a PASS\nb PASS", "a PASS\nb FAIL", json!({}));
+
+    before_run(&mut job, "[ $PROOFGATE_SIDE = head ] || { echo no tests here; exit 0; }");
+    let outcome = rig.exec(&job).outcome();
+    assert_eq!(outcome.verdict, Verdict::Unknown, "the head's report was read as the base's");
+    assert!(
+        report(&outcome)
+            .contains("The log of the base's run (exit code 0) ends:\n\n```text\nno tests here")
+    );
+
+    job.scripts.run = "true".into();
+    assert_eq!(rig.exec(&job).outcome().verdict, Verdict::Unknown, "a committed report counted");
+}
+
+#[test]
+fn a_base_that_does_not_build_neither_blames_nor_excuses() {
+    for (head, verdict) in [("a PASS\nb FAIL", Verdict::Unknown), ("a PASS\nb PASS", Verdict::Pass)]
+    {
+        let rig = Rig::new();
+        let mut job = suite_job(&rig, "a PASS\nb FAIL", head, json!({ "baseline": "always" }));
+        job.scripts.build =
+            Some("[ $PROOFGATE_SIDE = head ] || { echo undefined symbol; exit 1; }".into());
+        let outcome = rig.exec(&job).outcome();
+        assert_eq!(outcome.verdict, verdict);
+        assert_eq!(report(&outcome).contains("undefined symbol"), verdict == Verdict::Unknown);
+    }
+}
+
+#[test]
+fn a_head_that_does_not_build_or_is_killed_has_no_verdict() {
+    let rig = Rig::new();
+    let mut job = suite_job(&rig, "a PASS", "a PASS", json!({}));
+    job.scripts.run += "\nkill -9 $$";
+    rig.exec(&job).assert(Verdict::Unknown, "The head's run was killed by signal 9");
+
+    job.scripts.build = Some("exit 1".into());
+    rig.exec(&job).assert(Verdict::Unknown, "The head's build failed");
+}
+
+#[test]
+fn a_stored_baseline_spares_the_base_on_its_own_machine_only() {
+    let rig = Rig::new();
+    let mut job =
+        suite_job(&rig, "a PASS\nb FAIL", "a PASS\nb FAIL\nc PASS", json!({ "retries": 1 }));
+    let push = Job { head: job.base.clone().unwrap(), base: None, ..job.clone() };
+    let stored = rig.exec(&push).judge(&Prior::default()).head_tests.unwrap();
+    let held_for = |machine| Prior {
+        baselines: vec![(Machine::new(machine), stored.clone())],
+        ..Prior::default()
+    };
+
+    job.stored_baselines =
+        serde_json::from_value(json!([{ "machine": "rig", "failing": ["S :: b"] }])).unwrap();
+    let done = rig.exec(&job);
+    assert_eq!(done.steps(), HEAD_ONLY);
+    assert_outcome(&done.judge(&held_for("rig")).outcome, Verdict::Pass, "1 already failing");
+    assert_eq!(done.judge(&held_for("other")).outcome.verdict, Verdict::Unknown);
+
+    job.stored_baselines[0].machine = Machine::new("other");
+    assert_eq!(rig.exec(&job).steps(), BOTH);
+}
+
+#[test]
+fn only_new_failures_are_retried_and_on_the_rebuilt_head() {
+    let rig = Rig::new();
+    let rules = json!({ "retries": 3 });
+    let mut job =
+        suite_job(&rig, "a PASS\nflaky PASS\nold FAIL", "a PASS\nflaky FAIL\nold FAIL", rules);
+    job.scripts.build = Some("git rev-parse HEAD > built".into());
+    before_run(
+        &mut job,
+        r#"if [ -n "$PROOFGATE_RETRY_FILE" ]; then
+            [ "$(cat built)" = "$PROOFGATE_HEAD_SHA" ]
+            cat "$PROOFGATE_RETRY_FILE" >> "$NOTES"
+            [ "$(wc -l < "$NOTES")" -lt 2 ] || echo 'flaky PASS' > suite.txt
+        fi"#,
+    );
+    let done = rig.exec(&job);
+
+    done.assert(Verdict::Pass, "1 flaky");
+    assert_eq!(done.steps(), format!("{BOTH}, {HEAD_ONLY}, head run"));
+    assert_eq!(rig.notes(), "S :: flaky\nS :: flaky\n");
+}
+
+#[test]
+fn a_failure_that_stays_blocks_after_its_retries() {
+    let rig = Rig::new();
+    let done =
+        rig.exec(&suite_job(&rig, "a PASS\nb PASS", "a PASS\nb FAIL", json!({ "retries": 2 })));
+    done.assert(Verdict::Fail, "1 new failure");
+    assert_eq!(done.result.steps.last().unwrap().round, 3);
+}
+
+#[test]
+fn a_nightly_run_has_no_base_to_excuse_a_failure() {
+    let rig = Rig::new();
+    let job = suite_job(&rig, "", "a PASS\nb FAIL", json!({}));
+    for (event, verdict) in [("schedule", Verdict::Fail), ("push", Verdict::Unknown)] {
+        let job =
+            Job { base: None, event: serde_json::from_value(json!(event)).unwrap(), ..job.clone() };
+        assert_eq!(rig.exec(&job).outcome().verdict, verdict, "{event}");
+    }
+}
+
+#[test]
+fn patterns_take_files_and_folders_and_nothing_else() {
+    let files = "a.xml deep/b.xml out/c.xml out/sub/d.xml out/sub/e.log out/we:ird.xml nv.json nv.json-bin/0.bin";
+    for (patterns, expected) in [
+        (&["*.xml"][..], "a.xml"),
+        (&["out/*/*.xml"], "out/sub/d.xml"),
+        (&["out/sub"], "out/sub/d.xml out/sub/e.log"),
+        (&["o*", "!**/*.log"], "out/c.xml out/sub/d.xml out/we%3Aird.xml"),
+        (&["**/*.xml", "!out"], "a.xml deep/b.xml"),
+        (&["linked/d.xml", "missing/*.xml"], "linked/d.xml"),
+        (&["nv.json"], "nv.json nv.json-bin/0.bin"),
+    ] {
+        let rig = Rig::new();
+        let run = format!("mkdir -p deep out/sub nv.json-bin; ln -s out/sub linked; touch {files}");
+        let fields =
+            json!({ "scripts": { "run": run }, "judge": judged_as("tests", patterns, json!({})) });
+        let done = rig.exec(&job(None, &rig.commit(&[]), fields));
+        assert_eq!(done.result.steps[1].reports.join(" "), expected, "{patterns:?}");
+    }
+}
+
+#[test]
+fn a_search_goes_no_further_than_its_pattern_can_reach() {
+    for (pattern, start, depth) in [
+        ("build/lit.json", "build/lit.json", 0),
+        ("*.xml", "", 1),
+        ("build/test/*/out-?.json", "build/test/", 2),
+        ("build/Testing/**/Test.xml", "build/Testing/", usize::MAX),
+    ] {
+        assert_eq!(exec::search_area(pattern), (start, depth));
+    }
+}
