@@ -10,9 +10,9 @@ mod exit;
 mod gate;
 mod init;
 mod policy_file;
-mod serve;
 mod progress;
 mod run;
+mod serve;
 mod validate;
 
 use std::process::ExitCode;
