@@ -7,12 +7,14 @@ mod comparison;
 mod effect;
 mod evidence;
 mod format;
+pub mod history;
 mod label;
 mod prior;
 mod read;
 mod round;
 mod sample;
 mod series;
+pub mod trend;
 mod unit;
 mod unmatched;
 

@@ -62,7 +62,8 @@ impl Round {
         self.reports.iter().flat_map(|report| &report.gaps)
     }
 
-    pub(super) fn stated_machine(&self) -> Option<&str> {
+    /// What the files say of the machine that they were made on.
+    pub fn stated_machine(&self) -> Option<&str> {
         self.reports.iter().find_map(|report| report.machine.as_deref())
     }
 

@@ -1,7 +1,9 @@
 //! The server's work: the only writer to GitHub.
 
 mod change;
+mod errands;
 mod error;
+mod history;
 mod inbox;
 mod intake;
 mod metrics;
@@ -14,6 +16,7 @@ mod worker;
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Context as _;
+pub use errands::{ActionError, MAX_SWEPT_RELEASES};
 pub use error::{Error, Result};
 use jiff::Timestamp;
 use secrecy::ExposeSecret as _;

@@ -167,6 +167,7 @@ impl Engine {
         let task = Task { engine: self, lease, wake, api: self.api(&repo), repo };
         match topic {
             Topic::Sweep => sweep::repository(&task).await,
+            Topic::History => super::history::reconcile(&task).await,
             Topic::Publish(commit) => publish::reconcile(&task, commit).await,
             Topic::Change(change) => change::reconcile(&task, change).await,
         }

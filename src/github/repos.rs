@@ -126,6 +126,28 @@ impl RepoApi {
         Ok(commit.parents.into_iter().map(|parent| parent.sha).collect())
     }
 
+    /// The commit that a branch, a tag or a commit's id names, and when it was committed.
+    pub async fn commit(&self, name: &str) -> Result<Option<(Sha, Timestamp)>> {
+        #[derive(Deserialize)]
+        struct Found {
+            sha: Sha,
+            commit: Commit,
+        }
+        #[derive(Deserialize)]
+        struct Commit {
+            committer: Committer,
+        }
+        #[derive(Deserialize)]
+        struct Committer {
+            date: Timestamp,
+        }
+        let path = self.path(format!("/commits/{}?per_page=1", escape(name)));
+        match self.get_once::<Found>(&path).await {
+            Err(error) if error.is(http::StatusCode::UNPROCESSABLE_ENTITY) => Ok(None),
+            other => Ok(found(other)?.map(|it| (it.sha, it.commit.committer.date))),
+        }
+    }
+
     pub async fn merge_base(&self, one: &Sha, other: &Sha) -> Result<Sha> {
         #[derive(Deserialize)]
         struct Comparison {

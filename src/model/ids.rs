@@ -57,6 +57,8 @@ numeric_ids! {
     CheckRunId,
     CommentId,
     InstallationId,
+    /// A point's number within its history.
+    PointId,
     PrNumber,
     /// Survives a rename or a transfer, so rows are keyed by it.
     RepoId,
@@ -81,6 +83,8 @@ text_ids! {
     Machine,
     /// A key under `runners` in the policy.
     RunnerId,
+    /// The history of one cell of a check, on one machine and in one `series`.
+    TrackId,
 }
 
 impl Digest {

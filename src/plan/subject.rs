@@ -22,6 +22,8 @@ pub enum Subject {
 pub enum Topic {
     /// The repository's sweep, branches and schedules.
     Sweep,
+    /// Its benchmark histories: their trends, Slack, and the results repository.
+    History,
     /// The check runs of one commit, whichever changes share it.
     Publish(Sha),
     Change(Change),
@@ -99,6 +101,7 @@ impl fmt::Display for Subject {
         };
         match topic {
             Topic::Sweep => write!(f, "{repo}/sweep"),
+            Topic::History => write!(f, "{repo}/history"),
             Topic::Publish(commit) => write!(f, "{repo}/publish/{commit}"),
             Topic::Change(Change::Pull(number)) => write!(f, "{repo}/pull/{number}"),
             Topic::Change(Change::Push { head, branch }) => {
@@ -135,6 +138,7 @@ impl FromStr for Subject {
 fn topic(parts: &[&str]) -> Option<Topic> {
     let change = match parts {
         ["sweep"] => return Some(Topic::Sweep),
+        ["history"] => return Some(Topic::History),
         ["publish", commit] => return commit.parse().ok().map(Topic::Publish),
         ["pull", number] => Change::Pull(PrNumber(number.parse().ok()?)),
         ["push", rest] => {

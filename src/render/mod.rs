@@ -1,6 +1,7 @@
 //! All wording: Markdown for GitHub, text for a terminal, and the size budgets.
 
 pub mod bench;
+pub mod chart;
 pub mod check;
 pub mod comment;
 pub mod diagnostics;
@@ -10,6 +11,7 @@ pub mod markdown;
 pub mod outcome;
 pub mod reply;
 pub mod tests;
+pub mod trend;
 
 use serde::{Deserialize, Serialize};
 

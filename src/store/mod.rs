@@ -3,6 +3,7 @@
 mod asks;
 mod checks;
 mod connect;
+mod history;
 mod inbox;
 mod jobs;
 mod leases;
@@ -14,6 +15,7 @@ mod runners;
 
 pub use asks::*;
 pub use checks::*;
+pub use history::*;
 pub use inbox::*;
 use jiff::Timestamp;
 pub use jobs::*;

@@ -6,6 +6,6 @@ mod table;
 mod words;
 
 pub use comment::markdown;
-pub use number::{percent, value};
+pub use number::{percent, size, value};
 pub use table::terminal;
 pub use words::headline;

@@ -157,3 +157,52 @@ CREATE TABLE test_records (
     record TEXT NOT NULL,
     PRIMARY KEY (repo_id, branch, cell, job_id)
 );
+
+-- A benchmark history: one cell of a check, on one machine and in one series. It never expires.
+CREATE TABLE tracks (
+    id TEXT PRIMARY KEY,
+    repo_id BIGINT NOT NULL,
+    check_id TEXT NOT NULL,
+    cell TEXT NOT NULL,
+    machine TEXT NOT NULL,
+    series TEXT NOT NULL,
+    name TEXT NOT NULL,
+    rules TEXT NOT NULL,
+    headings TEXT NOT NULL,
+    -- Rises with every change. The trend is of `judged_revision`.
+    revision BIGINT NOT NULL,
+    judged_revision BIGINT NOT NULL,
+    changed_at BIGINT NOT NULL,
+    trend TEXT NOT NULL
+);
+CREATE INDEX tracks_by_repo ON tracks (repo_id, check_id, cell);
+
+CREATE TABLE points (
+    track_id TEXT NOT NULL REFERENCES tracks ON DELETE CASCADE,
+    id BIGINT NOT NULL,
+    -- The job that measured it, or its folder in an import.
+    source TEXT NOT NULL,
+    label TEXT NOT NULL,
+    place BIGINT NOT NULL,
+    point TEXT NOT NULL,
+    -- The bits of each value as 16 hexadecimal digits, in the order of the track's headings. A row
+    -- for each value would make a million of them for a thousand nights.
+    packed TEXT NOT NULL,
+    -- An imported point's files, so that an export gives them back.
+    original TEXT,
+    PRIMARY KEY (track_id, id),
+    UNIQUE (track_id, source)
+);
+CREATE INDEX points_in_order ON points (track_id, place, id);
+CREATE INDEX points_by_label ON points (label);
+
+-- Messages for Slack. `text` is NULL once it has been sent, or may have been.
+CREATE TABLE notices (
+    subject TEXT NOT NULL REFERENCES subjects ON DELETE CASCADE,
+    source TEXT NOT NULL,
+    repo_id BIGINT NOT NULL,
+    queued_at BIGINT NOT NULL,
+    text TEXT,
+    PRIMARY KEY (subject, source)
+);
+CREATE INDEX notices_unsent ON notices (repo_id, queued_at) WHERE text IS NOT NULL;

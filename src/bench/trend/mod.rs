@@ -1,0 +1,206 @@
+//! The changes in a history. `docs/history.md` explains the rule.
+
+mod assessment;
+mod level;
+mod line;
+mod scan;
+
+use std::collections::HashSet;
+
+pub use assessment::*;
+use line::Line;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Direction, Unit,
+    history::{History, Point, Remark},
+    sample::finite,
+};
+use crate::model::{BenchRules, PointId, Quantity, Ratio, Sha};
+
+/// The fewest points in which a step can be confirmed.
+pub const MIN_POINTS: usize = scan::MIN_BASELINE + 2;
+
+/// A series in which only a larger change would show is too noisy to vouch for anything.
+pub const TOO_NOISY: f64 = 0.5;
+
+/// How many points a sparkline shows, and a mover is measured over.
+pub const RECENT_POINTS: usize = 30;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Trend {
+    /// Those that count: not the excluded ones, nor releases among the nights.
+    pub points: usize,
+    pub newest: Option<Mark>,
+    pub series: Vec<SeriesTrend>,
+    /// Oldest first, and the largest first at one point.
+    pub changes: Vec<Change>,
+}
+
+/// A point, as a change refers to it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mark {
+    pub id: PointId,
+    pub label: String,
+    pub commit: Option<Sha>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SeriesTrend {
+    pub name: String,
+    pub unit: Unit,
+    pub direction: Option<Direction>,
+    /// False for a detail, which is only shown.
+    pub judged: bool,
+    /// Whether the newest point has a value for it.
+    pub current: bool,
+    pub points: usize,
+    pub latest: f64,
+    /// The last values, oldest first.
+    pub recent: Vec<f64>,
+    /// From the first few of those to the last few.
+    pub change: Option<f64>,
+    /// The smallest change that would be found now. `None` if unjudged or with too little history.
+    pub detectable: Option<f64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    pub series: String,
+    pub status: Status,
+    /// It came little by little, between `first` and `confirmed`.
+    pub gradual: bool,
+    /// `after / before - 1`; `None` from zero.
+    pub change: Option<f64>,
+    pub before: f64,
+    pub after: f64,
+    pub unit: Unit,
+    /// The last point at the old level.
+    pub previous: Mark,
+    /// The first point at the new level.
+    pub first: Mark,
+    pub confirmed: Mark,
+    /// For the worse, and since then neither undone nor accepted.
+    pub open: bool,
+    pub accepted: Option<Remark>,
+}
+
+/// Ordered by how much it matters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Regressed,
+    /// Nothing says whether more is better.
+    Changed,
+    /// Worse, little by little.
+    Drifted,
+    /// Only the newest point is worse.
+    Unconfirmed,
+    Improved,
+}
+
+impl From<&Point> for Mark {
+    fn from(point: &Point) -> Self {
+        Self { id: point.id, label: point.label.clone(), commit: point.commit.clone() }
+    }
+}
+
+impl Change {
+    /// For sorting. A change from zero is the largest.
+    pub fn size(&self) -> f64 {
+        self.change.map_or(f64::INFINITY, f64::abs)
+    }
+
+    /// The last point that may have brought it.
+    pub fn last_suspect(&self) -> &Mark {
+        if self.gradual { &self.confirmed } else { &self.first }
+    }
+}
+
+impl Trend {
+    /// The largest first.
+    pub fn open_regressions(&self) -> Vec<&Change> {
+        let mut open: Vec<_> = self.changes.iter().filter(|change| change.open).collect();
+        open.sort_by(|one, other| other.size().total_cmp(&one.size()));
+        open
+    }
+
+    /// The judged series that have lately moved by more than their noise, the furthest first.
+    pub fn top_movers(&self, limit: usize) -> Vec<&SeriesTrend> {
+        let moved = |series: &SeriesTrend| {
+            let size = series.change?.abs();
+            (series.current && size >= series.detectable?).then_some(size)
+        };
+        let mut movers: Vec<_> =
+            self.series.iter().filter_map(|it| Some((moved(it)?, it))).collect();
+        movers.sort_by(|one, other| other.0.total_cmp(&one.0));
+        movers.into_iter().take(limit).map(|(_, series)| series).collect()
+    }
+
+    pub fn coverage(&self) -> Coverage {
+        let judged = self.series.iter().filter(|series| series.judged && series.current);
+        Coverage::of(self.points, judged.map(|series| series.detectable))
+    }
+
+    pub fn changes_of<'a>(&'a self, series: &'a str) -> impl Iterator<Item = &'a Change> {
+        self.changes.iter().filter(move |change| change.series == series)
+    }
+}
+
+/// For a results folder, which comes without a policy.
+pub fn folder_rules() -> BenchRules {
+    let min_delta = Some(Quantity { value: 2.0, unit: "ms".into() });
+    BenchRules { threshold: Ratio(0.03), min_delta, ..BenchRules::default() }
+}
+
+pub fn trend(history: &History, rules: &BenchRules) -> Trend {
+    let counted = history.counted();
+    let newest = counted.last().map(|&place| Mark::from(&history.points[place]));
+    let mut trend = Trend { points: counted.len(), newest, ..Trend::default() };
+    let shown: HashSet<_> = history.current_columns().map(std::ptr::from_ref).collect();
+    let mut changes = Vec::new();
+    for column in &history.columns {
+        let line = Line::new(history, column, &counted, rules);
+        let Some(&latest) = line.values.last() else { continue };
+        let (judged, points) = (column.heading.is_judged_by(rules), line.values.len());
+        let current = line.places.last() == counted.last();
+        let scan = judged.then(|| line.scan());
+        for (shift, change) in scan.iter().flat_map(|scan| line.changes(scan)) {
+            if current || change.status != Status::Unconfirmed {
+                let open = change.open && shown.contains(&std::ptr::from_ref(column));
+                changes.push((line.places[shift.first], Change { open, ..change }));
+            }
+        }
+        if shown.contains(&std::ptr::from_ref(column)) {
+            let recent = line.values[points.saturating_sub(RECENT_POINTS)..].to_vec();
+            trend.series.push(SeriesTrend {
+                name: column.heading.name.clone(),
+                unit: column.heading.unit.clone(),
+                direction: line.direction,
+                judged,
+                current,
+                points,
+                latest,
+                change: movement(&recent),
+                recent,
+                detectable: scan.and_then(|scan| detectable(&scan, points)),
+            });
+        }
+    }
+    changes.sort_by(|one, other| one.0.cmp(&other.0).then(other.1.size().total_cmp(&one.1.size())));
+    Trend { changes: changes.into_iter().map(|(_, change)| change).collect(), ..trend }
+}
+
+fn detectable(scan: &scan::Scan<'_>, points: usize) -> Option<f64> {
+    (points >= MIN_POINTS).then(|| scan.detectable().min(f64::MAX))
+}
+
+fn movement(values: &[f64]) -> Option<f64> {
+    let ends = (values.len() / 2).min(3);
+    if ends == 0 {
+        return None;
+    }
+    let before = level::median(&values[..ends]);
+    finite((level::median(&values[values.len() - ends..]) - before) / before.abs())
+}

@@ -1,0 +1,113 @@
+//! Benchmark histories: their tracks, and each track's stored trend.
+
+mod packed;
+mod read;
+mod releases;
+mod write;
+
+use jiff::Timestamp;
+pub use releases::*;
+pub use write::*;
+
+use super::{Result, Store, from_json, timestamp, to_json};
+use crate::{
+    bench::trend::{self, Trend},
+    model::{BenchRules, CheckId, Digest, Machine, RepoId, TrackId},
+};
+
+/// What the points of one track have in common. Only they are compared with each other.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TrackKey {
+    pub repo: RepoId,
+    pub check: CheckId,
+    /// The matrix cell's values, with `, ` between them.
+    pub cell: String,
+    pub machine: Machine,
+    pub series: String,
+}
+
+impl TrackKey {
+    pub fn id(&self) -> TrackId {
+        let Self { repo, check, cell, machine, series } = self;
+        TrackId::new(&Digest::of(&(repo, check, cell, machine, series)).as_str()[..20])
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Track {
+    pub id: TrackId,
+    pub key: TrackKey,
+    /// The cell's name, as its check runs show it.
+    pub name: String,
+    /// Those of its last job.
+    pub rules: BenchRules,
+    /// Rises with every point, exclusion and acceptance.
+    pub revision: i64,
+    pub changed_at: Timestamp,
+    pub trend: Trend,
+}
+
+type TrackRow = (String, String, String, String, String, String, i64, i64, String);
+
+macro_rules! select_tracks {
+    ($rest:literal) => {
+        sqlx::query_as::<_, TrackRow>(concat!(
+            "SELECT check_id, cell, machine, series, name, rules, revision, changed_at, trend ",
+            "FROM tracks WHERE repo_id = $1 ",
+            $rest
+        ))
+    };
+}
+
+fn track(repo: RepoId, row: TrackRow) -> Result<Track> {
+    let (check, cell, machine, series, name, rules, revision, changed_at, trend) = row;
+    let (check, machine) = (CheckId::new(check), Machine::new(machine));
+    let key = TrackKey { repo, check, cell, machine, series };
+    let (rules, trend) = (from_json(&rules)?, from_json(&trend)?);
+    Ok(Track {
+        id: key.id(),
+        key,
+        name,
+        rules,
+        revision,
+        changed_at: timestamp(changed_at)?,
+        trend,
+    })
+}
+
+impl Store {
+    /// By check and cell, and within those the one that changed last first.
+    pub async fn tracks(&self, repo: RepoId) -> Result<Vec<Track>> {
+        let query = select_tracks!("ORDER BY check_id, cell, changed_at DESC, id").bind(repo.0);
+        query.fetch_all(&self.readers).await?.into_iter().map(|row| track(repo, row)).collect()
+    }
+
+    pub async fn track(&self, repo: RepoId, id: &TrackId) -> Result<Option<Track>> {
+        let query = select_tracks!("AND id = $2").bind(repo.0).bind(id.as_str());
+        query.fetch_optional(&self.readers).await?.map(|row| track(repo, row)).transpose()
+    }
+
+    /// Judges the tracks that have changed since their trend was stored, and says if there were any.
+    pub async fn refresh_trends(&self, repo: RepoId) -> Result<bool> {
+        let query = select_tracks!("AND judged_revision < revision").bind(repo.0);
+        let stale = query.fetch_all(&self.readers).await?;
+        let any = !stale.is_empty();
+        for row in stale {
+            let Track { id, rules, revision, .. } = track(repo, row)?;
+            let history = self.history(&id, None).await?;
+            let judging = move || to_json(&trend::trend(&history, &rules));
+            let trend = tokio::task::spawn_blocking(judging).await.map_err(super::unreadable)?;
+            // Whoever judged a later revision meanwhile keeps the last word.
+            sqlx::query(
+                "UPDATE tracks SET trend = $3, judged_revision = $2
+                 WHERE id = $1 AND judged_revision < $2",
+            )
+            .bind(id.as_str())
+            .bind(revision)
+            .bind(trend)
+            .execute(&self.writers)
+            .await?;
+        }
+        Ok(any)
+    }
+}

@@ -1,0 +1,72 @@
+//! Reading a track's points.
+
+use super::packed::{WIDTH, unpack};
+use crate::{
+    bench::history::{Heading, History, Point},
+    model::{PointId, TrackId},
+    store::{Result, Store, from_json},
+};
+
+/// A larger history is judged and shown by its newest points.
+const MAX_VALUES: usize = 5_000_000;
+const MAX_POINTS: usize = 10_000;
+
+impl Store {
+    /// Every series. With `until`, as it was when that point arrived.
+    pub async fn history(&self, track: &TrackId, until: Option<PointId>) -> Result<History> {
+        self.columns(track, until, |_| true).await
+    }
+
+    /// The points with that one series, or with no column if the track has no such series.
+    pub async fn series_history(&self, track: &TrackId, name: &str) -> Result<History> {
+        self.columns(track, None, |heading| heading.name == name).await
+    }
+
+    /// The points with every series named `workload` or `workload|…`.
+    pub async fn workload_history(&self, track: &TrackId, workload: &str) -> Result<History> {
+        self.columns(track, None, |heading| heading.workload() == workload).await
+    }
+
+    /// In the order of their commits.
+    pub async fn points(&self, track: &TrackId) -> Result<Vec<Point>> {
+        let query =
+            sqlx::query_scalar("SELECT point FROM points WHERE track_id = $1 ORDER BY place, id");
+        let rows: Vec<String> = query.bind(track.as_str()).fetch_all(&self.readers).await?;
+        rows.iter().map(|point| from_json(point)).collect()
+    }
+
+    pub(super) async fn headings(&self, track: &TrackId) -> Result<Vec<Heading>> {
+        let query = sqlx::query_scalar("SELECT headings FROM tracks WHERE id = $1");
+        let json: Option<String> = query.bind(track.as_str()).fetch_optional(&self.readers).await?;
+        json.map_or_else(|| Ok(Vec::new()), |json| from_json(&json))
+    }
+
+    async fn columns(
+        &self,
+        track: &TrackId,
+        until: Option<PointId>,
+        wanted: impl Fn(&Heading) -> bool,
+    ) -> Result<History> {
+        let mut headings = self.headings(track).await?;
+        let points = (MAX_VALUES / headings.len().max(1)).min(MAX_POINTS);
+        headings.truncate(headings.iter().rposition(&wanted).map_or(0, |last| last + 1));
+        let first = headings.iter().position(&wanted).unwrap_or(0);
+        let headings = headings.split_off(first);
+        let rows: Vec<(String, String)> = sqlx::query_as(
+            "SELECT point, substr(packed, CAST($3 AS INTEGER), CAST($4 AS INTEGER)) FROM points
+             WHERE track_id = $1 AND id <= $2 ORDER BY place DESC, id DESC LIMIT $5",
+        )
+        .bind(track.as_str())
+        .bind(until.map_or(i64::MAX, |id| id.0))
+        .bind((first * WIDTH + 1) as i64)
+        .bind((headings.len() * WIDTH) as i64)
+        .bind(points as i64)
+        .fetch_all(&self.readers)
+        .await?;
+        let rows = rows.into_iter().rev();
+        let rows = rows.map(|(point, packed)| Ok((from_json(&point)?, unpack(&packed)?)));
+        let mut history = History::from_rows(headings, rows.collect::<Result<_>>()?);
+        history.columns.retain(|column| wanted(&column.heading));
+        Ok(history)
+    }
+}

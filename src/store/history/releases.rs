@@ -1,0 +1,54 @@
+//! Which releases a sweep can pass over.
+
+use std::collections::HashSet;
+
+use crate::{
+    bench::history::{Point, PointKind},
+    model::{CheckId, RepoId},
+    plan::{Change, Subject},
+    store::{Result, Store},
+};
+
+/// Releases that every cell has measured, or that are being measured.
+#[derive(Debug, Default)]
+pub struct SettledReleases(HashSet<String>);
+
+impl SettledReleases {
+    pub fn covers(&self, tag: &str) -> bool {
+        self.0.contains(&Point::label_for(tag))
+    }
+}
+
+impl Store {
+    /// Only each cell's current machine counts, so that a new one can be filled in again.
+    pub async fn settled_releases(
+        &self,
+        repo: RepoId,
+        check: &CheckId,
+        series: &str,
+        cells: usize,
+    ) -> Result<SettledReleases> {
+        let mut tracks = self.tracks(repo).await?;
+        tracks.retain(|track| track.key.check == *check && track.key.series == series);
+        tracks.dedup_by(|one, other| one.key.cell == other.key.cell);
+        let mut measured = Vec::new();
+        for track in &tracks {
+            let points = self.points(&track.id).await?.into_iter();
+            let releases =
+                points.filter(|it| it.kind == PointKind::Release && it.excluded.is_none());
+            measured.push(releases.map(|point| point.tag().to_owned()).collect::<HashSet<_>>());
+        }
+        let everywhere =
+            |tag: &&String| measured.iter().filter(|it| it.contains(*tag)).count() >= cells;
+        let mut settled: HashSet<_> =
+            measured.iter().flatten().filter(everywhere).cloned().collect();
+
+        let prefix = Subject::change(repo, Change::Errand(format!("release/{check}/"))).to_string();
+        let query = "SELECT subject FROM subjects WHERE repo_id = $1 AND due_at IS NOT NULL";
+        let live: Vec<String> =
+            sqlx::query_scalar(query).bind(repo.0).fetch_all(&self.readers).await?;
+        let tags = live.iter().filter_map(|name| name.strip_prefix(&prefix)?.split_once('/'));
+        settled.extend(tags.map(|(_, tag)| Point::label_for(tag)));
+        Ok(SettledReleases(settled))
+    }
+}

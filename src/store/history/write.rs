@@ -1,0 +1,152 @@
+//! Adding points, and maintainers' decisions about them.
+
+use super::{TrackKey, packed::pack};
+use crate::{
+    bench::{
+        Round,
+        history::{self, Heading, Point, TooManySeries},
+    },
+    model::{BenchRules, PointId, RepoId, TrackId},
+    plan::{Subject, Topic},
+    store::{Result, Tx, from_json, millis, to_json},
+};
+
+#[derive(Debug, Clone)]
+pub struct NewPoint<'a> {
+    pub key: &'a TrackKey,
+    /// The cell's name and its rules. Without them a track keeps those that it has.
+    pub check: Option<(&'a str, &'a BenchRules)>,
+    /// One source adds one point, however often it is stored.
+    pub source: &'a str,
+    pub point: Point,
+    pub round: &'a Round,
+}
+
+impl Tx {
+    /// The label gets a number if the cell has it already.
+    pub async fn add_point(
+        &mut self,
+        new: NewPoint<'_>,
+    ) -> Result<std::result::Result<PointId, TooManySeries>> {
+        let track = new.key.id();
+        self.lock(new.key.repo).await?;
+        let known = sqlx::query_scalar("SELECT id FROM points WHERE track_id = $1 AND source = $2");
+        let known = known.bind(track.as_str()).bind(new.source);
+        if let Some(id) = known.fetch_optional(&mut *self.tx).await? {
+            return Ok(Ok(PointId(id)));
+        }
+        let stored = sqlx::query_as("SELECT headings, revision FROM tracks WHERE id = $1");
+        let stored: Option<(String, i64)> =
+            stored.bind(track.as_str()).fetch_optional(&mut *self.tx).await?;
+        let (mut headings, revision) = match stored {
+            Some((headings, revision)) => (from_json(&headings)?, revision),
+            None => (Vec::new(), 0),
+        };
+        let values = match history::align(&mut headings, new.round) {
+            Ok(values) => values,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        self.save_track(&new, &headings).await?;
+        let label = self.free_label(new.key, &new.point.label).await?;
+        let point = Point { id: PointId(revision + 1), label, ..new.point };
+        let point = point.with_failures_of(new.round);
+        sqlx::query(
+            "INSERT INTO points (track_id, id, source, label, place, point, packed)
+             VALUES ($1, $2, $3, $4, $5, $6, $7)",
+        )
+        .bind(track.as_str())
+        .bind(point.id.0)
+        .bind(new.source)
+        .bind(&point.label)
+        .bind(point.time.map_or(i64::MIN, millis))
+        .bind(to_json(&point))
+        .bind(pack(&values))
+        .execute(&mut *self.tx)
+        .await?;
+        self.track_changed(new.key.repo, &track).await?;
+        Ok(Ok(point.id))
+    }
+
+    /// Says whether the repository has that point.
+    pub async fn edit_point(
+        &mut self,
+        repo: RepoId,
+        track: &TrackId,
+        id: PointId,
+        edit: impl FnOnce(&mut Point),
+    ) -> Result<bool> {
+        self.lock(repo).await?;
+        let stored: Option<String> = sqlx::query_scalar(
+            "SELECT point FROM points p JOIN tracks t ON t.id = p.track_id
+             WHERE t.repo_id = $1 AND t.id = $2 AND p.id = $3",
+        )
+        .bind(repo.0)
+        .bind(track.as_str())
+        .bind(id.0)
+        .fetch_optional(&mut *self.tx)
+        .await?;
+        let Some(stored) = stored else { return Ok(false) };
+        let mut point = from_json(&stored)?;
+        edit(&mut point);
+        let update = sqlx::query("UPDATE points SET point = $3 WHERE track_id = $1 AND id = $2");
+        update.bind(track.as_str()).bind(id.0).bind(to_json(&point)).execute(&mut *self.tx).await?;
+        self.track_changed(repo, track).await?;
+        Ok(true)
+    }
+
+    async fn save_track(&mut self, new: &NewPoint<'_>, headings: &[Heading]) -> Result<()> {
+        let TrackKey { repo, check, cell, machine, series } = new.key;
+        let unnamed = if cell.is_empty() { check.to_string() } else { format!("{check} ({cell})") };
+        let folder_rules = crate::bench::trend::folder_rules();
+        let (name, rules) = new.check.unwrap_or((&unnamed, &folder_rules));
+        sqlx::query(
+            "INSERT INTO tracks (id, repo_id, check_id, cell, machine, series, name, rules, headings,
+                                 revision, judged_revision, changed_at, trend)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0, 0, 0, '{}')
+             ON CONFLICT (id) DO UPDATE SET headings = $9,
+                 name = CASE WHEN $10 = 1 THEN $7 ELSE tracks.name END,
+                 rules = CASE WHEN $10 = 1 THEN $8 ELSE tracks.rules END",
+        )
+        .bind(new.key.id().as_str())
+        .bind(repo.0)
+        .bind(check.as_str())
+        .bind(cell)
+        .bind(machine.as_str())
+        .bind(series)
+        .bind(name)
+        .bind(to_json(rules))
+        .bind(to_json(&headings))
+        .bind(i64::from(new.check.is_some()))
+        .execute(&mut *self.tx)
+        .await?;
+        Ok(())
+    }
+
+    async fn track_changed(&mut self, repo: RepoId, track: &TrackId) -> Result<()> {
+        sqlx::query("UPDATE tracks SET revision = revision + 1, changed_at = $2 WHERE id = $1")
+            .bind(track.as_str())
+            .bind(millis(self.now))
+            .execute(&mut *self.tx)
+            .await?;
+        self.mark(&Subject::In(repo, Topic::History)).await
+    }
+
+    /// Whether any track of the cell has a point with this label.
+    pub async fn has_label(&mut self, key: &TrackKey, label: &str) -> Result<bool> {
+        let query = sqlx::query(
+            "SELECT 1 FROM points p JOIN tracks t ON t.id = p.track_id
+             WHERE p.label = $4 AND t.repo_id = $1 AND t.check_id = $2 AND t.cell = $3 LIMIT 1",
+        );
+        let query = query.bind(key.repo.0).bind(key.check.as_str()).bind(&key.cell).bind(label);
+        Ok(query.fetch_optional(&mut *self.tx).await?.is_some())
+    }
+
+    async fn free_label(&mut self, key: &TrackKey, wanted: &str) -> Result<String> {
+        let (mut label, mut number) = (wanted.to_owned(), 1);
+        while self.has_label(key, &label).await? {
+            number += 1;
+            label = format!("{wanted}~{number}");
+        }
+        Ok(label)
+    }
+}
