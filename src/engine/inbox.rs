@@ -1,6 +1,9 @@
 //! Reading stored deliveries. Each marks subjects due or adds a fact, and calls nobody.
 
-use std::time::Duration;
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    time::Duration,
+};
 
 use super::{Engine, Result, task::Wake};
 use crate::{
@@ -11,7 +14,7 @@ use crate::{
     model::{DeliveryId, InstallationId, RepoId, Sha},
     plan::{Ask, Change, Origin, Press, RunRef, Subject, Topic, Words},
     slash,
-    store::{Lease, Repo, Sighting, Tx},
+    store::{Delivery, Lease, Repo, Sighting, Tx},
 };
 
 const BATCH: u32 = 64;
@@ -19,19 +22,22 @@ const BATCH: u32 = 64;
 impl Engine {
     pub(super) async fn read_inbox(&self, lease: &Lease, wake: &Wake) -> Result<()> {
         let mut hints = Vec::new();
-        for guid in self.store.unread_deliveries(BATCH).await? {
-            let Some(delivery) = self.store.unread_delivery(&guid).await? else { continue };
-            let hint = webhook::read(&delivery.event, &delivery.body).unwrap_or_else(|error| {
-                tracing::warn!(delivery = %guid, event = delivery.event, %error, "ignoring a delivery");
+        for Delivery { guid, event, body } in self.store.unread_deliveries(BATCH).await? {
+            let hint = webhook::read(&event, &body).unwrap_or_else(|error| {
+                tracing::warn!(delivery = %guid, event, %error, "ignoring a delivery");
                 None
             });
-            tracing::debug!(delivery = %guid, event = delivery.event, "read a delivery");
+            let repository = match &hint {
+                Some(Hint::Repository { repository, .. }) => Some(repository.full_name.as_str()),
+                _ => None,
+            };
+            tracing::info!(delivery = %guid, event, repository, "read a delivery");
             hints.push((guid, hint));
         }
         if hints.len() == BATCH as usize {
             wake.at(self.now());
         }
-        if self.take_hints(lease, &hints).await.is_ok() {
+        if hints.is_empty() || self.take_hints(lease, &hints).await.is_ok() {
             return Ok(());
         }
         // One by one, so that a poisoned delivery holds up no other.
@@ -49,18 +55,23 @@ impl Engine {
 
     async fn take_hints(&self, lease: &Lease, hints: &[(DeliveryId, Option<Hint>)]) -> Result<()> {
         let mut tx = self.store.fenced(lease).await?;
+        let mut repos = HashMap::new();
         for (guid, hint) in hints {
             match hint {
                 Some(Hint::Repository { installation, repository, news }) => {
-                    if let Some(repo) = self.known(&mut tx, *installation, repository).await? {
-                        self.take_news(&mut tx, guid, &repo, news).await?;
+                    let told = (*installation, repository);
+                    if let Entry::Vacant(unknown) = repos.entry(told) {
+                        unknown.insert(self.known(&mut tx, *installation, repository).await?);
+                    }
+                    if let Some(repo) = &repos[&told] {
+                        self.take_news(&mut tx, guid, repo, news).await?;
                     }
                 }
                 Some(Hint::Installations) => tx.touch(&Subject::App).await?,
                 None => {}
             }
-            tx.delivery_read(guid).await?;
         }
+        tx.deliveries_read(&hints.iter().map(|(guid, _)| guid).collect::<Vec<_>>()).await?;
         Ok(tx.commit().await?)
     }
 

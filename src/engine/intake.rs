@@ -15,14 +15,14 @@ pub(super) struct Intake(mpsc::Sender<(Delivery, Receipt)>);
 
 impl Intake {
     /// The writer ends when the intake is dropped.
-    pub fn start(store: Store, nudge: Arc<Notify>) -> Self {
+    pub fn start(store: Store, limit: u32, nudge: Arc<Notify>) -> Self {
         let (sender, mut receiver) = mpsc::channel::<(Delivery, Receipt)>(BATCH);
         tokio::spawn(async move {
             let mut batch = Vec::new();
+            let mut writer = Writer { store, limit, room: 0 };
             while receiver.recv_many(&mut batch, BATCH).await > 0 {
                 let (deliveries, receipts): (Vec<_>, Vec<_>) = batch.drain(..).unzip();
-                let stored =
-                    store.store_deliveries(deliveries).await.map_err(|error| error.to_string());
+                let stored = writer.write(deliveries).await.map_err(|error| error.to_string());
                 for receipt in receipts {
                     // A sender that has hung up gets no answer, and the delivery is kept all the same.
                     receipt.send(stored.clone()).unwrap_or(());
@@ -31,6 +31,29 @@ impl Intake {
             }
         });
         Self(sender)
+    }
+}
+
+struct Writer {
+    store: Store,
+    limit: u32,
+    /// How many more may be stored before the unread are counted again.
+    room: i64,
+}
+
+impl Writer {
+    /// What a full inbox refuses is taken from GitHub's log once there is room.
+    async fn write(&mut self, deliveries: Vec<Delivery>) -> Result<()> {
+        if self.room <= 0 {
+            // Only a share of what is free, as other replicas fill the inbox too.
+            let free = i64::from(self.limit) - self.store.unread_count().await?;
+            self.room = free.min(i64::from(self.limit / 20 + 1));
+        }
+        if self.room <= 0 {
+            return Err(Error::Other(format!("the inbox is full: {} are unread", self.limit)));
+        }
+        self.room -= deliveries.len() as i64;
+        Ok(self.store.store_deliveries(deliveries).await?)
     }
 }
 

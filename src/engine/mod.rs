@@ -50,8 +50,16 @@ pub struct Engine {
 impl Engine {
     /// Opens the database and marks the App due. Nothing is done until the engine is run or drained.
     pub async fn open(settings: Settings, clock: Clock) -> anyhow::Result<Arc<Self>> {
+        Self::open_over(Transport::new()?, settings, clock).await
+    }
+
+    pub async fn open_over(
+        transport: Transport,
+        settings: Settings,
+        clock: Clock,
+    ) -> anyhow::Result<Arc<Self>> {
         let app = settings.app.clone().context("the App has not been set up")?;
-        let github = GitHub::new(Transport::new()?, &settings.github_api_url, &app, clock.clone())?;
+        let github = GitHub::new(transport, &settings.github_api_url, &app, clock.clone())?;
         let url = match &settings.database_url {
             Some(url) => url.expose_secret().into(),
             None => Store::sqlite_url(&settings.data_dir),
@@ -63,7 +71,7 @@ impl Engine {
             mirrors: Mirrors::new(settings.data_dir.join("mirrors"), settings.mirror_bytes),
             policies: rules::Policies::default(),
             metrics: metrics::Metrics::default(),
-            intake: intake::Intake::start(store.clone(), nudge.clone()),
+            intake: intake::Intake::start(store.clone(), settings.inbox_limit, nudge.clone()),
             pulse: worker::Pulse::new(clock.now()),
             nudge,
             settings,

@@ -21,6 +21,7 @@ use super::{
     task::{Task, Wake},
 };
 use crate::{
+    github::Pace,
     model::RepoId,
     plan::{Subject, Topic},
     store::{self, LEASE, Lease},
@@ -28,7 +29,8 @@ use crate::{
 
 const CONCURRENT_PASSES: usize = 24;
 
-/// A slow repository takes no more than this, so it holds up no other.
+/// A slow repository takes no more than this, so it holds up no other. Publishing may take as
+/// many again, so that it does not wait for slow gates.
 const PASSES_PER_REPO: usize = 4;
 
 /// How soon another replica's mark, or a wake-up, is noticed.
@@ -42,7 +44,7 @@ const MAX_FAILURES: u32 = 150;
 /// How long passes under way get to finish at shutdown.
 const DRAIN_LIMIT: Duration = Duration::from_secs(25);
 
-/// When the worker last looked for work.
+/// When the worker last got through a look for work.
 #[derive(Debug)]
 pub(super) struct Pulse(AtomicI64);
 
@@ -58,21 +60,18 @@ impl Engine {
         let mut passes = JoinSet::new();
         let mut repos = HashMap::new();
         while !shutdown.is_cancelled() {
-            self.pulse.0.store(self.now().as_second(), Ordering::Relaxed);
             while let Some(ended) = passes.try_join_next_with_id() {
                 repos.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id));
             }
-            if passes.len() < CONCURRENT_PASSES {
-                match self.store.claim(&busy(repos.values())).await {
-                    Ok(Some(lease)) => {
-                        let (engine, repo) = (self.clone(), lease.subject.repo());
-                        let pass = passes.spawn(async move { engine.work(&lease).await });
-                        repos.insert(pass.id(), repo);
-                        continue;
-                    }
-                    Ok(None) => {}
-                    Err(error) => tracing::error!(%error, "cannot look for work"),
+            match self.claim_beside(repos.values().copied().collect()).await {
+                Ok(Some(lease)) => {
+                    let (engine, repo) = (self.clone(), lease.subject.repo());
+                    let pass = passes.spawn(async move { engine.work(&lease).await });
+                    repos.insert(pass.id(), repo);
+                    continue;
                 }
+                Ok(None) => {}
+                Err(error) => tracing::error!(%error, "cannot look for work"),
             }
             tokio::select! {
                 Some(ended) = passes.join_next_with_id() => {
@@ -90,9 +89,20 @@ impl Engine {
         }
     }
 
+    /// `under_way` has the repository of each pass that this replica is making.
+    async fn claim_beside(&self, under_way: Vec<Option<RepoId>>) -> Result<Option<Lease>> {
+        let [busy, full] = [1, 2].map(|shares| crowded(&under_way, shares * PASSES_PER_REPO));
+        let lease = match under_way.len() < CONCURRENT_PASSES {
+            true => self.store.claim(&busy, &full).await?,
+            false => None,
+        };
+        self.pulse.0.store(self.now().as_second(), Ordering::Relaxed);
+        Ok(lease)
+    }
+
     /// Works on one due subject, if there is one.
     pub async fn step(&self) -> Result<Option<Subject>> {
-        let Some(lease) = self.store.claim(&[]).await? else { return Ok(None) };
+        let Some(lease) = self.claim_beside(Vec::new()).await? else { return Ok(None) };
         self.work(&lease).await;
         Ok(Some(lease.subject))
     }
@@ -164,7 +174,14 @@ impl Engine {
             // Counted as a failure, so that it is resumed when the repository is back.
             return Err(Error::Other("the repository is out of reach".into()));
         };
-        let task = Task { engine: self, lease, wake, api: self.api(&repo), repo };
+        // Work that is under way is brought to its conclusion from the reserve.
+        let pace = match topic {
+            Topic::Change(_) if self.store.has_live_runs(&lease.subject).await? => Pace::Conclusion,
+            _ => Pace::Normal,
+        };
+        let held = lease.clone();
+        let api = self.api(&repo).paced(pace).writing_until(move || held.held_until());
+        let task = Task { engine: self, lease, wake, api, repo };
         match topic {
             Topic::Sweep => sweep::repository(&task).await,
             Topic::History => super::history::reconcile(&task).await,
@@ -174,10 +191,7 @@ impl Engine {
     }
 }
 
-fn busy<'a>(working_in: impl Iterator<Item = &'a Option<RepoId>>) -> Vec<RepoId> {
-    let mut passes = HashMap::<RepoId, usize>::new();
-    for repo in working_in.flatten() {
-        *passes.entry(*repo).or_default() += 1;
-    }
-    passes.into_iter().filter(|(_, n)| *n >= PASSES_PER_REPO).map(|(repo, _)| repo).collect()
+fn crowded(under_way: &[Option<RepoId>], passes: usize) -> Vec<RepoId> {
+    let repos = || under_way.iter().flatten().copied();
+    repos().filter(|repo| repos().filter(|other| other == repo).count() >= passes).collect()
 }

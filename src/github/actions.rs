@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, io::Write, time::Duration};
 
 use http::{Method, StatusCode};
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{RepoApi, Result, escape, transport::Sink};
@@ -12,7 +12,7 @@ use crate::model::{ArtifactId, DispatchId, RunId};
 
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_mins(10);
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Run {
     pub id: RunId,
     pub status: Option<Status>,
@@ -22,7 +22,7 @@ pub struct Run {
     pub run_started_at: Option<Timestamp>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     InProgress,
@@ -33,7 +33,7 @@ pub enum Status {
 
 /// Of several jobs' conclusions the greatest counts: a failure explains more than a success, and
 /// a job that did not run to its end leaves the reports incomplete.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RunConclusion {
     Success,

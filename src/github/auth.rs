@@ -79,14 +79,14 @@ impl GitHub {
     }
 
     pub fn as_app(self: &Arc<Self>) -> Api {
-        Api { github: self.clone(), identity: self.app.clone(), pace: Pace::Normal }
+        Api { github: self.clone(), identity: self.app.clone(), pace: Pace::Normal, mandate: None }
     }
 
     pub fn as_installation(self: &Arc<Self>, id: InstallationId) -> Api {
         let mut installations = self.installations.lock().expect("no panic under this lock");
         let new = || Arc::new(Identity { installation: Some(id), ..Identity::default() });
         let identity = installations.entry(id).or_insert_with(new).clone();
-        Api { github: self.clone(), identity, pace: Pace::Normal }
+        Api { github: self.clone(), identity, pace: Pace::Normal, mandate: None }
     }
 
     /// What each installation has left of its hourly allowance, as last seen.

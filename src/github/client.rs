@@ -3,12 +3,13 @@
 use std::{ops::Deref, sync::Arc};
 
 use http::{HeaderValue, Method, Request, StatusCode, header};
+use jiff::Timestamp;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use secrecy::ExposeSecret as _;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    Error, GitHub, Pace, Result,
+    Error, GitHub, Pace, REQUEST_TIMEOUT, Result,
     auth::Identity,
     cache::Cached,
     transport::{Answer, Sink},
@@ -30,6 +31,8 @@ pub struct Api {
     pub(super) github: Arc<GitHub>,
     pub(super) identity: Arc<Identity>,
     pub(super) pace: Pace,
+    /// Tells until when we have the right to write.
+    pub(super) mandate: Option<Arc<dyn Fn() -> Timestamp + Send + Sync>>,
 }
 
 /// Requests about one repository.
@@ -134,6 +137,12 @@ impl Api {
         let mut may_renew_token = self.identity.installation.is_some();
         loop {
             let request = self.request(&method, path, body.as_deref(), etag.as_ref()).await?;
+            // At the last moment, as getting the token may have taken long.
+            let latest_end = self.github.clock.now() + REQUEST_TIMEOUT;
+            if method != Method::GET && self.mandate.as_ref().is_some_and(|end| end() < latest_end)
+            {
+                return Err(Error::Lapsed);
+            }
             let answer = self.github.transport.send_into(request, sink.as_deref_mut()).await?;
             tracing::debug!(%method, path, status = answer.status.as_u16(), "GitHub answered");
             quota().observe(&answer, self.github.clock.now())?;
@@ -186,6 +195,12 @@ fn next_page(path: &str, answer: &Answer) -> Option<String> {
 impl RepoApi {
     pub fn paced(&self, pace: Pace) -> Self {
         Self { api: self.api.clone().paced(pace), name: self.name.clone() }
+    }
+
+    /// A write is sent only if it will have ended, one way or the other, by the time `end` gives.
+    pub fn writing_until(mut self, end: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
+        self.api.mandate = Some(Arc::new(end));
+        self
     }
 
     /// `rest` is empty or starts with a slash.

@@ -1,13 +1,13 @@
 //! Comments on a pull request.
 
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{RepoApi, Result};
 use crate::model::{CommentId, Login, PrNumber};
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Comment {
     pub id: CommentId,
     pub body: Option<String>,
@@ -16,7 +16,7 @@ pub struct Comment {
     pub updated_at: Option<Timestamp>,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct User {
     pub login: Login,
     #[serde(rename = "type")]

@@ -14,6 +14,8 @@ pub enum Error {
     /// Kept apart so that a missing installation is never taken for a missing file.
     #[error("the installation got no token: {0}")]
     NoToken(Box<Error>),
+    #[error("the request was not sent, as the lease might not have outlasted it")]
+    Lapsed,
     /// The request may or may not have had its effect.
     #[error("no usable answer from GitHub: {0}")]
     Lost(String),

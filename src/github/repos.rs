@@ -2,7 +2,7 @@
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Error, Page, RepoApi, Result, escape, found};
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
     policy::Role,
 };
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Repository {
     pub id: RepoId,
     pub full_name: RepoName,
@@ -166,7 +166,10 @@ impl RepoApi {
             }
             other => found(other)?,
         };
-        let Some(entry) = entry else { return Ok(None) };
+        let Some(entry) = entry else {
+            // A repository that is out of reach answers 404 too.
+            return self.repository().await.map(|_| None);
+        };
         let (Some("base64"), Some(content)) =
             (entry["encoding"].as_str(), entry["content"].as_str())
         else {

@@ -1,7 +1,7 @@
 //! Deliveries: their signature, and the little that we take from them.
 
 use hmac::{Hmac, KeyInit as _, Mac as _};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
 use super::{Comment, Repository, Run, User};
@@ -57,13 +57,34 @@ pub fn is_signed(secret: &[u8], body: &[u8], signature: &[u8]) -> bool {
         .is_ok_and(|mac| mac.chain_update(body).verify_slice(&digest).is_ok())
 }
 
-/// Fails for a body that is no JSON object.
-pub fn action(body: &str) -> serde_json::Result<Option<String>> {
+#[derive(Debug, thiserror::Error)]
+pub enum Unusable {
+    #[error("the payload is not a JSON object")]
+    NotJson,
+    #[error("the event is of no concern to us")]
+    Irrelevant,
+    /// Only the place is told, as serde's own message quotes the payload.
+    #[error("the payload does not fit its event at line {}, column {}", .0.line(), .0.column())]
+    Misshapen(serde_json::Error),
+}
+
+/// The payload with only the fields that [`read`] takes: some hundred bytes of its tens of thousands.
+pub fn essence(event: &str, body: &[u8]) -> Result<String, Unusable> {
     #[derive(Deserialize)]
     struct Envelope {
         action: Option<String>,
     }
-    Ok(serde_json::from_str::<Envelope>(body)?.action)
+    let (action, payload) = match serde_json::from_slice::<Payload>(body) {
+        Ok(payload) => (payload.action.clone(), serde_json::to_string(&payload)),
+        Err(error) => {
+            let envelope: Envelope = serde_json::from_slice(body).map_err(|_| Unusable::NotJson)?;
+            (envelope.action, Err(error))
+        }
+    };
+    match is_relevant(event, action.as_deref()) {
+        true => payload.map_err(Unusable::Misshapen),
+        false => Err(Unusable::Irrelevant),
+    }
 }
 
 /// What a delivery tells us.
@@ -88,7 +109,7 @@ pub enum News {
     Run(Run),
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Payload {
     action: Option<String>,
     installation: Option<Installed>,
@@ -109,30 +130,33 @@ struct Payload {
     workflow_run: Option<Run>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Installed {
     id: InstallationId,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Numbered {
     number: PrNumber,
-    pull_request: Option<serde::de::IgnoredAny>,
+    pull_request: Option<Present>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
+struct Present {}
+
+#[derive(Serialize, Deserialize)]
 struct Group {
     head_sha: Sha,
     base_ref: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Checked {
     head_sha: Sha,
     name: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Requested {
     identifier: String,
 }

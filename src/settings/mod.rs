@@ -30,6 +30,10 @@ pub struct Settings {
     /// How long finished work and its evidence are kept.
     pub retention: Duration,
     pub mirror_bytes: u64,
+    /// What is stored of one check's result, at most.
+    pub evidence_bytes: u64,
+    /// With this many deliveries unread, more are refused.
+    pub inbox_limit: u32,
     pub metrics: MetricsAccess,
     pub slack_webhook_url: Option<SecretString>,
     pub log_format: LogFormat,
@@ -71,7 +75,7 @@ impl Settings {
         let owners = source.text("allowed_owners").unwrap_or_default();
         Ok(Self {
             listen: source.parse_or("listen", "127.0.0.1:8080", str::parse)?,
-            database_url: source.secret("database_url"),
+            database_url: source.parse("database_url", database_address)?,
             public_url: source.parse("public_url", web_address)?,
             github_api_url: github_api_url.unwrap_or_else(|| api_of(&github_url)),
             github_url,
@@ -84,8 +88,9 @@ impl Settings {
                 .collect(),
             sweep_interval: source.parse_or("sweep_interval", "60s", period)?,
             retention: source.parse_or("retention", "180d", period)?,
-            mirror_bytes: u64::from(source.parse_or("mirror_mib", "10240", str::parse::<u32>)?)
-                << 20,
+            mirror_bytes: source.parse_or("mirror_mib", "10240", mebibytes)?,
+            evidence_bytes: source.parse_or("evidence_mib", "32", mebibytes)?,
+            inbox_limit: source.parse_or("inbox_limit", "200000", count)?,
             metrics: match source.secret("metrics_token") {
                 Some(token) => MetricsAccess::Token(token),
                 None if source.parse_or("metrics_public", "false", str::parse)? => {
@@ -144,6 +149,24 @@ fn web_address(text: &str) -> Result<Url, &'static str> {
     Url::parse(text).ok().filter(is_plain).ok_or("write an address such as `https://example.com`")
 }
 
+fn database_address(text: &str) -> Result<SecretString, &'static str> {
+    let is_known = |url: Url| matches!(url.scheme(), "postgres" | "postgresql" | "sqlite");
+    let hint = "write `postgres://USER:PASSWORD@HOST/DATABASE`, with the password percent-encoded";
+    Url::parse(text).is_ok_and(is_known).then(|| text.into()).ok_or(hint)
+}
+
+fn count(text: &str) -> Result<u32, &'static str> {
+    text.parse().ok().filter(|count| *count > 0).ok_or("write a whole number from 1")
+}
+
+fn mebibytes(text: &str) -> Result<u64, &'static str> {
+    Ok(u64::from(count(text)?) << 20)
+}
+
+fn text_of(file: &str) -> std::io::Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&std::fs::read(file)?).0.into())
+}
+
 fn period(text: &str) -> Result<Duration, &'static str> {
     let sensible = Duration::from_millis(100)..=Duration::from_hours(24 * 36_500);
     humantime::parse_duration(text)
@@ -154,7 +177,7 @@ fn period(text: &str) -> Result<Duration, &'static str> {
 
 fn app_credentials(source: &Source) -> Result<Option<AppCredentials>, Error> {
     let id = source.parse("app_id", str::parse)?.map(AppId);
-    let private_key = source.parse("private_key_file", std::fs::read_to_string::<&str>)?;
+    let private_key = source.parse("private_key_file", text_of)?;
     let missing = |key| Err(Error::Incomplete { missing: key });
     match (id, private_key, source.secret("webhook_secret")) {
         (None, None, None) => Ok(None),

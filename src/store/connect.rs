@@ -53,6 +53,8 @@ impl Store {
 async fn pool(url: &str, size: u32, setup: &'static str) -> Result<AnyPool> {
     let options = AnyPoolOptions::new()
         .max_connections(size)
+        // Only a connection over a network can have died while it was idle.
+        .test_before_acquire(!url.starts_with("sqlite:"))
         .acquire_timeout(ACQUIRE_TIMEOUT)
         .after_connect(move |connection, _| {
             Box::pin(async move { connection.execute(sqlx::raw_sql(setup)).await.map(drop) })

@@ -1,11 +1,12 @@
 //! Deliveries, stored before they are answered.
 
 use jiff::Timestamp;
+use sqlx::AssertSqlSafe;
 
 use super::{Result, Store, Tx, millis, timestamp};
 use crate::{model::DeliveryId, plan::Subject};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Delivery {
     pub guid: DeliveryId,
     pub event: String,
@@ -17,25 +18,32 @@ const MAX_ATTEMPTS: i64 = 5;
 
 impl Store {
     /// One commit for all of them. Those that are known already are left as they are.
-    pub async fn store_deliveries(&self, deliveries: Vec<Delivery>) -> Result<()> {
+    pub async fn store_deliveries(&self, mut deliveries: Vec<Delivery>) -> Result<()> {
+        // PostgreSQL refuses a statement that meets one row twice.
+        deliveries.sort_by(|one, other| one.guid.cmp(&other.guid));
+        deliveries.dedup_by(|one, other| one.guid == other.guid);
+        let row = |n| format!("($1, ${n}, ${}, ${})", n + 1, n + 2);
+        let rows: Vec<String> = (3..).step_by(3).take(deliveries.len()).map(row).collect();
+        let insert = sqlx::query(AssertSqlSafe(format!(
+            "INSERT INTO deliveries (received_at, guid, event, body) VALUES {}
+             ON CONFLICT (guid) DO UPDATE SET body = excluded.body, attempts = 0
+             WHERE deliveries.attempts >= $2",
+            rows.join(", "),
+        )));
         let mut tx = self.begin().await?;
         // First, as the inbox's reader takes this row before the deliveries too.
         tx.mark(&Subject::Inbox).await?;
+        let mut insert = insert.persistent(false).bind(millis(tx.now)).bind(MAX_ATTEMPTS);
         for Delivery { guid, event, body } in deliveries {
-            sqlx::query(
-                "INSERT INTO deliveries (guid, event, received_at, body) VALUES ($1, $2, $3, $4)
-                 ON CONFLICT (guid) DO UPDATE SET body = excluded.body, attempts = 0
-                 WHERE deliveries.attempts >= $5",
-            )
-            .bind(guid.as_str())
-            .bind(event)
-            .bind(millis(tx.now))
-            .bind(body)
-            .bind(MAX_ATTEMPTS)
-            .execute(&mut *tx.tx)
-            .await?;
+            insert = insert.bind(guid.to_string()).bind(event).bind(body);
         }
+        insert.execute(&mut *tx.tx).await?;
         tx.commit().await
+    }
+
+    pub async fn unread_count(&self) -> Result<i64> {
+        let query = sqlx::query_scalar("SELECT COUNT(*) FROM deliveries WHERE body IS NOT NULL");
+        Ok(query.fetch_one(&self.readers).await?)
     }
 
     pub async fn has_delivery(&self, guid: &DeliveryId) -> Result<bool> {
@@ -43,25 +51,17 @@ impl Store {
         Ok(query.fetch_optional(&self.readers).await?.is_some())
     }
 
-    /// Oldest first, behind those that have not failed yet. Without their bodies, which can be large.
-    pub async fn unread_deliveries(&self, limit: u32) -> Result<Vec<DeliveryId>> {
-        let guids: Vec<String> = sqlx::query_scalar(
-            "SELECT guid FROM deliveries WHERE body IS NOT NULL ORDER BY attempts, received_at LIMIT $1",
+    /// Oldest first, behind those that have not failed yet.
+    pub async fn unread_deliveries(&self, limit: u32) -> Result<Vec<Delivery>> {
+        let rows: Vec<(String, String, String)> = sqlx::query_as(
+            "SELECT guid, event, body FROM deliveries WHERE body IS NOT NULL
+             ORDER BY attempts, received_at LIMIT $1",
         )
         .bind(i64::from(limit))
         .fetch_all(&self.readers)
         .await?;
-        Ok(guids.into_iter().map(DeliveryId::new).collect())
-    }
-
-    pub async fn unread_delivery(&self, guid: &DeliveryId) -> Result<Option<Delivery>> {
-        let row: Option<(String, String)> = sqlx::query_as(
-            "SELECT event, body FROM deliveries WHERE guid = $1 AND body IS NOT NULL",
-        )
-        .bind(guid.as_str())
-        .fetch_optional(&self.readers)
-        .await?;
-        Ok(row.map(|(event, body)| Delivery { guid: guid.clone(), event, body }))
+        let delivery = |(guid, event, body)| Delivery { guid: DeliveryId::new(guid), event, body };
+        Ok(rows.into_iter().map(delivery).collect())
     }
 
     pub async fn oldest_unread_delivery(&self) -> Result<Option<Timestamp>> {
@@ -75,9 +75,14 @@ impl Store {
 }
 
 impl Tx {
-    pub async fn delivery_read(&mut self, guid: &DeliveryId) -> Result<()> {
-        let query = sqlx::query("UPDATE deliveries SET body = NULL WHERE guid = $1");
-        query.bind(guid.as_str()).execute(&mut *self.tx).await?;
+    /// `guids` is not empty.
+    pub async fn deliveries_read(&mut self, guids: &[&DeliveryId]) -> Result<()> {
+        let places: Vec<String> = (1..=guids.len()).map(|n| format!("${n}")).collect();
+        let sql =
+            format!("UPDATE deliveries SET body = NULL WHERE guid IN ({})", places.join(", "));
+        let update = sqlx::query(AssertSqlSafe(sql)).persistent(false);
+        let update = guids.iter().fold(update, |update, guid| update.bind(guid.to_string()));
+        update.execute(&mut *self.tx).await?;
         Ok(())
     }
 

@@ -38,6 +38,13 @@ impl Store {
         Ok(query.bind(repo.0).bind(millis(since)).fetch_optional(&self.readers).await?.is_some())
     }
 
+    pub async fn has_live_runs(&self, subject: &Subject) -> Result<bool> {
+        let query = sqlx::query(
+            "SELECT 1 FROM jobs WHERE subject = $1 AND phase IN ('awaiting_runner', 'running') LIMIT 1",
+        );
+        Ok(query.bind(subject.to_string()).fetch_optional(&self.readers).await?.is_some())
+    }
+
     /// Lowest run first.
     pub async fn sightings(&self, subject: &Subject) -> Result<Vec<(JobId, RunRef)>> {
         let rows: Vec<(String, i64, i64)> = sqlx::query_as(

@@ -1,6 +1,9 @@
 //! The right to work on a subject. Each claim raises its epoch, which fences the last holder out.
 
-use std::time::Duration;
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use jiff::Timestamp;
 use serde::{Serialize, de::DeserializeOwned};
@@ -11,7 +14,7 @@ use crate::{
     plan::{Origin, Subject},
 };
 
-/// Longer than a request to GitHub may take, which starts only right after a renewal.
+/// Longer than a request to GitHub may take: a write starts only if the lease will outlast it.
 pub const LEASE: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Clone)]
@@ -22,6 +25,8 @@ pub struct Lease {
     pub failures: u32,
     pub ended: bool,
     pub touched_at: Option<Timestamp>,
+    /// Clones share it.
+    until: Arc<Mutex<Timestamp>>,
     epoch: i64,
     marks: i64,
     origin: Option<String>,
@@ -29,6 +34,11 @@ pub struct Lease {
 }
 
 impl Lease {
+    /// Before this, nobody else can claim the subject.
+    pub fn held_until(&self) -> Timestamp {
+        *self.until.lock().expect("no panic under this lock")
+    }
+
     pub fn origin(&self) -> Result<Option<Origin>> {
         self.origin.as_deref().map(from_json).transpose()
     }
@@ -42,17 +52,20 @@ impl Lease {
 type Claimed = (i64, i64, i64, i64, i64, Option<i64>, Option<String>, Option<String>);
 
 impl Store {
-    /// The most urgent due subject. In a `busy` repository, only relaying is taken on.
-    pub async fn claim(&self, busy: &[RepoId]) -> Result<Option<Lease>> {
-        let busy: String = busy.iter().map(|repo| format!(",{repo},")).collect();
+    /// The most urgent due subject. In a `busy` repository only relaying is taken on, and in a
+    /// `full` one nothing.
+    pub async fn claim(&self, busy: &[RepoId], full: &[RepoId]) -> Result<Option<Lease>> {
+        let listed =
+            |repos: &[RepoId]| repos.iter().map(|id| format!(",{id},")).collect::<String>();
         let due: Vec<String> = sqlx::query_scalar(
             "SELECT subject FROM subjects
              WHERE due_at <= $1 AND leased_until <= $1
-               AND (urgency = 0 OR $2 NOT LIKE '%,' || CAST(repo_id AS TEXT) || ',%')
+               AND (CASE WHEN urgency = 0 THEN $3 ELSE $2 END) NOT LIKE '%,' || CAST(repo_id AS TEXT) || ',%'
              ORDER BY urgency, due_at, subject LIMIT 8",
         )
         .bind(millis(self.clock.now()))
-        .bind(busy)
+        .bind(listed(busy))
+.bind(listed(full))
         .fetch_all(&self.readers)
         .await?;
         for subject in due {
@@ -65,6 +78,7 @@ impl Store {
 
     async fn try_claim(&self, subject: &str) -> Result<Option<Lease>> {
         let mut tx = self.begin().await?;
+        let until = tx.now + LEASE;
         let claimed: Option<Claimed> = sqlx::query_as(
             "UPDATE subjects SET epoch = epoch + 1, leased_until = $3
              WHERE subject = $1 AND due_at <= $2 AND leased_until <= $2
@@ -72,7 +86,7 @@ impl Store {
         )
         .bind(subject)
         .bind(millis(tx.now))
-        .bind(millis(tx.now + LEASE))
+        .bind(millis(until))
         .fetch_optional(&mut *tx.tx)
         .await?;
         tx.commit().await?;
@@ -86,6 +100,7 @@ impl Store {
             failures: failures as u32,
             ended: ended != 0,
             touched_at: touched_at.map(timestamp).transpose()?,
+            until: Arc::new(Mutex::new(until)),
             epoch,
             marks,
             origin,
@@ -100,14 +115,19 @@ impl Store {
         if let Some(repo) = lease.subject.repo() {
             tx.lock(repo).await?;
         }
+        let until = self.clock.now() + LEASE;
         let renewed =
             sqlx::query("UPDATE subjects SET leased_until = $3 WHERE subject = $1 AND epoch = $2")
                 .bind(lease.subject.to_string())
                 .bind(lease.epoch)
-                .bind(millis(self.clock.now() + LEASE))
+                .bind(millis(until))
                 .execute(&mut *tx.tx)
                 .await?;
-        if renewed.rows_affected() == 1 { Ok(tx) } else { Err(Error::LeaseLost) }
+        if renewed.rows_affected() != 1 {
+            return Err(Error::LeaseLost);
+        }
+        *lease.until.lock().expect("no panic under this lock") = until;
+        Ok(tx)
     }
 
     pub async fn renew(&self, lease: &Lease) -> Result<()> {

@@ -33,11 +33,16 @@ impl Tx {
     }
 
     pub async fn mark_as(&mut self, subject: &Subject, urgency: Urgency) -> Result<()> {
+        self.raise(subject, urgency, false).await
+    }
+
+    async fn raise(&mut self, subject: &Subject, urgency: Urgency, touched: bool) -> Result<()> {
         sqlx::query(
-            "INSERT INTO subjects (subject, repo_id, marks, due_at, urgency, updated_at)
-             VALUES ($1, $2, 1, $3, $4, $3)
+            "INSERT INTO subjects (subject, repo_id, marks, due_at, urgency, updated_at, touched_at)
+             VALUES ($1, $2, 1, $3, $4, $3, $5)
              ON CONFLICT (subject) DO UPDATE SET
                  marks = subjects.marks + 1,
+                 touched_at = COALESCE($5, subjects.touched_at),
                  urgency = CASE WHEN subjects.due_at <= $3 AND subjects.urgency < $4
                                 THEN subjects.urgency ELSE $4 END,
                  due_at = CASE WHEN subjects.due_at <= $3 THEN subjects.due_at ELSE $3 END",
@@ -46,6 +51,7 @@ impl Tx {
         .bind(repo_column(subject))
         .bind(millis(self.now))
         .bind(urgency as i64)
+        .bind(touched.then(|| millis(self.now)))
         .execute(&mut *self.tx)
         .await?;
         Ok(())
@@ -69,13 +75,7 @@ impl Tx {
 
     /// Marks a subject on which someone has just acted.
     pub async fn touch(&mut self, subject: &Subject) -> Result<()> {
-        self.mark(subject).await?;
-        sqlx::query("UPDATE subjects SET touched_at = $2 WHERE subject = $1")
-            .bind(subject.to_string())
-            .bind(millis(self.now))
-            .execute(&mut *self.tx)
-            .await?;
-        Ok(())
+        self.raise(subject, Urgency::of(subject), true).await
     }
 
     /// Marks a merge group that has left the queue. No late delivery brings it back.

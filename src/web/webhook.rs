@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::{
-    body::{Body, to_bytes},
+    body::{Body, Bytes, to_bytes},
     extract::State,
     http::{HeaderMap, StatusCode, header},
 };
@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 
 use crate::{
     engine::Engine,
-    github::webhook::{self, MAX_DELIVERY_BYTES},
+    github::webhook::{self, MAX_DELIVERY_BYTES, Unusable},
     model::DeliveryId,
     store::Delivery,
 };
@@ -46,7 +46,7 @@ pub async fn receive(
         let turn = if is_large { LARGE_BODIES.acquire().await.ok() } else { None };
         (turn, to_bytes(body, MAX_DELIVERY_BYTES).await)
     };
-    let (_turn, body) = tokio::time::timeout(READ_TIMEOUT, read)
+    let (turn, body) = tokio::time::timeout(READ_TIMEOUT, read)
         .await
         .map_err(|_| (StatusCode::REQUEST_TIMEOUT, "the body took too long\n"))?;
     let body = body.map_err(|_| TOO_LARGE)?;
@@ -62,10 +62,17 @@ pub async fn receive(
     };
     let is_form = text(header::CONTENT_TYPE.as_str())
         .is_some_and(|kind| kind.starts_with("application/x-www-form-urlencoded"));
-    let body = payload(body.into(), is_form).ok_or(NOT_JSON)?;
-    if !webhook::is_relevant(event, webhook::action(&body).map_err(|_| NOT_JSON)?.as_deref()) {
-        return Ok((StatusCode::OK, "ignored\n"));
-    }
+    let payload = if is_form { form_payload(&body).ok_or(NOT_JSON)? } else { body };
+    let body = match webhook::essence(event, &payload) {
+        Ok(essence) => essence,
+        Err(Unusable::NotJson) => return Err(NOT_JSON),
+        Err(Unusable::Irrelevant) => return Ok((StatusCode::OK, "ignored\n")),
+        Err(error @ Unusable::Misshapen(_)) => {
+            tracing::warn!(delivery = guid, event, %error, "ignoring a delivery");
+            return Ok((StatusCode::OK, "ignored: the payload does not fit its event\n"));
+        }
+    };
+    drop((payload, turn));
 
     let delivery = Delivery { guid: DeliveryId::new(guid), event: event.into(), body };
     engine.receive(delivery).await.map_err(|error| {
@@ -75,13 +82,10 @@ pub async fn receive(
     Ok((StatusCode::ACCEPTED, "stored\n"))
 }
 
-fn payload(body: Vec<u8>, is_form: bool) -> Option<String> {
+fn form_payload(body: &[u8]) -> Option<Bytes> {
     #[derive(Deserialize)]
     struct Form {
         payload: String,
     }
-    match is_form {
-        true => serde_urlencoded::from_bytes(&body).ok().map(|form: Form| form.payload),
-        false => String::from_utf8(body).ok(),
-    }
+    serde_urlencoded::from_bytes(body).ok().map(|form: Form| form.payload.into())
 }

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use super::{
     artifacts::{self, Downloads, Window},
+    bound::bounded,
     pass::Pass,
 };
 use crate::{
@@ -111,7 +112,10 @@ impl Pass<'_> {
         let downloads = artifacts::download(self.task, &wanted).await?;
         let prior = self.prior(at).await?;
         let succeeded = conclusion == Some(RunConclusion::Success);
-        let judging = move || judge_files(&dispatch.payload, &kind, succeeded, downloads, &prior);
+        let quota = self.task.engine.settings.evidence_bytes;
+        let judging = move || {
+            bounded(judge_files(&dispatch.payload, &kind, succeeded, downloads, &prior), quota)
+        };
         tokio::task::spawn_blocking(judging)
             .await
             .map_err(|_| Error::Other("the judge panicked".into()))

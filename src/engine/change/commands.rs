@@ -84,7 +84,14 @@ impl Pass<'_> {
             Rules::Absent => Vec::new(),
             _ => api.comments(pull.number, Some(since - Duration::from_mins(1))).await?,
         };
-        self.docket.comments_read = current;
+        // A new comment may be missing from the list yet, unless that shows the last update.
+        let has_grown = self.docket.comments_read.and_then(|(_, count)| count) != pull.comments;
+        let is_explained = comments.iter().any(|comment| comment.created_at >= pull.updated_at);
+        let listed_by = pull.updated_at + self.task.engine.list_lag();
+        match has_grown && !is_explained && self.task.now() < listed_by {
+            true => self.task.wake.at(listed_by),
+            false => self.docket.comments_read = current,
+        }
         let mut tx = self.begin().await?;
         for comment in comments.iter().filter(|comment| comment.created_at.as_second() >= earliest)
         {

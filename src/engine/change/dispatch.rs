@@ -7,7 +7,7 @@ use tracing::Instrument as _;
 use super::pass::Pass;
 use crate::{
     engine::{Result, error::Setbacks, task::Task},
-    github,
+    github::{self, Pace},
     model::{Event, Kind},
     plan::{Cancel, Job, Payload, Phase, RunRef, Stop},
     protocol::StoredBaseline,
@@ -87,7 +87,8 @@ impl Pass<'_> {
         job.sends += 1;
         self.save().await?;
 
-        let sent = task.api.dispatch(&dispatch.workflow, &git_ref, &dispatch.inputs()).await;
+        let api = task.api.paced(Pace::Normal);
+        let sent = api.dispatch(&dispatch.workflow, &git_ref, &dispatch.inputs()).await;
         let (job, now) = (&mut self.case.jobs[index], task.now());
         task.wake.at(now + FIRST_LOOK);
         match sent {

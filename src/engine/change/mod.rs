@@ -1,6 +1,7 @@
 //! Bringing one change to its wanted state: read it, plan, apply the difference, report.
 
 mod artifacts;
+mod bound;
 mod collect;
 mod commands;
 mod comment;

@@ -1,5 +1,7 @@
 //! Reading a change's current state. The event that marked it has no say in this.
 
+use http::StatusCode;
+
 use super::pass::{Docket, Pass};
 use crate::{
     engine::{Error, Result, task::Task},
@@ -9,6 +11,8 @@ use crate::{
     plan::{Case, Change, Origin, Purpose, Request, Revision, Rules, Standing, UNREADABLE_LIMIT},
     store::OpenPull,
 };
+
+const MISSES_UNTIL_GONE: u32 = 5;
 
 /// What a change is, before its rules are read.
 struct Observed {
@@ -27,7 +31,14 @@ pub async fn read<'a>(task: &'a Task<'a>, change: &'a Change) -> Result<Option<P
     let (store, subject) = (&task.engine.store, &task.lease.subject);
     let saved_docket: Docket = task.lease.state()?;
     let mut docket = saved_docket.clone();
-    let seen = observe(task, change).await?;
+    let seen = match (observe(task, change).await, change, &docket.revision) {
+        (Err(Error::GitHub(error)), Change::Pull(number), Some(last))
+            if error.is(StatusCode::NOT_FOUND) && task.lease.failures >= MISSES_UNTIL_GONE =>
+        {
+            vanished(task, *number, last).await?
+        }
+        (seen, ..) => seen?,
+    };
     let is_new = docket.revision.is_none();
     if is_new && !seen.standing.open && store.new_asks(subject).await?.is_empty() {
         return Ok(None);
@@ -136,6 +147,24 @@ async fn observe(task: &Task<'_>, change: &Change) -> Result<Observed> {
             }
         }
         _ => return Err(Error::Other("the subject has no origin".into())),
+    })
+}
+
+/// GitHub hides the pull requests of a banned account. One counts as closed, to free its runners.
+async fn vanished(task: &Task<'_>, number: PrNumber, last: &Revision) -> Result<Observed> {
+    task.api.repository().await?;
+    let mut tx = task.begin().await?;
+    tx.forget_open_pull(task.repo.id, number).await?;
+    tx.commit().await?;
+    let (event, pr) = (Event::PullRequest, Some(number));
+    Ok(Observed {
+        standing: Standing { event, pr, open: false, draft: false, fork: false },
+        head: last.head.clone(),
+        target: last.target.clone(),
+        base_ref: last.base_ref.clone(),
+        policy_commit: None,
+        request: None,
+        pull: None,
     })
 }
 

@@ -1,17 +1,23 @@
 //! The App's own sweep: where it is installed, the deliveries it missed, and retention.
 
-use std::{collections::HashSet, time::Duration};
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::Duration,
+};
 
+use futures_util::{StreamExt as _, stream};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     engine::{Engine, Result, error::Setbacks, task::Wake},
-    github::{Installation, Pace, webhook::is_relevant},
+    github::{self, Api, LoggedDelivery, Pace, Repository, webhook},
+    model::InstallationId,
     store::{Delivery, Lease, Repo},
 };
 
 const SWEEPS_BETWEEN_LISTINGS: u32 = 15;
+const CONCURRENT_LISTINGS: usize = 16;
 const EXPIRY_INTERVAL: Duration = Duration::from_hours(1);
 
 /// A delivery is logged when its attempt has ended, so the log's newest part is read twice.
@@ -24,6 +30,8 @@ const MAX_LOG_PAGES: usize = 500;
 #[serde(default)]
 struct Progress {
     listed_at: Option<Timestamp>,
+    /// Those whose repositories could not be listed then. Only they are tried again at once.
+    unlisted: BTreeSet<InstallationId>,
     log_read_at: Option<Timestamp>,
     expired_at: Option<Timestamp>,
 }
@@ -36,9 +44,14 @@ pub async fn reconcile(engine: &Engine, lease: &Lease, wake: &Wake) -> Result<()
     wake.at(now + interval);
 
     let is_touched = lease.touched_at.is_some() && lease.touched_at >= progress.listed_at;
-    if is_touched || is_due(progress.listed_at, interval * SWEEPS_BETWEEN_LISTINGS) {
-        let listed = list_repositories(engine, lease).await;
-        setbacks.absorb(listed.map(|()| progress.listed_at = Some(now)))?;
+    let in_full = is_touched || is_due(progress.listed_at, interval * SWEEPS_BETWEEN_LISTINGS);
+    if in_full || !progress.unlisted.is_empty() {
+        let only = (!in_full).then_some(&progress.unlisted);
+        let listed = list_repositories(engine, lease, only).await;
+        setbacks.absorb(listed.map(|unlisted| {
+            progress.unlisted = unlisted;
+            progress.listed_at = progress.listed_at.filter(|_| !in_full).or(Some(now));
+        }))?;
     }
     // What was delivered before the very first start was not meant for this server.
     let since = *progress.log_read_at.get_or_insert(now);
@@ -55,38 +68,48 @@ pub async fn reconcile(engine: &Engine, lease: &Lease, wake: &Wake) -> Result<()
     setbacks.finish()
 }
 
-async fn list_repositories(engine: &Engine, lease: &Lease) -> Result<()> {
+/// Returns the installations whose list could not be had.
+async fn list_repositories(
+    engine: &Engine,
+    lease: &Lease,
+    only: Option<&BTreeSet<InstallationId>>,
+) -> Result<BTreeSet<InstallationId>> {
+    let is_wanted = |id: &InstallationId| only.is_none_or(|only| only.contains(id));
     // Read first, so that a repository which a delivery introduces meanwhile is not taken for gone.
     let known = engine.store.active_repos().await?;
-    let installations = engine.github.as_app().installations().await?;
-    let mut setbacks = Setbacks::default();
-    let (mut present, mut unread) = (HashSet::new(), HashSet::new());
-    for Installation { id, .. } in installations.iter().filter(|one| one.suspended_at.is_none()) {
-        let api = engine.github.as_installation(*id).paced(Pace::Background);
-        let listed = api.installed_repositories().await;
-        if listed.is_err() {
-            unread.insert(*id);
+    let mut unseen: HashMap<_, _> = known.into_iter().map(|repo| (repo.id, repo)).collect();
+    let mut installations = engine.github.as_app().installations().await?;
+    installations.retain(|one| one.suspended_at.is_none() && is_wanted(&one.id));
+    let mut listings = stream::iter(installations)
+        .map(|installation| async move {
+            let api = engine.github.as_installation(installation.id).paced(Pace::Background);
+            (installation.id, api.installed_repositories().await)
+        })
+        .buffer_unordered(CONCURRENT_LISTINGS);
+    let mut unlisted = BTreeSet::new();
+    while let Some((id, listed)) = listings.next().await {
+        if let Err(error) = &listed {
+            tracing::warn!(installation = %id, %error, "cannot list the repositories");
+            unlisted.insert(id);
         }
-        for seen in
-            listed.iter().flatten().filter(|seen| engine.settings.serves(seen.full_name.owner()))
-        {
-            present.insert(seen.id);
-            let repo = engine.repo_from(*id, seen);
-            let is_known = |old: &Repo| *old == Repo { first_seen: old.first_seen, ..repo.clone() };
-            if !known.iter().filter(|old| old.id == repo.id).any(is_known) {
+        let is_served = |seen: &&Repository| engine.settings.serves(seen.full_name.owner());
+        for seen in listed.iter().flatten().filter(is_served) {
+            let repo = engine.repo_from(id, seen);
+            let old =
+                unseen.remove(&repo.id).map(|old| Repo { first_seen: repo.first_seen, ..old });
+            if old.as_ref() != Some(&repo) {
                 save(engine, lease, &repo).await?;
             }
         }
-        setbacks.absorb(listed.map(drop).map_err(Into::into))?;
     }
-    for repo in known {
-        if !present.contains(&repo.id) && !unread.contains(&repo.installation) {
+    for repo in unseen.into_values() {
+        if is_wanted(&repo.installation) && !unlisted.contains(&repo.installation) {
             tracing::info!(repository = %repo.name, "no longer served");
             engine.mirrors.forget(repo.id).await;
             save(engine, lease, &Repo { active: false, ..repo }).await?;
         }
     }
-    setbacks.finish()
+    Ok(unlisted)
 }
 
 /// Not fenced: the inbox takes a repository's lock before it marks the App, and so must we.
@@ -106,7 +129,7 @@ async fn recover_deliveries(engine: &Engine, since: Timestamp) -> Result<()> {
         let page = api.delivery_log(next.as_deref()).await?;
         let reaches_back = page.body.last().is_none_or(|oldest| oldest.delivered_at < since);
         for logged in page.body.into_iter().filter(|logged| logged.delivered_at >= since) {
-            if is_relevant(&logged.event, logged.action.as_deref())
+            if webhook::is_relevant(&logged.event, logged.action.as_deref())
                 && !engine.store.has_delivery(&logged.guid).await?
             {
                 missed.push(logged);
@@ -119,17 +142,26 @@ async fn recover_deliveries(engine: &Engine, since: Timestamp) -> Result<()> {
     }
     let mut setbacks = Setbacks::default();
     for logged in missed.into_iter().rev() {
-        let recovered = async {
-            let Some(body) = crate::github::found(api.delivery_payload(&logged).await)?.flatten()
-            else {
-                return Ok(());
-            };
-            tracing::info!(delivery = %logged.guid, event = logged.event, "recovered a delivery");
-            engine
-                .receive(Delivery { guid: logged.guid.clone(), event: logged.event.clone(), body })
-                .await
-        };
-        setbacks.absorb(recovered.await)?;
+        setbacks.absorb(recover(engine, &api, logged).await)?;
     }
     setbacks.finish()
+}
+
+/// One that will never be had is passed over, so that the reading of the log moves on.
+async fn recover(engine: &Engine, api: &Api, logged: LoggedDelivery) -> Result<()> {
+    let payload = match api.delivery_payload(&logged).await {
+        Err(error) if error.is_final() || matches!(error, github::Error::TooLarge { .. }) => None,
+        other => other?,
+    };
+    let LoggedDelivery { guid, event, .. } = logged;
+    match payload.and_then(|payload| webhook::essence(&event, payload.as_bytes()).ok()) {
+        Some(body) => {
+            tracing::info!(delivery = %guid, event, "recovered a delivery");
+            engine.receive(Delivery { guid, event, body }).await
+        }
+        None => {
+            tracing::warn!(delivery = %guid, event, "the log has no usable payload");
+            Ok(())
+        }
+    }
 }

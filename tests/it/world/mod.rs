@@ -2,12 +2,15 @@
 //! when it is told to, by a clock that moves only when it is told to.
 
 mod binary;
+mod database;
 mod server;
 
-use std::time::Duration;
+use std::{sync::LazyLock, time::Duration};
 
 pub use binary::Binary;
+pub use database::Database;
 use proofgate::internals::Clock;
+use regex::Regex;
 pub use server::Server;
 
 use crate::fake::{CheckRun, Commit, GitHub, Pr, Repo};
@@ -127,13 +130,16 @@ pub fn shown(check: &CheckRun) -> String {
 
 /// Without the ports, ids and commits that differ from run to run or with the shipped workflow.
 pub fn steady(text: &str) -> String {
-    let rules = [
-        (r"127\.0\.0\.1:\d+", "HOST"),
-        (r"\b[0-9a-f]{40}\b", "COMMIT"),
-        (r"\b[0-9a-f]{16}\b", "JOB"),
-        (r"\b[0-9a-f]{9}\b", "SHORT"),
-    ];
-    rules.iter().fold(text.into(), |text, (pattern, stand_in)| {
-        regex::Regex::new(pattern).unwrap().replace_all(&text, *stand_in).into()
-    })
+    static RULES: LazyLock<[(Regex, &str); 4]> = LazyLock::new(|| {
+        [
+            (r"127\.0\.0\.1:[0-9]+", "HOST"),
+            (r"(?-u)\b[0-9a-f]{40}\b", "COMMIT"),
+            (r"(?-u)\b[0-9a-f]{16}\b", "JOB"),
+            (r"(?-u)\b[0-9a-f]{9}\b", "SHORT"),
+        ]
+        .map(|(pattern, stand_in)| (Regex::new(pattern).unwrap(), stand_in))
+    });
+    RULES
+        .iter()
+        .fold(text.into(), |text, (pattern, stand_in)| pattern.replace_all(&text, *stand_in).into())
 }

@@ -1,15 +1,26 @@
 //! The server inside the test's process, on the fake's clock.
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::Path,
+    sync::{Arc, LazyLock},
+};
 
 use proofgate::internals::{
+    Clock,
     engine::Engine,
+    github::Transport,
     settings::{Settings, Source},
     web,
 };
+use secrecy::ExposeSecret as _;
 use tempfile::TempDir;
-use tokio::{net::TcpListener, task::JoinHandle};
+use tokio::{
+    net::TcpListener,
+    runtime::{Builder, Runtime},
+    task::JoinHandle,
+};
 
+use super::database::{Database, postgres_server};
 use crate::fake::{APP_ID, GitHub, WEBHOOK_SECRET, private_key_pem};
 
 /// No story needs more; work without end is a fault.
@@ -26,14 +37,26 @@ pub struct Server {
 pub fn settings_for(github: &GitHub, data: &Path) -> Vec<(&'static str, String)> {
     let key = data.join("app.pem");
     std::fs::write(&key, private_key_pem()).unwrap();
-    vec![
+    let mut settings = vec![
         ("data_dir", data.display().to_string()),
         ("github_url", github.url()),
         ("github_api_url", github.api_url()),
         ("app_id", APP_ID.to_string()),
         ("private_key_file", key.display().to_string()),
         ("webhook_secret", WEBHOOK_SECRET.into()),
-    ]
+    ];
+    settings.extend(postgres_server().map(|_| ("database_url", Database::postgres(data).url)));
+    settings
+}
+
+/// Reading the system's certificates costs more than most stories, so all share one transport.
+async fn open(settings: Settings, clock: Clock) -> Arc<Engine> {
+    static SHARED: LazyLock<(Transport, Runtime)> = LazyLock::new(|| {
+        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+        let _inside = runtime.enter();
+        (Transport::new().unwrap(), runtime)
+    });
+    Engine::open_over(SHARED.0.clone(), settings, clock).await.unwrap()
 }
 
 impl Server {
@@ -49,7 +72,7 @@ impl Server {
             .fold(Source::default().with("public_url", &url), |source, (key, value)| {
                 source.with(key, value)
             });
-        let engine = Engine::open(Settings::new(source).unwrap(), github.clock()).await.unwrap();
+        let engine = open(Settings::new(source).unwrap(), github.clock()).await;
         Self { http: listen(listener, &engine), engine, url, data }
     }
 
@@ -57,10 +80,22 @@ impl Server {
     pub async fn restart(&mut self) {
         self.http.abort();
         let (settings, clock) = (self.engine.settings.clone(), self.engine.clock.clone());
-        self.engine = Engine::open(settings, clock).await.unwrap();
+        self.engine = open(settings, clock).await;
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         self.url = format!("http://{}", listener.local_addr().unwrap());
         self.http = listen(listener, &self.engine);
+    }
+
+    /// Another server on this one's database, with a data folder of its own.
+    pub async fn replica(&self, github: &GitHub) -> Self {
+        Self::start(github, &[("database_url", &self.database().url)]).await
+    }
+
+    pub fn database(&self) -> Database {
+        match &self.engine.settings.database_url {
+            Some(url) => Database { url: url.expose_secret().into() },
+            None => Database::sqlite(self.data.path()),
+        }
     }
 
     pub fn data_dir(&self) -> &Path {
