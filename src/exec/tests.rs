@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, io};
 use super::{session::Session, tree::Tree};
 use crate::{
     judge,
-    model::{Baseline, Side, TestRules},
+    model::{Baseline, Side, TestConcern, TestRules},
     protocol::StoredBaseline,
     testdiff::{self, TestRun},
 };
@@ -20,7 +20,10 @@ pub fn run(session: &mut Session<'_>, tree: &Tree<'_>, rules: &TestRules) -> io:
     let (job, machine) = (session.job, &session.site.machine);
     let stored = job.stored_baselines.iter().find(|stored| stored.machine == *machine);
     let wants_base = match rules.baseline {
-        Baseline::OnFailure => head.has_failures(),
+        // A silenced or deleted test shows only beside the base, however clean the head is.
+        Baseline::OnFailure => {
+            head.has_failures() || rules.fail_on.iter().any(|it| *it != TestConcern::Flaky)
+        }
         Baseline::Always => true,
         Baseline::Never => false,
     };

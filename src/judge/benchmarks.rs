@@ -74,11 +74,10 @@ fn read(saved: &Saved<'_>, step: &Step) -> Result<Round, Trouble> {
     }
 }
 
-/// Compares a job's rounds together with the earlier ones of their machine.
+/// Compares a job's rounds together with the earlier ones. Each round has both sides on one machine,
+/// so those of another machine count too: else a rerun in a mixed pool would be a new draw.
 pub(super) fn compare(rounds: Vec<Pair>, rules: &BenchRules, prior: &Prior) -> Judgement {
-    let machine = rounds.first().and_then(|pair| pair.head.machine());
-    let earlier = prior.rounds.iter().filter(|pair| pair.head.machine() == machine);
-    let all: Vec<Pair> = earlier.chain(&rounds).cloned().collect();
+    let all: Vec<Pair> = prior.rounds.iter().chain(&rounds).cloned().collect();
     let comparison = bench::compare(&all, rules);
     let outcome = Outcome::new(comparison.verdict(), Finding::Benchmarks(Box::new(comparison)));
     Judgement { rounds, ..outcome.into() }

@@ -105,13 +105,13 @@ fn without_a_base_the_head_is_measured_once() {
 }
 
 #[test]
-fn earlier_rounds_of_the_same_machine_stay_in_the_evidence() {
+fn earlier_rounds_stay_in_the_evidence_wherever_the_rerun_lands() {
     let rig = Rig::new();
     let job = bench_job(&rig, "100", "130", json!({}));
     let prior =
         Prior { rounds: rig.exec(&job).judge(&Prior::default()).rounds, ..Prior::default() };
 
-    for (machine, rounds) in [("rig", 6), ("other", 3)] {
+    for (machine, rounds) in [("rig", 6), ("other", 6)] {
         let done = rig.exec_with(&job, |command| {
             command.env("PROOFGATE_MACHINE", machine);
         });
