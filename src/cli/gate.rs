@@ -2,7 +2,6 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use anyhow::anyhow;
 use clap::ValueEnum;
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -15,8 +14,7 @@ use super::{
 use crate::{
     gate::{self, Decision, Trigger},
     git::{GitError, Local, Span},
-    model::{Branch, CheckId, Doubt, POLICY_PATH, Sha},
-    policy::Policy,
+    model::{Branch, CheckId, Doubt, Sha},
     render::{self, Annotation, Level},
 };
 
@@ -44,7 +42,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", default_value = ".")]
     repo: PathBuf,
 
-    /// The policy to use in place of the one in --base
+    /// The policy to use in place of the one in --base, or for a push in --head
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
 
@@ -91,7 +89,12 @@ pub fn run(args: &Args, output: Output) -> Outcome {
         Err(error) => (absent_base(args, &repo).ok_or_else(|| unknown(&repo, error))?, false),
     };
     let head = repo.resolve(&args.head).map_err(|error| unknown(&repo, error))?;
-    let policy = policy(args, &repo, has_base.then_some(&base))?;
+    // The tip of the target branch, which after a push is the pushed commit.
+    let tip = match args.event {
+        Event::PullRequest => (args.base.as_str(), has_base.then_some(&base)),
+        Event::Push => (args.head.as_str(), Some(&head)),
+    };
+    let policy = policy_file::find(args.policy.as_deref(), &repo, tip)?;
     let branch = match args.branch.as_deref().filter(|name| !name.is_empty()) {
         Some(name) => Some(Branch::new(name.strip_prefix("refs/heads/").unwrap_or(name))),
         None => repo.branch(&args.base)?,
@@ -124,22 +127,6 @@ fn unknown(repo: &Local, error: GitError) -> Failure {
         ),
         error => Failure::invalid(error),
     }
-}
-
-fn policy(args: &Args, repo: &Local, base: Option<&Sha>) -> Result<Policy, Failure> {
-    if let Some(file) = &args.policy {
-        return policy_file::load(file);
-    }
-    if let Some(bytes) = base.map(|base| repo.read(base, POLICY_PATH)).transpose()?.flatten() {
-        return policy_file::parse(&format!("{}:{POLICY_PATH}", args.base), &bytes);
-    }
-    let file = repo.root().join(POLICY_PATH);
-    if !file.exists() {
-        let error = anyhow!("{POLICY_PATH} is neither in {} nor in the working tree", args.base);
-        return Err(Failure::invalid(error).hint("run `proofgate init`, or give --policy FILE"));
-    }
-    anstream::eprintln!("note: found no {POLICY_PATH} in {}; using the working tree's", args.base);
-    policy_file::load(&file)
 }
 
 fn document(decision: &Decision) -> Document<'_> {

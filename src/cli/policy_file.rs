@@ -6,12 +6,36 @@ use anyhow::anyhow;
 
 use super::exit::Failure;
 use crate::{
+    git::Local,
+    model::{POLICY_PATH, Sha},
     policy::{self, MAX_POLICY_BYTES, Policy},
     render,
 };
 
-/// The policy in a file, as `--policy` names it.
-pub fn load(path: &Path) -> Result<Policy, Failure> {
+/// The one that `--policy` names, else the one in a revision, else the working tree's. The
+/// revision is given as it was typed, with its commit if the clone has that.
+pub fn find(
+    file: Option<&Path>,
+    repo: &Local,
+    (revision, commit): (&str, Option<&Sha>),
+) -> Result<Policy, Failure> {
+    if let Some(file) = file {
+        return load(file);
+    }
+    if let Some(bytes) = commit.map(|commit| repo.read(commit, POLICY_PATH)).transpose()?.flatten()
+    {
+        return parse(&format!("{revision}:{POLICY_PATH}"), &bytes);
+    }
+    let file = repo.root().join(POLICY_PATH);
+    if !file.exists() {
+        let error = anyhow!("{POLICY_PATH} is neither in {revision} nor in the working tree");
+        return Err(Failure::invalid(error).hint("run `proofgate init`, or give --policy FILE"));
+    }
+    anstream::eprintln!("note: found no {POLICY_PATH} in {revision}; using the working tree's");
+    load(&file)
+}
+
+fn load(path: &Path) -> Result<Policy, Failure> {
     parse(&path.display().to_string(), &read(path)?)
 }
 

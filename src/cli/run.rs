@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, anyhow};
+use anyhow::Context as _;
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -16,8 +16,8 @@ use crate::{
     gate::{self, Decision, Trigger},
     git::{Local, Span},
     judge::{self, Fate, LocalRun},
-    model::{Branch, CheckId, POLICY_PATH, Sha, Verdict},
-    policy::{Cell, Policy, Work},
+    model::{Branch, CheckId, Sha, Verdict},
+    policy::{Cell, Work},
     render::{self, Context},
 };
 
@@ -89,7 +89,7 @@ pub fn perform(args: &Args, interrupt: &Interrupt) -> Result<Report, Failure> {
     let repo = Local::open(&args.repo).map_err(Failure::invalid)?;
     let target_tip = repo.resolve(&args.base).map_err(Failure::invalid)?;
     let head = repo.resolve(&args.head).map_err(Failure::invalid)?;
-    let policy = find_policy(args, &repo, &target_tip)?;
+    let policy = policy_file::find(args.policy.as_deref(), &repo, (&args.base, Some(&target_tip)))?;
     let branch = repo.branch(&args.base)?;
     let target = branch.clone().unwrap_or_else(|| Branch::new(&args.base));
     let trigger = &Trigger::PullRequest { target: branch.clone() };
@@ -109,22 +109,6 @@ pub fn perform(args: &Args, interrupt: &Interrupt) -> Result<Report, Failure> {
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("write KEY=VALUE")?;
     Ok((key.into(), value.into()))
-}
-
-fn find_policy(args: &Args, repo: &Local, base: &Sha) -> Result<Policy, Failure> {
-    if let Some(file) = &args.policy {
-        return policy_file::load(file);
-    }
-    if let Some(bytes) = repo.read(base, POLICY_PATH)? {
-        return policy_file::parse(&format!("{}:{POLICY_PATH}", args.base), &bytes);
-    }
-    let file = repo.root().join(POLICY_PATH);
-    if !file.exists() {
-        let error = anyhow!("{POLICY_PATH} is neither in {} nor in the working tree", args.base);
-        return Err(Failure::invalid(error).hint("run `proofgate init`, or give --policy FILE"));
-    }
-    anstream::eprintln!("note: found no {POLICY_PATH} in {}; using the working tree's", args.base);
-    policy_file::load(&file)
 }
 
 fn wish(args: &Args) -> Wish {
