@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Mutex};
 
-use super::{Engine, Result};
+use super::{Engine, Error, Result};
 use crate::{
     github::{FileContent, RepoApi},
     model::{Digest, POLICY_PATH, RepoId, Sha},
@@ -38,7 +38,12 @@ impl Engine {
             Some(FileContent::Bytes(bytes)) => {
                 let digest = Digest::of_bytes(&bytes);
                 let seen = known().by_content.get(&digest).cloned();
-                seen.unwrap_or_else(|| parse(digest, &bytes))
+                match seen {
+                    Some(rules) => rules,
+                    None => tokio::task::spawn_blocking(move || parse(digest, &bytes))
+                        .await
+                        .map_err(|_| Error::Other("reading the policy panicked".into()))?,
+                }
             }
         };
         let mut known = known();

@@ -24,5 +24,8 @@ pub const POLICY_PATH: &str = ".github/proofgate.yml";
 /// The check run that stands for all required checks.
 pub const ROLLUP_NAME: &str = "proofgate";
 
+/// The check run that validates a pull request's edit of the policy.
+pub const POLICY_CHECK: &str = "proofgate policy";
+
 /// The workflow that runs `proofgate exec`, unless a check names its own copy.
 pub const JOB_WORKFLOW: &str = "proofgate-job.yml";

@@ -62,7 +62,7 @@ impl Order<'_> {
             }
             Command::Test(selection) => self.request(Verb::Test, selection),
             Command::Bench(selection) => self.request(Verb::Bench, selection),
-            Command::Retest => self.rerun(|row| row.state().is_red()),
+            Command::Retest => self.rerun(|row| !row.state().is_green()),
             Command::Cancel => self.cancel(),
             Command::OkToTest { sha } => self.approve(sha),
             Command::Override { check, reason } => {
@@ -88,7 +88,7 @@ impl Order<'_> {
                     self.add_request(Request { check, inputs, own_policy });
                     self.rerun(|row| row.slot == slot)
                 }
-                None => self.rerun(|row| row.state().is_red()),
+                None => self.rerun(|row| !row.state().is_green()),
             },
         }
     }

@@ -5,6 +5,7 @@ mod exec;
 mod fake;
 mod fake_fidelity;
 mod gate;
+mod layers;
 mod policy;
 mod slash;
 mod stories;

@@ -94,7 +94,7 @@ impl Validator<'_> {
 
 fn unusable(name: &str) -> Option<(String, &'static str)> {
     let folded = name.to_lowercase();
-    let is_ours = matches!(folded.strip_prefix(ROLLUP_NAME), Some("" | " dashboard"));
+    let is_ours = matches!(folded.strip_prefix(ROLLUP_NAME), Some("" | " dashboard" | " policy"));
     if is_ours || RESERVED_ENDINGS.iter().any(|ending| folded.ends_with(ending)) {
         Some((
             format!("Proofgate keeps the name `{name}` for its own check runs"),

@@ -9,18 +9,15 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Annotation, Context, Level, diagnostics,
+    Annotation, Context, diagnostics,
     markdown::{GITHUB_LIMIT, code, count},
 };
 use crate::{
     judge::Outcome,
-    model::{POLICY_PATH, Sha},
+    model::{POLICY_CHECK, POLICY_PATH, Sha},
     plan::{Button, Case, CheckState, Conclusion, Job, PartRef, Payload, Plan, PolicyEdit},
     policy::Diagnostic,
 };
-
-/// The check run that validates a pull request's edit of the policy.
-pub const POLICY_CHECK: &str = "proofgate policy";
 
 /// Leaves room for a note that the publisher may add.
 const SUMMARY_BUDGET: usize = GITHUB_LIMIT - 1000;
@@ -94,8 +91,10 @@ impl Report<'_> {
         let repeat = base.filter(|_| runs_locally).map(|base| {
             let part = self.case.part(at);
             let mut words = format!("proofgate run --base {base} --head {}", job.head);
-            for (name, value) in part.slot.inputs.iter().filter(|_| !part.default_inputs) {
-                words += &format!(" --input {}", shell_words::quote(&format!("{name}={value}")));
+            let inputs = part.slot.inputs.iter().filter(|_| !part.default_inputs);
+            let cell = part.slot.cell.iter().map(|pair| ("--matrix", pair));
+            for (flag, (name, value)) in cell.chain(inputs.map(|pair| ("--input", pair))) {
+                words += &format!(" {flag} {}", shell_words::quote(&format!("{name}={value}")));
             }
             format!("{words} {}", shell_words::quote(part.slot.check.as_str()))
         });
@@ -170,20 +169,20 @@ pub fn button_text(button: Button) -> (&'static str, &'static str) {
 }
 
 fn policy_view(edit: &PolicyEdit) -> CheckView {
-    let (conclusion, title, found, level): (_, String, &[Diagnostic], _) = match edit {
+    let (conclusion, title, found): (_, String, &[Diagnostic]) = match edit {
         PolicyEdit::Invalid { errors } => {
-            (Conclusion::Failure, "The edited policy is invalid".into(), errors, Level::Failure)
+            (Conclusion::Failure, "The edited policy is invalid".into(), errors)
         }
         PolicyEdit::Valid { warnings } => {
             let title = match warnings.len() {
                 0 => "The edited policy is valid".into(),
                 n => format!("The edited policy is valid, with {}", count(n, "warning")),
             };
-            (Conclusion::Success, title, warnings, Level::Warning)
+            (Conclusion::Success, title, warnings)
         }
         PolicyEdit::Removed => {
             let title = "This removes the policy, and with it every check".into();
-            (Conclusion::ActionRequired, title, &[], Level::Warning)
+            (Conclusion::ActionRequired, title, &[])
         }
     };
     let summary = format!(
@@ -192,19 +191,8 @@ fn policy_view(edit: &PolicyEdit) -> CheckView {
         code(POLICY_PATH),
         diagnostics::markdown(found, SUMMARY_BUDGET - 500),
     );
-    let annotation = |found: &Diagnostic| Annotation {
-        path: POLICY_PATH.into(),
-        line: found.line,
-        level,
-        title: POLICY_CHECK.into(),
-        message: [found.message.as_str()]
-            .into_iter()
-            .chain(found.hint.as_deref())
-            .collect::<Vec<_>>()
-            .join("\n"),
-    };
     CheckView {
-        annotations: found.iter().map(annotation).collect(),
+        annotations: diagnostics::annotations(POLICY_PATH, found),
         ..CheckView::new(POLICY_CHECK, CheckState::Completed(conclusion), title, summary)
     }
 }

@@ -81,9 +81,7 @@ fn of_rows(report: &Report<'_>) -> (String, String, Vec<Button>) {
     let change =
         report.case.revision.decision().zip(report.case.trigger()).map(|(decision, trigger)| {
             let size = match (&decision.doubt, decision.changed_files) {
-                (Some(doubt), _) => {
-                    format!("Every check is in scope: {}.", prose(&gate::doubt(doubt)))
-                }
+                (Some(doubt), _) => format!("{}.", prose(&gate::doubt(doubt))),
                 (None, files) => format!("{} changed.", count(files.unwrap_or(0), "file")),
             };
             format!(

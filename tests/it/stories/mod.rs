@@ -1,4 +1,13 @@
 //! What people see on GitHub, told as stories against the fake.
 
+mod always_reported;
+mod baselines;
+mod commands;
+mod examples;
 mod main_path;
+mod overrides;
+mod own_workflows;
+mod pushes;
 mod real_binary;
+mod runners;
+mod trust;

@@ -6,6 +6,7 @@ use proofgate::internals::Clock;
 use tempfile::TempDir;
 
 use crate::{
+    exec::real_tools::{SPIRV_REGRESSION, SPIRV_RUN, spirv_suite},
     fake::{Commit, GitHub, Pr, Repo},
     support::shared,
     world::{Binary, installed_repo, report, states},
@@ -118,4 +119,23 @@ async fn replayed_nvbench_results_pass_unless_they_are_slower() {
     assert_eq!(slower.check("proofgate").title, "Required checks: 1 failed");
     assert!(report(&slower).unwrap().contains("regress"));
     stage.github.assert_contract();
+}
+
+#[tokio::test]
+#[ignore = "needs lit, llvm-spirv-15, llvm-15 and llvm-15-tools"]
+async fn a_real_lit_suite_blocks_the_pull_request_that_breaks_the_translator() {
+    let suite = spirv_suite()
+        .into_iter()
+        .fold(Commit::new(), |commit, (path, text)| commit.write(path, text));
+    let policy =
+        policy(SPIRV_RUN, "tests: { reports: [lit.json] }").replace("translator/**", "translator*");
+    let stage = Stage::new(&policy, suite);
+    let (script, regressed) = SPIRV_REGRESSION;
+    let pr = stage.judge("change", Commit::new().write(script, regressed)).await;
+    let check = pr.check("translator");
+    assert_eq!(
+        (check.state(), &*check.title),
+        ("failure", "1 new failure, 1 already failing on main")
+    );
+    assert_eq!(check.annotations[0]["path"], "test/extension.ll");
 }

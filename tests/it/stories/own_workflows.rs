@@ -1,0 +1,158 @@
+//! A team's own workflow does the work, and its conclusion decides together with its reports.
+
+use crate::{
+    fake::{Artifact, Commit, Pr},
+    world::{World, states},
+};
+
+const WORKFLOW: &str = "
+run-name: Team ${{ inputs.id }}
+on:
+  workflow_dispatch:
+    inputs: { id: {}, head: {}, base: {} }
+jobs:
+  build: { runs-on: big }
+";
+
+const RUN: &str =
+    "file: team.yml, inputs: { id: '${{ id }}', head: '${{ head.sha }}', base: '${{ base.sha }}' }";
+
+async fn open_under(checks: &str) -> (World, Pr) {
+    let policy = format!("version: 1\nchecks:\n{}", checks.replace("RUN", RUN));
+    let world =
+        World::with(&policy, Commit::new().write(".github/workflows/team.yml", WORKFLOW), &[])
+            .await;
+    let pr = world.open("work", &["a"]).await;
+    (world, pr)
+}
+
+const SPEED: &str = "  speed:
+    workflow: { RUN }
+    benchmark: { base-reports: ['**/base/*.json'], head-reports: ['**/test/*.json'], max-rounds: 5 }
+";
+
+/// Finishes the waiting run with one round of these two times.
+async fn measure(world: &World, base: f64, head: f64) {
+    let result = |time| format!(r#"[{{"name": "reduce", "unit": "ms", "value": {time}}}]"#);
+    let files = Artifact::new("bench")
+        .file("run/base/t.json", result(base))
+        .file("run/test/t.json", result(head));
+    world.repo.live_runs()[0].finish("success", &[], vec![files]);
+    world.settle().await;
+}
+
+#[tokio::test]
+async fn only_a_success_passes() {
+    for (conclusion, state) in [
+        ("success", "success"),
+        ("failure", "failure"),
+        ("skipped", "failure"),
+        ("neutral", "failure"),
+        ("startup_failure", "failure"),
+        ("timed_out", "timed_out"),
+        ("cancelled", "cancelled"),
+    ] {
+        let (world, pr) = open_under("  team: { workflow: { RUN } }\n").await;
+        world.repo.runs()[0].finish(conclusion, &[], Vec::new());
+        world.settle().await;
+        assert_eq!(pr.check("proofgate").state(), state, "{conclusion}");
+    }
+}
+
+#[tokio::test]
+async fn named_jobs_share_a_run_and_conclude_as_they_end() {
+    let checks = ["build", "test", "absent"]
+        .map(|job| format!("  {job}: {{ workflow: {{ RUN, job: {job} }} }}\n"));
+    let (world, pr) = open_under(&checks.concat()).await;
+    let [run] = world.repo.runs().try_into().unwrap();
+    assert_eq!((&run.inputs["head"], &run.inputs["base"]), (&pr.head(), &world.repo.sha("main")));
+    run.start();
+    run.finish_job("build", "success");
+    run.finish_job("test (linux)", "success");
+    world.settle().await;
+    let expected =
+        ["absent: in_progress", "build: success", "proofgate: in_progress", "test: in_progress"];
+    assert_eq!(states(&pr.checks()), expected);
+
+    run.finish("failure", &[("test (windows)", "failure")], Vec::new());
+    world.settle().await;
+    assert_eq!(
+        states(&pr.checks()),
+        ["absent: failure", "build: success", "proofgate: failure", "test: failure"]
+    );
+    assert!(pr.check("absent").summary.contains("no job named absent"));
+}
+
+#[tokio::test]
+async fn a_suspicious_round_is_followed_by_more_until_it_is_settled() {
+    let (world, pr) = open_under(SPEED).await;
+    measure(&world, 100.0, 120.0).await;
+    assert_eq!(states(&pr.checks()), ["proofgate: in_progress", "speed: queued"]);
+    while !world.repo.live_runs().is_empty() {
+        let wobble = world.repo.runs().len() as f64 * 0.03;
+        measure(&world, 100.0 + wobble, 120.0 - wobble).await;
+    }
+    assert_eq!(pr.check("proofgate").title, "Required checks: 1 failed");
+    assert!((3..=5).contains(&world.repo.runs().len()));
+    assert!(world.repo.check_history().iter().all(|check| !check.is_green()));
+}
+
+#[tokio::test]
+async fn a_rerun_adds_to_the_evidence_and_is_no_new_draw() {
+    let (world, pr) = open_under(SPEED).await;
+    while !world.repo.live_runs().is_empty() {
+        measure(&world, 100.0, 120.0).await;
+    }
+    world.say(&pr, "writer", "/retest").await;
+    measure(&world, 100.0, 100.0).await;
+    assert!(!pr.check("speed").is_green(), "{}", pr.check("speed").summary);
+}
+
+#[tokio::test]
+async fn one_quiet_round_is_enough_and_noise_ends_at_max_rounds() {
+    let (world, pr) = open_under(SPEED).await;
+    measure(&world, 100.0, 100.5).await;
+    assert_eq!((pr.check("proofgate").state(), world.repo.runs().len()), ("success", 1));
+
+    pr.push(Commit::new().write("b", ""));
+    world.settle().await;
+    for head in [140.0, 70.0].into_iter().cycle().take(5) {
+        if !world.repo.live_runs().is_empty() {
+            measure(&world, 100.0, head).await;
+        }
+    }
+    assert!(world.repo.live_runs().is_empty());
+    assert_eq!(pr.check("speed").status, "completed");
+}
+
+#[tokio::test]
+async fn a_success_without_its_reports_is_unknown() {
+    let (world, pr) = open_under(SPEED).await;
+    world.repo.runs()[0].finish(
+        "success",
+        &[],
+        vec![Artifact::new("logs").file("build.log", "done")],
+    );
+    world.settle().await;
+    assert_eq!(pr.check("proofgate").title, "Required checks: 1 unknown");
+}
+
+#[tokio::test]
+async fn sides_on_different_devices_are_not_comparable_until_a_rerun_on_one() {
+    let (world, pr) = open_under(SPEED).await;
+    let result = |host: &str| {
+        let row = r#"{"name": "sort", "real_time": 5, "cpu_time": 5, "time_unit": "ms", "iterations": 9}"#;
+        format!(
+            r#"{{"context": {{"num_cpus": {host}, "mhz_per_cpu": 3000}}, "benchmarks": [{row}]}}"#
+        )
+    };
+    for (head_host, state) in [("64", "failure"), ("8", "success")] {
+        let files = Artifact::new("bench")
+            .file("base/t.json", result("8"))
+            .file("test/t.json", result(head_host));
+        world.repo.live_runs()[0].finish("success", &[], vec![files]);
+        world.settle().await;
+        assert_eq!(pr.check("speed").state(), state, "{}", pr.check("speed").summary);
+        world.say(&pr, "writer", "/retest").await;
+    }
+}
