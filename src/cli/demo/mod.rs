@@ -18,6 +18,7 @@ use crate::{exec::Interrupt, render::markdown::thousands};
 /// Everything shown is executed and measured. It needs only git and a POSIX shell with its usual
 /// tools.
 #[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:\n  proofgate demo\n  proofgate demo --once --json")]
 pub struct Args {
     /// Print the report, remove the sample and exit
     #[arg(long)]
