@@ -6,6 +6,8 @@ mod fake;
 mod fake_fidelity;
 mod gate;
 mod layers;
+mod markdown;
+mod plan;
 mod policy;
 mod slash;
 mod stories;
