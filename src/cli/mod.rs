@@ -8,11 +8,13 @@ mod demo;
 mod exec;
 mod exit;
 mod gate;
+mod history;
 mod init;
 mod policy_file;
 mod progress;
 mod run;
 mod serve;
+mod trend;
 mod validate;
 
 use std::process::ExitCode;
@@ -40,6 +42,8 @@ enum Command {
     Exec(exec::Args),
     CompareTests(compare_tests::Args),
     CompareBenchmarks(compare_benchmarks::Args),
+    Trend(trend::Args),
+    History(history::Args),
     Validate(validate::Args),
     Init(init::Args),
     Completions(completions::Args),
@@ -57,6 +61,8 @@ pub fn main() -> ExitCode {
         Command::Exec(args) => exec::run(&args, output),
         Command::CompareTests(args) => compare_tests::run(args, output),
         Command::CompareBenchmarks(args) => compare_benchmarks::run(args, output),
+        Command::Trend(args) => trend::run(&args, output),
+        Command::History(args) => history::run(args, output),
         Command::Validate(args) => validate::run(args, output),
         Command::Init(args) => init::run(args, output),
         Command::Completions(args) => completions::run(&args, output),

@@ -18,6 +18,7 @@ use std::{sync::Arc, time::Duration};
 use anyhow::Context as _;
 pub use errands::{ActionError, MAX_SWEPT_RELEASES};
 pub use error::{Error, Result};
+pub use history::{Import, Imported, export_folder, import_folder};
 use jiff::Timestamp;
 use secrecy::ExposeSecret as _;
 use tokio::sync::Notify;
@@ -47,6 +48,14 @@ pub struct Engine {
     nudge: Arc<Notify>,
 }
 
+pub async fn open_store(settings: &Settings, clock: Clock) -> crate::store::Result<Store> {
+    let url = match &settings.database_url {
+        Some(url) => url.expose_secret().into(),
+        None => Store::sqlite_url(&settings.data_dir),
+    };
+    Store::open(&url, clock).await
+}
+
 impl Engine {
     /// Opens the database and marks the App due. Nothing is done until the engine is run or drained.
     pub async fn open(settings: Settings, clock: Clock) -> anyhow::Result<Arc<Self>> {
@@ -60,11 +69,7 @@ impl Engine {
     ) -> anyhow::Result<Arc<Self>> {
         let app = settings.app.clone().context("the App has not been set up")?;
         let github = GitHub::new(transport, &settings.github_api_url, &app, clock.clone())?;
-        let url = match &settings.database_url {
-            Some(url) => url.expose_secret().into(),
-            None => Store::sqlite_url(&settings.data_dir),
-        };
-        let store = Store::open(&url, clock.clone()).await?;
+        let store = open_store(&settings, clock.clone()).await?;
         store.mark(&Subject::App).await?;
         let nudge = Arc::new(Notify::new());
         Ok(Arc::new(Self {

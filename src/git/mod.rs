@@ -7,8 +7,10 @@ mod merge_base;
 mod mirror;
 mod objects;
 mod tree_diff;
+mod work_tree;
 
 pub use change::Span;
 pub use command::{GitError, authorize, command};
 pub use local::Local;
 pub use mirror::{Mirrors, Remote};
+pub use work_tree::WorkTree;

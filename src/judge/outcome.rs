@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    bench::{Comparison, Pair, Round, Series},
-    model::{Machine, Side, Verdict},
+    bench::{Comparison, Pair, Round, Series, trend::Assessment},
+    model::{Machine, Side, TrackId, Verdict},
     protocol::{End, Phase},
     testdiff::{TestDiff, TestRun},
 };
@@ -75,6 +75,20 @@ pub struct Point {
     pub series: Vec<Series>,
     /// How many benchmarks failed, were skipped or could not be read.
     pub without_value: usize,
+    /// Only a trusted run with default inputs enters the history.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub placed: Option<Box<Placed>>,
+}
+
+/// Where a point went in the history, and what it showed there.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Placed {
+    pub track: TrackId,
+    pub machine: Machine,
+    /// The repository's page, for links to commits.
+    pub repo_url: String,
+    /// `None` for a release, which only fills the history in.
+    pub assessment: Option<Assessment>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -140,6 +154,22 @@ impl Outcome {
 
     pub fn unreadable(cause: String) -> Self {
         Trouble::from(Cause::Unreadable(cause)).into()
+    }
+
+    /// From here on the trend decides a point's verdict.
+    pub fn place(&mut self, placed: Placed) {
+        if let Finding::Point(point) = &mut self.finding {
+            let trend = placed.assessment.as_ref().map_or(Verdict::Pass, Assessment::verdict);
+            self.verdict = self.verdict.max(trend);
+            point.placed = Some(placed.into());
+        }
+    }
+
+    pub fn assessment(&self) -> Option<&Assessment> {
+        match &self.finding {
+            Finding::Point(point) => point.placed.as_ref()?.assessment.as_ref(),
+            _ => None,
+        }
     }
 
     /// Whether one more run of the job could settle it.

@@ -1,14 +1,16 @@
 //! The server's settings: stored credentials, then a TOML file, then variables, each over the last.
 
+mod results;
 mod source;
 
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
+pub use results::ResultsRepository;
 use secrecy::SecretString;
 pub use source::{CREDENTIALS_FILE, Error, KEYS, Source};
 use url::Url;
 
-use crate::model::AppId;
+use crate::model::{AppId, Branch};
 
 #[derive(Debug, Clone)]
 pub struct Settings {
@@ -36,6 +38,9 @@ pub struct Settings {
     pub inbox_limit: u32,
     pub metrics: MetricsAccess,
     pub slack_webhook_url: Option<SecretString>,
+    pub results_repositories: Vec<ResultsRepository>,
+    /// Their branch for the static report; there is no report without one.
+    pub results_pages_branch: Option<Branch>,
     pub log_format: LogFormat,
 }
 
@@ -99,6 +104,12 @@ impl Settings {
                 None => MetricsAccess::Closed,
             },
             slack_webhook_url: source.secret("slack_webhook_url"),
+            results_repositories: source.parse_or(
+                "results_repositories",
+                "",
+                ResultsRepository::parse_list,
+            )?,
+            results_pages_branch: source.parse("results_pages_branch", results::branch)?,
             log_format: source.parse_or("log_format", "text", |format| match format {
                 "text" => Ok(LogFormat::Text),
                 "json" => Ok(LogFormat::Json),

@@ -30,6 +30,8 @@ pub const KEYS: &[&str] = &[
     "mirror_mib",
     "private_key_file",
     "public_url",
+    "results_pages_branch",
+    "results_repositories",
     "retention",
     "slack_webhook_url",
     "sweep_interval",

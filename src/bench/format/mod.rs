@@ -17,6 +17,8 @@ mod slang;
 use std::collections::BTreeSet;
 
 use self::json::Document;
+pub(super) use slang::TOTAL as SLANG_TOTAL;
+
 use super::{RoundError, round::Report};
 use crate::model::Files;
 

@@ -13,7 +13,7 @@ use super::{
 use crate::bench::{Direction, GapKind, RoundError, Series, round::Report};
 
 /// Judged for every workload that has it, besides the workload's `primary_timers`.
-const TOTAL: &str = "compileInner";
+pub const TOTAL: &str = "compileInner";
 
 #[derive(Deserialize)]
 struct Workload {
@@ -43,6 +43,8 @@ struct Row {
 struct Stat {
     median: Number,
     stdev: Number,
+    /// In our own export, a series that this format cannot express.
+    series: Option<Series>,
 }
 
 pub fn read(rows: &[&RawValue], source: &Source) -> Result<Report, RoundError> {
@@ -60,6 +62,10 @@ pub fn read(rows: &[&RawValue], source: &Source) -> Result<Report, RoundError> {
             continue;
         }
         for (timer, stat) in row.stats() {
+            if let Some(series) = &stat.series {
+                report.push(series.clone());
+                continue;
+            }
             let unit = if timer.ends_with("Kb") { "KiB" } else { "ms" };
             let series = Series::new(format!("{name}|{timer}"), stat.median.0, unit);
             report.push(Series {

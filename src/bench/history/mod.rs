@@ -1,5 +1,8 @@
 //! What one machine has measured of one suite over time.
 
+pub mod export;
+pub mod folder;
+
 use std::collections::HashMap;
 
 use indexmap::IndexMap;

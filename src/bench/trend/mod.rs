@@ -4,12 +4,14 @@ mod assessment;
 mod level;
 mod line;
 mod scan;
+mod survey;
 
 use std::collections::HashSet;
 
 pub use assessment::*;
 use line::Line;
 use serde::{Deserialize, Serialize};
+pub use survey::*;
 
 use super::{
     Direction, Unit,

@@ -69,6 +69,7 @@ impl Pass<'_> {
                     self.judge(at, run, conclusion, window).await?
                 }
             };
+            let judgement = self.enter_history(at, judgement).await?;
             self.keep(at, judgement).await?;
         }
         if run.is_completed() {

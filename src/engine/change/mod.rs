@@ -8,6 +8,7 @@ mod comment;
 mod dispatch;
 mod follow;
 mod gate;
+mod history;
 mod pass;
 mod read;
 mod report;

@@ -26,7 +26,11 @@ impl Pass<'_> {
         if let Some(comment) = comment.filter(|_| self.case.standing.open) {
             setbacks.absorb(self.post_report(&comment).await)?;
         }
+        let notices = self.notices(plan, &views, &outcomes);
         let mut tx = self.begin().await?;
+        for notice in &notices {
+            tx.queue_notice(self.task.repo.id, notice).await?;
+        }
         if self.want(&mut tx, views).await? {
             tx.mark(&self.publisher(&self.case.revision.head)).await?;
         }

@@ -1,10 +1,18 @@
-//! Benchmark histories, and what follows from a change to one.
+//! Benchmark histories, and what follows from a change to one. No verdict waits for any of it.
 
 mod decisions;
+mod folder;
+mod results;
+mod slack;
 
-use super::{Result, task::Task};
+pub use folder::*;
+
+use super::{Result, error::Setbacks, task::Task};
 
 pub(super) async fn reconcile(task: &Task<'_>) -> Result<()> {
+    let mut setbacks = Setbacks::default();
+    setbacks.absorb(slack::send_notices(task).await)?;
     task.engine.store.refresh_trends(task.repo.id).await?;
-    Ok(())
+    setbacks.absorb(results::push(task).await)?;
+    setbacks.finish()
 }

@@ -1,10 +1,11 @@
 //! A benchmark run of the head alone.
 
 use crate::{
-    judge::Point,
+    judge::{Placed, Point},
     render::{
         bench,
-        markdown::{Budget, cell_code, clip, count, one_line, thousands},
+        markdown::{Budget, cell_code, clip, code, count, details, one_line, thousands},
+        trend,
     },
 };
 
@@ -14,7 +15,12 @@ const MAX_NAME_BYTES: usize = 200;
 const RESERVE: usize = 40;
 
 pub fn headline(point: &Point) -> String {
-    let measured = format!("Measured {}", count(point.measured, "benchmark"));
+    let benchmarks = count(point.measured, "benchmark");
+    let measured = match point.placed.as_ref().map(|placed| &placed.assessment) {
+        Some(Some(assessment)) => return one_line(&trend::headline(assessment)),
+        Some(None) => format!("Added {benchmarks} to the history"),
+        None => format!("Measured {benchmarks}"),
+    };
     match point.without_value {
         0 => measured,
         n => format!("{measured}; {} gave no value", thousands(n)),
@@ -22,6 +28,24 @@ pub fn headline(point: &Point) -> String {
 }
 
 pub fn markdown(point: &Point, budget: usize) -> String {
+    let Some(Placed { assessment: Some(assessment), machine, repo_url, .. }) =
+        point.placed.as_deref()
+    else {
+        return values(point, budget);
+    };
+    let mut document = Budget::new(budget);
+    let machine = format!("\nMachine: {}\n\n", code(machine.as_str()));
+    document.push(&trend::markdown(
+        assessment,
+        Some(repo_url),
+        budget.saturating_sub(machine.len()),
+    ));
+    document.push(&machine);
+    document.push(&details("Values", &values(point, document.left().saturating_sub(2 * RESERVE))));
+    document.finish()
+}
+
+fn values(point: &Point, budget: usize) -> String {
     let mut document = Budget::new(budget);
     if point.measured > 0 && document.push_keeping("| Benchmark | Value |\n|---|--:|\n", RESERVE) {
         let fits = |(name, value): &(String, String)| {

@@ -1,5 +1,12 @@
-//! The words for a history's trend. All but `markdown` give plain text, which is not escaped.
+//! The reports on a history's trend. The phrases in `words` are plain text, and not escaped.
 
+mod markdown;
+mod site;
+pub mod slack;
+mod terminal;
 mod words;
 
+pub use markdown::markdown;
+pub use site::site;
+pub use terminal::terminal;
 pub use words::*;

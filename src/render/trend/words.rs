@@ -1,7 +1,8 @@
 //! The phrases that every report on a trend shares.
 
 use crate::{
-    bench::trend::{Assessment, Change, Coverage, MIN_POINTS, Mark, Status, Trend},
+    bench::trend::{Assessment, Change, Coverage, MIN_POINTS, Mark, Status, Survey, Trend},
+    model::Machine,
     render::{
         bench::{self, percent, value},
         chart::extent,
@@ -136,4 +137,20 @@ pub fn sparkline(values: &[f64]) -> String {
     let (low, high) = extent(values.iter().copied());
     let bar = |value: &f64| BARS[(((value - low) / (high - low) * 8.0) as usize).min(7)];
     values.iter().map(bar).collect()
+}
+
+/// What a folder's newest point has shown, in one line.
+pub fn survey_headline(survey: &Survey) -> String {
+    match &survey.unreadable {
+        Some(newest) => format!("The newest point, {}, cannot be read", newest.path),
+        None => headline(&survey.assessment),
+    }
+}
+
+/// `Linux-x86_64, series 446562493bed`
+pub fn setting(machine: &Machine, series: &str) -> String {
+    match series {
+        "" => machine.to_string(),
+        series => format!("{machine}, series {}", clip(series, 43)),
+    }
 }

@@ -1,18 +1,20 @@
 //! Benchmark histories: their tracks, and each track's stored trend.
 
+mod notices;
 mod packed;
 mod read;
 mod releases;
 mod write;
 
 use jiff::Timestamp;
+pub use notices::*;
 pub use releases::*;
 pub use write::*;
 
 use super::{Result, Store, from_json, timestamp, to_json};
 use crate::{
     bench::trend::{self, Trend},
-    model::{BenchRules, CheckId, Digest, Machine, RepoId, TrackId},
+    model::{BenchRules, CheckId, Digest, Machine, RepoId, RepoName, TrackId},
 };
 
 /// What the points of one track have in common. Only they are compared with each other.
@@ -76,6 +78,15 @@ fn track(repo: RepoId, row: TrackRow) -> Result<Track> {
 }
 
 impl Store {
+    /// Also one that the App is no longer installed on: its history can still be exported.
+    pub async fn repo_id_named(&self, name: &RepoName) -> Result<Option<RepoId>> {
+        let query = sqlx::query_scalar(
+            "SELECT id FROM repositories WHERE lower(name) = lower($1)
+             ORDER BY active DESC, id DESC LIMIT 1",
+        );
+        Ok(query.bind(name.as_str()).fetch_optional(&self.readers).await?.map(RepoId))
+    }
+
     /// By check and cell, and within those the one that changed last first.
     pub async fn tracks(&self, repo: RepoId) -> Result<Vec<Track>> {
         let query = select_tracks!("ORDER BY check_id, cell, changed_at DESC, id").bind(repo.0);

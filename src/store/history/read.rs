@@ -2,7 +2,10 @@
 
 use super::packed::{WIDTH, unpack};
 use crate::{
-    bench::history::{Heading, History, Point},
+    bench::{
+        Series,
+        history::{Heading, History, Point, export::Original},
+    },
     model::{PointId, TrackId},
     store::{Result, Store, from_json},
 };
@@ -35,7 +38,27 @@ impl Store {
         rows.iter().map(|point| from_json(point)).collect()
     }
 
-    pub(super) async fn headings(&self, track: &TrackId) -> Result<Vec<Heading>> {
+    /// What one point measured.
+    pub async fn values(&self, track: &TrackId, point: PointId) -> Result<Vec<Series>> {
+        let query = sqlx::query_scalar("SELECT packed FROM points WHERE track_id = $1 AND id = $2");
+        let packed: String =
+            query.bind(track.as_str()).bind(point.0).fetch_one(&self.readers).await?;
+        let all = self.headings(track).await?.into_iter().zip(unpack(&packed)?);
+        Ok(all
+            .filter(|(_, value)| !value.is_nan())
+            .map(|(it, value)| it.with_value(value))
+            .collect())
+    }
+
+    pub async fn original(&self, track: &TrackId, point: PointId) -> Result<Option<Original>> {
+        let query =
+            sqlx::query_scalar("SELECT original FROM points WHERE track_id = $1 AND id = $2");
+        let json: Option<String> =
+            query.bind(track.as_str()).bind(point.0).fetch_one(&self.readers).await?;
+        json.as_deref().map(from_json).transpose()
+    }
+
+    async fn headings(&self, track: &TrackId) -> Result<Vec<Heading>> {
         let query = sqlx::query_scalar("SELECT headings FROM tracks WHERE id = $1");
         let json: Option<String> = query.bind(track.as_str()).fetch_optional(&self.readers).await?;
         json.map_or_else(|| Ok(Vec::new()), |json| from_json(&json))

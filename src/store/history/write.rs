@@ -4,7 +4,7 @@ use super::{TrackKey, packed::pack};
 use crate::{
     bench::{
         Round,
-        history::{self, Heading, Point, TooManySeries},
+        history::{self, Heading, Point, TooManySeries, export::Original},
     },
     model::{BenchRules, PointId, RepoId, TrackId},
     plan::{Subject, Topic},
@@ -65,6 +65,22 @@ impl Tx {
         .await?;
         self.track_changed(new.key.repo, &track).await?;
         Ok(Ok(point.id))
+    }
+
+    pub async fn save_original(
+        &mut self,
+        track: &TrackId,
+        id: PointId,
+        original: &Original,
+    ) -> Result<()> {
+        let update = sqlx::query("UPDATE points SET original = $3 WHERE track_id = $1 AND id = $2");
+        update
+            .bind(track.as_str())
+            .bind(id.0)
+            .bind(to_json(original))
+            .execute(&mut *self.tx)
+            .await?;
+        Ok(())
     }
 
     /// Says whether the repository has that point.

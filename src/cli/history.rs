@@ -1,0 +1,148 @@
+//! `proofgate history`
+
+use std::path::PathBuf;
+
+use anyhow::{Context as _, anyhow};
+use serde_json::json;
+
+use super::exit::{Exit, Failure, Outcome, Output};
+use crate::{
+    clock::Clock,
+    engine::{self, Import},
+    model::{CheckId, Machine, RepoId, RepoName},
+    render::markdown::{count, one_line},
+    settings::{Settings, Source},
+    store::Store,
+};
+
+/// Bring a results folder into the server's history, or write the history out as one
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Both read the server's settings to find its database, and work while the server runs.
+
+Examples:
+  proofgate history import perf-results --repo OWNER/REPO --check compile-perf
+  proofgate history export perf-results --repo OWNER/REPO --check compile-perf --config server.toml")]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    /// Add the folder's points that the history lacks
+    Import {
+        #[command(flatten)]
+        target: Target,
+
+        /// File every point under this machine, to continue them with jobs that name it so
+        #[arg(long, value_name = "NAME")]
+        machine: Option<String>,
+
+        /// File every point under this value of the check's `series`, not under its corpus
+        #[arg(long, value_name = "VALUE")]
+        series: Option<String>,
+    },
+    /// Add the history's points that the folder lacks, and bring its indexes up to date
+    Export {
+        #[command(flatten)]
+        target: Target,
+    },
+}
+
+#[derive(Debug, clap::Args)]
+struct Target {
+    /// The results folder
+    dir: PathBuf,
+
+    /// The repository that the check belongs to
+    #[arg(long, value_name = "OWNER/REPO")]
+    repo: RepoName,
+
+    /// The check's id in the policy
+    #[arg(long, value_name = "ID")]
+    check: String,
+
+    /// For a matrix, the cell's values as its check run shows them: 'h100, rhel-9.5'
+    #[arg(long, value_name = "VALUES", default_value = "", hide_default_value = true)]
+    cell: String,
+
+    /// The server's TOML file of settings; PROOFGATE_* variables override it
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+pub fn run(args: Args, output: Output) -> Outcome {
+    tokio::runtime::Runtime::new()?.block_on(async {
+        let (Command::Import { target, .. } | Command::Export { target }) = &args.command;
+        let (store, repo) = target.open().await?;
+        let outcome = match &args.command {
+            Command::Import { machine, series, .. } => {
+                let (check, cell) = (CheckId::new(&target.check), target.cell.clone());
+                let (machine, series) = (machine.as_ref().map(Machine::new), series.clone());
+                import(&store, target, &Import { repo, check, cell, machine, series }, output).await
+            }
+            Command::Export { .. } => export(&store, repo, target, output).await,
+        };
+        store.close().await;
+        outcome
+    })
+}
+
+impl Target {
+    async fn open(&self) -> Result<(Store, RepoId), Failure> {
+        let settings = Source::load(self.config.as_deref()).and_then(Settings::new);
+        let settings = settings.map_err(Failure::invalid)?;
+        if settings.database_url.is_none() && !settings.data_dir.is_dir() {
+            return Err(Failure::invalid(anyhow!(
+                "{} is no data folder",
+                settings.data_dir.display()
+            ))
+            .hint("give the server's settings with --config, or set PROOFGATE_DATA_DIR"));
+        }
+        let store = engine::open_store(&settings, Clock::System).await?;
+        let Some(repo) = store.repo_id_named(&self.repo).await? else {
+            return Err(Failure::invalid(anyhow!("the server does not know {}", self.repo))
+                .hint("install the App on it, and start the server once"));
+        };
+        Ok((store, repo))
+    }
+}
+
+async fn import(store: &Store, target: &Target, into: &Import, output: Output) -> Outcome {
+    let imported = engine::import_folder(store, into, &super::trend::open(&target.dir)?).await?;
+    if imported.added + imported.known + imported.broken.len() == 0 {
+        return Err(Failure::invalid(anyhow!("{} holds no points", target.dir.display()))
+            .hint("give the folder that holds daily/ and releases/"));
+    }
+    output.print(&imported, || {
+        let total =
+            format!("Added {}; {} already there", count(imported.added, "point"), imported.known);
+        let broken = imported.broken.iter().map(|it| format!("Left out {}: {}", it.path, it.cause));
+        broken.chain([total]).map(|line| one_line(&line) + "\n").collect()
+    });
+    Ok(if imported.broken.is_empty() { Exit::Success } else { Exit::Unknown })
+}
+
+async fn export(store: &Store, repo: RepoId, target: &Target, output: Output) -> Outcome {
+    let (tracks, others): (Vec<_>, Vec<_>) = (store.tracks(repo).await?.into_iter())
+        .partition(|it| it.key.check.as_str() == target.check && it.key.cell == target.cell);
+    if tracks.is_empty() {
+        let choices = others.iter().map(|track| match track.key.cell.as_str() {
+            "" => format!("--check {}", track.key.check),
+            cell => format!("--check {} --cell {}", track.key.check, shell_words::quote(cell)),
+        });
+        let mut choices: Vec<_> = choices.collect();
+        choices.dedup();
+        let failure = Failure::invalid(anyhow!("{} has no history of that check", target.repo));
+        return Err(match choices.is_empty() {
+            true => failure,
+            false => failure.hint(one_line(&format!("it has one for {}", choices.join("; ")))),
+        });
+    }
+    let added = engine::export_folder(store, &tracks, &target.dir).await;
+    let added = added.with_context(|| format!("cannot export to {}", target.dir.display()))?;
+    let text = || format!("Added {} to {}", count(added, "point"), target.dir.display());
+    output.print(&json!({ "added": added }), text);
+    Ok(Exit::Success)
+}

@@ -1,0 +1,174 @@
+//! `proofgate trend`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, anyhow};
+use serde::Serialize;
+use serde_json::json;
+use url::Url;
+
+use super::{
+    actions,
+    exit::{Exit, Failure, Outcome, Output},
+};
+use crate::{
+    bench::trend::{Change, Survey, folder_rules},
+    files::Folder,
+    model::{BenchRules, Machine, Pattern, Patterns, Quantity, Ratio},
+    render::{
+        Annotation, Level,
+        markdown::{GITHUB_LIMIT, code, one_line},
+        trend,
+    },
+};
+
+const EXAMPLES: &str = "\
+DIR holds daily/LABEL/{results,meta}.json and releases/TAG/results.json. Every change in the
+history is listed. Exit status: 1 only for a regression that the newest point confirms, so each
+step fails once; 3 with too little history or an unreadable newest point; 2 bad usage; else 0.
+
+Examples:
+  proofgate trend perf-results
+  proofgate trend perf-results --threshold 5% --min-delta 10ms --json
+  proofgate trend perf-results --html site --repo-url https://github.com/OWNER/REPO";
+
+/// Find the steps and drifts in a folder of nightly benchmark results
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The results folder
+    dir: PathBuf,
+
+    /// A smaller absolute change is no change, in series of that unit [default: 2ms]
+    #[arg(long, value_name = "AMOUNT")]
+    min_delta: Option<Quantity>,
+
+    /// A smaller relative change is no change [default: 3%]
+    #[arg(long, value_name = "PERCENT")]
+    threshold: Option<Ratio>,
+
+    /// Judge only these series; a leading ! leaves series out
+    #[arg(long, value_name = "PATTERN")]
+    include: Vec<Pattern>,
+
+    /// Series for which more is better
+    #[arg(long, value_name = "PATTERN")]
+    higher_is_better: Vec<Pattern>,
+
+    /// Series for which less is better
+    #[arg(long, value_name = "PATTERN")]
+    lower_is_better: Vec<Pattern>,
+
+    /// Write a static site into this folder
+    #[arg(long, value_name = "OUT")]
+    html: Option<PathBuf>,
+
+    /// The repository's page on GitHub, for links to commits
+    #[arg(long, value_name = "URL", value_parser = web_address)]
+    repo_url: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    label: &'a str,
+    #[serde(flatten)]
+    change: &'a Change,
+    machine: &'a Machine,
+    /// Whether the newest point confirms it, or is the first to show it.
+    new: bool,
+}
+
+pub fn run(args: &Args, output: Output) -> Outcome {
+    let survey = Survey::of(&open(&args.dir)?, &args.rules());
+    let headline = one_line(&trend::survey_headline(&survey));
+    let repo_url = args.repo_url.as_deref();
+    output.print(&document(&survey, &headline), || trend::terminal(&survey));
+    publish(&survey, &headline, repo_url)?;
+    let exit = Exit::from(survey.verdict());
+    match args.html.as_ref().map(|out| write_site(&survey, repo_url, out)) {
+        // The verdict is out, so a second document or another status would only hide it.
+        Some(Err(error)) => {
+            anstream::eprintln!("error: {error:#}");
+            Ok(if exit == Exit::Success { Exit::Unknown } else { exit })
+        }
+        _ => Ok(exit),
+    }
+}
+
+impl Args {
+    fn rules(&self) -> BenchRules {
+        let defaults = folder_rules();
+        BenchRules {
+            threshold: self.threshold.unwrap_or(defaults.threshold),
+            min_delta: self.min_delta.clone().or(defaults.min_delta.clone()),
+            include: Patterns(self.include.clone()),
+            higher_is_better: Patterns(self.higher_is_better.clone()),
+            lower_is_better: Patterns(self.lower_is_better.clone()),
+            ..defaults
+        }
+    }
+}
+
+pub(super) fn open(dir: &Path) -> Result<Folder, Failure> {
+    let found = dir.metadata().with_context(|| dir.display().to_string());
+    if !found.map_err(Failure::invalid)?.is_dir() {
+        return Err(Failure::invalid(anyhow!("{} is not a folder", dir.display()))
+            .hint("give the folder that holds daily/ and releases/"));
+    }
+    Ok(Folder::open(dir)?)
+}
+
+fn web_address(text: &str) -> Result<String, &'static str> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = url.ok_or("write an address such as https://github.com/OWNER/REPO")?;
+    Ok(url.as_str().trim_end_matches('/').into())
+}
+
+fn document(survey: &Survey, headline: &str) -> impl Serialize {
+    let listed = survey.tracks.iter().rev().flat_map(|track| {
+        track.trend.changes.iter().map(|change| Listed {
+            label: &change.first.label,
+            change,
+            machine: &track.machine,
+            new: survey.assessment.changes.contains(change),
+        })
+    });
+    json!({
+        "verdict": survey.verdict(),
+        "headline": headline,
+        "changes": listed.collect::<Vec<_>>(),
+        "coverage": survey.assessment.coverage,
+        "failed": survey.assessment.newly_failed,
+        "broken": survey.broken,
+    })
+}
+
+fn publish(survey: &Survey, headline: &str, repo_url: Option<&str>) -> anyhow::Result<()> {
+    let verdict = survey.verdict();
+    let outputs = [("verdict", verdict.as_str()), ("headline", headline)];
+    let annotation = (!verdict.is_green()).then(|| Annotation {
+        path: String::new(),
+        line: 1,
+        level: Level::Failure,
+        title: format!("Trend: {}", verdict.as_str()),
+        message: headline.into(),
+    });
+    let details = match survey.unreadable {
+        Some(_) => String::new(),
+        None => trend::markdown(&survey.assessment, repo_url, GITHUB_LIMIT),
+    };
+    actions::publish(
+        &outputs.map(|(name, value)| (name.into(), value.into())),
+        &format!("### Trend: {}\n\n{}\n\n{details}", verdict.as_str(), code(headline)),
+        annotation.as_slice(),
+    )
+}
+
+fn write_site(survey: &Survey, repo_url: Option<&str>, out: &Path) -> anyhow::Result<()> {
+    std::fs::create_dir_all(out)
+        .and_then(|()| {
+            trend::site(survey, repo_url)
+                .try_for_each(|(name, page)| std::fs::write(out.join(name), page))
+        })
+        .with_context(|| format!("cannot write the site into {}", out.display()))
+}

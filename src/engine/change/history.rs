@@ -1,0 +1,195 @@
+//! A benchmark job's point: into the history, judged against it, and told to Slack.
+
+use std::collections::HashMap;
+
+use super::pass::Pass;
+use crate::{
+    bench::{
+        Round,
+        history::{Point, PointKind, folder::UNSTATED},
+        trend::assess,
+    },
+    engine::{Error, Result, task::Task},
+    judge::{Judgement, Outcome, Placed},
+    model::{BenchRules, Digest, Event, Kind, Machine, Verdict},
+    plan::{Change, Errand, Origin, PartRef, Plan, Purpose, Subject},
+    policy::Inputs,
+    render::{
+        check::CheckView,
+        markdown::{clip, one_line},
+        trend::slack,
+    },
+    store::{NewPoint, Notice, TrackKey},
+};
+
+const MAX_MACHINE_BYTES: usize = 200;
+
+/// Why a run may enter the history.
+#[derive(Debug, PartialEq, Eq)]
+enum Trusted {
+    DefaultBranch,
+    Confirmation,
+    Release(String),
+}
+
+impl Pass<'_> {
+    /// The point is stored first. It is judged against the points that came before it in time of
+    /// arrival, so a pass that repeats this after a crash comes to the same verdict.
+    pub async fn enter_history(&self, at: PartRef, mut judgement: Judgement) -> Result<Judgement> {
+        let Task { engine, repo, .. } = self.task;
+        let (job, part) = (&self.case.jobs[at.job], self.case.part(at));
+        let (Some(round), Kind::Benchmark { rules, .. }) = (judgement.point.take(), &part.kind)
+        else {
+            return Ok(judgement);
+        };
+        let Some(trusted) = self.trusted().await?.filter(|_| part.default_inputs) else {
+            return Ok(judgement);
+        };
+        let key = self.track_key(at, rules, judgement.machine.as_ref(), &round);
+        let (name, source) = (self.cell_name(at), format!("{}/{}", job.id, at.part));
+        let (check, point) = (Some((name.as_str(), rules)), self.new_point(at, &trusted).await?);
+        let mut tx = self.task.begin().await?;
+        let added =
+            tx.add_point(NewPoint { key: &key, check, source: &source, point, round: &round });
+        let id = match added.await? {
+            Ok(id) => id,
+            Err(refusal) => return Ok(Outcome::unreadable(refusal.to_string()).into()),
+        };
+        tx.commit().await?;
+
+        let mut assessment = None;
+        if !matches!(trusted, Trusted::Release(_)) {
+            let (history, rules) =
+                (engine.store.history(&key.id(), Some(id)).await?, rules.clone());
+            let judging = tokio::task::spawn_blocking(move || assess(&history, id, &rules));
+            assessment = judging.await.map_err(|_| Error::Other("the judge panicked".into()))?;
+        }
+        let is_suspicious = assessment.as_ref().is_some_and(|it| it.wants_confirmation());
+        if is_suspicious && trusted != Trusted::Confirmation {
+            self.confirm(at).await?;
+        }
+        judgement.outcome.place(Placed {
+            track: key.id(),
+            machine: key.machine,
+            repo_url: engine.links(repo).github,
+            assessment,
+        });
+        Ok(judgement)
+    }
+
+    async fn trusted(&self) -> Result<Option<Trusted>> {
+        Ok(match (self.change, self.task.lease.origin()?) {
+            (Change::Push { branch, .. }, _) => {
+                (*branch == self.task.default_branch().await?).then_some(Trusted::DefaultBranch)
+            }
+            (_, Some(Origin::Errand(errand))) => match errand.purpose {
+                Purpose::Schedule => Some(Trusted::DefaultBranch),
+                Purpose::Confirm => Some(Trusted::Confirmation),
+                Purpose::Manual { .. } => {
+                    (errand.head == errand.policy_commit).then_some(Trusted::DefaultBranch)
+                }
+                Purpose::Release { tag, .. } => Some(Trusted::Release(tag)),
+            },
+            _ => None,
+        })
+    }
+
+    /// A team's own workflow has no fingerprint but what its reports say, or its runner's id.
+    fn track_key(
+        &self,
+        at: PartRef,
+        rules: &BenchRules,
+        machine: Option<&Machine>,
+        round: &Round,
+    ) -> TrackKey {
+        let (runner, slot) = (&self.case.jobs[at.job].runner, &self.case.part(at).slot);
+        let machine = machine.or(round.machine()).map(Machine::as_str).or(round.stated_machine());
+        let machine = machine.or(runner.as_ref().map(|id| id.as_str())).unwrap_or(UNSTATED);
+        TrackKey {
+            repo: self.task.repo.id,
+            check: slot.check.clone(),
+            cell: slot.cell.values().map(String::as_str).collect::<Vec<_>>().join(", "),
+            machine: Machine::new(clip(&one_line(machine), MAX_MACHINE_BYTES)),
+            series: one_line(&rules.series),
+        }
+    }
+
+    fn cell_name(&self, at: PartRef) -> String {
+        let part = self.case.part(at);
+        let check = self.case.rules.policy().and_then(|policy| policy.checks.get(&part.slot.check));
+        check.map_or_else(|| part.name.clone(), |check| check.cell_name(&part.slot.cell))
+    }
+
+    async fn new_point(&self, at: PartRef, trusted: &Trusted) -> Result<Point> {
+        let job = &self.case.jobs[at.job];
+        let committed = self.task.api.commit(job.head.as_str()).await?.map(|(_, time)| time);
+        // A commit dated in the future would stay the newest point for ever.
+        let time = committed.map_or(job.queued_at, |time| time.min(job.queued_at));
+        let (label, kind) = match trusted {
+            Trusted::Release(tag) => (tag.clone(), PointKind::Release),
+            _ => (format!("{}-{}", time.strftime("%F"), job.head.short()), PointKind::Daily),
+        };
+        Ok(Point::new(&label, kind, Some(job.head.clone()), Some(time)))
+    }
+
+    /// Named after this run, so that its cells and its repeated passes ask for one between them.
+    async fn confirm(&self, at: PartRef) -> Result<()> {
+        let (check, revision) = (self.case.part(at).slot.check.clone(), &self.case.revision);
+        let run = Digest::of(&self.task.lease.subject.to_string());
+        let name = Change::Errand(format!("confirm/{check}/{}", &run.as_str()[..16]));
+        let errand = Errand {
+            check,
+            inputs: Inputs::new(),
+            head: revision.head.clone(),
+            branch: revision.target.clone(),
+            policy_commit: revision.head.clone(),
+            purpose: Purpose::Confirm,
+        };
+        let mut tx = self.task.begin().await?;
+        tx.introduce(&Subject::change(self.task.repo.id, name), &Origin::Errand(errand)).await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// How each scheduled benchmark ended, and a regression whichever run confirms it.
+    pub fn notices(
+        &self,
+        plan: &Plan,
+        views: &[CheckView],
+        outcomes: &HashMap<PartRef, Outcome>,
+    ) -> Vec<Notice> {
+        let Task { engine, repo, lease, .. } = self.task;
+        let policy =
+            self.case.rules.policy().filter(|_| engine.settings.slack_webhook_url.is_some());
+        let ended = plan.rows.iter().zip(views).filter(|(row, _)| row.state().is_completed());
+        let notices = ended.filter_map(|(row, view)| {
+            let is_benchmark =
+                matches!(policy?.checks.get(&row.slot.check)?.kind, Kind::Benchmark { .. });
+            let assessment = row.part.and_then(|at| outcomes.get(&at)?.assessment());
+            let is_due = (is_benchmark && self.case.standing.event == Event::Schedule)
+                || assessment.is_some_and(|it| it.verdict() == Verdict::Fail);
+            let (job, links) = (row.part.map(|at| &self.case.jobs[at.job]), engine.links(repo));
+            let named = [
+                ("Run", job.and_then(|job| links.run(job))),
+                ("Report", job.and_then(|job| links.full_report(job))),
+                ("Dashboard", links.dashboard.clone()),
+            ];
+            is_due.then(|| Notice {
+                subject: lease.subject.clone(),
+                source: format!("{} {}", job.map_or("", |job| job.id.as_str()), row.name),
+                text: slack::message(&slack::Notice {
+                    repo: &repo.name,
+                    repo_url: &links.github,
+                    commit: &self.case.revision.head,
+                    name: &row.name,
+                    title: &view.title,
+                    assessment,
+                    links: named
+                        .into_iter()
+                        .filter_map(|(label, url)| Some((label, url?)))
+                        .collect(),
+                }),
+            })
+        });
+        notices.collect()
+    }
+}

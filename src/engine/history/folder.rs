@@ -1,0 +1,191 @@
+//! Between the stored history and a results folder. Either way only adds, so it can be repeated.
+
+use std::{io, path::Path};
+
+use anyhow::{Context as _, bail};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    bench::history::{
+        Point,
+        export::{self, Original},
+        folder::{self, Broken, Entry, Listing, Meta, Release},
+    },
+    files::Folder,
+    model::{CheckId, Files, Machine, RepoId},
+    render::markdown::one_line,
+    store::{self, NewPoint, Store, Track, TrackKey},
+};
+
+/// Where a folder's points go.
+#[derive(Debug, Clone)]
+pub struct Import {
+    pub repo: RepoId,
+    pub check: CheckId,
+    pub cell: String,
+    /// In place of what the folder says.
+    pub machine: Option<Machine>,
+    pub series: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Imported {
+    pub added: usize,
+    pub known: usize,
+    pub broken: Vec<Broken>,
+}
+
+/// Each point is a transaction of its own, so a running server waits for none of them long.
+pub async fn import_folder(
+    store: &Store,
+    into: &Import,
+    files: &Folder,
+) -> store::Result<Imported> {
+    let Listing { entries, broken, .. } = Listing::of(files);
+    let mut imported = Imported { broken, ..Imported::default() };
+    for entry in &entries {
+        match import_point(store, into, files, entry).await? {
+            Ok(true) => imported.added += 1,
+            Ok(false) => imported.known += 1,
+            Err(broken) => imported.broken.push(broken),
+        }
+    }
+    imported.broken.extend(only_tracked(files, &entries));
+    store.refresh_trends(into.repo).await?;
+    Ok(imported)
+}
+
+async fn import_point(
+    store: &Store,
+    into: &Import,
+    files: &Folder,
+    entry: &Entry,
+) -> store::Result<Result<bool, Broken>> {
+    let read = entry.results(files).and_then(|file| Ok((entry.round(&file)?, file)));
+    let (round, file) = match read {
+        Ok(read) => read,
+        Err(broken) => return Ok(Err(broken)),
+    };
+    let key = TrackKey {
+        repo: into.repo,
+        check: into.check.clone(),
+        cell: into.cell.clone(),
+        machine: Machine::new(one_line(into.machine.as_ref().unwrap_or(&entry.machine).as_str())),
+        series: one_line(into.series.as_ref().unwrap_or(&entry.series)),
+    };
+    let original = Original {
+        results: encoding_rs::UTF_8.decode(&file.bytes).0.into(),
+        meta: entry.meta.clone(),
+        release: entry.release.clone(),
+    };
+    let mut tx = store.begin().await?;
+    tx.lock(into.repo).await?;
+    if tx.has_label(&key, &entry.point.label).await? {
+        return Ok(Ok(false));
+    }
+    let (source, point) = (entry.path.as_str(), entry.point.clone());
+    let id = match tx
+        .add_point(NewPoint { key: &key, check: None, source, point, round: &round })
+        .await?
+    {
+        Ok(id) => id,
+        Err(refusal) => return Ok(Err(entry.broken(refusal.to_string()))),
+    };
+    tx.save_original(&key.id(), id, &original).await?;
+    tx.commit().await?;
+    Ok(Ok(true))
+}
+
+/// The tracking file is derived from the points, and lacks their sizes and primary timers.
+fn only_tracked(files: &Folder, entries: &[Entry]) -> Option<Broken> {
+    #[derive(Deserialize)]
+    struct Tracking {
+        points: Vec<Tracked>,
+    }
+    #[derive(Deserialize)]
+    struct Tracked {
+        label: String,
+    }
+    let tracking: Tracking = folder::parse_json(&files.read(folder::TRACKING).ok()?.bytes).ok()?;
+    let labels = tracking.points.into_iter().map(|point| point.label);
+    let lone: Vec<_> = labels.filter(|it| entries.iter().all(|e| e.point.label != *it)).collect();
+    let cause = format!("these points have no {}: {}", folder::RESULTS, lone.join(", "));
+    (!lone.is_empty()).then(|| Broken { path: folder::TRACKING.into(), cause })
+}
+
+/// Writes the tracks of one cell, and returns how many points the folder lacked.
+pub async fn export_folder(store: &Store, tracks: &[Track], dir: &Path) -> anyhow::Result<usize> {
+    let (mut added, mut releases) = (0, Vec::new());
+    for track in tracks {
+        for point in store.points(&track.id).await? {
+            let home = dir.join(point.kind.folder()).join(&point.label);
+            let meta = if tokio::fs::try_exists(home.join(folder::RESULTS)).await? {
+                read_meta(&home).await?
+            } else {
+                added += 1;
+                Some(add_point(store, track, &point, &home, &mut releases).await?)
+            };
+            let remarked = meta.clone().unwrap_or_default().with_remarks_of(&point);
+            if remarked != meta.unwrap_or_default() {
+                write(&home.join(folder::META), export::pretty(&remarked)).await?;
+            }
+        }
+    }
+    let root = dir.to_owned();
+    let indexes = tokio::task::spawn_blocking(move || indexes(&root, &releases)).await??;
+    for (name, text) in indexes {
+        if name != folder::RUNNER || !tokio::fs::try_exists(dir.join(name)).await? {
+            write(&dir.join(name), text).await?;
+        }
+    }
+    Ok(added)
+}
+
+/// The results come last: they are what says that a point is there.
+async fn add_point(
+    store: &Store,
+    track: &Track,
+    point: &Point,
+    home: &Path,
+    releases: &mut Vec<Release>,
+) -> anyhow::Result<Meta> {
+    let (results, meta) = match store.original(&track.id, point.id).await? {
+        Some(Original { results, mut meta, release }) => {
+            meta.date = meta.date.or(release.as_ref().and_then(|it| it.date.clone()));
+            releases.extend(release);
+            (results, meta)
+        }
+        None => {
+            (export::results(point, &store.values(&track.id, point.id).await?), Meta::default())
+        }
+    };
+    let meta = meta.describing(point, &track.key.machine, &track.key.series);
+    write(&home.join(folder::META), export::pretty(&meta)).await?;
+    write(&home.join(folder::RESULTS), results).await?;
+    Ok(meta)
+}
+
+async fn read_meta(home: &Path) -> anyhow::Result<Option<Meta>> {
+    let path = home.join(folder::META);
+    match tokio::fs::read(&path).await {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        bytes => Ok(Some(folder::parse_json(&bytes?).with_context(|| path.display().to_string())?)),
+    }
+}
+
+fn indexes(dir: &Path, releases: &[Release]) -> anyhow::Result<[(&'static str, String); 3]> {
+    let files = Folder::open(dir)?;
+    let listing = Listing::of(&files);
+    if let Some(Broken { path, cause }) = listing.broken.first() {
+        bail!("{path} cannot be read, so it is left as it is: {cause}");
+    }
+    Ok(export::indexes(&files, &listing, releases))
+}
+
+/// Whole or not at all.
+async fn write(path: &Path, text: String) -> io::Result<()> {
+    let draft = path.with_extension("draft");
+    tokio::fs::create_dir_all(path.parent().unwrap_or(path)).await?;
+    tokio::fs::write(&draft, text).await?;
+    tokio::fs::rename(draft, path).await
+}

@@ -1,0 +1,105 @@
+//! Pushing a check's history to its results repository, and the report to the pages branch.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use anyhow::Context as _;
+use serde::{Deserialize, Serialize};
+
+use super::export_folder;
+use crate::{
+    bench::trend::Survey,
+    engine::{Error, Result, error::Setbacks, task::Task},
+    files::Folder,
+    git::WorkTree,
+    model::{BenchRules, Branch, Digest},
+    render::trend::site,
+    settings::ResultsRepository,
+    store::Track,
+};
+
+/// For each entry of the setting, the tracks as they were when it was last pushed.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct State {
+    pushed: BTreeMap<String, Digest>,
+}
+
+pub async fn push(task: &Task<'_>) -> Result<()> {
+    let settings = &task.engine.settings;
+    let mut state: State = task.lease.state()?;
+    let mut setbacks = Setbacks::default();
+    for target in settings.results_repositories.iter().filter(|it| it.is_for(&task.repo.name)) {
+        let mut tracks = task.engine.store.tracks(task.repo.id).await?;
+        tracks.retain(|track| track.key.check == target.check);
+        let revisions: Vec<_> = tracks.iter().map(|track| (&track.id, track.revision)).collect();
+        let digest = Digest::of(&(revisions, &settings.results_pages_branch));
+        let key = format!("{} {}", target.check, target.results);
+        if tracks.is_empty() || state.pushed.get(&key) == Some(&digest) {
+            continue;
+        }
+        match push_to(task, target, &tracks).await {
+            Ok(()) => {
+                state.pushed.insert(key, digest);
+                task.save(&state).await?;
+            }
+            Err(error) => {
+                let cause = format!("cannot push to {}: {error:#}", target.results);
+                setbacks.absorb(Err(Error::Other(cause)))?;
+            }
+        }
+    }
+    setbacks.finish()
+}
+
+/// Starts from what the repository holds, so after a crash or another's push it only runs again.
+async fn push_to(
+    task: &Task<'_>,
+    target: &ResultsRepository,
+    tracks: &[Track],
+) -> anyhow::Result<()> {
+    let Task { engine, repo, .. } = task;
+    let api = engine.github.as_installation(repo.installation).repo(target.results.clone());
+    let branch = api.repository().await?.default_branch.context("it has no default branch")?;
+    let (url, token) =
+        (engine.settings.on_github(&format!("/{}.git", target.results)), api.token().await?);
+    let scratch = engine.settings.data_dir.join("results").join(repo.id.to_string());
+    let check_out = async |name: &str, branch: &Branch| {
+        WorkTree::check_out(scratch.join(name), &url, &token, branch).await
+    };
+    let message = format!("Update the history of {}", target.check);
+    let cells = || tracks.chunk_by(|one, next| one.key.cell == next.key.cell);
+
+    let folder = check_out("folder", &branch).await?;
+    for cell in cells() {
+        export_folder(&engine.store, cell, &home(folder.dir(), cell)).await?;
+    }
+    folder.push(&message).await?;
+
+    if let Some(branch) = &engine.settings.results_pages_branch {
+        let pages = check_out("pages", branch).await?;
+        for cell in cells() {
+            let (from, to) = (home(folder.dir(), cell), home(pages.dir(), cell));
+            let (rules, repo_url) = (cell[0].rules.clone(), engine.links(repo).github);
+            tokio::task::spawn_blocking(move || write_site(&from, &rules, &repo_url, &to))
+                .await??;
+        }
+        pages.push(&message).await?;
+    }
+    Ok(tokio::fs::remove_dir_all(scratch).await?)
+}
+
+/// Each cell of a matrix has a folder of its own.
+fn home(root: &Path, cell: &[Track]) -> PathBuf {
+    root.join(crate::bench::history::Point::label_for(&cell[0].key.cell.replace(", ", "_")))
+}
+
+fn write_site(from: &Path, rules: &BenchRules, repo_url: &str, to: &Path) -> anyhow::Result<()> {
+    let survey = Survey::of(&Folder::open(from)?, rules);
+    std::fs::create_dir_all(to)?;
+    site(&survey, Some(repo_url))
+        .try_for_each(|(name, page)| std::fs::write(to.join(name), page))?;
+    Ok(())
+}
