@@ -1,9 +1,11 @@
 //! Proofgate decides which checks a change needs, runs them on labelled runners, and judges tests
 //! and benchmarks against the change's own baseline. `docs/architecture.md` is the map.
 
+mod audit;
 mod bench;
 mod cli;
 mod clock;
+mod doctor;
 mod engine;
 mod exec;
 mod files;
@@ -29,6 +31,9 @@ pub use cli::main;
 pub mod internals {
     pub use crate::clock::Clock;
 
+    pub mod audit {
+        pub use crate::audit::*;
+    }
     pub mod bench {
         pub use crate::bench::*;
     }

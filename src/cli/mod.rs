@@ -5,6 +5,7 @@ mod compare_benchmarks;
 mod compare_tests;
 mod completions;
 mod demo;
+mod doctor;
 mod exec;
 mod exit;
 mod gate;
@@ -46,6 +47,7 @@ enum Command {
     History(history::Args),
     Validate(validate::Args),
     Init(init::Args),
+    Doctor(doctor::Args),
     Completions(completions::Args),
 }
 
@@ -65,6 +67,7 @@ pub fn main() -> ExitCode {
         Command::History(args) => history::run(args, output),
         Command::Validate(args) => validate::run(args, output),
         Command::Init(args) => init::run(args, output),
+        Command::Doctor(args) => doctor::run(&args, output),
         Command::Completions(args) => completions::run(&args, output),
     };
     output.finish(result)

@@ -16,8 +16,9 @@ use super::exit::{Exit, Failure, Outcome};
 use crate::{
     clock::Clock,
     engine::Engine,
+    github::Transport,
     settings::{LogFormat, Settings, Source},
-    web,
+    web::{self, setup::Setup},
 };
 
 /// How long open connections get once the work has been drained.
@@ -26,6 +27,8 @@ const CONNECTION_GRACE: Duration = Duration::from_secs(3);
 /// Run the GitHub App
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
+Without an App's credentials it prints a one-time link, to a page that creates the App.
+
 Examples:
   proofgate serve
   proofgate serve --config /etc/proofgate/server.toml
@@ -37,20 +40,27 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let settings = Source::load(args.config.as_deref()).and_then(Settings::new);
-    let settings = settings.map_err(Failure::invalid)?;
+    let source = Source::load(args.config.as_deref()).map_err(Failure::invalid)?;
+    let settings = Settings::new(source.clone()).map_err(Failure::invalid)?;
     start_logging(settings.log_format);
     let _lock = lock_data_dir(&settings.data_dir).map_err(Failure::invalid)?;
-    tokio::runtime::Runtime::new()?.block_on(serve(settings))
+    tokio::runtime::Runtime::new()?.block_on(serve(source, settings))
 }
 
-async fn serve(settings: Settings) -> Outcome {
+async fn serve(source: Source, mut settings: Settings) -> Outcome {
     let listener = TcpListener::bind(settings.listen).await;
     let listener = listener.with_context(|| format!("cannot listen on {}", settings.listen));
-    let listener = listener.map_err(Failure::invalid)?;
+    let mut listener = listener.map_err(Failure::invalid)?;
     let shutdown = CancellationToken::new();
     cancel_on_signal(shutdown.clone())?;
 
+    if settings.app.is_none() {
+        listener = set_up(listener, source.clone(), settings, &shutdown).await?;
+        if shutdown.is_cancelled() {
+            return Ok(Exit::Success);
+        }
+        settings = Settings::new(source).map_err(Failure::invalid)?;
+    }
     let engine = Engine::open(settings, Clock::System).await.map_err(Failure::invalid)?;
     if engine.settings.database_url.is_none() {
         // The lock on the data folder proves that no other process holds a lease.
@@ -67,6 +77,34 @@ async fn serve(settings: Settings) -> Outcome {
     engine.store.close().await;
     tracing::info!("stopped");
     Ok(Exit::Success)
+}
+
+/// Serves the set-up pages until there is an App. The socket stays open throughout, so a request
+/// that comes while the server starts waits instead of being refused.
+async fn set_up(
+    listener: TcpListener,
+    source: Source,
+    settings: Settings,
+    shutdown: &CancellationToken,
+) -> anyhow::Result<TcpListener> {
+    let address = listener.local_addr()?;
+    let root = settings.on_server("").unwrap_or_else(|| match address.ip().is_unspecified() {
+        true => format!("http://localhost:{}", address.port()),
+        false => format!("http://{address}"),
+    });
+    let done = shutdown.child_token();
+    let setup = Setup::new(source, settings, Transport::new()?, done.clone());
+    tracing::warn!("there is no GitHub App yet; to create it, open {root}{}", setup.path());
+    tracing::info!(%address, "listening");
+
+    let socket = listener.into_std()?;
+    let server = axum::serve(TcpListener::from_std(socket.try_clone()?)?, setup.router())
+        .with_graceful_shutdown(done.clone().cancelled_owned());
+    let server = tokio::spawn(server.into_future());
+    done.cancelled().await;
+    // A connection that outlasts the grace finds set-up locked.
+    tokio::time::timeout(CONNECTION_GRACE, server).await.ok();
+    Ok(TcpListener::from_std(socket)?)
 }
 
 fn start_logging(format: LogFormat) {

@@ -20,7 +20,7 @@ pub use limits::MAX_POLICY_BYTES;
 pub use schema::schema;
 pub use template::*;
 pub use valid::*;
-pub use workflow::workflow_warnings;
+pub use workflow::{dispatch_refusals, workflow_warnings};
 
 #[derive(Debug, Clone)]
 pub struct Valid {

@@ -1,5 +1,6 @@
 //! All wording: Markdown for GitHub, text for a terminal, and the size budgets.
 
+pub mod audit;
 pub mod bench;
 pub mod chart;
 pub mod check;

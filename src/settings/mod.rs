@@ -2,6 +2,7 @@
 
 mod results;
 mod source;
+mod stored;
 
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 

@@ -86,6 +86,10 @@ impl Source {
         self
     }
 
+    pub fn has(&self, key: &str) -> bool {
+        self.0.contains_key(key)
+    }
+
     fn read(path: &Path) -> Result<Self, Error> {
         let bytes = std::fs::read(path)
             .map_err(|source| Error::Unreadable { path: path.into(), source })?;

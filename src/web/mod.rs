@@ -3,6 +3,7 @@
 mod assets;
 mod operations;
 pub mod page;
+pub mod setup;
 mod webhook;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use crate::engine::Engine;
 pub fn router(engine: Arc<Engine>) -> Router {
     let routes = Router::new()
         .route("/webhook", post(webhook::receive))
+        .merge(setup::locked())
         .route("/healthz", get(operations::health))
         .route("/metrics", get(operations::metrics));
     page::finish(routes).with_state(engine)

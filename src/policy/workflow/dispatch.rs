@@ -11,7 +11,7 @@ impl Review<'_> {
         self.event_uses();
     }
 
-    fn trigger(&mut self) {
+    pub(super) fn trigger(&mut self) {
         let on = self.root.get("on").unwrap_or(self.root);
         let mut listed = [on].into_iter().chain(on.items());
         let named = || listed.find(|event| event.word() == Some("workflow_dispatch"));

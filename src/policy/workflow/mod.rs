@@ -48,6 +48,20 @@ impl Policy {
 
 /// Warnings at lines of `file`, a name under `.github/workflows`. None if no check dispatches it.
 pub fn workflow_warnings(policy: &Policy, file: &str, bytes: &[u8]) -> Vec<Diagnostic> {
+    review(policy, file, bytes, |review| {
+        review.dispatch();
+        if review.checks.iter().any(|check| check.on.pull_request.is_some() || check.on.command) {
+            review.trust();
+        }
+    })
+}
+
+/// Those of [`workflow_warnings`] for which GitHub refuses the dispatch.
+pub fn dispatch_refusals(policy: &Policy, file: &str, bytes: &[u8]) -> Vec<Diagnostic> {
+    review(policy, file, bytes, |review| review.trigger())
+}
+
+fn review(policy: &Policy, file: &str, bytes: &[u8], look: fn(&mut Review)) -> Vec<Diagnostic> {
     let name = file.rsplit('/').next().unwrap_or(file);
     let checks: Vec<_> = policy.checks.values().filter(|c| c.workflow_file() == name).collect();
     if checks.is_empty() {
@@ -57,10 +71,7 @@ pub fn workflow_warnings(policy: &Policy, file: &str, bytes: &[u8]) -> Vec<Diagn
         let root = source.read()?;
         let mut review =
             Review { source: &source, root: &root, checks: &checks, found: Vec::new() };
-        review.dispatch();
-        if checks.iter().any(|check| check.on.pull_request.is_some() || check.on.command) {
-            review.trust();
-        }
+        look(&mut review);
         Ok(review.found)
     });
     let mut found =

@@ -15,6 +15,9 @@ pub fn answer(world: &mut World, call: &Call) -> Handled {
     }
     let decoded = percent_decode_str(&call.path).decode_utf8_lossy();
     let path: Vec<_> = decoded.split('/').skip(1).collect();
+    if let ("POST", ["app-manifests", code, "conversions"]) = (call.method.as_str(), &path[..]) {
+        return world.site.convert_manifest(code);
+    }
     let caller = world.site.authenticate(call)?;
     let respond = |world: &mut World| conditional(call, route(world, call, &caller, &path)?);
     match caller {
@@ -115,13 +118,14 @@ fn enter(scope: &mut Scope, call: &Call, caller: &Caller, path: &[&str]) -> Hand
     route_repo(scope, call, path)
 }
 
-fn permission_for(path: &[&str]) -> &'static str {
+pub fn permission_for(path: &[&str]) -> &'static str {
     match path {
         ["check-runs", ..] | ["commits", .., "check-runs"] => "checks",
         ["git" | "commits" | "contents", ..] => "contents",
         ["pulls" | "issues", ..] => "pull_requests",
         ["actions", ..] => "actions",
         ["branches", .., "protection", _] => "administration",
+        ["branches", ..] => "contents",
         _ => "metadata",
     }
 }
@@ -134,6 +138,8 @@ fn route_repo(scope: &mut Scope, call: &Call, path: &[&str]) -> Handled {
         ("GET", ["branches", branch @ .., "protection", "required_status_checks"]) => {
             scope.get_protection(&branch.join("/"))
         }
+        ("GET", ["branches"]) => scope.list_branches(call),
+        ("GET", ["branches", branch @ ..]) => ok(found(scope.branch_json(&branch.join("/")))?),
 
         ("GET", ["git", "ref", name @ ..]) => scope.get_ref(&name.join("/")),
         ("GET", ["git", "matching-refs", start @ ..]) => scope.matching_refs(&start.join("/")),

@@ -19,6 +19,7 @@
 //! | To | See |
 //! |---|---|
 //! | install, suspend, rename, grant rights, set branch rules | `apps`, `repos` |
+//! | create and install the App in a browser | `manifests` |
 //! | commit, push, force-push, tag | `commits`, `refs` |
 //! | open and change pull requests, use the merge queue | `pulls`, `queue` |
 //! | comment, read checks, press their buttons | `comments`, `checks` |
@@ -50,6 +51,7 @@ mod commits;
 mod contract;
 mod exchange;
 mod faults;
+mod manifests;
 mod previews;
 mod pulls;
 mod queue;
@@ -64,7 +66,8 @@ mod webhooks;
 mod workflows;
 mod world;
 
-pub use apps::{APP_ID, BOT, CLIENT_ID, Installation};
+pub use api::permission_for;
+pub use apps::{APP_ID, App, BOT, CLIENT_ID, Installation};
 pub use artifacts::Artifact;
 pub use auth::{jwt, private_key_pem};
 pub use checks::{Button, CheckRun};
@@ -73,6 +76,7 @@ pub use comments::Comment;
 pub use commits::Commit;
 pub use contract::contract_violations;
 pub use faults::{Fault, Request};
+pub use manifests::EVENT_PERMISSIONS;
 pub use previews::Mergeability;
 pub use pulls::{NewPr, Pr};
 pub use queue::MergeGroup;

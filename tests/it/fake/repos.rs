@@ -41,6 +41,7 @@ pub struct Repository {
     pub checks: BTreeMap<u64, CheckRun>,
     pub check_history: Vec<CheckRun>,
     pub comments: BTreeMap<u64, Comment>,
+    pub disabled_workflows: Vec<String>,
     pub workflow_ids: BTreeMap<String, u64>,
     pub runs: BTreeMap<u64, WorkflowRun>,
     pub artifacts: BTreeMap<u64, Stored>,
@@ -130,6 +131,30 @@ impl Scope<'_> {
         }))
     }
 
+    pub fn branch_json(&self, name: &str) -> Option<Value> {
+        let classic = self.repo.protections.get(name);
+        let protected = classic.is_some() || self.repo.rulesets.contains_key(name);
+        let mut protection = json!({ "enabled": classic.is_some() });
+        if !self.site.bare_branches {
+            let checks = classic.into_iter().flatten();
+            let checks = checks.map(|(name, app)| json!({ "context": name, "app_id": app }));
+            let level = if classic.is_some() { "everyone" } else { "off" };
+            protection["required_status_checks"] =
+                json!({ "enforcement_level": level, "checks": checks.collect::<Value>() });
+        }
+        let commit = json!({ "sha": self.repo.tip(name)? });
+        Some(
+            json!({ "name": name, "commit": commit, "protected": protected, "protection": protection }),
+        )
+    }
+
+    pub fn list_branches(&self, call: &Call) -> Handled {
+        let refs = self.repo.refs();
+        let all =
+            refs.keys().filter_map(|name| self.branch_json(name.strip_prefix("refs/heads/")?));
+        call.page(all.filter(|branch| call.admits("protected", &branch["protected"].to_string())))
+    }
+
     pub fn get_protection(&self, branch: &str) -> Handled {
         let Some(required) = self.repo.protections.get(branch) else {
             return refuse(404, "Branch not protected");
@@ -141,6 +166,11 @@ impl Scope<'_> {
 }
 
 impl GitHub {
+    /// From now on, a branch's summary does not show what classic protection requires.
+    pub fn hide_protection(&self) {
+        self.shared.lock().site.bare_branches = true;
+    }
+
     /// A public repository `OWNER/REPO` whose `main` holds a README. The App is not yet installed.
     pub fn create_repo(&self, name: &str) -> Repo {
         let mut world = self.shared.lock();
@@ -164,6 +194,7 @@ impl GitHub {
             checks: BTreeMap::new(),
             check_history: Vec::new(),
             comments: BTreeMap::new(),
+            disabled_workflows: Vec::new(),
             workflow_ids: BTreeMap::new(),
             runs: BTreeMap::new(),
             artifacts: BTreeMap::new(),
@@ -239,12 +270,17 @@ impl Repo {
         self.uninstall();
     }
 
+    /// Only its state shows it.
+    pub fn disable_workflow(&self, file: &str) {
+        self.with(|scope| scope.repo.disabled_workflows.push(file.into()));
+    }
+
     /// Requires a check through a ruleset, from one App or from any.
     pub fn require_check(&self, branch: &str, name: &str, app: Option<u64>) {
         self.with(|it| it.repo.rulesets.entry(branch.into()).or_default().push((name.into(), app)));
     }
 
-    /// The same through classic protection, which only `administration: read` can see.
+    /// The same through classic protection.
     pub fn protect(&self, branch: &str, name: &str, app: Option<u64>) {
         self.with(|scope| {
             scope.repo.protections.entry(branch.into()).or_default().push((name.into(), app));

@@ -16,7 +16,7 @@ use tokio::runtime::{Builder, Runtime};
 use super::{
     api, artifacts,
     exchange::{Call, Reply},
-    smart_http,
+    manifests, smart_http,
     world::{Shared, Site},
 };
 
@@ -36,6 +36,7 @@ impl GitHub {
             storage_url,
             dir: tempfile::tempdir().unwrap(),
             app: Default::default(),
+            registrations: Vec::new(),
             installations: BTreeMap::new(),
             tokens: BTreeMap::new(),
             webhooks: Default::default(),
@@ -44,6 +45,7 @@ impl GitHub {
             git_down: false,
             list_lag: Duration::ZERO,
             bare_dispatch: false,
+            bare_branches: false,
             ids: BTreeMap::new(),
         });
         let site = Router::new()
@@ -51,6 +53,7 @@ impl GitHub {
             .route("/{owner}/{repo}/info/refs", any(smart_http::answer))
             .route("/{owner}/{repo}/git-upload-pack", any(smart_http::answer))
             .route("/{owner}/{repo}/git-receive-pack", any(smart_http::answer))
+            .merge(manifests::pages())
             .layer(DefaultBodyLimit::disable());
         let storage = Router::new().route("/blobs/{repo}/{artifact}", get(answer_storage));
 

@@ -131,7 +131,7 @@ impl Scope<'_> {
             "id": self.repo.workflow_ids[&file],
             "name": workflow.and_then(|workflow| workflow.name).unwrap_or_else(|| path_of(&file)),
             "path": path_of(&file),
-            "state": "active",
+            "state": if self.repo.disabled_workflows.contains(&file) { "disabled_manually" } else { "active" },
         }))
     }
 

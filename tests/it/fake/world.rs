@@ -15,6 +15,7 @@ use super::{
     apps::{App, Installed},
     auth::Token,
     faults::{Faults, Request},
+    manifests::Registration,
     repos::Repository,
     webhooks::Webhooks,
 };
@@ -31,6 +32,7 @@ pub struct Site {
     pub storage_url: String,
     pub dir: TempDir,
     pub app: App,
+    pub registrations: Vec<Registration>,
     pub installations: BTreeMap<u64, Installed>,
     pub tokens: BTreeMap<String, Token>,
     pub webhooks: Webhooks,
@@ -39,6 +41,7 @@ pub struct Site {
     pub git_down: bool,
     pub list_lag: Duration,
     pub bare_dispatch: bool,
+    pub bare_branches: bool,
     pub ids: BTreeMap<&'static str, u64>,
 }
 

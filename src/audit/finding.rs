@@ -1,0 +1,240 @@
+//! Findings, and how much each of them matters.
+
+use serde::Serialize;
+
+use super::Access;
+use crate::{
+    model::{AppId, Branch, Login, RepoName, Verdict},
+    policy::Diagnostic,
+};
+
+#[derive(Debug, Clone, Default)]
+pub struct Report {
+    /// The App's slug, once GitHub has accepted its key.
+    pub app: Option<String>,
+    pub repositories: Vec<RepoName>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Finding {
+    pub place: Place,
+    pub problem: Problem,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Place {
+    App,
+    Installation(Login),
+    Repository(RepoName),
+    Branch(RepoName, Branch),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    /// Something does not work.
+    Error,
+    /// Something could not be read, so it may not work.
+    Unknown,
+    Warning,
+}
+
+/// What could not be read.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Matter {
+    App,
+    Webhook,
+    Deliveries,
+    Installations,
+    Repositories,
+    Repository,
+    Branches,
+    Policy,
+    Workflow(String),
+    Rulesets,
+    ClassicProtection,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Problem {
+    Unread {
+        matter: Matter,
+        cause: String,
+    },
+
+    KeyInvalid,
+    KeyRefused {
+        app: AppId,
+        cause: String,
+    },
+    PermissionMissing {
+        name: String,
+        access: Access,
+    },
+    PermissionUnneeded {
+        name: String,
+        access: Access,
+    },
+    EventMissing {
+        name: String,
+    },
+
+    WebhookOff,
+    WebhookUnsigned,
+    WebhookUnverified,
+    WebhookElsewhere {
+        url: String,
+        expected: String,
+    },
+    /// `status` and `answer` are those of the newest failure.
+    DeliveriesFailed {
+        failed: usize,
+        of: usize,
+        ongoing: bool,
+        status: u16,
+        answer: String,
+    },
+
+    OwnersUnrestricted,
+    OwnerNotAllowed,
+    /// `url` is where the App is installed.
+    NotInstalled {
+        url: String,
+    },
+    RepositoryNotServed,
+    Suspended,
+
+    PolicyMissing,
+    PolicyInvalid(Diagnostic),
+    PolicyWarning(Diagnostic),
+    NotAFile {
+        path: String,
+    },
+    WorkflowMissing {
+        file: String,
+        git_ref: String,
+        is_job_workflow: bool,
+    },
+    WorkflowDisabled {
+        file: String,
+        state: String,
+    },
+    WorkflowRefuses {
+        file: String,
+        diagnostic: Diagnostic,
+    },
+    WorkflowWarning {
+        file: String,
+        diagnostic: Diagnostic,
+    },
+    DownloadUnpinned {
+        file: String,
+        label: String,
+    },
+
+    RollupNotRequired,
+    /// `ours` if nothing but this App could satisfy the rule.
+    NeverReported {
+        name: String,
+        ours: bool,
+        nearest: Option<String>,
+    },
+    RequiredWithoutPolicy {
+        name: String,
+    },
+    Unpinned {
+        name: String,
+    },
+    PinnedElsewhere {
+        name: String,
+        app: AppId,
+    },
+}
+
+impl Problem {
+    pub fn unread(matter: Matter, cause: impl ToString) -> Self {
+        Self::Unread { matter, cause: cause.to_string() }
+    }
+
+    pub fn level(&self) -> Level {
+        match self {
+            Self::Unread { .. } => Level::Unknown,
+            // The sweep notices a renamed repository too, only later.
+            Self::EventMissing { name } if name == "repository" => Level::Warning,
+            // Another CI may still report a check under the name that it had there.
+            Self::PinnedElsewhere { name, .. } if name != crate::model::ROLLUP_NAME => {
+                Level::Warning
+            }
+            Self::PermissionUnneeded { .. }
+            | Self::WebhookUnverified
+            | Self::WebhookElsewhere { .. }
+            | Self::DeliveriesFailed { ongoing: false, .. }
+            | Self::OwnersUnrestricted
+            | Self::OwnerNotAllowed
+            | Self::PolicyMissing
+            | Self::PolicyWarning(_)
+            | Self::WorkflowWarning { .. }
+            | Self::DownloadUnpinned { .. }
+            | Self::RollupNotRequired
+            | Self::NeverReported { ours: false, .. }
+            | Self::Unpinned { .. } => Level::Warning,
+            _ => Level::Error,
+        }
+    }
+
+    /// The name by which scripts know it.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Unread { .. } => "unread",
+            Self::KeyInvalid => "key_invalid",
+            Self::KeyRefused { .. } => "key_refused",
+            Self::PermissionMissing { .. } => "permission_missing",
+            Self::PermissionUnneeded { .. } => "permission_unneeded",
+            Self::EventMissing { .. } => "event_missing",
+            Self::WebhookOff => "webhook_off",
+            Self::WebhookUnsigned => "webhook_unsigned",
+            Self::WebhookUnverified => "webhook_unverified",
+            Self::WebhookElsewhere { .. } => "webhook_elsewhere",
+            Self::DeliveriesFailed { .. } => "deliveries_failed",
+            Self::OwnersUnrestricted => "owners_unrestricted",
+            Self::OwnerNotAllowed => "owner_not_allowed",
+            Self::NotInstalled { .. } => "not_installed",
+            Self::RepositoryNotServed => "repository_not_served",
+            Self::Suspended => "suspended",
+            Self::PolicyMissing => "policy_missing",
+            Self::PolicyInvalid(_) => "policy_invalid",
+            Self::PolicyWarning(_) => "policy_warning",
+            Self::NotAFile { .. } => "not_a_file",
+            Self::WorkflowMissing { .. } => "workflow_missing",
+            Self::WorkflowDisabled { .. } => "workflow_disabled",
+            Self::WorkflowRefuses { .. } => "workflow_refuses",
+            Self::WorkflowWarning { .. } => "workflow_warning",
+            Self::DownloadUnpinned { .. } => "download_unpinned",
+            Self::RollupNotRequired => "rollup_not_required",
+            Self::NeverReported { .. } => "never_reported",
+            Self::RequiredWithoutPolicy { .. } => "required_without_policy",
+            Self::Unpinned { .. } => "unpinned",
+            Self::PinnedElsewhere { .. } => "pinned_elsewhere",
+        }
+    }
+}
+
+impl Report {
+    pub fn add(&mut self, place: &Place, problems: impl IntoIterator<Item = Problem>) {
+        let found = problems.into_iter().map(|problem| Finding { place: place.clone(), problem });
+        self.findings.extend(found);
+    }
+
+    pub fn count(&self, level: Level) -> usize {
+        self.findings.iter().filter(|finding| finding.problem.level() == level).count()
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        match (self.count(Level::Error), self.count(Level::Unknown)) {
+            (0, 0) => Verdict::Pass,
+            (0, _) => Verdict::Unknown,
+            _ => Verdict::Fail,
+        }
+    }
+}

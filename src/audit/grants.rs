@@ -1,0 +1,56 @@
+//! The permissions and events that an App or an installation holds, against those it needs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Deserialize;
+
+use super::Problem;
+
+/// GitHub sends these to an App that may write checks, whether it has subscribed or not.
+const IMPLIED_BY_CHECKS: [&str; 2] = ["check_run", "check_suite"];
+
+/// An owner may add these: to show `doctor` classic protection, and to pick the App in a ruleset.
+const OPTIONAL: [(&str, Access); 2] =
+    [("administration", Access::Read), ("statuses", Access::Write)];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Access {
+    Read,
+    Write,
+    #[serde(other)]
+    Admin,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+pub struct Grants {
+    #[serde(alias = "default_permissions")]
+    pub permissions: BTreeMap<String, Access>,
+    #[serde(alias = "default_events")]
+    pub events: BTreeSet<String>,
+}
+
+impl Grants {
+    pub fn lacks(&self, needed: &Self) -> Vec<Problem> {
+        let permissions = needed
+            .beyond(self)
+            .map(|(name, access)| Problem::PermissionMissing { name: name.into(), access });
+        let events = (needed.events.difference(&self.events))
+            .filter(|name| !IMPLIED_BY_CHECKS.contains(&name.as_str()))
+            .map(|name| Problem::EventMissing { name: name.clone() });
+        permissions.chain(events).collect()
+    }
+
+    pub fn exceeds(&self, needed: &Self) -> Vec<Problem> {
+        self.beyond(needed)
+            .filter(|held| !OPTIONAL.contains(held))
+            .map(|(name, access)| Problem::PermissionUnneeded { name: name.into(), access })
+            .collect()
+    }
+
+    fn beyond<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a str, Access)> {
+        (self.permissions.iter())
+            .filter(|(name, access)| other.permissions.get(*name) < Some(access))
+            .map(|(name, access)| (name.as_str(), *access))
+    }
+}

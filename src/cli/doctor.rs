@@ -1,0 +1,67 @@
+//! `proofgate doctor`
+
+use std::path::PathBuf;
+
+use anyhow::anyhow;
+use serde::Serialize;
+
+use super::exit::{Failure, Outcome, Output};
+use crate::{
+    doctor,
+    github::Transport,
+    model::{RepoName, Verdict},
+    render::{self, audit::Worded},
+    settings::{Settings, Source},
+};
+
+const EXAMPLES: &str = "\
+It reads the server's settings, asks GitHub, and changes nothing. Exit status: 0 if there are at
+most warnings; 1 if something is broken; 2 bad usage; 3 if something could not be read.
+
+Examples:
+  proofgate doctor
+  proofgate doctor --config /etc/proofgate/server.toml acme/compiler
+  proofgate doctor --json | jq '.findings[] | select(.level == \"error\")'";
+
+/// Audit the App and its repositories, and say how to mend what is wrong
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The server's TOML file of settings; PROOFGATE_* variables override it
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    /// The repositories to audit [default: all that the App is installed in]
+    #[arg(value_name = "OWNER/REPO")]
+    repositories: Vec<RepoName>,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    verdict: Verdict,
+    app: &'a Option<String>,
+    repositories: &'a [RepoName],
+    findings: Vec<Worded>,
+}
+
+pub fn run(args: &Args, output: Output) -> Outcome {
+    let settings = Source::load(args.config.as_deref()).and_then(Settings::new);
+    let settings = settings.map_err(Failure::invalid)?;
+    let credentials = settings.app.as_ref().ok_or_else(|| {
+        let folder = settings.data_dir.display();
+        Failure::invalid(anyhow!("no App is set up, in the settings or in the folder {folder}"))
+            .hint("use the server's --config, variables and working folder; `proofgate serve` sets one up")
+    })?;
+    let report = tokio::runtime::Runtime::new()?.block_on(async {
+        let transport = Transport::new()?;
+        anyhow::Ok(doctor::examine(&settings, credentials, transport, &args.repositories).await)
+    })?;
+    let document = Document {
+        verdict: report.verdict(),
+        app: &report.app,
+        repositories: &report.repositories,
+        findings: report.findings.iter().map(render::audit::word).collect(),
+    };
+    output.print(&document, || render::audit::terminal(&report));
+    Ok(document.verdict.into())
+}

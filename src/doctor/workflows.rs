@@ -1,0 +1,132 @@
+//! The workflows that a policy dispatches, at the refs that it dispatches them on.
+
+use std::collections::{BTreeMap, HashMap};
+
+use bstr::ByteSlice as _;
+
+use crate::{
+    audit::{Matter, Problem},
+    github::{self, BranchSummary, FileContent, RepoApi},
+    model::Branch,
+    policy::{self, Check, Policy, Template, Values, Work},
+};
+
+/// How the labels of GitHub's own runners start. They have no `proofgate` on their PATH.
+const HOSTED_LABELS: [&str; 3] = ["ubuntu-", "windows-", "macos-"];
+const UNPINNED_DOWNLOAD: &str = "PROOFGATE_RELEASES: ''";
+
+/// A file's name, and the branch or tag.
+type Location = (String, String);
+
+pub(super) struct Workflows<'a> {
+    api: &'a RepoApi,
+    default: &'a BranchSummary,
+    /// Branches mostly share their workflows, so each is read once and each fault is said once.
+    read: HashMap<Location, Result<Vec<u8>, Problem>>,
+    said: Vec<Problem>,
+}
+
+impl<'a> Workflows<'a> {
+    pub fn new(api: &'a RepoApi, default: &'a BranchSummary) -> Self {
+        Self { api, default, read: HashMap::new(), said: Vec::new() }
+    }
+
+    pub async fn examine(&mut self, policy: &Policy, target: &Branch) -> Vec<Problem> {
+        let mut users: BTreeMap<Location, Vec<&Check>> = BTreeMap::new();
+        for check in policy.checks.values() {
+            users.entry(self.location(check, target)).or_default().push(check);
+        }
+        let mut problems = Vec::new();
+        for (location, checks) in users {
+            if !self.read.contains_key(&location) {
+                let is_job_workflow = matches!(checks[0].work, Work::Exec(_));
+                let content = self.fetch(&location, is_job_workflow).await;
+                self.read.insert(location.clone(), content);
+            }
+            match &self.read[&location] {
+                Ok(bytes) => problems.extend(review(policy, &checks, &location.0, bytes)),
+                Err(problem) => problems.push(problem.clone()),
+            }
+        }
+        problems.retain(|problem| !self.said.contains(problem));
+        self.said.extend(problems.clone());
+        problems
+    }
+
+    fn location(&self, check: &Check, target: &Branch) -> Location {
+        let named = match &check.work {
+            Work::Workflow(workflow) => workflow.git_ref.as_ref(),
+            Work::Exec(_) => None,
+        };
+        let named = named.map(|git_ref| filled(git_ref, check, Some(target)));
+        let git_ref = named.filter(|name| !name.is_empty());
+        (check.workflow_file().into(), git_ref.unwrap_or_else(|| self.default.name.to_string()))
+    }
+
+    async fn fetch(&self, location: &Location, is_job_workflow: bool) -> Result<Vec<u8>, Problem> {
+        let (file, git_ref) = location;
+        let path = format!(".github/workflows/{file}");
+        let unread = |error: github::Error| Problem::unread(Matter::Workflow(file.clone()), error);
+        let missing = |git_ref: &str| Problem::WorkflowMissing {
+            file: file.clone(),
+            git_ref: git_ref.into(),
+            is_job_workflow,
+        };
+        let commit = match git_ref == self.default.name.as_str() {
+            true => self.default.commit.sha.clone(),
+            false => self.api.commit_at(git_ref).await.map_err(unread)?.ok_or(missing(git_ref))?,
+        };
+        let bytes = match self.api.file(&commit, &path).await.map_err(unread)? {
+            Some(FileContent::Bytes(bytes)) => bytes,
+            Some(FileContent::NotServed) => return Err(Problem::NotAFile { path }),
+            None => return Err(missing(git_ref)),
+        };
+        // Whatever the ref, Actions dispatches only a workflow that the default branch has too.
+        match self.api.workflow_state(file).await.map_err(unread)? {
+            Some(state) if state == "active" => Ok(bytes),
+            Some(state) => Err(Problem::WorkflowDisabled { file: file.clone(), state }),
+            None => Err(missing(self.default.name.as_str())),
+        }
+    }
+}
+
+fn review(policy: &Policy, checks: &[&Check], file: &str, bytes: &[u8]) -> Vec<Problem> {
+    let mut users = policy.clone();
+    users.checks.retain(|id, _| checks.iter().any(|check| check.id == *id));
+    let refusals = policy::dispatch_refusals(&users, file, bytes);
+    let found =
+        policy::workflow_warnings(&users, file, bytes).into_iter().map(|diagnostic| match refusals
+            .contains(&diagnostic)
+        {
+            true => Problem::WorkflowRefuses { file: file.into(), diagnostic },
+            false => Problem::WorkflowWarning { file: file.into(), diagnostic },
+        });
+    let hosted = checks.iter().find_map(|check| hosted_label(check));
+    let unpinned = hosted.filter(|_| bytes.contains_str(UNPINNED_DOWNLOAD));
+    found
+        .chain(unpinned.map(|label| Problem::DownloadUnpinned { file: file.into(), label }))
+        .collect()
+}
+
+/// A container's image may hold the binary.
+fn hosted_label(check: &Check) -> Option<String> {
+    let Work::Exec(exec) = &check.work else { return None };
+    let runner = check.runner.as_ref().filter(|_| exec.container.is_none())?;
+    let [label] = runner.labels.as_slice() else { return None };
+    Some(filled(label, check, None))
+        .filter(|label| HOSTED_LABELS.iter().any(|start| label.starts_with(start)))
+}
+
+/// As for the check's first cell, with its default inputs.
+fn filled(template: &Template, check: &Check, target: Option<&Branch>) -> String {
+    template.fill(&Values {
+        id: "",
+        pr: None,
+        head: None,
+        base: None,
+        base_ref: target,
+        inputs: &check.default_inputs(),
+        matrix: &check.cells[0],
+        flags: &BTreeMap::new(),
+    })
+}

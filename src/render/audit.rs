@@ -1,0 +1,291 @@
+//! What `doctor` found, and how to mend it.
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use super::markdown::{count, one_line};
+use crate::{
+    audit::{Access, Finding, Level, Matter, Place, Problem, Report},
+    model::{POLICY_PATH, ROLLUP_NAME},
+    policy::Diagnostic,
+};
+
+const APP_SETTINGS: &str = "in the App's settings on GitHub";
+
+/// All of it is plain text.
+#[derive(Debug, Clone, Serialize)]
+pub struct Worded {
+    pub level: Level,
+    pub code: &'static str,
+    pub place: String,
+    pub message: String,
+    pub fix: String,
+}
+
+pub fn word(Finding { place, problem }: &Finding) -> Worded {
+    let (message, fix) = describe(place, problem);
+    let place = match place {
+        Place::App => "the App".into(),
+        Place::Installation(owner) => format!("the installation for {owner}"),
+        Place::Repository(name) => name.to_string(),
+        Place::Branch(name, branch) => format!("{name}, branch {branch}"),
+    };
+    Worded { level: problem.level(), code: problem.code(), place, message, fix }
+}
+
+pub fn terminal(report: &Report) -> String {
+    let (bold, cyan) = (Style::new().bold(), AnsiColor::Cyan.on_default());
+    let findings: Vec<_> = report.findings.iter().map(word).collect();
+    let mut text = String::new();
+    for group in findings.chunk_by(|a, b| a.place == b.place) {
+        text += &format!("{bold}{}{bold:#}\n", one_line(&group[0].place));
+        for Worded { level, message, fix, .. } in group {
+            let (label, colour) = match level {
+                Level::Error => ("error", AnsiColor::Red),
+                Level::Unknown => ("unknown", AnsiColor::Magenta),
+                Level::Warning => ("warning", AnsiColor::Yellow),
+            };
+            let tone = colour.on_default().bold();
+            text += &format!("  {tone}{label}:{tone:#} {}\n", one_line(message));
+            text += &format!("    {cyan}fix:{cyan:#} {}\n", one_line(fix));
+        }
+        text.push('\n');
+    }
+    text + &conclusion(report)
+}
+
+fn conclusion(report: &Report) -> String {
+    let tallies =
+        [(Level::Error, "error"), (Level::Unknown, "unknown"), (Level::Warning, "warning")];
+    let tallies = tallies.map(|(level, noun)| (report.count(level), noun));
+    let found: Vec<_> =
+        tallies.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)).collect();
+    let found = if found.is_empty() { "nothing to mend".into() } else { found.join(", ") };
+    let Some(app) = &report.app else { return format!("Nothing else could be audited: {found}") };
+    let repositories = match report.repositories.as_slice() {
+        [one] => one.to_string(),
+        all => format!("{} repositories", all.len()),
+    };
+    format!("Audited the App {} and {repositories}: {found}", one_line(app))
+}
+
+/// Why the App asks for a permission.
+pub fn purpose(permission: &str, access: Access) -> &'static str {
+    match permission {
+        "actions" => "start and cancel jobs, and read their results",
+        "checks" => "report checks",
+        "contents" if access > Access::Read => "push to the results repositories",
+        "contents" => "read the policy and see what a change touches",
+        "issues" => "hear of commands in comments",
+        "merge_queues" => "hear of the merge queue",
+        "pull_requests" => "read pull requests and comment on them",
+        _ => "read repositories' names, rules and collaborators",
+    }
+}
+
+pub fn access(access: Access) -> &'static str {
+    match access {
+        Access::Read => "read",
+        Access::Write => "write",
+        Access::Admin => "admin",
+    }
+}
+
+fn describe(place: &Place, problem: &Problem) -> (String, String) {
+    let grant = |what: &str| match place {
+        Place::App => format!(
+            "{what} {APP_SETTINGS}, under Permissions & events; each installation must then accept it"
+        ),
+        _ => "have an owner accept the App's request, in the account's settings under GitHub Apps"
+            .into(),
+    };
+    match problem {
+        Problem::Unread { matter, cause } => unread(matter, cause),
+        Problem::KeyInvalid => (
+            "the private key is not an RSA key in PEM".into(),
+            format!("generate a key {APP_SETTINGS}, and name its file in `private_key_file`"),
+        ),
+        Problem::KeyRefused { app, cause } => (
+            format!("the private key is not accepted for App {app}: {cause}"),
+            format!(
+                "check `app_id`, `github_url` and this machine's clock; if the key was deleted, generate one {APP_SETTINGS}"
+            ),
+        ),
+        Problem::PermissionMissing { name, access: level } => (
+            format!(
+                "it lacks the permission `{name}: {}`, to {}",
+                access(*level),
+                purpose(name, *level)
+            ),
+            grant("grant it"),
+        ),
+        Problem::PermissionUnneeded { name, access: level } => (
+            format!("it holds `{name}: {}`, which is more than it needs", access(*level)),
+            format!("reduce it {APP_SETTINGS}, under Permissions & events"),
+        ),
+        Problem::EventMissing { name } => (
+            format!("it is not subscribed to `{name}`, so {}", without_event(name)),
+            grant("subscribe to it"),
+        ),
+        Problem::WebhookOff => (
+            "the webhook is not active".into(),
+            format!("activate it {APP_SETTINGS}, with the address PUBLIC_URL/webhook"),
+        ),
+        Problem::WebhookUnsigned => (
+            "the webhook has no secret, so the server refuses every delivery".into(),
+            format!("enter the value of `webhook_secret` {APP_SETTINGS}"),
+        ),
+        Problem::WebhookUnverified => (
+            "GitHub does not verify the server's certificate".into(),
+            format!("enable SSL verification {APP_SETTINGS}"),
+        ),
+        Problem::WebhookElsewhere { url, expected } => (
+            format!("webhooks go to {url}, not to {expected}"),
+            format!("unless that address relays them, change it {APP_SETTINGS}, or `public_url`"),
+        ),
+        Problem::DeliveriesFailed { failed, of, ongoing, status, answer } => (
+            format!(
+                "{failed} of the last {of} webhook deliveries failed ({answer}), {}",
+                if *ongoing { "the newest among them" } else { "but the newest arrived" }
+            ),
+            mend_delivery(*status, *ongoing).into(),
+        ),
+        Problem::OwnersUnrestricted => (
+            "no owners are listed, so anyone who can install the App is served".into(),
+            "name your organisations and users in `allowed_owners`".into(),
+        ),
+        Problem::OwnerNotAllowed | Problem::RepositoryNotServed => (
+            "the owner is not allowed, so its repositories get no checks".into(),
+            "add the owner to `allowed_owners`, or uninstall the App there".into(),
+        ),
+        Problem::NotInstalled { url } => {
+            ("the App is not installed".into(), format!("install it at {url}"))
+        }
+        Problem::Suspended => (
+            "it is suspended, so its repositories get no checks".into(),
+            "unsuspend it in the account's settings, under GitHub Apps".into(),
+        ),
+        Problem::PolicyMissing => (
+            format!("there is no {POLICY_PATH}, so nothing is reported"),
+            "run `proofgate init`, and commit both files to the default branch".into(),
+        ),
+        Problem::PolicyInvalid(diagnostic) | Problem::PolicyWarning(diagnostic) => {
+            at_line(POLICY_PATH, diagnostic)
+        }
+        Problem::NotAFile { path } => {
+            (format!("{path} is not a plain file of under 1 MB"), "replace it with one".into())
+        }
+        Problem::WorkflowMissing { file, git_ref, is_job_workflow } => (
+            format!("the policy dispatches {file}, which Actions does not find on `{git_ref}`"),
+            match is_job_workflow {
+                true => format!(
+                    "commit the job workflow that `proofgate init` writes as .github/workflows/{file}"
+                ),
+                false => format!("commit .github/workflows/{file} there, or correct the policy"),
+            },
+        ),
+        Problem::WorkflowDisabled { file, state } => (
+            format!("the workflow {file} is not active ({state})"),
+            "enable it on the repository's Actions page".into(),
+        ),
+        Problem::WorkflowRefuses { file, diagnostic }
+        | Problem::WorkflowWarning { file, diagnostic } => {
+            at_line(&format!(".github/workflows/{file}"), diagnostic)
+        }
+        Problem::DownloadUnpinned { file, label } => (
+            format!(
+                "{file} pins no download, and GitHub's `{label}` runners have no `proofgate` of their own"
+            ),
+            "set PROOFGATE_RELEASES, PROOFGATE_VERSION and PROOFGATE_SHA256 at its top".into(),
+        ),
+        Problem::RollupNotRequired => (
+            format!("no rule requires `{ROLLUP_NAME}`, so a failed check may not stop a merge"),
+            format!(
+                "in the repository's Settings > Rules, require the status check `{ROLLUP_NAME}` with this App as its source"
+            ),
+        ),
+        Problem::NeverReported { name, ours, nearest } => {
+            never_reported(name, *ours, nearest.as_deref())
+        }
+        Problem::RequiredWithoutPolicy { name } => (
+            format!("a rule requires `{name}`, which a branch without a policy never gets"),
+            format!("commit {POLICY_PATH} to this branch, or take the branch out of the rule"),
+        ),
+        Problem::Unpinned { name } => (
+            format!("a rule takes `{name}` from any source, so anyone who can push can pass it"),
+            "in the rule, choose this App as the check's source".into(),
+        ),
+        Problem::PinnedElsewhere { name, app } => (
+            format!("a rule takes `{name}` only from App {app}, so ours does not count"),
+            "in the rule, choose this App as the check's source".into(),
+        ),
+    }
+}
+
+fn unread(matter: &Matter, cause: &str) -> (String, String) {
+    let what = match matter {
+        Matter::App => "the App",
+        Matter::Webhook => "the webhook's settings",
+        Matter::Deliveries => "the webhook's deliveries",
+        Matter::Installations => "the installations",
+        Matter::Repositories => "its repositories",
+        Matter::Repository => "the default branch",
+        Matter::Branches => "all protected branches",
+        Matter::Policy => POLICY_PATH,
+        Matter::Workflow(file) => file,
+        Matter::Rulesets => "its rulesets",
+        Matter::ClassicProtection => "its classic protection",
+    };
+    let fix = match matter {
+        Matter::App => "check `github_url` and the network, and try again",
+        Matter::ClassicProtection => {
+            "look at Settings > Branches yourself, or grant the App `administration: read`"
+        }
+        Matter::Branches => "try again, or look at the other branches' rules yourself",
+        Matter::Webhook | Matter::Deliveries | Matter::Installations => "try again",
+        _ => "mend any missing permission, and try again",
+    };
+    (format!("could not read {what}: {cause}"), fix.into())
+}
+
+fn without_event(event: &str) -> &'static str {
+    match event {
+        "merge_group" => "a merge queue can wait for its checks until it times out",
+        "issue_comment" => "commands in comments are obeyed late",
+        "workflow_run" => "results are collected late",
+        _ => "changes are noticed only by the sweep",
+    }
+}
+
+fn mend_delivery(status: u16, ongoing: bool) -> &'static str {
+    match status {
+        _ if !ongoing => {
+            "the server recovers missed deliveries; if it recurs, see the server's log"
+        }
+        401 => "make `webhook_secret` and the secret in the App's settings the same",
+        300..500 => "correct the webhook's address, and let any proxy pass POST /webhook of 25 MB",
+        _ => "start the server, and check that GitHub can reach the webhook's address",
+    }
+}
+
+fn at_line(path: &str, diagnostic: &Diagnostic) -> (String, String) {
+    let Diagnostic { line, column, message, hint, .. } = diagnostic;
+    let fix =
+        hint.clone().unwrap_or_else(|| "edit that line; `proofgate validate` shows it".into());
+    (format!("{path}:{line}:{column}: {message}"), fix)
+}
+
+fn never_reported(name: &str, ours: bool, nearest: Option<&str>) -> (String, String) {
+    let message = format!("a rule requires `{name}`, which Proofgate never reports by itself");
+    let instead = match nearest {
+        Some(nearest) => format!("require `{nearest}` instead"),
+        None => format!("remove it: `{ROLLUP_NAME}` stands for all required checks"),
+    };
+    match ours {
+        true => (format!("{message}, so pull requests wait for ever"), instead),
+        false => (
+            message,
+            format!("if another CI reports it, choose that as its source; else {instead}"),
+        ),
+    }
+}

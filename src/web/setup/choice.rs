@@ -1,0 +1,84 @@
+//! What the form asks: whose App it is, on which GitHub, and where this server is.
+
+use serde::Deserialize;
+use url::{Host, Url};
+
+use crate::settings::{Settings, Source};
+
+/// GitHub refuses a longer name.
+const MAX_NAME_BYTES: usize = 34;
+
+/// As it was typed.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Answers {
+    pub token: String,
+    pub organization: String,
+    pub public_url: String,
+    pub github_url: String,
+}
+
+pub struct Choice {
+    /// The server's own, with the addresses that they left open.
+    pub settings: Settings,
+    pub public_url: Url,
+    /// The person's own account without one.
+    pub organization: Option<String>,
+}
+
+pub fn asks_for_github(source: &Source) -> bool {
+    !source.has("github_url") && !source.has("github_api_url")
+}
+
+impl Choice {
+    pub fn new(source: &Source, answers: &Answers) -> Result<Self, &'static str> {
+        let organization = answers.organization.trim().trim_start_matches('@');
+        if !organization.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
+            return Err("Write the organisation as it stands in its address, such as acme.");
+        }
+        let no_address = "Write this server's public address, such as https://ci.example.com.";
+        let no_github = "Write GitHub's address, such as https://github.example.com.";
+        let mut source = source.clone();
+        if !source.has("public_url") {
+            source = source.with("public_url", answers.public_url.trim());
+        }
+        let public_url = Settings::new(source.clone()).ok().and_then(|it| it.public_url);
+        let public_url = public_url.ok_or(no_address)?;
+        if asks_for_github(&source) {
+            source = source.with("github_url", answers.github_url.trim());
+        }
+        // GitHub is never below a path, so one that was pasted with it is a mistake.
+        let settings = Settings::new(source).ok().filter(|it| it.github_url.path() == "/");
+        Ok(Self {
+            settings: settings.ok_or(no_github)?,
+            public_url,
+            organization: Some(organization.into()).filter(|_| !organization.is_empty()),
+        })
+    }
+
+    /// A suggestion: GitHub's page lets it be changed, as it must be unique there.
+    pub fn app_name(&self) -> String {
+        let owner = self.organization.as_deref().or(self.public_url.domain()).unwrap_or_default();
+        let name = format!("Proofgate {owner}");
+        name[..name.floor_char_boundary(MAX_NAME_BYTES)].trim().into()
+    }
+
+    /// Where the browser posts the manifest.
+    pub fn registration_url(&self, state: &str) -> String {
+        let owner = self.organization.iter().map(|name| format!("/organizations/{name}"));
+        let owner: String = owner.collect();
+        self.settings.on_github(&format!("{owner}/settings/apps/new?state={state}"))
+    }
+
+    pub fn is_out_of_githubs_reach(&self) -> bool {
+        is_loopback(&self.public_url) && !is_loopback(&self.settings.github_url)
+    }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        _ => url.domain() == Some("localhost"),
+    }
+}

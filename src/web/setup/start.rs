@@ -1,0 +1,83 @@
+//! The form, and the page that sends the manifest to GitHub.
+
+use std::sync::Arc;
+
+use axum::{
+    Form,
+    extract::{Query, State},
+    http::{HeaderMap, StatusCode, header},
+    response::{IntoResponse as _, Response},
+};
+use url::Url;
+
+use super::{
+    Flow, Setup,
+    choice::{Answers, Choice, asks_for_github},
+    pages, random_secret,
+};
+use crate::{
+    github::{NEEDED_GRANTS, manifest},
+    model::Digest,
+    render::audit::{access, purpose},
+    web::page,
+};
+
+/// Enough for a few tabs and second thoughts. The oldest is forgotten first.
+const MAX_FLOWS: usize = 32;
+
+pub async fn ask(State(setup): State<Arc<Setup>>, Query(answers): Query<Answers>) -> Response {
+    setup.refusal(&answers.token).unwrap_or_else(|| form(&setup, &answers, None))
+}
+
+fn form(setup: &Setup, answers: &Answers, mistake: Option<&'static str>) -> Response {
+    let form = pages::Ask {
+        root: page::root(&setup.settings),
+        answers,
+        public_url: setup.settings.public_url.as_ref(),
+        github_url: (!asks_for_github(&setup.source)).then_some(&setup.settings.github_url),
+        mistake,
+    };
+    page::html(mistake.map_or(StatusCode::OK, |_| StatusCode::UNPROCESSABLE_ENTITY), &form)
+}
+
+pub async fn confirm(
+    State(setup): State<Arc<Setup>>,
+    headers: HeaderMap,
+    Form(answers): Form<Answers>,
+) -> Response {
+    if let Some(refusal) = setup.refusal(&answers.token) {
+        return refusal;
+    }
+    let choice = match Choice::new(&setup.source, &answers) {
+        Ok(choice) => choice,
+        Err(mistake) => return form(&setup, &answers, Some(mistake)),
+    };
+    let state = random_secret();
+    let mut flows = setup.flows.lock().await;
+    flows.truncate(MAX_FLOWS - 1);
+    let settings = choice.settings.clone();
+    flows.push_front(Flow { state: Digest::of(&state), settings, created: None });
+
+    let way_back = way_back(&setup, &headers, &choice.public_url);
+    let permissions = NEEDED_GRANTS.permissions.iter();
+    let confirmation = pages::Confirm {
+        root: page::root(&setup.settings),
+        choice: &choice,
+        action: choice.registration_url(&state),
+        manifest: manifest(&choice.app_name(), &choice.public_url, &way_back).to_string(),
+        permissions: permissions
+            .map(|(name, it)| (&**name, access(*it), purpose(name, *it)))
+            .collect(),
+        back: setup.path(),
+    };
+    let github = choice.settings.github_url.origin().ascii_serialization();
+    let policy = [(header::CONTENT_SECURITY_POLICY, format!("{} {github}", page::CONTENT_POLICY))];
+    (policy, page::html(StatusCode::OK, &confirmation)).into_response()
+}
+
+/// An address that was only just typed may not work yet, but the one that the browser is at does.
+fn way_back(setup: &Setup, headers: &HeaderMap, public_url: &Url) -> String {
+    let origin = headers.get(header::ORIGIN).and_then(|origin| origin.to_str().ok());
+    let origin = origin.filter(|it| setup.settings.public_url.is_none() && it.starts_with("http"));
+    format!("{}/setup/created", origin.unwrap_or(public_url.as_str()).trim_end_matches('/'))
+}
