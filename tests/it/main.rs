@@ -9,6 +9,7 @@ mod layers;
 mod markdown;
 mod plan;
 mod policy;
+mod setup;
 mod slash;
 mod stories;
 mod support;

@@ -1,0 +1,94 @@
+//! docs/getting-started.md, followed with its own commands and its own names of buttons.
+
+use proofgate::internals::Clock;
+use tempfile::TempDir;
+
+use super::{
+    bare_server, blocks,
+    person::{Person, PlainHttp},
+    read, setup_link, succeed,
+};
+use crate::{
+    fake::{APP_ID, GitHub, WEBHOOK_SECRET},
+    support::browser::Browser,
+    world::{POLICY, states},
+};
+
+const PAGE: &str = "docs/getting-started.md";
+
+/// `look` is called on each page, before its button is pressed.
+async fn walk<P: Person>(arrive: impl FnOnce(&str) -> P, look: impl Fn(&P, usize)) {
+    let commands: [String; 6] = blocks(PAGE, "sh").try_into().unwrap();
+    let [_install, serve, init, commit, change, doctor] = commands;
+    let (github, home) = (GitHub::start(Clock::System), TempDir::new().unwrap());
+    let repo = github.create_repo("acme/compiler");
+    let (data, clone) = (home.path().join("proofgate-data"), home.path().join("compiler"));
+    std::fs::create_dir(&data).unwrap();
+
+    assert_eq!(serve, "proofgate serve\n");
+    let mut server = bare_server(&github, &data, &[]);
+    let link = setup_link(&server);
+    let mut person = arrive(&link);
+    person.fill("organization", "acme");
+    person.fill("public_url", &server.url);
+    person.fill("github_url", &github.url());
+    let page = read(PAGE);
+    let buttons = regex::Regex::new(r"(?i)press \*\*(.*?)\*\*").unwrap();
+    for (step, button) in buttons.captures_iter(&page).enumerate() {
+        if &button[1] == "Install" {
+            person.fill("repository", "acme/compiler");
+        }
+        look(&person, step);
+        person.press(&button[1]);
+    }
+    assert!(person.sees().contains("proofgate init"), "{}", person.sees());
+    look(&person, 5);
+    person.open(&link);
+    assert!(person.sees().contains("Set-up is finished"));
+
+    let signed_in = format!("://x-access-token:{}@", github.user_token("maintainer"));
+    succeed(&format!("git clone {}", repo.clone_url().replace("://", &signed_in)), home.path());
+    succeed(&init, &clone);
+    assert!(page.contains("replace `ubuntu-latest` with `self-hosted`"));
+    let policy = std::fs::read_to_string(clone.join(POLICY)).unwrap();
+    std::fs::write(clone.join(POLICY), policy.replace("ubuntu-latest", "self-hosted")).unwrap();
+    succeed(&commit, &clone);
+    succeed(&change, &clone);
+    let pr = repo.open_pr_at("try-proofgate", "try-proofgate");
+    let concluded = || {
+        repo.live_runs().iter().for_each(|run| drop(run.execute()));
+        repo.find_check(&pr.head(), "proofgate").filter(|check| check.status == "completed")
+    };
+    server.until(&github, concluded).await;
+    assert_eq!(states(&pr.checks()), ["build: success", "proofgate: success"]);
+
+    repo.require_check("main", "proofgate", Some(APP_ID));
+    server.until(&github, || Some(())).await;
+    let audit = succeed(&doctor, home.path());
+    assert_eq!(audit, blocks(PAGE, "text")[1].replace("proofgate-acme", "proofgate"));
+    assert!(server.child.try_wait().unwrap().is_none(), "the first process still serves");
+    assert!(!server.log().contains(WEBHOOK_SECRET) && !server.log().contains("PRIVATE KEY"));
+}
+
+#[tokio::test]
+async fn the_page_leads_to_a_green_required_check() {
+    walk(PlainHttp::at, |_, _| {}).await;
+}
+
+/// `SCREENSHOTS=DIR` keeps a picture of each page.
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Chromium"]
+async fn the_page_leads_to_a_green_required_check_in_chromium() {
+    let arrive = |link: &str| {
+        let browser = Browser::start();
+        browser.open(link);
+        browser
+    };
+    let look = |browser: &Browser, step| {
+        assert_eq!(browser.console_errors(), [""; 0]);
+        if let Some(dir) = std::env::var_os("SCREENSHOTS") {
+            browser.screenshot(&std::path::Path::new(&dir).join(format!("setup-{step}.png")));
+        }
+    };
+    walk(arrive, look).await;
+}
