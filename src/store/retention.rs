@@ -11,9 +11,14 @@ const DELIVERIES: Duration = Duration::from_hours(4 * 24);
 const BASELINES: Duration = Duration::from_hours(14 * 24);
 
 impl Store {
+    /// The large tables go in small steps, as deliveries wait for each on SQLite.
     pub async fn expire(&self, retention: Duration) -> Result<()> {
         let rules = [
-            ("DELETE FROM deliveries WHERE received_at < $1 AND body IS NULL", DELIVERIES),
+            (
+                "DELETE FROM deliveries WHERE body IS NULL AND guid IN
+                     (SELECT guid FROM deliveries WHERE received_at < $1 AND body IS NULL LIMIT 1000)",
+                DELIVERIES,
+            ),
             ("DELETE FROM baselines WHERE stored_at < $1", BASELINES),
             ("DELETE FROM test_records WHERE recorded_at < $1", retention),
             ("DELETE FROM judged_pushes WHERE judged_at < $1", retention),
@@ -24,14 +29,17 @@ impl Store {
                 retention,
             ),
             (
-                "DELETE FROM subjects WHERE updated_at < $1 AND due_at IS NULL
-                   AND NOT EXISTS (SELECT 1 FROM open_pulls p WHERE p.subject = subjects.subject)",
+                "DELETE FROM subjects WHERE due_at IS NULL AND subject IN
+                     (SELECT subject FROM subjects s WHERE updated_at < $1 AND due_at IS NULL
+                        AND NOT EXISTS (SELECT 1 FROM open_pulls p WHERE p.subject = s.subject)
+                      LIMIT 100)",
                 retention,
             ),
         ];
         for (statement, age) in rules {
             let cutoff = millis(self.clock.now()) - age.as_millis() as i64;
-            sqlx::query(statement).bind(cutoff).execute(&self.writers).await?;
+            let delete = || sqlx::query(statement).bind(cutoff).execute(&self.writers);
+            while delete().await?.rows_affected() > 0 {}
         }
         Ok(())
     }

@@ -20,6 +20,8 @@ use crate::{
 pub struct Docket {
     pub revision: Option<Revision>,
     pub unreadable_since: Option<Timestamp>,
+    /// GitHub has stopped showing the pull request.
+    pub vanished: bool,
     pub comment: Posted,
     /// When the pull request was last updated, and its comments' count, at the last look for commands.
     pub comments_read: Option<(Timestamp, Option<u64>)>,

@@ -31,10 +31,13 @@ pub async fn read<'a>(task: &'a Task<'a>, change: &'a Change) -> Result<Option<P
     let (store, subject) = (&task.engine.store, &task.lease.subject);
     let saved_docket: Docket = task.lease.state()?;
     let mut docket = saved_docket.clone();
+    let is_long_missing =
+        std::mem::take(&mut docket.vanished) || task.lease.failures >= MISSES_UNTIL_GONE;
     let seen = match (observe(task, change).await, change, &docket.revision) {
         (Err(Error::GitHub(error)), Change::Pull(number), Some(last))
-            if error.is(StatusCode::NOT_FOUND) && task.lease.failures >= MISSES_UNTIL_GONE =>
+            if error.is(StatusCode::NOT_FOUND) && is_long_missing =>
         {
+            docket.vanished = true;
             vanished(task, *number, last).await?
         }
         (seen, ..) => seen?,

@@ -3,6 +3,7 @@
 
 mod binary;
 mod database;
+mod results;
 mod server;
 
 use std::{sync::LazyLock, time::Duration};
@@ -11,6 +12,7 @@ pub use binary::Binary;
 pub use database::Database;
 use proofgate::internals::Clock;
 use regex::Regex;
+pub use results::{finish, result_of};
 pub use server::Server;
 
 use crate::fake::{CheckRun, Commit, GitHub, Pr, Repo};

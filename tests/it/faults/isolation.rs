@@ -1,0 +1,59 @@
+//! One delivery's or repository's trouble is its own.
+
+use proofgate::internals::{model::DeliveryId, store::Delivery};
+use tokio_util::sync::CancellationToken;
+
+use super::*;
+use crate::{fake::Repo, world::POLICY};
+
+async fn second_repo(world: &World) -> Repo {
+    let repo = world.github.create_repo("other/library");
+    repo.push("main", Commit::new().write(POLICY, LINT).job_workflow());
+    repo.install();
+    world.settle().await;
+    repo
+}
+
+#[tokio::test]
+async fn a_poisoned_delivery_holds_up_no_other_and_is_given_up() {
+    let world = World::new(LINT).await;
+    let (other, database) = (second_repo(&world).await, world.server.database());
+    database.execute("UPDATE repositories SET name = 'no name' WHERE name = 'other/library'").await;
+    let damaged = Delivery { guid: DeliveryId::new("cut"), event: "push".into(), body: "{".into() };
+    world.server.engine.receive(damaged).await.unwrap();
+    other.open_pr("poisoned", source(""));
+    let pr = world.open("tidy", &["src/a.c"]).await;
+    assert_ends_green(&world, &pr).await;
+    for _ in 0..5 {
+        world.wait(5 * SECOND).await;
+    }
+    assert_ne!(database.count("deliveries WHERE attempts = 5").await, 0);
+    assert_eq!(world.server.engine.store.unread_count().await.unwrap(), 0);
+}
+
+#[tokio::test]
+async fn a_repository_that_hangs_holds_up_no_other() {
+    let world = World::new(LINT).await;
+    let slow = second_repo(&world).await;
+    // More than a replica makes passes at once.
+    for n in 0..30 {
+        slow.open_pr(format!("topic-{n}").as_str(), source(&n.to_string()));
+    }
+    world.github.on_request(|request| match request.path.starts_with("/repos/other/") {
+        true => Fault::HangBefore,
+        false => Fault::Proceed,
+    });
+    let pr = world.repo.open_pr("tidy", source(""));
+    world.clock.advance(SECOND);
+    let deliveries = world.github.take_deliveries();
+    let (first, last): (Vec<_>, Vec<_>) =
+        deliveries.iter().partition(|one| one.payload["repository"]["name"] == "library");
+    let worker = tokio::spawn(world.server.engine.clone().run(CancellationToken::new()));
+    for delivery in first.into_iter().chain(last) {
+        world.github.deliver(delivery, &world.server.webhook_url()).await;
+    }
+    eventually("the other repository is served", || pr.checks().len() == 2).await;
+    let hanging = world.github.requests().into_iter().filter(|one| one.path.contains("/other/"));
+    assert!(hanging.filter(|one| one.status.is_none()).count() < 24);
+    worker.abort();
+}

@@ -1,0 +1,85 @@
+//! The store's own promises. Each test runs on SQLite and, when ignored tests run, on PostgreSQL.
+
+/// Takes the names of `async fn(Stage)`.
+macro_rules! on_both_databases {
+    ($($test:ident),* $(,)?) => {
+        mod sqlite {
+            $(#[tokio::test]
+            async fn $test() {
+                super::$test(super::Stage::on(crate::world::Database::sqlite).await).await;
+            })*
+        }
+        mod postgres {
+            $(#[tokio::test]
+            #[ignore = "needs PostgreSQL in PROOFGATE_TEST_POSTGRES"]
+            async fn $test() {
+                super::$test(super::Stage::on(crate::world::Database::postgres).await).await;
+            })*
+        }
+    };
+}
+
+mod inbox;
+mod leases;
+mod upkeep;
+
+use std::{path::Path, time::Duration};
+
+use proofgate::internals::{
+    Clock,
+    model::{InstallationId, PrNumber, RepoId},
+    plan::{Change, Subject},
+    store::{Lease, Repo, Store},
+};
+use tempfile::TempDir;
+
+use crate::world::Database;
+
+const REPO: RepoId = RepoId(1);
+const SECOND: Duration = Duration::from_secs(1);
+
+/// Two replicas' stores, on a database that knows one repository and has nothing due.
+struct Stage {
+    store: Store,
+    other: Store,
+    clock: Clock,
+    database: Database,
+    _data: TempDir,
+}
+
+impl Stage {
+    async fn on(database: fn(&Path) -> Database) -> Self {
+        let data = TempDir::new().unwrap();
+        let database = database(data.path());
+        let clock = Clock::manual("2026-03-02T12:00:00Z".parse().unwrap());
+        let open = async || Store::open(&database.url, clock.clone()).await.unwrap();
+        let (store, other) = (open().await, open().await);
+        let repo = Repo {
+            id: REPO,
+            installation: InstallationId(1),
+            name: "acme/compiler".parse().unwrap(),
+            private: false,
+            default_branch: None,
+            active: true,
+            first_seen: clock.now(),
+        };
+        let mut tx = store.begin().await.unwrap();
+        tx.save_repo(&repo).await.unwrap();
+        tx.commit().await.unwrap();
+        database.execute("DELETE FROM subjects").await;
+        Self { store, other, clock, database, _data: data }
+    }
+
+    async fn claim(&self) -> Option<Lease> {
+        self.store.claim(&[], &[]).await.unwrap()
+    }
+
+    async fn lease(&self, subject: &Subject) -> Lease {
+        self.store.mark(subject).await.unwrap();
+        self.claim().await.unwrap()
+    }
+}
+
+fn pull(number: i64) -> Subject {
+    Subject::change(REPO, Change::Pull(PrNumber(number)))
+}

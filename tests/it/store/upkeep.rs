@@ -1,0 +1,96 @@
+use proofgate::internals::{
+    model::{JobId, Verdict},
+    plan::{Job, Phase},
+    store::Error,
+};
+
+use super::*;
+
+on_both_databases!(
+    rows_of_the_first_schema_are_read_after_every_migration,
+    a_database_of_a_later_version_is_refused,
+    only_what_is_old_and_finished_expires,
+    a_large_backlog_expires_in_one_go,
+);
+
+/// As the first release wrote it. Never edit it: users' databases hold the like.
+const JOB: &str = r#"{
+    "id": "job", "serial": 0, "revision": 1, "head": "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa",
+    "event": "pull_request",
+    "dispatch": {
+        "id": "dispatch", "workflow": "team.yml", "git_ref": null,
+        "runs_on": { "labels": ["gpu"] },
+        "payload": { "workflow": { "inputs": {}, "carries_id": false } }
+    },
+    "parts": [], "runner": "gpu", "max_parallel": 3,
+    "queue_timeout": { "secs": 60, "nanos": 0 }, "timeout": { "secs": 60, "nanos": 0 },
+    "queued_at": "2026-03-02T12:00:00Z", "finished_at": null, "phase": "awaiting_runner",
+    "sends": 1, "run": { "id": 7, "attempt": 1 }, "cancel": null, "duplicates": [], "trouble": null
+}"#;
+
+const DAY: Duration = Duration::from_hours(24);
+
+pub fn sample_job(id: &str) -> Job {
+    Job { id: JobId::new(id), ..serde_json::from_str(JOB).unwrap() }
+}
+
+/// A pull request that was last worked on in 1970, with a judged job.
+fn sample_rows(number: i64, due_at: &str) -> String {
+    format!(
+        r#"INSERT INTO subjects (subject, repo_id, marks, due_at, urgency, updated_at)
+           VALUES ('1/pull/{number}', 1, 1, {due_at}, 2, 0);
+           INSERT INTO jobs (id, subject, repo_id, revision, serial, event, phase, runner, rank,
+                             dispatch_id, run_id, run_attempt, queued_at, job)
+           VALUES ('job-{number}', '1/pull/{number}', 1, 1, 0, 'pull_request', 'awaiting_runner',
+                   'gpu', 0, 'dispatch', 7, 1, 0, '{JOB}');
+           INSERT INTO evidence (job_id, part, outcome, rounds)
+           VALUES ('job-{number}', 0, '{{"verdict": "pass", "finding": "success"}}', '[]');"#
+    )
+}
+
+async fn rows_of_the_first_schema_are_read_after_every_migration(stage: Stage) {
+    stage.database.execute(&sample_rows(1, "0")).await;
+    let store = Store::open(&stage.database.url, stage.clock.clone()).await.unwrap();
+    assert_eq!(store.claim(&[], &[]).await.unwrap().unwrap().subject, pull(1));
+    assert_eq!(store.jobs_of(&pull(1), 1).await.unwrap()[0].phase, Phase::AwaitingRunner);
+    assert_eq!(store.outcome(&JobId::new("job-1"), 0).await.unwrap().verdict, Verdict::Pass);
+    assert_eq!(store.queue_depths().await.unwrap()[0].waiting, 1);
+}
+
+async fn a_database_of_a_later_version_is_refused(stage: Stage) {
+    let later =
+        "INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time)
+                 SELECT 999, 'later', success, checksum, 0 FROM _sqlx_migrations WHERE version = 1";
+    stage.database.execute(later).await;
+    let opened = Store::open(&stage.database.url, stage.clock.clone()).await;
+    assert!(matches!(opened, Err(Error::Migration(_))));
+}
+
+async fn only_what_is_old_and_finished_expires(stage: Stage) {
+    let (finished, open, due) =
+        (sample_rows(1, "NULL"), sample_rows(2, "NULL"), sample_rows(3, "0"));
+    let more = "INSERT INTO open_pulls VALUES (1, 2, '1/pull/2', 'main', '');
+                INSERT INTO deliveries VALUES ('read', 'push', 0, 0, NULL), ('unread', 'push', 0, 0, '{}');
+                INSERT INTO baselines VALUES (1, 'sha', 'definition', 'machine', '{}', 0);";
+    stage.database.execute(&[&finished, &open, &due, more].concat()).await;
+    stage.store.expire(36_000 * DAY).await.unwrap();
+    assert_eq!(stage.database.count("evidence").await, 3);
+
+    stage.store.expire(DAY).await.unwrap();
+    for (rows, left) in [
+        ("evidence", 2),
+        ("jobs WHERE id = 'job-1'", 0),
+        ("deliveries", 1),
+        ("deliveries WHERE guid = 'unread'", 1),
+        ("baselines", 0),
+    ] {
+        assert_eq!(stage.database.count(rows).await, left, "{rows}");
+    }
+}
+
+async fn a_large_backlog_expires_in_one_go(stage: Stage) {
+    let rows: Vec<_> = (0..2500).map(|n| format!("('{n}', 'push', 0, 0, NULL)")).collect();
+    stage.database.execute(&format!("INSERT INTO deliveries VALUES {}", rows.join(","))).await;
+    stage.store.expire(DAY).await.unwrap();
+    assert_eq!(stage.database.count("deliveries").await, 0);
+}
