@@ -138,7 +138,7 @@ fn gap_in_full(run: &Summary, side: Side, quote: Quote) -> String {
             )
         }
         Some(Gap::ToolFailed) => format!(
-            "The {side}'s test runner reported an error of its own, in its configuration or while collecting tests.{exit}"
+            "The {side}'s test runner reported an error of its own, in its configuration, in a suite's set-up or while collecting tests.{exit}"
         ),
         Some(Gap::StoppedEarly) => format!(
             "The {side}'s run stopped before all its tests had run: it reached a limit on time or on failures, crashed or was interrupted. Run it to the end, without fail-fast."

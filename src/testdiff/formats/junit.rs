@@ -13,7 +13,13 @@ use crate::testdiff::{
 pub fn read(text: &str) -> Result<Report, String> {
     let (mut tool, mut cases, mut gap) = (None, Vec::new(), None);
     let (mut uncollected, mut repeated) = (0, 0);
-    xml::records(text, "testcase", |ancestors, element| {
+    let (mut suite_failed, mut counts_failures) = (false, false);
+    let outside_tests = |element: &Element<'_>| {
+        let counts = |what| element.get(what).parse::<u64>().is_ok_and(|count| count > 0);
+        suite_failed |= matches!(element.name(), "error" | "failure");
+        counts_failures |= counts("errors") || counts("failures");
+    };
+    let each_test = |ancestors: &[Element<'_>], element: &Element<'_>| {
         let suite = ancestors.last().ok_or("a test case stands outside any suite")?;
         repeated += suite.tag_bytes();
         if repeated > MAX_REPEATED_BYTES {
@@ -28,7 +34,13 @@ pub fn read(text: &str) -> Result<Report, String> {
             cases.push(Case::new(test.name(tool), test.code(tool)).with_output(|| test.output()));
         }
         Ok(())
-    })?;
+    };
+    xml::records_and_rest(text, "testcase", each_test, outside_tests)?;
+    // Some tools count a failed attempt that a retry made good.
+    let is_counted = |case: &Case| case.code.is_failure() || case.code == Code::FlakyPass;
+    if suite_failed || (counts_failures && !cases.iter().any(is_counted)) {
+        gap.get_or_insert(Gap::ToolFailed);
+    }
     if uncollected > 0 && cases.iter().filter(|it| it.code.was_executed()).count() == uncollected {
         gap = Some(Gap::ToolFailed);
     }

@@ -84,7 +84,17 @@ pub fn is_well_formed(text: &str) -> bool {
 pub fn records<'a>(
     text: &'a str,
     record: &str,
+    each: impl FnMut(&[Element<'a>], &Element<'a>) -> Result<(), String>,
+) -> Result<(), String> {
+    records_and_rest(text, record, each, |_| {})
+}
+
+/// Also calls `rest` with the tag of every element that is in no record.
+pub fn records_and_rest<'a>(
+    text: &'a str,
+    record: &str,
     mut each: impl FnMut(&[Element<'a>], &Element<'a>) -> Result<(), String>,
+    mut rest: impl FnMut(&Element<'a>),
 ) -> Result<(), String> {
     let mut reader = reader(text);
     let mut open: Vec<Element<'a>> = Vec::new();
@@ -114,7 +124,9 @@ pub fn records<'a>(
                 if element.name() == record {
                     open_records -= 1;
                     each(&open, &element)?;
-                } else if let Some(parent) = open.last_mut().filter(|_| open_records > 0) {
+                } else if open_records == 0 {
+                    rest(&element);
+                } else if let Some(parent) = open.last_mut() {
                     parent.children.push(element);
                 }
                 continue;

@@ -319,3 +319,23 @@ fn the_scripts_console_is_used_only_as_far_as_it_is_recognised() {
     assert_eq!(with("{ building <things"), run("lit/stopped", "lit.json"));
     assert_eq!(gap(&with(&text("lit/stopped/console.log"))), "stopped_early");
 }
+
+#[test]
+fn a_suite_that_fails_outside_its_tests_makes_the_run_incomplete() {
+    for (suite, expected) in [
+        (r#"<testsuite name="t"><error message="set-up died"/></testsuite>"#, "tool_failed"),
+        (r#"<testsuite name="t"><failure/><testcase name="b"/></testsuite>"#, "tool_failed"),
+        (r#"<testsuite name="t" tests="0" errors="1"/>"#, "tool_failed"),
+        (r#"<testsuite name="t" failures="1"><testcase name="b"/></testsuite>"#, "tool_failed"),
+        (
+            r#"<testsuite failures="2"><testcase name="b"><error/></testcase></testsuite>"#,
+            "complete",
+        ),
+        (r#"<testsuite failures="1"><testcase><flakyFailure/></testcase></testsuite>"#, "complete"),
+        (r#"<testsuite name="t" errors="0" failures="0"/>"#, "complete"),
+    ] {
+        let passing = r#"<testsuite name="s"><testcase name="a"/></testsuite>"#;
+        let xml = format!("<testsuites>{passing}{suite}</testsuites>");
+        assert_eq!(gap(&read_run(&[file("junit.xml", xml)], None)), expected, "{suite}");
+    }
+}
