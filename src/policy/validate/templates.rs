@@ -18,7 +18,7 @@ pub struct Scope<'a> {
     pub check: &'a Text,
     inputs: BTreeSet<&'a str>,
     flags: BTreeSet<&'a str>,
-    cells: &'a [Cell],
+    pub cells: &'a [Cell],
 }
 
 impl<'a> Scope<'a> {

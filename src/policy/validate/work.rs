@@ -1,12 +1,12 @@
 //! Who does a check's work: its scripts, or a workflow of the team's own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Validator, templates::Scope};
 use crate::{
     model::{JOB_WORKFLOW, Scripts, Submodules},
     policy::{
-        ContainerTemplate, Exec, Piece, Template, Triggers, Work, Workflow,
+        Cell, ContainerTemplate, Exec, Piece, Template, Triggers, Work, Workflow,
         diagnostic::suggest,
         limits::{MAX_SCRIPT_BYTES, MAX_WORKFLOW_INPUTS},
         raw,
@@ -118,12 +118,20 @@ impl Validator<'_> {
             self.error(raw.at, format!("the workflow of `{}` never gets `head.sha`", scope.check))
                 .hint("it would test its own branch; pass `${{ head.sha }}` as an input, and check that out");
         }
-        Workflow {
+        let workflow = Workflow {
             file: raw.file.as_ref().map_or_else(String::new, |file| self.workflow_file(file)),
             git_ref: raw.git_ref.as_ref().map(|text| self.workflow_ref(text, scope)),
             job: raw.job.as_ref().map(|text| self.template(text, scope)),
             inputs,
+        };
+        if faults == self.diagnostics.len() && !tells_cells_apart(&workflow, scope.cells) {
+            self.warn(
+                raw.at,
+                format!("the workflow cannot tell the cells of `{}` apart", scope.check),
+            )
+            .hint("one run would decide several; pass `${{ matrix.NAME }}` in `inputs` or `job`");
         }
+        workflow
     }
 
     fn workflow_ref(&mut self, text: &Text, scope: &Scope<'_>) -> Template {
@@ -149,4 +157,13 @@ impl Validator<'_> {
     fn templates(&mut self, raw: &Map<Text>, scope: &Scope<'_>) -> BTreeMap<String, Template> {
         raw.0.iter().map(|(name, text)| (name.value.clone(), self.template(text, scope))).collect()
     }
+}
+
+fn tells_cells_apart(workflow: &Workflow, cells: &[Cell]) -> bool {
+    let templates = workflow.inputs.values().chain(&workflow.git_ref).chain(&workflow.job);
+    let passed: BTreeSet<&String> = (templates.flat_map(|template| &template.0))
+        .filter_map(|piece| if let Piece::Matrix(key) = piece { Some(key) } else { None })
+        .collect();
+    let mut seen = BTreeSet::new();
+    cells.iter().all(|cell| seen.insert(Vec::from_iter(passed.iter().map(|key| cell.get(*key)))))
 }

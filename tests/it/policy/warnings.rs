@@ -2,7 +2,7 @@ use bstr::BString;
 use insta::assert_snapshot;
 use proofgate::internals::policy::{self, nearest};
 
-use super::{table, with_keys};
+use super::{table, with_keys, with_top};
 
 #[test]
 fn a_pattern_that_is_a_trap_gets_a_warning() {
@@ -50,5 +50,24 @@ fn only_a_close_word_is_suggested() {
     ];
     for (word, expected) in cases {
         assert_eq!(nearest(word, words), expected, "{word}");
+    }
+}
+
+#[test]
+fn cells_that_a_workflow_cannot_tell_apart_get_a_warning() {
+    for (passed, warnings) in [
+        ("inputs: { head: '${{ head.sha }}' }", 1),
+        ("inputs: { head: '${{ head.sha }}', os: '${{ matrix.os }}' }", 1),
+        ("inputs: { head: '${{ head.sha }}', on: '${{ matrix.os }}-${{ matrix.gpu }}' }", 0),
+        (
+            "inputs: { head: '${{ head.sha }}', os: '${{ matrix.os }}' }, job: '${{ matrix.gpu }}'",
+            0,
+        ),
+    ] {
+        let matrix = "matrix: { os: [a, b], gpu: [x, y], note: [n] }";
+        let text = with_top(&format!(
+            "checks:\n  a:\n    {matrix}\n    workflow: {{ file: w.yml, {passed} }}"
+        ));
+        assert_eq!(policy::parse(text.as_bytes()).unwrap().warnings.len(), warnings, "{passed}");
     }
 }
