@@ -64,6 +64,8 @@ pub enum Answer {
         started: Vec<String>,
         under_way: Vec<String>,
         withheld: Vec<(String, Hold)>,
+        /// Each with the checks that it needs, and that have not passed.
+        blocked: Vec<(String, Vec<String>)>,
     },
     /// An idle pull request is gated again.
     Woken,
@@ -104,7 +106,7 @@ impl Answer {
     pub fn disappoints(&self) -> bool {
         match self {
             Self::Refused(_) => true,
-            Self::Started { withheld, .. } => !withheld.is_empty(),
+            Self::Started { withheld, blocked, .. } => !withheld.is_empty() || !blocked.is_empty(),
             _ => false,
         }
     }

@@ -174,7 +174,17 @@ impl Order<'_> {
             }
         }
         self.forget_failed_fetch();
-        Ok(Answer::Started { started, under_way, withheld })
+        // Only now can it be told what still stands in the way, as a need may be running again too.
+        let mut blocked = Vec::new();
+        for Row { name, status, .. } in self.case.rows() {
+            let Some(index) = started.iter().position(|one| *one == name) else { continue };
+            match status {
+                Status::Blocked { by, .. } => blocked.push((started.remove(index), by)),
+                Status::Held(hold) => withheld.push((started.remove(index), hold)),
+                _ => {}
+            }
+        }
+        Ok(Answer::Started { started, under_way, withheld, blocked })
     }
 
     /// Lifts what keeps every job back, and says whether the pull request was idle.

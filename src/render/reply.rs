@@ -1,5 +1,7 @@
 //! Answers to commands.
 
+use std::collections::BTreeSet;
+
 use super::{
     check::status,
     help,
@@ -35,19 +37,25 @@ fn answer_text(answer: &Answer, case: &Case) -> String {
     let head = code(case.revision.head.short());
     match answer {
         Answer::Help => case.rules.policy().map(help::help).unwrap_or_default(),
-        Answer::Started { started, under_way, withheld } => {
+        Answer::Started { started, under_way, withheld, blocked } => {
             let list = |lead: &str, checks: &[String]| match checks {
                 [] => String::new(),
                 _ => format!("{lead} on {head}: {}.", names(checks.iter())),
             };
             let mut blocks = vec![list("Started", started), list("Already under way", under_way)];
-            for hold in [Hold::Approval, Hold::ForksRefused, Hold::Draft] {
+            for hold in [Hold::Approval, Hold::ForksRefused, Hold::Draft, Hold::NoBase] {
                 let held = withheld.iter().filter(|(_, why)| *why == hold);
                 let held: Vec<String> = held.map(|(name, _)| name.clone()).collect();
                 if !held.is_empty() {
                     let advice = status::hold_advice(&hold, &case.revision.head);
                     blocks.push(format!("{} {advice}", list("Not started", &held)));
                 }
+            }
+            if !blocked.is_empty() {
+                let checks: Vec<String> = blocked.iter().map(|(name, _)| name.clone()).collect();
+                let needs: BTreeSet<&String> = blocked.iter().flat_map(|(_, by)| by).collect();
+                let needs = names(needs.into_iter());
+                blocks.push(format!("{} First {needs} must pass.", list("Not started", &checks)));
             }
             join(&blocks)
         }

@@ -211,3 +211,19 @@ async fn a_visitor_cannot_make_the_app_comment_without_end() {
     assert_eq!(pr.app_comments().len(), 20);
     assert!(world.say(&pr, "writer", "/bench").await.contains("Started"));
 }
+
+#[tokio::test]
+async fn a_check_whose_need_has_failed_is_not_said_to_have_started() {
+    let policy = format!("{RULES}  deploy: {{ needs: build, runner: hosted, run: 'true' }}\n");
+    let world = World::new(&policy).await;
+    let pr = world.repo.open_pr("work", Commit::new().write("src/a.c", "broken"));
+    world.run_jobs().await;
+    assert_eq!(
+        steady(&world.say(&pr, "writer", "/test deploy").await),
+        "For `writer`:\n\nNot started on `SHORT`: `deploy`. First `build` must pass.\n"
+    );
+    assert_eq!(
+        steady(&world.say(&pr, "writer", "/retest").await),
+        "For `writer`:\n\nStarted on `SHORT`: `build`, `deploy`.\n"
+    );
+}
