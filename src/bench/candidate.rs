@@ -12,6 +12,9 @@ use crate::model::BenchRules;
 /// A series is unchanged once its interval rules out this many times the threshold.
 const RULED_OUT: f64 = 2.0;
 
+/// With fewer rounds the test is so blunt that a plain slowdown can miss significance.
+const AMPLE_ROUNDS: usize = 10;
+
 pub struct Candidate<'a> {
     track: &'a Track<'a>,
     /// Never empty.
@@ -100,10 +103,12 @@ impl<'a> Candidate<'a> {
         let cleared = !looks_worse && ends.into_iter().all(harmless);
         let moved = self.is_past_bar(change.abs());
         let suspicious = estimate.effect.abs() > estimate.suspicious;
+        let is_worse = |end| self.is_past_bar(self.worse_by(self.effects.change(end)));
+        let is_plain = self.matches.len() < AMPLE_ROUNDS && ends.into_iter().all(is_worse);
         let noticed = if may_go_on { estimate.suspicious } else { estimate.critical };
         let (status, undecided) = if moved && estimate.significant {
             (self.moved(change), false)
-        } else if looks_worse && suspicious && may_go_on {
+        } else if looks_worse && suspicious && (may_go_on || is_plain) {
             (Status::Unconfirmed, true)
         } else if cleared && !moved {
             (Status::Same, false)

@@ -168,3 +168,10 @@ fn the_interval_is_students() {
         (low.ln_1p() - (0.1 - margin)).abs() < 1e-5 && (high.ln_1p() - (0.1 + margin)).abs() < 1e-5
     );
 }
+
+#[test]
+fn a_low_max_rounds_does_not_pass_a_plain_slowdown() {
+    let (rules, base) = (BenchRules { max_rounds: 3, ..BenchRules::default() }, [100.0; 3]);
+    check(&pairs("s", &base, &[112.0, 118.0, 124.0]), &rules, (Unconfirmed, Unknown, DONE));
+    check(&pairs("s", &base, &[102.0, 103.0, 104.0]), &rules, (Inconclusive, Pass, DONE));
+}
