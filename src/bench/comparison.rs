@@ -36,6 +36,12 @@ impl Comparison {
         self.count(Status::Regressed) > 0
     }
 
+    /// Whether it has a regression, and nothing that is broken or cannot be compared.
+    pub fn is_only_slower(&self) -> bool {
+        let is_spoilt = |row: &Row| !row.status.is_compared() && !row.status.verdict().is_green();
+        self.has_regression() && !self.benchmarks.iter().any(is_spoilt)
+    }
+
     /// Whether the author should hear of it.
     pub fn is_noteworthy(&self) -> bool {
         self.verdict != Verdict::Pass

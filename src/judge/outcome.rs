@@ -122,6 +122,8 @@ pub enum Cause {
     NoBase,
     /// A side's reports are missing or unreadable.
     Reports(String),
+    /// The head failed, and did not write this report, which the policy names.
+    MissingReport(String),
     /// A file in a workflow's artifacts fits the patterns of both sides.
     OnBothSides(String),
     /// A workflow failed, and its reports do not say why.
@@ -179,7 +181,7 @@ impl Outcome {
 
     /// Whether a slowdown is all that is wrong, which a writer may accept.
     pub fn is_benchmark_regression(&self) -> bool {
-        self.sound_comparison().is_some_and(Comparison::has_regression)
+        self.sound_comparison().is_some_and(Comparison::is_only_slower)
     }
 
     /// Whether the author should hear of it.

@@ -85,7 +85,9 @@ pub fn annotations(outcome: &Outcome) -> Vec<Annotation> {
 /// A test report says itself that a run is incomplete, so there a step's trouble is only detail.
 fn leading_trouble(outcome: &Outcome) -> Option<&Trouble> {
     let is_tests = matches!(outcome.finding, Finding::Tests(_));
-    outcome.trouble.as_ref().filter(|trouble| !is_tests || trouble.cause == Cause::FailedConclusion)
+    outcome.trouble.as_ref().filter(|trouble| {
+        !is_tests || matches!(trouble.cause, Cause::FailedConclusion | Cause::MissingReport(_))
+    })
 }
 
 fn finding_headline(finding: &Finding, context: &Context) -> Option<String> {

@@ -29,6 +29,7 @@ pub fn headline(trouble: &Trouble) -> String {
         Cause::NotRun => format!("The result lacks the {step}"),
         Cause::NoBase => "There is no base to compare with".into(),
         Cause::Reports(_) => format!("The {step} left no readable results"),
+        Cause::MissingReport(_) => "The head failed, and one of its reports is missing".into(),
         Cause::OnBothSides(_) => "A report counts for both the base and the head".into(),
         Cause::FailedConclusion => "The workflow failed".into(),
         Cause::Unreadable(_) => "The job's result could not be read".into(),
@@ -85,6 +86,7 @@ fn detail(cause: &Cause) -> Option<String> {
         Cause::Ended(End::Error(text))
         | Cause::DamagedResult(text)
         | Cause::Reports(text)
+        | Cause::MissingReport(text)
         | Cause::OnBothSides(text)
         | Cause::Unreadable(text) => Some(clip(text, MAX_DETAIL_BYTES)),
         _ => None,
@@ -97,6 +99,10 @@ fn advice(cause: &Cause) -> Option<&'static str> {
         Cause::NoResult => {
             Some("The runner may have been lost, or have run out of memory or disk.")
         }
+        Cause::MissingReport(_) => Some(
+            "An old failure may have kept later tests from running. Run every suite whatever the \
+             others do, or put a `*` in the name of a report that is optional.",
+        ),
         Cause::OnBothSides(_) => Some("Narrow `base-reports` or `head-reports`."),
         Cause::FailedConclusion => Some("The run's log has the cause."),
         _ => None,

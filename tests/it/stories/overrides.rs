@@ -114,3 +114,16 @@ async fn a_writer_cannot_accept_a_benchmark_that_is_broken() {
     assert!(world.say(&pr, "writer", "/override speed worth it").await.contains("admin"));
     assert_eq!(pr.check("proofgate").state(), "failure");
 }
+
+#[tokio::test]
+async fn a_regression_does_not_let_a_writer_accept_a_broken_benchmark_beside_it() {
+    let policy = RULES.replace(
+        r#"$(cat time)}]""#,
+        r#"$(cat time)}, {\"name\": \"link\", \"unit\": \"ms\", \"value\": $(cat link || echo 1)}]""#,
+    );
+    let (world, pr) =
+        failing(&policy, Commit::new().write("time", "150").write("link", "null")).await;
+    assert!(pr.check("speed").title.contains("regressed"));
+    assert!(world.say(&pr, "writer", "/override speed worth it").await.contains("admin"));
+    assert_eq!(pr.check("proofgate").state(), "failure");
+}
