@@ -5,6 +5,8 @@ use std::{
     fs, io,
     path::{self, Path, PathBuf},
     process::Command,
+    thread,
+    time::{Duration, SystemTime},
 };
 
 use bstr::BString;
@@ -17,6 +19,9 @@ use crate::{
 };
 
 const FETCH_ATTEMPTS: usize = 3;
+
+/// How far the clock that stamps files may lag behind the one that we read.
+const FILE_CLOCK_LAG: Duration = Duration::from_millis(20);
 
 /// Nothing that the repository configures runs beside the token, and nothing outlives the command.
 /// A container's user often does not own the checkout.
@@ -83,6 +88,7 @@ impl<'a> Tree<'a> {
         submodules: Submodules,
         supervisor: &mut Supervisor<'_>,
     ) -> Result<(), End> {
+        let is_empty = self.has_edits.get().is_none() && !self.is_adopted();
         if self.has_edits.get().is_none() {
             self.set_up(supervisor)?;
             self.has_edits.get_or_init(|| self.is_adopted() && !self.is_clean());
@@ -98,6 +104,9 @@ impl<'a> Tree<'a> {
         {
             // Else a file that was only touched, or restored from a cache, would be written anew.
             ask(&self.folder, &["update-index", "-q", "--refresh"]);
+            if !is_empty {
+                await_next_second();
+            }
             let checkout = ["checkout", "--quiet", "--detach", "--no-recurse-submodules"];
             supervisor.run(self.git(&[&checkout, force, &[commit.as_str()]]))?;
         }
@@ -222,6 +231,14 @@ impl<'a> Tree<'a> {
         }
         command
     }
+}
+
+/// Tools that know a file's time only to the second would take one side's file for the other's,
+/// and a new failure would then look old, or flaky.
+fn await_next_second() {
+    let past = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |now| now.subsec_nanos());
+    let left = Duration::from_secs(1).saturating_sub(Duration::from_nanos(past.into()));
+    thread::sleep(left + FILE_CLOCK_LAG);
 }
 
 fn plain_git(folder: &Path, arguments: &[&str]) -> Command {

@@ -28,7 +28,7 @@ pub fn exec_result(job: &Job, files: &dyn Files, prior: &Prior) -> Judgement {
     let saved = Saved { job, result: &result, files };
     let judged = match &job.judge {
         Kind::Plain => plain(&saved),
-        Kind::Tests { rules, .. } => tests::judge(&saved, rules, prior),
+        Kind::Tests { reports, rules } => tests::judge(&saved, reports, rules, prior),
         Kind::Benchmark { rules, .. } => benchmarks::judge(&saved, rules, prior),
     };
     let judgement = judged.unwrap_or_else(|trouble| Outcome::from(trouble).into());

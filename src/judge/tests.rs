@@ -4,9 +4,10 @@ use super::{
     Cause, Finding, Judgement, Outcome, Prior, Trouble,
     result::Saved,
     saved::{bad_end, read_test_step, trouble_in},
+    selects,
 };
 use crate::{
-    model::{Baseline, Event, Side, TestRules, Verdict},
+    model::{Baseline, Event, Patterns, Reports, Side, TestRules, Verdict},
     protocol::Job,
     testdiff::{self, TestDiff, TestRun},
 };
@@ -25,6 +26,7 @@ pub(super) fn without_baseline(rules: &TestRules) -> TestRules {
 
 pub(super) fn judge(
     saved: &Saved<'_>,
+    reports: &Reports,
     rules: &TestRules,
     prior: &Prior,
 ) -> Result<Judgement, Trouble> {
@@ -46,7 +48,31 @@ pub(super) fn judge(
     if judgement.outcome.verdict == Verdict::Unknown {
         judgement.outcome.trouble = head_trouble.or(base_trouble);
     }
-    Ok(judgement)
+    let step = saved.first_run(Side::Head)?;
+    Ok(match step.end.is_success() {
+        true => judgement,
+        false => unless_cut_off(judgement, reports, &step.reports),
+    })
+}
+
+/// For a head that failed. An old failure ends a script on both sides alike, and the suites after
+/// it then show only by their missing reports.
+pub(super) fn unless_cut_off(
+    judgement: Judgement,
+    declared: &Reports,
+    found: &[String],
+) -> Judgement {
+    let (Reports::Written(declared) | Reports::Uploaded { head: declared, .. }) = declared;
+    let missing = declared.0.iter().filter(|pattern| pattern.is_literal()).find(|&pattern| {
+        let alone = Patterns(vec![pattern.clone()]);
+        !found.iter().any(|name| selects(&alone, name))
+    });
+    match missing.filter(|_| judgement.outcome.verdict.is_green()) {
+        Some(name) => {
+            judgement.outcome.spoilt_by(Cause::MissingReport(name.as_str().into()).into()).into()
+        }
+        None => judgement,
+    }
 }
 
 pub(super) fn conclude(mut diff: TestDiff, head: TestRun, prior: &Prior) -> Judgement {

@@ -13,19 +13,18 @@ use crate::{
 };
 
 pub fn workflow_run(kind: &Kind, succeeded: bool, files: &dyn Files, prior: &Prior) -> Judgement {
-    let judged = match kind {
-        Kind::Plain if succeeded => Ok(Outcome::new(Verdict::Pass, Finding::Success).into()),
-        Kind::Plain => {
-            let failed = Outcome::from(Trouble::from(Cause::FailedConclusion));
-            Ok(Outcome { verdict: Verdict::Fail, ..failed }.into())
-        }
-        Kind::Tests { reports, rules } => {
-            Found::new(files, reports).map(|found| found.tests(rules, succeeded, prior))
-        }
-        Kind::Benchmark { reports, rules } => {
-            Found::new(files, reports).and_then(|found| found.benchmarks(rules, succeeded, prior))
-        }
-    };
+    let judged =
+        match kind {
+            Kind::Plain if succeeded => Ok(Outcome::new(Verdict::Pass, Finding::Success).into()),
+            Kind::Plain => {
+                let failed = Outcome::from(Trouble::from(Cause::FailedConclusion));
+                Ok(Outcome { verdict: Verdict::Fail, ..failed }.into())
+            }
+            Kind::Tests { reports, rules } => Found::new(files, reports)
+                .map(|found| found.tests(reports, rules, succeeded, prior)),
+            Kind::Benchmark { reports, rules } => Found::new(files, reports)
+                .and_then(|found| found.benchmarks(rules, succeeded, prior)),
+        };
     judged.unwrap_or_else(|trouble| Outcome::from(trouble).into())
 }
 
@@ -65,7 +64,13 @@ impl<'a> Found<'a> {
         }
     }
 
-    fn tests(&self, rules: &TestRules, succeeded: bool, prior: &Prior) -> Judgement {
+    fn tests(
+        &self,
+        reports: &Reports,
+        rules: &TestRules,
+        succeeded: bool,
+        prior: &Prior,
+    ) -> Judgement {
         let read = |names: &[String]| -> TestRun {
             let reports = read_all(self.files, names);
             reports.map_or_else(unreadable_run, |reports| testdiff::read_run(&reports, None))
@@ -76,9 +81,13 @@ impl<'a> Found<'a> {
             true => testdiff::compare(None, &head, &[], &tests::without_baseline(rules)),
             false => testdiff::compare(base.as_ref(), &head, &[], rules),
         };
-        let is_explained = succeeded || head.has_failures();
+        let has_failures = head.has_failures();
         let judgement = tests::conclude(diff, head, prior);
-        if is_explained { judgement } else { unexplained(judgement) }
+        match (succeeded, has_failures) {
+            (true, _) => judgement,
+            (false, true) => tests::unless_cut_off(judgement, reports, &self.head),
+            (false, false) => unexplained(judgement),
+        }
     }
 
     fn benchmarks(
@@ -102,7 +111,7 @@ impl<'a> Found<'a> {
         };
         judgement.outcome.summary = self.summary();
         // A team's workflow may itself fail on the slowdown that its reports show.
-        let is_explained = succeeded || judgement.outcome.is_benchmark_regression();
+        let is_explained = succeeded || judgement.outcome.verdict == Verdict::Fail;
         Ok(if is_explained { judgement } else { unexplained(judgement) })
     }
 

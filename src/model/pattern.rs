@@ -32,6 +32,11 @@ impl Pattern {
         self.source.starts_with('!')
     }
 
+    /// Whether it spells out one name.
+    pub fn is_literal(&self) -> bool {
+        self.prefix == self.source
+    }
+
     /// Whether the name fits, leaving a leading `!` aside.
     pub fn covers(&self, name: &[u8]) -> bool {
         name.starts_with(self.prefix.as_bytes())

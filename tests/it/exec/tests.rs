@@ -223,3 +223,35 @@ fn a_search_goes_no_further_than_its_pattern_can_reach() {
         assert_eq!(exec::search_area(pattern), (start, depth));
     }
 }
+
+/// Python's bytecode cache works so, and so does the `make` of macOS.
+#[test]
+fn a_cache_that_knows_times_to_the_second_sees_each_swap() {
+    let rig = Rig::new();
+    let mut job = suite_job(&rig, "a PASS\nb PASS", "a PASS\nb FAIL", json!({ "retries": 1 }));
+    job.scripts.run = format!(
+        "cached=cache-$(date -r suite.txt +%s)\n[ -e $cached ] || cp suite.txt $cached\n{}",
+        RUN_SUITE.replace("suite.txt", "$cached"),
+    );
+    rig.exec(&job).assert(Verdict::Fail, "1 new failure");
+}
+
+#[test]
+fn an_old_failure_that_ends_the_script_does_not_excuse_the_suites_after_it() {
+    for (head, reports, verdict) in [
+        ("a PASS\nb FAIL\nc PASS", ["lit.json", "second.json"], Verdict::Unknown),
+        ("a PASS\nb FAIL\nc FAIL", ["lit.json", "second.json"], Verdict::Fail),
+        ("a PASS\nb FAIL\nc PASS", ["lit.json", "second*.json"], Verdict::Pass),
+        ("a PASS\nb PASS", ["lit.json", "second.json"], Verdict::Pass),
+    ] {
+        let rig = Rig::new();
+        let mut job = suite_job(&rig, "a PASS\nb FAIL", head, json!({}));
+        job.judge = serde_json::from_value(judged_as("tests", &reports, json!({}))).unwrap();
+        let outcome = rig.exec(&job).outcome();
+        assert_eq!(outcome.verdict, verdict, "{head} {reports:?}");
+        if verdict == Verdict::Unknown {
+            assert_outcome(&outcome, verdict, "The head failed, and one of its reports is missing");
+            assert!(report(&outcome).contains("`second.json`"));
+        }
+    }
+}

@@ -119,3 +119,11 @@ fn benchmarks_are_green_only_with_both_sides_and_a_success() {
         assert_eq!(judgement.point.is_some(), verdict == Verdict::Pass);
     }
 }
+
+#[test]
+fn a_failed_run_that_lacks_a_named_report_is_not_excused_by_its_old_failures() {
+    let kind = kind("tests", &["run/base"], &["run/head/lit.json", "run/head/second.json"]);
+    let files = [("run/base/lit.json", &*lit("FAIL")), ("run/head/lit.json", &*lit("FAIL"))];
+    let outcome = judge(&kind, false, &files, &Prior::default()).outcome;
+    assert_outcome(&outcome, Verdict::Unknown, "one of its reports is missing");
+}
