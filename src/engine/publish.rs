@@ -36,7 +36,11 @@ struct Shown {
 pub async fn reconcile(task: &Task<'_>, commit: &Sha) -> Result<()> {
     let published: Published = task.lease.state()?;
     let mut views = combine(task.engine.store.wanted_on(task.repo.id, commit).await?);
-    for (name, _) in published.iter().filter(|(_, shown)| !shown.is_final()) {
+    // A green roll-up that no change asks for any more was earned against another target or policy.
+    let misleads = |name: &str, shown: &Shown| name == ROLLUP_NAME && shown.state.is_green();
+    for (name, _) in
+        published.iter().filter(|(name, shown)| !shown.is_final() || misleads(name, shown))
+    {
         let orphan = CheckView::new(name, CheckState::Queued, String::new(), String::new());
         views.entry(name.clone()).or_insert_with(|| orphan.retired(&Retirement::Withdrawn));
     }

@@ -16,6 +16,9 @@ use crate::{
 const PREVIEW_WAIT: Duration = Duration::from_secs(10);
 const PREVIEW_POLL: Duration = Duration::from_secs(3);
 
+/// After so many failed passes, the checks go on without what they can do without.
+const FAILURES_TO_BEAR: u32 = 3;
+
 impl Pass<'_> {
     pub async fn gate(&mut self) -> Result<()> {
         let due = self.case.standing.open && self.case.needs_gate();
@@ -33,7 +36,8 @@ impl Pass<'_> {
             }
             _ => None,
         };
-        let policy_edit = self.policy_edit(decision.as_ref()).await?;
+        let policy_edit = self.policy_edit(decision.as_ref()).await;
+        let policy_edit = self.dispensable(policy_edit)?;
         let is_judged = decision.is_some();
         self.case.revision.gated = Some(Gated { policy: digest, decision, policy_edit });
 
@@ -49,6 +53,20 @@ impl Pass<'_> {
         engine.metrics.decided(engine.now().duration_since(lease.due_at));
         (0..spared).for_each(|_| engine.metrics.judged(Verdict::Skipped));
         Ok(())
+    }
+
+    /// For what only refines a check, and so must not hold it up for ever.
+    fn dispensable<T>(&self, read: Result<Option<T>>) -> Result<Option<T>> {
+        match read {
+            Err(error)
+                if error.limited_until().is_none()
+                    && self.task.lease.failures >= FAILURES_TO_BEAR =>
+            {
+                tracing::warn!(%error, "going on without it");
+                Ok(None)
+            }
+            read => read,
+        }
     }
 
     fn is_idle(&self) -> bool {
@@ -111,9 +129,16 @@ impl Pass<'_> {
         if self.pull.is_none() || decision.is_some_and(|decision| !decision.touches_policy) {
             return Ok(None);
         }
-        // Under doubt, a head without a policy may only be older than the policy.
+        // Under doubt, a head with another policy, or with none, may only be older than the target.
         let is_certain = decision.is_some_and(|decision| decision.doubt.is_none());
-        Ok(match self.read_own_rules().await? {
+        let own = self.read_own_rules().await?;
+        if let Some(base) = decision.and_then(|decision| decision.base.as_ref()) {
+            let Task { engine, api, repo, .. } = self.task;
+            if !is_certain && engine.rules_at(api, repo.id, base).await?.digest() == own.digest() {
+                return Ok(None);
+            }
+        }
+        Ok(match own {
             own if own.digest() == self.case.rules.digest() => None,
             Rules::Valid { warnings, .. } => {
                 Some(PolicyEdit::Valid { warnings: warnings.to_vec() })
@@ -130,7 +155,8 @@ impl Pass<'_> {
         let mut preview = Preview::Unused;
         let mut may_come = pull.mergeable.is_none();
         if let Some(merge) = pull.merge_preview() {
-            match found(self.task.api.parents(&merge).await)?.as_deref() {
+            let parents = found(self.task.api.parents(&merge).await).map_err(Error::from);
+            match self.dispensable(parents)?.as_deref() {
                 Some([parent, head]) if *head == self.case.revision.head => {
                     if *parent == self.base_tip().await? {
                         preview = Preview::Used { merge, parent: parent.clone() };

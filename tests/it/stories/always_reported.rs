@@ -337,3 +337,48 @@ async fn the_merge_preview_is_tested_only_if_it_is_of_this_head_and_this_target(
     assert_eq!(tested()["head"], stale.head());
     assert!(stale.check("build").summary.contains("against the merge base"));
 }
+
+#[tokio::test]
+async fn what_only_refines_a_check_cannot_hold_it_up_for_ever() {
+    let world = World::new(RULES).await;
+    let pr = world.repo.open_pr("work", code().write(POLICY, format!("{RULES}# edited")));
+    let head = pr.head();
+    world.github.on_request(move |request| {
+        match request.path.contains("/git/commits/") || request.query.get("ref") == Some(&head) {
+            true => Fault::FailBefore(500),
+            false => Fault::Proceed,
+        }
+    });
+    for _ in 0..8 {
+        world.wait(Duration::from_mins(1)).await;
+    }
+    assert_eq!(states(&pr.checks()), WAITING);
+    assert_eq!(world.repo.runs()[0].job()["head"], pr.head());
+}
+
+#[tokio::test]
+async fn a_branch_that_is_older_than_the_policy_is_not_said_to_edit_it() {
+    let world = World::with("version: 1\nchecks: mistaken", Commit::new(), &[]).await;
+    let fork_point = world.repo.push("main", Commit::new().write("docs/a.md", ""));
+    world.repo.push("main", Commit::new().write(POLICY, RULES).delete("docs/a.md"));
+    let head = world.repo.commit(&fork_point, Commit::new().write("docs/a.md", "edited"));
+    let pr = world.repo.open_pr_at("old", &head);
+    world.wait(Duration::from_secs(10)).await;
+    world.wait(Duration::from_secs(10)).await;
+    assert_eq!(states(&pr.checks()), WAITING);
+    assert_eq!(report(&pr), None);
+}
+
+#[tokio::test]
+async fn a_green_roll_up_does_not_follow_to_a_target_without_a_policy() {
+    let world = World::new(RULES).await;
+    world.repo.push("release/0", Commit::new().delete(POLICY));
+    let pr = world.open("docs", &["docs/a.md"]).await;
+    assert_eq!(states(&pr.checks()), SKIPPED);
+    pr.retarget("release/0");
+    world.settle().await;
+    assert_eq!(pr.check("proofgate").state(), "cancelled");
+    pr.retarget("main");
+    world.settle().await;
+    assert_eq!(states(&pr.checks()), SKIPPED);
+}
