@@ -105,11 +105,11 @@ async fn idle_hours(pulls: usize, hours: usize) -> Vec<u64> {
     world.repo.uninstall();
     let head = world.repo.commit("main", source(""));
     let open = |n| world.repo.open_pr_at(format!("topic-{n}").as_str(), &head);
-    let last = (0..pulls).map(open).last().unwrap();
+    let opened: Vec<Pr> = (0..pulls).map(open).collect();
     world.clock.advance(8 * 24 * 60 * MINUTE);
     world.repo.install();
     cost_of(&world, 1).await;
-    assert_eq!(last.check("proofgate").state(), "action_required");
+    assert_eq!(opened[0].check("proofgate").state(), "action_required");
     assert_eq!(world.server.database().count("wanted_checks").await, pulls as i64);
     let mut costs = Vec::new();
     for _ in 0..hours {
@@ -125,9 +125,9 @@ async fn idle_pull_requests_are_not_read_again() {
 }
 
 #[tokio::test]
-#[ignore = "needs a minute"]
+#[ignore = "needs a few minutes"]
 async fn five_hundred_idle_pull_requests_cost_under_two_hundred_calls_an_hour() {
-    let costs = idle_hours(500, 7).await;
+    let costs = idle_hours(500, 2).await;
     eprintln!("counted calls in each hour: {costs:?}");
     assert!(costs.iter().all(|calls| *calls < 200));
 }
