@@ -6,6 +6,7 @@ mod fake;
 mod fake_fidelity;
 mod faults;
 mod gate;
+mod history;
 mod layers;
 mod markdown;
 mod plan;

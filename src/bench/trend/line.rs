@@ -60,11 +60,20 @@ impl<'a> Line<'a> {
 
     /// Each with the shift that it comes from. One point that looks better is no news.
     pub fn changes(&self, scan: &Scan<'_>) -> Vec<(Shift, Change)> {
-        let level = scan.level();
-        scan.shifts.iter().filter_map(|shift| Some((*shift, self.change(shift, level)?))).collect()
+        let mut since = (scan.level(), scan.level());
+        let mut changes = Vec::new();
+        for shift in scan.shifts.iter().rev() {
+            changes.extend(self.change(shift, since).map(|change| (*shift, change)));
+            if shift.shape != Shape::Suspect {
+                since = (since.0.min(shift.after), since.1.max(shift.after));
+            }
+        }
+        changes.reverse();
+        changes
     }
 
-    fn change(&self, shift: &Shift, level: f64) -> Option<Change> {
+    /// `lowest` and `highest` are of the levels that came after it.
+    fn change(&self, shift: &Shift, (lowest, highest): (f64, f64)) -> Option<Change> {
         let is_worse = self.direction.map(|it| shift.rises() == (it == Direction::LowerIsBetter));
         let status = match (shift.shape, is_worse) {
             (Shape::Suspect, Some(false)) => return None,
@@ -77,7 +86,8 @@ impl<'a> Line<'a> {
         let Shift { before, after, .. } = *shift;
         let mark = |at: usize| Mark::from(&self.points[self.places[at]]);
         let accepted = self.acceptance(shift).cloned();
-        let lasts = (level > before.midpoint(after)) == shift.rises();
+        let halfway = before.midpoint(after);
+        let lasts = if shift.rises() { lowest > halfway } else { highest < halfway };
         let is_bad = matches!(status, Status::Regressed | Status::Drifted);
         Some(Change {
             series: self.column.heading.name.clone(),

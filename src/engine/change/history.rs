@@ -33,8 +33,8 @@ enum Trusted {
 }
 
 impl Pass<'_> {
-    /// The point is stored first. It is judged against the points that came before it in time of
-    /// arrival, so a pass that repeats this after a crash comes to the same verdict.
+    /// The point is stored first. It is judged against the points that arrived before it,
+    /// so a pass that repeats this after a crash comes to the same verdict.
     pub async fn enter_history(&self, at: PartRef, mut judgement: Judgement) -> Result<Judgement> {
         let Task { engine, repo, .. } = self.task;
         let (job, part) = (&self.case.jobs[at.job], self.case.part(at));

@@ -70,7 +70,8 @@ impl<'a> Frame<'a> {
     fn grid(&self, unit: &Unit) -> String {
         let line = |step: usize| {
             let level = self.low + step as f64 * self.tick;
-            let (y, text) = (self.y(level), escape(&clip(&value(level, unit), 14)));
+            let text = if level == 0.0 { "0".into() } else { value(level, unit) };
+            let (y, text) = (self.y(level), escape(&clip(&text, 14)));
             format!(
                 r#"<line class="c-grid" x1="{LEFT}" x2="{RIGHT}" y1="{y:.1}" y2="{y:.1}"/><text x="{}" y="{:.1}" text-anchor="end">{text}</text>"#,
                 LEFT - 8.0,

@@ -27,7 +27,14 @@ pub fn phases(history: &History, workload: &str) -> Option<String> {
     let timed = phases.iter().find(|phase| phase.heading.unit.as_str() == "s");
     let unit = &timed.or(phases.first())?.heading.unit;
     phases.retain(|phase| phase.heading.unit == *unit);
-    phases.truncate(MAX_PHASES);
+    // A timer that only wraps another would hide its line.
+    let mut drawn: Vec<f64> = Vec::new();
+    phases.retain(|phase| {
+        let is_hidden = drawn.iter().any(|other| (other - latest(phase)).abs() < other * 1e-3);
+        let keep = drawn.len() < MAX_PHASES && (phase.heading.judged || !is_hidden);
+        drawn.extend(keep.then(|| latest(phase)));
+        keep
+    });
     phases.sort_by(|one, other| latest(other).total_cmp(&latest(one)));
     if phases.len() < 2 {
         return None;

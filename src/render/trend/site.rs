@@ -71,7 +71,7 @@ impl<'a> Pages<'a> {
         words::setting(&self.track.machine, &self.track.series)
     }
 
-    /// The judged series of each, the longest-running first.
+    /// The judged series of each, the largest first.
     fn workloads(&self) -> IndexMap<&'a str, Vec<&'a SeriesTrend>> {
         let mut workloads = IndexMap::<_, Vec<_>>::new();
         for series in self.track.trend.series.iter().filter(|series| series.judged) {

@@ -184,6 +184,12 @@ impl Installation {
         self.shared.lock().site.issue(Caller::Installation(self.id))
     }
 
+    /// The owner agrees to a further permission.
+    pub fn grant(&self, permission: &str, level: &str) {
+        let mut world = self.shared.lock();
+        world.site.installed(self.id).app.permissions.insert(permission.into(), level.into());
+    }
+
     pub fn suspend(&self) {
         let mut world = self.shared.lock();
         world.site.installed(self.id).suspended_at = Some(world.site.now());

@@ -72,7 +72,11 @@ fn admit(world: &World, name: &str, headers: &HeaderMap, pushes: bool) -> Handle
     };
     let (caller, repo) = (world.site.holder(&token)?, found(repo)?);
     let (reads, writes) = match &caller {
-        Caller::Installation(id) => (repo.installation == Some(*id), false),
+        Caller::Installation(id) => {
+            let granted = &world.site.installations[id].app.permissions;
+            let reads = repo.installation == Some(*id);
+            (reads, reads && granted.get("contents").is_some_and(|level| level == "write"))
+        }
         Caller::Runner(id) => (repo.id == *id, false),
         Caller::User(login) => {
             (repo.is_visible_to(login), matches!(repo.permission(login), "admin" | "write"))

@@ -1,7 +1,7 @@
 //! The policies in `config/examples`, from an event to their checks. Stand-ins take the place of
 //! the projects' own tools.
 
-use std::{fs, os::unix::fs::PermissionsExt as _, path::Path};
+use std::{fs, os::unix::fs::PermissionsExt as _, path::Path, time::Duration};
 
 use serde_json::json;
 use tempfile::TempDir;
@@ -175,4 +175,58 @@ async fn aqlprofile_tests_each_system_in_its_container_and_no_fork() {
     assert!(run.inputs["container"].contains("ubuntu-22.04-gfx94X-latest"));
     assert_eq!(pr.check("proofgate").title, "Required checks: 1 failed, 3 passed", "{printed}");
     assert_eq!(pr.check("Core (gfx94X, sles-15.6)").title, "1 new failure");
+}
+
+#[tokio::test]
+async fn aqlprofile_tests_every_system_each_night_whatever_has_changed() {
+    let world = example("aqlprofile", "main", Commit::new()).await;
+    world.wait(Duration::from_hours(19)).await;
+    let ctest = r#"
+        [ "$PROOFGATE_EVENT $PROOFGATE_MATRIX_OS" = "schedule rhel-8.8" ] && s=fail f='<failure/>' || s=run f=
+        echo "<testsuite name='x'><testcase name='ok' classname='ok' status='run'/>
+            <testcase name='pmc' classname='pmc' status='$s'>$f</testcase></testsuite>" > build/ctest.xml
+        [ $s = run ]"#;
+    run_with_tools(&world, &[("cmake", "mkdir -p build"), ("ctest", ctest)]).await;
+    assert_eq!(
+        states(&world.repo.checks(&world.repo.sha("main")))
+            .iter()
+            .filter(|it| it.starts_with("Core"))
+            .collect::<Vec<_>>(),
+        [
+            "Core (gfx94X, rhel-8.8) [schedule]: failure",
+            "Core (gfx94X, rhel-9.5) [schedule]: success",
+            "Core (gfx94X, sles-15.6) [schedule]: success",
+            "Core (gfx94X, ubuntu-22.04) [schedule]: success",
+        ]
+    );
+}
+
+#[tokio::test]
+async fn slang_measures_each_night_and_confirms_a_slowdown_the_same_morning() {
+    let world = example("slang", "main", Commit::new()).await;
+    let mut commit = String::new();
+    for millis in [100, 101, 100, 99, 100, 112] {
+        commit = world
+            .repo
+            .push("main", Commit::new().write("source/a.cpp", world.clock.now().to_string()));
+        world.wait(Duration::from_hours(24)).await;
+        let timers = json!({ "compileInner": { "median": millis } });
+        let results = json!([{ "workload": "module_link", "timers": timers }]).to_string();
+        while let Some(run) = world.repo.live_runs().first() {
+            assert_eq!((&*run.inputs["head"], &*run.inputs["samples"]), (&*commit, "5"));
+            world.clock.advance(Duration::from_mins(1));
+            run.finish(
+                "success",
+                &[],
+                vec![Artifact::new("sweep").file("head/results.json", &results)],
+            );
+            world.settle().await;
+        }
+    }
+    let check = world.repo.check(&commit, "Compile times [schedule]");
+    assert_eq!(
+        (check.state(), &*check.title),
+        ("failure", "Regression: module_link|compileInner +12.0%")
+    );
+    assert_eq!(world.repo.runs().len(), 7);
 }

@@ -1,0 +1,74 @@
+//! Benchmark histories: the rule, the results folder, and the server's nights.
+
+mod command;
+mod errands;
+mod nights;
+mod recorded;
+mod results_repository;
+mod rule;
+mod schedule;
+mod server;
+mod slack;
+mod slang;
+mod transfer;
+
+use std::{fs, path::Path, process::Command};
+
+use serde_json::{Value, json};
+
+/// A `results.json` in which `link|compileInner` takes this long, beside a steady workload.
+fn results(millis: f64) -> String {
+    let stat = |median| json!({ "median": median, "min": median, "stdev": 0.1, "n": 5 });
+    let row = |workload: &str, total: f64| {
+        json!({
+            "workload": workload, "size": 10, "ok": true, "cmd": "slangc a.slang",
+            "timers": { "compileInner": stat(total), "parse": stat(total / 4.0) },
+            "primary_timers": ["compileInner"],
+        })
+    };
+    json!([row("link", millis), row("steady", 50.0)]).to_string()
+}
+
+fn write(dir: &Path, name: &str, text: impl AsRef<[u8]>) {
+    let path = dir.join(name);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, text).unwrap();
+}
+
+fn label(day: usize) -> String {
+    format!("2026-01-{day:02}-{day:09}")
+}
+
+fn write_night(dir: &Path, day: usize, machine: &str, millis: f64) {
+    let meta = json!({
+        "date": format!("2026-01-{day:02}"), "commit": format!("{day:09}{}", "a".repeat(31)),
+        "runner": machine, "kind": "daily", "corpus_sha": "corpus",
+    });
+    write(dir, &format!("daily/{}/meta.json", label(day)), meta.to_string());
+    write(dir, &format!("daily/{}/results.json", label(day)), results(millis));
+}
+
+/// A results folder with a night for each value, from the first of January.
+fn folder(nights: &[f64]) -> tempfile::TempDir {
+    let dir = tempfile::TempDir::new().unwrap();
+    nights.iter().zip(1..).for_each(|(&millis, day)| write_night(dir.path(), day, "box", millis));
+    dir
+}
+
+fn json_of(command: &mut Command) -> (i32, Value) {
+    let output = command.arg("--json").output().unwrap();
+    let document = serde_json::from_slice(&output.stdout);
+    (output.status.code().unwrap(), document.unwrap_or_else(|_| panic!("{output:?}")))
+}
+
+fn trend_of(dir: &Path) -> (i32, Value) {
+    json_of(crate::support::proofgate().arg("trend").arg(dir))
+}
+
+/// `series label status` for each change.
+fn changes(document: &Value) -> Vec<String> {
+    let words = |change: &Value| {
+        ["series", "label", "status"].map(|key| change[key].as_str().unwrap().to_owned())
+    };
+    document["changes"].as_array().unwrap().iter().map(|change| words(change).join(" ")).collect()
+}
