@@ -88,9 +88,11 @@ pub fn assess(history: &History, point: PointId, rules: &BenchRules) -> Option<A
         let scan = line.scan();
         limits.push(detectable(&scan, line.values.len()));
         for (shift, change) in line.changes(&scan) {
+            // The rule never looks ahead, so what the last point shows needs no second scan.
             let is_news = (shift.first..=shift.confirmed).contains(&at)
                 && change.accepted.is_none()
-                && !shows(&Line::new(history, column, &others, rules), &change, &shift);
+                && (at + 1 == line.values.len()
+                    || !shows(&Line::new(history, column, &others, rules), &change, &shift));
             if is_news {
                 assessment.changes.push(change);
             } else if change.open {
