@@ -1,6 +1,7 @@
 //! The server's work: the only writer to GitHub.
 
 mod change;
+mod dashboard;
 mod errands;
 mod error;
 mod history;

@@ -64,6 +64,7 @@ numeric_ids! {
     RepoId,
     /// A GitHub Actions workflow run.
     RunId,
+    UserId,
 }
 
 text_ids! {
@@ -85,6 +86,13 @@ text_ids! {
     RunnerId,
     /// The history of one cell of a check, on one machine and in one `series`.
     TrackId,
+}
+
+/// A person on GitHub. A login can pass to someone else, and an id cannot.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+pub struct Account {
+    pub id: UserId,
+    pub login: Login,
 }
 
 impl Digest {

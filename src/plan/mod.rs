@@ -1,18 +1,22 @@
 //! From facts and the time to wanted jobs and checks. Data, never prose.
 
+mod activity;
 mod ask;
 mod case;
 mod decide;
 mod dispatch;
 mod flakes;
 mod job;
+mod local;
 mod obey;
 mod occasion;
 mod rows;
 mod schedule;
 mod status;
 mod subject;
+mod suites;
 
+pub use activity::*;
 pub use ask::*;
 pub use case::*;
 pub use decide::*;
@@ -23,3 +27,4 @@ pub use occasion::*;
 pub use schedule::*;
 pub use status::*;
 pub use subject::*;
+pub use suites::*;

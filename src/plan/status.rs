@@ -13,10 +13,12 @@ pub enum CheckState {
     Completed(Conclusion),
 }
 
-/// GitHub lets a required check pass on the first two, and on `neutral`, which we never send for one.
+/// GitHub lets a required check pass on the first three.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Conclusion {
+    /// Only for the dashboard's check run, which judges nothing.
+    Neutral,
     Skipped,
     Success,
     ActionRequired,
@@ -27,7 +29,10 @@ pub enum Conclusion {
 
 impl CheckState {
     pub fn is_green(self) -> bool {
-        matches!(self, Self::Completed(Conclusion::Skipped | Conclusion::Success))
+        matches!(
+            self,
+            Self::Completed(Conclusion::Neutral | Conclusion::Skipped | Conclusion::Success)
+        )
     }
 
     pub fn is_completed(self) -> bool {

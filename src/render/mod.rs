@@ -5,6 +5,7 @@ pub mod bench;
 pub mod chart;
 pub mod check;
 pub mod comment;
+pub mod dashboard;
 pub mod diagnostics;
 pub mod gate;
 pub mod help;

@@ -1,9 +1,11 @@
 //! The check runs that each change wants on a commit, for that commit's publisher to combine.
 
+use jiff::Timestamp;
+
 use super::{Result, Store, Tx, from_json, millis, parse, to_json};
 use crate::{
     model::{Digest, RepoId, Sha},
-    plan::Subject,
+    plan::{Subject, Topic},
     render::check::CheckView,
 };
 
@@ -57,7 +59,17 @@ impl Tx {
              ORDER BY live DESC, updated_at DESC",
         );
         let rows = rows.bind(repo.0).bind(commit.as_str()).fetch_all(&mut *self.tx).await?;
-        rows.into_iter().map(wanted).collect()
+        let mut changes = rows.into_iter().map(wanted).collect::<Result<Vec<_>>>()?;
+        // The dashboard's check run belongs to no change.
+        changes.retain(|it| matches!(it.subject, Subject::In(_, Topic::Change(_))));
+        Ok(changes)
+    }
+
+    /// For a subject that never expires, and moves from commit to commit.
+    pub async fn forget_checks_before(&mut self, subject: &Subject, time: Timestamp) -> Result<()> {
+        let query = sqlx::query("DELETE FROM wanted_checks WHERE subject = $1 AND updated_at < $2");
+        query.bind(subject.to_string()).bind(millis(time)).execute(&mut *self.tx).await?;
+        Ok(())
     }
 
     /// Says whether anything changed.

@@ -3,6 +3,7 @@
 mod asks;
 mod checks;
 mod connect;
+mod dashboard;
 mod history;
 mod inbox;
 mod jobs;
@@ -12,9 +13,11 @@ mod repos;
 mod results;
 mod retention;
 mod runners;
+mod sessions;
 
 pub use asks::*;
 pub use checks::*;
+pub use dashboard::*;
 pub use history::*;
 pub use inbox::*;
 use jiff::Timestamp;

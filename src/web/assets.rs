@@ -4,10 +4,17 @@ use std::sync::LazyLock;
 
 use axum::{Router, http::header, routing::get};
 
-use crate::model::Digest;
+use crate::{model::Digest, render::chart};
 
-pub static STYLE: LazyLock<Asset> =
-    LazyLock::new(|| Asset::new("style.css", "text/css", &[include_str!("assets/base.css")]));
+pub static STYLE: LazyLock<Asset> = LazyLock::new(|| {
+    let parts =
+        [include_str!("assets/base.css"), chart::STYLE, include_str!("assets/dashboard.css")];
+    Asset::new("style.css", "text/css", &parts)
+});
+
+pub static SCRIPT: LazyLock<Asset> = LazyLock::new(|| {
+    Asset::new("dashboard.js", "text/javascript", &[include_str!("assets/dashboard.js")])
+});
 
 pub static ICON: LazyLock<Asset> =
     LazyLock::new(|| Asset::new("icon.svg", "image/svg+xml", &[include_str!("assets/icon.svg")]));
@@ -37,7 +44,7 @@ impl Asset {
 }
 
 pub fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
-    [&*STYLE, &*ICON].into_iter().fold(Router::new(), |router, asset| {
+    [&*STYLE, &*SCRIPT, &*ICON].into_iter().fold(Router::new(), |router, asset| {
         let headers = [
             (header::CONTENT_TYPE, asset.content_type.as_str()),
             (header::CACHE_CONTROL, "public, max-age=604800"),

@@ -1,6 +1,7 @@
 //! The server's routes.
 
 mod assets;
+pub mod dashboard;
 mod operations;
 pub mod page;
 pub mod setup;
@@ -21,5 +22,5 @@ pub fn router(engine: Arc<Engine>) -> Router {
         .merge(setup::locked())
         .route("/healthz", get(operations::health))
         .route("/metrics", get(operations::metrics));
-    page::finish(routes).with_state(engine)
+    page::finish(routes.merge(dashboard::routes(engine.clone()))).with_state(engine)
 }

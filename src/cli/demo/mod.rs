@@ -1,6 +1,9 @@
 //! `proofgate demo`: the real pipeline on a sample repository.
 
+mod nights;
+mod record;
 mod sample;
+mod serve;
 
 use std::path::Path;
 
@@ -13,7 +16,7 @@ use super::{
 };
 use crate::{exec::Interrupt, render::markdown::thousands};
 
-/// Make a sample repository, and gate, run and judge a change to it
+/// Make a sample repository, gate, run and judge a change to it, and serve its dashboard
 ///
 /// Everything shown is executed and measured. It needs only git and a POSIX shell with its usual
 /// tools.
@@ -39,11 +42,12 @@ pub fn run(args: &Args, output: Output) -> Outcome {
     }
     if !args.once {
         let (base, head, path) = (sample::TARGET, sample::CHANGE, folder.keep());
-        let path = shell_words::quote(&path.to_string_lossy()).into_owned();
+        let quoted = shell_words::quote(&path.to_string_lossy()).into_owned();
         anstream::eprintln!(
             "\nThe sample is yours to change. To run it again:\n  \
-             proofgate run --repo {path} --base {base} --head {head}"
+             proofgate run --repo {quoted} --base {base} --head {head}"
         );
+        tokio::runtime::Runtime::new()?.block_on(serve::dashboard(&path, &report, &interrupt))?;
     }
     // The sample's failures are the point.
     Ok(Exit::Success)

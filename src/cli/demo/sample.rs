@@ -6,14 +6,24 @@ use std::{
     io::{Seek as _, Write as _},
     path::Path,
     process::Stdio,
+    time::Duration,
 };
 
 use anyhow::{Context as _, ensure};
+use jiff::Timestamp;
 
 use crate::{git, model::POLICY_PATH};
 
 pub const TARGET: &str = "main";
 pub const CHANGE: &str = "block-scopes";
+pub const NIGHTLY: &str = "nightly";
+
+const NIGHTS: u32 = 14;
+const MERGED_ON: u32 = 10;
+const RELEASES: [(u32, &str); 2] = [(0, "v0.1"), (6, "v0.2")];
+
+/// So that the ids of the change's commits never vary.
+const MADE_AT: Timestamp = Timestamp::constant(1_767_225_600, 0);
 
 /// More than the 3,000 files that GitHub lists of a pull request.
 pub const VENDORED_FILES: usize = 3_100;
@@ -39,17 +49,49 @@ const BASE_FILES: [(&str, &str); 14] = [
 
 /// Makes the repository in an empty folder, with [`TARGET`] checked out.
 pub fn create(folder: &Path) -> anyhow::Result<()> {
-    let mut history = tempfile::tempfile()?;
-    history.write_all((base_commit() + &head_commit()).as_bytes())?;
-    history.rewind()?;
     fs::create_dir_all(folder)?;
     run_git(folder, &["init", "--quiet", "--template="], Stdio::null())?;
-    run_git(folder, &["fast-import", "--quiet"], history.into())?;
+    import(folder, &(base_commit() + &head_commit()))?;
     run_git(folder, &["checkout", "--quiet", "--force", TARGET], Stdio::null())
 }
 
+/// A commit of [`NIGHTLY`].
+pub struct Night {
+    pub time: Timestamp,
+    pub release: Option<&'static str>,
+}
+
+/// A commit a day until `today`, oldest first. One of them brings the change's interpreter.
+pub fn add_nights(folder: &Path, today: Timestamp) -> anyhow::Result<Vec<Night>> {
+    let (mut commits, mut nights) = (String::new(), Vec::new());
+    for night in 0..NIGHTS {
+        let time = today - Duration::from_hours(24) * (NIGHTS - 1 - night);
+        let is_merge = night == MERGED_ON;
+        let message = if is_merge { "Give blocks their own scope" } else { "Update the notes" };
+        commits += &commit(NIGHTLY, message, time);
+        if night == 0 {
+            writeln!(commits, "from refs/heads/{TARGET}").ok();
+            add(&mut commits, "bench/run.sh", include_str!("files/run-nightly.sh"));
+        } else if is_merge {
+            add_scopes(&mut commits);
+        }
+        add(&mut commits, "docs/notes.md", &format!("Night {night}\n"));
+        let release = RELEASES.iter().find(|(on, _)| *on == night).map(|(_, tag)| *tag);
+        nights.push(Night { time, release });
+    }
+    import(folder, &commits)?;
+    Ok(nights)
+}
+
+fn import(folder: &Path, commits: &str) -> anyhow::Result<()> {
+    let mut history = tempfile::tempfile()?;
+    history.write_all(commits.as_bytes())?;
+    history.rewind()?;
+    run_git(folder, &["fast-import", "--quiet"], history.into())
+}
+
 fn base_commit() -> String {
-    let mut commit = commit(TARGET, "Add the interpreter");
+    let mut commit = commit(TARGET, "Add the interpreter", MADE_AT);
     for (path, text) in BASE_FILES {
         add(&mut commit, path, text);
     }
@@ -58,7 +100,7 @@ fn base_commit() -> String {
 }
 
 fn head_commit() -> String {
-    let mut commit = commit(CHANGE, "Give blocks their own scope, and vendor the tables");
+    let mut commit = commit(CHANGE, "Give blocks their own scope, and vendor the tables", MADE_AT);
     writeln!(commit, "from refs/heads/{TARGET}").ok();
     for n in 0..VENDORED_FILES {
         add(
@@ -67,14 +109,19 @@ fn head_commit() -> String {
             &format!("print {n} * {n}\n"),
         );
     }
-    add(&mut commit, "src/calc.awk", &[INTERPRETER, include_str!("files/names-head.awk")].concat());
-    add(&mut commit, "tests/block.calc", "let a = 4\nbegin\nprint a\nend\n# expect: 4\n");
+    add_scopes(&mut commit);
     commit
 }
 
+fn add_scopes(commit: &mut String) {
+    add(commit, "src/calc.awk", &[INTERPRETER, include_str!("files/names-head.awk")].concat());
+    add(commit, "tests/block.calc", "let a = 4\nbegin\nprint a\nend\n# expect: 4\n");
+}
+
 /// In the language of `git fast-import`, which writes thousands of files in one pack.
-fn commit(branch: &str, message: &str) -> String {
-    let committer = "committer Proofgate demo <demo@example.invalid> 1767225600 +0000";
+fn commit(branch: &str, message: &str, time: Timestamp) -> String {
+    let committer =
+        format!("committer Proofgate demo <demo@example.invalid> {} +0000", time.as_second());
     format!("commit refs/heads/{branch}\n{committer}\ndata {}\n{message}\n", message.len())
 }
 

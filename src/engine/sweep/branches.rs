@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    engine::{Result, error::Setbacks, task::Task},
+    engine::{Result, dashboard::Dashboard, error::Setbacks, task::Task},
     github::{Pace, found},
     model::{Branch, Digest, Sha},
     plan::{Change, Errand, Origin, Purpose, Rules, Subject, Timetable, schedule},
@@ -24,6 +24,7 @@ const PUSH_WATCH: Duration = Duration::from_hours(30 * 24);
 pub struct Branches {
     watched: BTreeMap<Branch, Watched>,
     timetable: Timetable,
+    dashboard: Dashboard,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -97,6 +98,7 @@ impl Branches {
         self.watched.insert(branch.clone(), now);
         if let Some(timetable) = timetable {
             self.timetable = timetable;
+            self.dashboard.refresh(task, branch, &tip).await?;
         }
         Ok(())
     }

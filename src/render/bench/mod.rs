@@ -1,9 +1,9 @@
 //! The report on a comparison of benchmarks.
 
 mod comment;
-mod number;
+pub(super) mod number;
 mod table;
-mod words;
+pub(super) mod words;
 
 pub use comment::markdown;
 pub use number::{percent, size, value};

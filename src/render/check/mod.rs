@@ -15,7 +15,7 @@ use super::{
 use crate::{
     judge::Outcome,
     model::{POLICY_CHECK, POLICY_PATH, Sha},
-    plan::{Button, Case, CheckState, Conclusion, Job, PartRef, Payload, Plan, PolicyEdit},
+    plan::{Button, Case, CheckState, Conclusion, Job, Part, PartRef, Payload, Plan, PolicyEdit},
     policy::Diagnostic,
 };
 
@@ -88,18 +88,21 @@ impl Report<'_> {
         let base = self.case.revision.decision().and_then(|decision| decision.base.as_ref());
         let runs_locally = matches!(job.dispatch.payload, Payload::Exec { .. })
             && job.revision == self.case.revision.number;
-        let repeat = base.filter(|_| runs_locally).map(|base| {
-            let part = self.case.part(at);
-            let mut words = format!("proofgate run --base {base} --head {}", job.head);
-            let inputs = part.slot.inputs.iter().filter(|_| !part.default_inputs);
-            let cell = part.slot.cell.iter().map(|pair| ("--matrix", pair));
-            for (flag, (name, value)) in cell.chain(inputs.map(|pair| ("--input", pair))) {
-                words += &format!(" {flag} {}", shell_words::quote(&format!("{name}={value}")));
-            }
-            format!("{words} {}", shell_words::quote(part.slot.check.as_str()))
-        });
+        let repeat = base
+            .filter(|_| runs_locally)
+            .map(|base| repeat_command(base, &job.head, self.case.part(at)));
         Context { target: Some(self.case.revision.base_ref.clone()), repeat }
     }
+}
+
+pub(super) fn repeat_command(base: &Sha, head: &Sha, part: &Part) -> String {
+    let mut words = format!("proofgate run --base {base} --head {head}");
+    let inputs = part.slot.inputs.iter().filter(|_| !part.default_inputs);
+    let cell = part.slot.cell.iter().map(|pair| ("--matrix", pair));
+    for (flag, (name, value)) in cell.chain(inputs.map(|pair| ("--input", pair))) {
+        words += &format!(" {flag} {}", shell_words::quote(&format!("{name}={value}")));
+    }
+    format!("{words} {}", shell_words::quote(part.slot.check.as_str()))
 }
 
 impl CheckView {

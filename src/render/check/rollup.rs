@@ -104,7 +104,7 @@ pub fn tally(rows: &[&Row]) -> String {
         CheckState::Completed(Conclusion::Cancelled) => "cancelled",
         CheckState::Completed(Conclusion::ActionRequired) => "withheld",
         CheckState::Completed(Conclusion::Success) => "passed",
-        CheckState::Completed(Conclusion::Skipped) => "skipped",
+        CheckState::Completed(Conclusion::Skipped | Conclusion::Neutral) => "skipped",
     };
     let mut counts = indexmap::IndexMap::<_, usize>::new();
     let mut worst_first = rows.to_vec();

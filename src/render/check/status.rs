@@ -17,7 +17,7 @@ pub fn icon(state: CheckState) -> &'static str {
     match state {
         CheckState::Queued | CheckState::Running => "⏳",
         CheckState::Completed(Conclusion::Success) => "✅",
-        CheckState::Completed(Conclusion::Skipped) => "⏭️",
+        CheckState::Completed(Conclusion::Skipped | Conclusion::Neutral) => "⏭️",
         CheckState::Completed(Conclusion::ActionRequired) => "✋",
         CheckState::Completed(Conclusion::Cancelled) => "🚫",
         CheckState::Completed(Conclusion::TimedOut | Conclusion::Failure) => "❌",
@@ -128,7 +128,7 @@ pub fn stop_line(stop: &Stop, runner: &str) -> String {
     }
 }
 
-fn stop_advice(stop: &Stop, job: &Job) -> String {
+pub fn stop_advice(stop: &Stop, job: &Job) -> String {
     let workflow = code(&format!(".github/workflows/{}", job.dispatch.workflow));
     let advice = match stop {
         Stop::Obsolete | Stop::Command { .. } | Stop::CancelledInActions => String::new(),

@@ -3,7 +3,7 @@
 pub mod local;
 mod point;
 pub mod steps;
-mod trouble;
+pub(super) mod trouble;
 
 use super::{
     Annotation, Context, bench,

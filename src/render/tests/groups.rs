@@ -33,8 +33,8 @@ pub struct Group<'a> {
 }
 
 pub struct Item<'a> {
-    name: &'a str,
-    entry: Option<&'a Entry>,
+    pub name: &'a str,
+    pub entry: Option<&'a Entry>,
     status: Option<Status>,
 }
 
@@ -101,7 +101,12 @@ impl Group<'_> {
     }
 
     pub fn title(&self, diff: &TestDiff, base: &str) -> String {
-        let words = match self.kind {
+        let blocks = if self.blocks { ", which the policy blocks" } else { "" };
+        format!("{} ({}){blocks}", self.words(diff, base), thousands(self.len()))
+    }
+
+    pub fn words(&self, diff: &TestDiff, base: &str) -> String {
+        match self.kind {
             Kind::New => "New failures".into(),
             Kind::Unclassified if diff.doubt.is_some() => "Unclassified failures".into(),
             Kind::Unclassified => "Failures".into(),
@@ -118,9 +123,7 @@ impl Group<'_> {
             Kind::Fixed => "Fixed".into(),
             Kind::NoLongerFailing => "No longer failing: fixed, skipped or deleted".into(),
             Kind::Preexisting => format!("Already failing on {base}"),
-        };
-        let blocks = if self.blocks { ", which the policy blocks" } else { "" };
-        format!("{words} ({}){blocks}", thousands(self.len()))
+        }
     }
 }
 

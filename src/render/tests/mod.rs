@@ -2,8 +2,8 @@
 
 mod annotations;
 mod document;
-mod groups;
-mod reasons;
+pub(super) mod groups;
+pub(super) mod reasons;
 mod terminal;
 
 pub use annotations::annotations;

@@ -44,7 +44,7 @@ fn row(change: &Change, repo_url: Option<&str>) -> String {
     )
 }
 
-fn notes(assessment: &Assessment) -> String {
+pub fn notes(assessment: &Assessment) -> String {
     let Assessment { coverage, newly_failed, .. } = assessment;
     let has = |status| assessment.count(status) > 0;
     let notes = [

@@ -6,7 +6,7 @@ pub mod slack;
 mod terminal;
 mod words;
 
-pub use markdown::markdown;
+pub use markdown::{markdown, notes};
 pub use site::site;
 pub use terminal::terminal;
 pub use words::*;

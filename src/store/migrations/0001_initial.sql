@@ -157,6 +157,15 @@ CREATE TABLE test_records (
     record TEXT NOT NULL,
     PRIMARY KEY (repo_id, branch, cell, job_id)
 );
+CREATE INDEX test_records_by_age ON test_records (repo_id, branch, cell, recorded_at);
+
+CREATE TABLE sessions (
+    -- The digest of the cookie's value.
+    token TEXT PRIMARY KEY,
+    user_id BIGINT NOT NULL,
+    login TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
 
 -- A benchmark history: one cell of a check, on one machine and in one series. It never expires.
 CREATE TABLE tracks (

@@ -1,11 +1,16 @@
 //! `proofgate demo`.
 
-use std::fs;
+use std::{
+    fs,
+    io::{BufRead as _, BufReader},
+    path::Path,
+    process::Stdio,
+};
 
 use serde_json::Value;
 
 use super::rig::text;
-use crate::support;
+use crate::{fake::send, support};
 
 #[test]
 fn the_demo_finds_what_its_sample_hides_and_leaves_nothing_behind() {
@@ -25,11 +30,21 @@ fn the_demo_finds_what_its_sample_hides_and_leaves_nothing_behind() {
 }
 
 #[test]
-fn the_demos_slowdown_is_measured_and_its_sample_can_be_kept() {
+fn the_demo_measures_its_slowdown_keeps_its_sample_and_serves_its_dashboard() {
     let temp = tempfile::tempdir().unwrap();
-    let output =
-        support::proofgate().args(["demo", "--json"]).env("TMPDIR", temp.path()).output().unwrap();
-    let document: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let mut demo = support::proofgate();
+    demo.args(["demo", "--json"]).env("TMPDIR", temp.path());
+    let mut demo = demo.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut said = BufReader::new(demo.stderr.take().unwrap()).lines().map_while(Result::ok);
+    let mut word_after = |lead: &str| {
+        said.find_map(|line| Some(line.split_once(lead)?.1.split(' ').next()?.to_owned())).unwrap()
+    };
+    let (kept, home) = (word_after("--repo "), word_after("The dashboard is at "));
+    let ask = |method, path: &str| send(method, &format!("{home}{path}"), &[], &[]);
+    let (overview, jobs, run) =
+        (ask("GET", "?format=json"), ask("GET", "/jobs?format=json&q=pull"), ask("GET", "/run"));
+    demo.kill().unwrap();
+    let document: Value = serde_json::from_slice(&demo.wait_with_output().unwrap().stdout).unwrap();
 
     let rows = document["checks"]["speed"]["jobs"][0]["finding"]["benchmarks"]["benchmarks"]
         .as_array()
@@ -39,7 +54,12 @@ fn the_demos_slowdown_is_measured_and_its_sample_can_be_kept() {
     assert_eq!(row("interpret/output-size")["status"], "same");
     assert!(row("interpret/cpu-time")["base"].as_f64().unwrap() > 0.0);
 
-    let kept = fs::read_dir(temp.path()).unwrap().next().unwrap().unwrap().path();
-    assert!(kept.join("src/calc.awk").exists());
-    assert!(text(&output.stderr).contains(kept.to_str().unwrap()));
+    assert!(Path::new(&kept).join("src/calc.awk").exists());
+
+    let overview = overview.unwrap().json();
+    let regressions = overview["open_regressions"].as_array().unwrap();
+    assert!(regressions.iter().any(|change| change["series"] == "many-names|lookups"));
+    assert_eq!(overview["tests"][0]["name"], "tests/unknown-name.calc");
+    assert_eq!(jobs.unwrap().json()["jobs"].as_array().unwrap().len(), 3);
+    assert_eq!(run.unwrap().status, 404);
 }

@@ -29,8 +29,7 @@ impl Default for App {
     fn default() -> Self {
         let reads = ["contents", "issues", "merge_queues", "metadata"].map(|name| (name, "read"));
         let writes = ["actions", "checks", "pull_requests"].map(|name| (name, "write"));
-        let events =
-            "check_run check_suite issue_comment merge_group pull_request push workflow_run";
+        let events = "check_run check_suite issue_comment merge_group pull_request push repository workflow_run";
         let permissions = reads.into_iter().chain(writes);
         Self {
             permissions: permissions.map(|(name, level)| (name.into(), level.into())).collect(),

@@ -14,7 +14,7 @@ use url::{Position, Url};
 #[derive(Debug)]
 pub struct Answer {
     pub status: u16,
-    /// By lower-case name.
+    /// By lower-case name. A repeated one has a line for each value.
     pub headers: BTreeMap<String, String>,
     pub body: Vec<u8>,
 }
@@ -51,7 +51,10 @@ fn parse(raw: &[u8]) -> Option<Answer> {
     let (head, body) = raw.split_once_str("\r\n\r\n")?;
     let mut lines = head.to_str().ok()?.lines();
     let status = lines.next()?.split(' ').nth(1)?.parse().ok()?;
-    let headers = lines.filter_map(|line| line.split_once(": "));
-    let headers = headers.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
+    let mut headers = BTreeMap::<_, String>::new();
+    for (name, value) in lines.filter_map(|line| line.split_once(": ")) {
+        let entry = headers.entry(name.to_lowercase());
+        entry.and_modify(|values| *values += &format!("\n{value}")).or_insert(value.into());
+    }
     Some(Answer { status, headers, body: body.to_vec() })
 }

@@ -132,7 +132,7 @@ impl Site {
             "owner": user_json(&registration.owner),
             "pem": private_key_pem(),
             "webhook_secret": WEBHOOK_SECRET,
-            "client_secret": "the fake's client secret",
+            "client_secret": super::CLIENT_SECRET,
         });
         Ok(Reply::json(201, &merged(self.app_json(), secrets)))
     }

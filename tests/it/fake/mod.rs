@@ -20,6 +20,7 @@
 //! |---|---|
 //! | install, suspend, rename, grant rights, set branch rules | `apps`, `repos` |
 //! | create and install the App in a browser | `manifests` |
+//! | sign in | `oauth` |
 //! | commit, push, force-push, tag | `commits`, `refs` |
 //! | open and change pull requests, use the merge queue | `pulls`, `queue` |
 //! | comment, read checks, press their buttons | `comments`, `checks` |
@@ -52,6 +53,7 @@ mod contract;
 mod exchange;
 mod faults;
 mod manifests;
+mod oauth;
 mod previews;
 mod pulls;
 mod queue;
@@ -77,6 +79,7 @@ pub use commits::Commit;
 pub use contract::contract_violations;
 pub use faults::{Fault, Request};
 pub use manifests::EVENT_PERMISSIONS;
+pub use oauth::CLIENT_SECRET;
 pub use previews::Mergeability;
 pub use pulls::{NewPr, Pr};
 pub use queue::MergeGroup;

@@ -39,6 +39,7 @@ impl GitHub {
             registrations: Vec::new(),
             installations: BTreeMap::new(),
             tokens: BTreeMap::new(),
+            web_flow: Default::default(),
             webhooks: Default::default(),
             requests: Vec::new(),
             git_requests: Vec::new(),
@@ -54,6 +55,8 @@ impl GitHub {
             .route("/{owner}/{repo}/git-upload-pack", any(smart_http::answer))
             .route("/{owner}/{repo}/git-receive-pack", any(smart_http::answer))
             .merge(manifests::pages())
+            .route("/login/oauth/authorize", get(super::oauth::authorize))
+            .route("/login/oauth/access_token", axum::routing::post(super::oauth::access_token))
             .layer(DefaultBodyLimit::disable());
         let storage = Router::new().route("/blobs/{repo}/{artifact}", get(answer_storage));
 

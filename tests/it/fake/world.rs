@@ -35,6 +35,7 @@ pub struct Site {
     pub registrations: Vec<Registration>,
     pub installations: BTreeMap<u64, Installed>,
     pub tokens: BTreeMap<String, Token>,
+    pub web_flow: super::oauth::WebFlow,
     pub webhooks: Webhooks,
     pub requests: Vec<Request>,
     pub git_requests: Vec<String>,

@@ -1,0 +1,173 @@
+//! How long each page of the dashboard takes, over loopback, on a large repository.
+//!
+//! `cargo bench --bench pages`
+
+use std::{
+    io::{Read as _, Write as _},
+    net::{SocketAddr, TcpStream},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, ensure};
+use jiff::Timestamp;
+use proofgate::internals::{
+    Clock,
+    bench::{
+        Round, Series,
+        history::{Point, PointKind},
+    },
+    judge::{Finding, Outcome},
+    model::{
+        Branch, CheckId, Event, InstallationId, JobId, Machine, PrNumber, RepoId, ReportFile,
+        TestRules,
+    },
+    plan::{Change, Job, Occasion, Phase, Subject, TestRecord},
+    policy,
+    store::{NewPoint, Repo, Store, Suite, TrackKey},
+    testdiff, web,
+};
+use rand::{RngExt as _, SeedableRng as _, rngs::StdRng};
+
+const SERIES: usize = 1_000;
+const POINTS: u32 = 1_000;
+const PHASES: usize = 8;
+const JOBS: u32 = 1_000;
+const FAILURES: usize = 100_000;
+const REQUESTS: usize = 9;
+
+const REPO: RepoId = RepoId(1);
+const POLICY: &str = "
+version: 1
+runners: { gpu: { labels: [gpu] } }
+checks: { unit: { runner: gpu, run: make check, tests: { reports: [junit.xml] } } }
+";
+
+fn main() -> Result<()> {
+    let (data, runtime) = (tempfile::tempdir()?, tokio::runtime::Runtime::new()?);
+    let (address, track) = runtime.block_on(async {
+        let store = Store::open(&Store::sqlite_url(data.path()), Clock::System).await?;
+        add_repository(&store).await?;
+        add_jobs(&store).await?;
+        let track = add_history(&store).await?;
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
+        let address = listener.local_addr()?;
+        let router = web::dashboard::showcase(store, Clock::System);
+        tokio::spawn(axum::serve(listener, router).into_future());
+        anyhow::Ok((address, format!("/tracks/{}", track.id())))
+    })?;
+
+    println!("{SERIES} series of {POINTS} points; {JOBS} jobs, one with {FAILURES} failures");
+    println!("{:28} {:>10} {:>10} {:>8}", "page", "median", "slowest", "size");
+    for (name, path) in [
+        ("overview", String::new()),
+        ("series list", track.clone()),
+        ("series list, sorted", format!("{track}?sort=-change&q=phase")),
+        ("series list, JSON", format!("{track}?format=json")),
+        ("chart", format!("{track}/series?name=workload-120|phase-0")),
+        ("phases", format!("{track}/phases?workload=workload-120")),
+        ("test history", "/tests".into()),
+        ("queue", "/queue".into()),
+        ("jobs", "/jobs".into()),
+        ("report", "/jobs/0".into()),
+        ("report, sorted and searched", "/jobs/0?sort=-test&q=case".into()),
+    ] {
+        let timed = (0..REQUESTS).map(|_| fetch(address, &path));
+        let mut timed = timed.collect::<Result<Vec<_>>>()?;
+        timed.sort();
+        let ((median, bytes), (slowest, _)) = (timed[REQUESTS / 2], timed[REQUESTS - 1]);
+        let [median, slowest] = [median, slowest].map(|time| time.as_secs_f64() * 1000.0);
+        println!("{name:28} {median:7.1} ms {slowest:7.1} ms {:5} kB", bytes / 1000);
+    }
+    Ok(())
+}
+
+fn fetch(address: SocketAddr, path: &str) -> Result<(Duration, usize)> {
+    let (start, mut answer) = (Instant::now(), Vec::new());
+    let mut stream = TcpStream::connect(address)?;
+    stream.write_all(format!("GET /repos/acme/compiler{path} HTTP/1.0\r\n\r\n").as_bytes())?;
+    stream.read_to_end(&mut answer)?;
+    ensure!(answer.starts_with(b"HTTP/1.0 200"), "{path} was refused");
+    Ok((start.elapsed(), answer.len()))
+}
+
+async fn add_repository(store: &Store) -> Result<()> {
+    let mut tx = store.begin().await?;
+    tx.save_repo(&Repo {
+        id: REPO,
+        installation: InstallationId(1),
+        name: "acme/compiler".parse()?,
+        private: false,
+        default_branch: Some(Branch::new("main")),
+        active: true,
+        first_seen: Timestamp::now(),
+    })
+    .await?;
+    Ok(tx.commit().await?)
+}
+
+/// Each series has noise of 1%, and steps up by 20% once.
+async fn add_history(store: &Store) -> Result<TrackKey> {
+    let (check, machine) = (CheckId::new("speed"), Machine::new("bench-1"));
+    let key = TrackKey { repo: REPO, check, cell: String::new(), machine, series: String::new() };
+    let (mut random, mut tx) = (StdRng::seed_from_u64(1), store.begin().await?);
+    for night in 0..POINTS {
+        let series = |n: usize| {
+            let level = if night as usize > n { 120.0 } else { 100.0 };
+            let name = format!("workload-{}|phase-{}", n / PHASES, n % PHASES);
+            Series::new(name, level * random.random_range(0.99..1.01), "ms")
+        };
+        let round: &Round = &(0..SERIES).map(series).collect();
+        let time = Timestamp::now() - Duration::from_hours(24) * (POINTS - night);
+        let (label, commit) = (format!("night-{night}"), format!("{night:040x}").parse()?);
+        let point = Point::new(&label, PointKind::Daily, Some(commit), Some(time));
+        tx.add_point(NewPoint { key: &key, check: None, source: &label, point, round }).await??;
+    }
+    tx.commit().await?;
+    store.refresh_trends(REPO).await?;
+    Ok(key)
+}
+
+/// The first has the large report, the last hundred wait, and each run has 200 failing tests.
+async fn add_jobs(store: &Store) -> Result<()> {
+    let (outcome, mut tx) = (large_outcome(), store.begin().await?);
+    let (subject, first) = (Subject::change(REPO, Change::Pull(PrNumber(1))), job(&outcome)?);
+    tx.mark(&subject).await?;
+    for serial in 0..JOBS {
+        let phase = if serial < JOBS - 100 { Phase::Done } else { Phase::Queued { place: None } };
+        let job = Job { id: JobId::new(serial.to_string()), serial, phase, ..first.clone() };
+        tx.save_job(REPO, &subject, &job).await?;
+        let failing = (serial..serial + 200).map(|n| format!("suite/case-{n}")).collect();
+        let record = TestRecord { passed: 50_000, failing, ..TestRecord::default() };
+        let suite = Suite { repo: REPO, branch: &Branch::new("main"), cell: "unit" };
+        tx.save_test_record(suite, &job.id, &job.head, &record).await?;
+    }
+    tx.save_evidence(&JobId::new("0"), 0, &outcome, &[]).await?;
+    Ok(tx.commit().await?)
+}
+
+fn large_outcome() -> Outcome {
+    let run = |result: &str, exit| {
+        let case = |n| format!("<testcase name=\"suite/case-{n}\">{result}</testcase>");
+        let cases: String = (0..FAILURES).map(case).collect();
+        let bytes = format!("<testsuite>{cases}<testcase name=\"sound\"/></testsuite>").into();
+        testdiff::read_run(&[ReportFile { name: "junit.xml".into(), bytes }], Some(exit))
+    };
+    let (base, head) = (run("", 0), run("<failure>expected 1, got 2</failure>", 1));
+    let diff = testdiff::compare(Some(&base), &head, &[], &TestRules::default());
+    let (verdict, finding) = (diff.verdict(), Finding::Tests(diff.into()));
+    Outcome { verdict, finding, trouble: None, summary: None }
+}
+
+fn job(outcome: &Outcome) -> Result<Job> {
+    let policy = policy::parse(POLICY.as_bytes()).expect("the policy is valid").policy;
+    let occasion = Occasion {
+        event: Event::PullRequest,
+        pr: Some(PrNumber(1)),
+        head: "a".repeat(40).parse()?,
+        base: Some("b".repeat(40).parse()?),
+        base_ref: None,
+        preview: None,
+        flags: Default::default(),
+    };
+    Ok(Job::done_locally(0, &policy.checks[0], &occasion, outcome, Timestamp::now()))
+}

@@ -1,0 +1,66 @@
+//! The demo's dashboard.
+
+use std::{net::Ipv4Addr, path::Path, time::Duration};
+
+use anyhow::Context as _;
+use tokio::net::TcpListener;
+
+use super::{
+    nights,
+    record::{REPO_NAME, Recorder},
+    sample,
+};
+use crate::{
+    cli::{exit::Failure, policy_file, run::Report},
+    clock::Clock,
+    exec::Interrupt,
+    model::POLICY_PATH,
+    web::dashboard,
+};
+
+const USUAL_PORT: u16 = 8080;
+const POLL: Duration = Duration::from_millis(100);
+
+/// Until the user interrupts it.
+pub async fn dashboard(
+    folder: &Path,
+    report: &Report,
+    interrupt: &Interrupt,
+) -> Result<(), Failure> {
+    let policy = policy_file::parse(POLICY_PATH, &std::fs::read(folder.join(POLICY_PATH))?)?;
+    let data = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let mut recorder = Recorder::open(data.path()).await?;
+    anstream::eprintln!(
+        "\nNow a history for the dashboard: on the branch {}, the change is merged all the same.",
+        sample::NIGHTLY
+    );
+    nights::measure(folder, &policy, &mut recorder, interrupt).await?;
+    recorder.pull_request(&policy, report).await?;
+    let store = recorder.finish().await?;
+    if !interrupt.is_raised() {
+        let listener = listen().await.context("cannot listen on 127.0.0.1")?;
+        let address = listener.local_addr()?;
+        anstream::eprintln!(
+            "\nThe dashboard is at http://{address}/repos/{REPO_NAME} (Ctrl-C ends it)"
+        );
+        tokio::select! {
+            ended = axum::serve(listener, dashboard::showcase(store.clone(), Clock::System)) => ended?,
+            () = interrupted(interrupt) => {}
+        }
+    }
+    store.close().await;
+    Ok(())
+}
+
+async fn listen() -> std::io::Result<TcpListener> {
+    match TcpListener::bind((Ipv4Addr::LOCALHOST, USUAL_PORT)).await {
+        Ok(listener) => Ok(listener),
+        Err(_) => TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await,
+    }
+}
+
+async fn interrupted(interrupt: &Interrupt) {
+    while !interrupt.is_raised() {
+        tokio::time::sleep(POLL).await;
+    }
+}

@@ -1,0 +1,101 @@
+//! Finding out who a visitor is, by the App's web flow, and what they may do.
+
+use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD};
+use http::{Request, StatusCode, header};
+use secrecy::{ExposeSecret as _, SecretString};
+use serde::Deserialize;
+use sha2::{Digest as _, Sha256};
+
+use super::{Error, GitHub, Permission, RepoApi, Result, escape, found};
+use crate::{
+    model::Account,
+    settings::{OAuthCredentials, Settings},
+};
+
+pub const CALLBACK_PATH: &str = "/auth/callback";
+
+/// One attempt to sign in.
+pub struct WebFlow<'a> {
+    pub settings: &'a Settings,
+    pub oauth: &'a OAuthCredentials,
+    /// Known only to the browser that began it. It is PKCE's verifier, and `state` derives from it.
+    pub secret: &'a str,
+}
+
+impl WebFlow<'_> {
+    pub fn state(&self) -> String {
+        hex::encode(Sha256::digest(format!("state {}", self.secret)))
+    }
+
+    pub fn authorize_url(&self) -> String {
+        let challenge = BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(self.secret));
+        let query = self.form(&[
+            ("state", &self.state()),
+            ("code_challenge", &challenge),
+            ("code_challenge_method", "S256"),
+        ]);
+        self.settings.on_github(&format!("/login/oauth/authorize?{query}"))
+    }
+
+    /// The user's token serves for this one question, and is not kept.
+    pub async fn account(&self, github: &GitHub, code: &str) -> Result<Account> {
+        let token = self.token(github, code).await?;
+        let request = Request::get(format!("{}/user", github.api_url))
+            .header(header::ACCEPT, "application/vnd.github+json")
+            .header(header::AUTHORIZATION, format!("Bearer {}", token.expose_secret()))
+            .body(String::new());
+        github.transport.send(request.map_err(unsendable)?).await?.successful()?.json()
+    }
+
+    async fn token(&self, github: &GitHub, code: &str) -> Result<SecretString> {
+        #[derive(Deserialize)]
+        struct Grant {
+            access_token: Option<SecretString>,
+            error: Option<String>,
+        }
+        let request = Request::post(self.settings.on_github("/login/oauth/access_token"))
+            .header(header::ACCEPT, "application/json")
+            .header(header::CONTENT_TYPE, "application/x-www-form-urlencoded")
+            .body(self.form(&[
+                ("client_secret", self.oauth.client_secret.expose_secret()),
+                ("code", code),
+                ("code_verifier", self.secret),
+            ]));
+        let answer = github.transport.send(request.map_err(unsendable)?).await?;
+        // A refusal comes with status 200 too.
+        let Grant { access_token, error } = answer.successful()?.json()?;
+        access_token.ok_or_else(|| Error::Refused {
+            status: StatusCode::BAD_REQUEST,
+            message: error.unwrap_or_else(|| "no token".into()),
+        })
+    }
+
+    fn form(&self, fields: &[(&str, &str)]) -> String {
+        let callback = self.settings.on_server(CALLBACK_PATH);
+        url::form_urlencoded::Serializer::new(String::new())
+            .append_pair("client_id", &self.oauth.client_id)
+            .extend_pairs(callback.map(|url| ("redirect_uri", url)))
+            .extend_pairs(fields)
+            .finish()
+    }
+}
+
+fn unsendable(_: http::Error) -> Error {
+    Error::Lost("the request cannot be written".into())
+}
+
+impl RepoApi {
+    /// None once the account's login has passed to someone else.
+    pub async fn permission_of(&self, account: &Account) -> Result<Permission> {
+        #[derive(Clone, Deserialize)]
+        struct Granted {
+            permission: Permission,
+            user: Option<Account>,
+        }
+        let login = escape(account.login.as_str());
+        let path = self.path(format!("/collaborators/{login}/permission"));
+        let granted = found(self.get::<Granted>(&path).await)?;
+        let is_theirs = |to: &Granted| to.user.as_ref().is_some_and(|user| user.id == account.id);
+        Ok(granted.filter(is_theirs).map_or(Permission::None, |granted| granted.permission))
+    }
+}

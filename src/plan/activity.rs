@@ -1,0 +1,106 @@
+//! What a repository's jobs add up to, for its dashboards.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{Change, Job, Phase, SuiteHistory};
+use crate::{
+    bench::trend::{self, SeriesTrend, Trend},
+    model::{RunnerId, TrackId},
+};
+
+/// The period over which [`Savings`] are counted.
+pub const SAVINGS_DAYS: u64 = 30;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Overview {
+    /// Those that still get points.
+    pub tracks: Vec<NamedTrend>,
+    /// Of the default branch.
+    pub suites: Vec<SuiteHistory>,
+    pub queues: Vec<RunnerQueue>,
+    pub savings: Savings,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct NamedTrend {
+    pub id: TrackId,
+    pub name: String,
+    pub trend: Trend,
+}
+
+impl Overview {
+    pub fn is_blank(&self) -> bool {
+        self.tracks.is_empty()
+            && self.suites.is_empty()
+            && self.queues.is_empty()
+            && self.savings.spared == 0
+    }
+
+    /// The largest first.
+    pub fn open_regressions(&self) -> Vec<(&NamedTrend, &trend::Change)> {
+        let mut all = self.of_each_track(Trend::open_regressions);
+        all.sort_by(|(_, one), (_, other)| other.size().total_cmp(&one.size()));
+        all
+    }
+
+    /// The furthest first.
+    pub fn top_movers(&self, limit: usize) -> Vec<(&NamedTrend, &SeriesTrend)> {
+        let size = |series: &SeriesTrend| series.change.map_or(0.0, f64::abs);
+        let mut all = self.of_each_track(|trend| trend.top_movers(limit));
+        all.sort_by(|(_, one), (_, other)| size(other).total_cmp(&size(one)));
+        all.truncate(limit);
+        all
+    }
+
+    fn of_each_track<'a, T>(
+        &'a self,
+        pick: impl Fn(&'a Trend) -> Vec<T>,
+    ) -> Vec<(&'a NamedTrend, T)> {
+        let picks = self.tracks.iter().map(|track| (track, pick(&track.trend)));
+        picks.flat_map(|(track, picks)| picks.into_iter().map(move |it| (track, it))).collect()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct ChangeJob {
+    pub change: Change,
+    pub job: Job,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Savings {
+    /// Jobs that the gate found out of scope.
+    pub spared: usize,
+    /// Jobs of gated changes that were in scope.
+    pub started: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct RunnerQueue {
+    /// `None` stands for the teams' own workflows that name no runner.
+    pub runner: Option<RunnerId>,
+    pub max_parallel: Option<u32>,
+    pub running: usize,
+    /// For a slot or for a machine.
+    pub waiting: usize,
+}
+
+pub fn queues(live: &[ChangeJob]) -> Vec<RunnerQueue> {
+    let mut queues = BTreeMap::new();
+    for ChangeJob { job, .. } in live {
+        let queue = queues.entry(&job.runner).or_insert_with(|| RunnerQueue {
+            runner: job.runner.clone(),
+            max_parallel: None,
+            running: 0,
+            waiting: 0,
+        });
+        queue.max_parallel = job.max_parallel;
+        match job.phase {
+            Phase::Running { .. } => queue.running += 1,
+            _ => queue.waiting += 1,
+        }
+    }
+    queues.into_values().collect()
+}

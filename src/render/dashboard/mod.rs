@@ -1,0 +1,9 @@
+//! The wording of the dashboards: the check run in GitHub, and the server's pages.
+
+mod check;
+pub mod job;
+pub mod report;
+mod words;
+
+pub use check::*;
+pub use words::*;

@@ -1,0 +1,98 @@
+//! An outcome with no limit on its size: its prose, and a line for every test or benchmark.
+
+use std::rc::Rc;
+
+use super::{Badge, Tone};
+use crate::{
+    bench::{Row, Status},
+    judge::{Finding, Outcome},
+    model::Verdict,
+    render::{
+        Context,
+        bench::{number, words},
+        markdown::{code, fenced, join, one_line},
+        outcome::trouble,
+        tests::{
+            groups::{self, Item, Kind},
+            reasons,
+        },
+        trend,
+    },
+    testdiff::TestDiff,
+};
+
+/// More than any log that an outcome keeps.
+const LOG_BUDGET: usize = 1 << 24;
+
+/// Markdown: all that the outcome says, apart from its headline and its lines.
+pub fn prose(outcome: &Outcome, context: &Context) -> String {
+    let mut blocks = Vec::new();
+    match &outcome.finding {
+        Finding::Tests(diff) => {
+            blocks.extend(diff.doubt.iter().map(|doubt| reasons::in_full(doubt, diff, code)));
+            blocks.push(reasons::totals(diff));
+            blocks.extend(reasons::notes(diff, code));
+        }
+        Finding::Benchmarks(comparison) => {
+            blocks.extend(words::overview(comparison));
+            blocks.extend(words::advice(comparison, code));
+        }
+        Finding::Point(_) => blocks.extend(outcome.assessment().map(trend::notes)),
+        Finding::Nothing | Finding::Success => {}
+    }
+    blocks.extend(outcome.trouble.iter().map(|found| trouble::markdown(found, LOG_BUDGET)));
+    let repeat = context.repeat.as_ref().filter(|_| !outcome.verdict.is_green());
+    blocks.extend(repeat.map(|command| format!("To repeat it locally:\n\n{}", fenced(command))));
+    join(&blocks)
+}
+
+pub struct TestLine<'a> {
+    pub item: Item<'a>,
+    /// The place of its list in the report.
+    pub rank: usize,
+    tone: Tone,
+    words: Rc<str>,
+}
+
+impl TestLine<'_> {
+    pub fn badge(&self) -> Badge<'_> {
+        Badge::new(self.tone, &self.words)
+    }
+}
+
+/// In the order in which the reader needs them.
+pub fn test_lines(diff: &TestDiff) -> Vec<TestLine<'_>> {
+    let mut lines = Vec::new();
+    for (rank, group) in groups::of(diff).into_iter().enumerate() {
+        let tone = match group.kind {
+            _ if group.blocks || group.shows_output() => Tone::Bad,
+            Kind::Fixed | Kind::NoLongerFailing => Tone::Good,
+            _ if group.is_background() => Tone::Plain,
+            _ => Tone::Warn,
+        };
+        let title = group.words(diff, "the base");
+        let words: Rc<str> = title.to_lowercase().replace("failures", "failure").into();
+        let line = |item| TestLine { item, rank, tone, words: words.clone() };
+        lines.extend(group.items.into_iter().map(line));
+    }
+    lines
+}
+
+pub fn benchmark_badge(row: &Row) -> Badge<'static> {
+    let tone = match row.status.verdict() {
+        Verdict::Fail => Tone::Bad,
+        Verdict::Unknown => Tone::Warn,
+        _ if row.status == Status::Improved => Tone::Good,
+        _ => Tone::Plain,
+    };
+    Badge::new(tone, words::label(row.status))
+}
+
+/// The base, the head, the change, its interval and the rounds.
+pub fn benchmark_cells(row: &Row) -> [String; 5] {
+    number::cells(row)
+}
+
+pub fn benchmark_gap(row: &Row) -> Option<String> {
+    words::gap(row, one_line)
+}

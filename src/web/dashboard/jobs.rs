@@ -1,0 +1,138 @@
+//! The list of jobs, and the queue.
+
+use std::{borrow::Cow, collections::HashMap};
+
+use askama::Template;
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+
+use super::{
+    listing::{Column, Listing, Row},
+    place::{Place, Tab},
+    problem::Result,
+};
+use crate::{
+    model::{Event, JobId, PrNumber, RunnerId, Sha},
+    plan::{Change, ChangeJob, Phase, RunnerQueue, queues},
+    render::dashboard::{self, Badge},
+};
+
+const LISTED_JOBS: u32 = 500;
+
+/// One check of a job. A job has several only if they share a team's workflow.
+#[derive(Serialize)]
+pub struct JobRow {
+    pub id: JobId,
+    pub name: String,
+    pub status: Badge<'static>,
+    pub event: Event,
+    pub pull_request: Option<PrNumber>,
+    pub occasion: String,
+    pub commit: Sha,
+    pub runner: Option<RunnerId>,
+    /// Among those that wait for one of the runner's slots, from 1.
+    pub place: Option<usize>,
+    pub queued_at: Timestamp,
+    pub finished_at: Option<Timestamp>,
+    pub url: String,
+    /// From being queued until its end, or until now.
+    #[serde(skip)]
+    took: Option<SignedDuration>,
+}
+
+impl JobRow {
+    pub fn new(at: &Place, entry: &ChangeJob, part: usize) -> Self {
+        let ChangeJob { change, job } = entry;
+        let query = if job.parts.len() > 1 { format!("?part={part}") } else { String::new() };
+        let until = if job.is_live() { Some(at.now) } else { job.finished_at };
+        Self {
+            id: job.id.clone(),
+            name: job.parts[part].name.clone(),
+            status: dashboard::job::badge(job, &job.parts[part]),
+            event: job.event,
+            pull_request: if let Change::Pull(number) = change { Some(*number) } else { None },
+            occasion: dashboard::job::occasion(entry),
+            commit: job.head.clone(),
+            runner: job.runner.clone(),
+            place: None,
+            queued_at: job.queued_at,
+            finished_at: job.finished_at,
+            url: at.job_url(&job.id) + &query,
+            took: until.map(|until| until.duration_since(job.queued_at)),
+        }
+    }
+
+    pub fn all<'a>(at: &'a Place, entry: &'a ChangeJob) -> impl Iterator<Item = Self> + 'a {
+        (0..entry.job.parts.len()).map(|part| Self::new(at, entry, part))
+    }
+
+    pub fn took(&self) -> String {
+        self.took.map(dashboard::span).unwrap_or_default()
+    }
+
+    pub fn runner_name(&self) -> &str {
+        self.runner.as_ref().map_or("", RunnerId::as_str)
+    }
+
+    pub fn pull_url(&self, at: &Place) -> Option<String> {
+        at.on_github(&format!("/pull/{}", self.pull_request?))
+    }
+}
+
+impl Row for JobRow {
+    fn columns() -> Vec<Column<Self>> {
+        vec![
+            Column::new("Check", "", |a: &Self, b| a.name.cmp(&b.name)),
+            Column::new("Status", "", |a, b| (a.status, a.place).cmp(&(b.status, b.place))),
+            Column::new("For", "", |a, b| a.occasion.cmp(&b.occasion)),
+            Column::unsorted("Commit", "wide"),
+            Column::new("Runner", "wide", |a, b| a.runner.cmp(&b.runner)),
+            Column::new("Time", "number wide", |a, b| a.took.cmp(&b.took)),
+            Column::new("Queued", "number wide", |a, b| a.queued_at.cmp(&b.queued_at)),
+        ]
+    }
+
+    fn text(&self) -> Cow<'_, str> {
+        format!("{} {} {} {}", self.name, self.occasion, self.commit, self.runner_name()).into()
+    }
+
+    fn status(&self) -> &str {
+        self.status.words
+    }
+}
+
+#[derive(Template, Serialize)]
+#[template(path = "dashboard/jobs.html")]
+struct JobsPage<'a> {
+    #[serde(skip)]
+    at: &'a Place,
+    jobs: Listing<JobRow>,
+}
+
+pub async fn list(at: Place) -> Result {
+    let jobs = at.store().recent_jobs(at.repo.id, LISTED_JOBS).await?;
+    let rows = jobs.iter().flat_map(|entry| JobRow::all(&at, entry)).collect();
+    Ok(at.page(Tab::Jobs, "Jobs", &JobsPage { at: &at, jobs: Listing::new(&at, rows)? }))
+}
+
+#[derive(Template, Serialize)]
+#[template(path = "dashboard/queue.html")]
+struct QueuePage<'a> {
+    #[serde(skip)]
+    at: &'a Place,
+    runners: Vec<RunnerQueue>,
+    jobs: Listing<JobRow>,
+}
+
+pub async fn queue(at: Place) -> Result {
+    let live = at.store().live_jobs_in(at.repo.id).await?;
+    let mut lines = HashMap::<_, usize>::new();
+    let mut rows = Vec::new();
+    for entry in &live {
+        let place = matches!(entry.job.phase, Phase::Queued { .. })
+            .then(|| *lines.entry(&entry.job.runner).and_modify(|last| *last += 1).or_insert(1));
+        rows.extend(JobRow::all(&at, entry).map(|row| JobRow { place, ..row }));
+    }
+    let page = QueuePage { at: &at, runners: queues(&live), jobs: Listing::new(&at, rows)? };
+    Ok(at.page(Tab::Queue, "Queue", &page))
+}

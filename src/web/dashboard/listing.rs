@@ -1,0 +1,206 @@
+//! A table that the server searches, sorts and pages, so that any length works in any browser.
+
+use std::{borrow::Cow, cmp::Ordering};
+
+use indexmap::IndexMap;
+use serde::{Serialize, Serializer};
+
+use super::{
+    problem::{Problem, Result},
+    visit::Visit,
+};
+use crate::render::markdown::thousands;
+
+const ROWS_PER_PAGE: usize = 100;
+const MAX_SEARCH_WORDS: usize = 16;
+
+pub trait Row: Sized {
+    fn columns() -> Vec<Column<Self>>;
+
+    /// What a search looks in.
+    fn text(&self) -> Cow<'_, str>;
+
+    /// The status by which it can be picked.
+    fn status(&self) -> &str;
+}
+
+pub struct Column<T> {
+    title: &'static str,
+    /// `number` aligns it to the right, and `wide` hides it on a phone.
+    class: &'static str,
+    order: Option<fn(&T, &T) -> Ordering>,
+}
+
+impl<T> Column<T> {
+    pub fn new(title: &'static str, class: &'static str, order: fn(&T, &T) -> Ordering) -> Self {
+        Self { title, class, order: Some(order) }
+    }
+
+    pub fn unsorted(title: &'static str, class: &'static str) -> Self {
+        Self { title, class, order: None }
+    }
+
+    /// Its name in `?sort=`.
+    fn key(&self) -> String {
+        self.title.to_lowercase().replace(' ', "_")
+    }
+}
+
+/// A missing number comes before any other.
+pub fn by_number(one: Option<f64>, other: Option<f64>) -> Ordering {
+    one.unwrap_or(f64::NEG_INFINITY).total_cmp(&other.unwrap_or(f64::NEG_INFINITY))
+}
+
+pub struct Listing<T> {
+    /// One page of them; for JSON, all that match.
+    pub rows: Vec<T>,
+    pub controls: Controls,
+}
+
+#[derive(Default)]
+pub struct Controls {
+    pub is_empty: bool,
+    pub search: String,
+    /// The parameters that a new search keeps.
+    pub kept: Vec<(String, String)>,
+    pub headings: Vec<Heading>,
+    pub filters: Vec<Filter>,
+    pub matches: usize,
+    /// Such as `101–200 of 3,000`.
+    pub range: String,
+    pub previous: Option<String>,
+    pub next: Option<String>,
+}
+
+pub struct Heading {
+    pub title: &'static str,
+    pub class: &'static str,
+    pub key: String,
+    pub link: Option<String>,
+    /// The value of `aria-sort`.
+    pub sorted: Option<&'static str>,
+}
+
+pub struct Filter {
+    pub label: String,
+    pub count: String,
+    pub link: String,
+    pub is_current: bool,
+}
+
+impl<T: Row> Listing<T> {
+    /// `rows` are in the order to show unless the visitor picks another.
+    pub fn new(visit: &Visit, mut rows: Vec<T>) -> Result<Self> {
+        let is_empty = rows.is_empty();
+        let search = Search::of(visit)?;
+        rows.retain(|row| search.0.is_empty() || search.finds(&row.text()));
+        let filters = filters(visit, &rows);
+        let status = visit.param("status");
+        rows.retain(|row| status.is_empty() || row.status() == status);
+        sort(&mut rows, visit.param("sort"))?;
+
+        let kept = visit.query.clone().into_iter();
+        let controls = Controls {
+            is_empty,
+            search: visit.param("q").into(),
+            kept: kept.filter(|(name, _)| !matches!(&**name, "q" | "page" | "done")).collect(),
+            headings: T::columns().iter().map(|column| heading(visit, column)).collect(),
+            filters,
+            matches: rows.len(),
+            ..Controls::default()
+        };
+        let mut listing = Self { rows, controls };
+        if !visit.wants_json {
+            listing.turn_to_page(visit);
+        }
+        Ok(listing)
+    }
+
+    fn turn_to_page(&mut self, visit: &Visit) {
+        let Self { rows, controls } = self;
+        let last = rows.len().div_ceil(ROWS_PER_PAGE).max(1);
+        let page = visit.param("page").parse().unwrap_or(1).clamp(1, last);
+        let (start, end) = ((page - 1) * ROWS_PER_PAGE, rows.len().min(page * ROWS_PER_PAGE));
+        let link = |page: usize| visit.link(&[("page", &page.to_string())]);
+        let [first, until, all] = [start + 1, end, rows.len()].map(thousands);
+        controls.range = format!("{first}–{until} of {all}");
+        controls.previous = (page > 1).then(|| link(page - 1));
+        controls.next = (page < last).then(|| link(page + 1));
+        *rows = rows.drain(start..end).collect();
+    }
+}
+
+impl<T: Serialize> Serialize for Listing<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        self.rows.serialize(serializer)
+    }
+}
+
+/// Words that must all occur, in any case.
+pub struct Search(Vec<String>);
+
+impl Search {
+    pub fn of(visit: &Visit) -> Result<Self> {
+        let words: Vec<_> = visit.param("q").split_whitespace().map(str::to_lowercase).collect();
+        match words.len() {
+            ..=MAX_SEARCH_WORDS => Ok(Self(words)),
+            _ => Err(Problem::mistake(format!("A search has at most {MAX_SEARCH_WORDS} words."))),
+        }
+    }
+
+    pub fn finds(&self, text: &str) -> bool {
+        let text = text.to_lowercase();
+        self.0.iter().all(|word| text.contains(word))
+    }
+}
+
+/// `wanted` is a column's key, with a minus before it for the reverse order.
+fn sort<T: Row>(rows: &mut [T], wanted: &str) -> Result<()> {
+    if wanted.is_empty() {
+        return Ok(());
+    }
+    let key = wanted.trim_start_matches('-');
+    let sortable = T::columns().into_iter().filter_map(|it| Some((it.key(), it.order?)));
+    let sortable: IndexMap<_, _> = sortable.collect();
+    let Some(order) = sortable.get(key) else {
+        let keys: Vec<&str> = sortable.keys().map(String::as_str).collect();
+        return Err(Problem::mistake(format!("This table sorts by {}.", keys.join(", "))));
+    };
+    match key == wanted {
+        true => rows.sort_by(order),
+        false => rows.sort_by(|one, other| order(other, one)),
+    }
+    Ok(())
+}
+
+/// A column of numbers starts with its largest.
+fn heading<T>(visit: &Visit, column: &Column<T>) -> Heading {
+    let (key, current) = (column.key(), visit.param("sort"));
+    let reversed = format!("-{key}");
+    let (sorted, next) = match current {
+        _ if current == key => (Some("ascending"), &reversed),
+        _ if current == reversed => (Some("descending"), &key),
+        _ if column.class.contains("number") => (None, &reversed),
+        _ => (None, &key),
+    };
+    let link = column.order.map(|_| visit.link(&[("sort", next), ("page", "")]));
+    Heading { title: column.title, class: column.class, key, link, sorted }
+}
+
+fn filters<T: Row>(visit: &Visit, rows: &[T]) -> Vec<Filter> {
+    let mut counts = IndexMap::from([("", rows.len())]);
+    for status in rows.iter().map(T::status).filter(|status| !status.is_empty()) {
+        *counts.entry(status).or_default() += 1;
+    }
+    let current = visit.param("status");
+    if counts.len() <= 2 && current.is_empty() {
+        return Vec::new();
+    }
+    let filter = |(status, count): (&str, usize)| Filter {
+        label: if status.is_empty() { "all" } else { status }.into(),
+        count: thousands(count),
+        link: visit.link(&[("status", status), ("page", "")]),
+        is_current: status == current,
+    };
+    counts.into_iter().map(filter).collect()
+}

@@ -1,0 +1,128 @@
+//! Starting a check by hand, and sweeping release tags.
+
+use askama::Template;
+use axum::{
+    Form,
+    http::StatusCode,
+    response::{IntoResponse as _, Redirect},
+};
+use serde::Serialize;
+
+use super::{
+    place::{Place, Tab},
+    problem::{Problem, Result},
+    visit::{Fields, field},
+};
+use crate::{
+    engine::{self, ActionError},
+    model::{Branch, CheckId, Kind},
+    plan::Rules,
+    policy::{Check, Inputs},
+};
+
+/// A form's fields that are a check's inputs start with this.
+const INPUT: &str = "input.";
+
+#[derive(Template, Serialize)]
+#[template(path = "dashboard/run.html")]
+struct Page<'a> {
+    #[serde(skip)]
+    at: &'a Place,
+    branch: Option<&'a Branch>,
+    has_policy: bool,
+    checks: Vec<Startable<'a>>,
+    error: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Startable<'a> {
+    id: &'a CheckId,
+    name: &'a str,
+    can_sweep: bool,
+    inputs: Vec<Input<'a>>,
+    #[serde(skip)]
+    git_ref: &'a str,
+    #[serde(skip)]
+    tags: &'a str,
+}
+
+#[derive(Serialize)]
+struct Input<'a> {
+    name: &'a str,
+    value: &'a str,
+    description: Option<&'a str>,
+    options: &'a [String],
+}
+
+pub async fn forms(mut at: Place) -> Result {
+    at.engine()?;
+    if !at.may_write {
+        return Err(Problem::forbidden("Starting runs needs write access to the repository."));
+    }
+    at.give_way();
+    page(&at, &Fields::new(), None).await
+}
+
+pub async fn start(mut at: Place, Form(form): Form<Fields>) -> Result {
+    let (by, check) = (at.writer(&form).await?, CheckId::new(field(&form, "check")));
+    let inputs = form
+        .iter()
+        .filter_map(|(name, value)| Some((name.strip_prefix(INPUT)?.into(), value.clone())));
+    let inputs: Inputs = inputs.collect();
+    let started =
+        at.engine()?.start_manual(&at.repo, &by, &check, field(&form, "ref"), &inputs).await;
+    answer(&at, &form, started.map(|_| "started")).await
+}
+
+pub async fn sweep(mut at: Place, Form(form): Form<Fields>) -> Result {
+    let (by, check) = (at.writer(&form).await?, CheckId::new(field(&form, "check")));
+    let tags = at.engine()?.sweep_releases(&at.repo, &by, &check, field(&form, "tags")).await;
+    answer(&at, &form, tags.map(|tags| if tags.is_empty() { "nothing" } else { "swept" })).await
+}
+
+/// After a mistake the form comes back as it was filled in.
+async fn answer(at: &Place, form: &Fields, done: std::result::Result<&str, ActionError>) -> Result {
+    match done {
+        Ok(done) => Ok(Redirect::to(&format!("{}/queue?done={done}", at.home)).into_response()),
+        Err(ActionError::Mistake(message)) => {
+            Ok((StatusCode::BAD_REQUEST, page(at, form, Some(message)).await?).into_response())
+        }
+        Err(failure) => Err(failure.into()),
+    }
+}
+
+async fn page(at: &Place, sent: &Fields, error: Option<String>) -> Result {
+    let (engine, branch) = (at.engine()?, at.repo.default_branch.as_ref());
+    let api = engine.api(&at.repo);
+    let rules = match branch {
+        Some(branch) => {
+            let tip = api.tip(branch).await.map_err(engine::Error::from)?;
+            engine.rules_at(&api, at.repo.id, &tip).await?
+        }
+        None => Rules::Absent,
+    };
+    let checks = rules.policy().into_iter().flat_map(|policy| policy.checks.values());
+    let checks = checks.filter(|check| check.on.manual).map(|it| startable(it, sent)).collect();
+    let page = Page { at, branch, has_policy: rules.policy().is_some(), checks, error };
+    Ok(at.page(Tab::Run, "Run a check", &page))
+}
+
+fn startable<'a>(check: &'a Check, sent: &'a Fields) -> Startable<'a> {
+    let typed = |name: &str| {
+        sent.get(name).filter(|_| field(sent, "check") == check.id.as_str()).map(String::as_str)
+    };
+    let inputs = check.inputs.iter().map(|(name, input)| Input {
+        name,
+        value: typed(&format!("{INPUT}{name}")).unwrap_or(&input.default),
+        description: input.description.as_deref(),
+        options: &input.options,
+    });
+    Startable {
+        id: &check.id,
+        name: &check.name,
+        can_sweep: matches!(check.kind, Kind::Benchmark { .. }),
+        inputs: inputs.collect(),
+        git_ref: typed("ref").unwrap_or(""),
+        tags: typed("tags").unwrap_or("v*"),
+    }
+}

@@ -1,0 +1,84 @@
+//! A signed-in browser, and the cookies that it is known by.
+
+use std::time::Duration;
+
+use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
+
+use crate::{
+    model::{Account, Digest},
+    settings::Settings,
+    store::{self, Store},
+};
+
+pub const SESSION: OwnCookie =
+    OwnCookie { name: "proofgate-session", lifetime: Duration::from_hours(12) };
+pub const SIGN_IN: OwnCookie =
+    OwnCookie { name: "proofgate-sign-in", lifetime: Duration::from_mins(10) };
+
+#[derive(Clone)]
+pub struct Session {
+    pub account: Account,
+    /// What the store knows it by.
+    pub key: Digest,
+    /// Every form carries it. No other site can read it or work it out.
+    pub csrf_token: Digest,
+}
+
+impl Session {
+    pub fn key_of(token: &str) -> Digest {
+        Digest::of_bytes(token.as_bytes())
+    }
+
+    pub async fn find(store: &Store, token: &str) -> store::Result<Option<Self>> {
+        let (key, csrf_token) = (Self::key_of(token), Digest::of(&("csrf", token)));
+        Ok(store.session(&key).await?.map(|account| Self { account, key, csrf_token }))
+    }
+
+    pub fn made(&self, csrf_token: &str) -> bool {
+        // Digests are compared, so that the time taken says nothing about the token.
+        Digest::of(&csrf_token) == Digest::of(&self.csrf_token)
+    }
+}
+
+pub fn random_token() -> String {
+    hex::encode(rand::random::<[u8; 32]>())
+}
+
+pub struct OwnCookie {
+    name: &'static str,
+    pub lifetime: Duration,
+}
+
+impl OwnCookie {
+    pub fn read(&self, settings: &Settings, jar: &CookieJar) -> Option<String> {
+        jar.get(&self.full_name(settings)).map(|cookie| cookie.value().into())
+    }
+
+    pub fn holding(&self, settings: &Settings, value: String) -> Cookie<'static> {
+        self.cookie(settings, value, self.lifetime)
+    }
+
+    pub fn removed(&self, settings: &Settings) -> Cookie<'static> {
+        self.cookie(settings, String::new(), Duration::ZERO)
+    }
+
+    fn cookie(&self, settings: &Settings, value: String, lifetime: Duration) -> Cookie<'static> {
+        Cookie::build((self.full_name(settings), value))
+            .path("/")
+            .http_only(true)
+            .secure(is_https(settings))
+            // Not `Strict`: a check's details link comes from GitHub, and so does the callback.
+            .same_site(SameSite::Lax)
+            .max_age(lifetime.try_into().unwrap_or_default())
+            .build()
+    }
+
+    /// The prefix keeps a neighbouring subdomain from planting one. Browsers allow it only on HTTPS.
+    fn full_name(&self, settings: &Settings) -> String {
+        format!("{}{}", if is_https(settings) { "__Host-" } else { "" }, self.name)
+    }
+}
+
+fn is_https(settings: &Settings) -> bool {
+    settings.public_url.as_ref().is_some_and(|url| url.scheme() == "https")
+}

@@ -1,0 +1,134 @@
+//! Benchmark histories: their list, each one's series, and the phases of a workload.
+
+use askama::Template;
+use axum::response::{IntoResponse as _, Redirect};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{
+    listing::Listing,
+    place::{Place, Tab},
+    problem::{Problem, Result},
+    trend_rows::{ChangeRow, SeriesRow, series_rows},
+};
+use crate::{
+    bench::history::workload_of,
+    model::{CheckId, Machine, TrackId},
+    plan::NamedTrend,
+    render::{
+        chart,
+        dashboard::{self, Tone},
+        trend,
+    },
+    store::{Track, is_in_use},
+};
+
+/// How many of a track's changes its page shows. Each series' own page has all of its.
+const SHOWN_CHANGES: usize = 8;
+
+/// What is said of a track wherever it appears.
+#[derive(Serialize)]
+pub struct About {
+    pub id: TrackId,
+    pub name: String,
+    check: CheckId,
+    pub machine: Machine,
+    pub series: String,
+    pub points: usize,
+    pub changed_at: Timestamp,
+    pub standing: String,
+    pub coverage: String,
+    pub url: String,
+    #[serde(skip)]
+    pub tone: Tone,
+}
+
+impl About {
+    fn new(at: &Place, track: &Track) -> Self {
+        Self {
+            id: track.id.clone(),
+            name: track.name.clone(),
+            check: track.key.check.clone(),
+            machine: track.key.machine.clone(),
+            series: track.key.series.clone(),
+            points: track.trend.points,
+            changed_at: track.changed_at,
+            standing: trend::standing(&track.trend),
+            coverage: trend::coverage(&track.trend.coverage()),
+            url: at.track_url(&track.id),
+            tone: dashboard::trend_tone(&track.trend),
+        }
+    }
+}
+
+/// The track that the address names, if it is this repository's.
+pub async fn find(at: &Place) -> Result<(About, NamedTrend)> {
+    let track = at.store().track(at.repo.id, &TrackId::new(at.segment("track"))).await?;
+    let track = track.ok_or_else(Problem::not_found)?;
+    Ok((About::new(at, &track), NamedTrend { id: track.id, name: track.name, trend: track.trend }))
+}
+
+#[derive(Template, Serialize)]
+#[template(path = "dashboard/tracks.html")]
+struct ListPage<'a> {
+    #[serde(skip)]
+    at: &'a Place,
+    tracks: Vec<About>,
+    /// Of a machine or a `series` that gets no more points.
+    earlier_tracks: Vec<About>,
+}
+
+pub async fn list(at: Place) -> Result {
+    let all = at.store().tracks(at.repo.id).await?;
+    if let ([only], false) = (&all[..], at.wants_json) {
+        return Ok(Redirect::to(&at.track_url(&only.id)).into_response());
+    }
+    let those = |in_use| {
+        let tracks = all.iter().filter(|track| is_in_use(track, &all) == in_use);
+        tracks.map(|track| About::new(&at, track)).collect()
+    };
+    let page = ListPage { at: &at, tracks: those(true), earlier_tracks: those(false) };
+    Ok(at.page(Tab::Benchmarks, "Benchmarks", &page))
+}
+
+#[derive(Template, Serialize)]
+#[template(path = "dashboard/track.html")]
+struct TrackPage<'a> {
+    track: &'a About,
+    /// The open ones, then the others, newest first.
+    changes: Vec<ChangeRow<'a>>,
+    series: Listing<SeriesRow<'a>>,
+}
+
+pub async fn show(at: Place) -> Result {
+    let (about, track) = find(&at).await?;
+    let mut changes: Vec<_> = track.trend.changes.iter().rev().collect();
+    changes.sort_by_key(|change| !change.open);
+    let changes = changes
+        .into_iter()
+        .map(|change| ChangeRow::new(&at, &track.id, &track.name, change))
+        .collect();
+    let series = Listing::new(&at, series_rows(&at, &track, |_| true))?;
+    Ok(at.page(Tab::Benchmarks, &about.name, &TrackPage { track: &about, changes, series }))
+}
+
+#[derive(Template, Serialize)]
+#[template(path = "dashboard/phases.html")]
+struct PhasesPage<'a> {
+    track: &'a About,
+    workload: &'a str,
+    #[serde(skip)]
+    chart: Option<String>,
+    series: Listing<SeriesRow<'a>>,
+}
+
+pub async fn phases(at: Place) -> Result {
+    let ((about, track), workload) = (find(&at).await?, at.param("workload"));
+    let rows = series_rows(&at, &track, |name| workload_of(name) == workload);
+    if rows.is_empty() {
+        return Err(Problem::not_found());
+    }
+    let chart = chart::phases(&at.store().workload_history(&track.id, workload).await?, workload);
+    let series = Listing::new(&at, rows)?;
+    Ok(at.page(Tab::Benchmarks, workload, &PhasesPage { track: &about, workload, chart, series }))
+}

@@ -1,0 +1,135 @@
+//! The dashboards: the server's pages, and the check run in GitHub.
+
+mod access;
+mod actions;
+mod browser;
+mod check_run;
+mod pages;
+mod sign_in;
+mod visitor;
+
+use std::time::Duration;
+
+use proofgate::internals::{
+    bench::{
+        Round, Series,
+        history::{Point, PointKind},
+    },
+    model::{CheckId, Machine, RepoId},
+    store::{NewPoint, TrackKey},
+};
+use visitor::Visitor;
+
+use crate::{
+    fake::{CLIENT_ID, CLIENT_SECRET, Commit},
+    world::World,
+};
+
+const HOME: &str = "/repos/acme/compiler";
+
+/// Markup, and Markdown, that must stay text wherever it is shown.
+const MARKUP: &str = "<img src=x>\"'`[a](b)";
+
+const POLICY: &str = "
+version: 1
+runners:
+  gpu: { labels: [gpu], max-parallel: 1 }
+checks:
+  unit:
+    on: { pull_request: {}, push: { branches: [main] } }
+    paths: ['src/**']
+    runner: gpu
+    run: cp src/report.xml junit.xml; ! grep -q failure junit.xml
+    tests: { reports: [junit.xml] }
+  speed:
+    on: { manual: {} }
+    required: false
+    inputs: { size: { default: small, options: [small, large] }, filter: { pattern: '[a-z]*' } }
+    runner: gpu
+    run: cp src/speed.json out.json
+    benchmark: { reports: [out.json] }
+";
+
+async fn world() -> World {
+    world_with(&[]).await
+}
+
+async fn world_with(settings: &[(&str, &str)]) -> World {
+    let speed = r#"[{ "name": "sort", "unit": "ms", "value": 10 }]"#;
+    let files = tests(&["a", "b"], &[]).write("src/speed.json", speed);
+    let oauth = [("client_id", CLIENT_ID), ("client_secret", CLIENT_SECRET)];
+    World::with(POLICY, files, &[&oauth, settings].concat()).await
+}
+
+async fn private_world() -> World {
+    let world = world().await;
+    world.repo.grant("reader", "read");
+    world.repo.set_private(true);
+    world.settle().await;
+    world
+}
+
+/// A commit at which `unit` has these tests. A failing one prints its name.
+fn tests(passing: &[&str], failing: &[&str]) -> Commit {
+    let escaped = |name: &&str| quick_xml::escape::escape(*name).into_owned();
+    let passing = passing.iter().map(escaped).map(|name| format!("<testcase name=\"{name}\"/>"));
+    let failing = failing.iter().map(escaped).map(|name| {
+        format!("<testcase name=\"{name}\"><failure>output of {name}</failure></testcase>")
+    });
+    let cases: String = passing.chain(failing).collect();
+    Commit::new().write("src/report.xml", format!("<testsuite>{cases}</testsuite>"))
+}
+
+/// Judges a pull request with that commit, and returns the path of its check's details link.
+async fn judged(world: &World, commit: Commit) -> String {
+    let pr = world.repo.open_pr("change", commit);
+    world.run_jobs().await;
+    let link = pr.check("unit").details_url;
+    link.strip_prefix(&world.server.url).unwrap().into()
+}
+
+async fn push(world: &World, commit: Commit) -> String {
+    world.clock.advance(Duration::from_secs(1));
+    let pushed = world.repo.push("main", commit);
+    world.run_jobs().await;
+    pushed
+}
+
+/// A history in which `workload|total` goes from 100 to 130 ms at its 13th point. Returns its path.
+async fn history(world: &World, workload: &str, points: u32) -> String {
+    let (store, repo) = (&world.server.engine.store, RepoId(world.repo.id as i64));
+    let (check, machine) = (CheckId::new("speed"), Machine::new("bench-1"));
+    let key = TrackKey { repo, check, cell: String::new(), machine, series: String::new() };
+    let mut tx = store.begin().await.unwrap();
+    for night in 0..points {
+        let noise = f64::from(night * 7 % 5) / 10.0;
+        let total = if night < 12 { 100.0 } else { 130.0 };
+        let values = [("total", total + noise), ("parse", 50.0 - noise)];
+        let series = |(phase, ms)| Series::new(format!("{workload}|{phase}"), ms, "ms");
+        let round: &Round = &values.into_iter().map(series).collect();
+        let time = world.clock.now() - Duration::from_hours(24) * (points - night);
+        let (label, commit) = (format!("night-{night}"), format!("{night:02}").repeat(20));
+        let point = Point::new(&label, PointKind::Daily, commit.parse().ok(), Some(time));
+        let new = NewPoint { key: &key, check: None, source: &label, point, round };
+        tx.add_point(new).await.unwrap().unwrap();
+    }
+    tx.commit().await.unwrap();
+    store.refresh_trends(repo).await.unwrap();
+    format!("{HOME}/tracks/{}", key.id())
+}
+
+fn query(name: &str, value: &str) -> String {
+    serde_urlencoded::to_string([(name, value)]).unwrap()
+}
+
+/// Fills the repository with one of everything, all named [`MARKUP`], and returns each page's path.
+async fn every_page(world: &World) -> Vec<String> {
+    push(world, tests(&["a"], &[MARKUP])).await;
+    let job = judged(world, tests(&[], &["a", MARKUP])).await;
+    world.open("waiting", &["src/a.c"]).await;
+    let track = history(world, MARKUP, 16).await;
+    let series = format!("{track}/series?{}", query("name", &format!("{MARKUP}|total")));
+    let phases = format!("{track}/phases?{}", query("workload", MARKUP));
+    let lists = ["", "/queue", "/jobs", "/tests"].map(|page| format!("{HOME}{page}"));
+    lists.into_iter().chain([job, track, series, phases]).collect()
+}
