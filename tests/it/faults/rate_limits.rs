@@ -94,7 +94,9 @@ async fn an_out_of_scope_push_costs_at_most_eight_calls() {
     assert_eq!(pr.checks().iter().filter(|check| check.is_green()).count(), 4);
     let pushed = world.repo.push("main", Commit::new().write("docs/b.md", ""));
     let to_a_branch = cost_of(&world, 3).await;
-    assert_eq!(world.repo.checks(&pushed).iter().filter(|check| check.is_green()).count(), 4);
+    let checks = world.repo.checks(&pushed);
+    let verdicts = checks.iter().filter(|check| check.name != "proofgate dashboard");
+    assert_eq!(verdicts.filter(|check| check.is_green()).count(), 4);
     eprintln!("{to_a_pull_request} calls to a pull request, {to_a_branch} to a branch");
     assert!(to_a_pull_request <= 8 && to_a_branch <= 8);
 }

@@ -30,10 +30,7 @@ impl Stage {
     /// Sound, but for the branch's rules.
     fn unruled(edit: impl FnOnce(&mut App)) -> Self {
         let (github, dir) = (GitHub::start(Clock::System), TempDir::new().unwrap());
-        github.edit_app(|app| {
-            app.events.insert("repository".into());
-            edit(app);
-        });
+        github.edit_app(edit);
         github.set_webhook_url("https://ci.example.com/webhook");
         let repo = github.create_repo("acme/compiler");
         repo.push("main", Commit::new().write(POLICY, CHECKS).job_workflow());

@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeMap, fmt::Write as _};
 
+use proofgate::internals::render::dashboard::DASHBOARD_CHECK;
+
 use super::{
     scenario::{GPU_SLOTS, Work},
     stage::Stage,
@@ -19,7 +21,8 @@ impl Stage {
     /// After every pass. It reads each write to a check run, so no brief green escapes it.
     pub fn check_safety(&mut self) -> Kept {
         let writes = self.repo.check_history();
-        for write in writes[self.writes_checked..].iter().filter(|write| write.is_green()) {
+        let verdicts = writes[self.writes_checked..].iter().filter(|it| it.name != DASHBOARD_CHECK);
+        for write in verdicts.filter(|write| write.is_green()) {
             require(self.has_evidence(write), || {
                 format!("false green: {} on {}", write.name, self.heads[&write.head_sha].label)
             })?;
