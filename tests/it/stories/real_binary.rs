@@ -138,4 +138,6 @@ async fn a_real_lit_suite_blocks_the_pull_request_that_breaks_the_translator() {
         ("failure", "1 new failure, 1 already failing on main")
     );
     assert_eq!(check.annotations[0]["path"], "test/extension.ll");
+    // The README shows this comment; `--nocapture` prints it.
+    println!("{}", report(&pr).unwrap());
 }
