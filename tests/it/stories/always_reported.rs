@@ -245,7 +245,7 @@ async fn an_edit_of_the_policy_is_validated_with_annotations() {
 async fn a_new_required_check_reaches_every_open_pull_request() {
     let world = World::new(RULES).await;
     let open = |n: usize| {
-        let path = if n % 17 == 0 { format!("gpu/{n}.cu") } else { format!("docs/{n}.md") };
+        let path = if n.is_multiple_of(17) { format!("gpu/{n}.cu") } else { format!("docs/{n}.md") };
         world.repo.open_pr(&*format!("branch-{n}"), Commit::new().write(path, ""))
     };
     let prs: Vec<_> = (0..50).map(open).collect();
