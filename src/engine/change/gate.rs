@@ -103,8 +103,12 @@ impl Pass<'_> {
         let revision = &self.case.revision;
         let head = revision.head.clone();
         let Some(Origin::Push { before, forced }) = self.task.lease.origin()? else {
-            let (target, pull) = (revision.base_ref.clone(), self.case.standing.pr);
-            return Ok(Span::Merge { target, target_tip: self.base_tip().await?, head, pull });
+            // Without the branch below it in a stack, the trunk gives a change set that is no smaller.
+            let (target, target_tip) = match self.dispensable(self.base_tip().await.map(Some))? {
+                Some(tip) => (revision.base_ref.clone(), tip),
+                None => (revision.target.clone(), self.task.api.tip(&revision.target).await?),
+            };
+            return Ok(Span::Merge { target, target_tip, head, pull: self.case.standing.pr });
         };
         if forced || before.is_zero() {
             return Ok(Span::Push { before, after: head });

@@ -63,6 +63,10 @@ async fn every_request_of_the_engine_fits_the_description() {
     world.github.set_list_lag(5 * SECOND);
     world.github.set_git_down(true);
     let pr = world.repo.open_pr("tidy", source(""));
+    // Soon after the lost answer, before a sweep can find the run in the delivery log.
+    world.github.deliver_all(&world.server.webhook_url()).await;
+    work_unheard(&world, SECOND).await;
+    work_unheard(&world, 3 * SECOND).await;
     work_unheard(&world, MINUTE).await;
     work_unheard(&world, 10 * SECOND).await;
     world.github.set_git_down(false);

@@ -382,3 +382,19 @@ async fn a_green_roll_up_does_not_follow_to_a_target_without_a_policy() {
     world.settle().await;
     assert_eq!(states(&pr.checks()), SKIPPED);
 }
+
+#[tokio::test]
+async fn a_stack_whose_lower_branch_cannot_be_read_is_compared_with_the_trunk() {
+    let world = World::new(RULES).await;
+    let below = world.open("below", &["mlir/a.cpp"]).await;
+    world.github.on_request(|request| match request.is("GET", "/heads/below") {
+        true => Fault::FailBefore(502),
+        false => Fault::Proceed,
+    });
+    let docs = Commit::new().write("docs/a.md", "");
+    let above = world.repo.open_pr(NewPr::from("above").stacked_on(&below), docs);
+    for _ in 0..5 {
+        world.wait(Duration::from_secs(20)).await;
+    }
+    assert_eq!(states(&above.checks()), WAITING);
+}
