@@ -2,6 +2,7 @@
 //! It reads `/proc`, so it needs Linux.
 
 #[path = "../tests/it/fake/mod.rs"]
+#[allow(dead_code, unused_imports)]
 mod fake;
 #[path = "../tests/it/support/mod.rs"]
 #[allow(dead_code, unused_imports)]

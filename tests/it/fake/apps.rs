@@ -200,13 +200,4 @@ impl Installation {
         world.site.installed(self.id).suspended_at = None;
         world.announce(self.id, "unsuspend");
     }
-
-    pub fn delete(&self) {
-        let mut world = self.shared.lock();
-        world.announce(self.id, "deleted");
-        for id in world.repos_of(self.id) {
-            world.scope(id).repo.installation = None;
-        }
-        world.site.installations.remove(&self.id);
-    }
 }

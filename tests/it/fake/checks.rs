@@ -265,15 +265,6 @@ impl Repo {
         self.with(|scope| scope.repo.check_history.clone())
     }
 
-    /// Reports a check as another App.
-    pub fn foreign_check(&self, commit: &str, name: &str, conclusion: &str) {
-        let sha = self.sha(commit);
-        self.with(|scope| {
-            let id = scope.add_check(APP_ID + 1, &sha);
-            scope.write_check(id, &json!({ "name": name, "conclusion": conclusion }), true);
-        });
-    }
-
     /// Presses the button with this label or identifier.
     pub fn press(&self, login: &str, check: &CheckRun, button: &str) {
         let found = check.buttons.iter().find(|it| it.label == button || it.identifier == button);

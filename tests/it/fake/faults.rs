@@ -152,9 +152,4 @@ impl GitHub {
     pub fn requests(&self) -> Vec<Request> {
         self.shared.lock().site.requests.clone()
     }
-
-    /// Each as `METHOD /path?query`.
-    pub fn git_requests(&self) -> Vec<String> {
-        self.shared.lock().site.git_requests.clone()
-    }
 }

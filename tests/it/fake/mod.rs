@@ -38,8 +38,6 @@
 //! A new API route is an arm in `api.rs`, a new page a route in `server.rs`, and their state a field
 //! of `Site` or `Repository`. A benchmark includes this file and `support/mod.rs` with `#[path]`.
 
-#![allow(dead_code, unused_imports)]
-
 mod api;
 mod apps;
 mod artifacts;
@@ -72,7 +70,7 @@ pub use api::permission_for;
 pub use apps::{APP_ID, App, BOT, CLIENT_ID, Installation};
 pub use artifacts::Artifact;
 pub use auth::{jwt, private_key_pem};
-pub use checks::{Button, CheckRun};
+pub use checks::CheckRun;
 pub use client::{Answer, send};
 pub use comments::Comment;
 pub use commits::Commit;
@@ -82,7 +80,6 @@ pub use manifests::EVENT_PERMISSIONS;
 pub use oauth::CLIENT_SECRET;
 pub use previews::Mergeability;
 pub use pulls::{NewPr, Pr};
-pub use queue::MergeGroup;
 pub use repos::Repo;
 pub use runners::Run;
 pub use server::GitHub;

@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 
 use super::{
     Commit, Mergeability, Repo,
-    commits::merge,
     exchange::{Call, Handled, found, merged, ok},
     previews::Preview,
     world::{Scope, user_json},
@@ -323,16 +322,6 @@ impl Pr {
         self.with(|pull| pull.closed_at = None);
         self.repo.with(|scope| scope.pin(self.number));
         self.announce("reopened", json!({}));
-    }
-
-    /// Merges it, whatever its checks say, and returns the target's new tip.
-    pub fn merge(&self) -> String {
-        let (base, head) = self.with(|pull| (pull.base.clone(), pull.head.clone()));
-        let tip = self.repo.sha(&base);
-        let sha = self.repo.with(|scope| merge(&scope.repo.git, &tip, &head)).expect("no conflict");
-        self.repo.with(|scope| scope.close_pull(self.number, Some(sha.clone())));
-        self.repo.force_push(&base, &sha);
-        sha
     }
 
     fn announce(&self, action: &str, more: Value) {

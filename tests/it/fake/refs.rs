@@ -199,11 +199,6 @@ impl Repo {
         self.with(|scope| commit.create(&scope.repo.git, Some(&parent)))
     }
 
-    /// Makes a commit that shares no history with any other.
-    pub fn orphan(&self, commit: Commit) -> String {
-        self.with(|scope| commit.create(&scope.repo.git, None))
-    }
-
     /// Pushes one commit. A new branch starts from the default branch.
     pub fn push(&self, branch: &str, commit: Commit) -> String {
         let parent = self.with(|it| it.repo.tip(branch).unwrap_or_else(|| it.repo.default_tip()));

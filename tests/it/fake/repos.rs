@@ -253,15 +253,6 @@ impl Repo {
         });
     }
 
-    pub fn set_default_branch(&self, branch: &str) {
-        self.with(|scope| {
-            scope.repo.git.set_head(&format!("refs/heads/{branch}")).unwrap();
-            let from = std::mem::replace(&mut scope.repo.default_branch, branch.to_owned());
-            let changes = json!({ "default_branch": { "from": from } });
-            scope.emit("repository", MAINTAINER, json!({ "action": "edited", "changes": changes }));
-        });
-    }
-
     pub fn delete(&self) {
         self.with(|scope| {
             scope.emit("repository", MAINTAINER, json!({ "action": "deleted" }));

@@ -46,15 +46,6 @@ impl Repo {
     pub fn live_runs(&self) -> Vec<Run> {
         self.runs().into_iter().filter(Run::is_live).collect()
     }
-
-    /// Starts a workflow on the default branch, as a person on the Actions page.
-    pub fn run_workflow(&self, login: &str, file: &str, inputs: Inputs) -> Run {
-        let started = self.with(|scope| {
-            scope.start_workflow(file, &scope.repo.default_branch.clone(), inputs, login)
-        });
-        let id = started.unwrap_or_else(|no| panic!("{}", String::from_utf8_lossy(&no.body)));
-        self.runs().into_iter().find(|run| run.id == id).unwrap()
-    }
 }
 
 impl Run {

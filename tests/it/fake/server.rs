@@ -42,7 +42,6 @@ impl GitHub {
             web_flow: Default::default(),
             webhooks: Default::default(),
             requests: Vec::new(),
-            git_requests: Vec::new(),
             git_down: false,
             list_lag: Duration::ZERO,
             bare_dispatch: false,

@@ -34,7 +34,6 @@ pub async fn answer(
     headers: HeaderMap,
     body: Bytes,
 ) -> Reply {
-    shared.lock().site.git_requests.push(format!("{method} {uri}"));
     let segments: Vec<_> = uri.path().splitn(4, '/').collect();
     let (name, service) = (format!("{}/{}", segments[1], segments[2]), segments[3]);
     let name = name.strip_suffix(".git").unwrap_or(&name);

@@ -38,7 +38,6 @@ pub struct Site {
     pub web_flow: super::oauth::WebFlow,
     pub webhooks: Webhooks,
     pub requests: Vec<Request>,
-    pub git_requests: Vec<String>,
     pub git_down: bool,
     pub list_lag: Duration,
     pub bare_dispatch: bool,

@@ -245,7 +245,8 @@ async fn an_edit_of_the_policy_is_validated_with_annotations() {
 async fn a_new_required_check_reaches_every_open_pull_request() {
     let world = World::new(RULES).await;
     let open = |n: usize| {
-        let path = if n.is_multiple_of(17) { format!("gpu/{n}.cu") } else { format!("docs/{n}.md") };
+        let path =
+            if n.is_multiple_of(17) { format!("gpu/{n}.cu") } else { format!("docs/{n}.md") };
         world.repo.open_pr(&*format!("branch-{n}"), Commit::new().write(path, ""))
     };
     let prs: Vec<_> = (0..50).map(open).collect();
@@ -330,6 +331,11 @@ async fn the_merge_preview_is_tested_only_if_it_is_of_this_head_and_this_target(
         (&tested()["head"], &tested()["base"]),
         (&slow.head().into(), &fork_point.clone().into())
     );
+
+    let conflicting = NewPr::from("conflict").mergeability(Mergeability::Conflict);
+    let conflicting = world.repo.open_pr_at(conflicting, &commits(4));
+    world.settle().await;
+    assert_eq!(tested()["head"], conflicting.head());
 
     let stale = world.repo.open_pr_at("stale", &commits(3));
     world.repo.push("main", Commit::new().write("notes", "more"));

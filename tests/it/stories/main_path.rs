@@ -24,6 +24,7 @@ async fn a_check_in_scope_runs_and_passes_without_a_comment() {
     let pr = world.open("tidy", &["src/a.c"]).await;
     assert_eq!(states(&pr.checks()), ["lint: queued", "proofgate: in_progress"]);
     assert_eq!(world.repo.runs()[0].inputs["runs-on"], r#"["ubuntu-latest"]"#);
+    assert_eq!(world.repo.runs()[0].branch, "main");
     assert_snapshot!(shown(&pr.check("lint")));
 
     world.run_jobs().await;
@@ -160,4 +161,17 @@ async fn the_policy_comes_from_the_target() {
         states(&pr.checks()),
         ["lint: failure", "proofgate policy: success", "proofgate: failure"]
     );
+}
+
+#[tokio::test]
+async fn a_deleted_comment_comes_back_when_there_is_something_to_say() {
+    let world = World::new(LINT).await;
+    let pr = world.open("forbidden", &["src/a.c"]).await;
+    world.run_jobs().await;
+    pr.delete_comment(&pr.app_comments()[0]);
+    let head = pr.push(Commit::new().write("src/b.c", ""));
+    world.settle().await;
+    assert_eq!(report(&pr), None);
+    world.run_jobs().await;
+    assert!(report(&pr).unwrap().contains(&head[..9]));
 }

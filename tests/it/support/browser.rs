@@ -3,8 +3,6 @@
 //! Calls block, so a test that also runs a server needs `flavor = "multi_thread"`. Elements are
 //! named by CSS selectors, and are waited for.
 
-#![allow(dead_code)]
-
 use std::{
     io::{BufRead, BufReader, Read, Write},
     net::{Ipv4Addr, TcpStream},
