@@ -15,6 +15,7 @@ mod github;
 mod judge;
 mod model;
 mod plan;
+mod platform;
 mod policy;
 mod protocol;
 mod render;

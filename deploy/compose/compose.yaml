@@ -13,7 +13,6 @@ services:
       PROOFGATE_METRICS_TOKEN: ${METRICS_TOKEN:-}
     volumes:
       - data:/var/lib/proofgate
-      # Artifacts are downloaded here, and can be too large for memory.
       - scratch:/tmp
     networks: [edge, database]
     depends_on:

@@ -61,19 +61,10 @@ impl Series {
             false => self,
         }
     }
-
-    /// Whether the series counts. `include` narrows the judged ones, and a pattern of it that
-    /// names a measure (`**|cpu_time`) brings in a detail.
-    pub fn is_judged_by(&self, rules: &BenchRules) -> bool {
-        is_included(&self.name, self.judged, rules)
-    }
-
-    /// The rules overrule the file.
-    pub fn direction_by(&self, rules: &BenchRules) -> Option<Direction> {
-        direction(&self.name, self.direction, rules)
-    }
 }
 
+/// Whether a series counts. `include` narrows the judged ones, and a pattern of it that names a
+/// measure (`**|cpu_time`) brings in a detail.
 pub(super) fn is_included(name: &str, judged: bool, rules: &BenchRules) -> bool {
     match rules.include.deciding(name.as_bytes()) {
         Some(pattern) => !pattern.is_negated() && (judged || pattern.as_str().contains('|')),
@@ -81,6 +72,7 @@ pub(super) fn is_included(name: &str, judged: bool, rules: &BenchRules) -> bool 
     }
 }
 
+/// The rules overrule the file.
 pub(super) fn direction(
     name: &str,
     stated: Option<Direction>,

@@ -5,9 +5,13 @@ use std::{env, fmt::Write as _, fs::OpenOptions, io::Write as _};
 use anyhow::{Context as _, ensure};
 
 use crate::{
-    model::Digest,
-    render::{Annotation, Level},
+    model::{Digest, Verdict},
+    render::{Annotation, Level, markdown::code},
 };
+
+pub fn is_step() -> bool {
+    env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
+}
 
 /// Does nothing outside GitHub Actions. Annotations go to stderr, so that `--json` stays one document.
 pub fn publish(
@@ -15,7 +19,7 @@ pub fn publish(
     summary_markdown: &str,
     annotations: &[Annotation],
 ) -> anyhow::Result<()> {
-    if env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true") {
+    if !is_step() {
         return Ok(());
     }
     append("GITHUB_OUTPUT", &output_lines(outputs)?)?;
@@ -25,6 +29,32 @@ pub fn publish(
         writeln!(stderr, "{}", workflow_command(annotation))?;
     }
     Ok(())
+}
+
+/// For a command whose result is a verdict, a plain headline and Markdown `details`.
+pub fn publish_verdict(
+    topic: &str,
+    verdict: Verdict,
+    headline: &str,
+    details: &str,
+) -> anyhow::Result<()> {
+    let outputs = [("verdict", verdict.as_str()), ("headline", headline)];
+    publish(
+        &outputs.map(|(name, value)| (name.into(), value.into())),
+        &format!("### {topic}: {}\n\n{}\n\n{details}", verdict.as_str(), code(headline)),
+        verdict_annotation(topic, verdict, headline).as_slice(),
+    )
+}
+
+/// Says on the run's page why the step failed, if it did.
+pub fn verdict_annotation(topic: &str, verdict: Verdict, headline: &str) -> Option<Annotation> {
+    let title = format!("{topic}: {}", verdict.as_str());
+    (!verdict.is_green()).then(|| step_annotation(Level::Failure, title, headline.into()))
+}
+
+/// About the step as a whole, and no file.
+pub fn step_annotation(level: Level, title: String, message: String) -> Annotation {
+    Annotation { path: String::new(), line: 0, level, title, message }
 }
 
 fn append(variable: &str, text: &str) -> anyhow::Result<()> {
@@ -50,7 +80,6 @@ fn output_lines(outputs: &[(String, String)]) -> anyhow::Result<String> {
     Ok(lines)
 }
 
-/// An annotation without a path is about the step as a whole.
 fn workflow_command(annotation: &Annotation) -> String {
     let Annotation { path, line, level, title, message } = annotation;
     let command = match level {

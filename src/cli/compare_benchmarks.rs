@@ -7,15 +7,15 @@ use serde_json::json;
 
 use super::{
     actions,
-    exit::{Exit, Failure, Outcome, Output},
+    exit::{Failure, Outcome, Output},
 };
 use crate::{
     bench::{self, Comparison, Pair, Round},
     files::Folder,
     model::{BenchRules, Files as _, Pattern, Patterns, Quantity, Ratio, Side, Verdict},
     render::{
-        self, Annotation, Level,
-        markdown::{GITHUB_LIMIT, code, count, one_line},
+        self,
+        markdown::{GITHUB_LIMIT, count, one_line},
     },
 };
 
@@ -136,18 +136,6 @@ fn report_unreadable(cause: &str, output: Output) -> Outcome {
 }
 
 fn publish(verdict: Verdict, headline: &str, details: &str) -> Outcome {
-    let outputs = [("verdict", verdict.as_str()), ("headline", headline)];
-    let annotation = (!verdict.is_green()).then(|| Annotation {
-        path: String::new(),
-        line: 1,
-        level: Level::Failure,
-        title: format!("Benchmarks: {}", verdict.as_str()),
-        message: headline.into(),
-    });
-    actions::publish(
-        &outputs.map(|(name, value)| (name.into(), value.into())),
-        &format!("### Benchmarks: {}\n\n{}\n\n{details}", verdict.as_str(), code(headline)),
-        annotation.as_slice(),
-    )?;
-    Ok(Exit::from(verdict))
+    actions::publish_verdict("Benchmarks", verdict, headline, details)?;
+    Ok(verdict.into())
 }

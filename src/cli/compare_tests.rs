@@ -8,7 +8,6 @@ use std::{
 };
 
 use anyhow::anyhow;
-use clap::ValueEnum;
 use walkdir::WalkDir;
 
 use super::{
@@ -57,39 +56,11 @@ pub struct Args {
 
     /// What fails besides new failures
     #[arg(long, value_name = "WHAT", value_delimiter = ',', num_args = 1..)]
-    fail_on: Vec<Concern>,
+    fail_on: Vec<TestConcern>,
 
     /// The base's branch, to name in the report
     #[arg(long, value_name = "BRANCH", env = "GITHUB_BASE_REF")]
     target: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, ValueEnum)]
-#[value(rename_all = "snake_case")]
-enum Concern {
-    #[value(alias = "silenced-failing")]
-    SilencedFailing,
-    #[value(alias = "removed-failing")]
-    RemovedFailing,
-    #[value(alias = "no-longer-checked")]
-    NoLongerChecked,
-    Removed,
-    #[value(alias = "changed-kind")]
-    ChangedKind,
-    Flaky,
-}
-
-impl From<Concern> for TestConcern {
-    fn from(concern: Concern) -> Self {
-        match concern {
-            Concern::SilencedFailing => Self::SilencedFailing,
-            Concern::RemovedFailing => Self::RemovedFailing,
-            Concern::NoLongerChecked => Self::NoLongerChecked,
-            Concern::Removed => Self::Removed,
-            Concern::ChangedKind => Self::ChangedKind,
-            Concern::Flaky => Self::Flaky,
-        }
-    }
 }
 
 pub fn run(args: Args, output: Output) -> Outcome {
@@ -103,7 +74,7 @@ pub fn run(args: Args, output: Output) -> Outcome {
         let head = side(&args.head, args.head_exit);
         (base.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), head)
     });
-    let fail_on = args.fail_on.into_iter().map(TestConcern::from).collect();
+    let fail_on = args.fail_on.into_iter().collect();
     let rules = TestRules { baseline: Baseline::Always, retries: 0, fail_on };
     let mut diff = testdiff::compare(base.as_ref(), &head, &[], &rules);
     // The process is about to end, and freeing each test's name would only delay it.
@@ -111,7 +82,7 @@ pub fn run(args: Args, output: Output) -> Outcome {
     let target = args.target.filter(|name| !name.is_empty()).map(Branch::new);
     let context = Context { target, repeat: None };
     output.print(&diff, || render::tests::terminal(&diff, &context));
-    if std::env::var_os("GITHUB_ACTIONS").is_some() {
+    if actions::is_step() {
         diff.set_sources(&sources(&diff).unwrap_or_default());
         publish(&diff, &context)?;
     }

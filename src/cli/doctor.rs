@@ -1,17 +1,17 @@
 //! `proofgate doctor`
 
-use std::path::PathBuf;
-
 use anyhow::anyhow;
 use serde::Serialize;
 
-use super::exit::{Failure, Outcome, Output};
+use super::{
+    exit::{Failure, Outcome, Output},
+    settings_file::SettingsFile,
+};
 use crate::{
     doctor,
     github::Transport,
     model::{RepoName, Verdict},
     render::{self, audit::Worded},
-    settings::{Settings, Source},
 };
 
 const EXAMPLES: &str = "\
@@ -27,9 +27,8 @@ Examples:
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The server's TOML file of settings; PROOFGATE_* variables override it
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    #[command(flatten)]
+    config: SettingsFile,
 
     /// The repositories to audit [default: all that the App is installed in]
     #[arg(value_name = "OWNER/REPO")]
@@ -45,8 +44,7 @@ struct Document<'a> {
 }
 
 pub fn run(args: &Args, output: Output) -> Outcome {
-    let settings = Source::load(args.config.as_deref()).and_then(Settings::new);
-    let settings = settings.map_err(Failure::invalid)?;
+    let settings = args.config.settings()?;
     let credentials = settings.app.as_ref().ok_or_else(|| {
         let folder = settings.data_dir.display();
         Failure::invalid(anyhow!("no App is set up, in the settings or in the folder {folder}"))

@@ -10,8 +10,9 @@ use anyhow::{Context as _, anyhow};
 
 use super::exit::{Exit, Failure, Outcome, Output};
 use crate::{
-    exec::{self, Checkout, Interrupt, Remote, Site, Watcher},
+    exec::{self, Checkout, Remote, Site, Watcher},
     model::{RepoName, Side},
+    platform::{self, Interrupt},
     protocol::{self, Job, ParseError, Phase, RESULT_FILE, Step},
     render::outcome::steps,
 };
@@ -36,7 +37,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, output: Output) -> Outcome {
-    exec::hide_environment();
+    platform::hide_environment();
     let job = read_job()?;
     let remote = read_remote()?;
     let checkout = match &args.repo {

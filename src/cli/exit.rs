@@ -5,7 +5,7 @@ use std::{io::Write as _, process::ExitCode};
 use anstyle::AnsiColor;
 use serde::Serialize;
 
-use crate::model::Verdict;
+use crate::model::{Verdict, json};
 
 /// How a command that did its work ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,7 +64,7 @@ impl Output {
     /// Prints the document or the text. Styles reach only a terminal, and not under `NO_COLOR`.
     pub fn print(self, document: &impl Serialize, text: impl FnOnce() -> String) {
         let printed = match self.json {
-            true => serde_json::to_string_pretty(document).expect("our own types have string keys"),
+            true => json::pretty(document),
             false => text(),
         };
         // A reader that closed the pipe has what it wanted; the exit status still tells the verdict.

@@ -155,11 +155,9 @@ fn step_outputs(decision: &Decision) -> Vec<(String, String)> {
 fn warning(decision: &Decision) -> Option<Annotation> {
     let doubt =
         decision.doubt.as_ref().filter(|doubt| matches!(doubt, Doubt::Unreadable { .. }))?;
-    Some(Annotation {
-        path: String::new(),
-        line: 0,
-        level: Level::Warning,
-        title: "proofgate gate".into(),
-        message: render::gate::doubt(doubt),
-    })
+    Some(actions::step_annotation(
+        Level::Warning,
+        "proofgate gate".into(),
+        render::gate::doubt(doubt),
+    ))
 }

@@ -5,13 +5,18 @@ use std::path::PathBuf;
 use anyhow::{Context as _, anyhow};
 use serde_json::json;
 
-use super::exit::{Exit, Failure, Outcome, Output};
+use super::{
+    exit::{Exit, Failure, Outcome, Output},
+    settings_file::SettingsFile,
+};
 use crate::{
     clock::Clock,
     engine::{self, Import},
     model::{CheckId, Machine, RepoId, RepoName},
-    render::markdown::{count, one_line},
-    settings::{Settings, Source},
+    render::{
+        markdown::{count, one_line},
+        trend::left_out,
+    },
     store::Store,
 };
 
@@ -67,9 +72,8 @@ struct Target {
     #[arg(long, value_name = "VALUES", default_value = "", hide_default_value = true)]
     cell: String,
 
-    /// The server's TOML file of settings; PROOFGATE_* variables override it
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    #[command(flatten)]
+    config: SettingsFile,
 }
 
 pub fn run(args: Args, output: Output) -> Outcome {
@@ -91,8 +95,7 @@ pub fn run(args: Args, output: Output) -> Outcome {
 
 impl Target {
     async fn open(&self) -> Result<(Store, RepoId), Failure> {
-        let settings = Source::load(self.config.as_deref()).and_then(Settings::new);
-        let settings = settings.map_err(Failure::invalid)?;
+        let settings = self.config.settings()?;
         if settings.database_url.is_none() && !settings.data_dir.is_dir() {
             return Err(Failure::invalid(anyhow!(
                 "{} is no data folder",
@@ -118,7 +121,7 @@ async fn import(store: &Store, target: &Target, into: &Import, output: Output) -
     output.print(&imported, || {
         let total =
             format!("Added {}; {} already there", count(imported.added, "point"), imported.known);
-        let broken = imported.broken.iter().map(|it| format!("Left out {}: {}", it.path, it.cause));
+        let broken = imported.broken.iter().map(left_out);
         broken.chain([total]).map(|line| one_line(&line) + "\n").collect()
     });
     Ok(if imported.broken.is_empty() { Exit::Success } else { Exit::Unknown })

@@ -15,6 +15,7 @@ mod policy_file;
 mod progress;
 mod run;
 mod serve;
+mod settings_file;
 mod trend;
 mod validate;
 

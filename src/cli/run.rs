@@ -12,11 +12,12 @@ use super::{
     progress::Progress,
 };
 use crate::{
-    exec::{self, Interrupt, LocalSite, Selected, Wish, WishError},
+    exec::{self, LocalSite, Selected, Wish, WishError},
     gate::{self, Decision, Trigger},
     git::{Local, Span},
     judge::{self, Fate, LocalRun},
     model::{Branch, CheckId, Sha, Verdict},
+    platform::Interrupt,
     policy::{Cell, Work},
     render::{self, Context},
 };

@@ -1,22 +1,21 @@
 //! `proofgate serve`
 
-use std::{
-    fs::{DirBuilder, File},
-    io::IsTerminal as _,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{fs::File, io::IsTerminal as _, path::Path, time::Duration};
 
 use anyhow::{Context as _, anyhow};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
-use super::exit::{Exit, Failure, Outcome};
+use super::{
+    exit::{Exit, Failure, Outcome},
+    settings_file::SettingsFile,
+};
 use crate::{
     clock::Clock,
     engine::Engine,
     github::Transport,
+    platform,
     settings::{LogFormat, Settings, Source},
     web::{self, setup::Setup},
 };
@@ -34,13 +33,12 @@ Examples:
   proofgate serve --config /etc/proofgate/server.toml
   PROOFGATE_LISTEN=0.0.0.0:8080 proofgate serve")]
 pub struct Args {
-    /// A TOML file of settings; PROOFGATE_* variables override it
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    #[command(flatten)]
+    config: SettingsFile,
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let source = Source::load(args.config.as_deref()).map_err(Failure::invalid)?;
+    let source = args.config.source()?;
     let settings = Settings::new(source.clone()).map_err(Failure::invalid)?;
     start_logging(settings.log_format);
     let _lock = lock_data_dir(&settings.data_dir).map_err(Failure::invalid)?;
@@ -120,10 +118,7 @@ fn start_logging(format: LogFormat) {
 
 /// Mirrors and SQLite are one process's own, so each replica needs a folder to itself.
 fn lock_data_dir(dir: &Path) -> anyhow::Result<File> {
-    let mut folder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-    let lock = folder.recursive(true).create(dir).and_then(|()| File::create(dir.join("lock")));
+    let lock = platform::create_private_folder(dir).and_then(|()| File::create(dir.join("lock")));
     let lock =
         lock.with_context(|| format!("cannot write to the data folder {}", dir.display()))?;
     lock.try_lock()
@@ -132,15 +127,9 @@ fn lock_data_dir(dir: &Path) -> anyhow::Result<File> {
 }
 
 fn cancel_on_signal(shutdown: CancellationToken) -> std::io::Result<()> {
-    #[cfg(unix)]
-    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
-    #[cfg(windows)]
-    let mut terminate = tokio::signal::windows::ctrl_shutdown()?;
+    let asked = platform::stop_request()?;
     tokio::spawn(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = tokio::signal::ctrl_c() => {}
-        }
+        asked.await;
         tracing::info!("draining");
         shutdown.cancel();
     });

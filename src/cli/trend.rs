@@ -13,11 +13,10 @@ use super::{
 };
 use crate::{
     bench::trend::{Change, Survey, folder_rules},
-    files::Folder,
+    files::{Folder, write_all},
     model::{BenchRules, Machine, Pattern, Patterns, Quantity, Ratio},
     render::{
-        Annotation, Level,
-        markdown::{GITHUB_LIMIT, code, one_line},
+        markdown::{GITHUB_LIMIT, one_line},
         trend,
     },
 };
@@ -144,31 +143,14 @@ fn document(survey: &Survey, headline: &str) -> impl Serialize {
 }
 
 fn publish(survey: &Survey, headline: &str, repo_url: Option<&str>) -> anyhow::Result<()> {
-    let verdict = survey.verdict();
-    let outputs = [("verdict", verdict.as_str()), ("headline", headline)];
-    let annotation = (!verdict.is_green()).then(|| Annotation {
-        path: String::new(),
-        line: 1,
-        level: Level::Failure,
-        title: format!("Trend: {}", verdict.as_str()),
-        message: headline.into(),
-    });
     let details = match survey.unreadable {
         Some(_) => String::new(),
         None => trend::markdown(&survey.assessment, repo_url, GITHUB_LIMIT),
     };
-    actions::publish(
-        &outputs.map(|(name, value)| (name.into(), value.into())),
-        &format!("### Trend: {}\n\n{}\n\n{details}", verdict.as_str(), code(headline)),
-        annotation.as_slice(),
-    )
+    actions::publish_verdict("Trend", survey.verdict(), headline, &details)
 }
 
 fn write_site(survey: &Survey, repo_url: Option<&str>, out: &Path) -> anyhow::Result<()> {
-    std::fs::create_dir_all(out)
-        .and_then(|()| {
-            trend::site(survey, repo_url)
-                .try_for_each(|(name, page)| std::fs::write(out.join(name), page))
-        })
+    write_all(out, trend::site(survey, repo_url))
         .with_context(|| format!("cannot write the site into {}", out.display()))
 }

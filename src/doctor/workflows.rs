@@ -74,7 +74,7 @@ impl<'a> Workflows<'a> {
         };
         let commit = match git_ref == self.default.name.as_str() {
             true => self.default.commit.sha.clone(),
-            false => self.api.commit_at(git_ref).await.map_err(unread)?.ok_or(missing(git_ref))?,
+            false => self.api.commit(git_ref).await.map_err(unread)?.ok_or(missing(git_ref))?.0,
         };
         let bytes = match self.api.file(&commit, &path).await.map_err(unread)? {
             Some(FileContent::Bytes(bytes)) => bytes,

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// Each takes a build and a run on a scarce machine.
-pub const MAX_SWEPT_RELEASES: usize = 100;
+const MAX_SWEPT_RELEASES: usize = 100;
 
 const MAX_REF_BYTES: usize = 255;
 

@@ -27,6 +27,14 @@ impl Error {
     }
 }
 
+/// For work that would hold up other passes. `what` names it if it panics.
+pub(super) async fn blocking<T: Send + 'static>(
+    what: &str,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|_| Error::Other(format!("{what} panicked")))
+}
+
 /// Lets independent steps go on after one has failed, and fails the pass at the end.
 #[derive(Debug, Default)]
 pub(super) struct Setbacks(Option<Error>);

@@ -17,9 +17,9 @@ mod worker;
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Context as _;
-pub use errands::{ActionError, MAX_SWEPT_RELEASES};
+pub use errands::ActionError;
 pub use error::{Error, Result};
-pub use history::{Import, Imported, export_folder, import_folder};
+pub use history::{Import, export_folder, import_folder};
 use jiff::Timestamp;
 use secrecy::ExposeSecret as _;
 use tokio::sync::Notify;

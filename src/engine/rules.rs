@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Mutex};
 
-use super::{Engine, Error, Result};
+use super::{Engine, Result, error::blocking};
 use crate::{
     github::{FileContent, RepoApi},
     model::{Digest, POLICY_PATH, RepoId, Sha},
@@ -40,9 +40,7 @@ impl Engine {
                 let seen = known().by_content.get(&digest).cloned();
                 match seen {
                     Some(rules) => rules,
-                    None => tokio::task::spawn_blocking(move || parse(digest, &bytes))
-                        .await
-                        .map_err(|_| Error::Other("reading the policy panicked".into()))?,
+                    None => blocking("reading the policy", move || parse(digest, &bytes)).await?,
                 }
             }
         };

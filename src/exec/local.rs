@@ -2,13 +2,14 @@
 
 use std::{io, path::Path};
 
-use super::{Checkout, Interrupt, Selected, Site, Task, Watcher, execute, this_machine};
+use super::{Checkout, Selected, Site, Task, Watcher, execute, this_machine};
 use crate::{
     files::Folder,
     gate::{Decision, Trigger},
     judge::{self, Fate, LocalCheck, LocalJob, LocalRun, Outcome, Prior},
     model::{DispatchId, Event},
     plan::{self, Occasion},
+    platform::Interrupt,
     policy::{Check, Work},
     protocol::Job,
 };

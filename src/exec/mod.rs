@@ -4,7 +4,6 @@ mod benchmarks;
 mod local;
 mod log;
 mod machine;
-mod platform;
 mod process;
 mod reports;
 mod script;
@@ -19,13 +18,13 @@ use secrecy::SecretString;
 
 pub use local::{LocalSite, RunWatcher};
 pub use machine::this_machine;
-pub use platform::{Interrupt, hide_environment};
 pub use reports::search_area;
 pub use selection::*;
 use session::Session;
 
 use crate::{
     model::{Kind, Machine, Side},
+    platform::Interrupt,
     protocol::{Job, JobResult, Phase, Step},
 };
 

@@ -13,8 +13,11 @@ use std::{
 use process_wrap::std::ChildWrapper;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-use super::{Interrupt, Watcher, log::Log, platform};
-use crate::protocol::End;
+use super::{Watcher, log::Log};
+use crate::{
+    platform::{self, Interrupt},
+    protocol::End,
+};
 
 /// How often a silent command, the deadline and the interrupt are looked at.
 const POLL: Duration = Duration::from_millis(50);

@@ -2,9 +2,10 @@
 
 use std::{env, fs, io, path::Path, process::Command};
 
-use super::platform;
 use crate::{
     model::{Shell, Side},
+    platform,
+    policy::as_variable,
     protocol::Job,
 };
 
@@ -15,7 +16,7 @@ const PWSH_START: &str = "\u{feff}$ErrorActionPreference = 'Stop'; \
 const PWSH_END: &str = "\nif (Test-Path variable:LASTEXITCODE) { exit $LASTEXITCODE }\n";
 
 /// Credentials, and what would point a script's git at another repository than its own.
-const WITHHELD: [&str; 14] = [
+const WITHHELD: [&str; 17] = [
     "GITHUB_TOKEN",
     "GH_TOKEN",
     "GIT_ASKPASS",
@@ -26,9 +27,12 @@ const WITHHELD: [&str; 14] = [
     "GIT_INDEX_FILE",
     "GIT_OBJECT_DIRECTORY",
     "GIT_WORK_TREE",
+    "PROOFGATE_CLIENT_SECRET",
     "PROOFGATE_DATABASE_URL",
     "PROOFGATE_JOB",
+    "PROOFGATE_METRICS_TOKEN",
     "PROOFGATE_RETRY_FILE",
+    "PROOFGATE_SLACK_WEBHOOK_URL",
     "PROOFGATE_WEBHOOK_SECRET",
 ];
 const WITHHELD_PREFIXES: [&str; 5] = [
@@ -109,8 +113,6 @@ fn variables(job: &Job, side: Side) -> impl Iterator<Item = (String, String)> {
     let matrix = job.matrix.iter().map(|(name, value)| (format!("MATRIX_{name}"), value.clone()));
     let flags = job.flags.iter().map(|(name, set)| (format!("FLAG_{name}"), set.to_string()));
     let all = fixed.map(|(name, value)| (name.to_owned(), value)).into_iter();
-    all.chain(inputs).chain(matrix).chain(flags).map(|(name, value)| {
-        let name = name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        (format!("PROOFGATE_{name}"), value)
-    })
+    let all = all.chain(inputs).chain(matrix).chain(flags);
+    all.map(|(name, value)| (format!("PROOFGATE_{}", as_variable(&name)), value))
 }

@@ -1,7 +1,8 @@
 //! The files below a folder on this machine.
 
 use std::{
-    fs::File,
+    fs::{self, File},
+    io,
     path::{Path, PathBuf},
 };
 
@@ -56,6 +57,15 @@ impl Files for Folder {
         }
         read_sized(name, File::open(path).map_err(failed)?, metadata.len())
     }
+}
+
+/// Writes each text under its name, which is ours and no outsider's.
+pub fn write_all(
+    folder: &Path,
+    files: impl IntoIterator<Item = (String, String)>,
+) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    files.into_iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))
 }
 
 /// A relative path with `/` between its parts, on every platform.

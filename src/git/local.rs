@@ -13,7 +13,10 @@ use super::{
     command::{command, complaint},
     objects::{Gap, Objects, sha},
 };
-use crate::model::{Branch, ChangeSet, Sha};
+use crate::{
+    model::{Branch, ChangeSet, Sha},
+    platform,
+};
 
 /// Names go through the `git` program, which knows every way to store refs.
 #[derive(Debug, Clone)]
@@ -41,8 +44,7 @@ impl Local {
         // Resolving `..` by hand would go wrong where `dir` leads through a symbolic link.
         let mut next_path = || {
             let path = dir.join(answers.next().unwrap_or_default());
-            let path = if cfg!(windows) { std::path::absolute(path) } else { path.canonicalize() };
-            path.map_err(|error| refuse(error.to_string()))
+            platform::resolve_path(&path).map_err(|error| refuse(error.to_string()))
         };
         Ok(Self { objects: next_path()?, root: next_path()?, is_shallow })
     }

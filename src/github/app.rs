@@ -1,7 +1,5 @@
 //! The App itself: who it is, where it is installed, and what GitHub tried to deliver to it.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -12,10 +10,6 @@ use crate::model::{DeliveryId, InstallationId};
 #[derive(Debug, Clone, Deserialize)]
 pub struct App {
     pub slug: String,
-    #[serde(default)]
-    pub events: Vec<String>,
-    #[serde(default)]
-    pub permissions: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -10,13 +10,10 @@ use crate::{
     render::{
         Annotation,
         check::CheckView,
-        markdown::{GITHUB_LIMIT, clip},
+        markdown::{GITHUB_LIMIT, TITLE_LIMIT, clip},
     },
 };
 
-/// What one request can carry. Later requests would append, so a retry could repeat them.
-const MAX_ANNOTATIONS: usize = 50;
-const MAX_TITLE_BYTES: usize = 255;
 const MAX_MESSAGE_BYTES: usize = 8_000;
 
 #[derive(Debug, Clone, Deserialize)]
@@ -99,7 +96,7 @@ fn check_body(view: &CheckView, annotations: &[Annotation]) -> Value {
             CheckState::Completed(_) => "completed",
         },
         "output": {
-            "title": clip(&view.title, MAX_TITLE_BYTES),
+            "title": clip(&view.title, TITLE_LIMIT),
             "summary": clip(&view.summary, GITHUB_LIMIT),
         },
         "actions": buttons.collect::<Vec<_>>(),
@@ -112,7 +109,7 @@ fn check_body(view: &CheckView, annotations: &[Annotation]) -> Value {
     }
     if !annotations.is_empty() {
         body["output"]["annotations"] =
-            annotations.iter().take(MAX_ANNOTATIONS).map(note).collect();
+            annotations.iter().take(Annotation::MAX_COUNT).map(note).collect();
     }
     body
 }
@@ -123,7 +120,7 @@ fn note(annotation: &Annotation) -> Value {
         "start_line": annotation.line.max(1),
         "end_line": annotation.line.max(1),
         "annotation_level": annotation.level,
-        "title": clip(&annotation.title, MAX_TITLE_BYTES),
+        "title": clip(&annotation.title, TITLE_LIMIT),
         "message": clip(&annotation.message, MAX_MESSAGE_BYTES),
     })
 }

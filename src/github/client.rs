@@ -14,7 +14,7 @@ use super::{
     cache::Cached,
     transport::{Answer, Sink},
 };
-use crate::model::RepoName;
+use crate::model::{RepoName, json};
 
 /// A list of more than 100,000 items is refused, never cut.
 const MAX_PAGES: usize = 1000;
@@ -117,11 +117,11 @@ impl Api {
     }
 
     pub async fn post(&self, path: &str, body: &(impl Serialize + Sync)) -> Result<Answer> {
-        self.send(Method::POST, path, Some(json(body)), None, None).await
+        self.send(Method::POST, path, Some(json::compact(body)), None, None).await
     }
 
     pub async fn patch(&self, path: &str, body: &(impl Serialize + Sync)) -> Result<Answer> {
-        self.send(Method::PATCH, path, Some(json(body)), None, None).await
+        self.send(Method::PATCH, path, Some(json::compact(body)), None, None).await
     }
 
     pub(super) async fn send(
@@ -161,10 +161,8 @@ impl Api {
         body: Option<&str>,
         etag: Option<&HeaderValue>,
     ) -> Result<Request<String>> {
-        let unsendable = |_| Error::Lost("the request cannot be written".into());
         let bearer = format!("Bearer {}", self.token().await?.expose_secret());
-        let mut bearer =
-            HeaderValue::try_from(bearer).map_err(http::Error::from).map_err(unsendable)?;
+        let mut bearer = HeaderValue::try_from(bearer).map_err(http::Error::from)?;
         bearer.set_sensitive(true);
         let mut request = Request::builder()
             .method(method)
@@ -177,12 +175,8 @@ impl Api {
         if let Some(etag) = etag {
             request = request.header(header::IF_NONE_MATCH, etag);
         }
-        request.body(body.unwrap_or_default().into()).map_err(unsendable)
+        Ok(request.body(body.unwrap_or_default().into())?)
     }
-}
-
-fn json(body: &impl Serialize) -> String {
-    serde_json::to_string(body).expect("our own types have string keys")
 }
 
 /// Only the link's query is taken, so that no answer can send our token elsewhere.

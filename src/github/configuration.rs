@@ -7,7 +7,7 @@ use url::Url;
 use super::{Api, Object, RepoApi, Result, escape, found};
 use crate::{
     audit::{Attempt, Grants, Requirement},
-    model::{AppId, Branch, InstallationId, Login, Sha},
+    model::{AppId, Branch, InstallationId, Login},
 };
 
 #[derive(Debug, Clone, Deserialize)]
@@ -21,14 +21,14 @@ pub struct Registration {
 #[derive(Debug, Clone, Deserialize)]
 pub struct InstalledFor {
     pub id: InstallationId,
-    pub account: Account,
+    pub account: Owner,
     pub suspended_at: Option<String>,
     #[serde(flatten)]
     pub grants: Grants,
 }
 
 #[derive(Debug, Clone, Deserialize)]
-pub struct Account {
+pub struct Owner {
     /// An enterprise has a slug instead.
     #[serde(alias = "slug")]
     pub login: Login,
@@ -171,14 +171,5 @@ impl RepoApi {
         }
         let path = self.path(format!("/actions/workflows/{}", escape(file)));
         Ok(found(self.get_once::<Workflow>(&path).await)?.map(|workflow| workflow.state))
-    }
-
-    /// The commit of a branch or a tag, if there is one of that name.
-    pub async fn commit_at(&self, git_ref: &str) -> Result<Option<Sha>> {
-        let path = self.path(format!("/commits/{}?per_page=1", escape(git_ref)));
-        match self.get_once::<Object>(&path).await {
-            Err(error) if error.is(http::StatusCode::UNPROCESSABLE_ENTITY) => Ok(None),
-            other => Ok(found(other)?.map(|commit| commit.sha)),
-        }
     }
 }

@@ -23,6 +23,13 @@ pub enum Error {
     TooLarge { limit: u64 },
 }
 
+/// Its own message could quote a header, and with that a token.
+impl From<http::Error> for Error {
+    fn from(_: http::Error) -> Self {
+        Self::Lost("the request cannot be written".into())
+    }
+}
+
 impl Error {
     pub fn is(&self, wanted: StatusCode) -> bool {
         matches!(self, Self::Refused { status, .. } if *status == wanted)

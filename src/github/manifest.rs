@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
-use super::{Error, Result, Transport, User, escape};
+use super::{Result, Transport, User, escape};
 use crate::{audit::Grants, model::AppId};
 
 const MANIFEST: &str = include_str!("../../app-manifest/manifest.json");
@@ -49,8 +49,7 @@ impl Transport {
         let request = Request::post(format!("{root}/app-manifests/{code}/conversions"))
             .header(header::ACCEPT, "application/vnd.github+json")
             .header(header::CONTENT_LENGTH, 0)
-            .body(String::new())
-            .map_err(|_| Error::Lost("the request cannot be written".into()))?;
+            .body(String::new())?;
         self.send(request).await?.successful()?.json()
     }
 }

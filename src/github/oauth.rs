@@ -44,7 +44,7 @@ impl WebFlow<'_> {
             .header(header::ACCEPT, "application/vnd.github+json")
             .header(header::AUTHORIZATION, format!("Bearer {}", token.expose_secret()))
             .body(String::new());
-        github.transport.send(request.map_err(unsendable)?).await?.successful()?.json()
+        github.transport.send(request?).await?.successful()?.json()
     }
 
     async fn token(&self, github: &GitHub, code: &str) -> Result<SecretString> {
@@ -61,7 +61,7 @@ impl WebFlow<'_> {
                 ("code", code),
                 ("code_verifier", self.secret),
             ]));
-        let answer = github.transport.send(request.map_err(unsendable)?).await?;
+        let answer = github.transport.send(request?).await?;
         // A refusal comes with status 200 too.
         let Grant { access_token, error } = answer.successful()?.json()?;
         access_token.ok_or_else(|| Error::Refused {
@@ -78,10 +78,6 @@ impl WebFlow<'_> {
             .extend_pairs(fields)
             .finish()
     }
-}
-
-fn unsendable(_: http::Error) -> Error {
-    Error::Lost("the request cannot be written".into())
 }
 
 impl RepoApi {

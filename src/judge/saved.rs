@@ -14,7 +14,7 @@ const QUOTED_LOG_LINES: usize = 40;
 const SUMMARY_BYTES: usize = 16_000;
 
 /// A run's test reports are in memory together.
-const MAX_RUN_BYTES: u64 = 2 * MAX_REPORT_BYTES;
+const MAX_HELD_BYTES: u64 = 2 * MAX_REPORT_BYTES;
 
 /// The tests of a `run` step, or `None` if its script was stopped before it could exit.
 pub fn read_test_step(files: &dyn Files, step: &Step) -> Option<TestRun> {
@@ -40,8 +40,8 @@ pub(super) fn read_all(files: &dyn Files, names: &[String]) -> Result<Vec<Report
     let read = |name: &String| {
         let file = files.read(name)?;
         total += file.bytes.len() as u64;
-        if total > MAX_RUN_BYTES {
-            let cause = format!("takes the run's reports past {} MiB", MAX_RUN_BYTES >> 20);
+        if total > MAX_HELD_BYTES {
+            let cause = format!("takes the run's reports past {} MiB", MAX_HELD_BYTES >> 20);
             return Err(FileError { name: file.name, cause });
         }
         Ok(file)

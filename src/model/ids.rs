@@ -101,7 +101,7 @@ impl Digest {
     }
 
     pub fn of(value: &impl Serialize) -> Self {
-        Self::of_bytes(&serde_json::to_vec(value).expect("our own types have string keys"))
+        Self::of_bytes(super::json::compact(value).as_bytes())
     }
 }
 

@@ -3,6 +3,7 @@
 mod change;
 mod files;
 mod ids;
+pub mod json;
 mod pattern;
 mod rules;
 mod runner;

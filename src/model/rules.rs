@@ -56,14 +56,29 @@ pub enum Baseline {
 
 /// A change to the tests that is always shown, and blocks only if the policy says so.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+    clap::ValueEnum,
 )]
 #[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
 pub enum TestConcern {
+    #[value(alias = "silenced-failing")]
     SilencedFailing,
+    #[value(alias = "removed-failing")]
     RemovedFailing,
+    #[value(alias = "no-longer-checked")]
     NoLongerChecked,
     Removed,
+    #[value(alias = "changed-kind")]
     ChangedKind,
     Flaky,
 }

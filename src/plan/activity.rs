@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Change, Job, Phase, SuiteHistory};
+use super::{Change, Job, Phase, SuiteHistory, TestHistory, TestState, test_histories};
 use crate::{
     bench::trend::{self, SeriesTrend, Trend},
     model::{RunnerId, TrackId},
@@ -36,6 +36,12 @@ impl Overview {
             && self.suites.is_empty()
             && self.queues.is_empty()
             && self.savings.spared == 0
+    }
+
+    pub fn failing_and_flaky(&self) -> Vec<TestHistory<'_>> {
+        let mut tests = test_histories(&self.suites);
+        tests.retain(|test| test.state != TestState::NoLongerFailing);
+        tests
     }
 
     /// The largest first.

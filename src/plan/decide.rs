@@ -123,11 +123,14 @@ fn rollup(case: &Case, rows: &[Row], now: Timestamp) -> Option<Rollup> {
     let (basis, state) = match (&case.rules, overridden) {
         (Rules::Absent, _) => return None,
         (_, Some(granted)) => (Basis::Overridden(granted.clone()), done(Conclusion::Success)),
-        (Rules::Unreadable { since, .. }, _) if now < *since + UNREADABLE_LIMIT => {
-            (Basis::Rules, CheckState::Queued)
+        (Rules::Unreadable { since, cause }, _) => {
+            let is_recent = now < *since + UNREADABLE_LIMIT;
+            let state = if is_recent { CheckState::Queued } else { done(Conclusion::Failure) };
+            (Basis::UnreadablePolicy { cause: cause.clone() }, state)
         }
-        (Rules::Unreadable { .. }, _) => (Basis::Rules, done(Conclusion::Failure)),
-        (Rules::Invalid { .. }, _) => (Basis::Rules, done(Conclusion::ActionRequired)),
+        (Rules::Invalid { errors, .. }, _) => {
+            (Basis::InvalidPolicy(errors.clone()), done(Conclusion::ActionRequired))
+        }
         _ if case.revision.idle => (Basis::Idle, done(Conclusion::ActionRequired)),
         _ if case.needs_gate() => (Basis::Deciding, CheckState::Queued),
         _ => (Basis::Rows, combined(case.standing.event, rows)),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Occasion, job_for};
 use crate::{
-    model::{Container, Digest, DispatchId, Event, RunsOn},
+    model::{Container, Digest, DispatchId, Event, RunsOn, json},
     policy::{Cell, Check, Inputs, Piece, Template, Work},
     protocol,
 };
@@ -100,21 +100,21 @@ impl Dispatch {
     }
 
     pub fn inputs(&self) -> BTreeMap<String, String> {
-        fn json(value: &impl Serialize) -> String {
-            serde_json::to_string(value).expect("our own types have string keys")
-        }
         match &self.payload {
             Payload::Workflow { inputs, .. } => inputs.clone(),
             Payload::Exec { job, container } => {
                 let runs_on = match self.runs_on.group {
-                    Some(_) => json(&self.runs_on),
-                    None => json(&self.runs_on.labels),
+                    Some(_) => json::compact(&self.runs_on),
+                    None => json::compact(&self.runs_on.labels),
                 };
                 BTreeMap::from([
                     ("id".into(), self.id.to_string()),
                     ("runs-on".into(), runs_on),
-                    ("container".into(), container.as_ref().map_or_else(String::new, json)),
-                    ("job".into(), json(job)),
+                    (
+                        "container".into(),
+                        container.as_ref().map_or_else(String::new, json::compact),
+                    ),
+                    ("job".into(), json::compact(job)),
                 ])
             }
         }

@@ -1,9 +1,14 @@
 //! Where each check stands, and what GitHub is told of it.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Ending, Override, Slot, Stop};
-use crate::model::Verdict;
+use crate::{
+    model::{Login, Verdict},
+    policy::Diagnostic,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -105,7 +110,7 @@ pub enum Hold {
     ForksRefused,
     /// It compares with a base, and none could be found.
     NoBase,
-    Cancelled(crate::model::Login),
+    Cancelled(Login),
 }
 
 impl Status {
@@ -177,7 +182,9 @@ pub enum Basis {
     /// The gate has yet to decide.
     Deciding,
     Idle,
-    /// The policy is invalid or unreadable.
-    Rules,
+    InvalidPolicy(Arc<[Diagnostic]>),
+    UnreadablePolicy {
+        cause: String,
+    },
     Overridden(Override),
 }

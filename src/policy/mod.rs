@@ -1,5 +1,6 @@
 //! A repository's `.github/proofgate.yml`: text, then [`raw`] types, then a valid [`Policy`].
 
+mod cell;
 mod diagnostic;
 mod inputs;
 pub mod limits;
@@ -14,6 +15,7 @@ mod yaml;
 
 use bstr::BString;
 
+pub use cell::*;
 pub use diagnostic::{Diagnostic, Severity, nearest};
 pub use inputs::*;
 pub use limits::MAX_POLICY_BYTES;

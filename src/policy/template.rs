@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use indexmap::IndexMap;
-
+use super::Cell;
 use crate::model::{Branch, PrNumber, Sha};
 
 /// Text with names to fill in. Validation has made sure that its check defines each of them.
@@ -25,8 +24,10 @@ pub enum Piece {
 
 pub type Inputs = BTreeMap<String, String>;
 
-/// One combination of a matrix, in the policy's order. A check without a matrix has one, empty.
-pub type Cell = IndexMap<String, String>;
+/// How scripts get a name: in capitals, with `_` for all but letters and digits.
+pub fn as_variable(name: &str) -> String {
+    name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+}
 
 /// What the names stand for. One that does not apply to the event is empty text.
 #[derive(Debug, Clone, Copy)]

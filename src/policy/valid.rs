@@ -7,7 +7,7 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Cell, Inputs, Template};
+use super::{Cell, Inputs, Template, cell_values, with_cell};
 use crate::model::{CheckId, Filter, Kind, Patterns, RunnerId, Scripts};
 
 #[derive(Debug, Clone)]
@@ -48,11 +48,7 @@ pub struct Check {
 impl Check {
     /// The name of a cell's check run.
     pub fn cell_name(&self, cell: &Cell) -> String {
-        if cell.is_empty() {
-            return self.name.clone();
-        }
-        let values: Vec<&str> = cell.values().map(String::as_str).collect();
-        format!("{} ({})", self.name, values.join(", "))
+        with_cell(&self.name, &cell_values(cell))
     }
 
     pub fn default_inputs(&self) -> Inputs {

@@ -1,9 +1,12 @@
 //! What `doctor` found, and how to mend it.
 
-use anstyle::{AnsiColor, Style};
+use anstyle::AnsiColor;
 use serde::Serialize;
 
-use super::markdown::{count, one_line};
+use super::{
+    markdown::{count, one_line},
+    terminal::BOLD,
+};
 use crate::{
     audit::{Access, Finding, Level, Matter, Place, Problem, Report},
     model::{POLICY_PATH, ROLLUP_NAME},
@@ -34,11 +37,11 @@ pub fn word(Finding { place, problem }: &Finding) -> Worded {
 }
 
 pub fn terminal(report: &Report) -> String {
-    let (bold, cyan) = (Style::new().bold(), AnsiColor::Cyan.on_default());
+    let cyan = AnsiColor::Cyan.on_default();
     let findings: Vec<_> = report.findings.iter().map(word).collect();
     let mut text = String::new();
     for group in findings.chunk_by(|a, b| a.place == b.place) {
-        text += &format!("{bold}{}{bold:#}\n", one_line(&group[0].place));
+        text += &format!("{BOLD}{}{BOLD:#}\n", one_line(&group[0].place));
         for Worded { level, message, fix, .. } in group {
             let (label, colour) = match level {
                 Level::Error => ("error", AnsiColor::Red),

@@ -2,12 +2,13 @@
 
 use std::fmt::Write as _;
 
-use anstyle::{AnsiColor, Style};
-
-use super::markdown::{cell_code, clip, clip_start, code, count, fenced, one_line, thousands};
+use super::{
+    markdown::{Quote, cell_code, clip, clip_start, code, count, fenced, one_line, thousands},
+    terminal::{DIM, style_of},
+};
 use crate::{
     gate::{Decision, Evidence, Example, FilterKey, Scope, Trigger},
-    model::{CheckId, Doubt, MAX_CHANGED_PATHS},
+    model::{CheckId, Doubt, MAX_CHANGED_PATHS, Verdict},
 };
 
 /// Bytes kept of a name and of an error. They hold the evidence under 6 KB.
@@ -16,9 +17,6 @@ const CAUSE_BYTES: usize = 400;
 
 /// Bytes kept of a branch's name in a command. GitHub allows no longer one.
 const BRANCH_BYTES: usize = 255;
-
-/// Sets someone else's text apart: as a code span in Markdown, as it is in plain text.
-type Quote = fn(&str) -> String;
 
 /// One plain line, for a title.
 pub fn reason(decision: &Decision, check: &CheckId) -> String {
@@ -55,14 +53,13 @@ pub fn summary(decision: &Decision, trigger: &Trigger) -> String {
 pub fn terminal(decision: &Decision) -> String {
     let mut text = format!("{}\n\n", compared(decision, one_line));
     let width = decision.checks.keys().map(|id| id.as_str().chars().count()).max().unwrap_or(0);
-    let dim = Style::new().dimmed();
     for (id, scope) in &decision.checks {
-        let style = if scope.runs() { AnsiColor::Green.on_default().bold() } else { dim };
+        let style = style_of(if scope.runs() { Verdict::Pass } else { Verdict::Skipped });
         let (name, reason) = (one_line(id.as_str()), reason(decision, id));
         writeln!(text, "{style}{:4}{style:#}  {name:width$}  {reason}", action(scope)).ok();
         if let Scope::Matched(evidence) = scope {
             for example in &evidence.examples {
-                writeln!(text, "{:width$}        {dim}- {}{dim:#}", "", one_line(&example.path))
+                writeln!(text, "{:width$}        {DIM}- {}{DIM:#}", "", one_line(&example.path))
                     .ok();
             }
         }

@@ -78,13 +78,13 @@ fn input_line(name: &str, input: &Input) -> String {
         line += &format!(", matching {}", quoted(pattern));
     }
     if let Some(description) = &input.description {
-        line += &format!(": {}", prose(&clip(description, 300)));
+        line += &format!(": {}", unformatted(&clip(description, 300)));
     }
     line
 }
 
 /// The policy's own words, in which nothing formats. A bare `|` is left to the table.
-fn prose(text: &str) -> String {
+fn unformatted(text: &str) -> String {
     let words = text.split_whitespace().map(|word| {
         let is_plain = |c: char| c.is_alphanumeric() || ",;'\"()?%-".contains(c);
         match word.trim_end_matches(['.', ':']).chars().all(is_plain) {

@@ -1,7 +1,15 @@
 //! Markdown in which other people's text stays text, and which fits a budget of bytes.
 
+use quick_xml::escape::partial_escape;
+
 /// GitHub's limit for a comment and for a check run's summary, in bytes.
 pub const GITHUB_LIMIT: usize = 65_535;
+
+/// GitHub's limit for the title of a check run or an annotation, in bytes.
+pub const TITLE_LIMIT: usize = 255;
+
+/// Sets someone else's text apart: [`code`] in Markdown, [`one_line`] in plain text.
+pub type Quote = fn(&str) -> String;
 
 /// A name on one line, as a code span: nothing in it links, mentions or formats.
 pub fn code(text: &str) -> String {
@@ -19,18 +27,20 @@ pub fn cell_code(text: &str) -> String {
 
 /// As [`code`], for the inside of an HTML element such as `<summary>`.
 pub fn html_code(text: &str) -> String {
-    let escaped = one_line(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    format!("<code>{escaped}</code>")
+    format!("<code>{}</code>", partial_escape(one_line(text)))
 }
 
 /// Output of any shape, in a fence that it cannot close. Ends with a newline.
 pub fn fenced(text: &str) -> String {
-    let plain: String = strip_ansi_escapes::strip_str(text.replace('\t', "    "))
-        .chars()
-        .filter(|&c| c == '\n' || !is_invisible(c))
-        .collect();
+    let plain: String =
+        without_escapes(text).chars().filter(|&c| c == '\n' || !is_invisible(c)).collect();
     let fence = "`".repeat((longest_tick_run(&plain) + 1).max(3));
     format!("{fence}text\n{}\n{fence}\n", plain.trim_end_matches('\n'))
+}
+
+/// A program's output without its colours. The stripper would drop tabs too, so they become spaces.
+pub fn without_escapes(output: &str) -> String {
+    strip_ansi_escapes::strip_str(output.replace('\t', "    "))
 }
 
 /// A folded section. `summary` is HTML and `body` is Markdown.

@@ -12,12 +12,13 @@ pub mod help;
 pub mod markdown;
 pub mod outcome;
 pub mod reply;
+mod terminal;
 pub mod tests;
 pub mod trend;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Branch;
+use crate::model::{Branch, Verdict};
 
 /// What a report needs to know about the change that it speaks of.
 #[derive(Debug, Clone, Default)]
@@ -28,6 +29,14 @@ pub struct Context {
     pub repeat: Option<String>,
 }
 
+impl Context {
+    /// Markdown that offers the command, unless all is well.
+    fn repeat_block(&self, verdict: Verdict) -> Option<String> {
+        let command = self.repeat.as_ref().filter(|_| !verdict.is_green())?;
+        Some(format!("To repeat this locally:\n\n{}", markdown::fenced(command)))
+    }
+}
+
 /// A note on a line of a file in the repository. All of it is plain text.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Annotation {
@@ -36,6 +45,11 @@ pub struct Annotation {
     pub level: Level,
     pub title: String,
     pub message: String,
+}
+
+impl Annotation {
+    /// As many as GitHub takes in one request. Later ones would append, so a retry could repeat them.
+    pub const MAX_COUNT: usize = 50;
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

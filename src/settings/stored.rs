@@ -1,7 +1,6 @@
 //! Writing the credentials that set-up has obtained.
 
 use std::{
-    fs::File,
     io::{self, Write as _},
     path::Path,
 };
@@ -10,6 +9,7 @@ use secrecy::ExposeSecret as _;
 use tempfile::NamedTempFile;
 
 use super::{AppCredentials, CREDENTIALS_FILE, OAuthCredentials, Settings};
+use crate::platform;
 
 const HEADER: &str = "\
 # Written by Proofgate's set-up. Keep it secret, and back it up with the key that it names.
@@ -50,6 +50,5 @@ fn write_private(dir: &Path, name: &str, text: &str) -> io::Result<()> {
     file.write_all(text.as_bytes())?;
     file.as_file().sync_all()?;
     file.persist(dir.join(name))?;
-    // Windows cannot open a folder to flush it.
-    if cfg!(unix) { File::open(dir)?.sync_all() } else { Ok(()) }
+    platform::sync_folder(dir)
 }

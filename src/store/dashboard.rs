@@ -4,14 +4,11 @@ use std::{cmp::Reverse, collections::HashMap, time::Duration};
 
 use jiff::Timestamp;
 
-use super::{
-    Repo, Result, Store, TEST_HISTORY, Track, from_json, millis, parse, timestamp, unreadable,
-};
+use super::{Repo, Result, Store, Suite, Track, from_json, millis, parse, timestamp, unreadable};
 use crate::{
     model::{Branch, JobId, RepoId},
     plan::{
-        self, ChangeJob, NamedTrend, Overview, SAVINGS_DAYS, Savings, Subject, SuiteHistory,
-        SuiteRun, Topic,
+        self, ChangeJob, NamedTrend, Overview, SAVINGS_DAYS, Savings, Subject, SuiteHistory, Topic,
     },
 };
 
@@ -150,34 +147,9 @@ impl Store {
         let mut suites = Vec::new();
         for (cell, last) in cells {
             if newest - last < ABANDONED_AFTER.as_millis() as i64 {
-                suites.push(self.suite_history(repo, branch, cell).await?);
+                suites.push(self.suite_history(Suite { repo, branch, cell: &cell }).await?);
             }
         }
         Ok(suites)
-    }
-
-    async fn suite_history(
-        &self,
-        repo: RepoId,
-        branch: &Branch,
-        cell: String,
-    ) -> Result<SuiteHistory> {
-        let rows: Vec<(String, String, i64, String)> = sqlx::query_as(
-            "SELECT job_id, sha, recorded_at, record FROM test_records
-             WHERE repo_id = $1 AND branch = $2 AND cell = $3 ORDER BY recorded_at DESC LIMIT $4",
-        )
-        .bind(repo.0)
-        .bind(branch.as_str())
-        .bind(cell.as_str())
-        .bind(TEST_HISTORY)
-        .fetch_all(&self.readers)
-        .await?;
-        let mut suite = SuiteHistory { cell, runs: Vec::new(), records: Vec::new() };
-        for (job, commit, at, record) in rows.into_iter().rev() {
-            let (job, commit, at) = (JobId::new(job), parse(&commit)?, timestamp(at)?);
-            suite.runs.push(SuiteRun { job, commit, at });
-            suite.records.push(from_json(&record)?);
-        }
-        Ok(suite)
     }
 }

@@ -90,6 +90,7 @@ impl Tx {
 
     /// Marks the run's subject if this is news to it. Runs of others, and echoes, change nothing.
     pub async fn sight(&mut self, repo: RepoId, seen: &Sighting) -> Result<()> {
+        // `+ 0` keeps the planner off the index on `repo_id`, which would visit every job.
         let job: Option<(String, String, String, Option<i64>, i64)> = sqlx::query_as(
             "SELECT id, subject, phase, run_id, run_attempt FROM jobs
              WHERE (run_id = $2 OR dispatch_id = $3) AND repo_id + 0 = $1

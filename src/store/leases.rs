@@ -60,12 +60,13 @@ impl Store {
         let due: Vec<String> = sqlx::query_scalar(
             "SELECT subject FROM subjects
              WHERE due_at <= $1 AND leased_until <= $1
-               AND (CASE WHEN urgency = 0 THEN $3 ELSE $2 END) NOT LIKE '%,' || CAST(repo_id AS TEXT) || ',%'
+               AND (CASE WHEN urgency = 0 THEN $3 ELSE $2 END)
+                   NOT LIKE '%,' || CAST(repo_id AS TEXT) || ',%'
              ORDER BY urgency, due_at, subject LIMIT 8",
         )
         .bind(millis(self.clock.now()))
         .bind(listed(busy))
-.bind(listed(full))
+        .bind(listed(full))
         .fetch_all(&self.readers)
         .await?;
         for subject in due {

@@ -26,11 +26,10 @@ pub use leases::*;
 pub use marks::*;
 pub use repos::*;
 pub use results::*;
-pub use runners::*;
-use serde::{Serialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use sqlx::{Any, AnyPool, Transaction};
 
-use crate::clock::Clock;
+use crate::{clock::Clock, model::json::compact as to_json};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -89,10 +88,6 @@ fn millis(time: Timestamp) -> i64 {
 
 fn timestamp(millis: i64) -> Result<Timestamp> {
     Timestamp::from_millisecond(millis).map_err(unreadable)
-}
-
-fn to_json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("our own types have string keys")
 }
 
 fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {

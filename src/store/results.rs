@@ -1,11 +1,11 @@
 //! What jobs have shown. Artifacts expire, so verdicts and their evidence are kept here.
 
-use super::{Result, Store, Tx, from_json, millis, to_json};
+use super::{Result, Store, Tx, from_json, millis, parse, timestamp, to_json};
 use crate::{
     bench::Pair,
     judge::Outcome,
     model::{Branch, Digest, JobId, Machine, RepoId, Sha},
-    plan::TestRecord,
+    plan::{SuiteHistory, SuiteRun, TestRecord},
     testdiff::TestRun,
 };
 
@@ -61,11 +61,11 @@ impl Store {
             .collect()
     }
 
-    /// Oldest first.
-    pub async fn test_records(&self, suite: Suite<'_>) -> Result<Vec<TestRecord>> {
-        let rows: Vec<String> = sqlx::query_scalar(
-            "SELECT record FROM test_records WHERE repo_id = $1 AND branch = $2 AND cell = $3
-             ORDER BY recorded_at DESC LIMIT $4",
+    /// The latest [`TEST_HISTORY`] runs.
+    pub async fn suite_history(&self, suite: Suite<'_>) -> Result<SuiteHistory> {
+        let rows: Vec<(String, String, i64, String)> = sqlx::query_as(
+            "SELECT job_id, sha, recorded_at, record FROM test_records
+             WHERE repo_id = $1 AND branch = $2 AND cell = $3 ORDER BY recorded_at DESC LIMIT $4",
         )
         .bind(suite.repo.0)
         .bind(suite.branch.as_str())
@@ -73,7 +73,16 @@ impl Store {
         .bind(TEST_HISTORY)
         .fetch_all(&self.readers)
         .await?;
-        rows.iter().rev().map(|record| from_json(record)).collect()
+        let (mut runs, mut records) = (Vec::new(), Vec::new());
+        for (job, commit, at, record) in rows.into_iter().rev() {
+            runs.push(SuiteRun {
+                job: JobId::new(job),
+                commit: parse(&commit)?,
+                at: timestamp(at)?,
+            });
+            records.push(from_json(&record)?);
+        }
+        Ok(SuiteHistory { cell: suite.cell.into(), runs, records })
     }
 }
 

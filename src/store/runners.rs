@@ -52,6 +52,7 @@ impl Tx {
         runner: &RunnerId,
         by: &Subject,
     ) -> Result<()> {
+        // SQLite uses the index of live jobs only if the query repeats its `phase <> 'done'`.
         let mut front: Vec<String> = sqlx::query_scalar(
             "SELECT subject FROM jobs
              WHERE repo_id = $1 AND runner = $2 AND phase <> 'done' AND phase = 'queued'

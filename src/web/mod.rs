@@ -4,6 +4,7 @@ mod assets;
 pub mod dashboard;
 mod operations;
 pub mod page;
+mod secret;
 pub mod setup;
 mod webhook;
 

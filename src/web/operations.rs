@@ -9,7 +9,8 @@ use axum::{
 };
 use secrecy::ExposeSecret as _;
 
-use crate::{engine::Engine, model::Digest, settings::MetricsAccess};
+use super::secret::is_secret;
+use crate::{engine::Engine, settings::MetricsAccess};
 
 const OPENMETRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -27,10 +28,7 @@ pub async fn metrics(State(engine): State<Arc<Engine>>, headers: HeaderMap) -> R
     let allowed = match &engine.settings.metrics {
         MetricsAccess::Closed => false,
         MetricsAccess::Public => true,
-        // Digests are compared, so that the time taken says nothing about the token.
-        MetricsAccess::Token(token) => {
-            given.map(Digest::of_bytes) == Some(Digest::of_bytes(token.expose_secret().as_bytes()))
-        }
+        MetricsAccess::Token(token) => given.is_some_and(|it| is_secret(it, token.expose_secret())),
     };
     if !allowed {
         let hint = "metrics are private: set metrics_token and send it as a bearer token\n";

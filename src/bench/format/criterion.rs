@@ -7,7 +7,10 @@ use super::{
     Source,
     json::{self, Document, Number},
 };
-use crate::bench::{RoundError, Series, round::Report};
+use crate::{
+    bench::{RoundError, Series, round::Report},
+    model::json::from_file,
+};
 
 #[derive(Deserialize)]
 struct Benchmark {
@@ -28,7 +31,7 @@ pub fn estimates(document: &Document, source: &Source) -> Result<Option<Report>,
     }
     let bytes = source.beside("benchmark.json")?;
     let bytes = bytes.ok_or_else(|| source.damaged("there is no benchmark.json beside it"))?;
-    let benchmark: Benchmark = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
+    let benchmark: Benchmark = from_file(&bytes)
         .map_err(|error| source.damaged(format!("the benchmark.json beside it: {error}")))?;
     let typical = match document.field::<Option<Estimate>>("slope", source)? {
         Some(slope) => slope,

@@ -10,7 +10,10 @@ use super::{
     Source,
     json::{self, Number},
 };
-use crate::bench::{Direction, GapKind, RoundError, Series, round::Report};
+use crate::{
+    bench::{Direction, GapKind, RoundError, Series, round::Report},
+    model::json::from_file,
+};
 
 /// Judged for every workload that has it, besides the workload's `primary_timers`.
 pub const TOTAL: &str = "compileInner";
@@ -96,7 +99,7 @@ impl Row {
 /// The machine's fingerprint, from the `meta.json` that a nightly run has beside its results.
 fn runner(source: &Source) -> Result<Option<String>, RoundError> {
     let Some(bytes) = source.beside("meta.json")? else { return Ok(None) };
-    let meta: Value = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
+    let meta: Value = from_file(&bytes)
         .map_err(|error| source.damaged(format!("the meta.json beside it: {error}")))?;
     Ok(meta["runner"].as_str().map(Into::into))
 }

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     bench::{Direction, Series},
-    model::{Files, Machine},
+    model::{Files, Machine, json::pretty},
 };
 
 /// What an imported point came with.
@@ -37,10 +37,6 @@ impl Meta {
     pub fn with_remarks_of(self, point: &Point) -> Self {
         Self { excluded: point.excluded.clone(), accepted: point.accepted.clone(), ..self }
     }
-}
-
-pub fn pretty(value: &impl Serialize) -> String {
-    serde_json::to_string_pretty(value).expect("our own types have string keys") + "\n"
 }
 
 /// A `results.json` for a point that a job measured, whatever its tool's format was.

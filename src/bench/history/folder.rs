@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{Point, PointKind, Remark};
 use crate::{
     bench::{Round, read_round},
-    model::{FileError, Files, Machine, ReportFile},
+    model::{FileError, Files, Machine, ReportFile, json},
 };
 
 pub const RESULTS: &str = "results.json";
@@ -181,10 +181,6 @@ fn natural(label: &str) -> Vec<(usize, Vec<u8>)> {
     runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { 0 }, run.into())).collect()
 }
 
-pub fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
-    serde_json::from_str(&encoding_rs::UTF_8.decode(bytes).0)
-}
-
 fn optional<T: DeserializeOwned + Default>(
     files: &dyn Files,
     names: &BTreeSet<String>,
@@ -195,7 +191,8 @@ fn optional<T: DeserializeOwned + Default>(
         return T::default();
     }
     let file = files.read(name).map_err(|error| error.cause);
-    let parsed = file.and_then(|file| parse_json(&file.bytes).map_err(|error| error.to_string()));
+    let parsed =
+        file.and_then(|file| json::from_file(&file.bytes).map_err(|error| error.to_string()));
     parsed.map_err(|cause| broken.push(Broken { path: name.into(), cause })).unwrap_or_default()
 }
 

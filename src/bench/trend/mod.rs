@@ -108,6 +108,18 @@ impl From<&Point> for Mark {
     }
 }
 
+impl SeriesTrend {
+    /// Its recent change, if that is more than its noise.
+    fn clear_change(&self) -> Option<f64> {
+        self.change.filter(|change| self.detectable.is_some_and(|least| change.abs() >= least))
+    }
+
+    /// `None` for a move within its noise, or if nothing says which way is better.
+    pub fn has_worsened(&self) -> Option<bool> {
+        Some(self.clear_change()? * self.direction?.sign() > 0.0)
+    }
+}
+
 impl Change {
     /// For sorting. A change from zero is the largest.
     pub fn size(&self) -> f64 {
@@ -130,10 +142,7 @@ impl Trend {
 
     /// The judged series that have lately moved by more than their noise, the furthest first.
     pub fn top_movers(&self, limit: usize) -> Vec<&SeriesTrend> {
-        let moved = |series: &SeriesTrend| {
-            let size = series.change?.abs();
-            (series.current && size >= series.detectable?).then_some(size)
-        };
+        let moved = |it: &SeriesTrend| it.clear_change().filter(|_| it.current).map(f64::abs);
         let mut movers: Vec<_> =
             self.series.iter().filter_map(|it| Some((moved(it)?, it))).collect();
         movers.sort_by(|one, other| other.0.total_cmp(&one.0));

@@ -14,7 +14,7 @@ use super::{
     exit::{Exit, Failure, Outcome, Output},
     run::{self, Report},
 };
-use crate::{exec::Interrupt, render::markdown::thousands};
+use crate::{platform::Interrupt, render::markdown::thousands};
 
 /// Make a sample repository, gate, run and judge a change to it, and serve its dashboard
 ///
@@ -54,7 +54,7 @@ pub fn run(args: &Args, output: Output) -> Outcome {
 }
 
 /// Makes the sample in an empty folder, and does `proofgate run` on it.
-pub fn perform(folder: &Path, interrupt: &Interrupt) -> Result<Report, Failure> {
+fn perform(folder: &Path, interrupt: &Interrupt) -> Result<Report, Failure> {
     sample::create(folder).context("cannot make the sample repository")?;
     let (base, head) = (sample::TARGET.into(), sample::CHANGE.into());
     run::perform(&run::Args { base, head, repo: folder.into(), ..Default::default() }, interrupt)

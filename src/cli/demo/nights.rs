@@ -9,12 +9,13 @@ use super::{record::Recorder, sample};
 use crate::{
     bench::history::{Point, PointKind},
     cli::progress::Progress,
-    exec::{self, Checkout, Interrupt, RunWatcher as _, Site},
+    exec::{self, Checkout, RunWatcher as _, Site},
     files::Folder,
     git::Local,
     judge::{self, Judgement, Prior},
     model::{Branch, DispatchId, Event, Kind, Sha},
     plan::{self, Change, Occasion},
+    platform::Interrupt,
     policy::{Check, Policy},
 };
 

@@ -13,8 +13,8 @@ use super::{
 use crate::{
     cli::{exit::Failure, policy_file, run::Report},
     clock::Clock,
-    exec::Interrupt,
     model::POLICY_PATH,
+    platform::Interrupt,
     web::dashboard,
 };
 

@@ -8,7 +8,7 @@ use super::{
     pass::Pass,
 };
 use crate::{
-    engine::{Error, Result, task::Task},
+    engine::{Result, error::blocking, task::Task},
     files::Artifacts,
     github::{Run, RunConclusion, RunJob},
     judge::{self, Finding, Judgement, Outcome, Prior},
@@ -117,9 +117,7 @@ impl Pass<'_> {
         let judging = move || {
             bounded(judge_files(&dispatch.payload, &kind, succeeded, downloads, &prior), quota)
         };
-        tokio::task::spawn_blocking(judging)
-            .await
-            .map_err(|_| Error::Other("the judge panicked".into()))
+        blocking("the judge", judging).await
     }
 
     async fn prior(&self, at: PartRef) -> Result<Prior> {
@@ -134,8 +132,8 @@ impl Pass<'_> {
             }
         }
         if matches!(part.kind, Kind::Tests { .. }) {
-            prior.known_flakes =
-                known_flakes(&engine.store.test_records(self.suite(&cell_key(part))).await?);
+            let history = engine.store.suite_history(self.suite(&cell_key(part))).await?;
+            prior.known_flakes = known_flakes(&history.records);
         }
         if let Payload::Exec { job: sent, .. } = &job.dispatch.payload
             && let (Some(commit), Some(definition)) = (&sent.base, &job.dispatch.baseline_key())

@@ -9,11 +9,11 @@ use crate::{
         history::{Point, PointKind, folder::UNSTATED},
         trend::assess,
     },
-    engine::{Error, Result, task::Task},
+    engine::{Result, error::blocking, task::Task},
     judge::{Judgement, Outcome, Placed},
     model::{BenchRules, Digest, Event, Kind, Machine, Verdict},
     plan::{Change, Errand, Origin, PartRef, Plan, Purpose, Subject},
-    policy::Inputs,
+    policy::{Inputs, cell_values},
     render::{
         check::CheckView,
         markdown::{clip, one_line},
@@ -61,8 +61,7 @@ impl Pass<'_> {
         if !matches!(trusted, Trusted::Release(_)) {
             let (history, rules) =
                 (engine.store.history(&key.id(), Some(id)).await?, rules.clone());
-            let judging = tokio::task::spawn_blocking(move || assess(&history, id, &rules));
-            assessment = judging.await.map_err(|_| Error::Other("the judge panicked".into()))?;
+            assessment = blocking("the judge", move || assess(&history, id, &rules)).await?;
         }
         let is_suspicious = assessment.as_ref().is_some_and(|it| it.wants_confirmation());
         if is_suspicious && trusted != Trusted::Confirmation {
@@ -108,7 +107,7 @@ impl Pass<'_> {
         TrackKey {
             repo: self.task.repo.id,
             check: slot.check.clone(),
-            cell: slot.cell.values().map(String::as_str).collect::<Vec<_>>().join(", "),
+            cell: cell_values(&slot.cell),
             machine: Machine::new(clip(&one_line(machine), MAX_MACHINE_BYTES)),
             series: one_line(&rules.series),
         }

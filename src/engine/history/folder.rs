@@ -12,7 +12,7 @@ use crate::{
         folder::{self, Broken, Entry, Listing, Meta, Release},
     },
     files::Folder,
-    model::{CheckId, Files, Machine, RepoId},
+    model::{CheckId, Files, Machine, RepoId, json},
     render::markdown::one_line,
     store::{self, NewPoint, Store, Track, TrackKey},
 };
@@ -106,7 +106,7 @@ fn only_tracked(files: &Folder, entries: &[Entry]) -> Option<Broken> {
     struct Tracked {
         label: String,
     }
-    let tracking: Tracking = folder::parse_json(&files.read(folder::TRACKING).ok()?.bytes).ok()?;
+    let tracking: Tracking = json::from_file(&files.read(folder::TRACKING).ok()?.bytes).ok()?;
     let labels = tracking.points.into_iter().map(|point| point.label);
     let lone: Vec<_> = labels.filter(|it| entries.iter().all(|e| e.point.label != *it)).collect();
     let cause = format!("these points have no {}: {}", folder::RESULTS, lone.join(", "));
@@ -127,7 +127,7 @@ pub async fn export_folder(store: &Store, tracks: &[Track], dir: &Path) -> anyho
             };
             let remarked = meta.clone().unwrap_or_default().with_remarks_of(&point);
             if remarked != meta.unwrap_or_default() {
-                write(&home.join(folder::META), export::pretty(&remarked)).await?;
+                write(&home.join(folder::META), json::pretty(&remarked)).await?;
             }
         }
     }
@@ -160,7 +160,7 @@ async fn add_point(
         }
     };
     let meta = meta.describing(point, &track.key.machine, &track.key.series);
-    write(&home.join(folder::META), export::pretty(&meta)).await?;
+    write(&home.join(folder::META), json::pretty(&meta)).await?;
     write(&home.join(folder::RESULTS), results).await?;
     Ok(meta)
 }
@@ -169,7 +169,7 @@ async fn read_meta(home: &Path) -> anyhow::Result<Option<Meta>> {
     let path = home.join(folder::META);
     match tokio::fs::read(&path).await {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        bytes => Ok(Some(folder::parse_json(&bytes?).with_context(|| path.display().to_string())?)),
+        bytes => Ok(Some(json::from_file(&bytes?).with_context(|| path.display().to_string())?)),
     }
 }
 

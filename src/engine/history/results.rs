@@ -12,7 +12,7 @@ use super::export_folder;
 use crate::{
     bench::trend::Survey,
     engine::{Error, Result, error::Setbacks, task::Task},
-    files::Folder,
+    files::{Folder, write_all},
     git::WorkTree,
     model::{BenchRules, Branch, Digest},
     render::trend::site,
@@ -98,8 +98,5 @@ fn home(root: &Path, cell: &[Track]) -> PathBuf {
 
 fn write_site(from: &Path, rules: &BenchRules, repo_url: &str, to: &Path) -> anyhow::Result<()> {
     let survey = Survey::of(&Folder::open(from)?, rules);
-    std::fs::create_dir_all(to)?;
-    site(&survey, Some(repo_url))
-        .try_for_each(|(name, page)| std::fs::write(to.join(name), page))?;
-    Ok(())
+    Ok(write_all(to, site(&survey, Some(repo_url)))?)
 }

@@ -7,10 +7,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use process_wrap::std::CommandWrap;
 use tokio_util::sync::CancellationToken;
 
-use crate::git::command::complaint;
+use crate::{git::command::complaint, platform};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 const MAX_STDERR_BYTES: u64 = 64 << 10;
@@ -56,7 +55,7 @@ pub fn run(
     stdin.rewind()?;
     let (mut stderr, writer) = io::pipe()?;
     git.stdin(stdin).stdout(Stdio::null()).stderr(writer);
-    let mut child = with_descendants(git).spawn().map_err(Stop::Spawn)?;
+    let mut child = platform::spawn_group(git).map_err(Stop::Spawn)?;
 
     // The end of stderr tells at once that git is done, where polling would add a delay.
     let (sender, closed) = mpsc::channel();
@@ -82,13 +81,4 @@ pub fn run(
         status if stderr.is_empty() => Err(Stop::Failed(format!("git ended with {status}"))),
         _ => Err(Stop::Failed(complaint(&stderr))),
     }
-}
-
-fn with_descendants(git: Command) -> CommandWrap {
-    let mut wrapped = CommandWrap::from(git);
-    #[cfg(unix)]
-    wrapped.wrap(process_wrap::std::ProcessGroup::leader());
-    #[cfg(windows)]
-    wrapped.wrap(process_wrap::std::JobObject);
-    wrapped
 }

@@ -6,7 +6,7 @@ use super::Validator;
 use crate::{
     model::ROLLUP_NAME,
     policy::{
-        Check,
+        Check, as_variable,
         limits::{MAX_NAME_BYTES, MAX_TOTAL_CELLS},
         raw,
         yaml::Text,
@@ -14,12 +14,6 @@ use crate::{
 };
 
 const RESERVED_ENDINGS: [&str; 4] = [" [push]", " [schedule]", " [manual]", " [preview]"];
-
-pub fn as_variable(name: &str) -> String {
-    name.chars()
-        .map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' })
-        .collect()
-}
 
 fn is_word(name: &str, punctuation: &str) -> bool {
     name.len() <= MAX_NAME_BYTES

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Validator;
-use crate::policy::{Cell, Piece, Template, diagnostic::suggest, raw, yaml::Text};
+use crate::policy::{Cell, Piece, Template, as_variable, diagnostic::suggest, raw, yaml::Text};
 
 const FIXED: [(&str, Piece); 5] = [
     ("id", Piece::Id),
@@ -105,5 +105,5 @@ fn variable_for(name: &str) -> Option<String> {
         Some(("matrix", _) | ("head" | "base", "sha")) => name.into(),
         _ => (name == "pr").then(|| name.into())?,
     };
-    Some(super::names::as_variable(&variable))
+    Some(as_variable(&variable))
 }

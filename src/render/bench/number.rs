@@ -36,7 +36,6 @@ fn digits(value: f64) -> String {
     match value.abs() {
         0.0 => "0".into(),
         size if !(1e-3..1e6).contains(&size) => format!("{value:.3e}"),
-
         size => format!("{value:.*}", (3.0 - (size * 1.00005).log10().floor()).max(0.0) as usize),
     }
 }

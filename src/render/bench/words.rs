@@ -4,11 +4,8 @@ use super::number;
 use crate::{
     bench::{Comparison, FIRST_ROUNDS, Gap, GapKind, Row, Status},
     model::Verdict,
-    render::markdown::{clip, count, one_line, thousands},
+    render::markdown::{Quote, clip, count, one_line, thousands},
 };
-
-/// Sets a file's text off from ours.
-pub type Quote = fn(&str) -> String;
 
 pub const COLUMNS: [&str; 7] =
     ["Benchmark", "Status", "Base", "Head", "Change", "95% interval", "Rounds"];

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::{CheckView, Report, SUMMARY_BUDGET, status};
 use crate::{
     model::POLICY_PATH,
-    plan::{Basis, Button, CheckState, Conclusion, Hold, Rollup, Row, Rules, Status},
+    plan::{Basis, Button, CheckState, Conclusion, Hold, Rollup, Row, Status},
     render::{
         diagnostics, gate,
         markdown::{Budget, cell_code, clip, code, count, fenced, join, prose},
@@ -26,10 +26,26 @@ pub fn view(report: &Report<'_>, rollup: &Rollup) -> CheckView {
                 .into(),
             vec![Button::Rerun],
         ),
-        Basis::Rules => {
-            let (title, summary) = bad_rules(report, rollup.state);
-            (title, summary, Vec::new())
-        }
+        Basis::InvalidPolicy(errors) => (
+            "The policy is invalid".into(),
+            join(&[
+                format!("{} is invalid, so nothing can be judged.", policy_file(report)),
+                diagnostics::markdown(errors, SUMMARY_BUDGET - 1000),
+                "An admin can let the fix through with `/override proofgate REASON`.".into(),
+            ]),
+            Vec::new(),
+        ),
+        Basis::UnreadablePolicy { cause } => (
+            match rollup.state.is_completed() {
+                true => "Unknown: the policy could not be read".into(),
+                false => "Waiting to read the policy".into(),
+            },
+            join(&[
+                format!("{} could not be read. It is tried again.", policy_file(report)),
+                fenced(&clip(cause, 1000)),
+            ]),
+            Vec::new(),
+        ),
         Basis::Overridden(granted) => {
             let summary = join(&[status::override_note(granted), table(report)]);
             (format!("Overridden by {}", granted.by), summary, Vec::new())
@@ -43,29 +59,8 @@ pub fn view(report: &Report<'_>, rollup: &Rollup) -> CheckView {
     }
 }
 
-fn bad_rules(report: &Report<'_>, state: CheckState) -> (String, String) {
-    let file = format!("{} on {}", code(POLICY_PATH), code(report.case.revision.target.as_str()));
-    match &report.case.rules {
-        Rules::Invalid { errors, .. } => (
-            "The policy is invalid".into(),
-            join(&[
-                format!("{file} is invalid, so nothing can be judged."),
-                diagnostics::markdown(errors, SUMMARY_BUDGET - 1000),
-                "An admin can let the fix through with `/override proofgate REASON`.".into(),
-            ]),
-        ),
-        Rules::Unreadable { cause, .. } => (
-            match state {
-                CheckState::Completed(_) => "Unknown: the policy could not be read".into(),
-                CheckState::Queued | CheckState::Running => "Waiting to read the policy".into(),
-            },
-            join(&[
-                format!("{file} could not be read. It is tried again."),
-                fenced(&clip(cause, 1000)),
-            ]),
-        ),
-        Rules::Absent | Rules::Valid { .. } => unreachable!("the plan blames only bad rules"),
-    }
+fn policy_file(report: &Report<'_>) -> String {
+    format!("{} on {}", code(POLICY_PATH), code(report.case.revision.target.as_str()))
 }
 
 fn of_rows(report: &Report<'_>) -> (String, String, Vec<Button>) {

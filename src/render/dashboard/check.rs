@@ -3,9 +3,8 @@
 use super::words;
 use crate::{
     model::Branch,
-    plan::{CheckState, Conclusion, Overview, TestHistory, TestState, test_histories},
+    plan::{CheckState, Conclusion, Overview, TestHistory, TestState},
     render::{
-        bench::{percent, value},
         check::{CheckView, Links},
         markdown::{cell_code, clip, code, count, join, thousands},
         trend,
@@ -20,8 +19,7 @@ const MAX_NAME_BYTES: usize = 120;
 const MOVERS: usize = 8;
 
 pub fn check(overview: &Overview, branch: &Branch, links: &Links) -> CheckView {
-    let mut tests = test_histories(&overview.suites);
-    tests.retain(|test| test.state != TestState::NoLongerFailing);
+    let tests = overview.failing_and_flaky();
     let lead = format!(
         "An overview of {}. It never blocks.",
         code(&clip(branch.as_str(), MAX_NAME_BYTES))
@@ -89,8 +87,8 @@ fn movers(overview: &Overview) -> String {
             name(&series.name),
             name(&track.name),
             name(&trend::sparkline(&series.recent)),
-            series.change.map(percent).unwrap_or_default(),
-            name(&value(series.latest, &series.unit)),
+            trend::movement(series),
+            name(&trend::latest(series)),
         ]
     });
     table(

@@ -10,7 +10,7 @@ use crate::{
     render::{
         Context,
         bench::{number, words},
-        markdown::{code, fenced, join, one_line},
+        markdown::{code, join, one_line},
         outcome::trouble,
         tests::{
             groups::{self, Item, Kind},
@@ -41,8 +41,7 @@ pub fn prose(outcome: &Outcome, context: &Context) -> String {
         Finding::Nothing | Finding::Success => {}
     }
     blocks.extend(outcome.trouble.iter().map(|found| trouble::markdown(found, LOG_BUDGET)));
-    let repeat = context.repeat.as_ref().filter(|_| !outcome.verdict.is_green());
-    blocks.extend(repeat.map(|command| format!("To repeat it locally:\n\n{}", fenced(command))));
+    blocks.extend(context.repeat_block(outcome.verdict));
     join(&blocks)
 }
 

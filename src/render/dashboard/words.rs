@@ -90,11 +90,9 @@ pub fn series_badge(series: &SeriesTrend, pending: Option<&Change>) -> Badge<'st
 
 /// Of how far it has lately moved. A move within its noise is plain.
 pub fn movement_tone(series: &SeriesTrend) -> Tone {
-    let change =
-        series.change.filter(|it| series.detectable.is_some_and(|least| it.abs() >= least));
-    match change.zip(series.direction).map(|(change, direction)| change * direction.sign()) {
-        Some(worse) if worse > 0.0 => Tone::Bad,
-        Some(_) => Tone::Good,
+    match series.has_worsened() {
+        Some(true) => Tone::Bad,
+        Some(false) => Tone::Good,
         None => Tone::Plain,
     }
 }

@@ -1,19 +1,17 @@
 //! The report on checks that were done on this machine.
 
-use anstyle::{AnsiColor, Style};
-
 use crate::{
     gate::Decision,
-    judge::{Fate, Finding, LocalJob, LocalRun},
-    model::{CheckId, Verdict},
+    judge::{Fate, Finding, LocalRun},
+    model::CheckId,
+    policy::{cell_values, with_cell},
     render::{
         Context, gate,
         markdown::{count, one_line},
+        terminal::{BOLD, DIM, style_of},
     },
 };
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
 const RULE_WIDTH: usize = 72;
 
 /// Each job that has something to tell, and then a line for every check: the end is what stays on
@@ -29,7 +27,8 @@ pub fn terminal(run: &LocalRun, decision: &Decision, context: &Context) -> Strin
             continue;
         };
         for job in jobs {
-            let (name, outcome) = (job_name(id, job), &job.outcome);
+            let (name, outcome) = (with_cell(id.as_str(), &cell_values(&job.cell)), &job.outcome);
+            let name = one_line(&name);
             if outcome.finding != Finding::Success {
                 text += &format!("{}\n{}\n", rule(&name), super::terminal(outcome, context));
             }
@@ -39,10 +38,10 @@ pub fn terminal(run: &LocalRun, decision: &Decision, context: &Context) -> Strin
     text += &format!("{}\n", rule("Checks"));
     let width = rows.iter().map(|(_, name, _)| name.chars().count()).max().unwrap_or(0);
     for (verdict, name, reason) in rows {
-        let (style, word) = (style(verdict), verdict.as_str());
+        let (style, word) = (style_of(verdict), verdict.as_str());
         text += &format!("{style}{word:7}{style:#}  {name:width$}  {reason}\n");
     }
-    let (style, word) = (style(run.verdict()), run.verdict().as_str());
+    let (style, word) = (style_of(run.verdict()), run.verdict().as_str());
     text + &format!(
         "\n{BOLD}Verdict:{BOLD:#} {style}{word}{style:#} {DIM}({}){DIM:#}\n",
         compared(decision)
@@ -71,25 +70,7 @@ fn compared(decision: &Decision) -> String {
     format!("{} against {}{}", decision.head.short(), base.short(), files.unwrap_or_default())
 }
 
-fn job_name(id: &CheckId, job: &LocalJob) -> String {
-    let values: Vec<&str> = job.cell.values().map(String::as_str).collect();
-    one_line(&if values.is_empty() {
-        id.to_string()
-    } else {
-        format!("{id} ({})", values.join(", "))
-    })
-}
-
 fn rule(title: &str) -> String {
     let rest = "─".repeat(RULE_WIDTH.saturating_sub(title.chars().count() + 4));
     format!("{DIM}──{DIM:#} {BOLD}{title}{BOLD:#} {DIM}{rest}{DIM:#}")
-}
-
-fn style(verdict: Verdict) -> Style {
-    match verdict {
-        Verdict::Skipped => DIM,
-        Verdict::Pass => AnsiColor::Green.on_default().bold(),
-        Verdict::Unknown => AnsiColor::Yellow.on_default().bold(),
-        Verdict::Fail => AnsiColor::Red.on_default().bold(),
-    }
 }

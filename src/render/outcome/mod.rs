@@ -7,7 +7,7 @@ pub(super) mod trouble;
 
 use super::{
     Annotation, Context, bench,
-    markdown::{Budget, clip, clip_start, details, fenced, one_line},
+    markdown::{Budget, clip, clip_start, details, fenced, one_line, without_escapes},
     tests,
 };
 use crate::judge::{Cause, Finding, Outcome, Trouble};
@@ -102,12 +102,8 @@ fn finding_headline(finding: &Finding, context: &Context) -> Option<String> {
 
 /// Worth offering only where one of the check's own scripts went wrong.
 fn repeat(outcome: &Outcome, context: &Context) -> String {
-    match (&context.repeat, outcome.trouble.as_ref().map(|trouble| &trouble.cause)) {
-        (Some(command), Some(Cause::Ended(_))) => {
-            format!("To repeat it locally:\n\n{}", fenced(command))
-        }
-        _ => String::new(),
-    }
+    let is_script = outcome.trouble.as_ref().is_some_and(|it| matches!(it.cause, Cause::Ended(_)));
+    context.repeat_block(outcome.verdict).filter(|_| is_script).unwrap_or_default()
 }
 
 /// The longest form of a block that fits, given a way to write it with a limit on its quotation.
@@ -124,6 +120,5 @@ fn fenced_end(log: &str, budget: usize) -> String {
 
 /// Other people's lines for a terminal: set off, and with nothing that moves its cursor.
 fn quoted(text: &str) -> String {
-    let plain = strip_ansi_escapes::strip_str(text.replace('\t', "    "));
-    plain.lines().map(|line| format!("  │ {}\n", one_line(line))).collect()
+    without_escapes(text).lines().map(|line| format!("  │ {}\n", one_line(line))).collect()
 }

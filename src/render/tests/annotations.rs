@@ -4,14 +4,10 @@ use super::groups::Item;
 use crate::{
     render::{
         Annotation, Level,
-        markdown::{clip, one_line},
+        markdown::{TITLE_LIMIT, clip, one_line},
     },
     testdiff::{Entry, Status, TestDiff},
 };
-
-/// As many as GitHub takes in one request.
-const MAX_ANNOTATIONS: usize = 50;
-const MAX_TITLE_BYTES: usize = 255;
 
 /// For the new and the unclassified failures whose file is known.
 pub fn annotations(diff: &TestDiff) -> Vec<Annotation> {
@@ -19,7 +15,7 @@ pub fn annotations(diff: &TestDiff) -> Vec<Annotation> {
     let level = if diff.doubt.is_some() { Level::Warning } else { Level::Failure };
     new.filter_map(|it| annotation(&it.test, Some(it.status), Level::Failure))
         .chain(diff.unclassified.iter().filter_map(|test| annotation(test, None, level)))
-        .take(MAX_ANNOTATIONS)
+        .take(Annotation::MAX_COUNT)
         .collect()
 }
 
@@ -31,7 +27,7 @@ fn annotation(test: &Entry, status: Option<Status>, level: Level) -> Option<Anno
         line: failing_line(&output).unwrap_or(1),
         path,
         level,
-        title: clip(&one_line(&test.name), MAX_TITLE_BYTES),
+        title: clip(&one_line(&test.name), TITLE_LIMIT),
         message: format!("{remark}\n\n{output}").trim_end().into(),
     })
 }

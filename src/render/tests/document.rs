@@ -29,8 +29,7 @@ pub fn markdown(diff: &TestDiff, context: &Context, budget: usize) -> String {
     if let Some(doubt) = &diff.doubt {
         page.push_keeping(&format!("{}\n\n", reasons::in_full(doubt, diff, code)), LAST_WORD_BYTES);
     }
-    let repeat = (context.repeat.as_ref().filter(|_| !diff.verdict().is_green()))
-        .map(|command| format!("To repeat this locally:\n\n{}\n", fenced(command)));
+    let repeat = context.repeat_block(diff.verdict()).map(|block| block + "\n");
     let mut closing: Vec<_> = reasons::notes(diff, code);
     closing.push(reasons::totals(diff));
     let closing_bytes: usize = closing.iter().chain(&repeat).map(|it| it.len() + 2).sum();

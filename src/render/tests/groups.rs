@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::{
     model::TestConcern,
-    render::markdown::{clip, count, thousands},
+    render::markdown::{clip, count, thousands, without_escapes},
     testdiff::{Code, Entry, Status, TestDiff},
 };
 
@@ -146,7 +146,7 @@ impl<'a> Item<'a> {
 
     /// Without colours or other control characters.
     pub fn plain_output(&self) -> String {
-        strip_ansi_escapes::strip_str(self.output().unwrap_or("").replace('\t', "    "))
+        without_escapes(self.output().unwrap_or(""))
     }
 
     /// Such as `TIMEOUT, was PASS`. It holds no text from outside.

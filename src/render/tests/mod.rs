@@ -13,7 +13,7 @@ pub use terminal::terminal;
 use self::groups::{Group, Kind};
 use super::{
     Context,
-    markdown::{clip, count, one_line, thousands},
+    markdown::{Quote, clip, count, one_line, thousands},
 };
 use crate::{model::Verdict, testdiff::TestDiff};
 
@@ -63,9 +63,6 @@ pub fn headline(diff: &TestDiff, context: &Context) -> String {
     }
     parts.join(", ")
 }
-
-/// How a name from outside is written so that it stays text.
-type Quote = fn(&str) -> String;
 
 fn base_name(context: &Context, quote: Quote) -> String {
     let branch = context.target.as_ref().map(|it| quote(&clip(it.as_str(), MAX_BRANCH_BYTES)));

@@ -1,9 +1,8 @@
 //! Why there is no verdict, and what the reports could not tell.
 
-use super::Quote;
 use crate::{
     model::{Side, TestConcern},
-    render::markdown::{clip, clip_start, count, thousands},
+    render::markdown::{Quote, clip, clip_start, count, thousands},
     testdiff::{BlindSpot, Doubt, Gap, Summary, TestDiff, Tool},
 };
 

@@ -1,17 +1,15 @@
 //! The report for a terminal.
 
-use anstyle::{AnsiColor, Style};
-
 use super::{
     base_name,
     groups::{self, Group, Item},
     headline, reasons,
 };
 use crate::{
-    model::Verdict,
     render::{
         Context,
         markdown::{one_line, thousands},
+        terminal::{BOLD, DIM, style_of},
     },
     testdiff::{TestDiff, excerpt},
 };
@@ -21,17 +19,9 @@ const MAX_OTHER_NAMES: usize = 20;
 const MAX_OUTPUTS: usize = 10;
 const OUTPUT_BYTES: usize = 800;
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
-
 /// With the headline.
 pub fn terminal(diff: &TestDiff, context: &Context) -> String {
-    let colour = match diff.verdict() {
-        Verdict::Pass | Verdict::Skipped => AnsiColor::Green,
-        Verdict::Unknown => AnsiColor::Yellow,
-        Verdict::Fail => AnsiColor::Red,
-    };
-    let style = colour.on_default().bold();
+    let style = style_of(diff.verdict());
     let mut blocks = vec![format!("{style}{}{style:#}", headline(diff, context))];
     blocks.extend(diff.doubt.iter().map(|doubt| reasons::in_full(doubt, diff, one_line)));
     let base = base_name(context, one_line);

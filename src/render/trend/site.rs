@@ -10,10 +10,7 @@ use crate::{
         trend::{Change, SeriesTrend, Status, Survey, Surveyed},
     },
     model::Digest,
-    render::{
-        bench::{self, percent, value},
-        chart,
-    },
+    render::{bench, chart},
 };
 
 const STYLE: &str = include_str!("templates/site.css");
@@ -126,19 +123,10 @@ fn anchor(series: &str) -> String {
     format!("s{}", &Digest::of(&series).as_str()[..10])
 }
 
-fn latest(series: &SeriesTrend) -> String {
-    value(series.latest, &series.unit)
-}
-
-fn movement(series: &SeriesTrend) -> String {
-    series.change.map_or("–".into(), percent)
-}
-
 fn movement_tone(series: &SeriesTrend) -> &'static str {
-    let is_clear = |change: &f64| series.detectable.is_some_and(|least| change.abs() >= least);
-    match series.change.filter(is_clear).zip(series.direction) {
-        Some((change, direction)) if change * direction.sign() > 0.0 => "fail",
-        Some(_) => "pass",
+    match series.has_worsened() {
+        Some(true) => "fail",
+        Some(false) => "pass",
         None => "muted",
     }
 }

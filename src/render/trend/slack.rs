@@ -1,5 +1,6 @@
 //! The message for Slack on one benchmark job.
 
+use quick_xml::escape::partial_escape as escape;
 use serde_json::json;
 
 use super::words;
@@ -66,13 +67,9 @@ pub fn message(notice: &Notice<'_>) -> String {
 
 /// Slack has no escape for a backtick.
 fn code(text: &str) -> String {
-    format!("`{}`", escape(&clip(&one_line(text), 200)).replace('`', "'"))
+    format!("`{}`", escape(clip(&one_line(text), 200)).replace('`', "'"))
 }
 
 fn link(url: &str, label: &str) -> String {
     format!("<{}|{}>", escape(url), escape(label))
-}
-
-fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

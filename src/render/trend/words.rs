@@ -1,7 +1,12 @@
 //! The phrases that every report on a trend shares.
 
 use crate::{
-    bench::trend::{Assessment, Change, Coverage, MIN_POINTS, Mark, Status, Survey, Trend},
+    bench::{
+        history::folder::Broken,
+        trend::{
+            Assessment, Change, Coverage, MIN_POINTS, Mark, SeriesTrend, Status, Survey, Trend,
+        },
+    },
     model::Machine,
     render::{
         bench::{self, percent, value},
@@ -24,6 +29,15 @@ pub fn status(change: &Change) -> &'static str {
 /// `+11.2%`
 pub fn size(change: &Change) -> String {
     change.change.map_or("from 0".into(), percent)
+}
+
+pub fn latest(series: &SeriesTrend) -> String {
+    value(series.latest, &series.unit)
+}
+
+/// How far a series has lately moved.
+pub fn movement(series: &SeriesTrend) -> String {
+    series.change.map_or("–".into(), percent)
 }
 
 /// `106.4 ms → 118.0 ms`
@@ -145,6 +159,10 @@ pub fn survey_headline(survey: &Survey) -> String {
         Some(newest) => format!("The newest point, {}, cannot be read", newest.path),
         None => headline(&survey.assessment),
     }
+}
+
+pub fn left_out(Broken { path, cause }: &Broken) -> String {
+    format!("Left out {path}: {cause}")
 }
 
 /// `Linux-x86_64, series 446562493bed`

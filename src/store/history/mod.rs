@@ -8,7 +8,6 @@ mod write;
 
 use jiff::Timestamp;
 pub use notices::*;
-pub use releases::*;
 pub use write::*;
 
 use super::{Result, Store, from_json, timestamp, to_json};

@@ -8,6 +8,7 @@ use crate::{
     },
     model::{BenchRules, PointId, RepoId, TrackId},
     plan::{Subject, Topic},
+    policy::with_cell,
     store::{Result, Tx, from_json, millis, to_json},
 };
 
@@ -112,7 +113,7 @@ impl Tx {
 
     async fn save_track(&mut self, new: &NewPoint<'_>, headings: &[Heading]) -> Result<()> {
         let TrackKey { repo, check, cell, machine, series } = new.key;
-        let unnamed = if cell.is_empty() { check.to_string() } else { format!("{check} ({cell})") };
+        let unnamed = with_cell(check.as_str(), cell);
         let folder_rules = crate::bench::trend::folder_rules();
         let (name, rules) = new.check.unwrap_or((&unnamed, &folder_rules));
         sqlx::query(

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     model::{Branch, RepoName},
-    plan::{Overview, RunnerQueue, SAVINGS_DAYS, Savings, TestHistory, TestState, test_histories},
+    plan::{Overview, RunnerQueue, SAVINGS_DAYS, Savings, TestHistory, TestState},
     render::{
         dashboard::{self, Tone},
         markdown::{count, thousands},
@@ -53,8 +53,6 @@ pub async fn show(at: Place) -> Result {
     let default_branch = at.repo.default_branch.as_ref();
     let overview = at.store().overview(at.repo.id, default_branch).await?;
     let recent = at.store().recent_jobs(at.repo.id, SHOWN as u32).await?;
-    let mut tests = test_histories(&overview.suites);
-    tests.retain(|test| test.state != TestState::NoLongerFailing);
     let (regressions, movers) = (overview.open_regressions(), overview.top_movers(SHOWN));
     let page = Page {
         at: &at,
@@ -68,7 +66,7 @@ pub async fn show(at: Place) -> Result {
         top_movers: (movers.into_iter())
             .flat_map(|(track, series)| series_rows(&at, track, |name| name == series.name))
             .collect(),
-        tests,
+        tests: overview.failing_and_flaky(),
         runners: &overview.queues,
         jobs: overview.savings,
         recent_jobs: recent.iter().flat_map(|entry| JobRow::all(&at, entry)).collect(),

@@ -8,6 +8,7 @@ use crate::{
     model::{Account, Digest},
     settings::Settings,
     store::{self, Store},
+    web::secret::is_secret,
 };
 
 pub const SESSION: OwnCookie =
@@ -35,13 +36,8 @@ impl Session {
     }
 
     pub fn made(&self, csrf_token: &str) -> bool {
-        // Digests are compared, so that the time taken says nothing about the token.
-        Digest::of(&csrf_token) == Digest::of(&self.csrf_token)
+        is_secret(csrf_token, self.csrf_token.as_str())
     }
-}
-
-pub fn random_token() -> String {
-    hex::encode(rand::random::<[u8; 32]>())
 }
 
 pub struct OwnCookie {

@@ -5,10 +5,14 @@ use axum_extra::extract::CookieJar;
 
 use super::{
     problem::{Problem, Result},
-    session::{SESSION, SIGN_IN, Session, random_token},
+    session::{SESSION, SIGN_IN, Session},
     visit::{Fields, Visit},
 };
-use crate::{engine::Engine, github::WebFlow, model::Digest};
+use crate::{
+    engine::Engine,
+    github::WebFlow,
+    web::secret::{is_secret, random_token},
+};
 
 /// The way back must fit into a cookie.
 const MAX_RETURN_BYTES: usize = 1200;
@@ -26,7 +30,7 @@ pub async fn callback(visit: Visit, jar: CookieJar) -> Result<(CookieJar, Redire
     let attempt = SIGN_IN.read(settings, &jar).unwrap_or_default();
     let (secret, next) = attempt.split_at(attempt.find('/').unwrap_or(0));
     let flow = flow(engine, secret)?;
-    if secret.is_empty() || Digest::of(&visit.param("state")) != Digest::of(&flow.state()) {
+    if secret.is_empty() || !is_secret(visit.param("state"), &flow.state()) {
         return Err(failed("It was not begun in this browser, or it took over ten minutes."));
     }
     if visit.param("code").is_empty() {

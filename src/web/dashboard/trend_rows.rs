@@ -13,7 +13,6 @@ use crate::{
     model::TrackId,
     plan::NamedTrend,
     render::{
-        bench::{percent, value},
         chart,
         dashboard::{self, Badge},
         trend,
@@ -64,11 +63,11 @@ impl<'a> SeriesRow<'a> {
     }
 
     pub fn latest(&self) -> String {
-        value(self.series.latest, &self.series.unit)
+        trend::latest(self.series)
     }
 
     pub fn movement(&self) -> String {
-        self.series.change.map_or("–".into(), percent)
+        trend::movement(self.series)
     }
 
     pub fn movement_tone(&self) -> &'static str {

@@ -20,7 +20,10 @@ use axum::{
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::page;
+use super::{
+    page,
+    secret::{is_secret, random_token},
+};
 use crate::{
     engine::Engine,
     github::{CreatedApp, Transport},
@@ -56,7 +59,7 @@ impl Setup {
         transport: Transport,
         done: CancellationToken,
     ) -> Arc<Self> {
-        let (token, flows) = (random_secret(), Mutex::default());
+        let (token, flows) = (random_token(), Mutex::default());
         Arc::new(Self { source, settings, token, transport, flows, done })
     }
 
@@ -80,8 +83,7 @@ impl Setup {
 
     /// The refusal for anyone but the link's holder.
     fn refusal(&self, token: &str) -> Option<Response> {
-        // Digests are compared, so that the time taken says nothing about the token.
-        if Digest::of(&token) != Digest::of(&self.token) {
+        if !is_secret(token, &self.token) {
             return Some(self.say(StatusCode::FORBIDDEN, pages::WRONG_LINK));
         }
         self.done.is_cancelled().then(|| self.say(StatusCode::GONE, pages::LOCKED))
@@ -104,8 +106,4 @@ pub(super) fn locked() -> Router<Arc<Engine>> {
         .route("/setup", get(locked).post(locked))
         .route("/setup/created", get(locked))
         .route("/setup/installed", get(installed))
-}
-
-fn random_secret() -> String {
-    hex::encode(rand::random::<[u8; 20]>())
 }

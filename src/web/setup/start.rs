@@ -13,13 +13,13 @@ use url::Url;
 use super::{
     Flow, Setup,
     choice::{Answers, Choice, asks_for_github},
-    pages, random_secret,
+    pages,
 };
 use crate::{
     github::{NEEDED_GRANTS, manifest},
     model::Digest,
     render::audit::{access, purpose},
-    web::page,
+    web::{page, secret::random_token},
 };
 
 /// Enough for a few tabs and second thoughts. The oldest is forgotten first.
@@ -52,7 +52,7 @@ pub async fn confirm(
         Ok(choice) => choice,
         Err(mistake) => return form(&setup, &answers, Some(mistake)),
     };
-    let state = random_secret();
+    let state = random_token();
     let mut flows = setup.flows.lock().await;
     flows.truncate(MAX_FLOWS - 1);
     let settings = choice.settings.clone();

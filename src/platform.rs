@@ -1,7 +1,9 @@
 //! All that differs between Unix and Windows.
 
 use std::{
+    fs::{DirBuilder, File},
     io,
+    path::{Path, PathBuf},
     process::{Command, ExitStatus},
     sync::{
         Arc,
@@ -45,6 +47,20 @@ impl Drop for Interrupt {
     fn drop(&mut self) {
         self.dropped.store(true, Ordering::SeqCst);
     }
+}
+
+/// Listens at once, and ends when the system or Ctrl-C asks a server to stop.
+pub fn stop_request() -> io::Result<impl Future<Output = ()>> {
+    #[cfg(unix)]
+    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    #[cfg(windows)]
+    let mut terminate = tokio::signal::windows::ctrl_shutdown()?;
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = tokio::signal::ctrl_c() => {}
+        }
+    })
 }
 
 /// On Linux, keeps other processes of this user from reading our token out of `/proc`.
@@ -95,4 +111,22 @@ pub fn powershell() -> &'static str {
 fn is_on_path(program: &str) -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();
     std::env::split_paths(&path).any(|folder| folder.join(program).is_file())
+}
+
+/// With its parents. On Unix, only the owner can enter what is made.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut folder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+    folder.recursive(true).create(path)
+}
+
+/// Makes a rename within the folder durable. Windows cannot open a folder to flush it.
+pub fn sync_folder(path: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
+}
+
+/// Absolute and without `..`. Windows's canonical paths start with `\\?\`, which git cannot take.
+pub fn resolve_path(path: &Path) -> io::Result<PathBuf> {
+    if cfg!(windows) { std::path::absolute(path) } else { path.canonicalize() }
 }

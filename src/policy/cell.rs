@@ -1,0 +1,16 @@
+//! A cell of a matrix, and how it is named.
+
+use indexmap::IndexMap;
+
+/// One combination of a matrix, in the policy's order. A check without a matrix has one, empty.
+pub type Cell = IndexMap<String, String>;
+
+/// `h100, rhel-9.5`
+pub fn cell_values(cell: &Cell) -> String {
+    cell.values().map(String::as_str).collect::<Vec<_>>().join(", ")
+}
+
+/// `NAME (h100, rhel-9.5)`, or the name alone without values.
+pub fn with_cell(name: &str, values: &str) -> String {
+    if values.is_empty() { name.into() } else { format!("{name} ({values})") }
+}
