@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{
     auth::Caller,
-    exchange::{Call, Handled, Reply, found, merged, number, ok, refuse, sha256},
+    exchange::{Call, Handled, Reply, found, number, ok, refuse, sha256},
     world::{Scope, World, user_json},
 };
 
@@ -78,12 +78,10 @@ fn route_app(world: &mut World, call: &Call, path: &[&str]) -> Handled {
         ("GET", ["installations"]) => {
             call.page(site.installations.values().map(|installed| installed.json()))
         }
-        ("GET", ["installations", id]) => ok(found(site.installations.get(&number(id)?))?.json()),
         ("POST", ["installations", id, "access_tokens"]) => site.grant_token(number(id)?),
         ("GET", ["hook", "config"]) => ok(site.webhooks.config()),
         ("GET", ["hook", "deliveries"]) => site.webhooks.list(call),
         ("GET", ["hook", "deliveries", id]) => site.webhooks.get(number(id)?),
-        ("POST", ["hook", "deliveries", id, "attempts"]) => site.webhooks.redeliver(number(id)?),
         _ => found(None),
     }
 }
@@ -93,7 +91,6 @@ fn enter(scope: &mut Scope, call: &Call, caller: &Caller, path: &[&str]) -> Hand
     let reads = call.method == "GET";
     let installed = scope.repo.installation.and_then(|id| scope.site.installations.get(&id));
     match caller {
-        Caller::App if reads && path == ["installation"] => return ok(found(installed)?.json()),
         Caller::App => return refuse(401, "Bad credentials"),
         Caller::Installation(id) => {
             let installed = found(installed.filter(|installed| installed.id == *id))?;
@@ -103,14 +100,6 @@ fn enter(scope: &mut Scope, call: &Call, caller: &Caller, path: &[&str]) -> Hand
                 return refuse(403, "Resource not accessible by integration");
             }
         }
-        Caller::User(login) if !scope.repo.is_visible_to(login) => return found(None),
-        Caller::User(login) if reads && path.is_empty() => {
-            let level = scope.repo.permission(login);
-            let push = matches!(level, "admin" | "write");
-            let rights = json!({ "admin": level == "admin", "push": push, "pull": true });
-            return ok(merged(scope.repo_json(), json!({ "permissions": rights })));
-        }
-        Caller::User(_) if reads => {}
         Caller::User(_) | Caller::Runner(_) => {
             return refuse(403, "Resource not accessible by integration");
         }
@@ -121,7 +110,7 @@ fn enter(scope: &mut Scope, call: &Call, caller: &Caller, path: &[&str]) -> Hand
 pub fn permission_for(path: &[&str]) -> &'static str {
     match path {
         ["check-runs", ..] | ["commits", .., "check-runs"] => "checks",
-        ["git" | "commits" | "contents", ..] => "contents",
+        ["git" | "commits" | "compare" | "contents", ..] => "contents",
         ["pulls" | "issues", ..] => "pull_requests",
         ["actions", ..] => "actions",
         ["branches", .., "protection", _] => "administration",
@@ -145,8 +134,8 @@ fn route_repo(scope: &mut Scope, call: &Call, path: &[&str]) -> Handled {
         ("GET", ["git", "matching-refs", start @ ..]) => scope.matching_refs(&start.join("/")),
         ("GET", ["git", "commits", sha]) => scope.get_git_commit(sha),
         ("GET", ["commits", name @ .., "check-runs"]) => scope.list_checks(&name.join("/"), call),
-        ("GET", ["commits", name @ .., "pulls"]) => scope.list_pulls_of(&name.join("/"), call),
         ("GET", ["commits", name @ ..]) => scope.get_commit(&name.join("/")),
+        ("GET", ["compare", range]) => scope.compare(range),
         ("GET", ["contents", file @ ..]) => scope.get_contents(&file.join("/"), call),
 
         ("GET", ["pulls"]) => scope.list_pulls(call),
@@ -155,9 +144,7 @@ fn route_repo(scope: &mut Scope, call: &Call, path: &[&str]) -> Handled {
         ("POST", ["check-runs"]) => scope.create_check(call),
         ("GET", ["check-runs", id]) => scope.get_check(number(id)?),
         ("PATCH", ["check-runs", id]) => scope.update_check(number(id)?, call),
-        ("GET", ["check-runs", id, "annotations"]) => scope.list_annotations(number(id)?, call),
 
-        ("GET", ["issues", "comments", id]) => scope.get_comment(number(id)?),
         ("PATCH", ["issues", "comments", id]) => scope.update_comment(number(id)?, call),
         ("GET", ["issues", pr, "comments"]) => scope.list_comments(number(pr)?, call),
         ("POST", ["issues", pr, "comments"]) => scope.create_comment(number(pr)?, call),
@@ -172,15 +159,14 @@ fn route_actions(scope: &mut Scope, call: &Call, path: &[&str]) -> Handled {
         ("GET", ["workflows", file]) => scope.get_workflow(file),
         ("POST", ["workflows", file, "dispatches"]) => scope.dispatch(file, call),
         ("GET", ["workflows", file, "runs"]) => {
-            let file = scope.workflow_file(file)?;
-            scope.list_runs(Some(&file), call)
+            scope.register_workflow(file)?;
+            scope.list_runs(Some(file), call)
         }
         ("GET", ["runs"]) => scope.list_runs(None, call),
         ("GET", ["runs", id]) => scope.get_run(number(id)?, None),
         ("GET", ["runs", id, "attempts", n]) => scope.get_run(number(id)?, Some(number(n)?)),
-        ("GET", ["runs", id, "jobs"]) => scope.list_jobs(number(id)?, None, call),
         ("GET", ["runs", id, "attempts", n, "jobs"]) => {
-            scope.list_jobs(number(id)?, Some(number(n)?), call)
+            scope.list_jobs(number(id)?, number(n)?, call)
         }
         ("POST", ["runs", id, "cancel"]) => scope.cancel_run(number(id)?, false),
         ("POST", ["runs", id, "force-cancel"]) => scope.cancel_run(number(id)?, true),

@@ -66,8 +66,7 @@ impl Artifact {
 impl Scope<'_> {
     pub fn list_artifacts(&self, run: u64, call: &Call) -> Handled {
         found(self.repo.runs.get(&run))?;
-        let artifacts = (self.repo.artifacts.iter().rev())
-            .filter(|(_, stored)| stored.run == run && call.admits("name", &stored.name));
+        let artifacts = (self.repo.artifacts.iter().rev()).filter(|(_, stored)| stored.run == run);
         let listed = artifacts.map(|(id, stored)| {
             json!({
                 "id": id,
@@ -110,16 +109,12 @@ pub fn serve_blob(world: &mut World, call: &Call) -> Handled {
 }
 
 impl Run {
-    pub fn upload(&self, artifact: Artifact) {
-        self.upload_raw(&artifact.name, artifact.zip());
-    }
-
-    /// Stores bytes that need not be a zip, as `archive: false` does.
-    pub fn upload_raw(&self, name: &str, bytes: Vec<u8>) {
+    pub(super) fn upload(&self, artifact: Artifact) {
+        let bytes = artifact.zip();
         self.repo.with(|scope| {
             let stored = Stored {
                 run: self.id,
-                name: name.to_owned(),
+                name: artifact.name,
                 digest: format!("sha256:{}", sha256(&bytes)),
                 bytes,
                 created_at: scope.site.now(),

@@ -1,6 +1,6 @@
 //! Check runs. They hang on a commit, and of several with one name the newest counts.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -9,16 +9,13 @@ use serde_json::{Value, json};
 use super::{
     APP_ID, BOT, Pr, Repo, check_limits,
     exchange::{Call, Handled, Reply, found, merged, ok, require},
-    repos::Repository,
     world::Scope,
 };
-
-const MAX_RUNS_OF_ONE_NAME: usize = 1000;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct CheckRun {
     pub id: u64,
-    pub app_id: u64,
+
     pub name: String,
     pub head_sha: String,
     pub status: String,
@@ -32,8 +29,7 @@ pub struct CheckRun {
     pub buttons: Vec<Button>,
     pub started_at: Timestamp,
     pub completed_at: Option<Timestamp>,
-    /// When it was last written.
-    pub updated_at: Timestamp,
+
     listed_from: Timestamp,
 }
 
@@ -75,7 +71,7 @@ impl CheckRun {
         }
         let time = |field: &str| body[field].as_str().map(|time| time.parse().unwrap());
         self.started_at = time("started_at").unwrap_or(self.started_at);
-        self.updated_at = now;
+
         if let Some(conclusion) = body["conclusion"].as_str() {
             self.status = "completed".to_owned();
             self.conclusion = Some(conclusion.to_owned());
@@ -84,18 +80,6 @@ impl CheckRun {
             self.status = status.to_owned();
         }
     }
-}
-
-impl Repository {
-    /// Newest first.
-    fn checks_on(&self, sha: &str) -> impl Iterator<Item = &CheckRun> {
-        self.checks.values().rev().filter(move |check| check.head_sha == sha)
-    }
-}
-
-fn latest<'a>(checks: impl Iterator<Item = &'a CheckRun>) -> impl Iterator<Item = &'a CheckRun> {
-    let mut seen = BTreeSet::new();
-    checks.filter(move |check| seen.insert((check.app_id, check.name.clone())))
 }
 
 impl Scope<'_> {
@@ -124,7 +108,7 @@ impl Scope<'_> {
     fn check_json(&self, check: &CheckRun) -> Value {
         let suite = self.suite_json(&check.head_sha);
         let or_null = |text: &str| (!text.is_empty()).then(|| text.to_owned());
-        let other_app = json!({ "id": check.app_id, "slug": "other", "name": "Other" });
+
         json!({
             "id": check.id,
             "name": check.name,
@@ -143,27 +127,25 @@ impl Scope<'_> {
                 "text": or_null(&check.text),
                 "annotations_count": check.annotations.len(),
             },
-            "app": if check.app_id == APP_ID { &suite["app"] } else { &other_app },
+            "app": suite["app"],
             "pull_requests": suite["pull_requests"],
             "check_suite": suite,
         })
     }
 
     pub fn create_check(&mut self, call: &Call) -> Handled {
-        let (name, sha) = (call.text("name")?, call.text("head_sha")?);
+        call.text("name")?;
+        let sha = call.text("head_sha")?;
         require(self.commit_named(sha)? == sha, format!("No commit found for SHA: {sha}"))?;
         check_limits::validate(&call.body)?;
-        let id = self.add_check(APP_ID, sha);
+        let id = self.add_check(sha);
         self.write_check(id, &call.body, true);
-        let surplus = (self.repo.checks_on(sha).filter(|check| check.name == name))
-            .nth(MAX_RUNS_OF_ONE_NAME)
-            .map(|oldest| oldest.id);
-        self.repo.checks.retain(|id, _| Some(*id) != surplus);
+
         Ok(Reply::json(201, &self.check_json(&self.repo.checks[&id])))
     }
 
     pub fn update_check(&mut self, id: u64, call: &Call) -> Handled {
-        found(self.repo.checks.get(&id).filter(|check| check.app_id == APP_ID))?;
+        found(self.repo.checks.get(&id))?;
         check_limits::validate(&call.body)?;
         self.write_check(id, &call.body, false);
         self.get_check(id)
@@ -173,29 +155,23 @@ impl Scope<'_> {
         ok(self.check_json(found(self.repo.checks.get(&id))?))
     }
 
-    pub fn list_annotations(&self, id: u64, call: &Call) -> Handled {
-        call.page(found(self.repo.checks.get(&id))?.annotations.clone())
-    }
-
     pub fn list_checks(&self, commit: &str, call: &Call) -> Handled {
         let sha = self.commit_named(commit)?;
-        let checks = (self.repo.checks_on(&sha))
-            .filter(|check| check.listed_from <= self.site.now())
+        let checks = (self.repo.checks.values().rev())
+            .filter(|check| check.head_sha == sha && check.listed_from <= self.site.now())
             .filter(|check| call.admits("check_name", &check.name))
-            .filter(|check| call.admits("app_id", &check.app_id.to_string()));
-        let checks: Vec<_> = match call.param("filter") {
-            Some("all") => checks.collect(),
-            _ => latest(checks).collect(),
-        };
-        let checks = checks.into_iter().filter(|check| call.admits("status", &check.status));
+            .filter(|_| call.admits("app_id", &APP_ID.to_string()));
+        require(
+            call.param("filter") == Some("all"),
+            "The fake lists check runs only with filter=all",
+        )?;
         call.counted_page("check_runs", checks.map(|check| self.check_json(check)))
     }
 
-    fn add_check(&mut self, app_id: u64, sha: &str) -> u64 {
+    fn add_check(&mut self, sha: &str) -> u64 {
         let id = self.site.next_id("check run", 7_000_000_001);
         let check = CheckRun {
             id,
-            app_id,
             head_sha: sha.to_owned(),
             status: "queued".to_owned(),
             started_at: self.site.now(),
@@ -209,9 +185,7 @@ impl Scope<'_> {
     fn write_check(&mut self, id: u64, body: &Value, is_new: bool) {
         let check = self.repo.checks.get_mut(&id).unwrap();
         check.apply(body, self.site.now());
-        if check.app_id == APP_ID {
-            self.repo.check_history.push(check.clone());
-        }
+        self.repo.check_history.push(check.clone());
         if is_new {
             self.emit_check(id, BOT, json!({ "action": "created" }));
         }
@@ -229,21 +203,17 @@ impl Scope<'_> {
 impl Repo {
     /// The App's check runs that count on a commit, by name.
     pub fn checks(&self, commit: &str) -> Vec<CheckRun> {
-        let all = self.all_checks(commit);
-        let mut checks: Vec<_> = latest(all.iter().rev()).cloned().collect();
-        checks.sort_by(|one, other| one.name.cmp(&other.name));
-        checks
+        let named = self.all_checks(commit).into_iter().map(|check| (check.name.clone(), check));
+        let mut newest = BTreeMap::new();
+        newest.extend(named);
+        newest.into_values().collect()
     }
 
     /// Those that newer ones have replaced too, oldest first.
     pub fn all_checks(&self, commit: &str) -> Vec<CheckRun> {
         let sha = self.sha(commit);
         self.with(|scope| {
-            let checks = scope.repo.checks.values();
-            checks
-                .filter(|check| check.head_sha == sha && check.app_id == APP_ID)
-                .cloned()
-                .collect()
+            scope.repo.checks.values().filter(|check| check.head_sha == sha).cloned().collect()
         })
     }
 
@@ -263,16 +233,6 @@ impl Repo {
     /// A check run as it stood after each of the App's writes, oldest first.
     pub fn check_history(&self) -> Vec<CheckRun> {
         self.with(|scope| scope.repo.check_history.clone())
-    }
-
-    /// Presses the button with this label or identifier.
-    pub fn press(&self, login: &str, check: &CheckRun, button: &str) {
-        let found = check.buttons.iter().find(|it| it.label == button || it.identifier == button);
-        let button = found.unwrap_or_else(|| panic!("no `{button}` in {:?}", check.buttons));
-        assert_eq!(check.status, "completed", "buttons show once a check run has completed");
-        let pressed = json!({ "identifier": button.identifier });
-        let event = json!({ "action": "requested_action", "requested_action": pressed });
-        self.with(|scope| scope.emit_check(check.id, login, event));
     }
 
     /// GitHub's own Re-run, which leaves the check run as it is.
@@ -302,7 +262,14 @@ impl Pr {
         self.repo.checks(&self.head())
     }
 
+    /// Presses the button with this label.
     pub fn press(&self, login: &str, check: &str, button: &str) {
-        self.repo.press(login, &self.check(check), button);
+        let check = self.check(check);
+        let found = check.buttons.iter().find(|it| it.label == button);
+        let button = found.unwrap_or_else(|| panic!("no `{button}` in {:?}", check.buttons));
+        assert_eq!(check.status, "completed", "buttons show once a check run has completed");
+        let pressed = json!({ "identifier": button.identifier });
+        let event = json!({ "action": "requested_action", "requested_action": pressed });
+        self.repo.with(|scope| scope.emit_check(check.id, login, event));
     }
 }

@@ -72,10 +72,6 @@ impl Scope<'_> {
         call.page(comments.map(|comment| self.comment_json(comment)))
     }
 
-    pub fn get_comment(&self, id: u64) -> Handled {
-        ok(self.comment_json(found(self.repo.comments.get(&id))?))
-    }
-
     pub fn create_comment(&mut self, pr: u64, call: &Call) -> Handled {
         found(self.repo.pulls.get(&pr))?;
         let comment = self.add_comment(pr, BOT, valid_body(call)?);
@@ -85,7 +81,7 @@ impl Scope<'_> {
     pub fn update_comment(&mut self, id: u64, call: &Call) -> Handled {
         found(self.repo.comments.get(&id))?;
         self.edit_comment(id, BOT, valid_body(call)?);
-        self.get_comment(id)
+        ok(self.comment_json(&self.repo.comments[&id]))
     }
 
     fn add_comment(&mut self, pr: u64, author: &str, body: &str) -> Comment {

@@ -6,7 +6,6 @@ use git2::{Oid, Repository, RepositoryInitOptions, Signature, Time, Tree};
 use jiff::Timestamp;
 
 const FILE: i32 = 0o100_644;
-const EXECUTABLE: i32 = 0o100_755;
 const SYMLINK: i32 = 0o120_000;
 const FOLDER: i32 = 0o040_000;
 
@@ -16,7 +15,6 @@ const FIRST_COMMIT_TIME: i64 = 1_767_225_600;
 /// A change to a tree. Paths are bytes.
 #[derive(Debug, Clone, Default)]
 pub struct Commit {
-    message: Option<String>,
     time: Option<Timestamp>,
     edits: BTreeMap<Vec<u8>, Edit>,
 }
@@ -24,17 +22,12 @@ pub struct Commit {
 #[derive(Debug, Clone)]
 enum Edit {
     Write(Vec<u8>, i32),
-    CopyOf(Vec<u8>),
     Delete,
 }
 
 impl Commit {
     pub fn new() -> Self {
         Self::default()
-    }
-
-    pub fn message(self, message: &str) -> Self {
-        Self { message: Some(message.to_owned()), ..self }
     }
 
     pub fn dated(self, time: Timestamp) -> Self {
@@ -45,21 +38,13 @@ impl Commit {
         self.edit(path, Edit::Write(content.as_ref().to_vec(), FILE))
     }
 
-    pub fn executable(self, path: impl AsRef<[u8]>, content: impl AsRef<[u8]>) -> Self {
-        self.edit(path, Edit::Write(content.as_ref().to_vec(), EXECUTABLE))
-    }
-
     pub fn symlink(self, path: impl AsRef<[u8]>, target: impl AsRef<[u8]>) -> Self {
         self.edit(path, Edit::Write(target.as_ref().to_vec(), SYMLINK))
     }
 
-    /// Of a file or a whole folder, as is `rename`.
+    /// Of a file or a whole folder.
     pub fn delete(self, path: impl AsRef<[u8]>) -> Self {
         self.edit(path, Edit::Delete)
-    }
-
-    pub fn rename(self, from: impl AsRef<[u8]>, to: impl AsRef<[u8]>) -> Self {
-        self.edit(to, Edit::CopyOf(from.as_ref().to_vec())).delete(from)
     }
 
     /// Writes `FOLDER/d000/f00000.c` and so on, a hundred to a folder.
@@ -91,18 +76,13 @@ impl Commit {
                     let blob = blobs.entry(content).or_insert_with(|| git.blob(content).unwrap());
                     Some((*blob, *mode))
                 }
-                Edit::CopyOf(from) => {
-                    let source = base.as_ref().and_then(|base| lookup(git, base, from));
-                    Some(source.expect("the file to rename exists"))
-                }
                 Edit::Delete => None,
             };
             entries.push((path.as_slice(), entry));
         }
         let tree = apply(git, base.as_ref(), entries)
             .unwrap_or_else(|| git.treebuilder(None).unwrap().write().unwrap());
-        let message = self.message.as_deref().unwrap_or("Change the sample");
-        write_commit(git, tree, &Vec::from_iter(&parent), message, self.time)
+        write_commit(git, tree, &Vec::from_iter(&parent), "Change the sample", self.time)
     }
 }
 

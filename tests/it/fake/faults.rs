@@ -118,6 +118,11 @@ impl GitHub {
         });
     }
 
+    /// Replaces the hook by one that strikes every request that `is_hit`.
+    pub fn fault_always(&self, fault: Fault, is_hit: impl Fn(&Request) -> bool + Send + 'static) {
+        self.on_request(move |request| if is_hit(request) { fault } else { Fault::Proceed });
+    }
+
     pub fn clear_faults(&self) {
         if let Ok(mut hook) = self.shared.faults.hook.lock() {
             *hook = None;

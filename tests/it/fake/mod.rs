@@ -35,8 +35,9 @@
 //! - A commit's id depends only on its content and parents, so it can stand in a snapshot.
 //! - As on GitHub, a pull request's `base.sha` and merge preview do not follow a moving target.
 //!
-//! A new API route is an arm in `api.rs`, a new page a route in `server.rs`, and their state a field
-//! of `Site` or `Repository`. A benchmark includes this file and `support/mod.rs` with `#[path]`.
+//! It knows only the routes and filters that the product uses. A new API route is an arm in `api.rs`,
+//! a new page a route in `server.rs`, and their state a field of `Site` or `Repository`. A benchmark
+//! includes this file and `support/mod.rs` with `#[path]`.
 
 mod api;
 mod apps;
@@ -67,12 +68,13 @@ mod workflows;
 mod world;
 
 pub use api::permission_for;
-pub use apps::{APP_ID, App, BOT, CLIENT_ID, Installation};
+pub use apps::{APP_ID, App, CLIENT_ID};
+use apps::{BOT, Installation};
 pub use artifacts::Artifact;
 pub use auth::{jwt, private_key_pem};
 pub use checks::CheckRun;
 pub use client::{Answer, send};
-pub use comments::Comment;
+use comments::Comment;
 pub use commits::Commit;
 pub use contract::contract_violations;
 pub use faults::{Fault, Request};

@@ -35,13 +35,9 @@ impl NewPr {
         Self { base: Some(branch.to_owned()), ..self }
     }
 
-    pub fn by(self, login: &str) -> Self {
-        Self { author: login.to_owned(), ..self }
-    }
-
     /// From this person's fork. Only `refs/pull/N/*` reach its commits.
     pub fn fork(self, login: &str) -> Self {
-        Self { fork: true, ..self.by(login) }
+        Self { fork: true, author: login.to_owned(), ..self }
     }
 
     pub fn draft(self) -> Self {
@@ -151,11 +147,6 @@ impl Scope<'_> {
         let state = call.param("state").unwrap_or("open");
         let mut pulls: Vec<_> = (self.repo.pulls.values())
             .filter(|pull| state == "all" || state == pull.state())
-            .filter(|pull| call.admits("base", &pull.base))
-            .filter(|pull| {
-                let owner = if pull.fork { &pull.author } else { self.repo.owner() };
-                call.admits("head", &format!("{owner}:{}", pull.branch))
-            })
             .collect();
         let by_update = call.param("sort") == Some("updated");
         if by_update {
@@ -165,13 +156,6 @@ impl Scope<'_> {
             pulls.reverse();
         }
         call.page(pulls.into_iter().map(|pull| self.listed_pull_json(pull)))
-    }
-
-    pub fn list_pulls_of(&self, commit: &str, call: &Call) -> Handled {
-        let sha = self.commit_named(commit)?;
-        let pulls = self.repo.pulls.values();
-        let pulls = pulls.filter(|pull| pull.head == sha || pull.merged_as.as_ref() == Some(&sha));
-        call.page(pulls.map(|pull| self.listed_pull_json(pull)))
     }
 
     /// Moves or closes the pull requests from a branch that was pushed or deleted.

@@ -158,32 +158,27 @@ impl Scope<'_> {
         )
     }
 
+    /// Only the merge base of `BASE...HEAD`.
+    pub fn compare(&self, range: &str) -> Handled {
+        let (base, head) = found(range.split_once("..."))?;
+        let (base, head) = (found(self.repo.resolve(base))?, found(self.repo.resolve(head))?);
+        let sha = found(merge_base(&self.repo.git, &base, &head))?;
+        ok(json!({ "merge_base_commit": { "sha": sha } }))
+    }
+
     pub fn get_contents(&self, path: &str, call: &Call) -> Handled {
         let name = call.param("ref").unwrap_or(&self.repo.default_branch);
         let Some(sha) = self.repo.resolve(name) else {
             return refuse(404, format!("No commit found for the ref {name}"));
         };
-        let git = &self.repo.git;
-        let tree = find_commit(git, &sha).tree().unwrap();
-        let (id, _) = found(lookup(git, &tree, path.as_bytes()))?;
-        let entry = |path: &str, id: git2::Oid| {
-            let kind = if git.find_tree(id).is_ok() { "dir" } else { "file" };
-            let name = path.rsplit('/').next();
-            json!({ "type": kind, "name": name, "path": path, "sha": id.to_string() })
-        };
-        if let Ok(folder) = git.find_tree(id) {
-            let path_of = |name: &[u8]| format!("{path}/{}", String::from_utf8_lossy(name));
-            return ok(folder.iter().map(|it| entry(&path_of(it.name_bytes()), it.id())).collect());
-        }
-        let blob = found(git.find_blob(id).ok())?;
+        let bytes = found(self.repo.file(&sha, path))?;
         // The content comes in lines of 60 characters, and not at all beyond 1 MB.
-        let (encoding, content) = if blob.size() > 1 << 20 {
+        let (encoding, content) = if bytes.len() > 1 << 20 {
             ("none", String::new())
         } else {
-            ("base64", blob.content().chunks(45).map(|line| STANDARD.encode(line) + "\n").collect())
+            ("base64", bytes.chunks(45).map(|line| STANDARD.encode(line) + "\n").collect())
         };
-        let body = json!({ "size": blob.size(), "encoding": encoding, "content": content });
-        ok(merged(entry(path, id), body))
+        ok(json!({ "type": "file", "path": path, "encoding": encoding, "content": content }))
     }
 }
 

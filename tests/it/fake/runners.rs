@@ -65,10 +65,6 @@ impl Run {
         self.with(|run| run.latest().progress.conclusion.is_none())
     }
 
-    pub fn attempt(&self) -> usize {
-        self.with(|run| run.attempts.len())
-    }
-
     /// The `job` input of the job workflow.
     pub fn job(&self) -> serde_json::Value {
         serde_json::from_str(&self.inputs["job"]).unwrap()
@@ -76,7 +72,7 @@ impl Run {
 
     /// The name under which the job workflow uploads in this attempt.
     pub fn artifact_name(&self) -> String {
-        format!("proofgate-{}-{}", self.inputs["id"], self.attempt())
+        format!("proofgate-{}-{}", self.inputs["id"], self.with(|run| run.attempts.len()))
     }
 
     /// A runner picks it up, unless one has already.
@@ -102,7 +98,7 @@ impl Run {
     pub fn execute_with(&self, variables: &[(&str, &str)]) -> Output {
         let (output, artifact) = self.run_exec(variables);
         let conclusion = if output.status.success() { "success" } else { "failure" };
-        self.finish(conclusion, &[], Vec::from_iter(artifact));
+        self.finish(conclusion, Vec::from_iter(artifact));
         output
     }
 
@@ -126,11 +122,11 @@ impl Run {
         (output, artifact.filter(|artifact| !artifact.files.is_empty()))
     }
 
-    /// Completes it. `jobs` are names and conclusions; the file's other jobs end as the run does.
-    pub fn finish(&self, conclusion: &str, jobs: &[(&str, &str)], artifacts: Vec<Artifact>) {
+    /// Completes it. Jobs that have not ended yet end as the run does.
+    pub fn finish(&self, conclusion: &str, artifacts: Vec<Artifact>) {
         self.start();
         artifacts.into_iter().for_each(|artifact| self.upload(artifact));
-        jobs.iter().for_each(|(name, conclusion)| self.finish_job(name, conclusion));
+
         self.repo.with(|scope| scope.complete_run(self.id, conclusion));
     }
 
@@ -143,7 +139,7 @@ impl Run {
                 jobs.push(Job::queued(scope.site, name.to_owned()));
                 jobs.len() - 1
             });
-            scope.complete_job(self.id, index, conclusion);
+            jobs[index].progress.complete(conclusion, scope.site.now());
         });
     }
 

@@ -9,8 +9,6 @@ use super::{
     world::{Scope, Site, user_json},
 };
 
-const MAX_FILTERED_RUNS: usize = 1000;
-
 pub struct WorkflowRun {
     pub id: u64,
     pub file: String,
@@ -99,29 +97,6 @@ impl WorkflowRun {
     }
 }
 
-/// Whether a time fits a filter such as `>=2026-01-01T00:00:00Z` or `2026-01-01..2026-01-31`.
-fn fits(filter: &str, time: Timestamp) -> Option<bool> {
-    let compare = |bound: &str| match bound.parse::<Timestamp>() {
-        Ok(bound) => Some(time.cmp(&bound)),
-        Err(_) => Some(jiff::tz::Offset::UTC.to_datetime(time).date().cmp(&bound.parse().ok()?)),
-    };
-    if let Some((from, to)) = filter.split_once("..") {
-        return Some(
-            (from == "*" || compare(from)?.is_ge()) && (to == "*" || compare(to)?.is_le()),
-        );
-    }
-    let bound = filter.trim_start_matches(['<', '>', '=']);
-    let order = compare(bound)?;
-    match filter.strip_suffix(bound)? {
-        ">=" => Some(order.is_ge()),
-        "<=" => Some(order.is_le()),
-        ">" => Some(order.is_gt()),
-        "<" => Some(order.is_lt()),
-        "" => Some(order.is_eq()),
-        _ => None,
-    }
-}
-
 impl Scope<'_> {
     pub fn run(&mut self, id: u64) -> &mut WorkflowRun {
         self.repo.runs.get_mut(&id).expect("a known run")
@@ -182,32 +157,24 @@ impl Scope<'_> {
         ok(self.run_json(run, run.attempt_number(attempt)?))
     }
 
-    pub fn list_jobs(&self, id: u64, attempt: Option<u64>, call: &Call) -> Handled {
+    pub fn list_jobs(&self, id: u64, attempt: u64, call: &Call) -> Handled {
         let run = found(self.repo.runs.get(&id))?;
-        let attempt = run.attempt_number(attempt)?;
+        let attempt = run.attempt_number(Some(attempt))?;
         let jobs = run.attempts[attempt - 1].jobs.iter();
         call.counted_page("jobs", jobs.map(|job| self.job_json(run, attempt, job)))
     }
 
     pub fn list_runs(&self, file: Option<&str>, call: &Call) -> Handled {
-        let created = |time| call.param("created").map_or(Some(true), |filter| fits(filter, time));
-        if created(self.site.now()).is_none() {
-            return refuse(422, "The created filter is not a date or a range of dates");
-        }
-        let is_filtered = call.query.keys().any(|name| name != "page" && name != "per_page");
+        let since = call
+            .param("created")
+            .map_or(Some(Timestamp::MIN), |filter| filter.strip_prefix(">=")?.parse().ok());
+        let Some(since) = since else { return refuse(422, "The fake knows only created=>=TIME") };
         let runs = self.repo.runs.values().rev().filter(|run| {
-            let (first, progress) = (&run.attempts[0], &run.latest().progress);
             run.listed_from <= self.site.now()
                 && file.is_none_or(|file| file == run.file)
-                && created(first.progress.created_at) == Some(true)
+                && run.attempts[0].progress.created_at >= since
                 && call.admits("event", "workflow_dispatch")
-                && call.admits("branch", &run.branch)
-                && call.admits("head_sha", &run.head_sha)
-                && call.admits("actor", &first.actor)
-                && (call.admits("status", progress.status())
-                    || call.param("status") == progress.conclusion.as_deref())
         });
-        let runs = runs.take(if is_filtered { MAX_FILTERED_RUNS } else { usize::MAX });
         call.counted_page("workflow_runs", runs.map(|run| self.run_json(run, run.attempts.len())))
     }
 
@@ -227,22 +194,8 @@ impl Scope<'_> {
         let attempt = self.run(id).latest_mut();
         assert!(attempt.progress.conclusion.is_none(), "run {id} has completed already");
         attempt.progress.complete(conclusion, now);
-        for index in 0..attempt.jobs.len() {
-            self.complete_job(id, index, conclusion);
-        }
+        attempt.jobs.iter_mut().for_each(|job| job.progress.complete(conclusion, now));
         self.emit_run(id, "completed");
-    }
-
-    pub fn complete_job(&mut self, id: u64, index: usize, conclusion: &str) {
-        let now = self.site.now();
-        let progress = &mut self.run(id).latest_mut().jobs[index].progress;
-        if progress.conclusion.is_none() {
-            progress.complete(conclusion, now);
-            let run = &self.repo.runs[&id];
-            let job = self.job_json(run, run.attempts.len(), &run.latest().jobs[index]);
-            let event = json!({ "action": "completed", "workflow_job": job });
-            self.emit("workflow_job", &run.latest().actor.clone(), event);
-        }
     }
 
     pub fn emit_run(&mut self, id: u64, action: &str) {

@@ -62,10 +62,6 @@ struct Logged {
 }
 
 impl Logged {
-    fn is_ok(&self) -> bool {
-        matches!(self.status, Some(200..300))
-    }
-
     fn json(&self, id: u64) -> Value {
         let (payload, code) = (&self.delivery.payload, self.status.unwrap_or(0));
         let status = match code {
@@ -99,12 +95,7 @@ impl Webhooks {
         let cursor = call.param("cursor").and_then(|it| it.strip_prefix("v1_")?.parse().ok());
         let mut entries = (self.log.iter().enumerate().rev())
             .map(|(index, logged)| (FIRST_LOG_ID + index as u64, logged))
-            .filter(|(id, _)| cursor.is_none_or(|cursor: u64| *id <= cursor))
-            .filter(|(_, logged)| match call.param("status") {
-                Some("success") => logged.is_ok(),
-                Some(_) => matches!(logged.status, Some(400..600)),
-                None => true,
-            });
+            .filter(|(id, _)| cursor.is_none_or(|cursor: u64| *id <= cursor));
         let page = entries.by_ref().take(call.per_page()).map(|(id, logged)| logged.json(id));
         let reply = Reply::json(200, &page.collect());
         Ok(match entries.next() {
@@ -113,12 +104,8 @@ impl Webhooks {
         })
     }
 
-    fn entry(&self, id: u64) -> Handled<&Logged> {
-        found(id.checked_sub(FIRST_LOG_ID).and_then(|index| self.log.get(index as usize)))
-    }
-
     pub fn get(&self, id: u64) -> Handled {
-        let logged = self.entry(id)?;
+        let logged = found(id.checked_sub(FIRST_LOG_ID).and_then(|at| self.log.get(at as usize)))?;
         let Delivery { guid, event, payload } = &logged.delivery;
         let headers = json!({ "X-GitHub-Event": event, "X-GitHub-Delivery": guid });
         let exchange = json!({
@@ -127,11 +114,6 @@ impl Webhooks {
             "response": { "headers": null, "payload": null },
         });
         ok(merged(logged.json(id), exchange))
-    }
-
-    pub fn redeliver(&mut self, id: u64) -> Handled {
-        self.outbox.push(self.entry(id)?.delivery.clone());
-        Ok(Reply::json(202, &json!({})))
     }
 }
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    GitHub,
+    BOT, GitHub,
     exchange::{Call, Handled, Reply, found, ok, refuse, require},
     runs::{Attempt, WorkflowRun},
     world::Scope,
@@ -106,14 +106,11 @@ pub fn path_of(file: &str) -> String {
 }
 
 impl Scope<'_> {
-    /// The file that a name or an id stands for. It must be on the default branch.
-    pub fn workflow_file(&mut self, name: &str) -> Handled<String> {
-        let by_id = self.repo.workflow_ids.iter().find(|(_, id)| id.to_string() == name);
-        let file = by_id.map_or(name, |(file, _)| file).to_owned();
-        found(self.repo.file(&self.repo.default_tip(), &path_of(&file)))?;
-        let ids = &mut self.repo.workflow_ids;
-        ids.entry(file.clone()).or_insert_with(|| self.site.next_id("workflow", 301));
-        Ok(file)
+    /// Gives it an id. It must be on the default branch.
+    pub fn register_workflow(&mut self, file: &str) -> Handled<u64> {
+        found(self.repo.file(&self.repo.default_tip(), &path_of(file)))?;
+        let id = self.repo.workflow_ids.entry(file.into());
+        Ok(*id.or_insert_with(|| self.site.next_id("workflow", 301)))
     }
 
     fn read_workflow(&self, sha: &str, file: &str) -> Handled<Workflow> {
@@ -124,19 +121,15 @@ impl Scope<'_> {
             .or_else(|error| refuse(422, format!("Failed to parse workflow: {error}")))
     }
 
-    pub fn get_workflow(&mut self, name: &str) -> Handled {
-        let file = self.workflow_file(name)?;
-        let workflow = self.read_workflow(&self.repo.default_tip(), &file).ok();
-        ok(json!({
-            "id": self.repo.workflow_ids[&file],
-            "name": workflow.and_then(|workflow| workflow.name).unwrap_or_else(|| path_of(&file)),
-            "path": path_of(&file),
-            "state": if self.repo.disabled_workflows.contains(&file) { "disabled_manually" } else { "active" },
-        }))
+    pub fn get_workflow(&mut self, file: &str) -> Handled {
+        let id = self.register_workflow(file)?;
+        let is_disabled = self.repo.disabled_workflows.iter().any(|it| it == file);
+        let state = if is_disabled { "disabled_manually" } else { "active" };
+        ok(json!({ "id": id, "path": path_of(file), "state": state }))
     }
 
-    pub fn dispatch(&mut self, name: &str, call: &Call) -> Handled {
-        let id = self.start_workflow(name, call.text("ref")?, given_inputs(call)?, super::BOT)?;
+    pub fn dispatch(&mut self, file: &str, call: &Call) -> Handled {
+        let id = self.start_workflow(file, call.text("ref")?, given_inputs(call)?)?;
         if self.site.bare_dispatch || call.body["return_run_details"] != true {
             return Ok(Reply::empty(204));
         }
@@ -147,33 +140,27 @@ impl Scope<'_> {
         }))
     }
 
-    pub fn start_workflow(
-        &mut self,
-        name: &str,
-        git_ref: &str,
-        inputs: Inputs,
-        actor: &str,
-    ) -> Handled<u64> {
-        let file = self.workflow_file(name)?;
+    fn start_workflow(&mut self, file: &str, git_ref: &str, inputs: Inputs) -> Handled<u64> {
+        self.register_workflow(file)?;
         let branch = git_ref.trim_start_matches("refs/heads/").trim_start_matches("refs/tags/");
         let tag = || self.repo.resolve(&format!("refs/tags/{branch}"));
         let Some(head_sha) = self.repo.tip(branch).or_else(tag) else {
             return refuse(422, format!("No ref found for: {git_ref}"));
         };
-        let workflow = self.read_workflow(&head_sha, &file)?;
+        let workflow = self.read_workflow(&head_sha, file)?;
         require(workflow.is_dispatchable(), "Workflow does not have 'workflow_dispatch' trigger")?;
         let inputs = workflow.complete(inputs)?;
-        let name = workflow.name.unwrap_or_else(|| path_of(&file));
+        let name = workflow.name.unwrap_or_else(|| path_of(file));
         let job_names = (workflow.jobs.iter())
             .map(|(id, job)| substitute(job["name"].as_str().unwrap_or(id), &inputs));
         let run = WorkflowRun {
             id: self.site.next_id("run", 8_000_000_001),
             title: workflow.run_name.map_or(name.clone(), |title| substitute(&title, &inputs)),
             name,
-            file,
+            file: file.to_owned(),
             branch: branch.to_owned(),
             head_sha,
-            attempts: vec![Attempt::queued(self.site, actor, job_names)],
+            attempts: vec![Attempt::queued(self.site, BOT, job_names)],
             inputs,
             listed_from: self.site.listed_from(),
             ignores_cancel: false,

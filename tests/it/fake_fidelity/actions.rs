@@ -55,7 +55,8 @@ fn attempts_are_kept_apart() {
     let run = it.repo.runs().remove(0);
     let path = format!("~/actions/runs/{}", run.id);
     let post = |verb| it.call("POST", &format!("{path}/{verb}"), Value::Null).status;
-    run.finish("failure", &[("measure", "success")], vec![]);
+    run.finish_job("measure", "success");
+    run.finish("failure", vec![]);
     assert_eq!(post("cancel"), 409);
     run.rerun("maintainer");
     run.ignore_cancel();
@@ -73,8 +74,8 @@ fn an_artifact_comes_from_an_origin_that_refuses_our_token() {
     let it = with_workflow();
     dispatch(&it, "main", json!({ "id": "1" }));
     let (run, artifact) = (it.repo.runs().remove(0), Artifact::new("out").file("a/b.json", "{}"));
-    run.finish("success", &[], vec![artifact.clone()]);
-    let listed = it.get(&format!("~/actions/runs/{}/artifacts?name=out", run.id)).json();
+    run.finish("success", vec![artifact.clone()]);
+    let listed = it.get(&format!("~/actions/runs/{}/artifacts", run.id)).json();
     let path = format!("~/actions/artifacts/{}/zip", listed["artifacts"][0]["id"]);
     let location = it.get(&path).headers["location"].clone();
     let download = |headers: &[_]| send("GET", &location, headers, b"").unwrap();

@@ -47,15 +47,16 @@ fn commits_hold_what_the_story_wrote() {
     let it = Setup::new();
     it.repo.push("main", Commit::new().write("old/a", "a").write("x", "x").write("y/z", "z"));
     let change = Commit::new()
-        .rename("old/a", b"new/\xff")
+        .delete("old/a")
+        .write(b"new/\xff", "a")
         .delete("x")
-        .executable("x/run", "")
+        .symlink("x/link", "../y")
         .write("y", "y");
     it.repo.push("main", change);
     let format = "--format=%(objectmode):%(path)";
     assert_eq!(
         git(&it.repo.git_dir(), &format!("ls-tree -r {format} main")).unwrap(),
-        "100644:README.md\n100644:\"new/\\377\"\n100755:x/run\n100644:y\n"
+        "100644:README.md\n100644:\"new/\\377\"\n120000:x/link\n100644:y\n"
     );
     assert_eq!(it.get("~/contents/y?ref=main").json()["content"], "eQ==\n");
 }

@@ -39,10 +39,9 @@ async fn a_repository_that_hangs_holds_up_no_other() {
     for n in 0..30 {
         slow.open_pr(format!("topic-{n}").as_str(), source(&n.to_string()));
     }
-    world.github.on_request(|request| match request.path.starts_with("/repos/other/") {
-        true => Fault::HangBefore,
-        false => Fault::Proceed,
-    });
+    world
+        .github
+        .fault_always(Fault::HangBefore, |request| request.path.starts_with("/repos/other/"));
     let pr = world.repo.open_pr("tidy", source(""));
     world.clock.advance(SECOND);
     let deliveries = world.github.take_deliveries();

@@ -3,15 +3,20 @@
 use super::*;
 use crate::world::report;
 
-/// Loses the answer to the first such request, under lagging lists, while a check fails.
-async fn check_once(path_end: &'static str, fault: Fault) {
-    let world = World::new(LINT).await;
-    world.github.set_list_lag(40 * SECOND);
+/// Strikes the first such `POST`. The delivery log is down, so it cannot tell of the effect.
+fn fault_once_without_log(world: &World, path_end: &'static str, fault: Fault) {
     let mut pending = Some(fault);
     world.github.on_request(move |request| {
         let struck = pending.take_if(|_| request.is("POST", path_end));
         struck.unwrap_or_else(|| without_delivery_log(request))
     });
+}
+
+/// Loses the answer to the first such request, under lagging lists, while a check fails.
+async fn check_once(path_end: &'static str, fault: Fault) {
+    let world = World::new(LINT).await;
+    world.github.set_list_lag(40 * SECOND);
+    fault_once_without_log(&world, path_end, fault);
     let pr = world.repo.open_pr("tidy", source(""));
     world.github.deliver_all(&world.server.webhook_url()).await;
     for _ in 0..20 {
@@ -47,11 +52,7 @@ async fn a_comment_is_made_once_whether_its_request_or_its_answer_is_lost() {
 async fn a_run_that_turns_up_after_its_job_was_sent_again_is_cancelled() {
     let world = World::new(LINT).await;
     world.github.set_list_lag(10 * MINUTE);
-    let mut pending = Some(Fault::FailAfter(502));
-    world.github.on_request(move |request| {
-        let struck = pending.take_if(|_| request.is("POST", "/dispatches"));
-        struck.unwrap_or_else(|| without_delivery_log(request))
-    });
+    fault_once_without_log(&world, "/dispatches", Fault::FailAfter(502));
     let pr = world.repo.open_pr("tidy", source(""));
     world.github.deliver_all(&world.server.webhook_url()).await;
     work_unheard(&world, SECOND).await;
@@ -69,7 +70,7 @@ async fn a_workflow_that_cannot_be_identified_is_unknown_and_not_sent_again() {
     let world = with_team_workflow("", &[]).await;
     world.github.fault_once("POST", "/dispatches", Fault::FailAfter(502));
     let pr = world.open("tidy", &["src/a.c"]).await;
-    world.repo.runs()[0].finish("success", &[], Vec::new());
+    world.repo.runs()[0].finish("success", Vec::new());
     world.wait(30 * MINUTE).await;
     assert_eq!(pr.check("proofgate").title, "Required checks: 1 unknown");
     assert!(pr.check("team").summary.contains("run-name"));
@@ -79,10 +80,7 @@ async fn a_workflow_that_cannot_be_identified_is_unknown_and_not_sent_again() {
 #[tokio::test]
 async fn a_dispatch_is_tried_three_times_and_then_only_when_a_person_asks() {
     let world = World::new(LINT).await;
-    world.github.on_request(|request| match request.is("POST", "/dispatches") {
-        true => Fault::FailBefore(502),
-        false => Fault::Proceed,
-    });
+    world.github.fault_always(Fault::FailBefore(502), |request| request.is("POST", "/dispatches"));
     let pr = world.open("tidy", &["src/a.c"]).await;
     for _ in 0..6 {
         world.wait(2 * MINUTE).await;
@@ -98,10 +96,7 @@ async fn a_dispatch_is_tried_three_times_and_then_only_when_a_person_asks() {
 #[tokio::test]
 async fn retries_back_off() {
     let world = World::new(LINT).await;
-    world.github.on_request(|request| match request.is("GET", "/pulls/1") {
-        true => Fault::FailBefore(503),
-        false => Fault::Proceed,
-    });
+    world.github.fault_always(Fault::FailBefore(503), |request| request.is("GET", "/pulls/1"));
     let pr = world.open("tidy", &["src/a.c"]).await;
     for _ in 0..40 {
         world.wait(SECOND).await;

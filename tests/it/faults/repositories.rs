@@ -74,9 +74,8 @@ async fn a_suspended_installation_is_caught_up_when_it_is_back() {
 async fn a_policy_is_not_taken_for_missing_while_its_repository_is_out_of_reach() {
     let world = World::new(LINT).await;
     world.repo.push("main", Commit::new().write("docs/a.md", ""));
-    world.github.on_request(|request| {
-        let is_hidden = request.path.contains("/contents/") || request.is("GET", "/compiler");
-        if is_hidden { Fault::FailBefore(404) } else { Fault::Proceed }
+    world.github.fault_always(Fault::FailBefore(404), |request| {
+        request.path.contains("/contents/") || request.is("GET", "/compiler")
     });
     let pr = world.open("tidy", &["src/a.c"]).await;
     world.github.clear_faults();

@@ -24,7 +24,7 @@ async fn a_rerun_from_the_actions_page_is_judged_by_its_own_results() {
     assert_eq!(states(&pr.checks()), ["lint: in_progress", "proofgate: in_progress"]);
 
     // The first attempt's artifact is still listed, and must not stand in.
-    run.finish("success", &[], Vec::new());
+    run.finish("success", Vec::new());
     world.settle().await;
     assert_eq!(pr.check("proofgate").title, "Required checks: 1 unknown");
 
@@ -99,10 +99,9 @@ async fn a_run_that_is_deleted_midway_is_unknown() {
 #[tokio::test]
 async fn a_result_that_cannot_be_downloaded_is_unknown_after_half_an_hour() {
     let (world, pr, run) = dispatched().await;
-    world.github.on_request(|request| match request.path.starts_with("/blobs/") {
-        true => Fault::FailBefore(503),
-        false => Fault::Proceed,
-    });
+    world
+        .github
+        .fault_always(Fault::FailBefore(503), |request| request.path.starts_with("/blobs/"));
     finish(&run, 0);
     world.settle().await;
     world.wait(20 * MINUTE).await;
@@ -116,10 +115,7 @@ async fn a_pull_request_that_github_hides_gives_its_slot_back() {
     let world = World::new(&LINT.replace("latest] }", "latest], max-parallel: 1 }")).await;
     world.open("spam", &["src/a.c"]).await;
     let honest = world.open("honest", &["src/b.c"]).await;
-    world.github.on_request(|request| match request.is("GET", "/pulls/1") {
-        true => Fault::FailBefore(404),
-        false => Fault::Proceed,
-    });
+    world.github.fault_always(Fault::FailBefore(404), |request| request.is("GET", "/pulls/1"));
     for _ in 0..7 {
         world.wait(MINUTE).await;
     }

@@ -33,7 +33,7 @@ async fn of_a_jobs_log_only_the_end_is_kept() {
     let (world, pr, run) = dispatched().await;
     let log = "chatter\n".repeat(100_000) + "the last word\n";
     let result = crate::world::result_of(&run, 1, &[]).file("steps/001-head-run/output.log", log);
-    run.finish("success", &[], vec![result]);
+    run.finish("success", vec![result]);
     world.settle().await;
     assert!(pr.check("lint").summary.contains("the last word"));
     assert_eq!(world.server.database().count("evidence WHERE length(outcome) < 10000").await, 1);
@@ -46,11 +46,7 @@ async fn a_result_beyond_the_quota_is_unknown_and_not_kept() {
     let pr = world.open("tidy", &["src/a.c"]).await;
     let case = |n| format!("<testcase name='{}{n}'><failure/></testcase>", "long".repeat(200));
     let report = format!("<testsuite>{}</testsuite>", (0..1500).map(case).collect::<String>());
-    world.repo.runs()[0].finish(
-        "failure",
-        &[],
-        vec![Artifact::new("out").file("junit.xml", report)],
-    );
+    world.repo.runs()[0].finish("failure", vec![Artifact::new("out").file("junit.xml", report)]);
     world.settle().await;
     assert_eq!(pr.check("proofgate").title, "Required checks: 1 unknown");
     assert!(pr.check("team").summary.contains("1 MiB"));
@@ -70,7 +66,7 @@ async fn five_thousand_benchmarks_fit_the_comment_and_the_check_with_the_worst_f
         let head = results(&|n| if n == 4999 { 900.0 } else { 150.0 });
         let files =
             Artifact::new("out").file("base.json", results(&|_| 100.0)).file("head.json", head);
-        run.finish("success", &[], vec![files]);
+        run.finish("success", vec![files]);
         world.settle().await;
     }
     assert_eq!(pr.check("team").state(), "failure");

@@ -116,7 +116,7 @@ impl Nightly {
     pub fn deliver(&self, millis: f64) {
         self.clock.advance(Duration::from_secs(1));
         let artifact = Artifact::new("sweep").file("results.json", results(millis));
-        self.repo.live_runs()[0].finish("success", &[], vec![artifact]);
+        self.repo.live_runs()[0].finish("success", vec![artifact]);
     }
 
     pub async fn measure(&self, millis: f64) {

@@ -91,7 +91,7 @@ async fn a_failed_job_adds_no_point() {
     let nightly = Nightly::new(&[]).await;
     let commit = nightly.dusk().await;
     let artifact = Artifact::new("sweep").file("results.json", super::results(1.0));
-    nightly.repo.live_runs()[0].finish("failure", &[], vec![artifact]);
+    nightly.repo.live_runs()[0].finish("failure", vec![artifact]);
     nightly.settle().await;
     assert_eq!(nightly.repo.check(&commit, "perf [schedule]").state(), "failure");
     assert_eq!(nightly.tracks().await, []);

@@ -54,7 +54,7 @@ async fn each_night_is_told_once_however_it_ends() {
     nightly.night(120.0).await;
     nightly.measure(120.0).await;
     nightly.dusk().await;
-    nightly.repo.live_runs()[0].finish("failure", &[], vec![]);
+    nightly.repo.live_runs()[0].finish("failure", vec![]);
     nightly.dusk().await;
     nightly.wait(DAY / 2 + Duration::from_mins(1)).await;
     assert_snapshot!(steady(&slack.take().join("\n\n")));
@@ -76,7 +76,7 @@ async fn a_push_is_told_only_as_a_regression_and_its_names_stay_text() {
         let results = super::results(millis).replace("link", "<!channel> `a` & b");
         let artifact = || vec![Artifact::new("sweep").file("results.json", &results)];
         while let Some(run) = nightly.repo.live_runs().first() {
-            run.finish("success", &[], artifact());
+            run.finish("success", artifact());
             nightly.settle().await;
         }
     }

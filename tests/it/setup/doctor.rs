@@ -266,10 +266,9 @@ fn whichever_request_fails_the_answer_is_unknown() {
     let stage = Stage::sound();
     stage.check(&CLEAN);
     for failing in stage.github.requests() {
-        stage.github.on_request(move |request| match request.path == failing.path {
-            true => Fault::FailBefore(502),
-            false => Fault::Proceed,
-        });
+        stage
+            .github
+            .fault_always(Fault::FailBefore(502), move |request| request.path == failing.path);
         stage.check(&["unknown unread"]);
     }
 }

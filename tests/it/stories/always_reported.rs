@@ -194,10 +194,9 @@ async fn a_repository_without_a_policy_is_left_alone() {
 #[tokio::test]
 async fn a_policy_that_cannot_be_read_is_not_no_policy() {
     let world = World::new(RULES).await;
-    world.github.on_request(|request| match request.path.contains("/contents/") {
-        true => Fault::FailBefore(502),
-        false => Fault::Proceed,
-    });
+    world
+        .github
+        .fault_always(Fault::FailBefore(502), |request| request.path.contains("/contents/"));
     world.repo.push("main", Commit::new().write("notes", ""));
     let pr = world.open("docs", &["docs/a.md"]).await;
     assert_eq!(states(&pr.checks()), ["proofgate: queued"]);
@@ -349,11 +348,8 @@ async fn what_only_refines_a_check_cannot_hold_it_up_for_ever() {
     let world = World::new(RULES).await;
     let pr = world.repo.open_pr("work", code().write(POLICY, format!("{RULES}# edited")));
     let head = pr.head();
-    world.github.on_request(move |request| {
-        match request.path.contains("/git/commits/") || request.query.get("ref") == Some(&head) {
-            true => Fault::FailBefore(500),
-            false => Fault::Proceed,
-        }
+    world.github.fault_always(Fault::FailBefore(500), move |request| {
+        request.path.contains("/git/commits/") || request.query.get("ref") == Some(&head)
     });
     for _ in 0..8 {
         world.wait(Duration::from_mins(1)).await;
@@ -393,10 +389,7 @@ async fn a_green_roll_up_does_not_follow_to_a_target_without_a_policy() {
 async fn a_stack_whose_lower_branch_cannot_be_read_is_compared_with_the_trunk() {
     let world = World::new(RULES).await;
     let below = world.open("below", &["mlir/a.cpp"]).await;
-    world.github.on_request(|request| match request.is("GET", "/heads/below") {
-        true => Fault::FailBefore(502),
-        false => Fault::Proceed,
-    });
+    world.github.fault_always(Fault::FailBefore(502), |request| request.is("GET", "/heads/below"));
     let docs = Commit::new().write("docs/a.md", "");
     let above = world.repo.open_pr(NewPr::from("above").stacked_on(&below), docs);
     for _ in 0..5 {

@@ -101,13 +101,12 @@ async fn spirv_builds_once_for_four_checks() {
     let reports = Artifact::new("translator-reports")
         .file("base.json", lit("PASS"))
         .file("head.json", lit("FAIL"));
-    let jobs = ["build", "translator", "codegen", "comgr"].map(|job| (job, "success"));
+
     let [run] = world.repo.runs().try_into().unwrap();
-    run.finish(
-        "success",
-        &jobs,
-        vec![Artifact::new("build-tree").file("out.tar", "large"), reports],
-    );
+    for job in ["build", "translator", "codegen", "comgr"] {
+        run.finish_job(job, "success");
+    }
+    run.finish("success", vec![Artifact::new("build-tree").file("out.tar", "large"), reports]);
     world.settle().await;
 
     let expected = [
@@ -140,7 +139,7 @@ async fn cccl_measures_on_the_gpu_that_a_comment_names() {
     let result = r#"[{"name": "reduce", "unit": "us", "value": 5}]"#;
     let files =
         Artifact::new("bench").file("run/base/cub.json", result).file("run/test/cub.json", result);
-    run.finish("success", &[], vec![files.file("run/summary.md", "Measured on an H100")]);
+    run.finish("success", vec![files.file("run/summary.md", "Measured on an H100")]);
     world.settle().await;
     assert!(pr.checks().len() == 2 && pr.checks().iter().all(|check| check.is_green()));
     assert!(report(&pr).unwrap().contains("Measured on an H100"));
@@ -151,8 +150,7 @@ async fn aqlprofile_tests_each_system_in_its_container_and_no_fork() {
     let world = example("aqlprofile", "main", Commit::new()).await;
     let docs = world.open("docs", &["projects/aqlprofile/README.md", "projects/other/a.c"]).await;
     let source = || Commit::new().write("projects/aqlprofile/a.c", "");
-    let fork =
-        world.repo.open_pr(NewPr::from("fork").fork("visitor"), source().message("from a fork"));
+    let fork = world.repo.open_pr(NewPr::from("fork").fork("visitor"), source().write("notes", ""));
     world.settle().await;
     assert_eq!(
         [docs.check("proofgate").state(), fork.check("proofgate").state()],
@@ -215,11 +213,7 @@ async fn slang_measures_each_night_and_confirms_a_slowdown_the_same_morning() {
         while let Some(run) = world.repo.live_runs().first() {
             assert_eq!((&*run.inputs["head"], &*run.inputs["samples"]), (&*commit, "5"));
             world.clock.advance(Duration::from_mins(1));
-            run.finish(
-                "success",
-                &[],
-                vec![Artifact::new("sweep").file("head/results.json", &results)],
-            );
+            run.finish("success", vec![Artifact::new("sweep").file("head/results.json", &results)]);
             world.settle().await;
         }
     }

@@ -69,7 +69,7 @@ async fn an_invalid_policy_shows_its_line_its_cause_and_a_hint() {
 async fn a_successful_run_without_a_result_is_unknown() {
     let world = World::new(LINT).await;
     let pr = world.open("tidy", &["src/a.c"]).await;
-    world.repo.runs()[0].finish("success", &[], Vec::new());
+    world.repo.runs()[0].finish("success", Vec::new());
     world.settle().await;
     assert_eq!(states(&pr.checks()), ["lint: failure", "proofgate: failure"]);
     assert_eq!(pr.check("proofgate").title, "Required checks: 1 unknown");
@@ -96,8 +96,7 @@ async fn another_jobs_result_proves_nothing() {
     let bad = world.open("forbidden", &["src/b.c"]).await;
     let runs = world.repo.runs();
     let (_, passed) = runs[0].run_exec(&[]);
-    runs[1].upload_raw(&runs[1].artifact_name(), passed.as_ref().map(Artifact::zip).unwrap());
-    runs[1].finish("success", &[], Vec::new());
+    runs[1].finish("success", vec![Artifact { name: runs[1].artifact_name(), ..passed.unwrap() }]);
     world.settle().await;
     assert_eq!(bad.check("proofgate").title, "Required checks: 1 unknown");
 }

@@ -37,7 +37,7 @@ async fn measure(world: &World, base: f64, head: f64) {
     let files = Artifact::new("bench")
         .file("run/base/t.json", result(base))
         .file("run/test/t.json", result(head));
-    world.repo.live_runs()[0].finish("success", &[], vec![files]);
+    world.repo.live_runs()[0].finish("success", vec![files]);
     world.settle().await;
 }
 
@@ -53,7 +53,7 @@ async fn only_a_success_passes() {
         ("cancelled", "cancelled"),
     ] {
         let (world, pr) = open_under("  team: { workflow: { RUN } }\n").await;
-        world.repo.runs()[0].finish(conclusion, &[], Vec::new());
+        world.repo.runs()[0].finish(conclusion, Vec::new());
         world.settle().await;
         assert_eq!(pr.check("proofgate").state(), state, "{conclusion}");
     }
@@ -74,7 +74,8 @@ async fn named_jobs_share_a_run_and_conclude_as_they_end() {
         ["absent: in_progress", "build: success", "proofgate: in_progress", "test: in_progress"];
     assert_eq!(states(&pr.checks()), expected);
 
-    run.finish("failure", &[("test (windows)", "failure")], Vec::new());
+    run.finish_job("test (windows)", "failure");
+    run.finish("failure", Vec::new());
     world.settle().await;
     assert_eq!(
         states(&pr.checks()),
@@ -128,11 +129,7 @@ async fn one_quiet_round_is_enough_and_noise_ends_at_max_rounds() {
 #[tokio::test]
 async fn a_success_without_its_reports_is_unknown() {
     let (world, pr) = open_under(SPEED).await;
-    world.repo.runs()[0].finish(
-        "success",
-        &[],
-        vec![Artifact::new("logs").file("build.log", "done")],
-    );
+    world.repo.runs()[0].finish("success", vec![Artifact::new("logs").file("build.log", "done")]);
     world.settle().await;
     assert_eq!(pr.check("proofgate").title, "Required checks: 1 unknown");
 }
@@ -150,7 +147,7 @@ async fn sides_on_different_devices_are_not_comparable_until_a_rerun_on_one() {
         let files = Artifact::new("bench")
             .file("base/t.json", result("8"))
             .file("test/t.json", result(head_host));
-        world.repo.live_runs()[0].finish("success", &[], vec![files]);
+        world.repo.live_runs()[0].finish("success", vec![files]);
         world.settle().await;
         assert_eq!(pr.check("speed").state(), state, "{}", pr.check("speed").summary);
         world.say(&pr, "writer", "/retest").await;

@@ -35,5 +35,5 @@ pub fn result_of(run: &Run, exit: i32, reports: &[(&str, &str)]) -> Artifact {
 
 /// Completes the run of a plain check whose script exited so.
 pub fn finish(run: &Run, exit: i32) {
-    run.finish("success", &[], vec![result_of(run, exit, &[])]);
+    run.finish("success", vec![result_of(run, exit, &[])]);
 }
