@@ -1,9 +1,10 @@
 //! The layers of `docs/architecture.md`, read from its table and held against the source.
 
-use std::{collections::BTreeMap, fs, path::Path};
+use std::collections::BTreeMap;
 
 use regex::Regex;
-use walkdir::WalkDir;
+
+use crate::support::{files_below, project, read};
 
 /// Rows up to this one have no I/O and no clock.
 const LAST_PURE_ROW: usize = 5;
@@ -64,12 +65,12 @@ fn violations(rows: &BTreeMap<String, usize>, file: &str, source: &str) -> Vec<S
 
 #[test]
 fn a_module_imports_only_from_earlier_rows_and_the_core_is_pure() {
-    let (rows, src) = (rows(), Path::new(env!("CARGO_MANIFEST_DIR")).join("src"));
+    let (rows, src) = (rows(), project("src"));
     let mut found = Vec::new();
-    for entry in WalkDir::new(&src).into_iter().map(Result::unwrap) {
-        let file = entry.path().strip_prefix(&src).unwrap().to_str().unwrap();
+    for path in files_below(&src) {
+        let file = path.strip_prefix(&src).unwrap().to_str().unwrap();
         if file.ends_with(".rs") && !["lib.rs", "main.rs"].contains(&file) {
-            found.extend(violations(&rows, file, &fs::read_to_string(entry.path()).unwrap()));
+            found.extend(violations(&rows, file, &read(&path)));
         }
     }
     assert_eq!(found, [""; 0]);

@@ -1,11 +1,10 @@
 //! Whatever people write stays text in our Markdown.
 
 use proofgate::internals::render::markdown::{cell_code, clip, clip_start, code, fenced, prose};
-use proptest::{
-    prelude::*,
-    test_runner::{Config, RngSeed},
-};
+use proptest::prelude::*;
 use pulldown_cmark::{Event, Options, Parser, Tag};
+
+use crate::support::seeded;
 
 /// The elements that the Markdown opens, and its text outside code.
 fn parse(markdown: &str) -> (Vec<String>, String) {
@@ -58,7 +57,7 @@ fn hostile() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(500) })]
+    #![proptest_config(seeded(1, 500))]
 
     #[test]
     fn a_name_is_one_code_span(name in hostile()) {

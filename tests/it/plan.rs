@@ -10,8 +10,9 @@ use proofgate::internals::{
         Case, Change, CheckState, Conclusion, Ending, Gated, Gist, Phase, Preview, Revision, Rules,
         Standing, Stop, Subject, TestRecord, Topic, known_flakes, plan,
     },
-    policy,
 };
+
+use crate::policy::valid;
 
 const POLICY: &str = "
 version: 1
@@ -28,7 +29,7 @@ fn sha(digit: char) -> Sha {
 
 /// A change whose three jobs have been made.
 fn started(event: Event) -> Case {
-    let (policy, digest) = (policy::parse(POLICY.as_bytes()).unwrap().policy, Digest::of(&POLICY));
+    let (policy, digest) = (valid(POLICY), Digest::of(&POLICY));
     let paths = ChangedPaths::Complete(vec!["a".into()]);
     let changes = ChangeSet { against: sha('1'), base: Some(sha('1')), head: sha('2'), paths };
     let decision = Some(gate::decide(&policy, &Trigger::PullRequest { target: None }, &changes));

@@ -6,7 +6,7 @@ use proofgate::internals::settings::{KEYS, Settings, Source};
 use secrecy::ExposeSecret as _;
 use tempfile::TempDir;
 
-use crate::support;
+use crate::support::{proofgate, run, utf16};
 
 fn read(file: impl AsRef<[u8]>) -> Result<Settings, String> {
     let dir = TempDir::new().unwrap();
@@ -20,12 +20,8 @@ fn read(file: impl AsRef<[u8]>) -> Result<Settings, String> {
 
 /// As Unix, Notepad and PowerShell save it.
 fn savings(text: &str) -> [Vec<u8>; 3] {
-    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    [
-        text.into(),
-        windows.clone().into(),
-        windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-    ]
+    let crlf = text.replace('\n', "\r\n");
+    [text.into(), format!("\u{feff}{crlf}").into(), utf16(&crlf)]
 }
 
 #[test]
@@ -91,11 +87,9 @@ fn a_variable_overrides_the_file_unless_it_is_empty() {
     // Settings are checked in a fixed order, so the first complaint shows which value counted.
     fs::write(dir.path().join("server.toml"), "listen = 'nowhere'\nlog_format = 'xml'").unwrap();
     for (listen, complaint) in [("", "`listen`"), ("127.0.0.1:0", "`log_format`")] {
-        let mut serve = support::proofgate();
+        let mut serve = proofgate();
         serve.args(["serve", "--config", "server.toml"]).current_dir(&dir);
-        let output = serve.env("PROOFGATE_LISTEN", listen).output().unwrap();
-        assert_eq!(output.status.code(), Some(2));
-        assert!(String::from_utf8(output.stderr).unwrap().contains(complaint));
+        run(serve.env("PROOFGATE_LISTEN", listen)).assert_refused(complaint);
     }
 }
 

@@ -6,20 +6,13 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::custom;
-use crate::support::proofgate;
+use crate::support::{proofgate, run, write};
 
 fn folder() -> TempDir {
     let dir = TempDir::new().unwrap();
-    fs::create_dir(dir.path().join("run")).unwrap();
-    for (name, text) in [
-        ("fast", custom(&[("sort", 1000.0)])),
-        ("slow", custom(&[("sort", 1500.0)])),
-        ("cut", custom(&[("sort", 1000.0)])[..20].into()),
-        ("run/out.json", custom(&[("sort", 1000.0)])),
-        ("run/build.log", "[1/1] Linking".into()),
-    ] {
-        fs::write(dir.path().join(name), text).unwrap();
-    }
+    let (fast, slow) = (custom(&[("sort", 1000.0)]), custom(&[("sort", 1500.0)]));
+    write(dir.path(), &[("fast", &fast), ("slow", &slow), ("cut", &fast[..20])]);
+    write(dir.path(), &[("run/out.json", &fast), ("run/build.log", "[1/1] Linking")]);
     dir
 }
 
@@ -27,11 +20,6 @@ fn command(dir: &Path, args: &str) -> Command {
     let mut command = proofgate();
     command.current_dir(dir).args(["compare-benchmarks", "--json"]).args(args.split(' '));
     command
-}
-
-fn run(command: &mut Command) -> (i32, Value) {
-    let output = command.output().unwrap();
-    (output.status.code().unwrap(), serde_json::from_slice(&output.stdout).unwrap())
 }
 
 #[test]
@@ -50,15 +38,15 @@ fn the_exit_status_tells_the_verdict() {
         ("--base fast fast --head slow", 2, Value::Null),
         ("--base fast --head missing", 2, Value::Null),
     ] {
-        let (code, document) = run(&mut command(dir.path(), args));
-        assert_eq!((code, &document["verdict"]), (status, &verdict), "{args}: {document}");
+        let ran = run(&mut command(dir.path(), args));
+        assert_eq!((ran.status, &ran.json()["verdict"]), (status, &verdict), "{args}: {ran:?}");
     }
 }
 
 #[test]
 fn the_document_has_the_promised_fields() {
     let dir = folder();
-    let (_, document) = run(&mut command(dir.path(), "--base fast --head slow"));
+    let document = run(&mut command(dir.path(), "--base fast --head slow")).json();
     let row = ["name", "unit", "base", "head", "change", "status"]
         .map(|key| &document["benchmarks"][0][key]);
     assert_eq!(json!(row), json!(["sort", "s", 1.0, 1.5, 0.5, "unconfirmed"]));
@@ -73,7 +61,7 @@ fn under_actions_it_writes_outputs_and_the_summary() {
         ("GITHUB_OUTPUT", "out"),
         ("GITHUB_STEP_SUMMARY", "summary"),
     ]);
-    assert_eq!(run(&mut command).0, 1);
+    assert_eq!(run(&mut command).status, 1);
     let written = |name| fs::read_to_string(dir.path().join(name)).unwrap();
     assert_eq!(written("out"), "verdict=fail\nheadline=1 benchmark regressed: sort +50.0%\n");
     assert!(
@@ -92,14 +80,10 @@ fn a_real_slowdown_is_caught_with_hyperfine() {
             let file = format!("{side}-{round}.json");
             let mut hyperfine = Command::new("hyperfine");
             hyperfine.args(["-N", "--runs=3", "--command-name=nap", "--export-json", &file, work]);
-            assert!(hyperfine.current_dir(&dir).output().unwrap().status.success());
+            run(hyperfine.current_dir(&dir)).succeeded();
             args.push(format!("--{side} {file}"));
         }
     }
-    let (code, document) = run(&mut command(dir.path(), &args.join(" ")));
-    assert_eq!(
-        (code, &document["benchmarks"][0]["status"]),
-        (1, &json!("regressed")),
-        "{document}"
-    );
+    let ran = run(&mut command(dir.path(), &args.join(" ")));
+    assert!(ran.status == 1 && ran.json()["benchmarks"][0]["status"] == "regressed", "{ran:?}");
 }

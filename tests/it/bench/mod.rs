@@ -9,7 +9,7 @@ mod report;
 mod rounds;
 mod rule;
 
-use std::{collections::BTreeMap, path::Path};
+use std::collections::BTreeMap;
 
 use proofgate::internals::{
     bench::{Comparison, Pair, Round, RoundError, Series, Status, compare, read_round},
@@ -45,8 +45,7 @@ fn read(text: &str) -> Round {
 }
 
 fn fixture(name: &str) -> String {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/bench");
-    std::fs::read_to_string(folder.join(name)).unwrap()
+    crate::support::read(format!("tests/fixtures/bench/{name}"))
 }
 
 /// github-action-benchmark's custom JSON, in milliseconds.

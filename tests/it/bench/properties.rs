@@ -5,9 +5,10 @@ use proofgate::internals::{
     model::BenchRules,
     render::bench::{markdown, terminal},
 };
-use proptest::{collection::vec, num::f64::ANY, prelude::*, sample::Index, test_runner::RngSeed};
+use proptest::{collection::vec, num::f64::ANY, prelude::*, sample::Index};
 
 use super::{FIXTURES, fixture, pairs, read, replay, try_read};
+use crate::support::seeded;
 
 #[test]
 fn a_cut_file_never_reads_as_fewer_benchmarks() {
@@ -30,12 +31,7 @@ fn survives_storage_and_rendering(comparison: &Comparison) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 200,
-        rng_seed: RngSeed::Fixed(5),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded(5, 200))]
 
     #[test]
     fn a_damaged_file_is_refused_or_compared(file: Index, edits in vec((any::<Index>(), 0..128u8), 1..4)) {

@@ -3,6 +3,7 @@
 use proofgate::internals::bench::{MAX_SERIES, Round, RoundError};
 
 use super::{FIXTURES, custom, fixture, read, try_read};
+use crate::support::utf16;
 
 fn names(round: &Round) -> Vec<String> {
     round.series().map(|series| series.name).collect()
@@ -65,9 +66,8 @@ fn output_for_people_is_refused_with_the_option_to_use() {
 #[test]
 fn a_file_as_windows_saves_it_reads_the_same() {
     for name in FIXTURES {
-        let text = format!("\u{feff}{}", fixture(name).replace('\n', "\r\n"));
-        let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for bytes in [text.as_bytes(), &utf16] {
+        let text = fixture(name).replace('\n', "\r\n");
+        for bytes in [format!("\u{feff}{text}").into_bytes(), utf16(&text)] {
             assert_eq!(try_read(&[("results", bytes)]), Ok(read(&fixture(name))), "{name}");
         }
     }

@@ -128,11 +128,9 @@ async fn many_visits_cost_one_request_to_github() {
 #[tokio::test]
 async fn a_repository_that_is_no_longer_served_has_no_pages() {
     let world = world().await;
-    let database = proofgate::internals::store::Store::sqlite_url(world.server.data_dir());
-    let database = world.server.engine.settings.database_url.clone().unwrap_or(database.into());
-    let database = secrecy::ExposeSecret::expose_secret(&database);
+    let database = world.server.database().url;
     for (owners, status) in [("acme", 200), ("others", 404)] {
-        let settings = [("database_url", database), ("allowed_owners", owners)];
+        let settings = [("database_url", &*database), ("allowed_owners", owners)];
         let server = Server::start(&world.github, &settings).await;
         let mut visitor = Visitor { server: server.url.clone(), ..Visitor::new(&world) };
         assert_eq!(visitor.status(HOME).await, status);

@@ -93,7 +93,7 @@ impl Visitor {
 }
 
 pub fn text(answer: &Answer) -> String {
-    String::from_utf8(answer.body.clone()).unwrap()
+    crate::support::text(&answer.body)
 }
 
 /// One field of each item of a list.

@@ -6,13 +6,14 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use proofgate::internals::{
-    model::{Sha, Verdict},
-    protocol::Job,
-};
+use proofgate::internals::{model::Verdict, protocol::Job};
 use serde_json::json;
 
-use super::rig::{self, Done, RUN_SUITE, Rig, git, job, judged_as, report};
+use super::rig::{self, Done, RUN_SUITE, Rig, job, judged_as, report};
+use crate::support::{
+    git::{commit, git, head_of, init},
+    write,
+};
 
 const NESTED: &str = "llvm-project/llvm/projects/translator";
 
@@ -43,8 +44,8 @@ fn translator(rig: &Rig) -> (Job, PathBuf) {
         ("suite.txt", "a PASS\nb FAIL\nc FAIL"),
     ]);
     git(&rig.origin, &["config", "uploadpack.allowFilter", "true"]);
-    rig::init(&rig.path("llvm-project"));
-    rig::commit(&rig.path("llvm-project"), &[("llvm/CMakeLists.txt", "")]);
+    init(&rig.path("llvm-project"));
+    commit(&rig.path("llvm-project"), &[("llvm/CMakeLists.txt", "")]);
 
     git(
         &rig.path(""),
@@ -52,8 +53,8 @@ fn translator(rig: &Rig) -> (Job, PathBuf) {
     );
     let checkout = rig.path(NESTED);
     git(&checkout, &["sparse-checkout", "set", "src"]);
-    rig::write(&checkout, &[("generated.inc", "untracked")]);
-    rig::write(&rig.path("build"), &[("reader.o", "1"), ("writer.o", "2")]);
+    write(&checkout, &[("generated.inc", "untracked")]);
+    write(&rig.path("build"), &[("reader.o", "1"), ("writer.o", "2")]);
     for name in ["reader", "writer"] {
         date_back(&checkout.join(format!("src/{name}.c")), 2);
         date_back(&rig.path(&format!("build/{name}.o")), 1);
@@ -68,10 +69,6 @@ fn exec_in(rig: &Rig, job: &Job, checkout: &Path) -> Done {
     rig.exec_with(job, |command| {
         command.arg("--repo").arg(checkout);
     })
-}
-
-fn head_of(checkout: &Path) -> Sha {
-    git(checkout, &["rev-parse", "HEAD"]).parse().unwrap()
 }
 
 #[test]
@@ -94,7 +91,7 @@ fn edits_that_earlier_steps_made_are_never_lost() {
     for (edited, verdict) in [("NOTICE", Verdict::Fail), ("src/writer.c", Verdict::Unknown)] {
         let rig = Rig::new();
         let (job, checkout) = translator(&rig);
-        rig::write(&checkout, &[(edited, "patched")]);
+        write(&checkout, &[(edited, "patched")]);
 
         let outcome = exec_in(&rig, &job, &checkout).outcome();
         assert_eq!(outcome.verdict, verdict);

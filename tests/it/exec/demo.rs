@@ -9,15 +9,15 @@ use std::{
 
 use serde_json::Value;
 
-use super::rig::text;
-use crate::{fake::send, support};
+use crate::{
+    fake::send,
+    support::{proofgate, run},
+};
 
 #[test]
 fn the_demo_finds_what_its_sample_hides_and_leaves_nothing_behind() {
     let temp = tempfile::tempdir().unwrap();
-    let output =
-        support::proofgate().args(["demo", "--once"]).env("TMPDIR", temp.path()).output().unwrap();
-    assert!(output.status.success(), "{}", text(&output.stderr));
+    let ran = run(proofgate().args(["demo", "--once"]).env("TMPDIR", temp.path())).succeeded();
     assert_eq!(fs::read_dir(temp.path()).unwrap().count(), 0);
 
     // The benchmark's table is measured, and differs from run to run.
@@ -26,13 +26,13 @@ fn the_demo_finds_what_its_sample_hides_and_leaves_nothing_behind() {
         (r"(?s)(── speed ─+\n).*(── Checks)", "$1[measured]\n$2"),
         (r"(?m)^(fail +speed +).*", "$1[measured]"),
     ];
-    insta::with_settings!({ filters => filters }, { insta::assert_snapshot!(text(&output.stdout)) });
+    insta::with_settings!({ filters => filters }, { insta::assert_snapshot!(ran.stdout) });
 }
 
 #[test]
 fn the_demo_measures_its_slowdown_keeps_its_sample_and_serves_its_dashboard() {
     let temp = tempfile::tempdir().unwrap();
-    let mut demo = support::proofgate();
+    let mut demo = proofgate();
     demo.args(["demo", "--json"]).env("TMPDIR", temp.path());
     let mut demo = demo.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut said = BufReader::new(demo.stderr.take().unwrap()).lines().map_while(Result::ok);
@@ -41,7 +41,7 @@ fn the_demo_measures_its_slowdown_keeps_its_sample_and_serves_its_dashboard() {
     };
     let (kept, home) = (word_after("--repo "), word_after("The dashboard is at "));
     let ask = |method, path: &str| send(method, &format!("{home}{path}"), &[], &[]);
-    let (overview, jobs, run) =
+    let (overview, jobs, form) =
         (ask("GET", "?format=json"), ask("GET", "/jobs?format=json&q=pull"), ask("GET", "/run"));
     demo.kill().unwrap();
     let document: Value = serde_json::from_slice(&demo.wait_with_output().unwrap().stdout).unwrap();
@@ -61,5 +61,5 @@ fn the_demo_measures_its_slowdown_keeps_its_sample_and_serves_its_dashboard() {
     assert!(regressions.iter().any(|change| change["series"] == "many-names|lookups"));
     assert_eq!(overview["tests"][0]["name"], "tests/unknown-name.calc");
     assert_eq!(jobs.unwrap().json()["jobs"].as_array().unwrap().len(), 3);
-    assert_eq!(run.unwrap().status, 404);
+    assert_eq!(form.unwrap().status, 404);
 }

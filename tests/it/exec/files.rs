@@ -12,7 +12,7 @@ use proofgate::internals::{
 };
 use zip::{ZipWriter, write::SimpleFileOptions};
 
-use super::rig;
+use crate::support::write;
 
 fn zip(entries: &[(&str, &str)]) -> Vec<u8> {
     let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
@@ -110,7 +110,7 @@ fn too_many_entries_are_refused() {
 fn nothing_leads_out_of_a_folder() {
     let root = tempfile::tempdir().unwrap();
     let folder = root.path().join("out");
-    rig::write(root.path(), &[("secret", "s"), ("out/a/report", "r")]);
+    write(root.path(), &[("secret", "s"), ("out/a/report", "r")]);
     for (target, link) in [("../secret", "leak"), ("..", "up"), ("a/report", "alias")] {
         std::os::unix::fs::symlink(target, folder.join(link)).unwrap();
     }

@@ -1,16 +1,14 @@
 //! The job workflow that we ship.
 
-use std::{fs, process::Command};
+use std::process::Command;
 
 use proofgate::internals::model::Digest;
 use serde_json::{Value, json};
 
-use super::rig::{self, text};
-
-const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/config/proofgate-job.yml");
+use crate::support::{read, run, write};
 
 fn workflow() -> Value {
-    serde_saphyr::from_str(&fs::read_to_string(PATH).unwrap()).unwrap()
+    serde_saphyr::from_str(&read("config/proofgate-job.yml")).unwrap()
 }
 
 #[test]
@@ -39,7 +37,7 @@ fn it_installs_only_the_build_that_it_pins() {
         [(&*right, None), (&wrong, Some("not the pinned")), ("", Some("no download of"))]
     {
         let temp = tempfile::tempdir().unwrap();
-        rig::write(temp.path(), &[(&format!("v1.2.3/{FILE}"), "the build")]);
+        write(temp.path(), &[(&format!("v1.2.3/{FILE}"), "the build")]);
         let mut step = Command::new("sh");
         step.args(["-ec", &script]).env_clear().env("PATH", "/usr/bin:/bin");
         step.envs([
@@ -49,32 +47,11 @@ fn it_installs_only_the_build_that_it_pins() {
             ("PROOFGATE_SHA256", pins),
         ]);
         step.env("PROOFGATE_RELEASES", format!("file://{}", temp.path().display()));
-        let output = step
-            .env("RUNNER_TEMP", temp.path())
-            .env("GITHUB_PATH", temp.path().join("path"))
-            .output()
-            .unwrap();
+        let ran =
+            run(step.env("RUNNER_TEMP", temp.path()).env("GITHUB_PATH", temp.path().join("path")));
 
-        assert_eq!(output.status.success(), complaint.is_none(), "{output:?}");
+        assert_eq!(ran.status == 0, complaint.is_none(), "{ran:?}");
         assert_eq!(temp.path().join("path").exists(), complaint.is_none());
-        assert!(complaint.is_none_or(|complaint| text(&output.stdout).contains(complaint)));
-    }
-}
-
-#[test]
-#[ignore = "needs actionlint and zizmor"]
-fn it_passes_actionlint_and_zizmor() {
-    // actionlint 1.7 predates `cache-mode`.
-    for (linter, options) in [
-        ("actionlint", &["-ignore", r#"unexpected key "cache-mode""#][..]),
-        ("zizmor", &["--offline"]),
-    ] {
-        let output = Command::new(linter).args(options).arg(PATH).output().unwrap();
-        assert!(
-            output.status.success(),
-            "{linter}:\n{}{}",
-            text(&output.stdout),
-            text(&output.stderr)
-        );
+        assert!(complaint.is_none_or(|complaint| ran.stdout.contains(complaint)));
     }
 }

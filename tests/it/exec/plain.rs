@@ -5,7 +5,11 @@ use std::fs;
 use proofgate::internals::model::Verdict;
 use serde_json::{Value, json};
 
-use super::rig::{self, Done, Rig, job, report, text};
+use super::rig::{Done, Rig, job, report};
+use crate::support::{
+    self,
+    git::{commit, git, init},
+};
 
 fn exec(rig: &Rig, scripts: Value) -> Done {
     let base = rig.commit(&[("file", "base\n")]);
@@ -151,11 +155,11 @@ fn submodules_are_checked_out_as_deep_as_the_check_says() {
     let rig = Rig::new();
     let (inner, outer) = (rig.path("acme/inner"), rig.path("acme/outer"));
     for (repository, submodule) in [(&inner, None), (&outer, Some("../inner"))] {
-        rig::init(repository);
-        submodule.map(|url| rig::git(repository, &["submodule", "-q", "add", url]));
-        rig::commit(repository, &[("present", "")]);
+        init(repository);
+        submodule.map(|url| git(repository, &["submodule", "-q", "add", url]));
+        commit(repository, &[("present", "")]);
     }
-    rig::git(&rig.origin, &["submodule", "-q", "add", "../outer"]);
+    git(&rig.origin, &["submodule", "-q", "add", "../outer"]);
     let head = rig.commit(&[]);
     fs::write(rig.path("gitconfig"), "[protocol \"file\"]\nallow = always\n").unwrap();
 
@@ -202,9 +206,7 @@ fn a_job_that_cannot_be_understood_is_refused() {
         ("GITHUB_REPOSITORY", "", "GITHUB_REPOSITORY is not set"),
         ("GITHUB_REPOSITORY", "../..", "OWNER/NAME"),
     ] {
-        let output = rig.command(&job).env(name, value).output().unwrap();
-        assert_eq!(output.status.code(), Some(2));
-        assert!(text(&output.stderr).contains(message), "{}", text(&output.stderr));
+        support::run(rig.command(&job).env(name, value)).assert_refused(message);
         assert!(!rig.path("out").exists());
     }
 }

@@ -14,7 +14,8 @@ use proofgate::internals::{
 };
 use serde_json::json;
 
-use super::rig::{Rig, assert_outcome, job, report, signal, text};
+use super::rig::{Rig, assert_outcome, job, report};
+use crate::support::{signal, text};
 
 /// Notes the ids of a child, of one that is deaf to SIGTERM, and of one with a bare environment
 /// below a shell in a group of its own.
@@ -72,7 +73,7 @@ fn a_cancelled_job_ends_the_whole_tree_and_still_saves() {
         let rig = Rig::new();
         let job = bash_job(&rig, &format!("{FAMILY}\nwait"), 300);
         let child = start_until_ready(&rig, &job);
-        signal(name, &child.id().to_string());
+        signal(name, child.id());
 
         rig.done(&job, child.wait_with_output().unwrap())
             .assert(Verdict::Unknown, "Cancelled during the head's run");
@@ -95,7 +96,7 @@ fn a_killed_job_is_placed_by_its_last_log_and_not_by_an_earlier_result() {
     let mut child = start_until_ready(&rig, &job);
     child.kill().unwrap();
     child.wait().unwrap();
-    signal("KILL", rig.notes().trim());
+    signal("KILL", rig.notes().trim().parse().unwrap());
 
     let outcome =
         judge::exec_result(&job, &Folder::open(&rig.path("out")).unwrap(), &Prior::default())

@@ -1,11 +1,10 @@
 //! Jobs that run real tools.
 
-use std::{fs, path::Path};
-
 use proofgate::internals::{judge::Finding, model::Verdict, render};
 use serde_json::json;
 
 use super::rig::{Rig, job, judged_as, report};
+use crate::support::{files_below, project, read};
 
 /// Runs [`spirv_suite`], and writes `lit.json`.
 pub const SPIRV_RUN: &str = "lit -sv -o lit.json test";
@@ -16,11 +15,11 @@ pub const SPIRV_REGRESSION: (&str, &str) =
 
 /// The files of a repository with a lit suite for llvm-spirv, of which `known-bug.ll` always fails.
 pub fn spirv_suite() -> Vec<(String, String)> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/spirv-suite");
-    let tests = fs::read_dir(root.join("test")).unwrap();
-    let tests = tests.map(|entry| format!("test/{}", entry.unwrap().file_name().display()));
-    let read = |name: String| (name.clone(), fs::read_to_string(root.join(name)).unwrap());
-    tests.chain(["translator.sh".into()]).map(read).collect()
+    let root = project("tests/fixtures/spirv-suite");
+    let files = files_below(&root.join("test")).into_iter().chain([root.join("translator.sh")]);
+    files
+        .map(|path| (path.strip_prefix(&root).unwrap().display().to_string(), read(path)))
+        .collect()
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::{Command, Output},
 };
 
@@ -16,7 +16,7 @@ use proofgate::internals::{
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support;
+use crate::support::{Ran, git, proofgate};
 
 /// Turns `suite.txt`, with lines such as `a PASS`, into lit's JSON, and exits as lit does.
 pub const RUN_SUITE: &str = r#"awk '
@@ -34,7 +34,7 @@ impl Rig {
     pub fn new() -> Self {
         let root = TempDir::new().unwrap();
         let origin = root.path().join("acme/widget.git");
-        init(&origin);
+        git::init(&origin);
         Self { root, origin }
     }
 
@@ -47,12 +47,12 @@ impl Rig {
     }
 
     pub fn commit(&self, files: &[(&str, &str)]) -> Sha {
-        commit(&self.origin, files)
+        git::commit(&self.origin, files)
     }
 
     /// `exec` as the job workflow starts it. Scripts can write to `$NOTES`.
     pub fn command(&self, job: &Job) -> Command {
-        let mut command = support::proofgate();
+        let mut command = proofgate();
         command.current_dir(self.root.path()).args(["exec", "--out", "out"]);
         command.env("PROOFGATE_JOB", serde_json::to_string(job).unwrap());
         command.env("GITHUB_SERVER_URL", format!("file://{}", self.root.path().display()));
@@ -71,9 +71,9 @@ impl Rig {
         self.done(job, command.output().unwrap())
     }
 
+    /// `exec` must exit with 0 once it has saved.
     pub fn done(&self, job: &Job, output: Output) -> Done {
-        let console = text(&output.stdout) + &text(&output.stderr);
-        assert!(output.status.success(), "exec must exit 0 once it has saved:\n{console}");
+        let console = Ran::from(output).succeeded().printed();
         let result =
             serde_json::from_slice(&fs::read(self.path("out/result.json")).unwrap()).unwrap();
         Done { job: job.clone(), result, console, out: self.path("out") }
@@ -142,47 +142,4 @@ pub fn job(base: Option<&Sha>, head: &Sha, fields: Value) -> Job {
 /// The `judge` field of a job.
 pub fn judged_as(kind: &str, reports: &[&str], rules: Value) -> Value {
     json!({ "kind": kind, "reports": { "written": reports }, "rules": rules })
-}
-
-pub fn init(folder: &Path) {
-    fs::create_dir_all(folder).unwrap();
-    git(folder, &["init", "-q", "-b", "main"]);
-}
-
-pub fn commit(repository: &Path, files: &[(&str, &str)]) -> Sha {
-    write(repository, files);
-    git(repository, &["add", "-A"]);
-    git(repository, &["commit", "-q", "--allow-empty", "-m", "Change"]);
-    git(repository, &["rev-parse", "HEAD"]).parse().unwrap()
-}
-
-pub fn write(folder: &Path, files: &[(&str, &str)]) {
-    for (name, text) in files {
-        let path = folder.join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
-    }
-}
-
-pub fn git(folder: &Path, arguments: &[&str]) -> String {
-    let mut git = proofgate::internals::git::command(folder);
-    git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
-    git.args(["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]);
-    let output = git.args(["-c", "protocol.file.allow=always"]).args(arguments).output().unwrap();
-    assert!(output.status.success(), "git {arguments:?}: {}", text(&output.stderr));
-    text(&output.stdout).trim_end().into()
-}
-
-pub fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into()
-}
-
-pub fn signal(name: &str, pid: &str) {
-    assert!(
-        Command::new("sh")
-            .args(["-c", r#"kill -s "$0" "$1""#, name, pid])
-            .status()
-            .unwrap()
-            .success()
-    );
 }

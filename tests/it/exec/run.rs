@@ -5,13 +5,11 @@ use std::{
     fs,
     io::{BufRead as _, BufReader},
     path::{Path, PathBuf},
-    process::{Command, Output, Stdio},
+    process::{Command, Stdio},
 };
 
-use serde_json::Value;
-
-use super::rig::{self, Rig, git, text};
-use crate::support;
+use super::rig::Rig;
+use crate::support::{Ran, files_below, git::git, proofgate, run, signal, write};
 
 const CHECKS: &str = r#"
   docs: { runner: any, paths: ['docs/**'], run: 'echo docs >> "$NOTES"' }
@@ -43,37 +41,36 @@ fn project(checks: &str) -> Rig {
 }
 
 fn command(rig: &Rig, arguments: &[&str]) -> Command {
-    let mut command = support::proofgate();
+    let mut command = proofgate();
     command.current_dir(rig.origin.join("src")).env("NOTES", rig.path("notes"));
     command.args(["run", "--base", "main", "--head", "change"]).args(arguments);
     command
 }
 
 /// The exit status, the verdict and each check's verdict.
-fn verdicts(output: &Output) -> String {
-    let document: Value = serde_json::from_slice(&output.stdout).unwrap();
+fn verdicts(ran: &Ran) -> String {
+    let document = ran.json();
     let checks = document["checks"].as_object().unwrap().iter();
     let mut checks: Vec<_> =
         checks.map(|(id, check)| format!("{id}={}", check["verdict"])).collect();
     checks.sort();
-    let line =
-        format!("{} {}: {}", output.status.code().unwrap(), document["verdict"], checks.join(" "));
+    let line = format!("{} {}: {}", ran.status, document["verdict"], checks.join(" "));
     line.replace('"', "")
 }
 
-fn run(rig: &Rig, arguments: &[&str]) -> String {
-    verdicts(&command(rig, arguments).arg("--json").output().unwrap())
+fn judged(rig: &Rig, arguments: &[&str]) -> String {
+    verdicts(&run(command(rig, arguments).arg("--json")))
 }
 
 #[test]
 fn checks_in_scope_run_in_order_under_the_targets_policy() {
     let rig = project(CHECKS);
-    let output = command(&rig, &[]).output().unwrap();
+    let ran = run(&mut command(&rig, &[]));
 
-    assert_eq!(output.status.code(), Some(1));
+    assert_eq!(ran.status, 1);
     assert_eq!(rig.notes(), "lint head\nbuild old\nbuild new\n");
     insta::with_settings!({ filters => vec![("[0-9a-f]{9}", "[commit]")] }, {
-        insta::assert_snapshot!(text(&output.stdout));
+        insta::assert_snapshot!(ran.stdout);
     });
 }
 
@@ -94,7 +91,7 @@ fn named_checks_run_whatever_the_paths_with_what_they_need() {
         ),
     ] {
         let rig = project(CHECKS);
-        assert_eq!((run(&rig, arguments).as_str(), rig.notes().as_str()), (expected, notes));
+        assert_eq!((judged(&rig, arguments).as_str(), rig.notes().as_str()), (expected, notes));
     }
 }
 
@@ -114,9 +111,7 @@ fn a_mistake_is_refused_before_anything_runs() {
         (&["--policy", "missing.yml"], "cannot read missing.yml"),
         (&["--repo", "missing"], "no such folder"),
     ] {
-        let output = command(&rig, arguments).output().unwrap();
-        assert_eq!(output.status.code(), Some(2));
-        assert!(text(&output.stderr).contains(message), "{}", text(&output.stderr));
+        run(&mut command(&rig, arguments)).assert_refused(message);
     }
     assert_eq!(rig.notes(), "");
 }
@@ -128,10 +123,10 @@ fn a_teams_workflow_cannot_run_here_and_does_not_pass() {
   remote: { workflow: { file: ci.yml, inputs: { ref: '${{ head.sha }}' } } }
   after: { runner: any, needs: [remote], run: 'true' }",
     );
-    assert_eq!(run(&rig, &[]), "3 unknown: after=unknown remote=unknown");
-    assert_eq!(run(&rig, &["after"]), "0 pass: after=pass");
-    let output = command(&rig, &["remote"]).output().unwrap();
-    assert!(text(&output.stdout).contains("its workflow ci.yml runs only on GitHub Actions"));
+    assert_eq!(judged(&rig, &[]), "3 unknown: after=unknown remote=unknown");
+    assert_eq!(judged(&rig, &["after"]), "0 pass: after=pass");
+    let ran = run(&mut command(&rig, &["remote"]));
+    assert!(ran.stdout.contains("its workflow ci.yml runs only on GitHub Actions"));
 }
 
 #[test]
@@ -141,20 +136,17 @@ fn a_check_that_is_not_required_counts_only_when_it_is_named() {
   main: { runner: any, run: 'true' }
   extra: { runner: any, required: false, run: 'false' }",
     );
-    assert_eq!(run(&rig, &[]), "0 pass: extra=fail main=pass");
-    assert_eq!(run(&rig, &["extra"]), "1 fail: extra=fail");
+    assert_eq!(judged(&rig, &[]), "0 pass: extra=fail main=pass");
+    assert_eq!(judged(&rig, &["extra"]), "1 fail: extra=fail");
 }
 
 #[test]
 fn script_output_goes_to_stderr_and_to_the_logs() {
     let rig = project(CHECKS);
-    let output = command(&rig, &["lint", "--json", "--verbose", "--out"])
-        .arg(rig.path("logs"))
-        .output()
-        .unwrap();
+    let ran = run(command(&rig, &["lint", "--json", "--verbose", "--out"]).arg(rig.path("logs")));
 
-    assert_eq!(verdicts(&output), "0 pass: docs=skipped lint=pass");
-    assert!(text(&output.stderr).contains("lint, head: run\nnoise\n"));
+    assert_eq!(verdicts(&ran), "0 pass: docs=skipped lint=pass");
+    assert!(ran.stderr.contains("lint, head: run\nnoise\n"));
     assert_eq!(
         fs::read_to_string(rig.path("logs/lint/steps/002-head-run/output.log")).unwrap(),
         "noise\n"
@@ -176,18 +168,16 @@ fn an_interrupted_run_is_unknown_and_starts_nothing_more() {
     assert!(
         BufReader::new(child.stderr.as_mut().unwrap()).lines().any(|line| line.unwrap() == "ready")
     );
-    rig::signal("INT", &child.id().to_string());
+    signal("INT", child.id());
 
     assert_eq!(
-        verdicts(&child.wait_with_output().unwrap()),
+        verdicts(&child.wait_with_output().unwrap().into()),
         "3 unknown: later=unknown slow=unknown"
     );
 }
 
 fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let entries = walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap);
-    let files = entries.filter(|entry| entry.file_type().is_file());
-    files.map(|file| (file.path().into(), fs::read(file.path()).unwrap())).collect()
+    files_below(folder).into_iter().map(|file| (file.clone(), fs::read(file).unwrap())).collect()
 }
 
 #[test]
@@ -202,9 +192,9 @@ fn the_users_repository_stays_byte_for_byte_as_it_was() {
       echo "[{\"name\": \"a\", \"unit\": \"ms\", \"value\": $ms}]" > out.json
     benchmark: { reports: [out.json] }"#,
     );
-    rig::write(&rig.origin, &[("src/a", "staged"), ("out.json", "mine")]);
+    write(&rig.origin, &[("src/a", "staged"), ("out.json", "mine")]);
     git(&rig.origin, &["add", "src/a"]);
-    rig::write(&rig.origin, &[("src/a", "not staged")]);
+    write(&rig.origin, &[("src/a", "not staged")]);
     let before = contents(&rig.origin);
 
     // As from a hook, where git's variables point at the user's repository.
@@ -212,6 +202,6 @@ fn the_users_repository_stays_byte_for_byte_as_it_was() {
     command
         .env("GIT_DIR", rig.origin.join(".git"))
         .env("GIT_INDEX_FILE", rig.origin.join(".git/index"));
-    assert_eq!(verdicts(&command.output().unwrap()), "1 fail: speed=fail");
+    assert_eq!(verdicts(&run(&mut command)), "1 fail: speed=fail");
     assert!(contents(&rig.origin) == before);
 }

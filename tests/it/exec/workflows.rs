@@ -7,7 +7,8 @@ use proofgate::internals::{
 };
 use serde_json::{Value, json};
 
-use super::rig::{self, assert_outcome, report};
+use super::rig::{assert_outcome, report};
+use crate::support::write;
 
 fn kind(kind: &str, base: &[&str], head: &[&str]) -> Kind {
     let reports = json!({ "uploaded": { "base": base, "head": head } });
@@ -16,7 +17,7 @@ fn kind(kind: &str, base: &[&str], head: &[&str]) -> Kind {
 
 fn judge(kind: &Kind, succeeded: bool, files: &[(&str, &str)], prior: &Prior) -> Judgement {
     let folder = tempfile::tempdir().unwrap();
-    rig::write(folder.path(), files);
+    write(folder.path(), files);
     judge::workflow_run(kind, succeeded, &Folder::open(folder.path()).unwrap(), prior)
 }
 

@@ -16,8 +16,9 @@ use super::{
     exchange::{Call, Handled, Reply, found, number, refuse, sha256},
     world::{Scope, World},
 };
+use crate::support::files_below;
 
-const RETENTION: Duration = Duration::from_secs(90 * 24 * 3600);
+const RETENTION: Duration = Duration::from_hours(90 * 24);
 
 #[derive(Debug, Clone)]
 pub struct Artifact {
@@ -45,10 +46,9 @@ impl Artifact {
     }
 
     pub fn folder(name: &str, dir: &Path) -> Self {
-        let entries = walkdir::WalkDir::new(dir).into_iter().map(Result::unwrap);
-        entries.filter(|entry| entry.path().is_file()).fold(Self::new(name), |artifact, entry| {
-            let path = entry.path().strip_prefix(dir).unwrap().to_string_lossy();
-            artifact.file(&path, std::fs::read(entry.path()).unwrap())
+        files_below(dir).iter().fold(Self::new(name), |artifact, file| {
+            let path = file.strip_prefix(dir).unwrap().to_string_lossy();
+            artifact.file(&path, std::fs::read(file).unwrap())
         })
     }
 

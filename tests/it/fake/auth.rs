@@ -1,6 +1,6 @@
 //! The App's key, and the tokens of installations, people and runners.
 
-use std::{sync::LazyLock, time::Duration};
+use std::sync::LazyLock;
 
 use aws_lc_rs::{
     encoding::AsDer,
@@ -20,8 +20,7 @@ use super::{
     exchange::{Call, Handled, Reply, found, refuse, sha256},
     world::Site,
 };
-
-const HOUR: Duration = Duration::from_secs(3600);
+use crate::support::HOUR;
 
 static KEY: LazyLock<KeyPair> = LazyLock::new(|| KeyPair::generate(KeySize::Rsa2048).unwrap());
 

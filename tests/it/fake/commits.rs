@@ -5,6 +5,8 @@ use std::{collections::BTreeMap, path::Path};
 use git2::{Oid, Repository, RepositoryInitOptions, Signature, Time, Tree};
 use jiff::Timestamp;
 
+use crate::support::read;
+
 const FILE: i32 = 0o100_644;
 const SYMLINK: i32 = 0o120_000;
 const FOLDER: i32 = 0o040_000;
@@ -56,8 +58,7 @@ impl Commit {
 
     /// Adds the job workflow that we ship.
     pub fn job_workflow(self) -> Self {
-        let shipped = Path::new(env!("CARGO_MANIFEST_DIR")).join("config/proofgate-job.yml");
-        self.write(".github/workflows/proofgate-job.yml", std::fs::read(shipped).unwrap())
+        self.write(".github/workflows/proofgate-job.yml", read("config/proofgate-job.yml"))
     }
 
     fn edit(mut self, path: impl AsRef<[u8]>, edit: Edit) -> Self {

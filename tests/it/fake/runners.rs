@@ -8,6 +8,7 @@ use super::{
     runs::{Attempt, Job, WorkflowRun},
     workflows::Inputs,
 };
+use crate::support::{proofgate, text};
 
 #[derive(Clone)]
 pub struct Run {
@@ -90,16 +91,17 @@ impl Run {
     }
 
     /// Does what the job workflow does: runs the real `exec`, uploads its folder and completes.
-    pub fn execute(&self) -> Output {
+    /// Returns what `exec` printed.
+    pub fn execute(&self) -> String {
         self.execute_with(&[])
     }
 
     /// The same, on a runner that has these variables.
-    pub fn execute_with(&self, variables: &[(&str, &str)]) -> Output {
+    pub fn execute_with(&self, variables: &[(&str, &str)]) -> String {
         let (output, artifact) = self.run_exec(variables);
         let conclusion = if output.status.success() { "success" } else { "failure" };
         self.finish(conclusion, Vec::from_iter(artifact));
-        output
+        text(&[output.stdout, output.stderr].concat())
     }
 
     /// Only runs `exec`, so that a story can change the artifact before it finishes the run.
@@ -108,7 +110,7 @@ impl Run {
         let dir = tempfile::tempdir().unwrap();
         let [workspace, out] = ["workspace", "out"].map(|name| dir.path().join(name));
         std::fs::create_dir(&workspace).unwrap();
-        let mut command = crate::support::proofgate();
+        let mut command = proofgate();
         command.arg("exec").arg("--out").arg(&out).current_dir(workspace);
         self.repo.with(|scope| {
             command

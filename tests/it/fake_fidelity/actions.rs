@@ -105,9 +105,8 @@ fn the_shipped_job_workflow_runs_the_real_exec() {
     let run = it.repo.runs().remove(0);
     assert_eq!(run.title, "Proofgate lint j1");
 
-    let output = run.execute();
-    assert_eq!(run.state(), "success", "{output:?}");
-    assert!(String::from_utf8_lossy(&output.stdout).contains("fetched"), "{output:?}");
+    let printed = run.execute();
+    assert!(run.state() == "success" && printed.contains("fetched"), "{printed}");
     let listed = it.get(&format!("~/actions/runs/{}/artifacts", run.id)).json();
     assert_eq!(listed["artifacts"][0]["name"], "proofgate-j1-1");
 }

@@ -5,9 +5,12 @@ use http::{HeaderMap, StatusCode};
 use serde_json::{Value, json};
 
 use super::Setup;
-use crate::fake::{
-    APP_ID, Commit, Delivery, Fault, WEBHOOK_SECRET, contract_violations, jwt, private_key_pem,
-    send,
+use crate::{
+    fake::{
+        APP_ID, Commit, Delivery, Fault, WEBHOOK_SECRET, contract_violations, jwt, private_key_pem,
+        send,
+    },
+    support::serve,
 };
 
 fn app_jwt(it: &Setup) -> String {
@@ -146,9 +149,7 @@ async fn the_log_tells_delivered_webhooks_from_lost_ones() {
         let (name, signature) = expected.headers(WEBHOOK_SECRET).pop().unwrap();
         if headers[name] == signature { StatusCode::ACCEPTED } else { StatusCode::UNAUTHORIZED }
     };
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}/", listener.local_addr().unwrap());
-    tokio::spawn(axum::serve(listener, Router::new().route("/", post(receive))).into_future());
+    let url = serve(Router::new().route("/", post(receive))).await;
     assert_eq!(it.github.deliver(&it.github.take_deliveries()[1], &url).await, Some(202));
 
     let get = |path: &str| it.call_as(&app_jwt(&it), "GET", path, &Value::Null);

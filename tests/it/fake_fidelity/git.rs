@@ -1,18 +1,18 @@
-use std::{path::Path, process::Command};
+use std::path::Path;
 
+use proofgate::internals::git::command;
 use serde_json::{Value, json};
 
 use super::Setup;
-use crate::fake::{Commit, Mergeability, NewPr};
+use crate::{
+    fake::{Commit, Mergeability, NewPr},
+    support::{isolate, run},
+};
 
 /// What git printed, or if it failed its complaint.
 fn git(dir: &Path, line: &str) -> Result<String, String> {
-    let mut command = Command::new("git");
-    command.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
-    command.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_TERMINAL_PROMPT", "0");
-    let output = command.args(line.split(' ')).current_dir(dir).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+    let ran = run(isolate(&mut command(dir)).env("no_proxy", "*").args(line.split(' ')));
+    if ran.status == 0 { Ok(ran.stdout) } else { Err(ran.stderr) }
 }
 
 #[test]

@@ -4,20 +4,12 @@ use proofgate::internals::{model::DeliveryId, store::Delivery};
 use tokio_util::sync::CancellationToken;
 
 use super::*;
-use crate::{fake::Repo, world::POLICY};
-
-async fn second_repo(world: &World) -> Repo {
-    let repo = world.github.create_repo("other/library");
-    repo.push("main", Commit::new().write(POLICY, LINT).job_workflow());
-    repo.install();
-    world.settle().await;
-    repo
-}
 
 #[tokio::test]
 async fn a_poisoned_delivery_holds_up_no_other_and_is_given_up() {
     let world = World::new(LINT).await;
-    let (other, database) = (second_repo(&world).await, world.server.database());
+    let (other, database) = (another_repo(&world, "other/library"), world.server.database());
+    world.settle().await;
     database.execute("UPDATE repositories SET name = 'no name' WHERE name = 'other/library'").await;
     let damaged = Delivery { guid: DeliveryId::new("cut"), event: "push".into(), body: "{".into() };
     world.server.engine.receive(damaged).await.unwrap();
@@ -34,7 +26,8 @@ async fn a_poisoned_delivery_holds_up_no_other_and_is_given_up() {
 #[tokio::test]
 async fn a_repository_that_hangs_holds_up_no_other() {
     let world = World::new(LINT).await;
-    let slow = second_repo(&world).await;
+    let slow = another_repo(&world, "other/library");
+    world.settle().await;
     // More than a replica makes passes at once.
     for n in 0..30 {
         slow.open_pr(format!("topic-{n}").as_str(), source(&n.to_string()));

@@ -16,7 +16,8 @@ mod storage;
 use std::time::Duration;
 
 use crate::{
-    fake::{Answer, Commit, Fault, Pr, Request, Run, send},
+    fake::{Answer, Commit, Fault, Pr, Repo, Request, Run, send},
+    support::{MINUTE, SECOND},
     world::{World, finish, states},
 };
 
@@ -32,8 +33,19 @@ const TEAM_WORKFLOW: &str =
     "on: { workflow_dispatch: { inputs: { sha: {} } } }\njobs: { build: {} }\n";
 
 const GREEN: [&str; 2] = ["lint: success", "proofgate: success"];
-const SECOND: Duration = Duration::from_secs(1);
-const MINUTE: Duration = Duration::from_mins(1);
+
+/// [`LINT`], on a runner that takes so many jobs at once.
+fn with_slots(slots: usize) -> String {
+    LINT.replace("latest] }", &format!("latest], max-parallel: {slots} }}"))
+}
+
+/// Under [`LINT`], with the App installed.
+fn another_repo(world: &World, name: &str) -> Repo {
+    let repo = world.github.create_repo(name);
+    repo.push("main", Commit::new().write(crate::world::POLICY, LINT).job_workflow());
+    repo.install();
+    repo
+}
 
 fn source(content: &str) -> Commit {
     Commit::new().write("src/a.c", content)

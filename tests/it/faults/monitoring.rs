@@ -21,7 +21,7 @@ async fn metrics_are_private_unless_configured() {
 
 #[tokio::test]
 async fn metrics_show_lag_queues_verdicts_and_quota() {
-    let policy = LINT.replace("latest] }", "latest], max-parallel: 1 }");
+    let policy = with_slots(1);
     let world = World::with(&policy, Commit::new(), &[("metrics_public", "true")]).await;
     for branch in ["first", "second", "third"] {
         world.open(branch, &["src/a.c"]).await;

@@ -1,15 +1,13 @@
 //! The real binary: signals and logs.
 
-use std::process::Command;
-
 use proofgate::internals::Clock;
 use serde_json::Value;
 use tempfile::TempDir;
 
 use super::*;
 use crate::{
-    fake::{GitHub, Repo, WEBHOOK_SECRET, private_key_pem},
-    support,
+    fake::{GitHub, WEBHOOK_SECRET, private_key_pem},
+    support::{run, signal},
     world::{Binary, Database, installed_repo},
 };
 
@@ -35,8 +33,7 @@ async fn an_answered_delivery_survives_sigkill() {
     github.on_request(|_| Fault::HangBefore);
     repo.rerun_check("writer", &pr.check("lint"));
     assert_eq!(github.deliver_all(&server.webhook_url()).await, 1);
-    server.child.kill().unwrap();
-    server.child.wait().unwrap();
+    server.kill();
     github.on_request(without_delivery_log);
     // On PostgreSQL a lease has to run out, as another replica might hold it.
     if Database::of(data.path()).url.starts_with("postgres") {
@@ -59,8 +56,7 @@ async fn sigterm_lets_the_pass_under_way_finish() {
     server.until(&github, || repo.runs().pop()).await;
     github.hung().await;
 
-    let signal = format!("kill -TERM {}", server.child.id());
-    assert!(Command::new("sh").args(["-c", &signal]).status().unwrap().success());
+    signal("TERM", server.child.id());
     eventually("it drains", || server.log().contains("draining")).await;
     assert_eq!(server.child.try_wait().unwrap(), None);
     github.release();
@@ -105,7 +101,7 @@ async fn json_logs_carry_delivery_and_job_ids_and_no_secret() {
 #[test]
 fn a_database_that_cannot_be_opened_is_reported_without_its_password() {
     let (github, _, data) = stage();
-    std::fs::write(data.path().join("app.pem"), private_key_pem()).unwrap();
+
     // The fake answers, and speaks no PostgreSQL.
     let host = github.url().replace("http://", "");
     for url in [
@@ -114,19 +110,8 @@ fn a_database_that_cannot_be_opened_is_reported_without_its_password() {
         format!("postgres://{host}/proofgate?password=hunter2&sslmode=sometimes"),
         format!("mysql://proofgate:hunter2@{host}/proofgate"),
     ] {
-        let output = support::proofgate()
-            .arg("serve")
-            .env("PROOFGATE_LISTEN", "127.0.0.1:0")
-            .env("PROOFGATE_DATA_DIR", data.path())
-            .env("PROOFGATE_GITHUB_URL", github.url())
-            .env("PROOFGATE_APP_ID", "1")
-            .env("PROOFGATE_PRIVATE_KEY_FILE", data.path().join("app.pem"))
-            .env("PROOFGATE_WEBHOOK_SECRET", WEBHOOK_SECRET)
-            .env("PROOFGATE_DATABASE_URL", &url)
-            .output()
-            .unwrap();
-        let told = String::from_utf8(output.stderr).unwrap();
-        assert_eq!(output.status.code(), Some(2), "{told}");
-        assert!(told.contains("database") && !told.contains("hunter2"), "{told}");
+        let ran = run(&mut Binary::command(&github, data.path(), &[("database_url", &url)]));
+        ran.assert_refused("database");
+        assert!(!ran.printed().contains("hunter2"), "{ran:?}");
     }
 }

@@ -45,9 +45,7 @@ async fn a_secondary_limit_is_obeyed_and_holds_up_no_other_installation() {
     let (world, pr, run) = dispatched().await;
     world.repo.installation().impose_secondary_limit(5 * MINUTE);
     finish(&run, 0);
-    let other = world.github.create_repo("other/library");
-    other.push("main", Commit::new().write(crate::world::POLICY, LINT));
-    other.install();
+    let other = another_repo(&world, "other/library");
     let elsewhere = other.open_pr("typo", Commit::new().write("docs/a.md", ""));
     world.settle().await;
     assert_eq!(elsewhere.check("proofgate").state(), "success");

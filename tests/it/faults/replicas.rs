@@ -17,7 +17,7 @@ async fn one_replica_concludes_what_another_began() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn replicas_that_work_at_once_send_each_job_once_and_keep_to_the_slots() {
-    let world = World::new(&LINT.replace("latest] }", "latest], max-parallel: 2 }")).await;
+    let world = World::new(&with_slots(2)).await;
     let other = world.server.replica(&world.github).await;
     let (servers, stop) = ([&world.server, &other], CancellationToken::new());
     let workers = servers.map(|server| tokio::spawn(server.engine.clone().run(stop.clone())));

@@ -86,9 +86,7 @@ async fn a_policy_is_not_taken_for_missing_while_its_repository_is_out_of_reach(
 #[tokio::test]
 async fn only_the_allowed_owners_are_served() {
     let world = World::with(LINT, Commit::new(), &[("allowed_owners", "ACME, other")]).await;
-    let stranger = world.github.create_repo("stranger/compiler");
-    stranger.push("main", Commit::new().write(crate::world::POLICY, LINT).job_workflow());
-    stranger.install();
+    let stranger = another_repo(&world, "stranger/compiler");
     let unserved = stranger.open_pr("tidy", source(""));
     let pr = world.open("tidy", &["src/a.c"]).await;
     world.wait(20 * MINUTE).await;

@@ -47,7 +47,7 @@ async fn of_two_attempts_that_both_ended_unheard_the_later_counts() {
 
 #[tokio::test]
 async fn a_run_that_ignores_its_cancellation_is_forced_and_keeps_its_slot_until_then() {
-    let world = World::new(&LINT.replace("latest] }", "latest], max-parallel: 1 }")).await;
+    let world = World::new(&with_slots(1)).await;
     let pr = world.open("tidy", &["src/a.c"]).await;
     let stubborn = world.repo.runs().remove(0);
     stubborn.start();
@@ -112,7 +112,7 @@ async fn a_result_that_cannot_be_downloaded_is_unknown_after_half_an_hour() {
 
 #[tokio::test]
 async fn a_pull_request_that_github_hides_gives_its_slot_back() {
-    let world = World::new(&LINT.replace("latest] }", "latest], max-parallel: 1 }")).await;
+    let world = World::new(&with_slots(1)).await;
     world.open("spam", &["src/a.c"]).await;
     let honest = world.open("honest", &["src/b.c"]).await;
     world.github.fault_always(Fault::FailBefore(404), |request| request.is("GET", "/pulls/1"));

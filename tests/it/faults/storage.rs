@@ -1,9 +1,7 @@
 //! What is kept, for how long, and how much of it.
 
 use super::*;
-use crate::{fake::Artifact, world::report};
-
-const DAY: Duration = Duration::from_hours(24);
+use crate::{fake::Artifact, support::DAY, world::report};
 
 #[tokio::test]
 async fn finished_work_expires_and_an_open_pull_request_keeps_its_verdict() {

@@ -5,7 +5,7 @@ use std::{fs, path::Path, process::Command};
 use serde_json::{Value, json};
 
 use super::{decisions::POLICY, repo::*};
-use crate::support;
+use crate::support::{Ran, proofgate, run};
 
 /// `main` has the policy and has moved on. `topic` changes three files and loosens the policy.
 fn project() -> Repo {
@@ -28,29 +28,21 @@ fn project() -> Repo {
 }
 
 fn gate(dir: &Path, arguments: &str) -> Command {
-    let mut command = support::proofgate();
+    let mut command = proofgate();
     command.current_dir(dir).arg("gate").args(shell_words::split(arguments).unwrap());
     command
 }
 
-/// The exit status, stdout and stderr.
-fn run(command: &mut Command) -> (i32, String, String) {
-    let output = command.output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
-}
-
 #[track_caller]
 fn document(dir: &Path, arguments: &str) -> Value {
-    let (status, stdout, stderr) = run(gate(dir, arguments).arg("--json"));
-    assert_eq!(status, 0, "{stderr}");
-    serde_json::from_str(&stdout).unwrap()
+    run(gate(dir, arguments).arg("--json")).succeeded().json()
 }
 
 #[test]
 fn a_change_is_judged_by_the_bases_policy() {
     let clone = project().clone_with(&["--branch=topic"]);
-    let (status, stdout, stderr) = run(&mut gate(clone.path(), "--base origin/main --head HEAD"));
+    let Ran { status, stdout, stderr } =
+        run(&mut gate(clone.path(), "--base origin/main --head HEAD"));
     assert_eq!((status, stderr.as_str()), (0, ""));
     insta::assert_snapshot!(stdout);
 
@@ -63,7 +55,8 @@ fn a_change_is_judged_by_the_bases_policy() {
 #[test]
 fn a_base_without_a_policy_is_judged_by_the_working_trees() {
     let clone = project().clone_with(&[]);
-    let (status, _, stderr) = run(&mut gate(&clone.path().join("docs"), "--base root --head main"));
+    let Ran { status, stderr, .. } =
+        run(&mut gate(&clone.path().join("docs"), "--base root --head main"));
     assert!(status == 0 && stderr.contains("working tree"), "{stderr}");
 }
 
@@ -112,16 +105,14 @@ fn bad_usage_exits_with_2_and_names_the_cause() {
         (repo.path(), "--base root --head topic", "proofgate init"),
         (shallow.path(), "--base origin/docs --head HEAD", "fetch-depth: 0"),
     ] {
-        let (status, stdout, stderr) = run(&mut gate(dir, arguments));
-        assert!(
-            status == 2 && stdout.is_empty() && stderr.contains(cause),
-            "{arguments}: {stderr}"
-        );
+        let ran = run(&mut gate(dir, arguments));
+        ran.assert_refused(cause);
+        assert_eq!(ran.stdout, "");
     }
 }
 
 /// As a step: what it printed, its outputs and its summary.
-fn step(dir: &Path, arguments: &str) -> ((i32, String, String), String, String) {
+fn step(dir: &Path, arguments: &str) -> (Ran, String, String) {
     let (outputs, summary) = (dir.join("outputs"), dir.join("summary"));
     fs::write(&outputs, "earlier=kept\n").unwrap();
     let mut command = gate(dir, arguments);
@@ -133,18 +124,20 @@ fn step(dir: &Path, arguments: &str) -> ((i32, String, String), String, String) 
 #[test]
 fn a_step_sets_outputs_and_a_summary_whose_command_repeats_it() {
     let repo = project();
-    let ((_, stdout, _), outputs, summary) = step(repo.path(), "--base main --head docs");
+    let (ran, outputs, summary) = step(repo.path(), "--base main --head docs");
     insta::assert_snapshot!(format!("{outputs}\n{summary}"));
     let repeat = summary.lines().find_map(|line| line.strip_prefix("proofgate gate ")).unwrap();
-    assert_eq!(run(&mut gate(repo.path(), repeat)).1, stdout);
+    assert_eq!(run(&mut gate(repo.path(), repeat)).stdout, ran.stdout);
 }
 
 #[test]
 fn a_step_warns_of_a_shallow_clone_beside_its_json() {
     let clone = project().clone_with(&["--depth=1", "--no-single-branch"]);
-    let ((status, stdout, stderr), outputs, _) =
-        step(clone.path(), "--base main --head origin/docs --json");
-    assert!(status == 0 && outputs.contains("run-build=true\n"));
-    assert!(serde_json::from_str::<Value>(&stdout).unwrap()["doubt"].is_string());
-    assert!(stderr.starts_with("::warning title=proofgate gate::Nothing is skipped"), "{stderr}");
+    let (ran, outputs, _) = step(clone.path(), "--base main --head origin/docs --json");
+    assert!(ran.status == 0 && outputs.contains("run-build=true\n"));
+    assert!(ran.json()["doubt"].is_string());
+    assert!(
+        ran.stderr.starts_with("::warning title=proofgate gate::Nothing is skipped"),
+        "{ran:?}"
+    );
 }

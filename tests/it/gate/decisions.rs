@@ -3,11 +3,11 @@
 use proofgate::internals::{
     gate::{self, Decision, Trigger},
     model::{Branch, ChangeSet, ChangedPaths, CheckId, Doubt},
-    policy::{self, Policy},
     render,
 };
 
 use super::repo::{absent, complete};
+use crate::policy::valid;
 
 pub const POLICY: &str = "
 version: 1
@@ -23,11 +23,7 @@ checks:
   nightly: { runner: hosted, run: make, required: false, on: { manual: {} } }
 ";
 
-pub fn parse(text: &str) -> Policy {
-    policy::parse(text.as_bytes()).unwrap().policy
-}
-
-pub fn pull_to(target: &str) -> Trigger {
+fn pull_to(target: &str) -> Trigger {
     Trigger::PullRequest { target: Some(Branch::new(target)) }
 }
 
@@ -38,7 +34,7 @@ fn push_to(branch: &str) -> Trigger {
 fn decide(policy: &str, trigger: &Trigger, paths: ChangedPaths) -> Decision {
     let change =
         ChangeSet { against: absent('a'), base: Some(absent('b')), head: absent('c'), paths };
-    gate::decide(&parse(policy), trigger, &change)
+    gate::decide(&valid(policy), trigger, &change)
 }
 
 /// Each check as `run`, `skip`, or `-` if it is not even reported.
@@ -74,7 +70,7 @@ fn the_event_and_the_branch_come_before_the_paths() {
     ] {
         check(&trigger, complete(&["mlir/a"]), expected);
         check(&trigger, ChangedPaths::Doubtful(Doubt::ForcePush), expected);
-        assert_eq!(gate::covers(&parse(POLICY), &trigger), covered);
+        assert_eq!(gate::covers(&valid(POLICY), &trigger), covered);
     }
 }
 

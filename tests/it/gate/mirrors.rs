@@ -19,6 +19,7 @@ use super::{
     repo::*,
     server::{Server, TOKEN},
 };
+use crate::support::files_below;
 
 /// A repository whose `main` has some history, and a folder for mirrors.
 fn start() -> (Repo, Sha, TempDir) {
@@ -29,8 +30,7 @@ fn start() -> (Repo, Sha, TempDir) {
 }
 
 fn files(dir: &Path, suffix: &str) -> Vec<PathBuf> {
-    let paths = walkdir::WalkDir::new(dir).into_iter().map(|entry| entry.unwrap().into_path());
-    paths.filter(|path| path.is_file() && path.to_string_lossy().ends_with(suffix)).collect()
+    files_below(dir).into_iter().filter(|path| path.to_string_lossy().ends_with(suffix)).collect()
 }
 
 fn count_objects(dir: &TempDir, kind: ObjectType) -> usize {

@@ -8,7 +8,8 @@ use proofgate::internals::{
 };
 use tempfile::TempDir;
 
-use super::{decisions::parse, repo::*};
+use super::repo::*;
+use crate::policy::valid;
 
 fn start() -> (Repo, Sha) {
     let repo = Repo::new();
@@ -22,7 +23,7 @@ fn numbered(folder: &str, count: usize) -> Vec<String> {
 
 #[track_caller]
 fn check(repo: &Repo, span: &Span, paths: &str, expected: &str) {
-    let policy = parse(&format!(
+    let policy = valid(&format!(
         "version: 1\non: [pull_request, push]\nrunners: {{ any: {{ labels: [linux] }} }}\n\
          checks: {{ build: {{ runner: any, run: make, paths: [{paths}] }} }}"
     ));

@@ -16,9 +16,9 @@ use axum::{
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use bstr::ByteSlice as _;
 use proofgate::internals::git::{self, Remote};
-use tokio::net::TcpListener;
 
 use super::repo::Repo;
+use crate::support::serve;
 
 pub const TOKEN: &str = "ghs_0nlyForThisTest";
 
@@ -33,12 +33,10 @@ pub struct Server {
 
 impl Server {
     pub async fn start(repo: &Repo, speaks_v2: bool) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
-        let remote = Remote { url, token: Some(TOKEN.into()), ..repo.remote() };
-        let server = Self { remote, dir: repo.path().into(), speaks_v2, requests: Arc::default() };
-        let app = Router::new().fallback(serve).with_state(server.clone());
-        tokio::spawn(async { axum::serve(listener, app).await });
+        let remote = Remote { token: Some(TOKEN.into()), ..repo.remote() };
+        let mut server =
+            Self { remote, dir: repo.path().into(), speaks_v2, requests: Arc::default() };
+        server.remote.url = serve(Router::new().fallback(answer).with_state(server.clone())).await;
         server
     }
 
@@ -48,7 +46,7 @@ impl Server {
     }
 }
 
-async fn serve(
+async fn answer(
     State(server): State<Server>,
     (method, uri, headers): (Method, Uri, HeaderMap),
     body: Bytes,

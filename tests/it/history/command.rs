@@ -5,10 +5,8 @@ use std::fs;
 use insta::assert_snapshot;
 use serde_json::json;
 
-use super::{changes, folder, json_of, label, results, trend_of, write, write_night};
-use crate::support::proofgate;
-
-const QUIET: [f64; 6] = [100.0, 100.5, 99.6, 100.2, 99.5, 100.0];
+use super::{QUIET, changes, folder, json_of, label, results, trend_of, write, write_night};
+use crate::support::{files_below, proofgate, read, run};
 
 fn quiet_then(nights: &[f64]) -> tempfile::TempDir {
     folder(&[&QUIET, nights].concat())
@@ -131,8 +129,7 @@ fn a_workload_that_starts_to_fail_is_no_pass() {
 #[test]
 fn the_terminal_lists_every_change_with_its_commits() {
     let dir = quiet_then(&[80.0, 80.0, 80.0, 96.0, 96.0]);
-    let output = proofgate().arg("trend").arg(dir.path()).output().unwrap();
-    assert_snapshot!(String::from_utf8(output.stdout).unwrap());
+    assert_snapshot!(run(proofgate().arg("trend").arg(dir.path())).stdout);
 }
 
 #[test]
@@ -147,10 +144,7 @@ fn the_site_stands_alone_and_keeps_names_as_text() {
     assert_eq!(json_of(command.args(["--repo-url", "https://git.example/a/b"])).0, 1);
 
     let site = out.path().join("site");
-    let pages: Vec<_> = fs::read_dir(&site)
-        .unwrap()
-        .map(|it| fs::read_to_string(it.unwrap().path()).unwrap())
-        .collect();
+    let pages: Vec<_> = files_below(&site).iter().map(read).collect();
     assert_eq!((pages.len(), fs::read_dir(out.path()).unwrap().count()), (3, 1));
     for page in &pages {
         assert!(!page.contains("<b>") && !page.contains("<script") && !page.contains(" src="));

@@ -2,8 +2,8 @@
 
 use proofgate::internals::{engine::ActionError, model::CheckId, policy::Inputs};
 
-use super::nights::{DAY, Nightly, POLICY, writer};
-use crate::{fake::Commit, world};
+use super::nights::{Nightly, POLICY, writer};
+use crate::{fake::Commit, support::MINUTE, world};
 
 impl Nightly {
     async fn start(
@@ -79,7 +79,7 @@ async fn swept_releases_land_before_the_nights_and_are_measured_once() {
     }
     let night = nightly.night(100.0).await.head_sha;
     assert_eq!(nightly.sweep("v*").await.unwrap().len(), 5);
-    nightly.clock.advance(DAY / 1000);
+    nightly.clock.advance(MINUTE);
     assert_eq!(nightly.sweep("v*").await.unwrap(), [""; 0], "they are under way");
 
     nightly.repo.live_runs()[0].finish("failure", vec![]);

@@ -12,9 +12,14 @@ mod slack;
 mod slang;
 mod transfer;
 
-use std::{fs, path::Path, process::Command};
+use std::{path::Path, process::Command};
 
 use serde_json::{Value, json};
+
+use crate::support;
+
+/// Just enough nights to judge by, in milliseconds.
+const QUIET: [f64; 6] = [100.0, 100.5, 99.6, 100.2, 99.5, 100.0];
 
 /// A `results.json` in which `link|compileInner` takes this long, beside a steady workload.
 fn results(millis: f64) -> String {
@@ -29,10 +34,8 @@ fn results(millis: f64) -> String {
     json!([row("link", millis), row("steady", 50.0)]).to_string()
 }
 
-fn write(dir: &Path, name: &str, text: impl AsRef<[u8]>) {
-    let path = dir.join(name);
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, text).unwrap();
+fn write(dir: &Path, name: &str, text: impl AsRef<str>) {
+    support::write(dir, &[(name, text.as_ref())]);
 }
 
 fn label(day: usize) -> String {
@@ -56,13 +59,12 @@ fn folder(nights: &[f64]) -> tempfile::TempDir {
 }
 
 fn json_of(command: &mut Command) -> (i32, Value) {
-    let output = command.arg("--json").output().unwrap();
-    let document = serde_json::from_slice(&output.stdout);
-    (output.status.code().unwrap(), document.unwrap_or_else(|_| panic!("{output:?}")))
+    let ran = support::run(command.arg("--json"));
+    (ran.status, ran.json())
 }
 
 fn trend_of(dir: &Path) -> (i32, Value) {
-    json_of(crate::support::proofgate().arg("trend").arg(dir))
+    json_of(support::proofgate().arg("trend").arg(dir))
 }
 
 /// `series label status` for each change.

@@ -1,6 +1,6 @@
 //! A server with a nightly benchmark, whose runs the story finishes by hand.
 
-use std::{ops::Deref, path::Path, time::Duration};
+use std::{ops::Deref, path::Path};
 
 use proofgate::internals::{
     engine::Engine,
@@ -12,11 +12,9 @@ use serde_json::Value;
 use super::{json_of, results};
 use crate::{
     fake::{Artifact, CheckRun, Commit},
-    support::proofgate,
+    support::{DAY, SECOND, proofgate},
     world::World,
 };
-
-pub const DAY: Duration = Duration::from_hours(24);
 
 pub const POLICY: &str = "
 version: 1
@@ -68,7 +66,7 @@ impl Nightly {
 
     /// With six quiet nights of January at 100 ms, imported.
     pub async fn seasoned(self) -> Self {
-        let dir = super::folder(&[100.0, 100.5, 99.6, 100.2, 99.5, 100.0]);
+        let dir = super::folder(&super::QUIET);
         assert_eq!(self.transfer("import", dir.path(), &[]).0, 0);
         self.settle().await;
         self
@@ -98,7 +96,7 @@ impl Nightly {
 
     /// Pushes a commit of today's.
     pub fn commit(&self, branch: &str) -> String {
-        self.clock.advance(Duration::from_secs(1));
+        self.clock.advance(SECOND);
         self.repo.push(
             branch,
             Commit::new().dated(self.clock.now()).write("now", self.clock.now().to_string()),
@@ -114,7 +112,7 @@ impl Nightly {
 
     /// Ends the oldest live run with this time for `link|compileInner`, and does not settle.
     pub fn deliver(&self, millis: f64) {
-        self.clock.advance(Duration::from_secs(1));
+        self.clock.advance(SECOND);
         let artifact = Artifact::new("sweep").file("results.json", results(millis));
         self.repo.live_runs()[0].finish("success", vec![artifact]);
     }

@@ -5,7 +5,10 @@ use std::time::Duration;
 use proofgate::internals::settings::{Settings, Source};
 
 use super::nights::Nightly;
-use crate::fake::{Commit, Repo};
+use crate::{
+    fake::{Commit, Repo},
+    support::git::git,
+};
 
 const SETTINGS: [(&str, &str); 2] = [
     ("results_repositories", "acme/compiler:perf=acme/results"),
@@ -13,9 +16,10 @@ const SETTINGS: [(&str, &str); 2] = [
 ];
 
 fn files(repo: &Repo, branch: &str) -> Vec<String> {
-    let mut git = proofgate::internals::git::command(&repo.git_dir());
-    let listed = git.args(["ls-tree", "-r", "--name-only", branch]).output().unwrap().stdout;
-    String::from_utf8(listed).unwrap().lines().map(Into::into).collect()
+    git(&repo.git_dir(), &["ls-tree", "-r", "--name-only", branch])
+        .lines()
+        .map(Into::into)
+        .collect()
 }
 
 #[tokio::test]

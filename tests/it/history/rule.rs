@@ -8,9 +8,10 @@ use proofgate::internals::{
     model::{BenchRules, Login, PointId, Verdict},
     render::trend::headline,
 };
-use proptest::{prelude::*, test_runner::RngSeed};
+use proptest::prelude::*;
 
 use super::slang::history;
+use crate::support::seeded;
 
 /// Levels, each held for some nights, with noise of half a percent.
 fn levels(levels: &[(f64, usize)]) -> Vec<f64> {
@@ -154,7 +155,7 @@ fn a_regression_is_open_until_it_is_undone_excluded_or_accepted() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded(7, 200))]
 
     #[test]
     fn any_values_give_a_trend_that_can_be_stored_and_drawn(

@@ -1,20 +1,17 @@
 //! Scheduled runs. The clock starts at noon, and the slot is at six in the morning.
 
-use std::time::Duration;
-
-use super::nights::{DAY, Nightly};
-
-const HOUR: Duration = Duration::from_hours(1);
+use super::nights::Nightly;
+use crate::support::{DAY, HOUR, SECOND};
 
 #[tokio::test]
 async fn a_slot_runs_once_on_the_tip_whatever_restarts_and_replicas_there_are() {
     let mut nightly = Nightly::new(&[]).await;
     let replica = nightly.server.replica(&nightly.github).await;
     let tip = nightly.commit("main");
-    nightly.wait(18 * HOUR - Duration::from_secs(2)).await;
+    nightly.wait(18 * HOUR - 2 * SECOND).await;
     assert!(nightly.repo.runs().is_empty());
 
-    nightly.clock.advance(Duration::from_secs(1));
+    nightly.clock.advance(SECOND);
     tokio::join!(nightly.settle(), replica.drain());
     assert_eq!(nightly.repo.runs()[0].inputs["head"], tip);
     nightly.measure(100.0).await;

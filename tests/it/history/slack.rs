@@ -10,9 +10,10 @@ use axum::{Json, Router, extract::State, http::StatusCode, routing::post};
 use insta::assert_snapshot;
 use serde_json::Value;
 
-use super::nights::{DAY, Nightly, POLICY};
+use super::nights::{Nightly, POLICY};
 use crate::{
     fake::{Artifact, Commit},
+    support::{DAY, serve},
     world::{Binary, installed_repo, steady},
 };
 
@@ -35,10 +36,7 @@ impl Slack {
         };
         let slack = Self::default();
         let router = Router::new().route("/hook/s3cret", post(receive)).with_state(slack.clone());
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let url = format!("http://{}/hook/s3cret", listener.local_addr().unwrap());
-        tokio::spawn(async move { axum::serve(listener, router).await });
-        (slack, url)
+        (slack, serve(router).await + "/hook/s3cret")
     }
 
     fn take(&self) -> Vec<String> {

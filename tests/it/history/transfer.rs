@@ -13,7 +13,7 @@ use proofgate::internals::{
 use serde_json::{Value, json};
 
 use super::{
-    changes, folder, label,
+    QUIET, changes, folder, label,
     nights::{Nightly, writer},
     results, trend_of, write,
 };
@@ -24,8 +24,7 @@ fn read(dir: &Path, name: &str) -> Value {
 
 #[tokio::test]
 async fn a_history_leaves_as_it_came_with_what_was_measured_and_decided_since() {
-    let (from, out) =
-        (folder(&[100.0, 100.5, 99.6, 100.2, 99.5, 100.0]), tempfile::tempdir().unwrap());
+    let (from, out) = (folder(&QUIET), tempfile::tempdir().unwrap());
     let index = json!([{ "tag": "v1", "date": "2026-01-03", "cached": false, "version": "1" }]);
     write(from.path(), "releases/v1/results.json", results(90.0));
     write(from.path(), "index.json", index.to_string());

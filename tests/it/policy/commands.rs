@@ -1,33 +1,15 @@
 use std::{fs, path::Path};
 
 use insta::assert_snapshot;
-use proofgate::internals::git;
 use serde_json::{Value, json};
-use tempfile::{TempDir, tempdir};
 
 use super::{with_keys, with_workflow};
-use crate::support::proofgate;
+use crate::support::{self, git::repository, proofgate};
 
 /// The exit status, and all that was printed.
 fn run(folder: &Path, arguments: &[&str]) -> (i32, String) {
-    let output = proofgate().current_dir(folder).args(arguments).output().unwrap();
-    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    (output.status.code().unwrap(), printed)
-}
-
-fn repository(files: &[(&str, &str)]) -> TempDir {
-    let folder = tempdir().unwrap();
-    for (name, text) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
-    }
-    let identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
-    for step in [&["init"][..], &["add", "."], &["commit", "--no-gpg-sign", "-m", "Start"]] {
-        let output = git::command(folder.path()).args(identity).args(step).output().unwrap();
-        assert!(output.status.success(), "{output:?}");
-    }
-    folder
+    let ran = support::run(proofgate().current_dir(folder).args(arguments));
+    (ran.status, ran.printed())
 }
 
 #[test]

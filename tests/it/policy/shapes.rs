@@ -7,9 +7,10 @@ use proofgate::internals::{
     },
     policy::{self, Forks, Role, Values, Work},
 };
-use proptest::{prelude::*, test_runner::RngSeed};
+use proptest::prelude::*;
 
 use super::{errors, only_check, valid, with_keys, with_top, with_workflow};
+use crate::support::{seeded, utf16};
 
 const CCCL: &str = include_str!("../../../config/examples/cccl/proofgate.yml");
 const ROCMLIR: &str = include_str!("../../../config/examples/rocmlir/proofgate.yml");
@@ -91,7 +92,7 @@ fn numbers_and_booleans_stay_as_typed() {
 fn a_file_means_the_same_however_it_was_saved() {
     let saved = |text: &str| -> [Vec<u8>; 4] {
         let crlf = text.replace('\n', "\r\n");
-        let utf16 = format!("\u{feff}{crlf}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let utf16 = utf16(&crlf);
         [format!("\u{feff}{text}").into(), crlf.into(), utf16, text.replace('\n', "\r").into()]
     };
     for bytes in saved(ROCMLIR) {
@@ -185,9 +186,7 @@ fn a_workflows_plain_reports_are_the_heads_and_have_no_baseline() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
-    })]
+    #![proptest_config(seeded(1, 200))]
 
     #[test]
     fn a_damaged_policy_is_read_or_refused_at_one_of_its_lines(

@@ -10,19 +10,10 @@ use proofgate::internals::policy;
 use serde_json::Value;
 
 use super::lines;
-use crate::support::shared;
-
-fn in_package(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
+use crate::support::{blocks, files_below, project, read, run, shared};
 
 fn files(folder: &str, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
-    let entries = walkdir::WalkDir::new(in_package(folder)).sort_by_file_name().into_iter();
-    entries.map(|entry| entry.unwrap().into_path()).filter(|path| is_wanted(path)).collect()
-}
-
-fn read(path: &Path) -> String {
-    fs::read_to_string(path).unwrap().replace("\r\n", "\n")
+    files_below(&project(folder)).into_iter().filter(|path| is_wanted(path)).collect()
 }
 
 fn shipped_policies() -> Vec<PathBuf> {
@@ -30,9 +21,7 @@ fn shipped_policies() -> Vec<PathBuf> {
 }
 
 fn policies_in(page: &Path) -> Vec<String> {
-    let text = read(page);
-    let blocks = text.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next());
-    blocks.filter(|block| block.starts_with("version: 1")).map(Into::into).collect()
+    blocks(page, "yaml").into_iter().filter(|block| block.starts_with("version: 1")).collect()
 }
 
 fn schema_accepts(policy: &str) -> bool {
@@ -56,7 +45,7 @@ fn the_starter_and_the_five_examples_are_clean() {
 
 #[test]
 fn the_starter_is_clean_with_its_suggestions_switched_on() {
-    let starter = read(&in_package("config/proofgate.yml"));
+    let starter = read("config/proofgate.yml");
     let is_kept = |line: &&str| !(line.starts_with("  #") && line.ends_with('.'));
     let text =
         starter.lines().filter(is_kept).collect::<Vec<_>>().join("\n").replace("\n  # ", "\n  ");
@@ -71,7 +60,7 @@ fn the_only_warning_on_our_workflows_is_for_a_registrys_password() {
         let policy = super::valid(&read(&path));
         for name in policy.workflow_files() {
             let file = match name {
-                "proofgate-job.yml" => in_package("config").join(name),
+                "proofgate-job.yml" => project("config").join(name),
                 _ => path.with_file_name("workflows").join(name),
             };
             let found = policy::workflow_warnings(&policy, name, read(&file).as_bytes());
@@ -84,7 +73,7 @@ fn the_only_warning_on_our_workflows_is_for_a_registrys_password() {
 #[test]
 fn every_policy_in_the_manual_is_clean() {
     let mut pages = files("docs", |path| path.extension().is_some_and(|end| end == "md"));
-    pages.push(in_package("README.md"));
+    pages.push(project("README.md"));
     let policies: Vec<_> = pages.iter().flat_map(|page| policies_in(page)).collect();
     assert!(policies.len() >= 2);
     policies.iter().for_each(|policy| assert_clean(policy));
@@ -92,7 +81,7 @@ fn every_policy_in_the_manual_is_clean() {
 
 #[test]
 fn the_reference_names_every_key() {
-    let (schema, reference) = (policy::schema().to_value(), read(&in_package("docs/policy.md")));
+    let (schema, reference) = (policy::schema().to_value(), read("docs/policy.md"));
     let types = schema["definitions"].as_object().unwrap().values().chain([&schema]);
     let keys = types.filter_map(|kind| kind["properties"].as_object()).flat_map(|keys| keys.keys());
     let keys: Vec<_> = keys.collect();
@@ -104,7 +93,7 @@ fn the_reference_names_every_key() {
 
 #[test]
 fn the_schema_file_is_current() {
-    let path = in_package("config/proofgate.schema.json");
+    let path = project("config/proofgate.schema.json");
     let current = serde_json::to_string_pretty(&policy::schema()).unwrap() + "\n";
     if std::env::var_os("UPDATE_SCHEMA").is_some() {
         fs::write(&path, &current).unwrap();
@@ -140,7 +129,7 @@ fn real_workflows_are_read_and_their_faults_found() {
         ("slang-compile-perf-nightly.yml", "can read this secret"),
     ];
     for (name, fault) in cases {
-        let workflow = read(&shared("workflows").join(name));
+        let workflow = read(shared("workflows").join(name));
         let found = lines(&policy::workflow_warnings(&policy, "w.yml", workflow.as_bytes()));
         assert!(found.contains(fault), "{name}:\n{found}");
     }
@@ -148,15 +137,15 @@ fn real_workflows_are_read_and_their_faults_found() {
 
 #[test]
 #[ignore = "needs actionlint and zizmor"]
-fn the_examples_workflows_pass_the_linters() {
-    let workflows = files("config/examples", |path| path.parent().unwrap().ends_with("workflows"));
+fn the_job_workflow_and_the_examples_workflows_pass_the_linters() {
+    let mut workflows =
+        files("config/examples", |path| path.parent().unwrap().ends_with("workflows"));
     assert_eq!(workflows.len(), 4);
+    workflows.push(project("config/proofgate-job.yml"));
     // actionlint knows neither the newest key, nor these projects' runners and local actions.
     let unknown = "unexpected key \"cache-mode\"|label \".+\" is unknown|common-setup";
     for (linter, options) in [("actionlint", &["-ignore", unknown][..]), ("zizmor", &["--offline"])]
     {
-        let output = Command::new(linter).args(options).args(&workflows).output().expect(linter);
-        let said = [output.stdout, output.stderr].concat();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&said));
+        run(Command::new(linter).args(options).args(&workflows)).succeeded();
     }
 }

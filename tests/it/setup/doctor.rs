@@ -65,10 +65,8 @@ impl Stage {
         self.answer_deliveries(Some(202));
         let mut command = support::proofgate();
         command.args(["doctor", "--config", "server.toml"]).args(args);
-        let output = command.envs(variables.iter().copied()).current_dir(&self.dir).output();
-        let output = output.unwrap();
-        let printed = String::from_utf8(output.stdout).unwrap();
-        (output.status.code().unwrap(), printed.replace(&self.github.url(), "GITHUB"))
+        let ran = support::run(command.envs(variables.iter().copied()).current_dir(&self.dir));
+        (ran.status, ran.stdout.replace(&self.github.url(), "GITHUB"))
     }
 
     /// Each finding is `level code`. The exit status must follow from the levels.

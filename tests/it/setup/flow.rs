@@ -169,8 +169,7 @@ fn the_credentials_are_stored_privately_and_lock_set_up_for_good() {
     assert_eq!(stage.stored().allowed_owners, ["maintainer"]);
     assert_eq!(PlainHttp::at(&setup_link(&stage.server)).page.status, 410);
 
-    stage.server.child.kill().unwrap();
-    stage.server.child.wait().unwrap();
+    stage.server.kill();
     stage.server = bare_server(&stage.github, stage.data.path(), &[]);
     assert!(!stage.server.log().contains("/setup"));
     assert_eq!(stage.status("GET", "/setup"), 410);

@@ -4,13 +4,13 @@ use proofgate::internals::Clock;
 use tempfile::TempDir;
 
 use super::{
-    bare_server, blocks,
+    bare_server,
     person::{Person, PlainHttp},
-    read, setup_link, succeed,
+    setup_link, succeed,
 };
 use crate::{
     fake::{APP_ID, GitHub, WEBHOOK_SECRET},
-    support::browser::Browser,
+    support::{blocks, browser::Browser, read},
     world::{POLICY, states},
 };
 
@@ -55,11 +55,7 @@ async fn walk<P: Person>(arrive: impl FnOnce(&str) -> P, look: impl Fn(&P, usize
     succeed(&commit, &clone);
     succeed(&change, &clone);
     let pr = repo.open_pr_at("try-proofgate", "try-proofgate");
-    let concluded = || {
-        repo.live_runs().iter().for_each(|run| drop(run.execute()));
-        repo.find_check(&pr.head(), "proofgate").filter(|check| check.status == "completed")
-    };
-    server.until(&github, concluded).await;
+    server.judge(&github, &pr).await;
     assert_eq!(states(&pr.checks()), ["build: success", "proofgate: success"]);
 
     repo.require_check("main", "proofgate", Some(APP_ID));

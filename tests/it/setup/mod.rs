@@ -7,26 +7,13 @@ mod person;
 mod shipped;
 mod without_a_server;
 
-use std::{
-    path::{Path, PathBuf},
-    process::Command,
+use std::{path::Path, process::Command};
+
+use crate::{
+    fake::GitHub,
+    support::{git::as_author, run},
+    world::Binary,
 };
-
-use crate::{fake::GitHub, support, world::Binary};
-
-fn project(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
-
-fn read(path: &str) -> String {
-    std::fs::read_to_string(project(path)).unwrap()
-}
-
-/// A page's fenced blocks in one language.
-fn blocks(page: &str, language: &str) -> Vec<String> {
-    let (text, opening) = (read(page), format!("{language}\n"));
-    text.split("```").filter_map(|part| part.strip_prefix(&opening)).map(Into::into).collect()
-}
 
 /// A script as Actions runs it, with the built binary on the `PATH`.
 fn shell(script: &str, dir: &Path) -> Command {
@@ -34,17 +21,7 @@ fn shell(script: &str, dir: &Path) -> Command {
     let usual = std::env::var_os("PATH").unwrap();
     let path = std::env::join_paths([built].into_iter().chain(std::env::split_paths(&usual)));
     let mut command = Command::new("bash");
-    for (name, value) in support::proofgate().get_envs() {
-        match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
-        };
-    }
-    for role in ["AUTHOR", "COMMITTER"] {
-        command.env(format!("GIT_{role}_NAME"), "Test");
-        command.env(format!("GIT_{role}_EMAIL"), "test@example.com");
-    }
-    command.env("PATH", path.unwrap()).env("no_proxy", "*");
+    as_author(&mut command).env("PATH", path.unwrap()).env("no_proxy", "*");
     command.args(["-e", "-o", "pipefail", "-c", script]).current_dir(dir);
     command
 }
@@ -52,14 +29,7 @@ fn shell(script: &str, dir: &Path) -> Command {
 /// Returns what it printed.
 #[track_caller]
 fn succeed(script: &str, dir: &Path) -> String {
-    let output = shell(script, dir).output().unwrap();
-    let printed = String::from_utf8(output.stdout).unwrap();
-    assert!(
-        output.status.success(),
-        "{script}\n{printed}{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    printed
+    run(&mut shell(script, dir)).succeeded().stdout
 }
 
 /// `proofgate serve` with no credentials and no addresses but these.

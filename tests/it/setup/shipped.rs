@@ -12,9 +12,10 @@ use regex::Regex;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{project, read, shell, succeed};
+use super::{shell, succeed};
 use crate::{
     fake::{Commit, EVENT_PERMISSIONS, permission_for},
+    support::{project, read, run, serve},
     world::World,
 };
 
@@ -87,11 +88,10 @@ fn all_that_is_downloaded_is_released() {
 async fn the_action_installs_only_the_pinned_build() {
     const BUILD: &str = "#!/bin/sh\necho the build\n";
     const FILE: &str = "proofgate-aarch64-unknown-linux-musl";
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let host = format!("http://{}", listener.local_addr().unwrap());
+
     let path = format!("/acme/proofgate/releases/download/v0.1.0/{FILE}");
     let releases = axum::Router::new().route(&path, axum::routing::get(async || BUILD));
-    tokio::spawn(async { axum::serve(listener, releases).await });
+    let host = serve(releases).await;
 
     let action: Value = serde_saphyr::from_str(&read("action.yml")).unwrap();
     let install = |version: &str, sha256: &str| {
@@ -100,12 +100,9 @@ async fn the_action_installs_only_the_pinned_build() {
         command.envs([("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "ARM64"), ("GITHUB_PATH", "path")]);
         command.envs([("VERSION", version), ("SHA256", sha256), ("RELEASES", "")]);
         command.envs([("GITHUB_SERVER_URL", &*host), ("ACTION_REPOSITORY", "acme/proofgate")]);
-        let output = command.env("RUNNER_TEMP", dir.path()).output().unwrap();
-        assert_eq!(output.status.success(), dir.path().join("path").exists());
-        match output.status.success() {
-            true => succeed(r#""$(cat path)/proofgate""#, dir.path()),
-            false => String::from_utf8(output.stdout).unwrap(),
-        }
+        let ran = run(command.env("RUNNER_TEMP", dir.path()));
+        assert_eq!(ran.status == 0, dir.path().join("path").exists());
+        if ran.status == 0 { succeed(r#""$(cat path)/proofgate""#, dir.path()) } else { ran.stdout }
     };
     let (good, bad) = (Digest::of_bytes(BUILD.as_bytes()).to_string(), "0".repeat(64));
     assert_eq!(install("0.1.0", &good), "the build\n");

@@ -6,9 +6,10 @@ use proofgate::internals::Clock;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{blocks, project, read, shell, succeed};
+use super::{shell, succeed};
 use crate::{
     fake::{Commit, GitHub},
+    support::{self, blocks, project, read},
     world::POLICY,
 };
 
@@ -27,11 +28,11 @@ fn run(block: usize, pointer: &str, dir: &Path, variables: &[(&str, &str)]) -> S
     let [outputs, summary] = ["outputs", "summary"].map(|name| files.path().join(name));
     let mut command = shell(yaml.pointer(pointer).unwrap().as_str().unwrap(), dir);
     command.env("GITHUB_ACTIONS", "true").envs(variables.iter().copied());
-    let done = command.env("GITHUB_OUTPUT", &outputs).env("GITHUB_STEP_SUMMARY", &summary).output();
-    let done = done.unwrap();
-    let log = String::from_utf8(done.stderr).unwrap();
+    let done =
+        support::run(command.env("GITHUB_OUTPUT", &outputs).env("GITHUB_STEP_SUMMARY", &summary));
+    let log = done.stderr;
     let [outputs, summary] = [outputs, summary].map(|file| fs::read_to_string(file).expect(&log));
-    Step { exit: done.status.code().unwrap(), outputs, summary, log }
+    Step { exit: done.status, outputs, summary, log }
 }
 
 #[test]
@@ -79,8 +80,7 @@ fn the_test_gate_fails_on_new_failures_and_on_a_broken_build() {
         succeed(checkout, dir.path());
         for (side, suffix) in [("base", "-baseline"), (head, "")] {
             let log = dir.path().join(format!("build/check-amd-llvm-spirv{suffix}.log"));
-            fs::copy(project(&format!("tests/fixtures/tests/lit/{side}/console.log")), log)
-                .unwrap();
+            fs::copy(project(format!("tests/fixtures/tests/lit/{side}/console.log")), log).unwrap();
         }
         let step = run(2, "/0/run", dir.path(), &[]);
         assert_eq!(step.exit, exit, "{step:?}");

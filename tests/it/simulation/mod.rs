@@ -31,7 +31,7 @@ async fn faultless() -> &'static Played {
 }
 
 async fn stage(mischief: Mischief) -> Stage {
-    Stage::new(mischief, Some(faultless().await.mirrors())).await
+    Stage::new(mischief, Some(&faultless().await.mirrors)).await
 }
 
 #[tokio::test]

@@ -1,13 +1,6 @@
 //! Playing the scenario: people, runners, deliveries and passes take turns, and time moves on.
 
-use std::{
-    future::poll_fn,
-    path::{Path, PathBuf},
-    pin::Pin,
-    sync::Arc,
-    task::Poll,
-    time::Duration,
-};
+use std::{future::poll_fn, path::PathBuf, pin::Pin, sync::Arc, task::Poll, time::Duration};
 
 use futures_util::FutureExt as _;
 use proofgate::internals::{Clock, store::LEASE};
@@ -21,6 +14,7 @@ use super::{
 };
 use crate::{
     fake::{Commit, Delivery, GitHub, Repo},
+    support::files_below,
     world::{Server, installed_repo},
 };
 
@@ -49,13 +43,7 @@ pub struct Played {
     pub end_state: String,
     pub requests: usize,
     /// The first replica's, by their paths in its data folder.
-    mirrors: Vec<(PathBuf, Vec<u8>)>,
-}
-
-impl Played {
-    pub fn mirrors(&self) -> &[(PathBuf, Vec<u8>)] {
-        &self.mirrors
-    }
+    pub mirrors: Vec<(PathBuf, Vec<u8>)>,
 }
 
 impl Stage {
@@ -109,7 +97,11 @@ impl Stage {
             self.turn(Duration::from_mins(minutes)).await?;
         }
         self.check_rest()?;
-        let mirrors = files_below(self.replicas[0].data_dir(), "mirrors");
+        let data = self.replicas[0].data_dir();
+        let saved = |file: &PathBuf| {
+            (file.strip_prefix(data).unwrap().into(), std::fs::read(file).unwrap())
+        };
+        let mirrors = files_below(&data.join("mirrors")).iter().map(saved).collect();
         Ok(Played { end_state: self.end_state(), requests: self.github.requests().len(), mirrors })
     }
 
@@ -204,12 +196,4 @@ async fn cut_after<F: Future>(mut wakings: usize, mut work: Pin<&mut F>) -> Opti
         None => Poll::Ready(None),
     })
     .await
-}
-
-fn files_below(root: &Path, folder: &str) -> Vec<(PathBuf, Vec<u8>)> {
-    let entries = walkdir::WalkDir::new(root.join(folder)).into_iter().map(Result::unwrap);
-    let files = entries.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path());
-    files
-        .map(|path| (path.strip_prefix(root).unwrap().into(), std::fs::read(path).unwrap()))
-        .collect()
 }

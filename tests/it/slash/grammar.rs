@@ -3,7 +3,9 @@ use proofgate::internals::{
     render::help,
     slash::{self, Command, MAX_COMMANDS, MAX_LINE_BYTES, Selection, SyntaxError},
 };
-use proptest::{prelude::*, test_runner::RngSeed};
+use proptest::prelude::*;
+
+use crate::support::seeded;
 
 const SHA: &str = "0123456789abcdef0123456789abcdef01234567";
 
@@ -165,9 +167,7 @@ fn commands_past_the_limits_are_refused() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
-    })]
+    #![proptest_config(seeded(1, 256))]
 
     #[test]
     fn any_quoted_value_arrives_unchanged(value in "[ -~é“]{0,30}") {

@@ -23,7 +23,7 @@ mod inbox;
 mod leases;
 mod upkeep;
 
-use std::{path::Path, time::Duration};
+use std::path::Path;
 
 use proofgate::internals::{
     Clock,
@@ -33,10 +33,9 @@ use proofgate::internals::{
 };
 use tempfile::TempDir;
 
-use crate::world::Database;
+use crate::{support::SECOND, world::Database};
 
 const REPO: RepoId = RepoId(1);
-const SECOND: Duration = Duration::from_secs(1);
 
 /// Two replicas' stores, on a database that knows one repository and has nothing due.
 struct Stage {

@@ -5,6 +5,7 @@ use proofgate::internals::{
 };
 
 use super::*;
+use crate::support::DAY;
 
 on_both_databases!(
     rows_of_the_first_schema_are_read_after_every_migration,
@@ -27,8 +28,6 @@ const JOB: &str = r#"{
     "queued_at": "2026-03-02T12:00:00Z", "finished_at": null, "phase": "awaiting_runner",
     "sends": 1, "run": { "id": 7, "attempt": 1 }, "cancel": null, "duplicates": [], "trouble": null
 }"#;
-
-const DAY: Duration = Duration::from_hours(24);
 
 pub fn sample_job(id: &str) -> Job {
     Job { id: JobId::new(id), ..serde_json::from_str(JOB).unwrap() }

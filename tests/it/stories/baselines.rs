@@ -47,9 +47,9 @@ async fn with_an_old_failure() -> World {
 async fn runs_the_base(world: &World, machine: &str) -> bool {
     world.settle().await;
     let [run]: [Run; 1] = world.repo.live_runs().try_into().unwrap();
-    let output = run.execute_with(&[("PROOFGATE_MACHINE", machine)]);
+    let printed = run.execute_with(&[("PROOFGATE_MACHINE", machine)]);
     world.wait(Duration::from_secs(1)).await;
-    String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).contains("side=base")
+    printed.contains("side=base")
 }
 
 #[tokio::test]

@@ -84,9 +84,7 @@ async fn text_from_a_comment_reaches_a_script_only_as_data() {
     let pr = world.open("x$(touch${IFS}pwned)", &["docs/$(touch pwned).md"]).await;
     let text = r#"$(echo pwned) `id` "; exit 7 # ${{ github.token }} @everyone"#;
     world.say(&pr, "writer", &format!("/bench filter='{text}'")).await;
-    let output = world.repo.runs()[0].execute();
-    let printed = [output.stdout, output.stderr].concat();
-    assert!(String::from_utf8_lossy(&printed).contains(text));
+    assert!(world.repo.runs()[0].execute().contains(text));
     world.settle().await;
     assert!(pr.checks().iter().all(|check| check.is_green()));
 }

@@ -1,25 +1,25 @@
 //! The policies in `config/examples`, from an event to their checks. Stand-ins take the place of
 //! the projects' own tools.
 
-use std::{fs, os::unix::fs::PermissionsExt as _, path::Path, time::Duration};
+use std::{fs, os::unix::fs::PermissionsExt as _, time::Duration};
 
 use serde_json::json;
 use tempfile::TempDir;
 
 use crate::{
     fake::{Artifact, Commit, NewPr},
+    support::{project, read},
     world::{World, report, states},
 };
 
 /// The example on `main`, and on `branch` as well.
-pub async fn example(name: &str, branch: &str, mut files: Commit) -> World {
-    let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("config/examples").join(name);
+async fn example(name: &str, branch: &str, mut files: Commit) -> World {
+    let dir = project("config/examples").join(name);
     for workflow in fs::read_dir(dir.join("workflows")).into_iter().flatten().map(Result::unwrap) {
         let path = format!(".github/workflows/{}", workflow.file_name().display());
         files = files.write(path, fs::read(workflow.path()).unwrap());
     }
-    let world =
-        World::with(&fs::read_to_string(dir.join("proofgate.yml")).unwrap(), files, &[]).await;
+    let world = World::with(&read(dir.join("proofgate.yml")), files, &[]).await;
     if branch != "main" {
         world.repo.force_push(branch, &world.repo.sha("main"));
         // The branch's own push jobs are not the story here.
@@ -41,8 +41,7 @@ async fn run_with_tools(world: &World, tools: &[(&str, &str)]) -> String {
     let mut printed = String::new();
     world.settle().await;
     while let Some(run) = world.repo.live_runs().first() {
-        let output = run.execute_with(&[("PATH", &path)]);
-        printed += &String::from_utf8_lossy(&[output.stdout, output.stderr].concat());
+        printed += &run.execute_with(&[("PATH", &path)]);
         world.settle().await;
     }
     printed
@@ -145,6 +144,18 @@ async fn cccl_measures_on_the_gpu_that_a_comment_names() {
     assert!(report(&pr).unwrap().contains("Measured on an H100"));
 }
 
+/// One of two tests fails, for this event, system and side only.
+async fn run_ctest(world: &World, failing: &str) -> String {
+    let ctest = format!(
+        r#"
+        [ "$PROOFGATE_EVENT $PROOFGATE_MATRIX_OS $PROOFGATE_SIDE" = "{failing}" ] && s=fail f='<failure/>' || s=run f=
+        echo "<testsuite name='x'><testcase name='ok' classname='ok' status='run'/>
+            <testcase name='pmc' classname='pmc' status='$s'>$f</testcase></testsuite>" > build/ctest.xml
+        [ $s = run ]"#
+    );
+    run_with_tools(world, &[("cmake", "mkdir -p build"), ("ctest", &ctest)]).await
+}
+
 #[tokio::test]
 async fn aqlprofile_tests_each_system_in_its_container_and_no_fork() {
     let world = example("aqlprofile", "main", Commit::new()).await;
@@ -159,12 +170,7 @@ async fn aqlprofile_tests_each_system_in_its_container_and_no_fork() {
     assert!(world.repo.runs().is_empty());
 
     let pr = world.repo.open_pr("work", source());
-    let ctest = r#"
-        [ "$PROOFGATE_MATRIX_OS $PROOFGATE_SIDE" = "sles-15.6 head" ] && s=fail f='<failure/>' || s=run f=
-        echo "<testsuite name='x'><testcase name='ok' classname='ok' status='run'/>
-            <testcase name='pmc' classname='pmc' status='$s'>$f</testcase></testsuite>" > build/ctest.xml
-        [ $s = run ]"#;
-    let printed = run_with_tools(&world, &[("cmake", "mkdir -p build"), ("ctest", ctest)]).await;
+    let printed = run_ctest(&world, "pull_request sles-15.6 head").await;
     let run = &world.repo.runs()[0];
     assert_eq!(
         (&*run.workflow, &*run.inputs["runs-on"]),
@@ -179,12 +185,7 @@ async fn aqlprofile_tests_each_system_in_its_container_and_no_fork() {
 async fn aqlprofile_tests_every_system_each_night_whatever_has_changed() {
     let world = example("aqlprofile", "main", Commit::new()).await;
     world.wait(Duration::from_hours(19)).await;
-    let ctest = r#"
-        [ "$PROOFGATE_EVENT $PROOFGATE_MATRIX_OS" = "schedule rhel-8.8" ] && s=fail f='<failure/>' || s=run f=
-        echo "<testsuite name='x'><testcase name='ok' classname='ok' status='run'/>
-            <testcase name='pmc' classname='pmc' status='$s'>$f</testcase></testsuite>" > build/ctest.xml
-        [ $s = run ]"#;
-    run_with_tools(&world, &[("cmake", "mkdir -p build"), ("ctest", ctest)]).await;
+    run_ctest(&world, "schedule rhel-8.8 head").await;
     assert_eq!(
         states(&world.repo.checks(&world.repo.sha("main")))
             .iter()

@@ -26,16 +26,9 @@ impl Stage {
         Self { server: Binary::start(&github, data.path(), &[]), github, repo, _data: data }
     }
 
-    /// Executes whatever is dispatched, until the roll-up has concluded.
     async fn judge(&self, branch: &str, commit: Commit) -> Pr {
         let pr = self.repo.open_pr(branch, commit);
-        let concluded = || {
-            self.repo.live_runs().iter().for_each(|run| drop(run.execute()));
-            self.repo
-                .find_check(&pr.head(), "proofgate")
-                .filter(|check| check.status == "completed")
-        };
-        self.server.until(&self.github, concluded).await;
+        self.server.judge(&self.github, &pr).await;
         pr
     }
 }

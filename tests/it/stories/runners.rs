@@ -6,6 +6,7 @@ use serde_json::json;
 
 use crate::{
     fake::{Commit, Pr},
+    support::SECOND,
     world::{World, report, states},
 };
 
@@ -16,8 +17,6 @@ runners:
 checks:
   kernels: { runner: gpu, timeout: 1h, run: 'true' }
 ";
-
-const SECOND: Duration = Duration::from_secs(1);
 
 #[tokio::test]
 async fn each_cell_gets_its_runner_and_container_and_fails_alone() {

@@ -1,28 +1,34 @@
 //! What tests of every area share.
 
 pub mod browser;
+mod files;
+pub mod git;
+mod process;
 
-use std::{
-    path::{Path, PathBuf},
-    process::Command,
-};
+use std::time::Duration;
 
-/// A path in the reference material that lies beside the checkout. Only ignored tests use it.
-pub fn shared(path: &str) -> PathBuf {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(path);
-    assert!(path.exists(), "this test needs {}", path.display());
-    path
+pub use files::{blocks, files_below, project, read, shared, utf16, write};
+pub use process::{Ran, isolate, proofgate, run, signal, text};
+use proptest::test_runner::{Config, RngSeed};
+
+pub const SECOND: Duration = Duration::from_secs(1);
+pub const MINUTE: Duration = Duration::from_mins(1);
+pub const HOUR: Duration = Duration::from_hours(1);
+pub const DAY: Duration = Duration::from_hours(24);
+
+/// The same cases in every run, and no file of failures.
+pub fn seeded(seed: u64, cases: u32) -> Config {
+    Config {
+        rng_seed: RngSeed::Fixed(seed),
+        failure_persistence: None,
+        ..Config::with_cases(cases)
+    }
 }
 
-/// The built binary, cut off from the settings of the machine that runs the tests.
-pub fn proofgate() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_proofgate"));
-    for (name, _) in std::env::vars_os() {
-        let name_text = name.to_string_lossy();
-        if ["PROOFGATE_", "GITHUB_", "GIT_"].iter().any(|prefix| name_text.starts_with(prefix)) {
-            command.env_remove(&name);
-        }
-    }
-    command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
-    command
+/// Serves the routes on loopback until the test's runtime ends, and returns their address.
+pub async fn serve(router: axum::Router) -> String {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, router).into_future());
+    url
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::*;
-use crate::support::proofgate;
+use crate::support::{self, git::repository, proofgate};
 
 fn command(args: &str) -> Command {
     let mut command = proofgate();
@@ -14,9 +14,8 @@ fn command(args: &str) -> Command {
 }
 
 fn finish(command: &mut Command) -> (i32, String) {
-    let output = command.output().unwrap();
-    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    (output.status.code().unwrap(), printed)
+    let ran = support::run(command);
+    (ran.status, ran.printed())
 }
 
 #[test]
@@ -77,15 +76,8 @@ fn a_report_past_the_limit_is_refused() {
 
 #[test]
 fn under_actions_it_writes_outputs_a_summary_and_annotations() {
-    let checkout = tempfile::tempdir().unwrap();
+    let checkout = repository(&[("hangs.ll", "; RUN: sleep 9\n")]);
     let at = |name: &str| checkout.path().join(name);
-    fs::write(at("hangs.ll"), "; RUN: sleep 9\n").unwrap();
-    let repository = git2::Repository::init(checkout.path()).unwrap();
-    let mut index = repository.index().unwrap();
-    index.add_path(Path::new("hangs.ll")).unwrap();
-    let tree = repository.find_tree(index.write_tree().unwrap()).unwrap();
-    let author = git2::Signature::now("Test", "test@example.com").unwrap();
-    repository.commit(Some("HEAD"), &author, &author, "Add a test", &tree, &[]).unwrap();
 
     let mut command = command("--base");
     command.arg(fixture("lit/base")).arg("--head").arg(fixture("lit/head"));

@@ -6,6 +6,7 @@ use flate2::{Compression, write::GzEncoder};
 use proofgate::internals::testdiff::{BlindSpot, excerpt, read_run_with_log};
 
 use super::*;
+use crate::support::utf16;
 
 fn gzipped(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
@@ -157,7 +158,7 @@ fn no_run_that_went_wrong_passes_against_its_base() {
         ("nextest/stopped", "junit.xml", "unknown may_have_stopped"),
         ("nextest/stopped", "*", "unknown head_incomplete stopped_early"),
     ] {
-        let base = run(&format!("{}/base", head.split('/').next().unwrap()), "*");
+        let base = base_of(head);
         for run in [run(head, names), read_run(&files(head, names), None)] {
             assert_eq!(conclusion(&diff(&base, &run)), expected, "{head} {names}");
         }
@@ -249,12 +250,12 @@ fn a_file_reads_the_same_however_it_was_saved() {
             assert_eq!(gap(&run), "complete", "{path}");
             run.without_output()
         };
-        let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+
         for saved in [
             format!("\u{feff}{text}").into_bytes(),
             format!("\n{}", text.replace('\n', "\r\n")).into_bytes(),
             gzipped(text.as_bytes()),
-            utf16,
+            utf16(&text),
         ] {
             assert_eq!(results(saved), results(text.clone().into_bytes()), "{path}");
         }

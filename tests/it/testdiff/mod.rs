@@ -18,8 +18,10 @@ use proofgate::internals::{
 };
 use serde_json::json;
 
+use crate::support::{files_below, project};
+
 fn fixture(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/tests").join(path)
+    project("tests/fixtures/tests").join(path)
 }
 
 fn file(name: &str, bytes: impl Into<Vec<u8>>) -> ReportFile {
@@ -35,10 +37,7 @@ fn text(path: &str) -> String {
 }
 
 fn folder(path: &Path) -> Vec<ReportFile> {
-    let mut files: Vec<_> =
-        fs::read_dir(path).unwrap().map(|it| load(&it.unwrap().path())).collect();
-    files.sort_by(|a, b| a.name.cmp(&b.name));
-    files
+    files_below(path).iter().map(|file| load(file)).collect()
 }
 
 /// The files of a fixture's run whose names are in `names`, or all of them for `*`.
@@ -52,6 +51,11 @@ fn files(run: &str, names: &str) -> Vec<ReportFile> {
 /// A fixture's run, with the exit code that it had.
 fn run(run: &str, names: &str) -> TestRun {
     read_run(&files(run, names), Some(text(&format!("{run}/exit")).trim().parse().unwrap()))
+}
+
+/// The base run of the same tool.
+fn base_of(head: &str) -> TestRun {
+    run(&format!("{}/base", head.split('/').next().unwrap()), "*")
 }
 
 /// lit's JSON for results written as `a=PASS b=FAIL`.

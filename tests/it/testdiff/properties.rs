@@ -4,13 +4,10 @@ use proofgate::internals::{
     model::Verdict,
     render::{self, Context},
 };
-use proptest::{
-    prelude::*,
-    sample::Index,
-    test_runner::{Config, RngSeed},
-};
+use proptest::{prelude::*, sample::Index};
 
 use super::*;
+use crate::support::seeded;
 
 /// A tool's head, which has new failures, in each format that gives a verdict alone.
 const REPORTS: [(&str, &str); 11] = [
@@ -26,10 +23,6 @@ const REPORTS: [(&str, &str); 11] = [
     ("pytest/head", "junit.xml"),
     ("nextest/head", "junit.xml"),
 ];
-
-fn base_of(head: &str) -> TestRun {
-    run(&format!("{}/base", head.split('/').next().unwrap()), "*")
-}
 
 #[test]
 fn no_truncation_of_a_failing_report_passes() {
@@ -82,11 +75,7 @@ fn splinter() -> impl Strategy<Value = Vec<u8>> {
 }
 
 proptest! {
-    #![proptest_config(Config {
-        rng_seed: RngSeed::Fixed(4),
-        failure_persistence: None,
-        ..Config::default()
-    })]
+    #![proptest_config(seeded(4, 256))]
 
     #[test]
     fn a_cut_shard_never_passes_beside_a_clean_one(report: Index, at: Index, exit in prop::option::of(0..2)) {

@@ -3,13 +3,16 @@
 use std::{
     io::{BufRead as _, BufReader},
     path::Path,
-    process::{Child, Stdio},
+    process::{Child, Command, Stdio},
     sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
 use super::server::settings_for;
-use crate::{fake::GitHub, support};
+use crate::{
+    fake::{GitHub, Pr},
+    support,
+};
 
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_mins(2);
@@ -21,16 +24,18 @@ pub struct Binary {
 }
 
 impl Binary {
-    pub fn start(github: &GitHub, data: &Path, settings: &[(&str, &str)]) -> Self {
+    pub fn command(github: &GitHub, data: &Path, settings: &[(&str, &str)]) -> Command {
         let mut command = support::proofgate();
-        command.arg("serve").env("PROOFGATE_LISTEN", "127.0.0.1:0").stderr(Stdio::piped());
-        let usual = settings_for(github, data);
-        for (key, value) in
-            usual.iter().map(|(key, value)| (*key, value.as_str())).chain(settings.iter().copied())
-        {
+        command.arg("serve").env("PROOFGATE_LISTEN", "127.0.0.1:0");
+        for (key, value) in settings_for(github, data, settings) {
             command.env(format!("PROOFGATE_{}", key.to_uppercase()), value);
         }
-        let mut child = command.spawn().unwrap();
+        command
+    }
+
+    pub fn start(github: &GitHub, data: &Path, settings: &[(&str, &str)]) -> Self {
+        let mut child =
+            Self::command(github, data, settings).stderr(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
         let listening = regex::Regex::new(r"listening.*(127\.0\.0\.1:\d+)").unwrap();
         let mut log = String::new();
@@ -67,12 +72,26 @@ impl Binary {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
     }
+
+    /// Executes whatever is dispatched, until the roll-up and every other check run have concluded.
+    pub async fn judge(&self, github: &GitHub, pr: &Pr) {
+        let concluded = || {
+            pr.repo.live_runs().iter().for_each(|run| drop(run.execute()));
+            pr.repo.find_check(&pr.head(), "proofgate")?;
+            pr.checks().iter().all(|check| check.status == "completed").then_some(())
+        };
+        self.until(github, concluded).await;
+    }
+
+    pub fn kill(&mut self) {
+        // It may have exited already.
+        drop(self.child.kill());
+        drop(self.child.wait());
+    }
 }
 
 impl Drop for Binary {
     fn drop(&mut self) {
-        // It may have exited already.
-        drop(self.child.kill());
-        drop(self.child.wait());
+        self.kill();
     }
 }

@@ -33,8 +33,8 @@ pub struct Server {
     data: TempDir,
 }
 
-/// The settings that point a server at the fake. Writes the App's key into the data folder.
-pub fn settings_for(github: &GitHub, data: &Path) -> Vec<(&'static str, String)> {
+/// The settings that point a server at the fake, then `more`. Writes the App's key into `data`.
+pub fn settings_for(github: &GitHub, data: &Path, more: &[(&str, &str)]) -> Vec<(String, String)> {
     let key = data.join("app.pem");
     std::fs::write(&key, private_key_pem()).unwrap();
     let mut settings = vec![
@@ -46,7 +46,8 @@ pub fn settings_for(github: &GitHub, data: &Path) -> Vec<(&'static str, String)>
         ("webhook_secret", WEBHOOK_SECRET.into()),
     ];
     settings.extend(postgres_server().map(|_| ("database_url", Database::postgres(data).url)));
-    settings
+    settings.extend(more.iter().map(|&(key, value)| (key, value.into())));
+    settings.into_iter().map(|(key, value)| (key.into(), value)).collect()
 }
 
 /// Reading the system's certificates costs more than most stories, so all share one transport.
@@ -65,13 +66,9 @@ impl Server {
         let data = TempDir::new().unwrap();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let usual = settings_for(github, data.path());
-        let all =
-            usual.iter().map(|(key, value)| (*key, value.as_str())).chain(settings.iter().copied());
-        let source = all
-            .fold(Source::default().with("public_url", &url), |source, (key, value)| {
-                source.with(key, value)
-            });
+        let source = Source::default().with("public_url", &url);
+        let settings = settings_for(github, data.path(), settings);
+        let source = settings.iter().fold(source, |source, (key, value)| source.with(key, value));
         let engine = open(Settings::new(source).unwrap(), github.clock()).await;
         Self { http: listen(listener, &engine), engine, url, data }
     }
