@@ -7,6 +7,7 @@ mod examples;
 mod main_path;
 mod overrides;
 mod own_workflows;
+mod policy_changes;
 mod pushes;
 mod real_binary;
 mod runners;
