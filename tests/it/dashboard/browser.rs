@@ -11,7 +11,7 @@ use crate::{
 fn sign_in(browser: &Browser, world: &World, path: &str) {
     world.github.authorize_as(Some("writer"));
     browser.open(&format!("{}{path}", world.server.url));
-    browser.click(".account a");
+    browser.follow(".account a");
     assert_eq!(browser.text(".account button"), "Sign out");
 }
 
@@ -74,12 +74,12 @@ async fn a_writer_signs_in_from_a_private_page_accepts_a_step_and_signs_out() {
     history(&world, "sort", 16).await;
     let browser = Browser::start();
     sign_in(&browser, &world, HOME);
-    browser.click("#regressions li a");
+    browser.follow("#regressions li a");
     browser.click("#changes summary");
     browser.type_in("#changes [name=reason]", &format!("More checks{ENTER}"));
     assert_eq!(browser.text(".notice"), "The step is accepted.");
     assert!(browser.text("#changes").contains("accepted by writer: More checks"));
-    browser.click(".account button");
+    browser.follow(".account button");
     assert_eq!(browser.text(".empty h2"), "No repository to show");
 }
 

@@ -6,11 +6,11 @@ use tempfile::TempDir;
 use super::{
     bare_server,
     person::{Person, PlainHttp},
-    setup_link, succeed,
+    setup_link, shell, succeed,
 };
 use crate::{
     fake::{APP_ID, GitHub, WEBHOOK_SECRET},
-    support::{blocks, browser::Browser, read},
+    support::{blocks, browser::Browser, read, run},
     world::{POLICY, states},
 };
 
@@ -59,8 +59,14 @@ async fn walk<P: Person>(arrive: impl FnOnce(&str) -> P, look: impl Fn(&P, usize
     assert_eq!(states(&pr.checks()), ["build: success", "proofgate: success"]);
 
     repo.require_check("main", "proofgate", Some(APP_ID));
-    server.until(&github, || Some(())).await;
-    let audit = succeed(&doctor, home.path());
+    // The server may write at any time, and the fake logs an event as failed until it is delivered.
+    let audit = loop {
+        github.deliver_all(&server.webhook_url()).await;
+        let audit = run(&mut shell(&doctor, home.path()));
+        if github.deliver_all(&server.webhook_url()).await == 0 {
+            break audit.succeeded().stdout;
+        }
+    };
     assert_eq!(audit, blocks(PAGE, "text")[1].replace("proofgate-acme", "proofgate"));
     assert!(server.child.try_wait().unwrap().is_none(), "the first process still serves");
     assert!(!server.log().contains(WEBHOOK_SECRET) && !server.log().contains("PRIVATE KEY"));

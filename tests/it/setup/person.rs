@@ -28,10 +28,7 @@ impl Person for Browser {
 
     fn press(&mut self, words: &str) {
         assert_eq!(self.texts("button, .button"), [words]);
-        let before = self.url();
-        self.click("button, .button");
-        self.wait_until(|browser| browser.url() != before);
-        self.wait_until(|browser| browser.evaluate("document.readyState") == "complete");
+        self.follow("button, .button");
     }
 
     fn sees(&self) -> String {

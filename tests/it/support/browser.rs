@@ -82,6 +82,18 @@ impl Browser {
         self.post(&format!("{}/click", self.element(selector)), json!({}));
     }
 
+    /// Clicks a link or a button, and waits until the page that it leads to has loaded.
+    #[track_caller]
+    pub fn follow(&self, selector: &str) {
+        self.evaluate("window.isLeft = true");
+        self.click(selector);
+        let has_arrived = script("!window.isLeft && document.readyState == 'complete'").to_string();
+        // A script fails when its page goes away under it, which only means "not yet".
+        self.wait_until(|_| {
+            self.send("POST", "/execute/sync", &has_arrived).is_ok_and(|it| it == true)
+        });
+    }
+
     /// Replaces what the field holds.
     pub fn type_in(&self, selector: &str, keys: &str) {
         let field = self.element(selector);
@@ -109,7 +121,7 @@ impl Browser {
     }
 
     pub fn evaluate(&self, expression: &str) -> Value {
-        self.post("/execute/sync", json!({ "script": format!("return {expression}"), "args": [] }))
+        self.post("/execute/sync", script(expression))
     }
 
     /// For what a page does some time after a key or a click.
@@ -196,6 +208,10 @@ impl Drop for Browser {
         drop(self.driver.kill());
         drop(self.driver.wait());
     }
+}
+
+fn script(expression: &str) -> Value {
+    json!({ "script": format!("return {expression}"), "args": [] })
 }
 
 fn text(value: &Value) -> String {
