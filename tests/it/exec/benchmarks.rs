@@ -32,10 +32,10 @@ fn order(done: &Done) -> String {
 
 #[test]
 fn each_side_is_built_once_and_rounds_alternate_until_they_decide() {
-    for (base, head, runs, verdict) in [
-        ("100", "100", "BHHBBH", Verdict::Pass),
-        ("100", "130", "BHHBBH", Verdict::Fail),
-        ("100 120 90", "125 100 105", "BHHBBHHBBH", Verdict::Pass),
+    for (base, head, runs, regresses) in [
+        ("100", "100", "BHHBBH", false),
+        ("100", "130", "BHHBBH", true),
+        ("100 120 90", "125 100 105", "BHHBBHHBBH", false),
     ] {
         let rig = Rig::new();
         let done = rig.exec(&bench_job(&rig, base, head, json!({ "max_rounds": 5 })));
@@ -47,7 +47,7 @@ fn each_side_is_built_once_and_rounds_alternate_until_they_decide() {
         assert_eq!(order(&done), runs);
         let judgement = done.judge(&Prior::default());
         assert_eq!(judgement.rounds.len(), runs.len() / 2);
-        assert_eq!(judgement.outcome.is_benchmark_regression(), verdict == Verdict::Fail);
+        assert_eq!(judgement.outcome.is_benchmark_regression(), regresses);
     }
 }
 
@@ -111,7 +111,7 @@ fn earlier_rounds_stay_in_the_evidence_wherever_the_rerun_lands() {
     let prior =
         Prior { rounds: rig.exec(&job).judge(&Prior::default()).rounds, ..Prior::default() };
 
-    for (machine, rounds) in [("rig", 6), ("other", 6)] {
+    for machine in ["rig", "other"] {
         let done = rig.exec_with(&job, |command| {
             command.env("PROOFGATE_MACHINE", machine);
         });
@@ -119,7 +119,7 @@ fn earlier_rounds_stay_in_the_evidence_wherever_the_rerun_lands() {
         let Finding::Benchmarks(comparison) = judgement.outcome.finding else {
             panic!("no comparison")
         };
-        assert_eq!((comparison.rounds, judgement.rounds.len()), (rounds, 3));
+        assert_eq!((comparison.rounds, judgement.rounds.len()), (6, 3));
     }
 }
 

@@ -109,7 +109,7 @@ async fn retries_back_off() {
 }
 
 #[tokio::test]
-#[ignore = "needs 20 seconds"]
+#[ignore = "takes 20 seconds"]
 async fn a_dispatch_that_is_never_answered_times_out_and_is_not_repeated() {
     let world = World::new(LINT).await;
     world.github.fault_once("POST", "/dispatches", Fault::HangAfter);

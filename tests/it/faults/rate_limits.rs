@@ -125,7 +125,7 @@ async fn idle_pull_requests_are_not_read_again() {
 }
 
 #[tokio::test]
-#[ignore = "needs a few minutes"]
+#[ignore = "takes minutes"]
 async fn five_hundred_idle_pull_requests_cost_under_two_hundred_calls_an_hour() {
     let costs = idle_hours(500, 2).await;
     eprintln!("counted calls in each hour: {costs:?}");

@@ -57,10 +57,16 @@ async fn a_refused_push_hides_no_verdict_and_is_made_up_for() {
 async fn a_link_in_the_results_repository_leads_nowhere() {
     let (nightly, outside) = (Nightly::new(&SETTINGS).await, tempfile::tempdir().unwrap());
     let results = nightly.github.create_repo("acme/results");
-    results.push("main", Commit::new().symlink("daily", outside.path().to_str().unwrap()));
+    let theirs =
+        results.push("main", Commit::new().symlink("daily", outside.path().to_str().unwrap()));
     results.install().grant("contents", "write");
-    assert!(nightly.seasoned().await.night(100.0).await.is_green());
-    assert_eq!(outside.path().read_dir().unwrap().count(), 0);
+    let nightly = nightly.seasoned().await;
+    assert!(nightly.night(100.0).await.is_green());
+    assert_eq!((outside.path().read_dir().unwrap().count(), results.sha("main")), (0, theirs));
+
+    let without_link = results.push("main", Commit::new().delete("daily"));
+    nightly.wait(Duration::from_mins(10)).await;
+    assert_eq!(results.sha("main~1"), without_link, "only the link stood in the way");
 }
 
 #[test]

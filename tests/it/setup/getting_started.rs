@@ -79,7 +79,7 @@ async fn the_page_leads_to_a_green_required_check() {
 
 /// `SCREENSHOTS=DIR` keeps a picture of each page.
 #[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs Chromium"]
+#[ignore = "needs Chromium and chromedriver"]
 async fn the_page_leads_to_a_green_required_check_in_chromium() {
     let arrive = |link: &str| {
         let browser = Browser::start();

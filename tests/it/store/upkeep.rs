@@ -8,7 +8,7 @@ use super::*;
 use crate::support::DAY;
 
 on_both_databases!(
-    rows_of_the_first_schema_are_read_after_every_migration,
+    rows_as_the_first_release_wrote_them_are_read,
     a_database_of_a_later_version_is_refused,
     only_what_is_old_and_finished_expires,
     a_large_backlog_expires_in_one_go,
@@ -47,7 +47,7 @@ fn sample_rows(number: i64, due_at: &str) -> String {
     )
 }
 
-async fn rows_of_the_first_schema_are_read_after_every_migration(stage: Stage) {
+async fn rows_as_the_first_release_wrote_them_are_read(stage: Stage) {
     stage.database.execute(&sample_rows(1, "0")).await;
     let store = Store::open(&stage.database.url, stage.clock.clone()).await.unwrap();
     assert_eq!(store.claim(&[], &[]).await.unwrap().unwrap().subject, pull(1));

@@ -172,23 +172,33 @@ async fn a_merge_group_is_compared_with_the_target_and_not_with_the_entry_before
     assert_eq!(states(&world.repo.checks(&alone.head)), SKIPPED);
     alone.dequeue();
 
-    let (_first, second) = (work.enqueue(), docs.enqueue());
+    let (first, second) = (work.enqueue(), docs.enqueue());
     world.settle().await;
     assert_eq!(states(&world.repo.checks(&second.head)), WAITING);
     second.dequeue();
     world.settle().await;
     assert_eq!(second.check("proofgate").state(), "cancelled");
     assert_eq!(world.repo.live_runs().len(), 1);
+
+    world.run_jobs().await;
+    first.merge();
+    world.settle().await;
+    assert_eq!(first.check("proofgate").state(), "success");
 }
 
 #[tokio::test]
-async fn when_git_fails_every_check_runs_and_the_summary_says_why() {
+async fn when_git_fails_every_check_runs_against_githubs_merge_base_and_the_summary_says_why() {
     let world = World::new(RULES).await;
     world.github.set_git_down(true);
-    let pr = world.open("docs", &["docs/a.md"]).await;
+    let fork_point = world.repo.sha("main");
+    let conflicting = NewPr::from("docs").mergeability(Mergeability::Conflict);
+    let pr = world.repo.open_pr(conflicting, Commit::new().write("docs/a.md", ""));
+    world.repo.push("main", code());
+    world.settle().await;
     assert_eq!(states(&pr.checks()), WAITING);
     let summary = pr.check("proofgate").summary;
     assert!(summary.contains("Nothing is skipped"), "{summary}");
+    assert_eq!(world.repo.runs()[0].job()["base"], fork_point);
     assert!(world.github.tokens().iter().all(|token| !summary.contains(token)));
 }
 
@@ -217,6 +227,13 @@ async fn the_merge_preview_is_tested_only_if_it_is_of_this_head_and_this_target(
         (&tested()["head"], &tested()["base"]),
         (&slow.head().into(), &fork_point.clone().into())
     );
+
+    let late = NewPr::from("late").mergeability(Mergeability::Computing);
+    let late = world.repo.open_pr_at(late, &commits(5));
+    world.settle().await;
+    late.set_mergeability(Mergeability::Computed);
+    world.wait(Duration::from_secs(10)).await;
+    assert_eq!(tested()["head"], late.merge_preview().unwrap());
 
     let conflicting = NewPr::from("conflict").mergeability(Mergeability::Conflict);
     let conflicting = world.repo.open_pr_at(conflicting, &commits(4));

@@ -43,6 +43,7 @@ async fn measure(world: &World, base: f64, head: f64) {
 
 #[tokio::test]
 async fn only_a_success_passes() {
+    let (world, pr) = open_under("  team: { workflow: { RUN } }\n").await;
     for (conclusion, state) in [
         ("success", "success"),
         ("failure", "failure"),
@@ -52,10 +53,11 @@ async fn only_a_success_passes() {
         ("timed_out", "timed_out"),
         ("cancelled", "cancelled"),
     ] {
-        let (world, pr) = open_under("  team: { workflow: { RUN } }\n").await;
-        world.repo.runs()[0].finish(conclusion, Vec::new());
+        world.repo.live_runs()[0].finish(conclusion, Vec::new());
         world.settle().await;
         assert_eq!(pr.check("proofgate").state(), state, "{conclusion}");
+        pr.push(Commit::new().write("a", conclusion));
+        world.settle().await;
     }
 }
 
@@ -117,10 +119,8 @@ async fn one_quiet_round_is_enough_and_noise_ends_at_max_rounds() {
 
     pr.push(Commit::new().write("b", ""));
     world.settle().await;
-    for head in [140.0, 70.0].into_iter().cycle().take(5) {
-        if !world.repo.live_runs().is_empty() {
-            measure(&world, 100.0, head).await;
-        }
+    for head in [140.0, 80.0].into_iter().cycle().take(5) {
+        measure(&world, 100.0, head).await;
     }
     assert!(world.repo.live_runs().is_empty());
     assert_eq!(pr.check("speed").status, "completed");

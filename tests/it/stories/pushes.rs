@@ -74,6 +74,8 @@ async fn a_push_from_a_commit_that_is_gone_runs_every_check() {
     }
     world.settle().await;
     assert_eq!(states(&world.repo.checks(&pushed)), WAITING);
+    let summary = world.repo.check(&pushed, "proofgate [push]").summary;
+    assert!(summary.contains("rewrote"), "{summary}");
 }
 
 #[tokio::test]
