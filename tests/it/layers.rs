@@ -1,6 +1,6 @@
 //! The layers of `docs/architecture.md`, read from its table and held against the source.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::LazyLock};
 
 use regex::Regex;
 
@@ -8,6 +8,12 @@ use crate::support::{files_below, project, read};
 
 /// Rows up to this one have no I/O and no clock.
 const LAST_PURE_ROW: usize = 5;
+
+static IMPURE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+r"\b(fs|net|process|env|tokio|sqlx|git2|octocrab|rand|tracing)::|\b(Timestamp|Instant|SystemTime|ZonedDateTime)::now|\be?println!",
+).unwrap()
+});
 
 fn rows() -> BTreeMap<String, usize> {
     let page = include_str!("../../docs/architecture.md");
@@ -23,12 +29,14 @@ fn rows() -> BTreeMap<String, usize> {
 
 /// The top-level modules that a file names, through `crate::` or by climbing out with `super::`.
 fn imports(code: &str, depth: usize) -> Vec<String> {
-    let root = Regex::new(&format!(r"\bcrate::|\b(?:super::){{{depth}}}")).unwrap();
-    let token = Regex::new(r"\w+|[{},]").unwrap();
+    static ROOT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\bcrate::|\b(?:super::)+").unwrap());
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\w+|[{},]").unwrap());
+    let reaches_root = |path: &str| path == "crate::" || path.matches("super").count() == depth;
     let mut names = Vec::new();
-    for found in root.find_iter(code) {
+    for found in ROOT.find_iter(code).filter(|found| reaches_root(found.as_str())) {
         let (mut nesting, mut starts_a_path) = (0, true);
-        for token in token.find_iter(&code[found.end()..]).map(|token| token.as_str()) {
+        for token in TOKEN.find_iter(&code[found.end()..]).map(|token| token.as_str()) {
             match token {
                 "{" => nesting += 1,
                 "}" => nesting -= 1,
@@ -52,14 +60,8 @@ fn violations(rows: &BTreeMap<String, usize>, file: &str, source: &str) -> Vec<S
     let upward = imports(&code, depth)
         .into_iter()
         .filter(|name| name != module && rows.get(name).is_none_or(|imported| *imported >= row));
-    let impure = Regex::new(
-        r"\b(fs|net|process|env|tokio|sqlx|git2|octocrab|rand|tracing)::|\b(Timestamp|Instant|SystemTime|ZonedDateTime)::now|\be?println!",
-    );
-    let impure = impure
-        .unwrap()
-        .find(&code)
-        .filter(|_| row <= LAST_PURE_ROW)
-        .map(|found| found.as_str().to_owned());
+    let impure = (row <= LAST_PURE_ROW).then(|| IMPURE.find(&code)).flatten();
+    let impure = impure.map(|found| found.as_str().to_owned());
     upward.chain(impure).map(|name| format!("{file} uses {name}")).collect()
 }
 

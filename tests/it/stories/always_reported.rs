@@ -65,7 +65,7 @@ async fn a_new_head_cancels_the_old_heads_job_and_says_so() {
     assert_eq!(first.state(), "cancelled");
     assert_eq!(states(&world.repo.checks(&old)), ["build: cancelled", "proofgate: cancelled"]);
     assert_eq!(world.repo.check(&old, "build").title, format!("Replaced by {}", &new[..9]));
-    world.run_jobs().await;
+    world.finish_jobs(0).await;
     assert_eq!(states(&pr.checks()), PASSED);
 }
 
@@ -74,7 +74,7 @@ async fn a_target_that_merely_moves_on_starts_nothing() {
     let world = World::new(RULES).await;
     let (docs, work) =
         (world.open("docs", &["docs/a.md"]).await, world.open("work", &["mlir/b.cpp"]).await);
-    world.run_jobs().await;
+    world.finish_jobs(0).await;
     world.repo.push("main", code());
     docs.edit_title("Looked at again");
     work.edit_title("Looked at again");
@@ -96,7 +96,7 @@ async fn a_draft_that_the_policy_leaves_out_is_not_green() {
     assert_eq!((world.repo.runs().len(), report(&pr)), (0, None));
 
     pr.mark_ready();
-    world.run_jobs().await;
+    world.finish_jobs(0).await;
     pr.convert_to_draft();
     world.settle().await;
     assert_eq!(states(&pr.checks()), PASSED);
@@ -112,7 +112,7 @@ async fn closing_cancels_and_reopening_starts_what_had_not_finished() {
     assert!(world.repo.live_runs().is_empty());
 
     pr.reopen();
-    world.run_jobs().await;
+    world.finish_jobs(0).await;
     pr.close();
     world.settle().await;
     pr.reopen();
@@ -148,7 +148,7 @@ async fn a_stacked_pull_request_is_judged_by_the_trunks_rules() {
     let above = world.repo.open_pr(NewPr::from("above").stacked_on(&below), code());
     world.settle().await;
     assert_eq!(states(&above.checks()), WAITING);
-    world.run_jobs().await;
+    world.finish_jobs(0).await;
     assert_eq!(states(&above.checks()), PASSED);
 }
 
@@ -166,7 +166,7 @@ async fn a_merge_group_is_compared_with_the_target_and_not_with_the_entry_before
     let world = World::new(RULES).await;
     let (work, docs) =
         (world.open("work", &["mlir/a.cpp"]).await, world.open("docs", &["docs/a.md"]).await);
-    world.run_jobs().await;
+    world.finish_jobs(0).await;
     let alone = docs.enqueue();
     world.settle().await;
     assert_eq!(states(&world.repo.checks(&alone.head)), SKIPPED);
@@ -180,7 +180,7 @@ async fn a_merge_group_is_compared_with_the_target_and_not_with_the_entry_before
     assert_eq!(second.check("proofgate").state(), "cancelled");
     assert_eq!(world.repo.live_runs().len(), 1);
 
-    world.run_jobs().await;
+    world.finish_jobs(0).await;
     first.merge();
     world.settle().await;
     assert_eq!(first.check("proofgate").state(), "success");

@@ -125,7 +125,7 @@ async fn a_cancellation_stands_until_someone_asks_again() {
     assert!(world.repo.live_runs().is_empty());
 
     world.say(&pr, "writer", "/retest").await;
-    world.run_jobs().await;
+    world.finish_jobs(0).await;
     assert_eq!(states(&pr.checks()), ["build: success", "proofgate: success"]);
 }
 
@@ -195,7 +195,7 @@ async fn re_run_and_our_buttons_follow_the_rules_of_commands() {
         world.settle().await;
         assert_eq!(states(&pr.checks()), ["build: queued", "proofgate: in_progress"]);
         assert_eq!(world.repo.runs().len(), earlier + 2);
-        world.run_jobs().await;
+        world.finish_jobs(1).await;
     }
     assert_eq!(pr.app_comments().len(), comments);
 }

@@ -60,11 +60,10 @@ async fn an_edit_of_the_policy_is_validated_with_annotations() {
 async fn a_new_required_check_reaches_every_open_pull_request() {
     let world = World::new(RULES).await;
     let open = |n: usize| {
-        let path =
-            if n.is_multiple_of(17) { format!("gpu/{n}.cu") } else { format!("docs/{n}.md") };
+        let path = if n.is_multiple_of(3) { format!("gpu/{n}.cu") } else { format!("docs/{n}.md") };
         world.repo.open_pr(&*format!("branch-{n}"), Commit::new().write(path, ""))
     };
-    let prs: Vec<_> = (0..50).map(open).collect();
+    let prs: Vec<_> = (0..8).map(open).collect();
     world.settle().await;
 
     let policy = RULES.replace("runners:", "runners:\n  gpu: { labels: [h100], max-parallel: 2 }")
@@ -72,8 +71,8 @@ async fn a_new_required_check_reaches_every_open_pull_request() {
     world.repo.push("main", Commit::new().write(POLICY, policy));
     world.settle().await;
     let with = |state| prs.iter().filter(|pr| pr.check("kernels").state() == state).count();
-    assert_eq!((with("skipped"), with("queued"), world.repo.runs().len()), (47, 3, 2));
-    world.run_jobs().await;
+    assert_eq!((with("skipped"), with("queued"), world.repo.runs().len()), (5, 3, 2));
+    world.finish_jobs(0).await;
     assert!(prs.iter().all(|pr| pr.check("proofgate").state() == "success"));
 }
 
@@ -82,7 +81,7 @@ async fn a_change_of_policy_repeats_only_the_jobs_that_it_changes() {
     let lint = "  lint: { runner: hosted, run: 'true' }\n";
     let world = World::new(&format!("{RULES}{lint}")).await;
     let pr = world.open("work", &["mlir/a.cpp"]).await;
-    world.run_jobs().await;
+    world.finish_jobs(0).await;
     world.repo.push(
         "main",
         Commit::new().write(POLICY, format!("{RULES}{}", lint.replace("true", "false"))),

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::{
     fake::{Commit, Pr},
     support::SECOND,
-    world::{World, report, states},
+    world::{World, finish, report, states},
 };
 
 const SCARCE: &str = "
@@ -115,7 +115,7 @@ async fn the_merge_queue_goes_first_and_then_the_oldest() {
     let mut order = Vec::new();
     while let [run] = &world.repo.live_runs()[..] {
         order.push(run.job()["pr"].clone());
-        run.execute();
+        finish(run, 0);
         world.settle().await;
         if order.len() == 2 {
             assert_eq!(titles()[1..], ["Waiting for h100", "Waiting for h100: place 1 in line"]);
@@ -135,7 +135,7 @@ async fn a_busy_merge_queue_starves_nobody() {
     world.wait(Duration::from_hours(3)).await;
     prs[0].enqueue();
     world.settle().await;
-    world.repo.runs()[0].execute();
+    finish(&world.repo.runs()[0], 0);
     world.settle().await;
     assert_eq!(world.repo.live_runs()[0].job()["pr"], prs[1].number);
 }

@@ -50,7 +50,7 @@ async fn an_approval_is_of_one_commit() {
 
     // GitHub names no pull request and no branch in this event for a fork.
     world.repo.rerun_check("writer", &pr.check("build"));
-    world.run_jobs().await;
+    world.finish_jobs(1).await;
     assert_eq!(world.repo.runs().len(), 2);
 
     pr.push(Commit::new().write("src/a.c", "mended"));

@@ -74,6 +74,13 @@ fn splinter() -> impl Strategy<Value = Vec<u8>> {
     ]
 }
 
+/// Short, and so often equal, or alike in their first bytes.
+fn similar_name() -> impl Strategy<Value = String> {
+    let start = prop::sample::select(&["suite :: ", "suite :: aaaaaaa"][..]);
+    let end = prop::collection::vec(prop::sample::select(&['a', '\0', 'é'][..]), 0..4);
+    (start, end).prop_map(|(start, end)| start.chars().chain(end).collect())
+}
+
 proptest! {
     #![proptest_config(seeded(4, 256))]
 
@@ -107,7 +114,7 @@ proptest! {
 
     #[test]
     fn tests_come_out_in_the_order_of_their_names(
-        mut names in prop::collection::vec("(suite :: |suite :: a{7})[a\0é]{0,3}", 0..300),
+        mut names in prop::collection::vec(similar_name(), 0..300),
     ) {
         let tests: Vec<_> = names.iter().map(|name| json!({ "name": name, "code": "PASS" })).collect();
         let run = read_run(&[file("lit.json", json!({ "tests": tests }).to_string())], None);

@@ -87,6 +87,15 @@ impl World {
         }
     }
 
+    /// As `run_jobs`, where the scripts of plain checks are beside the point and all exit so.
+    pub async fn finish_jobs(&self, exit: i32) {
+        self.settle().await;
+        while let Some(run) = self.repo.live_runs().first() {
+            finish(run, exit);
+            self.settle().await;
+        }
+    }
+
     /// Comments a second later, settles, and returns the App's reply.
     pub async fn say(&self, pr: &Pr, login: &str, text: &str) -> String {
         self.clock.advance(Duration::from_secs(1));
