@@ -11,8 +11,9 @@ const LAST_PURE_ROW: usize = 5;
 
 static IMPURE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-r"\b(fs|net|process|env|tokio|sqlx|git2|octocrab|rand|tracing)::|\b(Timestamp|Instant|SystemTime|ZonedDateTime)::now|\be?println!",
-).unwrap()
+        r"\b(fs|net|process|env|tokio|sqlx|git2|octocrab|rand|tracing)::|\b(Timestamp|Instant|SystemTime|ZonedDateTime)::now|\be?println!",
+    )
+    .unwrap()
 });
 
 fn rows() -> BTreeMap<String, usize> {

@@ -15,7 +15,6 @@ use super::{
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct CheckRun {
     pub id: u64,
-
     pub name: String,
     pub head_sha: String,
     pub status: String,
@@ -29,7 +28,6 @@ pub struct CheckRun {
     pub buttons: Vec<Button>,
     pub started_at: Timestamp,
     pub completed_at: Option<Timestamp>,
-
     listed_from: Timestamp,
 }
 
@@ -71,7 +69,6 @@ impl CheckRun {
         }
         let time = |field: &str| body[field].as_str().map(|time| time.parse().unwrap());
         self.started_at = time("started_at").unwrap_or(self.started_at);
-
         if let Some(conclusion) = body["conclusion"].as_str() {
             self.status = "completed".to_owned();
             self.conclusion = Some(conclusion.to_owned());
@@ -108,7 +105,6 @@ impl Scope<'_> {
     fn check_json(&self, check: &CheckRun) -> Value {
         let suite = self.suite_json(&check.head_sha);
         let or_null = |text: &str| (!text.is_empty()).then(|| text.to_owned());
-
         json!({
             "id": check.id,
             "name": check.name,
@@ -140,7 +136,6 @@ impl Scope<'_> {
         check_limits::validate(&call.body)?;
         let id = self.add_check(sha);
         self.write_check(id, &call.body, true);
-
         Ok(Reply::json(201, &self.check_json(&self.repo.checks[&id])))
     }
 

@@ -35,9 +35,9 @@
 //! - A commit's id depends only on its content and parents, so it can stand in a snapshot.
 //! - As on GitHub, a pull request's `base.sha` and merge preview do not follow a moving target.
 //!
-//! It knows only the routes and filters that the product uses. A new API route is an arm in `api.rs`,
-//! a new page a route in `server.rs`, and their state a field of `Site` or `Repository`. A benchmark
-//! includes this file and `support/mod.rs` with `#[path]`.
+//! It knows only the routes and filters that the product uses. A new API route is an arm in
+//! `api.rs`, a new page a route in `server.rs`, and their state a field of `Site` or `Repository`.
+//! A benchmark includes this file and `support/mod.rs` with `#[path]`.
 
 mod api;
 mod apps;

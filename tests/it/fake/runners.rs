@@ -128,7 +128,6 @@ impl Run {
     pub fn finish(&self, conclusion: &str, artifacts: Vec<Artifact>) {
         self.start();
         artifacts.into_iter().for_each(|artifact| self.upload(artifact));
-
         self.repo.with(|scope| scope.complete_run(self.id, conclusion));
     }
 

@@ -101,7 +101,6 @@ async fn json_logs_carry_delivery_and_job_ids_and_no_secret() {
 #[test]
 fn a_database_that_cannot_be_opened_is_reported_without_its_password() {
     let (github, _, data) = stage();
-
     // The fake answers, and speaks no PostgreSQL.
     let host = github.url().replace("http://", "");
     for url in [

@@ -88,7 +88,6 @@ fn all_that_is_downloaded_is_released() {
 async fn the_action_installs_only_the_pinned_build() {
     const BUILD: &str = "#!/bin/sh\necho the build\n";
     const FILE: &str = "proofgate-aarch64-unknown-linux-musl";
-
     let path = format!("/acme/proofgate/releases/download/v0.1.0/{FILE}");
     let releases = axum::Router::new().route(&path, axum::routing::get(async || BUILD));
     let host = serve(releases).await;

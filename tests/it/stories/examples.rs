@@ -100,7 +100,6 @@ async fn spirv_builds_once_for_four_checks() {
     let reports = Artifact::new("translator-reports")
         .file("base.json", lit("PASS"))
         .file("head.json", lit("FAIL"));
-
     let [run] = world.repo.runs().try_into().unwrap();
     for job in ["build", "translator", "codegen", "comgr"] {
         run.finish_job(job, "success");

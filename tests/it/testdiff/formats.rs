@@ -250,7 +250,6 @@ fn a_file_reads_the_same_however_it_was_saved() {
             assert_eq!(gap(&run), "complete", "{path}");
             run.without_output()
         };
-
         for saved in [
             format!("\u{feff}{text}").into_bytes(),
             format!("\n{}", text.replace('\n', "\r\n")).into_bytes(),
