@@ -157,6 +157,12 @@ impl RepoApi {
         Ok(self.get_once::<Comparison>(&path).await?.merge_base_commit.sha)
     }
 
+    /// Whether `commit` is in the history of `tip`. Compared in this order, a yes has no diff to list.
+    pub async fn descends_from(&self, tip: &Sha, commit: &Sha) -> Result<bool> {
+        // Commits without a common ancestor give a 404, as does one that is gone.
+        Ok(found(self.merge_base(tip, commit).await)?.as_ref() == Some(commit))
+    }
+
     /// `None` only if GitHub says that the commit has no such path.
     pub async fn file(&self, commit: &Sha, path: &str) -> Result<Option<FileContent>> {
         let path = self.path(format!("/contents/{}?ref={commit}", escape(path)));

@@ -148,10 +148,25 @@ impl Revision {
         base_ref: &Branch,
         now: Timestamp,
     ) -> Self {
+        match previous {
+            Some(old) if (&old.head, &old.target, &old.base_ref) == (head, target, base_ref) => old,
+            previous => Self::after(previous, head, target, base_ref, now),
+        }
+    }
+
+    /// The same head against the same target, with nothing decided, pinned or overridden.
+    pub fn anew(&self, now: Timestamp) -> Self {
+        Self::after(Some(self.clone()), &self.head, &self.target, &self.base_ref, now)
+    }
+
+    fn after(
+        previous: Option<Self>,
+        head: &Sha,
+        target: &Branch,
+        base_ref: &Branch,
+        now: Timestamp,
+    ) -> Self {
         let (number, approved_by) = match previous {
-            Some(old) if (&old.head, &old.target, &old.base_ref) == (head, target, base_ref) => {
-                return old;
-            }
             // An approval is of the commit, wherever it is headed.
             Some(old) => (old.number + 1, old.approved_by.filter(|_| old.head == *head)),
             None => (1, None),

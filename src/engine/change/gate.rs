@@ -55,6 +55,30 @@ impl Pass<'_> {
         Ok(())
     }
 
+    /// A force push that takes the merge base off the target adds commits to a pull request, though
+    /// its head stays. What was decided without them proves nothing.
+    pub async fn notice_lost_base(&mut self) -> Result<()> {
+        let revision = &self.case.revision;
+        let applies =
+            self.pull.is_some() && self.case.standing.open && revision.base_ref == revision.target;
+        let (true, Some(Decision { base: Some(base), against, .. }), Some(tip)) =
+            (applies, revision.decision(), &self.target_tip)
+        else {
+            return Ok(());
+        };
+        let held = Some((base.clone(), tip.clone()));
+        if tip == against || self.docket.base_held == held {
+            return Ok(());
+        }
+        if self.task.api.descends_from(tip, base).await? {
+            self.docket.base_held = held;
+        } else {
+            tracing::info!(%base, %tip, "the target has lost the merge base");
+            self.case.revision = revision.anew(self.task.now());
+        }
+        Ok(())
+    }
+
     /// For what only refines a check, and so must not hold it up for ever.
     fn dispensable<T>(&self, read: Result<Option<T>>) -> Result<Option<T>> {
         match read {

@@ -24,6 +24,7 @@ const MAX_ROUNDS: usize = 8;
 pub async fn reconcile(task: &Task<'_>, change: &Change) -> Result<()> {
     let Some(mut pass) = read::read(task, change).await? else { return Ok(()) };
     let mut setbacks = Setbacks::default();
+    setbacks.absorb(pass.notice_lost_base().await)?;
     pass.follow_jobs(&mut setbacks).await?;
     pass.gate().await?;
     setbacks.absorb(pass.obey_commands().await)?;

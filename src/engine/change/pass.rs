@@ -22,6 +22,8 @@ pub struct Docket {
     pub unreadable_since: Option<Timestamp>,
     /// GitHub has stopped showing the pull request.
     pub vanished: bool,
+    /// The merge base, and the last tip of the target that was seen to hold it.
+    pub base_held: Option<(Sha, Sha)>,
     pub comment: Posted,
     /// When the pull request was last updated, and its comments' count, at the last look for commands.
     pub comments_read: Option<(Timestamp, Option<u64>)>,

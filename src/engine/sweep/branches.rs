@@ -1,4 +1,4 @@
-//! Watching the branches that matter: for pushes, for a change of policy, and for schedules.
+//! Watching the branches that matter: for pushes, for a change of policy or of history, and for schedules.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -73,17 +73,22 @@ impl Branches {
         }
         let rules = task.engine.rules_at(&api, repo, &tip).await?;
         let now = Watched { tip: tip.clone(), policy: rules.digest().cloned() };
+        let pulls: Vec<_> = pulls.iter().filter(|pull| pull.target == *branch).collect();
+        // The tip at first sight is only a starting point: installing the App starts no push job.
+        let left = before.as_ref().map(|before| &before.tip).filter(|left| **left != tip);
+        let was_rewritten = match left.filter(|_| !pulls.is_empty() && now.policy.is_some()) {
+            Some(left) => !api.descends_from(&tip, left).await?,
+            None => false,
+        };
 
         let mut tx = task.begin().await?;
-        // The tip at first sight is only a starting point: installing the App starts no push job.
-        if let Some(before) = before.as_ref().filter(|before| before.tip != tip) {
+        if let Some(left) = left {
             let push =
                 Subject::change(repo, Change::Push { head: tip.clone(), branch: branch.clone() });
-            tx.introduce(&push, &Origin::Push { before: before.tip.clone(), forced: false })
-                .await?;
+            tx.introduce(&push, &Origin::Push { before: left.clone(), forced: false }).await?;
         }
-        if before.and_then(|before| before.policy) != now.policy {
-            for pull in pulls.iter().filter(|pull| pull.target == *branch) {
+        if was_rewritten || before.and_then(|before| before.policy) != now.policy {
+            for pull in pulls {
                 tx.mark_as(&Subject::change(repo, Change::Pull(pull.number)), Urgency::Bulk)
                     .await?;
             }

@@ -10,5 +10,6 @@ mod own_workflows;
 mod policy_changes;
 mod pushes;
 mod real_binary;
+mod rewritten_targets;
 mod runners;
 mod trust;
