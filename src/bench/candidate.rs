@@ -43,7 +43,7 @@ pub enum Doubt {
     None,
     /// It gives no evidence either way.
     Noisy,
-    /// It looks worse, and has no noise to hold that against.
+    /// It looks worse, in all rounds or in one, and nothing yet shows that to be noise.
     Suspect,
 }
 
@@ -136,7 +136,13 @@ impl<'a> Candidate<'a> {
         let trusted = trusted || runs().all(|run| run.noise == Noise::Exact);
         let too_few = runs().any(|run| run.noise == Noise::TooFewSamples);
         let looks_worse = self.is_past_bar(self.worse_by(change));
-        let status = if too_few {
+        // Two rounds that swing opposite ways can average to nothing, and that clears nothing.
+        let alarms = |&effect: &f64| {
+            let worse = self.worse_by(self.effects.change(effect));
+            worse > RULED_OUT * self.bar && noise.is_none_or(|noise| worse > noise)
+        };
+        let is_disputed = !looks_worse && self.effects.by_round.iter().any(alarms);
+        let status = if too_few || is_disputed {
             Status::Inconclusive
         } else if !self.is_past_bar(change.abs()) {
             Status::Same
@@ -152,7 +158,7 @@ impl<'a> Candidate<'a> {
             undecided: matches!(status, Status::Unconfirmed | Status::Inconclusive)
                 || (status == Status::Changed && !trusted),
             doubt: match status {
-                Status::Inconclusive if too_few && looks_worse => Doubt::Suspect,
+                Status::Inconclusive if is_disputed || (too_few && looks_worse) => Doubt::Suspect,
                 Status::Inconclusive => Doubt::Noisy,
                 _ => Doubt::None,
             },

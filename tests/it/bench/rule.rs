@@ -63,6 +63,16 @@ fn rounds_go_on_only_while_a_series_is_undecided() {
 }
 
 #[test]
+fn a_second_round_does_not_average_an_alarming_one_away() {
+    check_values("s", &[100.0; 2], &[140.0, 70.0], (Inconclusive, Unknown, MORE));
+    check_values("s", &[100.0; 2], &[50.0, 140.0], (Inconclusive, Unknown, MORE));
+    check_values("ops/s", &[100.0; 2], &[70.0, 143.0], (Inconclusive, Unknown, MORE));
+    check_values("s", &[100.0; 2], &[103.0, 99.0], (Same, Pass, DONE));
+    let trusting = BenchRules { trust_single_run: true, ..BenchRules::default() };
+    check(&pairs("s", &[100.0; 2], &[140.0, 70.0]), &trusting, (Inconclusive, Unknown, MORE));
+}
+
+#[test]
 fn rounds_are_paired_so_that_drift_cancels() {
     let base = [100.0, 150.0, 80.0, 120.0, 200.0, 90.0];
     check_values("s", &base, &[105.1, 157.2, 84.1, 126.0, 210.3, 94.4], (Regressed, Fail, DONE));

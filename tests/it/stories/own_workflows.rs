@@ -119,7 +119,7 @@ async fn one_quiet_round_is_enough_and_noise_ends_at_max_rounds() {
 
     pr.push(Commit::new().write("b", ""));
     world.settle().await;
-    for head in [140.0, 80.0].into_iter().cycle().take(5) {
+    for head in [140.0, 70.0].into_iter().cycle().take(5) {
         measure(&world, 100.0, head).await;
     }
     assert!(world.repo.live_runs().is_empty());
