@@ -17,7 +17,7 @@ use std::{io, path::Path};
 use secrecy::SecretString;
 
 pub use local::{LocalSite, RunWatcher};
-pub use machine::this_machine;
+pub use machine::*;
 pub use reports::search_area;
 pub use selection::*;
 use session::Session;

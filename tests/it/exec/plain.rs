@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use proofgate::internals::model::Verdict;
+use proofgate::internals::{exec::fingerprint, model::Verdict};
 use serde_json::{Value, json};
 
 use super::rig::{Done, Rig, job, report};
@@ -100,6 +100,9 @@ fn scripts_get_the_jobs_values_and_no_credentials() {
         "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
         "GIT_CONFIG_VALUE_0",
         "PROOFGATE_INPUT_STALE",
+        "PROOFGATE_CLIENT_SECRET",
+        "PROOFGATE_METRICS_TOKEN",
+        "PROOFGATE_SLACK_WEBHOOK_URL",
     ];
     let done = rig.exec_with(&job, |command| {
         command.envs(secrets.map(|name| (name, "hush-hush")));
@@ -189,6 +192,17 @@ fn the_machine_is_named_by_its_system_and_processor() {
     );
     let shape = format!(r"^{}-{}-\S.*-\d+cpu$", std::env::consts::OS, std::env::consts::ARCH);
     assert!(regex::Regex::new(&shape).unwrap().is_match(done.result.machine.as_str()));
+}
+
+#[test]
+fn hosts_share_a_fingerprint_only_by_the_model_of_their_cpu() {
+    let of = |model: Option<&str>, host: Option<&str>| {
+        fingerprint(model.map(Into::into), host.map(Into::into))
+    };
+    assert_eq!(of(Some("EPYC"), Some("a")), of(Some("EPYC"), Some("b")));
+    assert_eq!(of(None, Some("a")), of(None, Some("a")));
+    assert_ne!(of(None, Some("a")), of(None, Some("b")));
+    assert_ne!(of(None, None), of(None, None));
 }
 
 #[test]
