@@ -115,6 +115,24 @@ impl Listing {
         fill_in(&mut entries, runner["fingerprint"].as_str());
         Self { entries, index, broken }
     }
+
+    /// Points that only the tracking file lists are lost: it lacks their sizes and primary timers.
+    pub fn only_tracked(&self, files: &dyn Files) -> Option<Broken> {
+        #[derive(Default, Deserialize)]
+        struct Tracking {
+            points: Vec<Tracked>,
+        }
+        #[derive(Deserialize)]
+        struct Tracked {
+            label: String,
+        }
+        let (names, mut broken) = (files.names().into_iter().collect(), Vec::new());
+        let Tracking { points } = optional(files, &names, TRACKING, &mut broken);
+        let is_lone = |label: &String| self.entries.iter().all(|it| it.point.label != *label);
+        let lone: Vec<_> = points.into_iter().map(|point| point.label).filter(is_lone).collect();
+        let cause = format!("these points have no {RESULTS}: {}", lone.join(", "));
+        broken.pop().or((!lone.is_empty()).then(|| Broken { path: TRACKING.into(), cause }))
+    }
 }
 
 impl Entry {

@@ -3,7 +3,7 @@
 use std::{io, path::Path};
 
 use anyhow::{Context as _, bail};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::{
     bench::history::{
@@ -12,7 +12,7 @@ use crate::{
         folder::{self, Broken, Entry, Listing, Meta, Release},
     },
     files::Folder,
-    model::{CheckId, Files, Machine, RepoId, json},
+    model::{CheckId, Machine, RepoId, json},
     render::markdown::one_line,
     store::{self, NewPoint, Store, Track, TrackKey},
 };
@@ -41,16 +41,16 @@ pub async fn import_folder(
     into: &Import,
     files: &Folder,
 ) -> store::Result<Imported> {
-    let Listing { entries, broken, .. } = Listing::of(files);
-    let mut imported = Imported { broken, ..Imported::default() };
-    for entry in &entries {
+    let listing = Listing::of(files);
+    let mut imported = Imported { broken: listing.broken.clone(), ..Imported::default() };
+    for entry in &listing.entries {
         match import_point(store, into, files, entry).await? {
             Ok(true) => imported.added += 1,
             Ok(false) => imported.known += 1,
             Err(broken) => imported.broken.push(broken),
         }
     }
-    imported.broken.extend(only_tracked(files, &entries));
+    imported.broken.extend(listing.only_tracked(files));
     store.refresh_trends(into.repo).await?;
     Ok(imported)
 }
@@ -94,23 +94,6 @@ async fn import_point(
     tx.save_original(&key.id(), id, &original).await?;
     tx.commit().await?;
     Ok(Ok(true))
-}
-
-/// The tracking file is derived from the points, and lacks their sizes and primary timers.
-fn only_tracked(files: &Folder, entries: &[Entry]) -> Option<Broken> {
-    #[derive(Deserialize)]
-    struct Tracking {
-        points: Vec<Tracked>,
-    }
-    #[derive(Deserialize)]
-    struct Tracked {
-        label: String,
-    }
-    let tracking: Tracking = json::from_file(&files.read(folder::TRACKING).ok()?.bytes).ok()?;
-    let labels = tracking.points.into_iter().map(|point| point.label);
-    let lone: Vec<_> = labels.filter(|it| entries.iter().all(|e| e.point.label != *it)).collect();
-    let cause = format!("these points have no {}: {}", folder::RESULTS, lone.join(", "));
-    (!lone.is_empty()).then(|| Broken { path: folder::TRACKING.into(), cause })
 }
 
 /// Writes the tracks of one cell, and returns how many points the folder lacked.

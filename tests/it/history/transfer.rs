@@ -140,3 +140,20 @@ async fn an_import_can_be_filed_elsewhere_and_names_what_it_leaves_out() {
         "it has one for --check perf --cell h100"
     );
 }
+
+#[tokio::test]
+async fn an_import_tells_of_points_that_only_the_tracking_file_may_hold() {
+    let nightly = Nightly::new(&[]).await;
+    let listing = |label: &str| json!({ "points": [{ "label": label }] }).to_string();
+    for (tracking, expected) in [
+        (listing(&label(2)), None),
+        (listing("v0"), Some("these points have no results.json: v0")),
+        (r#"{"points": ["#.into(), Some("EOF while parsing a list at line 1 column 12")),
+    ] {
+        let from = folder(&QUIET);
+        write(from.path(), "tracking/tracking.json", tracking);
+        let (status, document) = nightly.transfer("import", from.path(), &[]);
+        let told = document["broken"][0]["cause"].as_str();
+        assert_eq!((status, told), (if expected.is_some() { 3 } else { 0 }, expected));
+    }
+}
