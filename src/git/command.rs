@@ -35,6 +35,9 @@ const REPOSITORY_VARIABLES: [&str; 17] = [
 /// How `git -c` hands settings on. Runners have versions of git that predate `GIT_CONFIG_COUNT`.
 const SETTINGS_VARIABLE: &str = "GIT_CONFIG_PARAMETERS";
 
+/// For the server's own commands: git would send the token on to wherever a redirect leads.
+pub(super) const NO_REDIRECTS: (&str, &str) = ("http.followRedirects", "false");
+
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
     #[error("cannot run git: {0}")]
@@ -80,7 +83,12 @@ pub fn authorize(git: &mut Command, url: &str, token: &SecretString) {
     configure(git, "credential.helper", "");
 }
 
-pub(super) fn basic_credentials(token: &SecretString) -> String {
+/// git prints what a server or a proxy says, and that may quote the request.
+pub(super) fn redact(complaint: &str, token: &SecretString) -> String {
+    complaint.replace(&basic_credentials(token), "***").replace(token.expose_secret(), "***")
+}
+
+fn basic_credentials(token: &SecretString) -> String {
     BASE64_STANDARD.encode(format!("x-access-token:{}", token.expose_secret()))
 }
 

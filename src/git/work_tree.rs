@@ -8,13 +8,14 @@ use std::{
 
 use secrecy::SecretString;
 
-use super::command::{GitError, authorize, command, complaint, configure};
+use super::command::{GitError, NO_REDIRECTS, authorize, command, complaint, configure, redact};
 use crate::model::Branch;
 
 const TIME_LIMIT: Duration = Duration::from_mins(5);
 
 /// Links become plain files, so that nothing written below the tree can land outside it.
-const SETTINGS: [(&str, &str); 7] = [
+const SETTINGS: [(&str, &str); 8] = [
+    NO_REDIRECTS,
     ("core.symlinks", "false"),
     ("core.autocrlf", "false"),
     ("core.hooksPath", ".git/no-hooks"),
@@ -79,7 +80,7 @@ impl WorkTree {
         let output = output.map_err(GitError::Spawn)?;
         match output.status.success() {
             true => Ok(output.stdout),
-            false => Err(GitError::Failed(complaint(&output.stderr))),
+            false => Err(GitError::Failed(redact(&complaint(&output.stderr), &self.token))),
         }
     }
 }

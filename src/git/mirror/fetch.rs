@@ -1,14 +1,12 @@
 //! The few kinds of `git fetch` that fill a mirror.
 
 use git2::Oid;
-use secrecy::ExposeSecret as _;
 
 use super::{
-    Remote,
     child::{self, Stop},
     visit::Visit,
 };
-use crate::git::command::{authorize, basic_credentials, configure};
+use crate::git::command::{NO_REDIRECTS, authorize, configure, redact};
 
 /// An increment has no depth, so from a stale mirror it could bring a whole history. Past this
 /// size, snapshots are the cheaper way.
@@ -21,8 +19,7 @@ const SETTINGS: [(&str, &str); 9] = [
     ("fetch.fsckObjects", "false"),
     ("fetch.writeCommitGraph", "false"),
     ("core.deltaBaseCacheLimit", "16m"),
-    // git would send the token on to wherever a redirect leads.
-    ("http.followRedirects", "false"),
+    NO_REDIRECTS,
     ("http.lowSpeedLimit", "1"),
     ("http.lowSpeedTime", "60"),
 ];
@@ -74,7 +71,12 @@ impl Fetch<'_> {
             true => Err(Stop::OutOfRoom),
             false => visit.patience.check(),
         };
-        child::run(git, &self.input(), watch).map_err(|stop| redact(stop, visit.remote))?;
+        child::run(git, &self.input(), watch).map_err(|stop| {
+            match (stop, &visit.remote.token) {
+                (Stop::Failed(text), Some(token)) => Stop::Failed(redact(&text, token)),
+                (stop, _) => stop,
+            }
+        })?;
         visit.packs.adopt(scratch)?;
         Ok(())
     }
@@ -96,15 +98,5 @@ impl Fetch<'_> {
                 names.iter().map(|name| format!("{name}\n")).collect()
             }
         }
-    }
-}
-
-/// git prints what a server or a proxy says, and that may quote the request.
-fn redact(stop: Stop, remote: &Remote) -> Stop {
-    match (stop, &remote.token) {
-        (Stop::Failed(text), Some(token)) => Stop::Failed(
-            text.replace(&basic_credentials(token), "***").replace(token.expose_secret(), "***"),
-        ),
-        (stop, _) => stop,
     }
 }

@@ -9,7 +9,7 @@ use bstr::ByteSlice as _;
 use futures_util::future::join_all;
 use git2::ObjectType;
 use proofgate::internals::{
-    git::{Mirrors, Remote, Span},
+    git::{Mirrors, Remote, Span, WorkTree},
     model::{Branch, ChangedPaths, Doubt, PrNumber, RepoId, Sha},
 };
 use tempfile::TempDir;
@@ -138,6 +138,10 @@ async fn the_token_reaches_the_server_and_nothing_else() {
     let expired = Remote { token: Some("ghs_expired".into()), ..server.remote.clone() };
     let refused = mirrors(&dir).change_set(&expired, &span).await;
     assert_eq!(unreadable(&refused), "remote error: refused Basic ***");
+    let (scratch, branch) = (tempfile::tempdir().unwrap(), Branch::new("main"));
+    let token = expired.token.as_ref().unwrap();
+    let refused = WorkTree::check_out(scratch.path().into(), &expired.url, token, &branch).await;
+    assert_eq!(refused.err().unwrap().to_string(), "remote error: refused Basic ***");
 
     assert_eq!(mirrors(&dir).change_set(&server.remote, &span).await.paths, complete(&["docs/a"]));
     let encoded = BASE64_STANDARD.encode(format!("x-access-token:{TOKEN}"));
