@@ -104,7 +104,7 @@ impl Settings {
                 }
                 None => MetricsAccess::Closed,
             },
-            slack_webhook_url: source.secret("slack_webhook_url"),
+            slack_webhook_url: source.parse("slack_webhook_url", secret_address)?,
             results_repositories: source.parse_or(
                 "results_repositories",
                 "",
@@ -159,6 +159,11 @@ fn web_address(text: &str) -> Result<Url, &'static str> {
             && url.fragment().is_none()
     };
     Url::parse(text).ok().filter(is_plain).ok_or("write an address such as `https://example.com`")
+}
+
+fn secret_address(text: &str) -> Result<SecretString, &'static str> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.map(|url| url.as_str().into()).ok_or("write the whole address, from `https://`")
 }
 
 fn database_address(text: &str) -> Result<SecretString, &'static str> {

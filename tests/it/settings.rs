@@ -73,6 +73,7 @@ fn a_mistake_is_named_and_its_value_is_not_repeated() {
         "database_url = 'host=db password=hunter2'",
         "webhook_secret = 'hunter2'",
         "client_id = 'hunter2'",
+        "slack_webhook_url = 'hooks.example.com/hunter2'",
         "log_format = 'json'\nwebhook_secret = hunter2",
     ]
     .map(|text| read(text).unwrap_err())
