@@ -13,6 +13,20 @@ pub fn is_step() -> bool {
     env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
 }
 
+/// The runner obeys a line of a step's output that starts with `::` or holds `##[`, and a test's or
+/// a benchmark's name can bring either.
+pub fn without_commands(text: String) -> String {
+    if !is_step() {
+        return text;
+    }
+    let defused = |line: &str| match strip_ansi_escapes::strip_str(line).trim_start() {
+        shown if shown.starts_with("::") => line.replacen(':', "\\:", 1),
+        _ => line.into(),
+    };
+    let text: String = text.split_inclusive(['\n', '\r']).map(defused).collect();
+    text.replace("##[", "##\\[")
+}
+
 /// Does nothing outside GitHub Actions. Annotations go to stderr, so that `--json` stays one document.
 pub fn publish(
     outputs: &[(String, String)],

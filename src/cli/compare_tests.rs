@@ -98,19 +98,20 @@ fn sources(diff: &TestDiff) -> Option<BTreeMap<String, String>> {
 }
 
 fn publish(diff: &TestDiff, context: &Context) -> anyhow::Result<()> {
+    let (verdict, headline) = (diff.verdict(), render::tests::headline(diff, context));
+    let mut annotations = render::tests::annotations(diff);
+    if annotations.is_empty() {
+        annotations.extend(actions::verdict_annotation("Tests", verdict, &headline));
+    }
     let outputs = [
-        ("verdict".into(), diff.verdict().as_str().into()),
-        ("headline".into(), render::tests::headline(diff, context)),
+        ("verdict".into(), verdict.as_str().into()),
+        ("headline".into(), headline),
         ("new-failures".into(), diff.new_failures().count().to_string()),
     ];
     // In Markdown, a branch's name is text only where the report itself quotes it.
     let title = render::tests::headline(diff, &Context::default());
     let report = render::tests::markdown(diff, context, SUMMARY_BYTES);
-    actions::publish(
-        &outputs,
-        &format!("### {title}\n\n{report}"),
-        &render::tests::annotations(diff),
-    )
+    actions::publish(&outputs, &format!("### {title}\n\n{report}"), &annotations)
 }
 
 fn side(paths: &[PathBuf], exit: Option<i32>) -> TestRun {

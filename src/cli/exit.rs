@@ -5,6 +5,7 @@ use std::{io::Write as _, process::ExitCode};
 use anstyle::AnsiColor;
 use serde::Serialize;
 
+use super::actions::without_commands;
 use crate::model::{Verdict, json};
 
 /// How a command that did its work ends.
@@ -64,8 +65,9 @@ impl Output {
     /// Prints the document or the text. Styles reach only a terminal, and not under `NO_COLOR`.
     pub fn print(self, document: &impl Serialize, text: impl FnOnce() -> String) {
         let printed = match self.json {
-            true => json::pretty(document),
-            false => text(),
+            // The same text to a reader of JSON, and no command to a runner of GitHub Actions.
+            true => json::pretty(document).replace("##[", r"##\u005b"),
+            false => without_commands(text()),
         };
         // A reader that closed the pipe has what it wanted; the exit status still tells the verdict.
         writeln!(anstream::stdout().lock(), "{}", printed.trim_end()).ok();
@@ -84,10 +86,9 @@ impl Output {
     fn report(self, failure: &Failure) -> Exit {
         let (red, cyan) = (AnsiColor::Red.on_default().bold(), AnsiColor::Cyan.on_default().bold());
         let cause = format!("{:#}", failure.error);
-        anstream::eprintln!("{red}error:{red:#} {cause}");
-        if let Some(hint) = &failure.hint {
-            anstream::eprintln!("{cyan}hint:{cyan:#} {hint}");
-        }
+        let hint = failure.hint.iter().map(|hint| format!("\n{cyan}hint:{cyan:#} {hint}"));
+        let text = format!("{red}error:{red:#} {cause}{}", hint.collect::<String>());
+        anstream::eprintln!("{}", without_commands(text));
         if self.json {
             self.print(&serde_json::json!({ "error": cause, "hint": failure.hint }), String::new);
         }

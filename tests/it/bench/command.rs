@@ -71,6 +71,21 @@ fn under_actions_it_writes_outputs_and_the_summary() {
 }
 
 #[test]
+fn under_actions_a_name_is_no_command_to_the_runner() {
+    let (dir, names) = (TempDir::new().unwrap(), ["::add-mask::pass", "a ##[error]b"]);
+    write(dir.path(), &[("run", &custom(&names.map(|name| (name, 1000.0))))]);
+    let mut plain = proofgate();
+    plain.current_dir(&dir).args(["compare-benchmarks", "--base", "run", "--head", "run"]);
+    assert!(run(&mut plain).printed().contains("\n::add-mask::pass"));
+
+    let printed = run(plain.env("GITHUB_ACTIONS", "true")).printed();
+    assert!(printed.contains("\n\\::add-mask::pass") && printed.contains(r"a ##\[error]b"));
+    let ran = run(plain.arg("--json"));
+    assert!(!ran.printed().contains("##["));
+    assert_eq!([0, 1].map(|row| ran.json()["benchmarks"][row]["name"].clone()), names);
+}
+
+#[test]
 #[ignore = "needs hyperfine"]
 fn a_real_slowdown_is_caught_with_hyperfine() {
     let dir = TempDir::new().unwrap();

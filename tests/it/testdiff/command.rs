@@ -96,3 +96,17 @@ fn under_actions_it_writes_outputs_a_summary_and_annotations() {
     assert!(outputs.ends_with("on main\nnew-failures=5\n"), "{outputs}");
     assert!(fs::read_to_string(at("summary")).unwrap().starts_with("### 5 new failures"));
 }
+
+#[test]
+fn under_actions_a_verdict_without_a_file_is_annotated_on_the_step() {
+    let elsewhere = repository(&[("README", "")]);
+    let annotations = |head: &str| {
+        let mut command = command("--base");
+        command.arg(fixture("lit/base")).arg("--head").arg(fixture(head));
+        let (_, printed) = finish(command.current_dir(&elsewhere).env("GITHUB_ACTIONS", "true"));
+        printed.lines().filter(|line| line.starts_with("::")).collect::<Vec<_>>().join("\n")
+    };
+    let failed = annotations("lit/head");
+    assert!(failed.starts_with("::error title=Tests%3A fail::5 new failures"), "{failed}");
+    assert_eq!(annotations("lit/base"), "");
+}
