@@ -63,7 +63,10 @@ fn violations(rows: &BTreeMap<String, usize>, file: &str, source: &str) -> Vec<S
         .filter(|name| name != module && rows.get(name).is_none_or(|imported| *imported >= row));
     let impure = (row <= LAST_PURE_ROW).then(|| IMPURE.find(&code)).flatten();
     let impure = impure.map(|found| found.as_str().to_owned());
-    upward.chain(impure).map(|name| format!("{file} uses {name}")).collect()
+    let is_conditional =
+        module != "platform" && ["cfg(", "cfg!("].iter().any(|it| code.contains(it));
+    let conditional = is_conditional.then(|| "cfg".into());
+    upward.chain(impure).chain(conditional).map(|name| format!("{file} uses {name}")).collect()
 }
 
 #[test]
@@ -88,6 +91,8 @@ fn the_check_notices_each_kind_of_violation() {
         ("gate/mod.rs", "use super::render;", Some("gate/mod.rs uses render")),
         ("plan/a.rs", "let now = Timestamp::now();", Some("plan/a.rs uses Timestamp::now")),
         ("plan/a.rs", "std::fs::read(path)", Some("plan/a.rs uses fs::")),
+        ("git/a.rs", "if cfg!(windows) {}", Some("git/a.rs uses cfg")),
+        ("platform.rs", "#[cfg(unix)] fn f() {}", None),
         ("misc.rs", "", Some("misc.rs is in no layer")),
     ] {
         assert_eq!(violations(&rows(), file, source), Vec::from_iter(expected), "{source}");
