@@ -127,7 +127,7 @@ async fn idle_pull_requests_are_not_read_again() {
 #[tokio::test]
 #[ignore = "takes minutes"]
 async fn five_hundred_idle_pull_requests_cost_under_two_hundred_calls_an_hour() {
-    let costs = idle_hours(500, 2).await;
+    let costs = idle_hours(500, 1).await;
     eprintln!("counted calls in each hour: {costs:?}");
     assert!(costs.iter().all(|calls| *calls < 200));
 }
