@@ -4,7 +4,7 @@ use std::{
     fs::{DirBuilder, File},
     io,
     path::{Path, PathBuf},
-    process::{Command, ExitStatus},
+    process::{self, Command, ExitStatus},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -12,40 +12,31 @@ use std::{
 };
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
-use signal_hook::{consts, flag};
 
 use crate::{model::Shell, protocol::End};
 
-#[cfg(unix)]
-const STOP_SIGNALS: [i32; 3] = [consts::SIGINT, consts::SIGTERM, consts::SIGHUP];
-#[cfg(windows)]
-const STOP_SIGNALS: [i32; 3] = [consts::SIGINT, consts::SIGTERM, consts::SIGBREAK];
+/// What a shell reports of a program that Ctrl-C ended.
+const INTERRUPTED: i32 = 130;
 
 /// While it lives, Ctrl-C and its kin stop the job in good order instead of ending the process.
 #[derive(Debug, Default)]
-pub struct Interrupt {
-    raised: Arc<AtomicBool>,
-    dropped: Arc<AtomicBool>,
-}
+pub struct Interrupt(Arc<AtomicBool>);
 
 impl Interrupt {
+    /// A process can do this once.
     pub fn on_signals() -> io::Result<Self> {
         let interrupt = Self::default();
-        for signal in STOP_SIGNALS {
-            flag::register_conditional_default(signal, interrupt.dropped.clone())?;
-            flag::register(signal, interrupt.raised.clone())?;
-        }
+        let raised = Arc::downgrade(&interrupt.0);
+        ctrlc::set_handler(move || match raised.upgrade() {
+            Some(raised) => raised.store(true, Ordering::SeqCst),
+            None => process::exit(INTERRUPTED),
+        })
+        .map_err(|error| io::Error::other(format!("cannot listen for Ctrl-C: {error}")))?;
         Ok(interrupt)
     }
 
     pub fn is_raised(&self) -> bool {
-        self.raised.load(Ordering::SeqCst)
-    }
-}
-
-impl Drop for Interrupt {
-    fn drop(&mut self) {
-        self.dropped.store(true, Ordering::SeqCst);
+        self.0.load(Ordering::SeqCst)
     }
 }
 
@@ -81,7 +72,7 @@ pub fn spawn_group(command: Command) -> io::Result<Box<dyn ChildWrapper>> {
 /// Gives the group a chance to clean up, where there is a way to. Says whether it was told.
 pub fn ask_to_end(group: &dyn ChildWrapper) -> bool {
     #[cfg(unix)]
-    return group.signal(consts::SIGTERM).is_ok();
+    return group.signal(nix::libc::SIGTERM).is_ok();
     #[cfg(windows)]
     return (group, false).1;
 }

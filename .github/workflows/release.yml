@@ -65,6 +65,11 @@ jobs:
           cp "$BUILT" "$ASSET"
           test "$("./$ASSET" --version)" = "proofgate ${GITHUB_REF_NAME#v}"
 
+      # The tests run only on Linux. This gates, runs and judges a change on each platform.
+      - name: Run the demo
+        run: |
+          "./$ASSET" demo --once
+
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: ${{ matrix.target }}

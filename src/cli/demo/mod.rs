@@ -14,7 +14,7 @@ use super::{
     exit::{Exit, Failure, Outcome, Output},
     run::{self, Report},
 };
-use crate::{platform::Interrupt, render::markdown::thousands};
+use crate::{model::Verdict, platform::Interrupt, render::markdown::thousands};
 
 /// Make a sample repository, gate, run and judge a change to it, and serve its dashboard
 ///
@@ -37,7 +37,7 @@ pub fn run(args: &Args, output: Output) -> Outcome {
     }
     let report = perform(folder.path(), &interrupt)?;
     output.print(&report.document(), || format!("\n{}", report.terminal()));
-    if interrupt.is_raised() {
+    if interrupt.is_raised() || report.run.verdict() == Verdict::Unknown {
         return Ok(Exit::Unknown);
     }
     if !args.once {

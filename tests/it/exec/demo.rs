@@ -1,8 +1,9 @@
 //! `proofgate demo`.
 
 use std::{
-    fs,
+    env, fs,
     io::{BufRead as _, BufReader},
+    os::unix::fs::symlink,
     path::Path,
     process::Stdio,
 };
@@ -27,6 +28,18 @@ fn the_demo_finds_what_its_sample_hides_and_leaves_nothing_behind() {
         (r"(?m)^(fail +speed +).*", "$1[measured]"),
     ];
     insta::with_settings!({ filters => filters }, { insta::assert_snapshot!(ran.stdout) });
+}
+
+#[test]
+fn a_demo_that_cannot_run_its_checks_does_not_succeed() {
+    let only_git = tempfile::tempdir().unwrap();
+    let git = env::split_paths(&env::var_os("PATH").unwrap())
+        .map(|folder| folder.join("git"))
+        .find(|git| git.is_file());
+    symlink(git.unwrap(), only_git.path().join("git")).unwrap();
+    let ran = run(proofgate().args(["demo", "--once"]).env("PATH", only_git.path()));
+    assert!(ran.stdout.contains("cannot start sh"), "{}", ran.stdout);
+    assert_eq!(ran.status, 3);
 }
 
 #[test]
