@@ -1,6 +1,9 @@
 //! One process run of one side: the unit of evidence.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet},
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -60,6 +63,11 @@ impl Round {
     /// The benchmarks that failed, were skipped or could not be read.
     pub fn gaps(&self) -> impl Iterator<Item = &Gap> {
         self.reports.iter().flat_map(|report| &report.gaps)
+    }
+
+    /// The first of the gaps that matter most, to say why values are missing.
+    pub fn worst_gap(&self) -> Option<&Gap> {
+        self.gaps().min_by_key(|gap| Reverse(gap.kind))
     }
 
     /// What the files say of the machine that they were made on.

@@ -1,5 +1,7 @@
 //! What one process run says of one benchmark.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Direction, Unit, sample};
@@ -95,6 +97,18 @@ pub struct Gap {
     /// The tool's words, or ours for an unreadable row.
     pub cause: String,
     pub judged: bool,
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let what = match self.kind {
+            GapKind::Skipped => "was skipped",
+            GapKind::Unreadable => "cannot be read",
+            GapKind::Failed => "failed",
+        };
+        let colon = if self.cause.is_empty() { "" } else { ": " };
+        write!(f, "{} {what}{colon}{}", self.name, self.cause)
+    }
 }
 
 /// Ordered by how much it matters.

@@ -88,7 +88,9 @@ pub(super) fn point(round: Round) -> Judgement {
     let measured = series.len();
     series.truncate(SHOWN_SERIES);
     let verdict = if measured > 0 { Verdict::Pass } else { Verdict::Unknown };
-    let point = Point { measured, series, without_value: round.gaps().count(), placed: None };
+    let (without_value, worst_gap) =
+        (round.gaps().count(), round.worst_gap().cloned().map(Box::new));
+    let point = Point { measured, series, without_value, worst_gap, placed: None };
     let outcome = Outcome::new(verdict, Finding::Point(point));
     Judgement { point: Some(round).filter(|_| measured > 0), ..outcome.into() }
 }

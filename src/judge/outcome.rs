@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    bench::{Comparison, Pair, Round, Series, trend::Assessment},
+    bench::{Comparison, Gap, Pair, Round, Series, trend::Assessment},
     model::{Machine, Side, TrackId, Verdict},
     protocol::{End, Phase},
     testdiff::{TestDiff, TestRun},
@@ -75,6 +75,8 @@ pub struct Point {
     pub series: Vec<Series>,
     /// How many benchmarks failed, were skipped or could not be read.
     pub without_value: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worst_gap: Option<Box<Gap>>,
     /// Only a trusted run with default inputs enters the history.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub placed: Option<Box<Placed>>,

@@ -158,8 +158,11 @@ impl Entry {
     pub fn round(&self, results: &ReportFile) -> Result<Round, Broken> {
         let round = read_round(&Only(results), &[RESULTS.into()]);
         let round = round.map_err(|error| self.broken(error.to_string()))?;
-        let has_values = round.series().next().is_some();
-        has_values.then_some(round).ok_or_else(|| self.broken("no benchmark gave a value".into()))
+        if round.series().next().is_some() {
+            return Ok(round);
+        }
+        let why = round.worst_gap().map(|gap| format!("; {gap}")).unwrap_or_default();
+        Err(self.broken(format!("no benchmark gave a value{why}")))
     }
 
     pub fn broken(&self, cause: String) -> Broken {

@@ -21,9 +21,13 @@ pub fn headline(point: &Point) -> String {
         Some(None) => format!("Added {benchmarks} to the history"),
         None => format!("Measured {benchmarks}"),
     };
+    let why = point
+        .worst_gap
+        .as_ref()
+        .map(|gap| format!(" ({})", one_line(&clip(&gap.to_string(), MAX_NAME_BYTES))));
     match point.without_value {
         0 => measured,
-        n => format!("{measured}; {} gave no value", thousands(n)),
+        n => format!("{measured}; {} gave no value{}", thousands(n), why.unwrap_or_default()),
     }
 }
 

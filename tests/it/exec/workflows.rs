@@ -104,6 +104,16 @@ fn a_workflow_of_one_round_is_asked_for_more_until_they_settle_it() {
 }
 
 #[test]
+fn a_point_without_any_value_is_unknown_and_says_why() {
+    let kind = kind("benchmark", &["*/base"], &["*/test"]);
+    let rows = r#"[{"workload": "link", "ok": false, "error": "out of\nmemory", "timers": {}}]"#;
+    let prior = Prior { head_only: true, ..Prior::default() };
+    let judgement = judge(&kind, true, &[("run/test/results.json", rows)], &prior);
+    let headline = r"1 gave no value (link failed: out of\nmemory)";
+    assert_outcome(&judgement.outcome, Verdict::Unknown, headline);
+}
+
+#[test]
 fn benchmarks_are_green_only_with_both_sides_and_a_success() {
     let kind = kind("benchmark", &["*/base"], &["*/test"]);
     let files = [("run/test/a.json", &*timing(100)), ("run/base/a.json", &timing(100))];

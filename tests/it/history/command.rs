@@ -118,6 +118,18 @@ fn a_broken_point_is_named_and_only_the_newest_costs_the_verdict() {
 }
 
 #[test]
+fn a_point_without_any_value_says_why() {
+    let dir = quiet_then(&[100.0]);
+    let rows = json!([{ "workload": "link", "size": 0.5, "timers": {} }]);
+    write(dir.path(), &format!("daily/{}/results.json", label(7)), rows.to_string());
+    let (code, document) = trend_of(dir.path());
+    let cause = document["broken"][0]["cause"].as_str().unwrap();
+    assert_eq!(code, 3);
+    assert!(cause.starts_with("no benchmark gave a value; link cannot be read: "), "{cause}");
+    assert!(cause.contains("`0.5`"), "{cause}");
+}
+
+#[test]
 fn a_workload_that_starts_to_fail_is_no_pass() {
     let dir = quiet_then(&[100.0]);
     let crashed = results(100.0).replacen("\"ok\":true", "\"ok\":false", 1);
