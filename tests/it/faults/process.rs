@@ -31,6 +31,8 @@ async fn an_answered_delivery_survives_sigkill() {
 
     // No sweep can see a press, the log is down, and the first server gets no further with it.
     github.on_request(|_| Fault::HangBefore);
+    // The write that ended the wait may have left a delivery of its own.
+    github.deliver_all(&server.webhook_url()).await;
     repo.rerun_check("writer", &pr.check("lint"));
     assert_eq!(github.deliver_all(&server.webhook_url()).await, 1);
     server.kill();
