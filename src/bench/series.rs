@@ -99,6 +99,13 @@ pub struct Gap {
     pub judged: bool,
 }
 
+impl Gap {
+    /// A benchmark that counts has broken, as opposed to being left out on purpose.
+    pub fn is_fault(&self) -> bool {
+        self.judged && self.kind != GapKind::Skipped
+    }
+}
+
 impl fmt::Display for Gap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let what = match self.kind {

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 
-use super::{Direction, GapKind, Round, Series, Unit, series};
+use super::{Direction, Round, Series, Unit, series};
 use crate::model::{BenchRules, Login, PointId, Sha};
 
 /// Counts every name that a track has ever had, as each point keeps a place for all of them.
@@ -113,7 +113,7 @@ impl Point {
     }
 
     pub fn with_failures_of(self, round: &Round) -> Self {
-        let failed = round.gaps().filter(|gap| gap.judged && gap.kind != GapKind::Skipped);
+        let failed = round.gaps().filter(|gap| gap.is_fault());
         Self { failed: failed.take(MAX_FAILED).map(|gap| gap.name.clone()).collect(), ..self }
     }
 }

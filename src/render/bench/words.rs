@@ -27,8 +27,8 @@ pub fn headline(comparison: &Comparison) -> String {
 
 /// What else a reader of a green headline should know.
 fn caveats(comparison: &Comparison) -> String {
-    let is_fault = |gap: &Gap| gap.judged && gap.kind != GapKind::Skipped;
-    let broken = comparison.rows(Status::NotMeasured).filter(|row| row.gap.iter().any(is_fault));
+    let broken =
+        comparison.rows(Status::NotMeasured).filter(|row| row.gap.iter().any(Gap::is_fault));
     [Status::Improved, Status::Inconclusive, Status::Removed]
         .map(|status| (comparison.count(status), label(status)))
         .into_iter()
