@@ -20,4 +20,5 @@ mod store;
 mod stories;
 mod support;
 mod testdiff;
+mod upgrade;
 mod world;

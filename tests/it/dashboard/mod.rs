@@ -6,7 +6,7 @@ mod browser;
 mod check_run;
 mod pages;
 mod sign_in;
-mod visitor;
+pub mod visitor;
 
 use std::time::Duration;
 

@@ -18,7 +18,7 @@ async fn signing_in_returns_to_our_own_page_and_to_no_other_site() {
     ] {
         let mut visitor = Visitor::new(&world);
         let start = format!("/auth/sign-in?{}", query("next", next));
-        let callback = visitor.authorize(&world, Some("writer"), &start).await;
+        let callback = visitor.authorize(&world.github, Some("writer"), &start).await;
         assert_eq!(visitor.get(&callback).await.headers["location"], back);
     }
 }
@@ -27,9 +27,9 @@ async fn signing_in_returns_to_our_own_page_and_to_no_other_site() {
 async fn a_callback_works_only_in_the_browser_that_began_it_and_only_once() {
     let world = private_world().await;
     let (mut owner, mut other) = (Visitor::new(&world), Visitor::new(&world));
-    let callback = owner.authorize(&world, Some("reader"), "/auth/sign-in").await;
+    let callback = owner.authorize(&world.github, Some("reader"), "/auth/sign-in").await;
     assert_eq!(other.status(&callback).await, 400);
-    other.authorize(&world, Some("stranger"), "/auth/sign-in").await;
+    other.authorize(&world.github, Some("stranger"), "/auth/sign-in").await;
     assert_eq!(other.status(&callback).await, 400);
     assert_eq!(other.status(HOME).await, 404);
 
@@ -43,7 +43,7 @@ async fn a_callback_works_only_in_the_browser_that_began_it_and_only_once() {
 async fn cancelling_on_github_is_explained() {
     let world = world().await;
     let mut visitor = Visitor::new(&world);
-    let callback = visitor.authorize(&world, None, "/auth/sign-in").await;
+    let callback = visitor.authorize(&world.github, None, "/auth/sign-in").await;
     assert!(text(&visitor.get(&callback).await).contains("It was cancelled on GitHub."));
 }
 
@@ -74,7 +74,7 @@ async fn signing_out_ends_the_session_and_not_only_its_cookie() {
 async fn behind_a_proxy_cookies_are_hardened_and_links_keep_its_path() {
     let world = world_with(&[("public_url", "https://ci.invalid/gate/")]).await;
     let mut visitor = Visitor::new(&world);
-    let callback = visitor.authorize(&world, Some("writer"), "/auth/sign-in").await;
+    let callback = visitor.authorize(&world.github, Some("writer"), "/auth/sign-in").await;
     let answer = visitor.get(&callback).await;
     assert_eq!(answer.headers["location"], "/gate/");
     let mut cookies = answer.headers["set-cookie"].lines();

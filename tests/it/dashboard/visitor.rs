@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::{
-    fake::{Answer, send},
-    world::World,
+    fake::{Answer, GitHub, send},
+    world::{Server, World},
 };
 
 #[derive(Clone)]
@@ -17,19 +17,27 @@ pub struct Visitor {
 
 impl Visitor {
     pub fn new(world: &World) -> Self {
-        Self { server: world.server.url.clone(), cookies: BTreeMap::new() }
+        Self::of(&world.server)
+    }
+
+    pub fn of(server: &Server) -> Self {
+        Self { server: server.url.clone(), cookies: BTreeMap::new() }
     }
 
     pub async fn signed_in(world: &World, login: &str) -> Self {
-        let mut visitor = Self::new(world);
-        let callback = visitor.authorize(world, Some(login), "/auth/sign-in").await;
+        Self::sign_in(&world.github, &world.server, login).await
+    }
+
+    pub async fn sign_in(github: &GitHub, server: &Server, login: &str) -> Self {
+        let mut visitor = Self::of(server);
+        let callback = visitor.authorize(github, Some(login), "/auth/sign-in").await;
         assert_eq!(visitor.get(&callback).await.status, 303);
         visitor
     }
 
     /// Goes to GitHub and answers its question. Returns the path that GitHub sends it back to.
-    pub async fn authorize(&mut self, world: &World, login: Option<&str>, path: &str) -> String {
-        world.github.authorize_as(login);
+    pub async fn authorize(&mut self, github: &GitHub, login: Option<&str>, path: &str) -> String {
+        github.authorize_as(login);
         let github = &self.get(path).await.headers["location"];
         let back = &send("GET", github, &[], &[]).unwrap().headers["location"];
         back[back.find("/auth/callback").unwrap()..].into()

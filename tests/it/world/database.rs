@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use proofgate::internals::{model::Digest, store::Store};
-use sqlx::{AnyConnection, AssertSqlSafe, Connection as _};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection as _, migrate::Migrate as _};
 
 /// The database that belongs to a data folder.
 #[derive(Debug, Clone)]
@@ -46,6 +46,19 @@ impl Database {
         let mut connection = self.connect().await;
         sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut connection).await.unwrap();
         connection.close().await.unwrap();
+    }
+
+    /// Makes the table in which applied migrations are noted.
+    pub async fn begin_migrations(&self) {
+        self.connect().await.ensure_migrations_table("_sqlx_migrations").await.unwrap();
+    }
+
+    pub async fn note_migration(&self, version: i64, checksum: &[u8]) {
+        let note = sqlx::query(
+            "INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time)
+             VALUES ($1, '', TRUE, $2, 0)",
+        );
+        note.bind(version).bind(checksum).execute(&mut self.connect().await).await.unwrap();
     }
 
     /// `rows` is a table, with or without a `WHERE`.
