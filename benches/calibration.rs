@@ -20,25 +20,30 @@ use statrs::{
     statistics::{Data, Median as _, Statistics as _},
 };
 
-const RUNS: &str = "../shared/benchmarks/slang/same_commit_28_runs.csv";
-/// The later runs were made on other days.
-const SAME_DAY: usize = 26;
+const SLANG_RUNS: &str = "../shared/benchmarks/slang/same_commit_28_runs.csv";
+const H200_RUNS: &str = "../shared/benchmarks/nvbench/h200/runs.csv";
+/// Of each recording. Slang's later runs were made on other days.
+const RUNS: usize = 26;
+/// In percent of the comparisons of unchanged code, on recorded noise.
+const MAX_FALSE_REDS: f64 = 2.0;
 const ROUNDS: usize = 10;
 const SLOWDOWN: f64 = 1.05;
 
 /// The logarithms of the values, by run and series.
 type Runs = Vec<Vec<f64>>;
 
-/// Slang's runs, split into what all series of a run share and what each has on its own.
+/// Recorded runs, split into what all series of a run share and what each has on its own.
 struct Recorded {
     shared: Vec<f64>,
     own: Runs,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Noise {
     /// Slang's runs. Series beyond its own repeat them in another order of the runs.
     Real,
+    /// NVBench's runs on a GPU.
+    Gpu,
     /// Student's t with 3 degrees of freedom, as wide as each real series.
     HeavyTailed,
     /// Normal at 0.7%, but ten times that in one series of 20.
@@ -56,11 +61,13 @@ struct Scenario {
 const REAL: Scenario =
     Scenario { name: "Slang", noise: Noise::Real, series: 76, slows_all: false, trials: 4000 };
 
-const SCENARIOS: [Scenario; 6] = [
+const SCENARIOS: [Scenario; 8] = [
     REAL,
     Scenario { name: "Slang, all series slowed", slows_all: true, trials: 1000, ..REAL },
     Scenario { series: 1, ..REAL },
     Scenario { series: 2000, trials: 500, ..REAL },
+    Scenario { name: "H200", noise: Noise::Gpu, series: 56, ..REAL },
+    Scenario { name: "H200", noise: Noise::Gpu, series: 1, ..REAL },
     Scenario { name: "Heavy-tailed", noise: Noise::HeavyTailed, ..REAL },
     Scenario { name: "Uneven", noise: Noise::Uneven, ..REAL },
 ];
@@ -75,7 +82,9 @@ struct Tally {
 }
 
 fn main() -> ExitCode {
-    let recorded = Recorded::read();
+    let slang = Recorded::read(SLANG_RUNS, |row| (row[2].into(), row[3]), |_| true);
+    let h200 =
+        Recorded::read(H200_RUNS, |row| (row[2..4].join(" "), row[6]), |row| row[1] == "base");
     let mut rng = StdRng::seed_from_u64(1);
     let mut met = true;
     println!(
@@ -83,8 +92,9 @@ fn main() -> ExitCode {
          | Rounds, unchanged | Rounds, slowed |\n|---|--:|--:|---|--:|--:|--:|--:|--:|"
     );
     for (index, scenario) in SCENARIOS.iter().enumerate() {
+        let recorded = if scenario.noise == Noise::Gpu { &h200 } else { &slang };
         for (schedule, tally) in
-            ["10 given", "adaptive"].iter().zip(scenario.run(&recorded, &mut rng))
+            ["10 given", "adaptive"].iter().zip(scenario.run(recorded, &mut rng))
         {
             let share = |n: usize| 100.0 * n as f64 / scenario.trials as f64;
             let mean = |rounds: u32| f64::from(rounds) / scenario.trials as f64;
@@ -99,10 +109,12 @@ fn main() -> ExitCode {
                 mean(tally.rounds_unchanged),
                 mean(tally.rounds_slowed),
             );
+            let is_recorded = matches!(scenario.noise, Noise::Real | Noise::Gpu);
             met &= share(tally.false_alarms) <= 3.0 && (index > 0 || share(tally.caught) >= 90.0);
+            met &= !is_recorded || share(tally.false_alarms + tally.unknown) <= MAX_FALSE_REDS;
         }
     }
-    let pairs = pair_up(&recorded.draw(Noise::Real, 10_000, &mut rng), |_| false);
+    let pairs = pair_up(&slang.draw(Noise::Real, 10_000, &mut rng), |_| false);
     let start = Instant::now();
     let compared = compare(&pairs, &BenchRules::default()).compared();
     let time = start.elapsed();
@@ -159,21 +171,26 @@ fn pair_up(runs: &Runs, is_slowed: impl Fn(usize) -> bool) -> Vec<Pair> {
 }
 
 impl Recorded {
-    fn read() -> Self {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(RUNS);
-        let text = std::fs::read_to_string(path).unwrap_or_else(|error| panic!("{RUNS}: {error}"));
-        let mut series = BTreeMap::<&str, Vec<f64>>::new();
-        for line in text.lines().skip(1) {
-            let fields: Vec<&str> = line.split(',').collect();
-            if fields[0].parse::<usize>().expect("a run's number") < SAME_DAY {
-                let median: f64 = fields[3].parse().expect("a median");
-                series.entry(fields[2]).or_default().push(median.ln());
-            }
+    /// `measured` gives a row's series and value. The rows of each series are in the order of the runs.
+    fn read(
+        file: &str,
+        measured: for<'a> fn(&[&'a str]) -> (String, &'a str),
+        is_unchanged: fn(&[&str]) -> bool,
+    ) -> Self {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
+        let text = std::fs::read_to_string(path).unwrap_or_else(|error| panic!("{file}: {error}"));
+        let mut series = BTreeMap::<String, Vec<f64>>::new();
+        let rows = text.lines().skip(1).map(|line| line.split(',').collect::<Vec<_>>());
+        for row in rows.filter(|row| is_unchanged(row)) {
+            let (name, value) = measured(&row);
+            series.entry(name).or_default().push(value.parse::<f64>().expect("a time").ln());
         }
+        series.retain(|_, logs| logs.len() >= RUNS);
+        series.values_mut().for_each(|logs| logs.truncate(RUNS));
         let centred =
             |run: usize| series.values().map(move |logs| logs[run] - median(logs.clone()));
-        let shared: Vec<f64> = (0..SAME_DAY).map(|run| median(centred(run).collect())).collect();
-        let own = (0..SAME_DAY).map(|run| centred(run).map(|log| log - shared[run]).collect());
+        let shared: Vec<f64> = (0..RUNS).map(|run| median(centred(run).collect())).collect();
+        let own = (0..RUNS).map(|run| centred(run).map(|log| log - shared[run]).collect());
         Self { own: own.collect(), shared }
     }
 
@@ -181,7 +198,7 @@ impl Recorded {
     fn draw(&self, noise: Noise, series: usize, rng: &mut StdRng) -> Runs {
         let width = self.own[0].len();
         let offset = rng.random_range(0..width);
-        let mut order: Vec<usize> = (0..SAME_DAY).collect();
+        let mut order: Vec<usize> = (0..RUNS).collect();
         order.shuffle(rng);
         let mut runs: Runs =
             order[..2 * ROUNDS].iter().map(|&run| vec![self.shared[run]; series]).collect();
@@ -193,7 +210,7 @@ impl Recorded {
             let deviation = self.own.iter().map(|run| run[column]).std_dev();
             for (run, &recorded) in runs.iter_mut().zip(&order) {
                 run[index] += match noise {
-                    Noise::Real => self.own[recorded][column],
+                    Noise::Real | Noise::Gpu => self.own[recorded][column],
                     Noise::HeavyTailed => deviation * heavy_tailed(rng),
                     Noise::Uneven => normal(rng) * if index % 20 == 0 { 0.07 } else { 0.007 },
                 };

@@ -150,7 +150,8 @@ fn large_outcome() -> Outcome {
         let case = |n| format!("<testcase name=\"suite/case-{n}\">{result}</testcase>");
         let cases: String = (0..FAILURES).map(case).collect();
         let bytes = format!("<testsuite>{cases}<testcase name=\"sound\"/></testsuite>").into();
-        testdiff::read_run(&[ReportFile { name: "junit.xml".into(), bytes }], Some(exit))
+        let files = &[ReportFile { name: "junit.xml".into(), bytes }];
+        testdiff::read_run(testdiff::ScriptOutput { files, exit: Some(exit), ..Default::default() })
     };
     let (base, head) = (run("", 0), run("<failure>expected 1, got 2</failure>", 1));
     let diff = testdiff::compare(Some(&base), &head, &[], &TestRules::default());

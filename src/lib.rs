@@ -1,6 +1,7 @@
 //! Proofgate decides which checks a change needs, runs them on labelled runners, and judges tests
 //! and benchmarks against the change's own baseline. `docs/architecture.md` is the map.
 
+mod accounting;
 mod audit;
 mod bench;
 mod cli;
@@ -32,6 +33,9 @@ pub use cli::main;
 pub mod internals {
     pub use crate::clock::Clock;
 
+    pub mod accounting {
+        pub use crate::accounting::*;
+    }
     pub mod audit {
         pub use crate::audit::*;
     }

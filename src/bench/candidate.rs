@@ -12,6 +12,9 @@ use crate::model::BenchRules;
 /// A series is unchanged once its interval rules out this many times the threshold.
 const RULED_OUT: f64 = 2.0;
 
+/// A series that looks worse by this many times the threshold is not put down to noise.
+const ALARMING: f64 = 5.0;
+
 /// With fewer rounds the test is so blunt that a plain slowdown can miss significance.
 const AMPLE_ROUNDS: usize = 10;
 
@@ -70,10 +73,17 @@ impl<'a> Candidate<'a> {
     pub fn judge(&self, estimate: Option<Estimate>, rules: &BenchRules, may_go_on: bool) -> Judged {
         let effect = sample::mean(self.effects.by_round.iter().copied());
         let change = self.effects.change(effect);
-        let finding = match &estimate {
+        let mut finding = match &estimate {
             Some(estimate) => self.by_rounds(change, estimate, may_go_on),
             None => self.by_own_noise(change, rules.trust_single_run),
         };
+        let worse = self.worse_by(change);
+        if finding.doubt == Doubt::Noisy
+            && worse >= ALARMING * rules.threshold.0
+            && self.is_past_bar(worse)
+        {
+            finding.doubt = Doubt::Suspect;
+        }
         let shown = |effect: f64| {
             sample::finite(self.effects.change(effect)).filter(|_| !self.effects.is_from_zero())
         };
@@ -94,6 +104,12 @@ impl<'a> Candidate<'a> {
         let sign = self.direction.filter(|_| self.effects.is_ratio()).map(Direction::sign);
         let worsening = sign.map(|sign| sign * effect);
         Judged { row, undecided, doubt, worsening, detectable }
+    }
+
+    /// Whether the head lacks a value in some round, and the base in none.
+    pub fn is_missing_from_head_rounds(&self) -> bool {
+        let paired = self.track.matches().count();
+        self.track.base.values.len() > paired && self.track.head.values.len() == paired
     }
 
     fn by_rounds(&self, change: f64, estimate: &Estimate, may_go_on: bool) -> Finding {

@@ -1,12 +1,12 @@
 //! From rounds to a verdict.
 
 use super::{
-    Comparison, FIRST_ROUNDS, Pair, Row,
+    Comparison, FIRST_ROUNDS, NoiseDoubt, Pair, Row, Status,
     align::{self, Track},
     candidate::{Candidate, Doubt, Judged},
-    evidence, sample, unmatched,
+    evidence, namesakes, sample, unmatched,
 };
-use crate::model::{BenchRules, Verdict};
+use crate::model::{BenchAllowance, BenchRules, PatternUse, Verdict};
 
 /// Judges all the rounds that there are. It may be asked again after every further round.
 pub fn compare(pairs: &[Pair], rules: &BenchRules) -> Comparison {
@@ -20,33 +20,70 @@ pub fn compare(pairs: &[Pair], rules: &BenchRules) -> Comparison {
         .map(|(candidate, estimate)| candidate.judge(estimate, rules, may_go_on))
         .collect();
 
-    let too_early = may_go_on || rounds < FIRST_ROUNDS;
-    let in_doubt = judged.iter().any(|series| series.doubt == Doubt::Suspect)
-        || (too_early && judged.iter().all(|series| series.doubt == Doubt::Noisy))
-        || judged.is_empty();
+    let doubt = noise_doubt(&judged);
+    let nothing_compared = judged.is_empty();
     let undecided = judged.iter().any(|series| series.undecided);
     let geomean = sample::mean(judged.iter().filter_map(|series| series.worsening)).exp_m1();
     let detectable = sample::median(judged.iter().filter_map(|series| series.detectable));
 
-    rows.extend(judged.into_iter().map(|series| series.row));
+    for (Judged { mut row, .. }, candidate) in judged.into_iter().zip(&candidates) {
+        // A tool may leave out a benchmark that crashes, and it may crash only now and then.
+        let is_lost = candidate.is_missing_from_head_rounds()
+            && !rules.allow.contains(&BenchAllowance::Removed);
+        if is_lost && row.status.verdict().is_green() {
+            row.status = Status::Removed;
+        }
+        rows.push(row);
+    }
+    namesakes::mark_ambiguous(&mut rows, pairs, rules);
     rows.sort_by(|a, b| a.status.cmp(&b.status).then(b.worsening().total_cmp(&a.worsening())));
-    let floor = if in_doubt { Verdict::Unknown } else { Verdict::Pass };
-    let verdict = rows.iter().map(|row| row.status.verdict()).fold(floor, Verdict::max);
+    let floor = if doubt.is_some() || nothing_compared { Verdict::Unknown } else { Verdict::Pass };
+    let by_values = rows.iter().map(|row| row.status.verdict()).fold(floor, Verdict::max);
     // A team's own workflow is not run again for a single round that shows nothing.
-    let worth_it = match verdict {
+    let worth_it = match by_values {
         Verdict::Fail => false,
         Verdict::Unknown => true,
         Verdict::Pass | Verdict::Skipped => rounds >= FIRST_ROUNDS,
     };
-    Comparison {
-        verdict,
+    let mut comparison = Comparison {
+        verdict: by_values,
         wants_more_rounds: may_go_on && undecided && worth_it,
         rounds,
         threshold: rules.threshold,
         geomean: sample::finite(geomean),
         detectable: sample::finite(detectable),
         benchmarks: rows,
+        doubt,
+        allows_removed: rules.allow.contains(&BenchAllowance::Removed),
+        unmatched_includes: unmatched_includes(&tracks, rules),
+        ignored: pairs.last().map(|pair| pair.head.ignored.clone()).unwrap_or_default(),
+    };
+    if comparison.is_held_by_removal() || !comparison.unmatched_includes.is_empty() {
+        comparison.verdict = by_values.max(Verdict::Unknown);
     }
+    comparison
+}
+
+/// "Inconclusive" is an excuse too. It holds for a series that does not look much worse, beside
+/// others that the run could clear.
+fn noise_doubt(judged: &[Judged]) -> Option<NoiseDoubt> {
+    let suspects = judged.iter().filter(|series| series.doubt == Doubt::Suspect);
+    if let Some(worst) = suspects.max_by(|a, b| a.row.worsening().total_cmp(&b.row.worsening())) {
+        return Some(NoiseDoubt::Suspect { name: worst.row.name.clone() });
+    }
+    let is_all_noise =
+        !judged.is_empty() && judged.iter().all(|series| series.doubt == Doubt::Noisy);
+    is_all_noise.then_some(NoiseDoubt::NothingCleared)
+}
+
+/// A wildcard may stand for nothing. A name that is spelt out, or a trap, was meant to be judged.
+fn unmatched_includes(tracks: &[Track], rules: &BenchRules) -> Vec<String> {
+    let meant = rules.include.0.iter().filter(|it| {
+        !it.is_negated() && (it.literal().is_some() || it.trap(PatternUse::Names).is_some())
+    });
+    let unmatched =
+        meant.filter(|pattern| !tracks.iter().any(|track| pattern.covers(track.name.as_bytes())));
+    unmatched.map(|pattern| pattern.as_str().into()).collect()
 }
 
 /// The rows that need no statistics, and the series that do.

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Direction, Gap, Unit};
-use crate::model::{Ratio, Verdict};
+use crate::{
+    accounting::IgnoredFiles,
+    model::{Ratio, Verdict},
+};
 
 /// The fewest rounds from which noise between runs is estimated.
 pub const FIRST_ROUNDS: u32 = 3;
@@ -20,6 +23,28 @@ pub struct Comparison {
     pub detectable: Option<f64>,
     /// Worst first.
     pub benchmarks: Vec<Row>,
+    /// Why the verdict is no pass, where no row's status says so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<NoiseDoubt>,
+    /// The policy lets benchmarks be removed.
+    #[serde(default)]
+    pub allows_removed: bool,
+    /// The patterns of `include` that should take a series, and take none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unmatched_includes: Vec<String>,
+    #[serde(default, flatten)]
+    pub ignored: IgnoredFiles,
+}
+
+/// Why noise keeps a run from passing.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "reason", rename_all = "snake_case")]
+pub enum NoiseDoubt {
+    NothingCleared,
+    /// This series looks worse, and nothing shows that to be noise.
+    Suspect {
+        name: String,
+    },
 }
 
 impl Comparison {
@@ -39,7 +64,23 @@ impl Comparison {
     /// Whether it has a regression, and nothing that is broken or cannot be compared.
     pub fn is_only_slower(&self) -> bool {
         let is_spoilt = |row: &Row| !row.status.is_compared() && !row.status.verdict().is_green();
-        self.has_regression() && !self.benchmarks.iter().any(is_spoilt)
+        self.has_regression()
+            && !self.benchmarks.iter().any(is_spoilt)
+            && self.unmatched_includes.is_empty()
+    }
+
+    /// Whether removed benchmarks keep it from passing.
+    pub fn is_held_by_removal(&self) -> bool {
+        !self.allows_removed && self.count(Status::Removed) > 0
+    }
+
+    /// Whether it would pass if the policy let benchmarks be removed.
+    pub fn only_lacks_benchmarks(&self) -> bool {
+        self.is_held_by_removal()
+            && self.compared() > 0
+            && self.doubt.is_none()
+            && self.unmatched_includes.is_empty()
+            && self.benchmarks.iter().all(|row| row.status.verdict().is_green())
     }
 
     /// Whether the author should hear of it.
@@ -116,23 +157,29 @@ pub enum Status {
     /// It has a value on the base, and the head's cannot be read.
     Unreadable,
     NotComparable,
+    /// Several benchmarks have its name, and nothing tells which is which.
+    Ambiguous,
     Improved,
     /// Too noisy to say.
     Inconclusive,
     Same,
     Added,
+    /// The base measured it and the head did not, in some round or in all.
     Removed,
     /// Neither side has a value, or it is a detail that could not be read.
     NotMeasured,
 }
 
 impl Status {
+    /// Of the row alone. Noise and removals are weighed for the run as a whole.
     pub fn verdict(self) -> Verdict {
         match self {
             Self::Regressed | Self::Failed => Verdict::Fail,
-            Self::Unconfirmed | Self::Changed | Self::Unreadable | Self::NotComparable => {
-                Verdict::Unknown
-            }
+            Self::Unconfirmed
+            | Self::Changed
+            | Self::Unreadable
+            | Self::NotComparable
+            | Self::Ambiguous => Verdict::Unknown,
             Self::Improved
             | Self::Inconclusive
             | Self::Same

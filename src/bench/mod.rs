@@ -9,6 +9,7 @@ mod evidence;
 mod format;
 pub mod history;
 mod label;
+mod namesakes;
 mod prior;
 mod read;
 mod round;

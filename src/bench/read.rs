@@ -5,8 +5,12 @@ use std::collections::BTreeSet;
 use super::{
     Round,
     format::{self, Reading, Source},
+    round::Report,
 };
-use crate::model::{FileError, Files};
+use crate::{
+    accounting::UnreadFile,
+    model::{FileError, Files},
+};
 
 /// Far above any real suite, and low enough for ten rounds to be stored.
 pub const MAX_SERIES: usize = 200_000;
@@ -17,8 +21,8 @@ pub enum RoundError {
     File(#[from] FileError),
     #[error("{file} is cut short or damaged: {cause}")]
     Damaged { file: String, cause: String },
-    #[error("{file} is {what}, which is not read; {advice}")]
-    Refused { file: String, what: &'static str, advice: &'static str },
+    #[error("{file}: {cause}")]
+    Unread { file: String, cause: UnreadFile },
     #[error("no file of benchmark results was found")]
     NoFiles,
     #[error("no benchmark results in {files}; the formats are {}", format::NAMES)]
@@ -27,33 +31,48 @@ pub enum RoundError {
     TooLarge,
 }
 
-/// Reads the named files as one process run. Those that hold no results, such as logs, are passed
-/// over; a damaged one spoils the round.
-pub fn read_round(files: &dyn Files, names: &[String]) -> Result<Round, RoundError> {
+/// Reads the files as one process run. `named` are those that were asked for by their very name.
+/// A file that may hold results and gives none spoils the round. Others, such as logs, are listed.
+pub fn read_round(
+    files: &dyn Files,
+    names: &[String],
+    named: &[String],
+) -> Result<Round, RoundError> {
     let given: BTreeSet<&str> = names.iter().map(String::as_str).collect();
     let listed: BTreeSet<String> = files.names().into_iter().collect();
     let mut round = Round::default();
-    let mut refusal = None;
+    let mut tools = BTreeSet::new();
+    let mut unread = Vec::new();
     let mut size = 0;
-    for &name in given.iter().filter(|name| !name.ends_with(".bin")) {
+    for &name in &given {
         match format::read(&Source { name, files, given: &given, listed: &listed })? {
-            Reading::Results(report) => {
-                size += report.size();
-                round.reports.push(report.finish(name));
+            Reading::Results(tool, reports, beside) => {
+                unread.extend(beside.map(|refusal| (name, Some(refusal))));
+                size += reports.iter().map(Report::size).sum::<usize>();
+                tools.insert(tool);
+                round.reports.extend(reports.into_iter().map(|report| report.finish(name)));
             }
-            Reading::Refused { what, advice } => {
-                refusal.get_or_insert(RoundError::Refused { file: name.into(), what, advice });
-            }
-            Reading::Other => {}
+            Reading::Refused(refusal) => unread.push((name, Some(refusal))),
+            Reading::Other => unread.push((name, None)),
+            Reading::Companion => {}
         }
         if size > MAX_SERIES {
             return Err(RoundError::TooLarge);
         }
     }
-    match size {
-        0 => Err(refusal.unwrap_or_else(|| nothing_in(names))),
-        _ => Ok(round),
+    if size == 0 && unread.iter().all(|(_, refusal)| refusal.is_none()) {
+        return Err(nothing_in(names));
     }
+    for (name, refusal) in unread {
+        // A tool's table for people says nothing new beside the results that it was made from.
+        let is_repeat =
+            refusal.as_ref().is_some_and(|refusal| refusal.only_repeats(&tools, &round));
+        let is_named = !is_repeat && named.iter().any(|named| named == name);
+        let format = refusal.filter(|_| !is_repeat).map(|refusal| refusal.format);
+        let listed = round.ignored.account_for(name, is_named, format);
+        listed.map_err(|cause| RoundError::Unread { file: name.into(), cause })?;
+    }
+    Ok(round)
 }
 
 fn nothing_in(names: &[String]) -> RoundError {

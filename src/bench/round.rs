@@ -2,13 +2,17 @@
 
 use std::{
     cmp::Reverse,
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
 };
 
+use itertools::Itertools as _;
 use serde::{Deserialize, Serialize};
 
 use super::{Gap, GapKind, MAX_SERIES, Series, label};
-use crate::model::{Digest, Machine};
+use crate::{
+    accounting::IgnoredFiles,
+    model::{Digest, Machine},
+};
 
 const MAX_CAUSE_BYTES: usize = 300;
 const MAX_NAME_BYTES: usize = 1024;
@@ -27,6 +31,8 @@ pub struct Round {
     pub(super) reports: Vec<Report>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) machine: Option<Machine>,
+    #[serde(default, skip_serializing_if = "IgnoredFiles::is_empty")]
+    pub(super) ignored: IgnoredFiles,
 }
 
 /// A run of the base and the run of the head that was made next to it.
@@ -36,7 +42,35 @@ pub struct Pair {
     pub head: Round,
 }
 
+impl Pair {
+    /// A rerun of some of a workflow's jobs keeps the files of the others, which are no new evidence.
+    /// Says whether anything is left.
+    pub fn drop_repeats_of(&mut self, earlier: &[Pair]) -> bool {
+        let mut repeated = HashSet::new();
+        for pair in earlier {
+            let on_base = self.base.repeats_of(&pair.base);
+            repeated.extend(self.head.repeats_of(&pair.head).intersection(&on_base).cloned());
+        }
+        for report in self.base.reports.iter_mut().chain(&mut self.head.reports) {
+            report.series.retain(|series| !repeated.contains(&series.name));
+        }
+        self.head.reports.iter().any(|report| report.size() > 0)
+    }
+}
+
 impl Round {
+    /// The names whose values are all as in an earlier round.
+    fn repeats_of(&self, earlier: &Self) -> HashSet<String> {
+        let values = |round: &'_ Self| {
+            let all = round.reports.iter().flat_map(|report| &report.series);
+            all.map(|series| (series.name.clone(), series.value)).into_group_map()
+        };
+        let before = values(earlier);
+        let same =
+            values(self).into_iter().filter(|(name, values)| before.get(name) == Some(values));
+        same.map(|(name, _)| name).collect()
+    }
+
     pub fn with_machine(self, machine: Machine) -> Self {
         Self { machine: Some(machine), ..self }
     }
@@ -94,7 +128,7 @@ impl FromIterator<Series> for Round {
     fn from_iter<I: IntoIterator<Item = Series>>(series: I) -> Self {
         let mut report = Report::default();
         series.into_iter().for_each(|series| report.push(series));
-        Self { reports: vec![report.finish("")], machine: None }
+        Self { reports: vec![report.finish("")], ..Self::default() }
     }
 }
 
@@ -108,6 +142,9 @@ pub(super) struct Report {
     pub series: Vec<Series>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gaps: Vec<Gap>,
+    /// For each name that several series had, how many did.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub namesakes: BTreeMap<String, usize>,
 }
 
 impl Report {
@@ -149,7 +186,10 @@ impl Report {
                 series.name = format!("{} #{count}", series.name);
             }
         }
-        Self { path: path.into(), ..self }
+        let namesakes = uses.into_iter().filter(|&(_, count)| count > 1).collect();
+        // A reader may have named the part of the file that this is.
+        let path = if self.path.is_empty() { path.into() } else { format!("{path}/{}", self.path) };
+        Self { path, namesakes, ..self }
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

@@ -12,7 +12,9 @@ use super::{
 use crate::{
     bench::{self, Comparison, Pair, Round},
     files::Folder,
-    model::{BenchRules, Files as _, Pattern, Patterns, Quantity, Ratio, Side, Verdict},
+    model::{
+        BenchAllowance, BenchRules, Files as _, Pattern, Patterns, Quantity, Ratio, Side, Verdict,
+    },
     render::{
         self,
         markdown::{GITHUB_LIMIT, count, one_line},
@@ -64,6 +66,10 @@ pub struct Args {
     #[arg(long, value_name = "PATTERN", num_args = 0.., default_missing_value = "**")]
     lower_is_better: Vec<Pattern>,
 
+    /// What passes though it would be unknown
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    allow: Vec<BenchAllowance>,
+
     /// The most rounds that you would measure; the test is sharpest at that many [default: 10]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_rounds: Option<u32>,
@@ -111,6 +117,7 @@ impl Args {
             lower_is_better: Patterns(self.lower_is_better),
             max_rounds: self.max_rounds.unwrap_or(defaults.max_rounds),
             trust_single_run: self.trust_single_run,
+            allow: self.allow.into_iter().collect(),
             ..defaults
         }
     }
@@ -119,7 +126,7 @@ impl Args {
 fn read(side: Side, path: &Path) -> anyhow::Result<Round> {
     let round = Folder::open(path)
         .map_err(Into::into)
-        .and_then(|folder| bench::read_round(&folder, &folder.names()));
+        .and_then(|folder| bench::read_round(&folder, &folder.names(), &[]));
     round.with_context(|| format!("cannot read the {}'s {}", side.as_str(), path.display()))
 }
 

@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     fs::File,
     io::Read as _,
-    path::{Path, PathBuf},
+    path::{MAIN_SEPARATOR, Path, PathBuf},
 };
 
 use anyhow::anyhow;
@@ -16,9 +16,12 @@ use super::{
 };
 use crate::{
     git::Local,
-    model::{Baseline, Branch, FileError, MAX_REPORT_BYTES, ReportFile, TestConcern, TestRules},
+    model::{
+        Baseline, Branch, FileError, MAX_REPORT_BYTES, ReportFile, TestAllowance, TestConcern,
+        TestRules,
+    },
     render::{self, Context},
-    testdiff::{self, MAX_RUN_BYTES, TestDiff, TestRun},
+    testdiff::{self, MAX_RUN_BYTES, ScriptOutput, TestDiff, TestRun},
 };
 
 const MAX_SIDE_FILES: usize = 100_000;
@@ -58,6 +61,10 @@ pub struct Args {
     #[arg(long, value_name = "WHAT", value_delimiter = ',', num_args = 1..)]
     fail_on: Vec<TestConcern>,
 
+    /// What passes though it would be unknown
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    allow: Vec<TestAllowance>,
+
     /// The base's branch, to name in the report
     #[arg(long, value_name = "BRANCH", env = "GITHUB_BASE_REF")]
     target: Option<String>,
@@ -74,8 +81,12 @@ pub fn run(args: Args, output: Output) -> Outcome {
         let head = side(&args.head, args.head_exit);
         (base.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), head)
     });
-    let fail_on = args.fail_on.into_iter().collect();
-    let rules = TestRules { baseline: Baseline::Always, retries: 0, fail_on };
+    let rules = TestRules {
+        baseline: Baseline::Always,
+        fail_on: args.fail_on.into_iter().collect(),
+        allow: args.allow.into_iter().collect(),
+        ..TestRules::default()
+    };
     let mut diff = testdiff::compare(base.as_ref(), &head, &[], &rules);
     // The process is about to end, and freeing each test's name would only delay it.
     std::mem::forget((base, head));
@@ -115,8 +126,14 @@ fn publish(diff: &TestDiff, context: &Context) -> anyhow::Result<()> {
 }
 
 fn side(paths: &[PathBuf], exit: Option<i32>) -> TestRun {
+    let named: Vec<String> = paths.iter().map(|path| name_of(path)).collect();
     match list(paths).and_then(|files| files.iter().map(|file| read(file)).collect()) {
-        Ok::<Vec<_>, _>(files) => testdiff::read_run(&files, exit),
+        Ok::<Vec<_>, _>(files) => testdiff::read_run(ScriptOutput {
+            files: &files,
+            named: &named,
+            exit,
+            ..ScriptOutput::default()
+        }),
         Err(FileError { name, cause }) => TestRun::unreadable(name, cause),
     }
 }
@@ -155,8 +172,12 @@ fn read(path: &Path) -> Result<ReportFile, FileError> {
     });
     match bytes.map_err(|error| refusal(path, error))? {
         bytes if bytes.len() as u64 > MAX_REPORT_BYTES => Err(refusal(path, too_large())),
-        bytes => Ok(ReportFile { name: path.display().to_string(), bytes }),
+        bytes => Ok(ReportFile { name: name_of(path), bytes }),
     }
+}
+
+fn name_of(path: &Path) -> String {
+    path.display().to_string().replace(MAIN_SEPARATOR, "/")
 }
 
 fn too_large() -> String {

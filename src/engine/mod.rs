@@ -27,11 +27,11 @@ use tokio::sync::Notify;
 use crate::{
     clock::Clock,
     git::Mirrors,
-    github::{GitHub, RepoApi, Transport},
+    github::{GitHub, PullRequest, RepoApi, Transport},
     plan::Subject,
     render::check::Links,
     settings::{AppCredentials, Settings},
-    store::{Repo, Store},
+    store::{OpenPull, Repo, Store},
 };
 
 pub struct Engine {
@@ -40,6 +40,8 @@ pub struct Engine {
     pub store: Store,
     pub github: Arc<GitHub>,
     pub clock: Clock,
+    /// The number of this server's start, among all on its database.
+    start: i64,
     mirrors: Mirrors,
     policies: rules::Policies,
     metrics: metrics::Metrics,
@@ -55,6 +57,15 @@ pub async fn open_store(settings: &Settings, clock: Clock) -> crate::store::Resu
         None => Store::sqlite_url(&settings.data_dir),
     };
     Store::open(&url, clock).await
+}
+
+fn open_pull(pull: &PullRequest) -> OpenPull {
+    OpenPull {
+        number: pull.number,
+        target: pull.target().clone(),
+        lower_branch: pull.lower_branch().cloned(),
+        fingerprint: pull.fingerprint(),
+    }
 }
 
 impl Engine {
@@ -74,6 +85,7 @@ impl Engine {
         store.mark(&Subject::App).await?;
         let nudge = Arc::new(Notify::new());
         Ok(Arc::new(Self {
+            start: store.count_start().await?,
             mirrors: Mirrors::new(settings.data_dir.join("mirrors"), settings.mirror_bytes),
             policies: rules::Policies::default(),
             metrics: metrics::Metrics::default(),

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Result, error::Setbacks, task::Task};
 use crate::{
-    github::{Pace, found},
+    github::{CheckRun, Pace, found},
     model::{CheckRunId, Digest, ROLLUP_NAME, Sha},
     plan::CheckState,
     render::check::{CheckView, Retirement},
@@ -31,10 +31,16 @@ struct Shown {
     settled: bool,
     /// Until it is known to exist, an older green run of its name may still be the one that counts.
     covers_green: bool,
+    /// The start of the server that last knew this to be the newest run of its name.
+    #[serde(default)]
+    start: i64,
 }
 
 pub async fn reconcile(task: &Task<'_>, commit: &Sha) -> Result<()> {
-    let published: Published = task.lease.state()?;
+    let mut published: Published = task.lease.state()?;
+    if published.values().any(|shown| shown.start < task.engine.start) {
+        adopt_newer_runs(task, commit, &mut published).await?;
+    }
     let mut views = combine(task.engine.store.wanted_on(task.repo.id, commit).await?);
     // A green roll-up that no change asks for any more was earned against another target or policy.
     let misleads = |name: &str, shown: &Shown| name == ROLLUP_NAME && shown.state.is_green();
@@ -59,6 +65,30 @@ pub async fn reconcile(task: &Task<'_>, commit: &Sha) -> Result<()> {
     setbacks.finish()
 }
 
+/// The database may have been restored since these were written. Then GitHub may have runs that
+/// replace them, or may have been told more than we remember.
+async fn adopt_newer_runs(task: &Task<'_>, commit: &Sha, published: &mut Published) -> Result<()> {
+    let mut runs = task.api.paced(Pace::Conclusion).checks_of(commit, task.engine.app.id).await?;
+    runs.sort_by_key(|run| run.id);
+    for run in runs {
+        let is_ours = |shown: &Shown| run.external_id.as_ref() == Some(&shown.external_id);
+        let is_news = match published.get_mut(&run.name) {
+            Some(shown) if is_ours(shown) => {
+                shown.id = Some(run.id);
+                shown.covers_green = false;
+                run.is_completed() && run.state() != shown.state
+            }
+            Some(shown) => shown.id.is_some_and(|id| id < run.id),
+            None => true,
+        };
+        if is_news {
+            published.insert(run.name.clone(), Shown::found(&run, task.now()));
+        }
+    }
+    published.values_mut().for_each(|shown| shown.start = task.engine.start);
+    task.save(published).await
+}
+
 /// For each name, the worst view of the changes still at the commit, else the last one left there.
 fn combine(wanted: Vec<WantedChecks>) -> BTreeMap<String, CheckView> {
     let mut views = BTreeMap::new();
@@ -81,6 +111,22 @@ fn combine(wanted: Vec<WantedChecks>) -> BTreeMap<String, CheckView> {
 }
 
 impl Shown {
+    /// What it says is not known, so it is written again, or replaced if it has annotations.
+    fn found(run: &CheckRun, now: Timestamp) -> Self {
+        let unknown = || Digest::new("");
+        Self {
+            id: Some(run.id),
+            external_id: run.external_id.clone().unwrap_or_default(),
+            sent_at: now,
+            state: run.state(),
+            view: unknown(),
+            annotations: run.has_annotations().then(unknown),
+            settled: true,
+            covers_green: false,
+            start: 0,
+        }
+    }
+
     fn is_final(&self) -> bool {
         self.state.is_completed() && self.settled && self.id.is_some()
     }
@@ -166,6 +212,7 @@ impl Publisher<'_> {
             annotations: annotations_of(view),
             settled: true,
             covers_green,
+            start: self.task.engine.start,
         };
         self.record(view, Some(intent.clone())).await?;
         let mut created = api.create_check(self.commit, &intent.external_id, view).await;

@@ -14,13 +14,16 @@ use crate::{
     protocol::{REPORTS_FOLDER, SUMMARY_FILE},
 };
 
-/// `head` holds the head, built.
+/// `head` holds the head, not yet built.
 pub fn run(session: &mut Session<'_>, head: &Tree<'_>, rules: &BenchRules) -> io::Result<()> {
+    if !session.build(head, Side::Head)? {
+        return Ok(());
+    }
     if session.job.base.is_none() {
         return measure(session, head, Side::Head, 1).map(drop);
     }
     let base = head.sibling(session.tree_folder(Side::Base));
-    if !session.prepare(&base, Side::Base)? {
+    if !session.check_out(&base, Side::Base, || Ok(()))? || !session.build(&base, Side::Base)? {
         return Ok(());
     }
     let mut pairs = Vec::new();
@@ -65,13 +68,13 @@ fn measure(
 ) -> io::Result<Option<Round>> {
     let summary = tree.folder().join(SUMMARY_FILE);
     let before = modified(&summary);
-    let step = session.run(tree, side, round, None)?;
+    let Some(step) = session.run(tree, side, round, None)?.pop() else { return Ok(None) };
     if side == Side::Head {
         let reports = session.out().join(&step.folder).join(REPORTS_FOLDER);
         let reported = step.reports.iter().map(|name| reports.join(name));
         let written = (modified(&summary) != before).then_some(summary);
         if let Some(path) = reported.chain(written).find(|path| is_summary(path)) {
-            fs::copy(path, session.out().join(SUMMARY_FILE))?;
+            session.secrets().copy_masked(&path, &session.out().join(SUMMARY_FILE))?;
         }
     }
     Ok(session.read(&step, judge::read_benchmark_step)?.ok().filter(|_| step.end.is_success()))

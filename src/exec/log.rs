@@ -1,4 +1,4 @@
-//! A step's log. Past its limit it keeps the start and the end.
+//! A step's log, with secrets masked. Past its limit it keeps the start and the end.
 
 use std::{
     collections::VecDeque,
@@ -7,11 +7,21 @@ use std::{
     path::Path,
 };
 
+use bstr::ByteSlice as _;
+
+use super::secrets::Secrets;
+
+/// A longer line is masked and written in pieces.
+const MAX_LINE_BYTES: usize = 4 << 20;
+
 const START_BYTES: usize = 28 << 20;
 const END_BYTES: usize = 4 << 20;
 
 #[derive(Debug)]
-pub struct Log {
+pub struct Log<'a> {
+    secrets: &'a mut Secrets,
+    /// The last line, until it has ended: a secret may arrive in two pieces.
+    open_line: Vec<u8>,
     /// Unbuffered, so that it is current if the job is killed.
     file: File,
     written: usize,
@@ -21,9 +31,11 @@ pub struct Log {
     error: Option<io::Error>,
 }
 
-impl Log {
-    pub fn create(path: &Path) -> io::Result<Self> {
+impl<'a> Log<'a> {
+    pub fn create(path: &Path, secrets: &'a mut Secrets) -> io::Result<Self> {
         Ok(Self {
+            secrets,
+            open_line: Vec::new(),
             file: File::create(path)?,
             written: 0,
             end: VecDeque::new(),
@@ -32,7 +44,33 @@ impl Log {
         })
     }
 
+    /// Those of the environment, and those that the job has asked to have masked so far.
+    pub fn secrets(&self) -> &Secrets {
+        self.secrets
+    }
+
     pub fn append(&mut self, bytes: &[u8]) {
+        let (ended, open) = bytes.split_at(bytes.rfind_byteset("\r\n").map_or(0, |end| end + 1));
+        self.open_line.extend(ended);
+        if !ended.is_empty() || self.open_line.len() > MAX_LINE_BYTES {
+            self.end_line();
+        }
+        self.open_line.extend(open);
+    }
+
+    pub fn end_line(&mut self) {
+        let lines = std::mem::take(&mut self.open_line);
+        if let Err(error) = self.secrets.learn_from(&lines) {
+            self.error.get_or_insert(error);
+        }
+        // After an error there may be a secret that cannot be masked.
+        if self.error.is_none() {
+            let masked = self.secrets.mask(&lines);
+            self.write(&masked);
+        }
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
         let (start, rest) = bytes.split_at(bytes.len().min(START_BYTES - self.written));
         self.written += start.len();
         if let Err(error) = self.file.write_all(start) {
@@ -46,6 +84,7 @@ impl Log {
 
     /// Says whether anything was left out.
     pub fn finish(mut self) -> io::Result<bool> {
+        self.end_line();
         if let Some(error) = self.error {
             return Err(error);
         }

@@ -1,14 +1,19 @@
 //! Doing one job: checking commits out, running scripts and saving what they leave.
 
 mod benchmarks;
+mod last_command;
 mod local;
 mod log;
 mod machine;
 mod process;
 mod reports;
 mod script;
+mod secrets;
 mod selection;
 mod session;
+mod snapshot;
+mod spellings;
+mod swap;
 mod tests;
 mod tree;
 
@@ -21,6 +26,7 @@ pub use machine::*;
 pub use reports::search_area;
 pub use selection::*;
 use session::Session;
+use tree::Tree;
 
 use crate::{
     model::{Kind, Machine, Side},
@@ -46,7 +52,7 @@ pub enum Checkout<'a> {
     Fresh,
     /// A new one that reads this repository's objects, and changes nothing in it.
     Borrowing(&'a Path),
-    /// One that earlier steps made. It is never cleaned.
+    /// One that earlier steps made. What they made is never removed.
     Adopted(&'a Path),
 }
 
@@ -69,12 +75,19 @@ pub trait Watcher {
 pub fn execute(job: &Job, site: &Site<'_>, watcher: &mut dyn Watcher) -> io::Result<JobResult> {
     let mut session = Session::open(job, site, watcher)?;
     let head = session.head_tree();
-    if session.prepare(&head, Side::Head)? {
+    if session.check_out(&head, Side::Head, || Ok(()))? {
         match &job.judge {
-            Kind::Plain => drop(session.run(&head, Side::Head, 1, None)?),
+            Kind::Plain => plain(&mut session, &head)?,
             Kind::Tests { rules, .. } => tests::run(&mut session, &head, rules)?,
             Kind::Benchmark { rules, .. } => benchmarks::run(&mut session, &head, rules)?,
         }
     }
     session.finish()
+}
+
+fn plain(session: &mut Session<'_>, head: &Tree<'_>) -> io::Result<()> {
+    if session.build(head, Side::Head)? {
+        session.run(head, Side::Head, 1, None)?;
+    }
+    Ok(())
 }

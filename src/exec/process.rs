@@ -31,7 +31,7 @@ const MARK: &str = "PROOFGATE_PROCESS_MARK";
 pub struct Supervisor<'a> {
     pub deadline: Instant,
     pub interrupt: &'a Interrupt,
-    pub log: &'a mut Log,
+    pub log: Log<'a>,
     pub watcher: &'a mut dyn Watcher,
 }
 
@@ -65,6 +65,7 @@ impl Supervisor<'_> {
         Strays::find(&mark).kill();
         self.drain(&output);
         group.inner_mut().try_wait().ok();
+        self.log.end_line();
 
         match exited? {
             End::Exit(0) => Ok(()),

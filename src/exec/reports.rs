@@ -8,9 +8,10 @@ use std::{
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::secrets::Secrets;
 use crate::{
+    accounting::selects,
     files::slashed,
-    judge::selects,
     model::{MAX_REPORT_BYTES, Pattern, Patterns},
 };
 
@@ -35,13 +36,13 @@ impl Declared {
     }
 
     /// Copies the reports below `folder`, and gives their names there.
-    pub fn save(&self, folder: &Path) -> io::Result<Vec<String>> {
+    pub fn save(&self, folder: &Path, secrets: &Secrets) -> io::Result<Vec<String>> {
         let found = self.find()?;
         if found.len() > MAX_REPORTS {
             return Err(io::Error::other(format!("the run left more than {MAX_REPORTS} reports")));
         }
         for (name, path) in &found {
-            copy(path, &folder.join(name)).map_err(about(name))?;
+            copy(path, &folder.join(name), secrets).map_err(about(name))?;
         }
         Ok(found.into_keys().collect())
     }
@@ -124,7 +125,7 @@ fn portable(name: &str) -> String {
     parts.collect::<Vec<_>>().join("/")
 }
 
-fn copy(from: &Path, to: &Path) -> io::Result<()> {
+fn copy(from: &Path, to: &Path, secrets: &Secrets) -> io::Result<()> {
     if from.metadata()?.len() > MAX_REPORT_BYTES {
         return Err(io::Error::other(format!(
             "larger than the limit of {} MiB",
@@ -132,7 +133,7 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
         )));
     }
     to.parent().map(fs::create_dir_all).transpose()?;
-    fs::copy(from, to).map(drop)
+    secrets.copy_masked(from, to)
 }
 
 fn about(name: &str) -> impl FnOnce(io::Error) -> io::Error {

@@ -1,12 +1,17 @@
 //! The command for a check's script. Values reach it only as variables, never as shell text.
 
-use std::{env, fs, io, path::Path, process::Command};
+use std::{
+    env, fs, io,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
+use super::last_command::{self, MARK_FILE, MarkedScript};
 use crate::{
-    model::{Shell, Side},
+    model::{BaseTree, Kind, Shell, Side},
     platform,
     policy::as_variable,
-    protocol::Job,
+    protocol::{Job, Reach},
 };
 
 /// As `set -e`: the first failing command ends the script, with that command's exit code.
@@ -43,6 +48,15 @@ const WITHHELD_PREFIXES: [&str; 5] = [
     "PROOFGATE_MATRIX_",
 ];
 
+/// Variables that name a folder for build products, which may lie outside the checkout.
+const BUILD_FOLDERS: [&str; 5] = [
+    "CARGO_TARGET_DIR",
+    "CARGO_BUILD_TARGET_DIR",
+    "CARGO_BUILD_BUILD_DIR",
+    "KBUILD_OUTPUT",
+    "UV_PROJECT_ENVIRONMENT",
+];
+
 /// The script is written to `scratch`, and runs in `tree`.
 pub fn command(
     job: &Job,
@@ -51,15 +65,68 @@ pub fn command(
     tree: &Path,
     scratch: &Path,
 ) -> io::Result<Command> {
-    let mut command =
-        shell(job.scripts.shell.unwrap_or_else(platform::usual_shell), script, scratch)?;
+    let mut command = shell(shell_of(job), script, scratch)?;
     for (name, _) in env::vars_os() {
         if is_withheld(&name.to_string_lossy().to_ascii_uppercase()) {
             command.env_remove(name);
         }
     }
     command.current_dir(tree).envs(&job.env).envs(variables(job, side));
+    if side == Side::Base {
+        command.envs(build_folders_of_base(job));
+    }
     Ok(command)
+}
+
+/// Tells, once its command has ended, how far a script got.
+pub struct ReachProbe {
+    mark: PathBuf,
+    calls: Option<String>,
+}
+
+/// As [`command`], for a script whose failures may be excused.
+pub fn probed_command(
+    job: &Job,
+    side: Side,
+    script: &str,
+    tree: &Path,
+    scratch: &Path,
+) -> io::Result<(Command, ReachProbe)> {
+    let MarkedScript { text, calls } = match shell_of(job) {
+        Shell::Bash | Shell::Sh => last_command::mark_shell(script, tree),
+        Shell::Pwsh => last_command::mark_pwsh(script),
+    };
+    let mark = scratch.join(format!("reached-{:016x}", rand::random::<u64>()));
+    let mut command = command(job, side, &text, tree, scratch)?;
+    command.env(MARK_FILE, &mark);
+    Ok((command, ReachProbe { mark, calls }))
+}
+
+impl ReachProbe {
+    pub fn read(self) -> Reach {
+        if !self.mark.exists() {
+            return Reach::EarlierCommand;
+        }
+        self.calls.map_or(Reach::LastCommand, Reach::CalledScript)
+    }
+}
+
+fn shell_of(job: &Job) -> Shell {
+    job.scripts.shell.unwrap_or_else(platform::usual_shell)
+}
+
+/// The head keeps the folders that it was given, with whatever a cache has put there.
+fn build_folders_of_base(job: &Job) -> Vec<(&'static str, PathBuf)> {
+    if matches!(&job.judge, Kind::Tests { rules, .. } if rules.base_tree == BaseTree::Shared) {
+        return Vec::new();
+    }
+    let own_folder = |name: &'static str| {
+        let given =
+            job.env.get(name).map(PathBuf::from).or_else(|| env::var_os(name).map(Into::into))?;
+        let is_outside = given.is_absolute() || given.starts_with("..");
+        is_outside.then(|| (name, given.join("proofgate-base")))
+    };
+    BUILD_FOLDERS.into_iter().filter_map(own_folder).collect()
 }
 
 /// One name a line.

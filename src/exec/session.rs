@@ -8,14 +8,18 @@ use std::{
 };
 
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 use super::{
-    Checkout, Site, Watcher, log::Log, process::Supervisor, reports::Declared, script, tree::Tree,
+    Checkout, Site, Watcher, log::Log, process::Supervisor, reports::Declared, script,
+    secrets::Secrets, tree::Tree,
 };
 use crate::{
     files::Folder,
-    model::{Files, Kind, Reports, Sha, Side},
-    protocol::{self, End, Job, JobResult, LOG_FILE, Phase, REPORTS_FOLDER, RESULT_FILE, Step},
+    model::{Files, Kind, Patterns, Sha, Side},
+    protocol::{
+        self, End, Job, JobResult, LOG_FILE, Phase, REPORTS_FOLDER, RESULT_FILE, Reach, Step,
+    },
 };
 
 /// Keeps the deadline within what every platform's clock can hold.
@@ -32,6 +36,7 @@ pub struct Session<'a> {
     work: TempDir,
     deadline: Instant,
     steps: Vec<Step>,
+    secrets: Secrets,
 }
 
 impl<'a> Session<'a> {
@@ -47,18 +52,47 @@ impl<'a> Session<'a> {
         if_present(fs::remove_file(out.join(RESULT_FILE)))?;
         if_present(fs::remove_file(out.join(protocol::SUMMARY_FILE)))?;
         if_present(fs::remove_dir_all(out.join(protocol::STEPS_FOLDER)))?;
-        let (work, sources, steps) = (work_folder()?, BTreeMap::new(), Vec::new());
-        Ok(Self { job, site, sources, watcher, out, work, deadline, steps })
+        let secrets = Secrets::of_environment(job.env.iter().chain(&job.inputs))?;
+        let work = work_folder()?;
+        Ok(Self {
+            job,
+            site,
+            sources: BTreeMap::new(),
+            watcher,
+            out,
+            work,
+            deadline,
+            steps: Vec::new(),
+            secrets,
+        })
     }
 
     pub fn out(&self) -> &Path {
         &self.out
     }
 
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
+    }
+
+    /// The folders that we write to, which may lie inside an adopted checkout.
+    pub fn own_folders(&self) -> io::Result<Vec<PathBuf>> {
+        Ok(vec![self.out.clone(), self.work.path().canonicalize()?])
+    }
+
+    /// The patterns of the reports that `run` writes.
+    pub fn reports(&self) -> Patterns {
+        self.job.judge.reports().map(|reports| reports.of_head().clone()).unwrap_or_default()
+    }
+
     /// Reads what a step saved, with one of the judge's own readers.
-    pub fn read<T>(&self, step: &Step, reader: fn(&dyn Files, &Step) -> T) -> io::Result<T> {
+    pub fn read<T>(
+        &self,
+        step: &Step,
+        reader: fn(&dyn Files, &Step, &Patterns) -> T,
+    ) -> io::Result<T> {
         let files = Folder::open(&self.out.join(&step.folder)).map_err(io::Error::other)?;
-        Ok(reader(&files, &Step { folder: ".".into(), ..step.clone() }))
+        Ok(reader(&files, &Step { folder: ".".into(), ..step.clone() }, &self.reports()))
     }
 
     pub fn time_left(&self) -> Duration {
@@ -78,54 +112,85 @@ impl<'a> Session<'a> {
 
     /// The sides' paths are equally long, and share no parent that `../build` could lead to.
     pub fn tree_folder(&self, side: Side) -> PathBuf {
-        self.work.path().join(side.as_str()).join("repo")
+        self.side_folder(side).join("repo")
     }
 
-    /// Puts a side's commit in the tree and builds it. Says whether both went well.
-    pub fn prepare(&mut self, tree: &Tree<'_>, side: Side) -> io::Result<bool> {
-        if !self.check_out(tree, side)? {
-            return Ok(false);
-        }
+    pub fn side_folder(&self, side: Side) -> PathBuf {
+        self.work.path().join(side.as_str())
+    }
+
+    /// Puts a side's commit in the tree, once `make_room` has. Says whether both went well.
+    pub fn check_out(
+        &mut self,
+        tree: &Tree<'_>,
+        side: Side,
+        make_room: impl FnOnce() -> io::Result<()>,
+    ) -> io::Result<bool> {
+        let Some(commit) = self.commit(side) else { return Ok(false) };
+        let submodules = self.job.scripts.submodules;
+        let step = self.step(side, Phase::Checkout, 1, |supervisor, _| {
+            make_room()?;
+            tree.check_out(side, commit, submodules, supervisor)
+        })?;
+        Ok(step.end.is_success())
+    }
+
+    /// Says whether it went well.
+    pub fn build(&mut self, tree: &Tree<'_>, side: Side) -> io::Result<bool> {
         let Some(build) = &self.job.scripts.build else { return Ok(true) };
         let command = script::command(self.job, side, build, tree.folder(), self.work.path());
         let step = self.step(side, Phase::Build, 1, |supervisor, _| supervisor.run(command?))?;
         Ok(step.end.is_success())
     }
 
-    pub fn check_out(&mut self, tree: &Tree<'_>, side: Side) -> io::Result<bool> {
-        let Some(commit) = self.commit(side) else { return Ok(false) };
-        let submodules = self.job.scripts.submodules;
-        let step = self.step(side, Phase::Checkout, 1, |supervisor, _| {
-            tree.check_out(side, commit, submodules, supervisor)
-        })?;
-        Ok(step.end.is_success())
-    }
-
-    /// Runs the `run` script and saves its reports. `retry` names the tests to run again.
+    /// Runs each script of `run`, and saves its reports. `retry` names the tests to run again.
     pub fn run(
         &mut self,
         tree: &Tree<'_>,
         side: Side,
         round: u32,
         retry: Option<&[String]>,
+    ) -> io::Result<Vec<Step>> {
+        let mut steps = Vec::new();
+        for script in self.job.scripts.run.as_slice() {
+            let step = self.run_script(script, tree, side, round, retry)?;
+            let is_job_over = matches!(step.end, End::TimedOut | End::Cancelled);
+            steps.push(step);
+            if is_job_over {
+                break;
+            }
+        }
+        Ok(steps)
+    }
+
+    fn run_script(
+        &mut self,
+        script: &str,
+        tree: &Tree<'_>,
+        side: Side,
+        round: u32,
+        retry: Option<&[String]>,
     ) -> io::Result<Step> {
-        let (job, work) = (self.job, self.work.path().to_owned());
-        let declared = match &job.judge {
-            Kind::Tests { reports: Reports::Written(patterns), .. }
-            | Kind::Benchmark { reports: Reports::Written(patterns), .. } => patterns.clone(),
-            _ => Default::default(),
-        };
-        let declared = Declared::new(declared, tree.folder(), &self.out);
-        self.step(side, Phase::Run, round, |supervisor, saved| {
-            let mut command = script::command(job, side, &job.scripts.run, tree.folder(), &work)?;
+        let job = self.job;
+        let work = self.work.path().to_owned();
+        let declared = Declared::new(self.reports(), tree.folder(), &self.out);
+        self.step(side, Phase::Run, round, |supervisor, left| {
+            let (mut command, probe) = if matches!(job.judge, Kind::Tests { .. }) {
+                let (command, probe) =
+                    script::probed_command(job, side, script, tree.folder(), &work)?;
+                (command, Some(probe))
+            } else {
+                (script::command(job, side, script, tree.folder(), &work)?, None)
+            };
             if let Some(names) = retry {
                 script::pass_retry_names(&mut command, names, &work)?;
             }
             declared.delete()?;
             let ended = supervisor.run(command);
-            match (declared.save(&saved.folder), ended) {
+            left.reach = probe.map(script::ReachProbe::read);
+            match (declared.save(&left.report_folder, supervisor.log.secrets()), ended) {
                 (Ok(names), ended) => {
-                    saved.names = names;
+                    left.reports = names;
                     ended
                 }
                 (Err(_), Err(stopped @ (End::TimedOut | End::Cancelled))) => Err(stopped),
@@ -137,7 +202,7 @@ impl<'a> Session<'a> {
     /// Writes `result.json`, whole or not at all.
     pub fn finish(self) -> io::Result<JobResult> {
         let result = JobResult {
-            version: protocol::VERSION,
+            version: self.job.version,
             id: self.job.id.clone(),
             base: self.job.base.clone(),
             head: self.job.head.clone(),
@@ -163,37 +228,63 @@ impl<'a> Session<'a> {
         side: Side,
         phase: Phase,
         round: u32,
-        work: impl FnOnce(&mut Supervisor<'_>, &mut SavedReports) -> Result<(), End>,
+        work: impl FnOnce(&mut Supervisor<'_>, &mut LeftByStep) -> Result<(), End>,
     ) -> io::Result<Step> {
         let folder = protocol::step_folder(self.steps.len() + 1, side, phase);
         let path = self.out.join(&folder);
         fs::create_dir_all(&path)?;
-        let mut log = Log::create(&path.join(LOG_FILE))?;
-        let mut saved = SavedReports { folder: path.join(REPORTS_FOLDER), names: Vec::new() };
+        let known_secrets = self.secrets.len();
+        let log = Log::create(&path.join(LOG_FILE), &mut self.secrets)?;
+        let mut left = LeftByStep {
+            report_folder: path.join(REPORTS_FOLDER),
+            reports: Vec::new(),
+            reach: None,
+        };
 
         self.watcher.started(side, phase, round);
         let start = Instant::now();
-        let (deadline, interrupt) = (self.deadline, self.site.interrupt);
-        let mut supervisor =
-            Supervisor { deadline, interrupt, log: &mut log, watcher: self.watcher };
-        let end = work(&mut supervisor, &mut saved).err().unwrap_or(End::Exit(0));
+        let mut supervisor = Supervisor {
+            deadline: self.deadline,
+            interrupt: self.site.interrupt,
+            log,
+            watcher: self.watcher,
+        };
+        let end = work(&mut supervisor, &mut left).err().unwrap_or(End::Exit(0));
         let milliseconds = start.elapsed().as_millis() as u64;
 
-        let (end, log_cut) = match log.finish() {
+        let (end, log_cut) = match supervisor.log.finish() {
             Ok(cut) => (end, cut),
             Err(error) => (End::Error(format!("cannot write the log: {error}")), true),
         };
-        let step =
-            Step { side, phase, round, end, milliseconds, folder, log_cut, reports: saved.names };
+        if self.secrets.len() > known_secrets {
+            self.mask_again()?;
+        }
+        let LeftByStep { reports, reach, .. } = left;
+        let step = Step { side, phase, round, end, milliseconds, folder, log_cut, reports, reach };
         self.watcher.ended(&step);
         self.steps.push(step.clone());
         Ok(step)
     }
+
+    /// A script may print a value before it asks to have it masked, as a trace does.
+    fn mask_again(&self) -> io::Result<()> {
+        let summary = Some(self.out.join(protocol::SUMMARY_FILE)).filter(|path| path.exists());
+        for folder in summary.into_iter().chain([self.out.join(protocol::STEPS_FOLDER)]) {
+            for entry in WalkDir::new(folder) {
+                let entry = entry?;
+                if entry.file_type().is_file() {
+                    self.secrets.copy_masked(entry.path(), entry.path())?;
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
-struct SavedReports {
-    folder: PathBuf,
-    names: Vec<String>,
+struct LeftByStep {
+    report_folder: PathBuf,
+    reports: Vec<String>,
+    reach: Option<Reach>,
 }
 
 /// On a runner the path is the same in every job, which compiler caches need.

@@ -2,10 +2,11 @@
 
 use std::{collections::BTreeSet, io};
 
-use super::{session::Session, tree::Tree};
+use super::{session::Session, swap::Swap, tree::Tree};
 use crate::{
+    accounting::FoundReports,
     judge,
-    model::{Baseline, Side, TestConcern, TestRules},
+    model::{Baseline, Side, TestRules},
     protocol::StoredBaseline,
     testdiff::{self, TestRun},
 };
@@ -13,94 +14,139 @@ use crate::{
 /// More than a report has room to annotate.
 const MAX_SOURCES: usize = 2_000;
 
-/// The tree holds the head, built.
+/// The tree holds the head, not yet built.
 pub fn run(session: &mut Session<'_>, tree: &Tree<'_>, rules: &TestRules) -> io::Result<()> {
     let rules = judge::test_rules_for(session.job, rules);
-    let Some(head) = run_tests(session, tree, Side::Head, 1, None)? else { return Ok(()) };
-    let (job, machine) = (session.job, &session.site.machine);
-    let stored = job.stored_baselines.iter().find(|stored| stored.machine == *machine);
-    let wants_base = match rules.baseline {
-        // A silenced or deleted test shows only beside the base, however clean the head is.
-        Baseline::OnFailure => {
-            head.has_failures() || rules.fail_on.iter().any(|it| *it != TestConcern::Flaky)
-        }
-        Baseline::Always => true,
-        Baseline::Never => false,
+    let may_run_base = rules.baseline != Baseline::Never && session.job.base.is_some();
+    let swap = may_run_base.then(|| Swap::plan(session, tree, rules.base_tree)).transpose()?;
+    if !session.build(tree, Side::Head)? {
+        return Ok(());
+    }
+    let Some((head, reports)) = run_tests(session, tree, Side::Head, 1, None)? else {
+        return Ok(());
     };
+    let has_empty_pattern =
+        FoundReports { patterns: &session.reports(), names: &reports }.has_empty_pattern();
+    let paths = if head.has_failures() { tree.paths(&session.job.head) } else { Vec::new() };
+    let mut job = TestJob { session, tree, rules, head, base: None, retries: Vec::new() };
+
     // No base can make up for an incomplete head.
-    let swaps = wants_base && head.is_complete() && stored.is_none() && job.base.is_some();
-    let base = match swaps && session.prepare(tree, Side::Base)? {
-        true => run_tests(session, tree, Side::Base, 1, None)?,
-        false => None,
-    };
-
-    let evidence = Evidence { head: &head, base: base.as_ref(), stored, rules: &rules };
-    let mut failures = evidence.new_failures(&[]);
-    if head.has_failures() {
-        let telling = failures.iter().map(String::as_str).chain(head.failing()).take(MAX_SOURCES);
-        session.sources = testdiff::find_sources(telling, &tree.paths(&job.head));
+    match swap.filter(|_| job.head.is_complete()) {
+        Some(swap) if job.needs_base(has_empty_pattern)? => job.run_base_and_retry(swap)?,
+        Some(_) => {}
+        None => job.retry(TestJob::new_failures)?,
     }
-
-    if rules.retries == 0 || failures.is_empty() {
-        // The steps that follow ours expect the checkout that they made.
-        if swaps && tree.is_adopted() {
-            session.check_out(tree, Side::Head)?;
-        }
-        return Ok(());
-    }
-    if swaps && !session.prepare(tree, Side::Head)? {
-        return Ok(());
-    }
-    let mut retries = Vec::new();
-    while retries.len() < rules.retries as usize && !failures.is_empty() {
-        let round = retries.len() as u32 + 2;
-        let Some(retry) = run_tests(session, tree, Side::Head, round, Some(&failures))? else {
-            break;
-        };
-        retries.push(retry);
-        failures = evidence.new_failures(&retries);
-    }
+    let failures = job.new_failures();
+    let telling = failures.iter().map(String::as_str).chain(job.head.failing()).take(MAX_SOURCES);
+    job.session.sources = testdiff::find_sources(telling, &paths);
     Ok(())
 }
 
+struct TestJob<'a, 'job> {
+    session: &'a mut Session<'job>,
+    tree: &'a Tree<'a>,
+    rules: TestRules,
+    head: TestRun,
+    base: Option<TestRun>,
+    retries: Vec<TestRun>,
+}
+
+impl<'job> TestJob<'_, 'job> {
+    /// A stored baseline may blame, which spares the base. Its blames are retried first.
+    fn needs_base(&mut self, has_empty_pattern: bool) -> io::Result<bool> {
+        let Some(stored) = self.stored_baseline() else {
+            let is_asked_for = self.rules.baseline == Baseline::Always;
+            let is_needed = self.head.has_failures() || self.rules.needs_base_without_failures();
+            return Ok(is_asked_for || is_needed || has_empty_pattern);
+        };
+        self.retry(Self::blamed_by_stored_baseline)?;
+        if !self.blamed_by_stored_baseline().is_empty() {
+            return Ok(false);
+        }
+        let known: BTreeSet<&str> = stored.failing.iter().map(String::as_str).collect();
+        if self.head.failing().any(|name| known.contains(name)) {
+            // On a branch an old failure fails the check all the same.
+            return Ok(!self.session.job.event.is_on_a_branch());
+        }
+        Ok(self.rules.needs_base_without_failures() || has_empty_pattern)
+    }
+
+    fn run_base_and_retry(&mut self, mut swap: Swap) -> io::Result<()> {
+        let (session, tree) = (&mut *self.session, self.tree);
+        if swap.enter_base(session, tree)? && session.build(tree, Side::Base)? {
+            self.base = run_tests(session, tree, Side::Base, 1, None)?.map(|(run, _)| run);
+        }
+        let wants_retry = self.may_retry() && !self.new_failures().is_empty();
+        // The steps that follow ours expect the checkout that they made.
+        if !wants_retry && !tree.is_adopted() {
+            return Ok(());
+        }
+        let is_back = swap.return_to_head(self.session, tree)?;
+        if is_back && wants_retry && self.session.build(tree, Side::Head)? {
+            self.retry(Self::new_failures)?;
+        }
+        Ok(())
+    }
+
+    /// Runs the head again until none of `failures` is left or the retries are used up.
+    fn retry(&mut self, failures: fn(&Self) -> Vec<String>) -> io::Result<()> {
+        while self.may_retry() {
+            let failures = failures(self);
+            if failures.is_empty() {
+                break;
+            }
+            let round = self.retries.len() as u32 + 2;
+            match run_tests(self.session, self.tree, Side::Head, round, Some(&failures))? {
+                Some((retry, _)) => self.retries.push(retry),
+                None => break,
+            }
+        }
+        Ok(())
+    }
+
+    fn may_retry(&self) -> bool {
+        self.retries.len() < self.rules.retries as usize
+    }
+
+    fn stored_baseline(&self) -> Option<&'job StoredBaseline> {
+        let machine = &self.session.site.machine;
+        self.session.job.stored_baselines.iter().find(|stored| stored.machine == *machine)
+    }
+
+    fn new_failures(&self) -> Vec<String> {
+        if self.base.is_none() && self.rules.baseline != Baseline::Never {
+            return self.blamed_by_stored_baseline();
+        }
+        let diff = testdiff::compare(self.base.as_ref(), &self.head, &self.retries, &self.rules);
+        diff.new_failures().map(|test| test.name.clone()).collect()
+    }
+
+    fn blamed_by_stored_baseline(&self) -> Vec<String> {
+        let Some(stored) = self.stored_baseline().filter(|_| self.head.is_complete()) else {
+            return Vec::new();
+        };
+        let known: BTreeSet<&str> = stored.failing.iter().map(String::as_str).collect();
+        let alone = TestRules { baseline: Baseline::Never, ..TestRules::default() };
+        let diff = testdiff::compare(None, &self.head, &self.retries, &alone);
+        let standing = diff.new_failures().map(|test| test.name.clone());
+        standing.filter(|name| !known.contains(name.as_str())).collect()
+    }
+}
+
+/// The tests of all the check's scripts, and the names of their reports. `None` if one was stopped.
 fn run_tests(
     session: &mut Session<'_>,
     tree: &Tree<'_>,
     side: Side,
     round: u32,
     retry: Option<&[String]>,
-) -> io::Result<Option<TestRun>> {
-    let step = session.run(tree, side, round, retry)?;
-    session.read(&step, judge::read_test_step)
-}
-
-struct Evidence<'a> {
-    head: &'a TestRun,
-    base: Option<&'a TestRun>,
-    stored: Option<&'a StoredBaseline>,
-    rules: &'a TestRules,
-}
-
-impl Evidence<'_> {
-    fn new_failures(&self, retries: &[TestRun]) -> Vec<String> {
-        match self
-            .stored
-            .filter(|_| self.head.is_complete() && self.rules.baseline != Baseline::Never)
-        {
-            Some(stored) => {
-                let excused = stored.failing.iter().map(String::as_str);
-                let excused: BTreeSet<&str> =
-                    excused.chain(retries.iter().flat_map(TestRun::passed)).collect();
-                self.head
-                    .failing()
-                    .filter(|name| !excused.contains(name))
-                    .map(String::from)
-                    .collect()
-            }
-            None => {
-                let diff = testdiff::compare(self.base, self.head, retries, self.rules);
-                diff.new_failures().map(|test| test.name.clone()).collect()
-            }
-        }
+) -> io::Result<Option<(TestRun, Vec<String>)>> {
+    let mut runs = Vec::new();
+    let mut reports = Vec::new();
+    for step in session.run(tree, side, round, retry)? {
+        let Some(run) = session.read(&step, judge::read_test_step)? else { return Ok(None) };
+        runs.push(run);
+        reports.extend(step.reports);
     }
+    Ok(Some((testdiff::combine(runs), reports)))
 }

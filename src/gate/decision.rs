@@ -6,9 +6,12 @@ use bstr::BString;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Scope, Trigger, scope::shortened};
+use super::{
+    FilterKey, Scope, Trigger,
+    scope::{path_trap, shortened},
+};
 use crate::{
-    model::{ChangeSet, ChangedPaths, CheckId, Doubt, POLICY_PATH, Sha},
+    model::{ChangeSet, ChangedPaths, CheckId, Doubt, POLICY_PATH, Patterns, Sha},
     policy::{Check, Policy},
 };
 
@@ -23,7 +26,7 @@ pub struct Decision {
     pub changed_files: Option<usize>,
     pub doubt: Option<Doubt>,
     pub checks: IndexMap<CheckId, Scope>,
-    /// All true under doubt.
+    /// True under doubt, and for a list with a trap.
     pub flags: BTreeMap<String, bool>,
     /// True under doubt too.
     pub touches_policy: bool,
@@ -33,8 +36,17 @@ pub fn decide(policy: &Policy, trigger: &Trigger, change: &ChangeSet) -> Decisio
     let proven = proven_paths(&change.paths);
     let paths = proven.as_ref().ok().copied();
     let may_touch = |wanted: &dyn Fn(&BString) -> bool| paths.is_none_or(|p| p.iter().any(wanted));
-    let scope = |check: &Check| {
-        trigger.rules_out(&check.on).unwrap_or_else(|| Scope::of_paths(&check.paths, paths))
+    let scope = |check: &Check| match trigger.rules_out(&check.on) {
+        Some(scope) if !scope.runs() => scope,
+        // A trap among the branches leaves the paths their say.
+        trapped => match Scope::of_paths(&check.paths, paths) {
+            by_paths if by_paths.runs() => trapped.unwrap_or(by_paths),
+            by_paths => by_paths,
+        },
+    };
+    let is_set = |patterns: &Patterns| {
+        may_touch(&|path| patterns.matches(path))
+            || paths.is_some_and(|paths| path_trap(patterns, FilterKey::Paths, paths).is_some())
     };
     Decision {
         against: change.against.clone(),
@@ -49,7 +61,7 @@ pub fn decide(policy: &Policy, trigger: &Trigger, change: &ChangeSet) -> Decisio
         doubt: proven.err(),
         checks: policy.checks.iter().map(|(id, check)| (id.clone(), scope(check))).collect(),
         flags: (policy.flags.iter())
-            .map(|(name, patterns)| (name.clone(), may_touch(&|path| patterns.matches(path))))
+            .map(|(name, patterns)| (name.clone(), is_set(patterns)))
             .collect(),
         touches_policy: may_touch(&|path| path == POLICY_PATH),
     }

@@ -3,7 +3,7 @@
 use bstr::{BString, ByteSlice as _};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Branch, Filter, Pattern, Patterns};
+use crate::model::{Branch, Filter, Pattern, PatternUse, Patterns, Trap, TrapKind};
 
 /// How many files and patterns are kept as evidence.
 const MAX_EXAMPLES: usize = 5;
@@ -25,6 +25,8 @@ pub enum Scope {
     Always,
     /// The change set proves nothing.
     Doubted,
+    /// A list of patterns would leave the check out, and has a trap.
+    Trapped(Trap),
     /// Some changed files are in scope.
     Matched(Evidence),
     /// No changed file is.
@@ -59,7 +61,7 @@ pub struct Example {
 
 impl Scope {
     pub fn runs(&self) -> bool {
-        matches!(self, Self::Always | Self::Doubted | Self::Matched(_))
+        matches!(self, Self::Always | Self::Doubted | Self::Trapped(_) | Self::Matched(_))
     }
 
     /// Whether the check gets a check run, be it only to say that it is skipped.
@@ -72,6 +74,10 @@ impl Scope {
             Self::Matched(evidence) | Self::Unmatched(evidence) => Some(evidence),
             _ => None,
         }
+    }
+
+    pub(super) fn trapped(trap: Trap) -> Self {
+        Self::Trapped(Trap { pattern: shortened(trap.pattern.as_bytes()), ..trap })
     }
 
     /// The scope under a path filter. `paths` is `None` if the change set proves nothing.
@@ -92,11 +98,32 @@ impl Scope {
             files_in_scope,
             examples: examples.into_iter().map(|path| Example::new(path, patterns)).collect(),
         };
+        if files_in_scope == 0
+            && let Some(trap) = path_trap(patterns, key, paths)
+        {
+            return Self::trapped(trap);
+        }
         match files_in_scope {
             0 => Self::Unmatched(evidence(paths.iter().take(MAX_EXAMPLES).collect())),
             _ => Self::Matched(evidence(first)),
         }
     }
+}
+
+/// A pattern such as `src` shows itself to be a folder only by the changed files below it.
+pub(super) fn path_trap(patterns: &Patterns, key: FilterKey, paths: &[BString]) -> Option<Trap> {
+    let is_folder = |pattern: &&Pattern| {
+        let folder = pattern.literal().map(|name| format!("{name}/"));
+        folder.is_some_and(|folder| {
+            let below = &paths[paths.partition_point(|path| *path < folder)..];
+            below.first().is_some_and(|path| path.starts_with(folder.as_bytes()))
+        })
+    };
+    // Only a pattern that brings files into scope can miss some by being a folder.
+    let mut including =
+        patterns.0.iter().filter(|it| it.is_negated() == (key == FilterKey::PathsIgnore));
+    let folder = including.find(is_folder).map(|pattern| pattern.as_trap(TrapKind::FolderAlone));
+    patterns.trap(PatternUse::Paths).or(folder)
 }
 
 impl Example {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Scope;
 use crate::{
-    model::{Branch, Filter},
+    model::{Branch, Filter, PatternUse},
     policy::{Policy, Triggers},
 };
 
@@ -28,24 +28,29 @@ impl Trigger {
         }
     }
 
-    /// Why a check with these triggers is left out whatever has changed, if it is.
+    /// The scope of a check whose `on` does not admit the event, whatever has changed.
     pub(super) fn rules_out(&self, on: &Triggers) -> Option<Scope> {
         let refused_by = |branches: &Filter| {
             self.branch().filter(|branch| !branches.admits(branch.as_str().as_bytes())).cloned()
         };
-        match (self, &on.pull_request, &on.push) {
-            (Self::PullRequest { .. }, Some(trigger), _) => {
-                refused_by(&trigger.branches).map(|target| Scope::OtherTarget { target })
-            }
-            (Self::Push { .. }, _, Some(branches)) => {
-                refused_by(branches).map(|branch| Scope::OtherBranch { branch })
-            }
-            _ => Some(Scope::NoTrigger),
-        }
+        let branches = match self {
+            Self::PullRequest { .. } => on.pull_request.as_ref().map(|trigger| &trigger.branches),
+            Self::Push { .. } => on.push.as_ref(),
+        };
+        let Some(branches) = branches else { return Some(Scope::NoTrigger) };
+        let branch = refused_by(branches)?;
+        Some(match (branches.trap(PatternUse::Branches), self) {
+            (Some(trap), _) => Scope::trapped(trap),
+            (None, Self::PullRequest { .. }) => Scope::OtherTarget { target: branch },
+            (None, Self::Push { .. }) => Scope::OtherBranch { branch },
+        })
     }
 }
 
 /// Whether any check's `on` admits the event.
 pub fn covers(policy: &Policy, trigger: &Trigger) -> bool {
-    policy.checks.values().any(|check| trigger.rules_out(&check.on).is_none())
+    policy
+        .checks
+        .values()
+        .any(|check| trigger.rules_out(&check.on).is_none_or(|scope| scope.runs()))
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{RepoApi, Result, escape, transport::Sink};
-use crate::model::{ArtifactId, DispatchId, RunId};
+use crate::model::{ArtifactId, DispatchId, RunId, Sha};
 
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_mins(10);
 
@@ -20,6 +20,9 @@ pub struct Run {
     run_attempt: Option<u32>,
     display_title: Option<String>,
     pub run_started_at: Option<Timestamp>,
+    /// The tip of the ref that it was dispatched on. A stored delivery needs none.
+    #[serde(skip_serializing)]
+    pub head_sha: Option<Sha>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,7 +43,8 @@ pub enum RunConclusion {
     Failure,
     Cancelled,
     TimedOut,
-    /// Skipped, neutral, stale and the like: nothing was shown either way.
+    Skipped,
+    /// Neutral, stale and the like: nothing was shown either way.
     #[serde(other)]
     Undecided,
 }
@@ -68,7 +72,14 @@ impl Run {
 pub struct RunJob {
     pub name: String,
     pub conclusion: Option<RunConclusion>,
-    pub started_at: Option<Timestamp>,
+    #[serde(default)]
+    pub steps: Vec<RunStep>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct RunStep {
+    pub name: String,
+    pub conclusion: Option<RunConclusion>,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{RepoApi, Result, escape};
 use crate::{
     model::{AppId, CheckRunId, Sha},
-    plan::CheckState,
+    plan::{CheckState, Conclusion},
     render::{
         Annotation,
         check::CheckView,
@@ -19,6 +19,9 @@ const MAX_MESSAGE_BYTES: usize = 8_000;
 #[derive(Debug, Clone, Deserialize)]
 pub struct CheckRun {
     pub id: CheckRunId,
+    #[serde(default)]
+    pub name: String,
+    conclusion: Option<String>,
     pub external_id: Option<String>,
     status: Option<String>,
     output: Option<Output>,
@@ -32,6 +35,15 @@ struct Output {
 impl CheckRun {
     pub fn is_completed(&self) -> bool {
         self.status.as_deref() == Some("completed")
+    }
+
+    pub fn state(&self) -> CheckState {
+        if !self.is_completed() {
+            return CheckState::Queued;
+        }
+        // GitHub's own `stale` is no pass either.
+        let conclusion = serde_json::from_value(json!(self.conclusion));
+        CheckState::Completed(conclusion.unwrap_or(Conclusion::Failure))
     }
 
     pub fn has_annotations(&self) -> bool {
@@ -73,12 +85,21 @@ impl RepoApi {
         name: &str,
         app: AppId,
     ) -> Result<Vec<CheckRun>> {
+        self.list_checks(commit, &format!("check_name={}&app_id={app}", escape(name))).await
+    }
+
+    /// Those that newer ones have replaced too.
+    pub async fn checks_of(&self, commit: &Sha, app: AppId) -> Result<Vec<CheckRun>> {
+        self.list_checks(commit, &format!("app_id={app}")).await
+    }
+
+    async fn list_checks(&self, commit: &Sha, query: &str) -> Result<Vec<CheckRun>> {
         #[derive(Deserialize)]
         struct Listed {
             check_runs: Vec<CheckRun>,
         }
-        let query = format!("check_name={}&app_id={app}&filter=all&per_page=100", escape(name));
-        let path = self.path(format!("/commits/{commit}/check-runs?{query}"));
+        let path =
+            self.path(format!("/commits/{commit}/check-runs?{query}&filter=all&per_page=100"));
         self.all(&path, |page: Listed| page.check_runs).await
     }
 }

@@ -19,6 +19,7 @@ pub mod webhook;
 pub use actions::*;
 pub use app::*;
 pub use auth::GitHub;
+pub use checks::*;
 pub use client::{Api, Page, RepoApi, escape};
 pub use comments::*;
 pub use configuration::*;

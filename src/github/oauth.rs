@@ -6,9 +6,9 @@ use secrecy::{ExposeSecret as _, SecretString};
 use serde::Deserialize;
 use sha2::{Digest as _, Sha256};
 
-use super::{Error, GitHub, Permission, RepoApi, Result, escape, found};
+use super::{Error, GitHub, Permission, RepoApi, Repository, Result, escape, found};
 use crate::{
-    model::Account,
+    model::{Account, RepoName},
     settings::{OAuthCredentials, Settings},
 };
 
@@ -77,6 +77,26 @@ impl WebFlow<'_> {
             .extend_pairs(callback.map(|url| ("redirect_uri", url)))
             .extend_pairs(fields)
             .finish()
+    }
+}
+
+impl GitHub {
+    /// Whether someone who is not signed in can see the repository. An Enterprise Server in private
+    /// mode shows nothing to them, and still calls its repositories public.
+    pub async fn shows_to_anyone(&self, repo: &RepoName) -> Result<bool> {
+        let request = Request::get(format!("{}/repos/{repo}", self.api_url))
+            .header(header::ACCEPT, "application/vnd.github+json")
+            .body(String::new());
+        let answer = self.transport.send(request?).await?;
+        if matches!(
+            answer.status,
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::NOT_FOUND
+        ) {
+            return Ok(false);
+        }
+        // A sign-in page at the end of a redirect has status 200 too.
+        let shown = answer.successful()?.json::<Repository>();
+        Ok(shown.is_ok_and(|shown| shown.private == Some(false)))
     }
 }
 

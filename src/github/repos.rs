@@ -78,6 +78,11 @@ impl PullRequest {
         self.stack.as_ref().map_or(&self.base.branch, |stack| &stack.base.branch)
     }
 
+    /// In a stack, the branch below it.
+    pub fn lower_branch(&self) -> Option<&Branch> {
+        (self.base.branch != *self.target()).then_some(&self.base.branch)
+    }
+
     pub fn merge_preview(&self) -> Option<Sha> {
         self.merge_commit_sha.as_ref().filter(|_| self.mergeable == Some(true))?.parse().ok()
     }
@@ -210,7 +215,7 @@ impl RepoApi {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum FileContent {
     Bytes(Vec<u8>),
     /// A folder, a submodule, a dangling link or a file of over 1 MB.

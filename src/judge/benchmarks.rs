@@ -6,8 +6,9 @@ use super::{
     saved::{self, bad_end, read_benchmark_step, trouble_in},
 };
 use crate::{
+    accounting::FoundReports,
     bench::{self, Pair, Round},
-    model::{BenchRules, Event, Side, Verdict},
+    model::{BenchRules, Event, Patterns, Side, Verdict},
     protocol::{Phase, SUMMARY_FILE, Step},
 };
 
@@ -16,31 +17,39 @@ const SHOWN_SERIES: usize = 100;
 
 pub(super) fn judge(
     saved: &Saved<'_>,
+    patterns: &Patterns,
     rules: &BenchRules,
     prior: &Prior,
 ) -> Result<Judgement, Trouble> {
     let mut judgement = match saved.job.base {
-        Some(_) => both_sides(saved, rules, prior),
-        None => head_alone(saved)?,
+        Some(_) => both_sides(saved, patterns, rules, prior),
+        None => head_alone(saved, patterns)?,
     };
     judgement.outcome.summary = saved::summary(saved.files, SUMMARY_FILE);
     Ok(judgement)
 }
 
-fn head_alone(saved: &Saved<'_>) -> Result<Judgement, Trouble> {
-    let round = read(saved, saved.first_run(Side::Head)?)?;
+fn head_alone(saved: &Saved<'_>, patterns: &Patterns) -> Result<Judgement, Trouble> {
+    let round = read(saved, saved.first_run(Side::Head)?, patterns)?;
     match saved.job.event {
         Event::Push | Event::Schedule | Event::Manual => Ok(point(round)),
         Event::PullRequest | Event::MergeGroup | Event::Command => Err(Cause::NoBase.into()),
     }
 }
 
-fn both_sides(saved: &Saved<'_>, rules: &BenchRules, prior: &Prior) -> Judgement {
+fn both_sides(
+    saved: &Saved<'_>,
+    patterns: &Patterns,
+    rules: &BenchRules,
+    prior: &Prior,
+) -> Judgement {
     let failure = saved.first_failure();
     let mut trouble = failure.map(|step| bad_end(saved.files, step));
     let mut pairs = Vec::new();
     for (base, head) in saved.runs(Side::Base).zip(saved.runs(Side::Head)) {
-        match read(saved, head).and_then(|head| Ok(Pair { base: read(saved, base)?, head })) {
+        match read(saved, head, patterns)
+            .and_then(|head| Ok(Pair { base: read(saved, base, patterns)?, head }))
+        {
             Ok(pair) => pairs.push(pair),
             Err(unreadable) => {
                 trouble.get_or_insert(unreadable);
@@ -64,14 +73,19 @@ fn both_sides(saved: &Saved<'_>, rules: &BenchRules, prior: &Prior) -> Judgement
     judgement
 }
 
-fn read(saved: &Saved<'_>, step: &Step) -> Result<Round, Trouble> {
+fn read(saved: &Saved<'_>, step: &Step, patterns: &Patterns) -> Result<Round, Trouble> {
     if !step.end.is_success() {
         return Err(bad_end(saved.files, step));
     }
-    match read_benchmark_step(saved.files, step) {
-        Ok(round) => Ok(round.with_machine(saved.result.machine.clone())),
-        Err(error) => Err(trouble_in(saved.files, step, Cause::Reports(error.to_string()))),
+    let trouble = |cause| trouble_in(saved.files, step, cause);
+    let round = read_benchmark_step(saved.files, step, patterns);
+    let round = round.map_err(|error| trouble(Cause::Reports(error.to_string())))?;
+    if let Some(absent) =
+        (FoundReports { patterns, names: &step.reports }).absent_by_name(step.side)
+    {
+        return Err(trouble(Cause::AbsentReport(absent)));
     }
+    Ok(round.with_machine(saved.result.machine.clone()))
 }
 
 /// Compares a job's rounds together with the earlier ones. Each round has both sides on one machine,

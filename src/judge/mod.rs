@@ -13,4 +13,4 @@ pub use outcome::*;
 pub use result::exec_result;
 pub use saved::{read_benchmark_step, read_test_step};
 pub use tests::test_rules_for;
-pub use workflow::{selects, workflow_run};
+pub use workflow::{WorkflowEnd, workflow_run};

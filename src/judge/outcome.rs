@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    accounting::AbsentReport,
     bench::{Comparison, Gap, Pair, Round, Series, trend::Assessment},
-    model::{Machine, Side, TrackId, Verdict},
+    model::{Machine, Sha, Side, TrackId, Verdict},
     protocol::{End, Phase},
     testdiff::{TestDiff, TestRun},
 };
@@ -91,6 +92,9 @@ pub struct Placed {
     pub repo_url: String,
     /// `None` for a release, which only fills the history in.
     pub assessment: Option<Assessment>,
+    /// The same check is to measure again before it concludes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_confirmation: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -126,6 +130,9 @@ pub enum Cause {
     Reports(String),
     /// The head failed, and did not write this report, which the policy names.
     MissingReport(String),
+    AbsentReport(AbsentReport),
+    /// A workflow that was not told its commit ran on this one.
+    OtherCommit(Sha),
     /// A file in a workflow's artifacts fits the patterns of both sides.
     OnBothSides(String),
     /// A workflow failed, and its reports do not say why.
@@ -160,12 +167,26 @@ impl Outcome {
         Trouble::from(Cause::Unreadable(cause)).into()
     }
 
+    pub fn of_other_commit(commit: Sha) -> Self {
+        Trouble::from(Cause::OtherCommit(commit)).into()
+    }
+
     /// From here on the trend decides a point's verdict.
     pub fn place(&mut self, placed: Placed) {
         if let Finding::Point(point) = &mut self.finding {
             let trend = placed.assessment.as_ref().map_or(Verdict::Pass, Assessment::verdict);
             self.verdict = self.verdict.max(trend);
             point.placed = Some(placed.into());
+        }
+    }
+
+    /// A night tells of a regression once. A push's check stays red until it is mended or accepted.
+    pub fn hold_to_the_branch(&mut self) {
+        let Some(assessment) = self.assessment() else { return };
+        if assessment.still_open > 0 {
+            self.verdict = Verdict::Fail;
+        } else if assessment.wants_confirmation() {
+            self.verdict = self.verdict.max(Verdict::Unknown);
         }
     }
 
@@ -178,12 +199,34 @@ impl Outcome {
 
     /// Whether one more run of the job could settle it.
     pub fn wants_more_rounds(&self) -> bool {
-        self.sound_comparison().is_some_and(Comparison::wants_more_rounds)
+        match &self.finding {
+            Finding::Point(point) => point.placed.as_ref().is_some_and(|it| it.awaits_confirmation),
+            _ => self.sound_comparison().is_some_and(Comparison::wants_more_rounds),
+        }
     }
 
     /// Whether a slowdown is all that is wrong, which a writer may accept.
     pub fn is_benchmark_regression(&self) -> bool {
         self.sound_comparison().is_some_and(Comparison::is_only_slower)
+    }
+
+    /// Whether all that is wrong is that benchmarks or reports of the base are gone, which a writer
+    /// may accept.
+    pub fn only_lacks_results(&self) -> bool {
+        let is_removal = |trouble: &Trouble| {
+            matches!(trouble.cause, Cause::AbsentReport(AbsentReport::OnlyOnBase { .. }))
+        };
+        if !self.trouble.as_ref().is_none_or(is_removal) {
+            return false;
+        }
+        match &self.finding {
+            Finding::Benchmarks(comparison) => comparison.only_lacks_benchmarks(),
+            Finding::Tests(diff) => {
+                let is_otherwise_clean = diff.verdict() == Verdict::Pass && diff.head.failed == 0;
+                diff.only_lacks_reports() || (self.trouble.is_some() && is_otherwise_clean)
+            }
+            _ => false,
+        }
     }
 
     /// Whether the author should hear of it.

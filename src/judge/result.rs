@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     model::{Files, Kind, Side, Verdict},
-    protocol::{self, End, Job, JobResult, Phase, RESULT_FILE, Step},
+    protocol::{self, End, Job, JobResult, Phase, RESULT_FILE, Reach, Step},
 };
 
 const MAX_RESULT_BYTES: usize = 64 << 20;
@@ -28,8 +28,10 @@ pub fn exec_result(job: &Job, files: &dyn Files, prior: &Prior) -> Judgement {
     let saved = Saved { job, result: &result, files };
     let judged = match &job.judge {
         Kind::Plain => plain(&saved),
-        Kind::Tests { reports, rules } => tests::judge(&saved, reports, rules, prior),
-        Kind::Benchmark { rules, .. } => benchmarks::judge(&saved, rules, prior),
+        Kind::Tests { reports, rules } => tests::judge(&saved, reports.of_head(), rules, prior),
+        Kind::Benchmark { reports, rules } => {
+            benchmarks::judge(&saved, reports.of_head(), rules, prior)
+        }
     };
     let judgement = judged.unwrap_or_else(|trouble| Outcome::from(trouble).into());
     Judgement { machine: Some(result.machine), ..judgement }
@@ -49,6 +51,23 @@ impl Saved<'_> {
 
     pub fn first_failure(&self) -> Option<&Step> {
         self.result.steps.iter().find(|step| !step.end.is_success())
+    }
+
+    /// A side's rounds, each with a step for every script that was started.
+    pub fn rounds(&self, side: Side) -> Vec<Vec<&Step>> {
+        let steps: Vec<&Step> = self.runs(side).collect();
+        steps.chunks(self.job.scripts.run.as_slice().len().max(1)).map(Vec::from).collect()
+    }
+
+    /// The steps of a side's first round, or what kept one of them from starting.
+    pub fn first_round(&self, side: Side) -> Result<Vec<&Step>, Trouble> {
+        self.first_run(side)?;
+        let steps = self.rounds(side).swap_remove(0);
+        if steps.len() == self.job.scripts.run.as_slice().len() {
+            return Ok(steps);
+        }
+        let stopped = steps.last().filter(|step| !matches!(step.end, End::Exit(_)));
+        Err(stopped.map_or_else(|| not_run(side), |step| bad_end(self.files, step)))
     }
 
     /// A side's first run, or what kept it from starting.
@@ -110,6 +129,9 @@ fn parse(files: &dyn Files) -> Result<JobResult, String> {
         if let End::Error(cause) = &mut step.end {
             *cause = clipped(cause);
         }
+        if let Some(Reach::CalledScript(name)) = &mut step.reach {
+            *name = clipped(name);
+        }
     }
     Ok(result)
 }
@@ -120,7 +142,7 @@ fn clipped(text: &str) -> String {
 
 fn plain(saved: &Saved<'_>) -> Result<Judgement, Trouble> {
     let Some(step) = saved.first_failure() else {
-        saved.first_run(Side::Head)?;
+        saved.first_round(Side::Head)?;
         return Ok(Outcome::new(Verdict::Pass, Finding::Success).into());
     };
     let verdict = if script_failed(step) { Verdict::Fail } else { Verdict::Unknown };

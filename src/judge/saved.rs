@@ -1,10 +1,11 @@
 //! Reading the logs and reports that a job saved.
 
 use crate::{
+    accounting::FoundReports,
     bench::{self, Round, RoundError},
-    model::{FileError, Files, MAX_REPORT_BYTES, ReportFile},
-    protocol::{End, LOG_FILE, REPORTS_FOLDER, Step},
-    testdiff::{self, TestRun},
+    model::{FileError, Files, MAX_REPORT_BYTES, Patterns, ReportFile},
+    protocol::{End, LOG_FILE, REPORTS_FOLDER, Reach, Step},
+    testdiff::{self, EarlyEnd, ScriptOutput, TestRun},
 };
 
 use super::{Cause, Place, Trouble};
@@ -17,18 +18,36 @@ const SUMMARY_BYTES: usize = 16_000;
 const MAX_HELD_BYTES: u64 = 2 * MAX_REPORT_BYTES;
 
 /// The tests of a `run` step, or `None` if its script was stopped before it could exit.
-pub fn read_test_step(files: &dyn Files, step: &Step) -> Option<TestRun> {
+pub fn read_test_step(files: &dyn Files, step: &Step, patterns: &Patterns) -> Option<TestRun> {
     let End::Exit(exit) = step.end else { return None };
+    let found = FoundReports { patterns, names: &step.reports };
     let read = || {
-        let reports = read_all(&Reports::of(files, step), &step.reports)?;
-        let log = (!step.log_cut).then(|| files.read(&log_name(step))).transpose()?;
-        Ok(testdiff::read_run_with_log(&reports, log.as_ref(), Some(exit)))
+        Ok(testdiff::read_run(ScriptOutput {
+            files: &read_all(&Reports::of(files, step), &step.reports)?,
+            named: &found.named_outright(),
+            console: Some(&files.read(&log_name(step))?),
+            is_console_cut: step.log_cut,
+            exit: Some(exit),
+        }))
     };
-    Some(read().unwrap_or_else(unreadable_run))
+    let mut run = read().unwrap_or_else(unreadable_run);
+    match &step.reach {
+        Some(Reach::LastCommand) => {}
+        Some(Reach::CalledScript(_)) if found.names_every_file() => {}
+        Some(Reach::CalledScript(name)) => run.note_early_end(EarlyEnd::CalledScript(name.clone())),
+        Some(Reach::EarlierCommand) => run.note_early_end(EarlyEnd::Script),
+        None => run.note_early_end(EarlyEnd::OldRunner),
+    }
+    Some(run)
 }
 
-pub fn read_benchmark_step(files: &dyn Files, step: &Step) -> Result<Round, RoundError> {
-    bench::read_round(&Reports::of(files, step), &step.reports)
+pub fn read_benchmark_step(
+    files: &dyn Files,
+    step: &Step,
+    patterns: &Patterns,
+) -> Result<Round, RoundError> {
+    let named = FoundReports { patterns, names: &step.reports }.named_outright();
+    bench::read_round(&Reports::of(files, step), &step.reports, &named)
 }
 
 pub(super) fn unreadable_run(error: FileError) -> TestRun {

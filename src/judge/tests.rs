@@ -4,11 +4,11 @@ use super::{
     Cause, Finding, Judgement, Outcome, Prior, Trouble,
     result::Saved,
     saved::{bad_end, read_test_step, trouble_in},
-    selects,
 };
 use crate::{
-    model::{Baseline, Event, Patterns, Reports, Side, TestRules, Verdict},
-    protocol::Job,
+    accounting::{AbsentReport, BaseReports, FoundReports},
+    model::{Baseline, Event, Patterns, Side, TestAllowance, TestRules, Verdict},
+    protocol::{End, Job, Step},
     testdiff::{self, TestDiff, TestRun},
 };
 
@@ -26,52 +26,61 @@ pub(super) fn without_baseline(rules: &TestRules) -> TestRules {
 
 pub(super) fn judge(
     saved: &Saved<'_>,
-    reports: &Reports,
+    patterns: &Patterns,
     rules: &TestRules,
     prior: &Prior,
 ) -> Result<Judgement, Trouble> {
-    let (head, head_trouble) = read_side(saved, Side::Head)?;
-    let (own_base, base_trouble) = match read_side(saved, Side::Base) {
-        Ok((run, trouble)) => (Some(run), trouble),
-        Err(trouble) => (None, Some(trouble).filter(|trouble| trouble.cause != Cause::NotRun)),
-    };
+    let rules = &test_rules_for(saved.job, rules);
+    let head = read_side(saved, Side::Head, patterns)?;
+    let own_base = read_side(saved, Side::Base, patterns);
     let stored = prior.baselines.iter().find(|(machine, _)| *machine == saved.result.machine);
-    let bases = || own_base.iter().chain(stored.map(|(_, run)| run));
+    let bases = || own_base.iter().map(|base| &base.run).chain(stored.map(|(_, run)| run));
     let base = bases().find(|run| run.is_complete()).or_else(|| bases().next());
-    let retries: Vec<TestRun> = (saved.runs(Side::Head).skip(1).take(rules.retries as usize))
-        .filter_map(|step| read_test_step(saved.files, step))
-        .collect();
+    let retries = saved.rounds(Side::Head).into_iter().skip(1).take(rules.retries as usize);
+    let retries: Vec<TestRun> =
+        retries.filter_map(|steps| read_round(saved, &steps, patterns).ok()).collect();
 
-    let mut diff = testdiff::compare(base, &head, &retries, &test_rules_for(saved.job, rules));
+    let mut diff = testdiff::compare(base, &head.run, &retries, rules);
     diff.set_sources(&saved.result.sources);
-    let mut judgement = conclude(diff, head, prior);
-    if judgement.outcome.verdict == Verdict::Unknown {
-        judgement.outcome.trouble = head_trouble.or(base_trouble);
+    if saved.job.event.is_on_a_branch() {
+        diff = diff.without_excuses();
     }
-    let step = saved.first_run(Side::Head)?;
-    Ok(match step.end.is_success() {
-        true => judgement,
-        false => unless_cut_off(judgement, reports, &step.reports),
-    })
+    let base_reports = match &own_base {
+        Ok(base) if base.run.is_complete() => {
+            BaseReports::Found(FoundReports { patterns, names: &base.reports })
+        }
+        _ if saved.job.base.is_none() || rules.baseline == Baseline::Never => {
+            BaseReports::NotCompared
+        }
+        _ => BaseReports::Unknown,
+    };
+    let absent = FoundReports { patterns, names: &head.reports }
+        .absent(base_reports, head.run.has_failures());
+    let mut judgement = conclude(diff, head.run, prior);
+    if judgement.outcome.verdict == Verdict::Unknown {
+        let base_trouble = own_base.map_or_else(Some, |base| base.trouble);
+        let base_trouble = base_trouble.filter(|trouble| trouble.cause != Cause::NotRun);
+        judgement.outcome.trouble = head.trouble.or(base_trouble);
+    }
+    Ok(unless_a_report_is_absent(judgement, absent, rules))
 }
 
-/// For a head that failed. An old failure ends a script on both sides alike, and the suites after
-/// it then show only by their missing reports.
-pub(super) fn unless_cut_off(
+/// A run that lacks a report is no baseline either.
+pub(super) fn unless_a_report_is_absent(
     judgement: Judgement,
-    declared: &Reports,
-    found: &[String],
+    absent: Option<AbsentReport>,
+    rules: &TestRules,
 ) -> Judgement {
-    let (Reports::Written(declared) | Reports::Uploaded { head: declared, .. }) = declared;
-    let missing = declared.0.iter().filter(|pattern| pattern.is_literal()).find(|&pattern| {
-        let alone = Patterns(vec![pattern.clone()]);
-        !found.iter().any(|name| selects(&alone, name))
-    });
-    match missing.filter(|_| judgement.outcome.verdict.is_green()) {
-        Some(name) => {
-            judgement.outcome.spoilt_by(Cause::MissingReport(name.as_str().into()).into()).into()
+    let may_remove = rules.allow.contains(&TestAllowance::RemovedReports)
+        && judgement.head_tests.as_ref().is_some_and(|head| !head.has_failures());
+    match absent {
+        Some(AbsentReport::OnlyOnBase { .. }) if may_remove => judgement,
+        Some(absent)
+            if judgement.outcome.verdict.is_green() || judgement.outcome.only_lacks_results() =>
+        {
+            judgement.outcome.spoilt_by(Cause::AbsentReport(absent).into()).into()
         }
-        None => judgement,
+        _ => judgement,
     }
 }
 
@@ -81,11 +90,28 @@ pub(super) fn conclude(mut diff: TestDiff, head: TestRun, prior: &Prior) -> Judg
     Judgement { head_tests: Some(head).filter(TestRun::is_complete), ..outcome.into() }
 }
 
-/// A side's tests, with its log's end if they are incomplete.
-fn read_side(saved: &Saved<'_>, side: Side) -> Result<(TestRun, Option<Trouble>), Trouble> {
-    let step = saved.first_run(side)?;
-    let run = read_test_step(saved.files, step).ok_or_else(|| bad_end(saved.files, step))?;
-    let cause = Cause::Ended(step.end.clone());
-    let trouble = (!run.is_complete()).then(|| trouble_in(saved.files, step, cause));
-    Ok((run, trouble))
+/// A side's first round.
+struct SideTests {
+    run: TestRun,
+    reports: Vec<String>,
+    /// The end of its log, if the run is not complete.
+    trouble: Option<Trouble>,
+}
+
+fn read_side(saved: &Saved<'_>, side: Side, patterns: &Patterns) -> Result<SideTests, Trouble> {
+    let steps = saved.first_round(side)?;
+    let run = read_round(saved, &steps, patterns)?;
+    let has_its_exit =
+        |step: &&&Step| run.summary().exit.is_some_and(|exit| step.end == End::Exit(exit));
+    let culprit = steps.iter().rfind(has_its_exit).or(steps.last()).filter(|_| !run.is_complete());
+    let trouble = culprit.map(|step| trouble_in(saved.files, step, Cause::Ended(step.end.clone())));
+    let reports = steps.iter().flat_map(|step| step.reports.clone()).collect();
+    Ok(SideTests { run, reports, trouble })
+}
+
+fn read_round(saved: &Saved<'_>, steps: &[&Step], patterns: &Patterns) -> Result<TestRun, Trouble> {
+    let read = |step: &&Step| {
+        read_test_step(saved.files, step, patterns).ok_or_else(|| bad_end(saved.files, step))
+    };
+    steps.iter().map(read).collect::<Result<_, _>>().map(testdiff::combine)
 }

@@ -1,118 +1,160 @@
 //! Judging a run of a team's own workflow by its conclusion and its artifacts.
 
+use itertools::Itertools as _;
+
 use super::{
     Cause, Finding, Judgement, Outcome, Place, Prior, Trouble, benchmarks,
     saved::{self, read_all, unreadable_run},
     tests,
 };
 use crate::{
-    bench::{self, Pair},
-    model::{BenchRules, Files, Kind, Pattern, Patterns, Reports, Side, TestRules, Verdict},
+    accounting::{BaseReports, FoundReports, looks_like_a_suite, selects},
+    bench::{self, Pair, Round},
+    model::{BenchRules, Files, Kind, Patterns, Reports, Side, TestRules, Verdict},
     protocol::{Phase, SUMMARY_FILE},
-    testdiff::{self, TestRun},
+    testdiff::{self, EarlyEnd, ScriptOutput, TestRun},
 };
 
-pub fn workflow_run(kind: &Kind, succeeded: bool, files: &dyn Files, prior: &Prior) -> Judgement {
-    let judged =
-        match kind {
-            Kind::Plain if succeeded => Ok(Outcome::new(Verdict::Pass, Finding::Success).into()),
-            Kind::Plain => {
-                let failed = Outcome::from(Trouble::from(Cause::FailedConclusion));
-                Ok(Outcome { verdict: Verdict::Fail, ..failed }.into())
-            }
-            Kind::Tests { reports, rules } => Found::new(files, reports)
-                .map(|found| found.tests(reports, rules, succeeded, prior)),
-            Kind::Benchmark { reports, rules } => Found::new(files, reports)
-                .and_then(|found| found.benchmarks(rules, succeeded, prior)),
-        };
+/// What GitHub says of a run, or of the jobs of it that a check names.
+#[derive(Debug, Clone, Default)]
+pub struct WorkflowEnd {
+    pub succeeded: bool,
+    pub failed_jobs: usize,
+    /// The jobs that were skipped, and the steps that were skipped after a failed one.
+    pub skipped: Vec<String>,
+    /// A later attempt, whose artifacts may be those of an earlier one.
+    pub is_rerun: bool,
+}
+
+pub fn workflow_run(kind: &Kind, end: &WorkflowEnd, files: &dyn Files, prior: &Prior) -> Judgement {
+    let judged = match kind {
+        Kind::Plain => Ok(plain(end).into()),
+        Kind::Tests { reports, rules } => {
+            Uploads::new(files, reports).map(|it| it.tests(rules, end, prior))
+        }
+        Kind::Benchmark { reports, rules } => {
+            Uploads::new(files, reports).and_then(|it| it.benchmarks(rules, end, prior))
+        }
+    };
     judged.unwrap_or_else(|trouble| Outcome::from(trouble).into())
 }
 
-/// Whether report patterns take a file. One that names a folder takes the files below it.
-pub fn selects(patterns: &Patterns, name: &str) -> bool {
-    let covers = |pattern: &&Pattern| {
-        let folders = name.match_indices('/').flat_map(|(at, _)| [&name[..at], &name[..=at]]);
-        folders.chain([name]).any(|name| pattern.covers(name.as_bytes()))
-    };
-    patterns.0.iter().rev().find(covers).is_some_and(|pattern| !pattern.is_negated())
+fn plain(end: &WorkflowEnd) -> Outcome {
+    if end.succeeded {
+        return Outcome::new(Verdict::Pass, Finding::Success);
+    }
+    Outcome { verdict: Verdict::Fail, ..Trouble::from(Cause::FailedConclusion).into() }
 }
 
 /// Each side's reports among a run's files.
-struct Found<'a> {
+struct Uploads<'a> {
     files: &'a dyn Files,
     /// `None` if the workflow never runs the base.
-    base: Option<Vec<String>>,
-    head: Vec<String>,
+    base: Option<SideFiles<'a>>,
+    head: SideFiles<'a>,
 }
 
-impl<'a> Found<'a> {
-    fn new(files: &'a dyn Files, reports: &Reports) -> Result<Self, Trouble> {
-        let (base, head) = match reports {
-            Reports::Uploaded { base, head } => (Some(base).filter(|base| !base.is_empty()), head),
-            Reports::Written(head) => (None, head),
+struct SideFiles<'a> {
+    patterns: &'a Patterns,
+    names: Vec<String>,
+}
+
+impl SideFiles<'_> {
+    fn found(&self) -> FoundReports<'_> {
+        FoundReports { patterns: self.patterns, names: &self.names }
+    }
+}
+
+impl<'a> Uploads<'a> {
+    fn new(files: &'a dyn Files, reports: &'a Reports) -> Result<Self, Trouble> {
+        let all = files.names();
+        let select = |patterns| {
+            let names = all.iter().filter(|name| selects(patterns, name)).cloned().collect();
+            SideFiles { patterns, names }
         };
-        let names = files.names();
-        let select = |patterns| -> Vec<String> {
-            names.iter().filter(|name| selects(patterns, name)).cloned().collect()
+        let head = select(reports.of_head());
+        let base = match reports {
+            Reports::Uploaded { base, .. } if !base.is_empty() => Some(select(base)),
+            _ => None,
         };
         // A file that is compared with itself always passes.
-        let in_both = |name: &&String| base.is_some_and(|base| selects(base, name));
-        let head = select(head);
-        match head.iter().find(in_both) {
-            Some(name) => Err(Cause::OnBothSides(name.clone()).into()),
-            None => Ok(Self { files, base: base.map(select), head }),
+        let in_both =
+            |name: &&String| base.as_ref().is_some_and(|base| selects(base.patterns, name));
+        if let Some(name) = head.names.iter().find(in_both) {
+            return Err(Cause::OnBothSides(name.clone()).into());
         }
+        Ok(Self { files, base, head })
     }
 
-    fn tests(
-        &self,
-        reports: &Reports,
-        rules: &TestRules,
-        succeeded: bool,
-        prior: &Prior,
-    ) -> Judgement {
-        let read = |names: &[String]| -> TestRun {
-            let reports = read_all(self.files, names);
-            reports.map_or_else(unreadable_run, |reports| testdiff::read_run(&reports, None))
-        };
-        let head = read(&self.head);
-        let base = self.base.as_deref().filter(|names| !names.is_empty()).map(read);
-        let diff = match base.is_none() && (prior.head_only || self.base.is_none()) {
-            true => testdiff::compare(None, &head, &[], &tests::without_baseline(rules)),
-            false => testdiff::compare(base.as_ref(), &head, &[], rules),
-        };
-        let has_failures = head.has_failures();
-        let judgement = tests::conclude(diff, head, prior);
-        match (succeeded, has_failures) {
-            (true, _) => judgement,
-            (false, true) => tests::unless_cut_off(judgement, reports, &self.head),
-            (false, false) => unexplained(judgement),
+    fn tests(&self, rules: &TestRules, end: &WorkflowEnd, prior: &Prior) -> Judgement {
+        let mut head = self.read_tests(&self.head);
+        let base_files = self.base.as_ref().filter(|base| !base.names.is_empty());
+        let base = base_files.map(|base| self.read_tests(base));
+        if let Some(cause) = early_end(end, &head, base.as_ref()) {
+            head.note_early_end(cause);
         }
+        let mut diff = if base.is_none() && (prior.head_only || self.base.is_none()) {
+            testdiff::compare(None, &head, &[], &tests::without_baseline(rules))
+        } else {
+            testdiff::compare(base.as_ref(), &head, &[], rules)
+        };
+        if prior.head_only {
+            diff = diff.without_excuses();
+        }
+        let has_failures = head.has_failures();
+        // A workflow may run the base only when the head fails.
+        let base_reports =
+            base_files.map_or(BaseReports::NotCompared, |base| BaseReports::Found(base.found()));
+        let absent = self.head.found().absent(base_reports, has_failures);
+        let judgement = tests::conclude(diff, head, prior);
+        if !end.succeeded && !has_failures {
+            return unexplained(judgement);
+        }
+        tests::unless_a_report_is_absent(judgement, absent, rules)
+    }
+
+    fn read_tests(&self, side: &SideFiles<'_>) -> TestRun {
+        let named = &side.found().named_outright();
+        let read = |files: Vec<_>| {
+            testdiff::read_run(ScriptOutput { files: &files, named, ..ScriptOutput::default() })
+        };
+        read_all(self.files, &side.names).map_or_else(unreadable_run, read)
     }
 
     fn benchmarks(
         &self,
         rules: &BenchRules,
-        succeeded: bool,
+        end: &WorkflowEnd,
         prior: &Prior,
     ) -> Result<Judgement, Trouble> {
-        let read = |side, names: &[String]| {
-            bench::read_round(self.files, names).map_err(|error| Trouble {
-                place: Some(Place { side, phase: Phase::Run }),
-                ..Cause::Reports(error.to_string()).into()
-            })
-        };
-        let head = read(Side::Head, &self.head)?;
+        let head = self.read_round(Side::Head, &self.head)?;
         let mut judgement = if prior.head_only {
             benchmarks::point(head)
         } else {
-            let base = read(Side::Base, self.base.as_ref().ok_or(Cause::NoBase)?)?;
-            benchmarks::compare(vec![Pair { base, head }], rules, prior)
+            let base = self.read_round(Side::Base, self.base.as_ref().ok_or(Cause::NoBase)?)?;
+            let mut rounds = vec![Pair { base, head }];
+            if end.is_rerun {
+                rounds.retain_mut(|pair| pair.drop_repeats_of(&prior.rounds));
+            }
+            benchmarks::compare(rounds, rules, prior)
         };
         judgement.outcome.summary = self.summary();
         // A team's workflow may itself fail on the slowdown that its reports show.
-        let is_explained = succeeded || judgement.outcome.verdict == Verdict::Fail;
+        let is_explained = end.succeeded || judgement.outcome.verdict == Verdict::Fail;
         Ok(if is_explained { judgement } else { unexplained(judgement) })
+    }
+
+    fn read_round(&self, side: Side, files: &SideFiles<'_>) -> Result<Round, Trouble> {
+        let trouble = |cause: Cause| Trouble {
+            place: Some(Place { side, phase: Phase::Run }),
+            ..cause.into()
+        };
+        let round = bench::read_round(self.files, &files.names, &files.found().named_outright());
+        let round = round.map_err(|error| trouble(Cause::Reports(error.to_string())))?;
+        match files.found().absent_by_name(side) {
+            Some(absent) => Err(trouble(Cause::AbsentReport(absent))),
+            None => Ok(round),
+        }
     }
 
     /// The one nearest to the top of an artifact.
@@ -121,6 +163,22 @@ impl<'a> Found<'a> {
         let summaries = names.iter().filter(|name| name.rsplit('/').next() == Some(SUMMARY_FILE));
         saved::summary(self.files, summaries.min_by_key(|name| name.matches('/').count())?)
     }
+}
+
+/// Failing tests explain the failure of the job that ran them, and no other. Each job has artifacts
+/// of its own.
+fn early_end(end: &WorkflowEnd, head: &TestRun, base: Option<&TestRun>) -> Option<EarlyEnd> {
+    let is_chore = |name: &str| {
+        let verb = name.split(' ').next().unwrap_or_default().to_ascii_lowercase();
+        ["post", "upload", "publish", "archive", "report", "save"].contains(&verb.as_str())
+    };
+    if let Some(name) = end.skipped.iter().find(|name| looks_like_a_suite(name) && !is_chore(name))
+    {
+        return Some(EarlyEnd::Skipped(name.clone()));
+    }
+    let failing_files = base.into_iter().chain([head]).flat_map(TestRun::failing_files);
+    let artifacts = failing_files.map(|file| file.split('/').next()).unique().count();
+    (end.failed_jobs > artifacts).then_some(EarlyEnd::FailedJobs)
 }
 
 /// What a run leaves when it fails for an unknown reason is shown, and not kept as evidence.

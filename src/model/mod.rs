@@ -7,6 +7,7 @@ pub mod json;
 mod pattern;
 mod rules;
 mod runner;
+mod trap;
 mod unit;
 mod verdict;
 
@@ -16,6 +17,7 @@ pub use ids::*;
 pub use pattern::*;
 pub use rules::*;
 pub use runner::*;
+pub use trap::*;
 pub use unit::*;
 pub use verdict::*;
 

@@ -16,6 +16,7 @@ pub struct Pattern {
     /// These two turn most names away without the regex.
     prefix: String,
     suffix: String,
+    is_literal: bool,
     regex: Regex,
 }
 
@@ -32,9 +33,9 @@ impl Pattern {
         self.source.starts_with('!')
     }
 
-    /// Whether it spells out one name.
-    pub fn is_literal(&self) -> bool {
-        self.prefix == self.source
+    /// The one name that it covers, if it spells one out.
+    pub fn literal(&self) -> Option<&str> {
+        self.is_literal.then_some(&self.prefix)
     }
 
     /// Whether the name fits, leaving a leading `!` aside.
@@ -53,7 +54,8 @@ impl FromStr for Pattern {
         let regex =
             Regex::new(&expression(&tokens)).map_err(|_| invalid("the pattern is too large"))?;
         let (prefix, suffix) = affixes(&tokens);
-        Ok(Self { source: source.into(), prefix, suffix, regex })
+        let is_literal = tokens.iter().all(|token| matches!(token, Token::Literal(_)));
+        Ok(Self { source: source.into(), prefix, suffix, is_literal, regex })
     }
 }
 

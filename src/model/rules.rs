@@ -21,6 +21,15 @@ pub enum Kind {
     },
 }
 
+impl Kind {
+    pub fn reports(&self) -> Option<&Reports> {
+        match self {
+            Self::Plain => None,
+            Self::Tests { reports, .. } | Self::Benchmark { reports, .. } => Some(reports),
+        }
+    }
+}
+
 /// Where a check's reports are.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -31,6 +40,13 @@ pub enum Reports {
     Uploaded { base: Patterns, head: Patterns },
 }
 
+impl Reports {
+    pub fn of_head(&self) -> &Patterns {
+        let (Self::Written(head) | Self::Uploaded { head, .. }) = self;
+        head
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TestRules {
@@ -39,6 +55,78 @@ pub struct TestRules {
     pub retries: u32,
     /// What blocks besides new failures.
     pub fail_on: BTreeSet<TestConcern>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub allow: BTreeSet<TestAllowance>,
+    #[serde(skip_serializing_if = "BaseTree::is_clean")]
+    pub base_tree: BaseTree,
+}
+
+impl TestRules {
+    /// A silenced or deleted test shows only beside the base, however clean the head is.
+    pub fn needs_base_without_failures(&self) -> bool {
+        self.fail_on.iter().any(|concern| *concern != TestConcern::Flaky)
+    }
+}
+
+/// What the base is built on.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum BaseTree {
+    /// A tree that holds nothing that the head's scripts made.
+    #[default]
+    Clean,
+    /// The head's tree, products and all. Only for builds that notice removed inputs.
+    Shared,
+}
+
+impl BaseTree {
+    pub fn is_clean(&self) -> bool {
+        *self == Self::Clean
+    }
+}
+
+/// What a test check passes only if the policy says so.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+    clap::ValueEnum,
+)]
+#[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
+pub enum TestAllowance {
+    /// A head without failures lacks whole reports that the base had.
+    #[value(alias = "removed-reports")]
+    RemovedReports,
+}
+
+/// What a benchmark check passes only if the policy says so.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+    clap::ValueEnum,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum BenchAllowance {
+    /// The base measured a benchmark, and the head did not.
+    Removed,
 }
 
 /// When the base's tests are run.
@@ -98,6 +186,8 @@ pub struct BenchRules {
     pub trust_single_run: bool,
     /// A new value starts a new baseline in the history.
     pub series: String,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub allow: BTreeSet<BenchAllowance>,
 }
 
 impl Default for BenchRules {
@@ -111,6 +201,7 @@ impl Default for BenchRules {
             max_rounds: 10,
             trust_single_run: false,
             series: String::new(),
+            allow: BTreeSet::new(),
         }
     }
 }

@@ -39,10 +39,27 @@ pub enum Submodules {
 pub struct Scripts {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub build: Option<String>,
-    pub run: String,
+    pub run: RunScripts,
     /// Without one, the runner's usual shell.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shell: Option<Shell>,
     #[serde(default)]
     pub submodules: Submodules,
+}
+
+/// The scripts under `run`. Each runs whatever the ones before it did.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum RunScripts {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl RunScripts {
+    pub fn as_slice(&self) -> &[String] {
+        match self {
+            Self::One(script) => std::slice::from_ref(script),
+            Self::Several(scripts) => scripts,
+        }
+    }
 }

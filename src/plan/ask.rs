@@ -39,6 +39,7 @@ pub enum Button {
     Rerun,
     Approve,
     Accept,
+    AcceptRemoval,
 }
 
 impl Button {
@@ -47,11 +48,12 @@ impl Button {
             Self::Rerun => "rerun",
             Self::Approve => "approve",
             Self::Accept => "accept",
+            Self::AcceptRemoval => "accept-removal",
         }
     }
 
     pub fn from_identifier(identifier: &str) -> Option<Self> {
-        let all = [Self::Rerun, Self::Approve, Self::Accept];
+        let all = [Self::Rerun, Self::Approve, Self::Accept, Self::AcceptRemoval];
         all.into_iter().find(|button| button.identifier() == identifier)
     }
 }

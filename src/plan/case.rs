@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Ending, Job, Occasion, PartRef, Row};
+use super::{EarlierPush, Ending, Job, Occasion, PartRef, Row};
 use crate::{
     gate::{Decision, Trigger},
     model::{Branch, CheckId, Digest, Event, Login, PrNumber, Sha},
@@ -21,6 +21,8 @@ pub struct Case {
     pub rules: Rules,
     /// The pull request's own policy, once someone has asked to try it.
     pub own_rules: Option<Rules>,
+    /// For a push, the one that its revision follows.
+    pub earlier_push: Option<EarlierPush>,
     pub revision: Revision,
     /// Those of this revision, oldest first; before them, earlier ones that live or were asked for.
     pub jobs: Vec<Job>,
@@ -80,6 +82,9 @@ pub struct Revision {
     pub cancelled_by: Option<Login>,
     pub requests: Vec<Request>,
     pub overrides: Vec<Override>,
+    /// For a push, the judged commit that it was compared with.
+    #[serde(default)]
+    pub follows: Option<Sha>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -95,9 +100,29 @@ pub struct Gated {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum PolicyEdit {
-    Valid { warnings: Vec<Diagnostic> },
-    Invalid { errors: Vec<Diagnostic> },
+    Valid {
+        warnings: Vec<Diagnostic>,
+    },
+    Invalid {
+        errors: Vec<Diagnostic>,
+    },
     Removed,
+    /// After the merge, GitHub would refuse to dispatch this workflow.
+    BreaksWorkflow {
+        path: String,
+        cause: String,
+    },
+    /// GitHub kept failing when it was asked.
+    Unread {
+        cause: String,
+    },
+}
+
+impl PolicyEdit {
+    /// Whether merging it could leave every other pull request without working checks.
+    pub fn blocks(&self) -> bool {
+        !matches!(self, Self::Valid { .. })
+    }
 }
 
 /// Whether `exec` tests GitHub's merge preview. Settled once, before the first job.
@@ -134,6 +159,11 @@ pub enum Covers {
     },
     /// Holds only while the cell's failure is a benchmark regression.
     Regression {
+        check: CheckId,
+        cell: Cell,
+    },
+    /// Holds only while all that is wrong is that benchmarks or reports were removed.
+    Removal {
         check: CheckId,
         cell: Cell,
     },
@@ -185,7 +215,12 @@ impl Revision {
             cancelled_by: None,
             requests: Vec::new(),
             overrides: Vec::new(),
+            follows: None,
         }
+    }
+
+    pub fn policy_edit(&self) -> Option<&PolicyEdit> {
+        self.gated.as_ref()?.policy_edit.as_ref()
     }
 
     pub fn decision(&self) -> Option<&Decision> {

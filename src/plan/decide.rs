@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 
 use super::{
-    Basis, Case, CheckState, Conclusion, Covers, Dispatch, Job, Phase, Preview, Rollup, Row, Rules,
-    Status, Stop, rows::Candidate,
+    Basis, Case, CheckState, Conclusion, Covers, Dispatch, Job, Phase, PolicyEdit, Preview, Rollup,
+    Row, Rules, Status, Stop, rows::Candidate,
 };
 use crate::{
     model::{DispatchId, Event, JobId, ROLLUP_NAME},
@@ -31,13 +31,15 @@ pub struct Plan {
 
 /// `random` gives the ids of new jobs.
 pub fn plan(case: &Case, now: Timestamp, random: &mut impl FnMut() -> u128) -> Plan {
-    let candidates = case.candidates();
+    let candidates = case.candidates(now);
     let starting: Vec<_> =
         candidates.iter().filter(|one| one.row.status == Status::Starting).collect();
     let needs_preview = case.standing.event == Event::PullRequest
         && case.revision.preview == Preview::Unsettled
         && starting.iter().any(|one| matches!(one.check.work, Work::Exec(_)));
     let start = if needs_preview { Vec::new() } else { new_jobs(case, &starting, now, random) };
+    let waits = candidates.iter().filter(|one| one.row.status == Status::AwaitsEarlierPush);
+    let wait_ends = waits.map(|one| case.end_of_wait_for_earlier_push(one.check)).min();
     let rows: Vec<Row> = candidates.into_iter().map(|candidate| candidate.row).collect();
     Plan {
         start,
@@ -45,7 +47,7 @@ pub fn plan(case: &Case, now: Timestamp, random: &mut impl FnMut() -> u128) -> P
         needs_preview,
         rollup: rollup(case, &rows, now),
         rows,
-        wake: case.jobs.iter().filter_map(|job| Some(job.deadline()?.0)).min(),
+        wake: case.jobs.iter().filter_map(|job| Some(job.deadline()?.0)).chain(wait_ends).min(),
     }
 }
 
@@ -133,9 +135,22 @@ fn rollup(case: &Case, rows: &[Row], now: Timestamp) -> Option<Rollup> {
         }
         _ if case.revision.idle => (Basis::Idle, done(Conclusion::ActionRequired)),
         _ if case.needs_gate() => (Basis::Deciding, CheckState::Queued),
-        _ => (Basis::Rows, combined(case.standing.event, rows)),
+        _ => of_rows(case, rows),
     };
     Some(Rollup { name: format!("{ROLLUP_NAME}{}", case.name_suffix()), basis, state })
+}
+
+fn of_rows(case: &Case, rows: &[Row]) -> (Basis, CheckState) {
+    let state = combined(case.standing.event, rows);
+    match case.revision.policy_edit().filter(|edit| edit.blocks() && state.is_green()) {
+        Some(edit @ PolicyEdit::Unread { .. }) => {
+            (Basis::HarmfulEdit(edit.clone()), CheckState::Completed(Conclusion::Failure))
+        }
+        Some(edit) => {
+            (Basis::HarmfulEdit(edit.clone()), CheckState::Completed(Conclusion::ActionRequired))
+        }
+        None => (Basis::Rows, state),
+    }
 }
 
 fn combined(event: Event, rows: &[Row]) -> CheckState {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Occasion, job_for};
 use crate::{
-    model::{Container, Digest, DispatchId, Event, RunsOn, json},
+    model::{Container, Digest, DispatchId, Event, RunsOn, Sha, json},
     policy::{Cell, Check, Inputs, Piece, Template, Work},
     protocol,
 };
@@ -92,6 +92,16 @@ impl Dispatch {
         let protocol::Job { check, scripts, judge, env, inputs, matrix, flags, .. } = &**job;
         let place = (&self.workflow, &self.runs_on, container);
         Some(Digest::of(&(place, check, scripts, judge, env, inputs, matrix, flags)))
+    }
+
+    /// Whether the run is told to test this commit. Otherwise it tests the tip of its own branch.
+    pub fn names_commit(&self, commit: &Sha) -> bool {
+        match &self.payload {
+            Payload::Exec { .. } => true,
+            Payload::Workflow { inputs, .. } => {
+                inputs.values().any(|value| value.contains(commit.as_str()))
+            }
+        }
     }
 
     /// Whether its run can be found again by its title.

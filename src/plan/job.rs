@@ -128,6 +128,9 @@ pub struct Gist {
     pub verdict: Verdict,
     pub wants_more_rounds: bool,
     pub is_regression: bool,
+    /// All that is wrong is that benchmarks or reports were removed.
+    #[serde(default)]
+    pub is_removal: bool,
     pub is_noteworthy: bool,
 }
 
@@ -137,6 +140,7 @@ impl From<&Outcome> for Gist {
             verdict: outcome.verdict,
             wants_more_rounds: outcome.wants_more_rounds(),
             is_regression: outcome.is_benchmark_regression(),
+            is_removal: outcome.only_lacks_results(),
             is_noteworthy: outcome.is_noteworthy(),
         }
     }

@@ -2,10 +2,12 @@
 
 mod activity;
 mod ask;
+mod branch;
 mod case;
 mod decide;
 mod dispatch;
 mod flakes;
+mod forks;
 mod job;
 mod local;
 mod obey;
@@ -18,6 +20,7 @@ mod suites;
 
 pub use activity::*;
 pub use ask::*;
+pub use branch::*;
 pub use case::*;
 pub use decide::*;
 pub use dispatch::*;

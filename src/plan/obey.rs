@@ -39,8 +39,8 @@ impl Case {
         obeyed.into_iter().map(|answer| answer.unwrap_or_else(Answer::Refused)).collect()
     }
 
-    fn rows(&self) -> Vec<Row> {
-        self.candidates().into_iter().map(|candidate| candidate.row).collect()
+    fn rows(&self, now: Timestamp) -> Vec<Row> {
+        self.candidates(now).into_iter().map(|candidate| candidate.row).collect()
     }
 }
 
@@ -79,17 +79,21 @@ impl Order<'_> {
         }
         match (button, check) {
             (Button::Approve, _) => self.approve(head),
-            (Button::Accept, Some(name)) => self.grant(name, ACCEPTED_BY_BUTTON),
+            (Button::Accept | Button::AcceptRemoval, Some(name)) => {
+                self.grant(name, ACCEPTED_BY_BUTTON)
+            }
             (_, None) => self.rerun(|row| row.status != Status::OutOfScope),
-            (_, Some(name)) => match self.case.rows().into_iter().find(|row| row.name == *name) {
-                Some(Row { slot, .. }) => {
-                    let (check, inputs, own_policy) =
-                        (slot.check.clone(), slot.inputs.clone(), slot.own_policy);
-                    self.add_request(Request { check, inputs, own_policy });
-                    self.rerun(|row| row.slot == slot)
+            (_, Some(name)) => {
+                match self.case.rows(self.now).into_iter().find(|row| row.name == *name) {
+                    Some(Row { slot, .. }) => {
+                        let (check, inputs, own_policy) =
+                            (slot.check.clone(), slot.inputs.clone(), slot.own_policy);
+                        self.add_request(Request { check, inputs, own_policy });
+                        self.rerun(|row| row.slot == slot)
+                    }
+                    None => self.rerun(|row| !row.state().is_green()),
                 }
-                None => self.rerun(|row| !row.state().is_green()),
-            },
+            }
         }
     }
 
@@ -152,7 +156,7 @@ impl Order<'_> {
         if self.case.rules.policy().is_none() {
             return Err(Refusal::InvalidPolicy);
         }
-        let rows: Vec<Row> = self.case.rows().into_iter().filter(chosen).collect();
+        let rows: Vec<Row> = self.case.rows(self.now).into_iter().filter(chosen).collect();
         if self.wake() {
             return Ok(Answer::Woken);
         }
@@ -176,7 +180,7 @@ impl Order<'_> {
         self.forget_failed_fetch();
         // Only now can it be told what still stands in the way, as a need may be running again too.
         let mut blocked = Vec::new();
-        for Row { name, status, .. } in self.case.rows() {
+        for Row { name, status, .. } in self.case.rows(self.now) {
             let Some(index) = started.iter().position(|one| *one == name) else { continue };
             match status {
                 Status::Blocked { by, .. } => blocked.push((started.remove(index), by)),
@@ -207,7 +211,8 @@ impl Order<'_> {
     }
 
     fn cancel(&mut self) -> Obeyed {
-        let pending = self.case.rows().into_iter().filter(|row| !row.status.state().is_completed());
+        let pending =
+            self.case.rows(self.now).into_iter().filter(|row| !row.status.state().is_completed());
         let names: Vec<String> = pending.map(|row| row.name).collect();
         if names.is_empty() {
             return Err(Refusal::NothingRunning);
@@ -250,7 +255,7 @@ impl Order<'_> {
     /// The cells that go by `name` and are not green, as far as the asker may override them.
     fn cells_to_override(&self, name: &str, any: bool) -> Result<Vec<(String, Covers)>, Refusal> {
         let policy = self.case.rules.policy().ok_or(Refusal::InvalidPolicy)?;
-        let mut rows = self.case.rows();
+        let mut rows = self.case.rows(self.now);
         rows.retain(|row| row.default_inputs && !row.slot.own_policy);
         let names = |row: &'_ Row| {
             let check = &policy.checks[&row.slot.check];
@@ -268,9 +273,12 @@ impl Order<'_> {
         }
         let covered = rows.into_iter().filter_map(|Row { name, slot, status, .. }| {
             let (check, cell) = (slot.check, slot.cell);
-            match status.is_regression() {
-                true => Some((name, Covers::Regression { check, cell })),
-                false => any.then_some((name, Covers::Cell { check, cell })),
+            if status.is_regression() {
+                Some((name, Covers::Regression { check, cell }))
+            } else if status.is_removal() {
+                Some((name, Covers::Removal { check, cell }))
+            } else {
+                any.then_some((name, Covers::Cell { check, cell }))
             }
         });
         Ok(covered.collect())

@@ -57,7 +57,7 @@ pub fn job_for(
     };
     let is_point = matches!(check.kind, Kind::Benchmark { .. }) && occasion.event.is_on_a_branch();
     Some(protocol::Job {
-        version: protocol::VERSION,
+        version: protocol::version_for(&exec.scripts),
         id,
         check: check.id.clone(),
         event: occasion.event,

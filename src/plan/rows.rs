@@ -1,12 +1,14 @@
 //! Which cells a change has, and where each stands.
 
+use jiff::Timestamp;
+
 use super::{
-    Case, CheckState, Conclusion, Covers, Dispatch, Ending, Hold, Occasion, Override, Part,
-    PartRef, Phase, Row, Slot, Status, Stop,
+    BranchState, Case, CheckState, Conclusion, Covers, Dispatch, Ending, Hold, Occasion, Override,
+    Part, PartRef, Phase, Row, Slot, Status, Stop,
 };
 use crate::{
     model::{Digest, Event, Kind},
-    policy::{Check, Forks, Inputs, Piece, Policy, Work},
+    policy::{Check, DEFAULT_QUEUE_TIMEOUT, Inputs, Piece, Policy, Work},
 };
 
 /// Inputs longer than this are shortened in a check run's name.
@@ -51,7 +53,7 @@ impl Candidate<'_> {
 }
 
 impl Case {
-    pub(super) fn candidates(&self) -> Vec<Candidate<'_>> {
+    pub(super) fn candidates(&self, now: Timestamp) -> Vec<Candidate<'_>> {
         let mut all = Vec::new();
         if !self.standing.open || self.needs_gate() {
             return all;
@@ -65,7 +67,7 @@ impl Case {
                         let (check_id, cell, inputs) =
                             (check.id.clone(), cell.clone(), inputs.clone());
                         let slot = Slot { check: check_id, cell, inputs, own_policy };
-                        all.push(self.candidate(policy, check, slot, &all));
+                        all.push(self.candidate(policy, check, slot, &all, now));
                     }
                 }
             }
@@ -99,6 +101,7 @@ impl Case {
         check: &'a Check,
         slot: Slot,
         earlier: &[Candidate<'_>],
+        now: Timestamp,
     ) -> Candidate<'a> {
         let default_inputs = slot.inputs == check.default_inputs();
         let scope = self.scope(check).filter(|_| default_inputs && !slot.own_policy);
@@ -113,6 +116,8 @@ impl Case {
         };
         let row = Row {
             name: self.row_name(check, &slot),
+            inherited: self.earlier_push.as_ref().and_then(|push| push.bequest(&slot)),
+            is_resumed: false,
             slot,
             required: check.required && scope.is_some_and(|scope| scope.is_reported()),
             requested,
@@ -122,11 +127,39 @@ impl Case {
             overridden: None,
         };
         let mut candidate = Candidate { row, check, occasion: self.occasion(policy, event) };
-        if in_scope || requested {
+        if !in_scope && !requested {
+            let kept = self.kept_status(&candidate, now);
+            candidate.row.is_resumed = kept.is_none();
+            candidate.row.status = kept.unwrap_or(Status::Starting);
+        }
+        if in_scope || requested || candidate.row.is_resumed {
             (candidate.row.status, candidate.row.part) = self.status(&candidate, earlier);
             candidate.row.overridden = self.override_of(&candidate.row).cloned();
         }
         candidate
+    }
+
+    /// The status of a cell that is out of scope, or `None` if it must run all the same.
+    fn kept_status(&self, candidate: &Candidate<'_>, now: Timestamp) -> Option<Status> {
+        // Once it has a job of its own, that decides, whatever becomes of the earlier push.
+        if self.earlier_push.is_some() && !self.parts_like(&candidate.new_part()).is_empty() {
+            return None;
+        }
+        let Some(inherited) = &candidate.row.inherited else { return Some(Status::OutOfScope) };
+        let may_be_mended = self.revision.decision().is_some_and(|it| it.touches_policy);
+        match inherited.result.state {
+            BranchState::Red if !may_be_mended => Some(Status::StillRed),
+            BranchState::Pending if now < self.end_of_wait_for_earlier_push(candidate.check) => {
+                Some(Status::AwaitsEarlierPush)
+            }
+            _ => None,
+        }
+    }
+
+    /// By then a job of the earlier push has had all the time that it may take.
+    pub(super) fn end_of_wait_for_earlier_push(&self, check: &Check) -> Timestamp {
+        let in_line = check.runner.as_ref().map_or(DEFAULT_QUEUE_TIMEOUT, |it| it.queue_timeout);
+        self.revision.since + in_line + check.timeout
     }
 
     fn row_name(&self, check: &Check, slot: &Slot) -> String {
@@ -159,7 +192,7 @@ impl Case {
         wanted: &Candidate<'_>,
         earlier: &[Candidate<'_>],
     ) -> (Status, Option<PartRef>) {
-        if let Some(hold) = self.trust_hold(wanted.check, wanted.row.slot.own_policy) {
+        if let Some(hold) = self.trust_hold(wanted.check, &wanted.row.slot, &wanted.occasion) {
             return (Status::Held(hold), None);
         }
         if let Some(at) = self.standing_part(&wanted.new_part()) {
@@ -174,27 +207,6 @@ impl Case {
         }
         let status = self.start_hold(wanted).map(Status::Held).or_else(|| needs(wanted, earlier));
         (status.unwrap_or(Status::Starting), None)
-    }
-
-    /// Why a fork's code may not run in this check.
-    pub(super) fn trust_hold(&self, check: &Check, own_policy: bool) -> Option<Hold> {
-        if !self.standing.fork {
-            return None;
-        }
-        let forks = if own_policy {
-            // A fork's own policy has no say in how far the fork is trusted.
-            let by_target = self.rules.policy().and_then(|policy| policy.checks.get(&check.id));
-            let refused = matches!(check.work, Work::Workflow(_))
-                || by_target.is_some_and(|check| check.forks == Forks::Never);
-            if refused { Forks::Never } else { Forks::Approve }
-        } else {
-            check.forks
-        };
-        match forks {
-            Forks::Run => None,
-            Forks::Approve => self.revision.approved_by.is_none().then_some(Hold::Approval),
-            Forks::Never => Some(Hold::ForksRefused),
-        }
     }
 
     fn start_hold(&self, Candidate { row, check, occasion }: &Candidate<'_>) -> Option<Hold> {
@@ -251,6 +263,7 @@ impl Case {
             Covers::Rollup => false,
             Covers::Cell { check, cell } => is_row(check, cell),
             Covers::Regression { check, cell } => is_row(check, cell) && row.status.is_regression(),
+            Covers::Removal { check, cell } => is_row(check, cell) && row.status.is_removal(),
         })
     }
 }

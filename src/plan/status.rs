@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Ending, Override, Slot, Stop};
+use super::{Ending, Inherited, Override, PolicyEdit, Slot, Stop};
 use crate::{
     model::{Login, Verdict},
     policy::Diagnostic,
@@ -72,6 +72,10 @@ pub struct Row {
     /// Its part of the case's jobs, if it has one.
     pub part: Option<PartRef>,
     pub overridden: Option<Override>,
+    /// On a branch, its result at the push before, unless that was green.
+    pub inherited: Option<Inherited>,
+    /// It has a job only because the push before left it without a result that holds.
+    pub is_resumed: bool,
 }
 
 /// Indices into a case's jobs and that job's parts.
@@ -84,6 +88,10 @@ pub struct PartRef {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Status {
     OutOfScope,
+    /// Out of scope, and it failed at the push before.
+    StillRed,
+    /// Out of scope, and it has yet to end at the push before.
+    AwaitsEarlierPush,
     Held(Hold),
     /// Waits for these checks.
     Needs(Vec<String>),
@@ -116,7 +124,11 @@ pub enum Hold {
 impl Status {
     pub fn state(&self) -> CheckState {
         CheckState::Completed(match self {
-            Self::Needs(_) | Self::Starting | Self::InLine { .. } | Self::AwaitingRunner => {
+            Self::Needs(_)
+            | Self::AwaitsEarlierPush
+            | Self::Starting
+            | Self::InLine { .. }
+            | Self::AwaitingRunner => {
                 return CheckState::Queued;
             }
             Self::Running => return CheckState::Running,
@@ -124,7 +136,7 @@ impl Status {
             Self::Held(Hold::Draft | Hold::Approval | Hold::ForksRefused)
             | Self::Blocked { withheld: true, .. } => Conclusion::ActionRequired,
             Self::Held(Hold::Cancelled(_)) => Conclusion::Cancelled,
-            Self::Held(Hold::NoBase) | Self::Blocked { .. } => Conclusion::Failure,
+            Self::Held(Hold::NoBase) | Self::Blocked { .. } | Self::StillRed => Conclusion::Failure,
             // A job that ran cannot prove its check out of scope, so only a pass is green.
             Self::Ended(Ending::Judged(gist)) if gist.verdict == Verdict::Pass => {
                 Conclusion::Success
@@ -157,6 +169,10 @@ impl Status {
     pub fn is_regression(&self) -> bool {
         matches!(self, Self::Ended(Ending::Judged(gist)) if gist.is_regression)
     }
+
+    pub fn is_removal(&self) -> bool {
+        matches!(self, Self::Ended(Ending::Judged(gist)) if gist.is_removal)
+    }
 }
 
 impl Row {
@@ -183,6 +199,8 @@ pub enum Basis {
     Deciding,
     Idle,
     InvalidPolicy(Arc<[Diagnostic]>),
+    /// The checks pass, and merging would break them for everyone.
+    HarmfulEdit(PolicyEdit),
     UnreadablePolicy {
         cause: String,
     },

@@ -42,3 +42,6 @@ pub const MAX_QUEUE_TIMEOUT: Duration = Duration::from_hours(24);
 
 /// Errors, and likewise warnings, that are reported at once.
 pub const MAX_DIAGNOSTICS: usize = 50;
+
+/// With the most retries, their steps stay far within what a result may list.
+pub const MAX_RUN_SCRIPTS: usize = 32;

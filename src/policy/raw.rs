@@ -7,7 +7,7 @@ use super::{
     Forks, Role, schema,
     yaml::{At, Key, List, Map, OrEmpty, Shape, Text},
 };
-use crate::model::{Baseline, Shell};
+use crate::model::{BaseTree, Baseline, BenchAllowance, Shell, TestAllowance, TestConcern};
 
 pub type On = At<Shape<Vec<Text>, Events>>;
 pub type Matrix = At<Shape<Vec<At<Map<Text>>>, Map<List>>>;
@@ -139,8 +139,8 @@ pub struct Check {
     pub job_workflow: Key<Text>,
     /// A script that runs once for each side, before `run`.
     pub build: Key<Text>,
-    /// The script that does the check.
-    pub run: Key<Text>,
+    /// The script that does the check, or a list of scripts that each run whatever the others did.
+    pub run: Key<List>,
     /// A workflow of your own that does the check, in place of `run`.
     pub workflow: Key<At<Workflow>>,
     /// Judge test reports: only failures that the change brings decide.
@@ -200,8 +200,13 @@ pub struct Tests {
     /// How often the head runs again after new failures. Default: 0.
     pub retries: Key<At<u32>>,
     /// What blocks besides new failures.
-    #[schemars(schema_with = "schema::concerns")]
+    #[schemars(schema_with = "schema::values::<TestConcern>")]
     pub fail_on: Key<List>,
+    /// What passes without a writer's acceptance.
+    #[schemars(schema_with = "schema::values::<TestAllowance>")]
+    pub allow: Key<List>,
+    /// What the base is built on. Default: clean.
+    pub base_tree: Key<At<BaseTree>>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -229,4 +234,7 @@ pub struct Benchmark {
     pub trust_single_run: Key<bool>,
     /// A new value starts a new baseline in the history.
     pub series: Key<Text>,
+    /// What passes without a writer's acceptance.
+    #[schemars(schema_with = "schema::values::<BenchAllowance>")]
+    pub allow: Key<List>,
 }

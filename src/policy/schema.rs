@@ -9,7 +9,6 @@ use super::{
     validate::{EVENTS, VERSION},
     yaml::{At, Key, List, Map, OrEmpty, Text},
 };
-use crate::model::TestConcern;
 
 /// What `config/proofgate.schema.json` holds.
 pub fn schema() -> Schema {
@@ -74,6 +73,6 @@ pub(super) fn submodules(_: &mut SchemaGenerator) -> Schema {
     json_schema!({ "enum": [true, false, "recursive"] })
 }
 
-pub(super) fn concerns(generator: &mut SchemaGenerator) -> Schema {
-    one_or_many(&generator.subschema_for::<TestConcern>())
+pub(super) fn values<T: JsonSchema>(generator: &mut SchemaGenerator) -> Schema {
+    one_or_many(&generator.subschema_for::<T>())
 }

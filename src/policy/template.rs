@@ -64,4 +64,8 @@ impl Template {
     pub fn uses(&self, piece: &Piece) -> bool {
         self.0.contains(piece)
     }
+
+    pub fn is_just(&self, text: &str) -> bool {
+        matches!(self.0.as_slice(), [Piece::Text(only)] if only == text)
+    }
 }

@@ -4,10 +4,19 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{CheckId, DispatchId, Event, Kind, Machine, PrNumber, Scripts, Sha};
+use crate::model::{CheckId, DispatchId, Event, Kind, Machine, PrNumber, RunScripts, Scripts, Sha};
 
-/// Raised only for a change that an older `exec` must not ignore. New fields get a default.
-pub const VERSION: u32 = 1;
+/// The newest version that this build knows. It is raised only for a change that an older `exec`
+/// must not ignore. New fields get a default.
+pub const VERSION: u32 = 2;
+
+/// The oldest version that can express a job, so that older runners take every job that they can do.
+pub fn version_for(scripts: &Scripts) -> u32 {
+    match scripts.run {
+        RunScripts::One(_) => 1,
+        RunScripts::Several(_) => 2,
+    }
+}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Job {
@@ -35,7 +44,8 @@ pub struct Job {
     pub matrix: BTreeMap<String, String>,
     #[serde(default)]
     pub flags: BTreeMap<String, bool>,
-    /// Results for `base` that the server holds. On one of their machines the base is not run.
+    /// Results for `base` that the server holds. On one of their machines, a failure that the
+    /// result lacks spares the base.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stored_baselines: Vec<StoredBaseline>,
 }
@@ -43,7 +53,7 @@ pub struct Job {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StoredBaseline {
     pub machine: Machine,
-    /// The base's failing tests, which a retry leaves out. Empty for a check without retries.
+    /// The base's failing tests.
     #[serde(default)]
     pub failing: Vec<String>,
 }

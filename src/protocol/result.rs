@@ -40,7 +40,7 @@ pub struct JobResult {
 pub struct Step {
     pub side: Side,
     pub phase: Phase,
-    /// From 1. A benchmark's round; for tests, 2 is the first retry.
+    /// From 1. A benchmark's round; for tests, 2 is the first retry. A round has a step for each script.
     pub round: u32,
     pub end: End,
     pub milliseconds: u64,
@@ -52,6 +52,19 @@ pub struct Step {
     /// Below [`REPORTS_FOLDER`]. Listed so that one that is lost on the way is missed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reports: Vec<String>,
+    /// Only for the `run` of a test check. An older `exec` does not tell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reach: Option<Reach>,
+}
+
+/// How far a script got.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reach {
+    LastCommand,
+    /// Its last command calls this script, which runs several suites and stops at a failing one.
+    CalledScript(String),
+    EarlierCommand,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

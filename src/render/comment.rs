@@ -4,18 +4,14 @@ use std::cmp::Reverse;
 
 use super::{
     check::{
-        Report,
+        Report, policy_edit,
         rollup::{rows_table, tally},
         status,
     },
-    diagnostics,
     markdown::{Budget, GITHUB_LIMIT, code, join, prose},
     outcome,
 };
-use crate::{
-    model::POLICY_PATH,
-    plan::{Basis, Ending, Hold, PolicyEdit, Row, Status, Stop},
-};
+use crate::plan::{Basis, Ending, Hold, Row, Status, Stop};
 
 /// Finds the comment again, together with its author.
 pub const MARKER: &str = "<!-- proofgate:report -->";
@@ -69,7 +65,7 @@ fn deserves_section(row: &Row) -> bool {
 fn heading(report: &Report<'_>, rows: &[&Row]) -> String {
     let head = code(report.case.revision.head.short());
     match &report.plan.rollup {
-        Some(rollup) if rows.is_empty() => {
+        Some(rollup) if rows.is_empty() || matches!(rollup.basis, Basis::HarmfulEdit(_)) => {
             format!(
                 "### {} Proofgate on {head}: see the {} check",
                 status::icon(rollup.state),
@@ -88,9 +84,8 @@ fn notices(report: &Report<'_>) -> Vec<String> {
     if report.plan.rows.iter().any(|row| row.status == Status::Held(Hold::Approval)) {
         notices.push(status::approval(&report.case.revision.head));
     }
-    if let Some(PolicyEdit::Invalid { errors }) = report.policy_edit() {
-        let errors = diagnostics::markdown(errors, POLICY_BUDGET);
-        notices.push(format!("This pull request makes {} invalid:\n\n{errors}", code(POLICY_PATH)));
+    if let Some(edit) = report.policy_edit().filter(|edit| edit.blocks()) {
+        notices.push(policy_edit::harm(edit, POLICY_BUDGET));
     }
     if let Some(Basis::Overridden(granted)) =
         report.plan.rollup.as_ref().map(|rollup| &rollup.basis)

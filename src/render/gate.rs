@@ -3,7 +3,9 @@
 use std::fmt::Write as _;
 
 use super::{
-    markdown::{Quote, cell_code, clip, clip_start, code, count, fenced, one_line, thousands},
+    markdown::{
+        Quote, cell_code, clip, clip_start, code, count, fenced, one_line, prose, thousands,
+    },
     terminal::{DIM, style_of},
 };
 use crate::{
@@ -30,6 +32,9 @@ pub fn evidence(decision: &Decision, check: &CheckId, trigger: &Trigger) -> Stri
     if let Some(evidence) = decision.checks.get(check).and_then(Scope::evidence) {
         blocks.push(filter(evidence));
         blocks.push(examples(evidence, decision));
+    }
+    if let Some(Scope::Trapped(trap)) = decision.checks.get(check) {
+        blocks.push(format!("To mend the policy: {}.", prose(&trap.hint().replace('`', ""))));
     }
     blocks.push(repeat_block(decision, trigger));
     blocks.join("\n\n")
@@ -108,6 +113,11 @@ fn sentence(decision: &Decision, check: &CheckId, quote: Quote) -> String {
             Some(doubt) => doubt_sentence(doubt, quote),
             None => "The changed files are not known".into(),
         },
+        Some(Scope::Trapped(trap)) => format!(
+            "It runs because the policy's pattern {} proves nothing: {}",
+            name(&trap.pattern, quote),
+            trap.cause()
+        ),
         Some(Scope::Matched(evidence)) => matched(evidence, changed, quote),
         Some(Scope::Unmatched(_)) if changed == 1 => "The one changed file is out of scope".into(),
         Some(Scope::Unmatched(_)) => {

@@ -86,7 +86,7 @@ fn refusal_text(refusal: &Refusal, case: &Case) -> String {
         Refusal::Selection(error) => help::select_error(error),
         Refusal::Needs(Role::Write) => "Not done: this needs write access to the repository.".into(),
         Refusal::Needs(Role::Admin) => {
-            "Not done: this override needs admin rights. A writer can accept a benchmark regression."
+            "Not done: this override needs admin rights. A writer can accept a benchmark regression, or a removal of benchmarks or reports."
                 .into()
         }
         Refusal::Closed => "Not done: the pull request is closed.".into(),

@@ -29,6 +29,8 @@ pub struct Settings {
     pub oauth: Option<OAuthCredentials>,
     /// Whose installations are served; everyone's if empty.
     pub allowed_owners: Vec<String>,
+    /// Opens the pages of public repositories to all, though GitHub itself asks for sign-in.
+    pub public_pages: bool,
     pub sweep_interval: Duration,
     /// How long finished work and its evidence are kept.
     pub retention: Duration,
@@ -92,6 +94,7 @@ impl Settings {
                 .filter(|owner| !owner.is_empty())
                 .map(Into::into)
                 .collect(),
+            public_pages: source.parse_or("public_pages", "false", str::parse)?,
             sweep_interval: source.parse_or("sweep_interval", "60s", period)?,
             retention: source.parse_or("retention", "180d", period)?,
             mirror_bytes: source.parse_or("mirror_mib", "10240", mebibytes)?,
@@ -123,6 +126,10 @@ impl Settings {
     pub fn serves(&self, owner: &str) -> bool {
         self.allowed_owners.is_empty()
             || self.allowed_owners.iter().any(|allowed| allowed.eq_ignore_ascii_case(owner))
+    }
+
+    pub fn is_github_com(&self) -> bool {
+        self.github_url.host_str() == Some("github.com")
     }
 
     /// An address on GitHub's web site. `path` starts with a slash.

@@ -29,6 +29,7 @@ pub const KEYS: &[&str] = &[
     "metrics_token",
     "mirror_mib",
     "private_key_file",
+    "public_pages",
     "public_url",
     "results_pages_branch",
     "results_repositories",

@@ -13,7 +13,10 @@ use super::{Result, Store};
 use crate::clock::Clock;
 
 /// In order. A released one is never edited: its checksum is in users' databases.
-const MIGRATIONS: &[(&str, &str)] = &[("initial", include_str!("migrations/0001_initial.sql"))];
+const MIGRATIONS: &[(&str, &str)] = &[
+    ("initial", include_str!("migrations/0001_initial.sql")),
+    ("branch results", include_str!("migrations/0002_branch_results.sql")),
+];
 
 /// `synchronous = FULL`: a delivery that has been answered also survives a loss of power.
 const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; \
@@ -47,6 +50,12 @@ impl Store {
         };
         migrator().run(&store.writers).await?;
         Ok(store)
+    }
+
+    /// Counts a server's start, and returns its number.
+    pub async fn count_start(&self) -> Result<i64> {
+        let query = sqlx::query_scalar("UPDATE starts SET count = count + 1 RETURNING count");
+        Ok(query.fetch_one(&self.writers).await?)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The database: SQLite or PostgreSQL, through one set of queries.
 
 mod asks;
+mod branches;
 mod checks;
 mod connect;
 mod dashboard;

@@ -24,6 +24,8 @@ pub struct Repo {
 pub struct OpenPull {
     pub number: PrNumber,
     pub target: Branch,
+    /// In a stack, the branch below it.
+    pub lower_branch: Option<Branch>,
     pub fingerprint: Digest,
 }
 
@@ -63,17 +65,20 @@ impl Store {
     }
 
     pub async fn open_pulls(&self, repo: RepoId) -> Result<Vec<OpenPull>> {
-        let rows: Vec<(i64, String, String)> = sqlx::query_as(
-            "SELECT number, target, fingerprint FROM open_pulls WHERE repo_id = $1 ORDER BY number",
+        let rows: Vec<(i64, String, Option<String>, String)> = sqlx::query_as(
+            "SELECT number, target, lower_branch, fingerprint FROM open_pulls
+             WHERE repo_id = $1 ORDER BY number",
         )
         .bind(repo.0)
         .fetch_all(&self.readers)
         .await?;
-        let pull = |(number, target, fingerprint)| OpenPull {
-            number: PrNumber(number),
-            target: Branch::new(target),
-            fingerprint: Digest::new(fingerprint),
-        };
+        let pull =
+            |(number, target, lower_branch, fingerprint): (_, _, Option<String>, _)| OpenPull {
+                number: PrNumber(number),
+                target: Branch::new(target),
+                lower_branch: lower_branch.map(Branch::new),
+                fingerprint: Digest::new(fingerprint),
+            };
         Ok(rows.into_iter().map(pull).collect())
     }
 
@@ -150,23 +155,26 @@ impl Tx {
 
     pub async fn save_open_pull(&mut self, repo: RepoId, pull: &OpenPull) -> Result<()> {
         sqlx::query(
-            "INSERT INTO open_pulls (repo_id, number, subject, target, fingerprint)
-             VALUES ($1, $2, $3, $4, $5)
-             ON CONFLICT (repo_id, number) DO UPDATE SET target = $4, fingerprint = $5",
+            "INSERT INTO open_pulls (repo_id, number, subject, target, fingerprint, lower_branch)
+             VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (repo_id, number)
+             DO UPDATE SET target = $4, fingerprint = $5, lower_branch = $6",
         )
         .bind(repo.0)
         .bind(pull.number.0)
         .bind(Subject::change(repo, Change::Pull(pull.number)).to_string())
         .bind(pull.target.as_str())
         .bind(pull.fingerprint.as_str())
+        .bind(pull.lower_branch.as_ref().map(Branch::to_string))
         .execute(&mut *self.tx)
         .await?;
         Ok(())
     }
 
+    /// Whether an open pull request is held against the branch.
     pub async fn is_target(&mut self, repo: RepoId, branch: &Branch) -> Result<bool> {
-        let query =
-            sqlx::query("SELECT 1 FROM open_pulls WHERE repo_id = $1 AND target = $2 LIMIT 1");
+        let query = sqlx::query(
+            "SELECT 1 FROM open_pulls WHERE repo_id = $1 AND $2 IN (target, lower_branch) LIMIT 1",
+        );
         Ok(query.bind(repo.0).bind(branch.as_str()).fetch_optional(&mut *self.tx).await?.is_some())
     }
 

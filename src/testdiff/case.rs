@@ -1,5 +1,7 @@
 //! One test's result.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::excerpt;
@@ -64,40 +66,95 @@ impl Code {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Case {
     pub name: Box<str>,
-    /// Tells apart the tests that share a name.
-    #[serde(default, skip_serializing_if = "is_first")]
-    pub nth: u32,
+    /// An index into the origins of its report, and later of its run.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub origin: u32,
     pub code: Code,
-    /// Of a failure only.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub output: Option<Box<str>>,
+    /// How many of its subtests or assertions failed; 0 where the format does not count them.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub failures: u16,
+    /// It fails in one file and passes in a file of another format, which may be another execution.
+    #[serde(skip)]
+    pub is_disputed: bool,
+    /// It is one of several attempts that the file lists, of which the last passed.
+    #[serde(skip)]
+    pub is_attempt: bool,
+    #[serde(skip)]
+    pub(super) detail: Option<Box<FailureDetail>>,
 }
 
-fn is_first(nth: &u32) -> bool {
-    *nth == 0
+/// Kept apart, as most tests pass.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct FailureDetail {
+    output: Option<Box<str>>,
+    /// What each failing subtest said.
+    subtests: BTreeSet<String>,
+}
+
+fn is_zero<T: Default + PartialEq>(number: &T) -> bool {
+    *number == T::default()
 }
 
 impl Case {
     pub fn new(name: impl Into<Box<str>>, code: Code) -> Self {
-        Self { name: name.into(), nth: 0, code, output: None }
+        Self {
+            name: name.into(),
+            origin: 0,
+            code,
+            failures: 0,
+            is_disputed: false,
+            is_attempt: false,
+            detail: None,
+        }
     }
 
     /// Asks for the output only if the test failed.
-    pub fn with_output<T: AsRef<str>>(self, output: impl FnOnce() -> T) -> Self {
-        let output = self.code.is_failure().then(|| excerpt(output().as_ref(), MAX_OUTPUT_BYTES));
-        Self { output: output.filter(|text| !text.is_empty()).map(Into::into), ..self }
+    pub fn with_output<T: AsRef<str>>(mut self, output: impl FnOnce() -> T) -> Self {
+        if self.code.is_failure() {
+            let output = excerpt(output().as_ref(), MAX_OUTPUT_BYTES);
+            self.detail.get_or_insert_default().output =
+                (!output.is_empty()).then(|| output.into());
+        }
+        self
     }
 
-    pub fn key(&self) -> (&str, u32) {
-        (&self.name, self.nth)
+    pub fn with_failures(self, count: usize) -> Self {
+        Self { failures: count.try_into().unwrap_or(u16::MAX), ..self }
     }
-}
 
-/// Numbers the neighbours that share a name, in the order in which they stand.
-pub fn number_namesakes(cases: &mut [Case]) {
-    for namesakes in cases.chunk_by_mut(|a, b| a.name == b.name) {
-        for (nth, case) in (0..).zip(namesakes) {
-            case.nth = nth;
+    pub fn with_subtests(mut self, messages: BTreeSet<String>) -> Self {
+        self.detail.get_or_insert_default().subtests = messages;
+        self
+    }
+
+    pub fn output(&self) -> Option<&str> {
+        self.detail.as_ref()?.output.as_deref()
+    }
+
+    /// Takes in what another file says of the same execution. The worse result stands.
+    pub fn absorb(&mut self, mut other: Self) {
+        if other.code > self.code {
+            other.origin = self.origin;
+            std::mem::swap(self, &mut other);
+        }
+        // Debian's lit writes an XPASS to JUnit as a pass.
+        self.is_disputed |=
+            self.code.is_failure() && self.code != Code::XPass && other.code.is_pass();
+        self.failures = self.failures.max(other.failures);
+        if self.output().is_none() && other.detail.is_some() {
+            self.detail = other.detail;
+        }
+    }
+
+    /// Whether both fail, and more of this one's subtests or assertions do.
+    pub fn fails_more_than(&self, before: &Self) -> bool {
+        before.failures > 0 && self.failures > before.failures
+    }
+
+    pub fn fails_other_subtests_than(&self, before: &Self) -> bool {
+        match (&self.detail, &before.detail) {
+            (Some(now), Some(before)) => !now.subtests.is_subset(&before.subtests),
+            _ => false,
         }
     }
 }
@@ -114,8 +171,9 @@ fn sort_from(cases: &mut [Case], offset: usize) {
     const SHORT_LIST: usize = 64;
     const MAX_OFFSET: usize = 256;
     if cases.len() <= SHORT_LIST || offset >= MAX_OFFSET {
-        cases.sort_unstable_by(|a, b| a.name.cmp(&b.name).then(b.code.cmp(&a.code)));
-        return number_namesakes(cases);
+        return cases.sort_unstable_by(|a, b| {
+            (&a.name, b.code, b.failures, a.origin).cmp(&(&b.name, a.code, a.failures, b.origin))
+        });
     }
     let word = |case: &Case| word_at(case.name.as_bytes(), offset);
     if !cases.is_sorted_by_key(word) {
@@ -135,20 +193,8 @@ fn word_at(name: &[u8], offset: usize) -> u64 {
     })
 }
 
-/// Sorts, and keeps one result for each test: its worst.
-pub fn merged(mut cases: Vec<Case>) -> Vec<Case> {
-    cases.sort_by(|a, b| a.key().cmp(&b.key()).then(b.code.cmp(&a.code)));
-    cases.dedup_by(|other, kept| {
-        let same = other.key() == kept.key();
-        if same && kept.output.is_none() {
-            kept.output = other.output.take();
-        }
-        same
-    });
-    cases
-}
-
-/// Looks a test up among sorted cases.
-pub fn find<'a>(cases: &'a [Case], key: (&str, u32)) -> Option<&'a Case> {
-    cases.binary_search_by(|case| case.key().cmp(&key)).ok().map(|index| &cases[index])
+/// The results of one name among sorted cases.
+pub fn named<'a>(cases: &'a [Case], name: &str) -> &'a [Case] {
+    let from_name = &cases[cases.partition_point(|case| &*case.name < name)..];
+    &from_name[..from_name.partition_point(|case| &*case.name == name)]
 }

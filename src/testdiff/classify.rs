@@ -1,24 +1,25 @@
 //! Sets the tests of two runs side by side, and says what became of each.
 
-use std::{borrow::Cow, cmp::Ordering};
+use std::{borrow::Cow, collections::BTreeMap};
 
 use super::{
-    case::{self, Case, Code},
-    diff::{Change, Entry, Status},
+    case::{Case, Code},
+    diff::{Change, Doubt, Entry, Status},
+    excuse::{self, Ruling},
     formats::lit_names,
+    pairing::{Pairing, TestPair},
     run::{BlindSpot, TestRun},
 };
 
 /// Only so many failures keep their output, which is more than any report has room for.
 const MAX_OUTPUTS: usize = 100;
 
-/// A retry is asked for by name, which means nothing for a name that so many tests share.
-const MAX_RETRIED_NAMESAKES: u32 = 100;
-
 #[derive(Default)]
 pub struct Findings {
     pub tests: Vec<Change>,
     pub unclassified: Vec<Entry>,
+    /// Why the first failure that has a counterpart on the base is unclassified all the same.
+    pub undecided: Option<Doubt>,
     pub no_longer_failing: Vec<String>,
     pub removed: Vec<String>,
     pub changed_kind: Vec<String>,
@@ -26,20 +27,23 @@ pub struct Findings {
     pub missing: usize,
     /// How many tests ran on the base and were never started on the head.
     pub unstarted: usize,
+    /// A file of the base of which the head has neither the name nor any test.
+    pub lost_file: Option<String>,
     outputs: usize,
 }
 
 /// For a head without a base. A failure is flaky if it passes in one of `retries`.
 pub fn alone(head: &TestRun, retries: &[TestRun]) -> Findings {
     let mut findings = Findings::default();
-    for case in &head.cases {
-        if case.code == Code::FlakyPass || (case.code.is_failure() && recovers(case, retries)) {
-            findings.add(Status::Flaky, case, None, Some(case.code));
+    Pairing::new(&[], &head.origins).for_each(&[], &head.cases, |pair| {
+        let Some(case) = pair.head else { return };
+        let recovers = || excuse::passes_on_a_retry(case, pair.head_executions, retries);
+        if case.code == Code::FlakyPass || (case.code.is_failure() && recovers()) {
+            findings.add(Status::Flaky, case, &pair, head);
         } else if case.code.is_failure() {
-            let entry = findings.entry(case, None, Some(case.code), true);
-            findings.unclassified.push(entry);
+            findings.add_unclassified(case, &pair, head);
         }
-    }
+    });
     findings
 }
 
@@ -47,19 +51,48 @@ pub fn alone(head: &TestRun, retries: &[TestRun]) -> Findings {
 pub fn against(base: &TestRun, head: &TestRun, retries: &[TestRun]) -> Findings {
     let sides = Sides { base, head, retries };
     let (base_cases, head_cases) = (respelled(base, head), respelled(head, base));
+    let pairing = Pairing::new(&base.origins, &head.origins);
     let mut findings = Findings::default();
-    for pair in pairs(&base_cases, &head_cases) {
-        match pair {
-            (before, Some(now)) if now.code.is_failure() => {
-                sides.failing(before, now, &mut findings)
-            }
+    let mut presence = vec![Presence::NothingExecuted; base.origins.len()];
+    pairing.for_each(&base_cases, &head_cases, |pair| {
+        if let Some(before) = pair.base.filter(|before| before.code.was_executed()) {
+            let seen = if pair.head.is_some() { Presence::SomeKept } else { Presence::AllMissing };
+            let known = &mut presence[before.origin as usize];
+            *known = seen.max(*known);
+        }
+        match (pair.base, pair.head) {
+            (_, Some(now)) if now.code.is_failure() => sides.failing(now, &pair, &mut findings),
             _ if !head.is_complete() => {}
-            (before, Some(now)) => sides.not_failing(before, now, &mut findings),
-            (Some(before), None) => sides.absent(before, &mut findings),
+            (_, Some(now)) => sides.not_failing(now, &pair, &mut findings),
+            (Some(before), None) => sides.absent(before, &pair, &mut findings),
             (None, None) => {}
         }
+    });
+    // A terse log names too few of its tests to show that they are gone.
+    if head.summary.unnamed == 0 {
+        findings.lost_file = lost_file(base, &presence, &pairing);
     }
     findings
+}
+
+/// What the head has of the tests that the base executed in one file.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Presence {
+    NothingExecuted,
+    AllMissing,
+    SomeKept,
+}
+
+fn lost_file(base: &TestRun, by_origin: &[Presence], pairing: &Pairing) -> Option<String> {
+    let mut by_file = BTreeMap::new();
+    for (index, (origin, &presence)) in base.origins.iter().zip(by_origin).enumerate() {
+        let (known, _) = by_file.entry(origin.report_unit()).or_insert((presence, index));
+        *known = presence.max(*known);
+    }
+    let is_lost = |&(presence, index): &(Presence, usize)| {
+        presence == Presence::AllMissing && !pairing.head_has_file_of(index)
+    };
+    by_file.into_iter().find(|(_, found)| is_lost(found)).map(|(file, _)| file.into())
 }
 
 struct Sides<'a> {
@@ -69,27 +102,25 @@ struct Sides<'a> {
 }
 
 impl Sides<'_> {
-    fn failing(&self, before: Option<&Case>, now: &Case, findings: &mut Findings) {
-        let before = before.map(|case| case.code);
-        let status = match before {
-            Some(code) if code.is_failure() => Status::Preexisting,
-            Some(_) if recovers(now, self.retries) => Status::Flaky,
-            Some(_) => Status::Regressed,
-            None if self.base.summary.unnamed > 0 => Status::Regressed,
-            None => Status::AddedFailing,
+    fn failing(&self, now: &Case, pair: &TestPair<'_>, findings: &mut Findings) {
+        let status = match excuse::rule_on(now, pair, self.base, self.retries) {
+            Ruling::Classified(status) => status,
+            Ruling::Undecided(doubt) => {
+                findings.undecided.get_or_insert(doubt);
+                return findings.add_unclassified(now, pair, self.head);
+            }
         };
         let blind = |run: &TestRun| run.summary.blind_spots.contains(&BlindSpot::KindOfFailure);
-        let kinds_differ = before != Some(now.code) && !blind(self.base) && !blind(self.head);
-        if status == Status::Preexisting && kinds_differ {
+        let kinds_differ = pair.base.is_some_and(|before| before.code != now.code);
+        if status == Status::Preexisting && kinds_differ && !blind(self.base) && !blind(self.head) {
             findings.changed_kind.push(now.name.to_string());
         }
-        findings.add(status, now, before, Some(now.code));
+        findings.add(status, now, pair, self.head);
     }
 
-    fn not_failing(&self, before: Option<&Case>, now: &Case, findings: &mut Findings) {
-        let before = before.map(|case| case.code);
-        let (failed, passed) =
-            (before.is_some_and(Code::is_failure), before.is_some_and(Code::is_pass));
+    fn not_failing(&self, now: &Case, pair: &TestPair<'_>, findings: &mut Findings) {
+        let before = pair.base.map(|case| case.code);
+        let failed = before.is_some_and(Code::is_failure);
         if now.code == Code::Unstarted && before.is_some_and(Code::was_executed) {
             findings.unstarted += 1;
         }
@@ -98,17 +129,17 @@ impl Sides<'_> {
             Code::Pass if failed => Status::Fixed,
             Code::Pass => return,
             _ if failed => Status::SilencedFailing,
-            _ if passed => Status::NoLongerChecked,
+            _ if before.is_some_and(Code::is_pass) => Status::NoLongerChecked,
             _ => return,
         };
-        findings.add(status, now, before, Some(now.code));
+        findings.add(status, now, pair, self.head);
     }
 
-    fn absent(&self, before: &Case, findings: &mut Findings) {
+    fn absent(&self, before: &Case, pair: &TestPair<'_>, findings: &mut Findings) {
         findings.missing += usize::from(before.code.was_executed());
         match (before.code.is_failure(), self.head.summary.unnamed > 0) {
             (true, true) => findings.no_longer_failing.push(before.name.to_string()),
-            (true, false) => findings.add(Status::RemovedFailing, before, Some(before.code), None),
+            (true, false) => findings.add(Status::RemovedFailing, before, pair, self.base),
             (false, false) if before.code > Code::Skipped => {
                 findings.removed.push(before.name.to_string());
             }
@@ -119,29 +150,36 @@ impl Sides<'_> {
 }
 
 impl Findings {
-    fn add(&mut self, status: Status, case: &Case, base: Option<Code>, head: Option<Code>) {
-        let shows_output = status.is_new_failure();
-        let test = self.entry(case, base, head, shows_output);
-        self.tests.push(Change { test, status });
+    fn add(&mut self, status: Status, case: &Case, pair: &TestPair<'_>, run: &TestRun) {
+        let output = if status.is_new_failure() { self.output_of(case) } else { None };
+        self.tests.push(Change { test: Entry { output, ..entry(case, pair, run) }, status });
     }
 
-    fn entry(&mut self, case: &Case, base: Option<Code>, head: Option<Code>, shown: bool) -> Entry {
-        let output = case.output.as_deref().filter(|_| shown && self.outputs < MAX_OUTPUTS);
-        self.outputs += usize::from(output.is_some());
-        let (name, output) = (case.name.to_string(), output.map(String::from));
-        Entry { name, base, head, output, source: None, known_flakes: None }
+    fn add_unclassified(&mut self, case: &Case, pair: &TestPair<'_>, run: &TestRun) {
+        let output = self.output_of(case);
+        self.unclassified.push(Entry { output, ..entry(case, pair, run) });
+    }
+
+    fn output_of(&mut self, case: &Case) -> Option<String> {
+        let output = case.output()?;
+        self.outputs += 1;
+        (self.outputs <= MAX_OUTPUTS).then(|| output.into())
     }
 }
 
-/// Whether a complete retry ran the test, and all its namesakes, without a failure.
-fn recovers(failure: &Case, retries: &[TestRun]) -> bool {
-    retries.iter().filter(|retry| retry.is_complete()).any(|retry| {
-        let start = retry.cases.partition_point(|case| case.name < failure.name);
-        let mut namesakes = retry.cases[start..].iter().take_while(|it| it.name == failure.name);
-        failure.nth < MAX_RETRIED_NAMESAKES
-            && case::find(&retry.cases, failure.key()).is_some()
-            && namesakes.all(|case| case.code.was_executed() && !case.code.is_failure())
-    })
+/// `case` is one of the pair, and `run` its side.
+fn entry(case: &Case, pair: &TestPair<'_>, run: &TestRun) -> Entry {
+    let place = pair.has_namesakes.then(|| run.origins[case.origin as usize].describe());
+    Entry {
+        name: case.name.to_string(),
+        place: place.filter(|place| !place.is_empty()),
+        base: pair.base.map(|case| case.code),
+        head: pair.head.map(|case| case.code),
+        more_failures: pair.base.is_some_and(|before| case.fails_more_than(before)),
+        output: None,
+        source: None,
+        known_flakes: None,
+    }
 }
 
 /// The run's cases, with the names that lit's JUnit changed spelt as the other side spells them.
@@ -150,25 +188,8 @@ fn respelled<'a>(run: &'a TestRun, other: &TestRun) -> Cow<'a, [Case]> {
         return Cow::Borrowed(&run.cases);
     }
     let mut spellings = lit_names::spellings(&other.cases);
-    spellings.retain(|_, exact| case::find(&run.cases, (exact, 0)).is_none());
+    spellings.retain(|_, exact| run.named(exact).is_empty());
     let mut cases = run.cases.clone();
     lit_names::restore(&mut cases, &spellings);
     Cow::Owned(cases)
-}
-
-/// Walks two sorted lists in step.
-fn pairs<'a>(
-    mut base: &'a [Case],
-    mut head: &'a [Case],
-) -> impl Iterator<Item = (Option<&'a Case>, Option<&'a Case>)> {
-    std::iter::from_fn(move || {
-        let order = match (base.first(), head.first()) {
-            (None, None) => return None,
-            (Some(_), None) => Ordering::Less,
-            (None, Some(_)) => Ordering::Greater,
-            (Some(before), Some(now)) => before.key().cmp(&now.key()),
-        };
-        let before = order.is_le().then(|| base.split_off_first()).flatten();
-        Some((before, order.is_ge().then(|| head.split_off_first()).flatten()))
-    })
 }

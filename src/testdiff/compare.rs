@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use super::{
     classify::{self, Findings},
     diff::{Doubt, Status, TestDiff},
+    excuse,
     run::{BlindSpot, Summary, TestRun},
 };
-use crate::model::{Baseline, TestConcern, TestRules, Verdict};
+use crate::model::{Baseline, TestAllowance, TestConcern, TestRules, Verdict};
 
 /// `retries` are later runs of the head, of all its tests or of some.
 pub fn compare(
@@ -23,8 +24,7 @@ pub fn compare(
         // Only a base can show that the change did not add the test, so a retry excuses nothing.
         None => classify::alone(head, &[]),
     };
-    let base = base.map(TestRun::summary);
-    let evidence = Evidence { base, head: head.summary(), findings: &findings, rules };
+    let evidence = Evidence { base, head, findings: &findings, rules };
     let (verdict, doubt, blocking) = evidence.judge();
     TestDiff {
         verdict,
@@ -35,14 +35,14 @@ pub fn compare(
         removed: findings.removed,
         changed_kind: findings.changed_kind,
         blocking,
-        base: base.cloned(),
+        base: base.map(|base| base.summary.clone()),
         head: head.summary.clone(),
     }
 }
 
 struct Evidence<'a> {
-    base: Option<&'a Summary>,
-    head: &'a Summary,
+    base: Option<&'a TestRun>,
+    head: &'a TestRun,
     findings: &'a Findings,
     rules: &'a TestRules,
 }
@@ -54,21 +54,21 @@ impl Evidence<'_> {
         }
         let blocking: BTreeSet<_> =
             self.rules.fail_on.iter().copied().filter(|&concern| self.shows(concern)).collect();
-        if !self.findings.unclassified.is_empty() {
+        if self.usable_base().is_none() && !self.findings.unclassified.is_empty() {
             return (Verdict::Fail, None, blocking);
         }
         let has_new = self.findings.tests.iter().any(|it| it.status.is_new_failure());
-        let doubt = self.bar_to_a_pass();
-        let verdict = match doubt {
-            _ if has_new || !blocking.is_empty() => Verdict::Fail,
-            Some(_) => Verdict::Unknown,
-            None => Verdict::Pass,
-        };
+        if has_new || !blocking.is_empty() {
+            return (Verdict::Fail, self.bar_to_a_pass(), blocking);
+        }
+        let doubt = self.bar_to_a_pass().or_else(|| self.reliance_on_a_stored_base());
+        let doubt = doubt.or_else(|| self.lost_reports());
+        let verdict = if doubt.is_some() { Verdict::Unknown } else { Verdict::Pass };
         (verdict, doubt, blocking)
     }
 
     fn usable_base(&self) -> Option<&Summary> {
-        self.base.filter(|base| base.gap.is_none())
+        self.base.filter(|base| base.is_complete()).map(TestRun::summary)
     }
 
     fn lack_of_base(&self) -> Doubt {
@@ -76,37 +76,63 @@ impl Evidence<'_> {
     }
 
     fn bar_to_any_verdict(&self) -> Option<Doubt> {
-        if self.head.gap.is_some() {
+        if !self.head.is_complete() {
             return Some(Doubt::HeadIncomplete);
         }
         match self.usable_base() {
             Some(base) => {
-                (base.passed == 0 && self.head.passed == 0).then_some(Doubt::NothingPasses)
+                (base.passed == 0 && self.head.summary.passed == 0).then_some(Doubt::NothingPasses)
             }
             None if self.rules.baseline == Baseline::Never => None,
-            None => (self.head.failed > 0).then(|| self.lack_of_base()),
+            None => self.head.has_failures().then(|| self.lack_of_base()),
         }
     }
 
     fn bar_to_a_pass(&self) -> Option<Doubt> {
-        let Findings { missing, unstarted, .. } = *self.findings;
-        let is_new = |name: &&String| self.base.is_none_or(|base| !base.unreported.contains(*name));
-        // A script may hide its exit code, so a failing test counts as a failing exit.
-        let failed = self.head.failed > 0;
-        if let Some(name) = self.head.unreported.iter().find(is_new) {
-            Some(Doubt::Unreported { name: name.clone() })
-        } else if failed && unstarted > 0 {
-            Some(Doubt::Unstarted { count: unstarted })
-        } else if let Some(base) = self.usable_base().filter(|_| failed)
-            && self.head.parts < base.parts
-            && self.head.checked() < base.checked()
-        {
-            Some(Doubt::PartsMissing { base: base.parts, head: self.head.parts })
-        } else if failed && missing > 0 && !self.head.unproven.is_empty() {
-            Some(Doubt::MayHaveStopped { missing })
-        } else {
-            self.rules.fail_on.iter().find_map(|&concern| self.blindness_to(concern))
+        if let Some(doubt) = &self.findings.undecided {
+            return Some(doubt.clone());
         }
+        excuse::hidden_behind_failures(self.head, self.base, self.has(Status::Flaky))
+            .or_else(|| self.tests_lost_to_a_failure())
+            .or_else(|| self.rules.fail_on.iter().find_map(|&concern| self.blindness_to(concern)))
+    }
+
+    /// A failing head that ran less than the base may have been stopped by its failures.
+    fn tests_lost_to_a_failure(&self) -> Option<Doubt> {
+        let Findings { missing, unstarted, .. } = *self.findings;
+        if !self.head.has_failures() {
+            return None;
+        }
+        if unstarted > 0 {
+            return Some(Doubt::Unstarted { count: unstarted });
+        }
+        let may_have_stopped = missing > 0 && !self.head.summary.unproven.is_empty();
+        self.missing_part().or(may_have_stopped.then_some(Doubt::MayHaveStopped { missing }))
+    }
+
+    /// Without a failure, a report that is gone is a lost shard or a deleted suite.
+    fn lost_reports(&self) -> Option<Doubt> {
+        if self.rules.allow.contains(&TestAllowance::RemovedReports) {
+            return None;
+        }
+        self.missing_part()
+    }
+
+    fn missing_part(&self) -> Option<Doubt> {
+        let base = self.usable_base()?;
+        let head = &self.head.summary;
+        if head.parts < base.parts && (self.findings.missing > 0 || head.checked() < base.checked())
+        {
+            return Some(Doubt::PartsMissing { base: base.parts, head: head.parts });
+        }
+        self.findings.lost_file.clone().map(|file| Doubt::ReportLost { file })
+    }
+
+    /// The base speaks for the head where it shows a failure to be old, or a concern to be absent.
+    fn reliance_on_a_stored_base(&self) -> Option<Doubt> {
+        let is_stored = self.base.is_some_and(|base| !excuse::may_excuse(base));
+        let relies = self.has(Status::Preexisting) || self.rules.needs_base_without_failures();
+        (is_stored && relies).then_some(Doubt::BaseNotRun)
     }
 
     fn has(&self, status: Status) -> bool {
@@ -126,7 +152,7 @@ impl Evidence<'_> {
 
     /// What the policy blocks on must be seen to be absent.
     fn blindness_to(&self, concern: TestConcern) -> Option<Doubt> {
-        let head_hides = |spot| self.head.blind_spots.contains(&spot);
+        let head_hides = |spot| self.head.summary.blind_spots.contains(&spot);
         let hides_xfail = head_hides(BlindSpot::KindOfPass);
         let vanished = !self.findings.no_longer_failing.is_empty();
         let is_blind = match (concern, self.usable_base()) {
@@ -141,12 +167,12 @@ impl Evidence<'_> {
             }
             (TestConcern::RemovedFailing, _) => vanished,
             (TestConcern::NoLongerChecked, Some(base)) => {
-                hides_xfail || base.unnamed > 0 || self.head.unnamed > 0
+                hides_xfail || base.unnamed > 0 || self.head.summary.unnamed > 0
             }
-            (TestConcern::Removed, Some(base)) => base.unnamed > 0 || self.head.unnamed > 0,
+            (TestConcern::Removed, Some(base)) => base.unnamed > 0 || self.head.summary.unnamed > 0,
             (TestConcern::ChangedKind, Some(base)) => {
-                let hidden =
-                    [base, self.head].map(|it| it.blind_spots.contains(&BlindSpot::KindOfFailure));
+                let hidden = [base, &self.head.summary]
+                    .map(|it| it.blind_spots.contains(&BlindSpot::KindOfFailure));
                 hidden.contains(&true) && self.has(Status::Preexisting)
             }
         };

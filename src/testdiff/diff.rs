@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{case::Code, run::Summary};
+use super::{
+    case::Code,
+    run::{EarlyEnd, Summary},
+};
 use crate::model::{TestConcern, Verdict};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,7 +17,7 @@ pub struct TestDiff {
     pub doubt: Option<Doubt>,
     /// Sorted by name. Tests that pass on both sides are left out.
     pub tests: Vec<Change>,
-    /// The head's failures, when there is no base to set them against.
+    /// The head's failures that no result of a base can be set against.
     #[serde(default)]
     pub unclassified: Vec<Entry>,
     /// They failed on the base, and the head's log does not say whether they pass or are gone.
@@ -43,9 +46,15 @@ pub struct Change {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     pub name: String,
+    /// Where it was found, if other tests have its name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<String>,
     /// `None` if that side does not name the test.
     pub base: Option<Code>,
     pub head: Option<Code>,
+    /// It failed on the base too, in fewer subtests or assertions.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub more_failures: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,
     /// Its file in the repository.
@@ -83,12 +92,30 @@ pub enum Doubt {
     BaseMissing,
     /// The base's summary has the gap.
     BaseIncomplete,
+    /// Only a stored baseline speaks for the head.
+    BaseNotRun,
     NothingPasses,
+    /// The head's failures may have kept later suites from running.
+    EndedEarly {
+        cause: EarlyEnd,
+    },
+    /// Nothing shows that the test that fails is the one of this name that failed on the base.
+    Namesakes {
+        name: String,
+    },
+    /// The test fails on both sides, and its subtests say other things than on the base.
+    OtherSubtests {
+        name: String,
+    },
+    /// The head has neither this report of the base nor any of its tests.
+    ReportLost {
+        file: String,
+    },
     /// The head failed, lacks tests that the base ran, and nothing shows that it finished.
     MayHaveStopped {
         missing: usize,
     },
-    /// The head failed, and has fewer shards or runs than the base, with fewer tests.
+    /// The head has fewer shards or runs than the base, with fewer tests.
     PartsMissing {
         base: usize,
         head: usize,
@@ -97,7 +124,7 @@ pub enum Doubt {
     Unstarted {
         count: usize,
     },
-    /// Only the head's console shows this failure.
+    /// Only the head's console, or a suite's count, shows this failure.
     Unreported {
         name: String,
     },
@@ -125,7 +152,31 @@ impl TestDiff {
 
     /// Whether the tests that the head lacks may not have been deleted, but only not run.
     pub fn may_lack_results(&self) -> bool {
-        matches!(self.doubt, Some(Doubt::MayHaveStopped { .. } | Doubt::PartsMissing { .. }))
+        use Doubt::*;
+        matches!(
+            self.doubt,
+            Some(
+                MayHaveStopped { .. } | PartsMissing { .. } | ReportLost { .. } | EndedEarly { .. }
+            )
+        )
+    }
+
+    /// Whether all that is wrong is that a head without failures lacks reports that the base had.
+    pub fn only_lacks_reports(&self) -> bool {
+        self.verdict == Verdict::Unknown
+            && self.head.failed == 0
+            && matches!(self.doubt, Some(Doubt::PartsMissing { .. } | Doubt::ReportLost { .. }))
+    }
+
+    /// On a branch an old failure is no excuse: the branch is red until the test is mended.
+    pub fn without_excuses(mut self) -> Self {
+        let has_old_failure = self.with_status(Status::Preexisting).next().is_some();
+        if self.head.gap.is_some() || (!has_old_failure && self.unclassified.is_empty()) {
+            return self;
+        }
+        self.verdict = Verdict::Fail;
+        self.doubt = None;
+        self
     }
 
     /// How many fewer tests the head checks than the base, where a log does not say which.

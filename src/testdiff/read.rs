@@ -2,39 +2,48 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools as _;
+
 use super::{
     case::{self, Case, Code},
-    formats::{self, Console, Content, Ending, lit_names},
+    formats::{self, Console, Content, Ending},
+    merge, origin,
     report::{Format, Report, Tool, Totals, sum, tally},
-    run::{BlindSpot, Gap, Summary, TestRun},
+    run::{BlindSpot, EarlyEnd, Gap, Summary, TestRun},
 };
 use crate::model::ReportFile;
 
-const MAX_IGNORED_NAMES: usize = 10;
 const MAKE_FAILURE: i32 = 2;
 
-/// Never fails: a report that cannot be read makes the run incomplete.
-pub fn read_run(files: &[ReportFile], exit: Option<i32>) -> TestRun {
-    read_run_with_log(files, None, exit)
+/// What one run of a script left.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct ScriptOutput<'a> {
+    pub files: &'a [ReportFile],
+    /// The files that were asked for by their very name, and so must be read.
+    pub named: &'a [String],
+    /// What the script printed. It is used as far as it is recognised.
+    pub console: Option<&'a ReportFile>,
+    /// The console has lost its middle, so only the failures that it shows are believed.
+    pub is_console_cut: bool,
+    pub exit: Option<i32>,
 }
 
-/// `console` is what the script printed. It is used as far as it is recognised.
-pub fn read_run_with_log(
-    files: &[ReportFile],
-    console: Option<&ReportFile>,
-    exit: Option<i32>,
-) -> TestRun {
+/// Never fails: a report that cannot be read makes the run incomplete.
+pub fn read_run(output: ScriptOutput<'_>) -> TestRun {
     let mut evidence = Evidence::default();
-    evidence.summary.exit = exit;
+    evidence.summary.exit = output.exit;
+    let named: BTreeSet<&String> = output.named.iter().collect();
     let mut read_so_far = 0;
-    for file in files {
-        match formats::read(file, &mut read_so_far) {
-            Ok(content) => evidence.add(content, Some(&file.name)),
-            Err(cause) => evidence.lacks(Gap::Unreadable { file: file.name.clone(), cause }),
+    for file in output.files {
+        let added = formats::read(file, &mut read_so_far)
+            .and_then(|content| evidence.add_file(content, &file.name, named.contains(&file.name)));
+        if let Err(cause) = added {
+            evidence.lacks(Gap::Unreadable { file: file.name.clone(), cause });
         }
     }
-    if let Some(console) = console {
-        evidence.add(formats::read_console(console), None);
+    if let Some(console) = output.console {
+        evidence.add(formats::read_console(console, output.is_console_cut), "");
+        evidence.console.is_recognised = true;
     }
     evidence.into_run()
 }
@@ -47,18 +56,25 @@ struct Evidence {
 }
 
 impl Evidence {
-    fn add(&mut self, content: Content, name: Option<&str>) {
-        if let Some(name) = name.filter(|_| content.is_empty()) {
-            self.summary.ignored_count += 1;
-            if self.summary.ignored_files.len() < MAX_IGNORED_NAMES {
-                self.summary.ignored_files.push(name.into());
-            }
+    fn add_file(&mut self, content: Content, name: &str, is_named: bool) -> Result<(), String> {
+        if content.is_empty() {
+            // A log of what went to stderr is often blank, and then there is nothing to read.
+            let is_named = is_named && !content.is_blank;
+            let listed = self.summary.ignored.account_for(name, is_named, content.foreign);
+            return listed.map_err(|unread| unread.to_string());
         }
+        self.add(content, name);
+        Ok(())
+    }
+
+    fn add(&mut self, content: Content, name: &str) {
         self.console.absorb(content.console);
         for mut report in content.reports {
             if let Some(gap) = report.gap.take() {
                 self.lacks(gap);
             }
+            report.file = name.into();
+            self.summary.unreported.append(&mut report.unreported);
             self.reports.push(report);
         }
     }
@@ -79,12 +95,14 @@ impl Evidence {
     fn into_run(mut self) -> TestRun {
         let tools: BTreeSet<Tool> = self.reports.iter().map(|it| it.format.tool()).collect();
         let vouched = self.lit_tests_seen_to_the_end();
+        merge::drop_repeated_logs(&mut self.reports);
+        self.credit_own_retries();
         self.summary.parts = self.parts();
-        let cases = self.take_cases();
+        let (cases, origins) = merge::merge(&mut self.reports);
         let named = tally(&cases);
         let unnamed = self.unnamed(&cases);
         self.count(&named, &unnamed);
-        self.note_blind_spots(&unnamed);
+        self.note_blind_spots(&cases, &unnamed);
         for &tool in &tools {
             match self.ending(tool, &cases, vouched) {
                 Ending::Finished => {}
@@ -92,68 +110,50 @@ impl Evidence {
                 Ending::Unknown => drop(self.summary.unproven.insert(tool)),
             }
         }
-        if tools.contains(&Tool::GoogleTest) {
-            let reported = |name: &str| {
-                case::find(&cases, (name, 0)).is_some_and(|case| case.code.is_failure())
-            };
-            self.summary.unreported = std::mem::take(&mut self.console.gtest_failures);
-            self.summary.unreported.retain(|name| !reported(name));
-        }
+        self.note_unreported_failures(&tools, &cases);
         if let Some(gap) = self.gap(&tools, &named, &unnamed) {
             self.lacks(gap);
         }
-        TestRun { summary: self.summary, cases }
+        let mut run = TestRun::new(self.summary, cases, origins);
+        if self.console.ninja_left_targets {
+            run.note_early_end(EarlyEnd::Ninja);
+        }
+        run.console_failures = self.console.is_recognised.then_some(self.console.failures.shown);
+        run
     }
 
-    fn take_cases(&mut self) -> Vec<Case> {
-        if let [only] = &mut self.reports[..] {
-            return std::mem::take(&mut only.cases);
-        }
-        self.restore_lit_names();
-        self.drop_ambiguous_ctest_cases();
-        if self.has_disagreement() {
-            self.summary.blind_spots.insert(BlindSpot::Disagreement);
-        }
-        case::merged(self.reports.iter_mut().flat_map(|report| report.cases.drain(..)).collect())
-    }
-
-    fn restore_lit_names(&mut self) {
-        let exact = self.of(Format::LitJson).chain(self.of(Format::LitLog));
-        let spellings = lit_names::spellings(exact.flat_map(|report| &report.cases));
-        for report in self.reports.iter_mut().filter(|it| it.format == Format::JUnit(Tool::Lit)) {
-            lit_names::restore(&mut report.cases, &spellings);
+    /// Some runners list each attempt as a test of its own. An exit code of 0 shows that they were
+    /// attempts, unless a failure is left standing: then the script has hidden the code.
+    fn credit_own_retries(&mut self) {
+        let mut cases = self.reports.iter().flat_map(|report| &report.cases);
+        if self.summary.exit == Some(0)
+            && cases.all(|case| case.is_attempt || !case.code.is_failure())
+        {
+            self.reports.iter_mut().for_each(Report::fold_attempts);
         }
     }
 
-    /// `Test.xml` tells namesakes apart by their folders, which CTest's JUnit leaves out.
-    fn drop_ambiguous_ctest_cases(&mut self) {
-        let cases = self.of(Format::CTestXml).flat_map(|report| &report.cases);
-        let shared: BTreeSet<_> = cases.filter(|it| it.nth > 0).map(|it| it.name.clone()).collect();
-        for report in self.reports.iter_mut().filter(|it| it.format == Format::JUnit(Tool::CTest)) {
-            report.cases.retain(|case| !shared.contains(&case.name));
+    fn note_unreported_failures(&mut self, tools: &BTreeSet<Tool>, cases: &[Case]) {
+        let failures = &mut self.console.failures;
+        if tools.contains(&Tool::GoogleTest) {
+            let is_reported =
+                |name: &str| case::named(cases, name).iter().any(|it| it.code.is_failure());
+            failures.of_gtest.retain(|name| !is_reported(name));
+            self.summary.unreported.append(&mut failures.of_gtest);
         }
-    }
-
-    fn has_disagreement(&self) -> bool {
-        let cases = || self.reports.iter().flat_map(|it| it.cases.iter().map(|c| (it.format, c)));
-        let failing: BTreeSet<_> = cases()
-            .filter(|(_, case)| case.code.is_failure())
-            .map(|(format, case)| (format, case.key()))
-            .collect();
-        cases().any(|(format, case)| case.code.is_pass() && failing.contains(&(format, case.key())))
-    }
-
-    /// Logs with equal totals are taken for one run, unless they are different shards.
-    fn logged_runs(&self) -> BTreeSet<(&Option<String>, &Totals)> {
-        self.of(Format::LitLog).map(|it| (&it.shard, &it.totals)).collect()
+        // What a test of lit or pytest prints may look like any runner's words.
+        if tools.contains(&Tool::Other) {
+            self.summary.unreported.append(&mut failures.never_reported);
+        }
     }
 
     /// Each format has a report for every part, so the most in any one format is their number.
     fn parts(&self) -> usize {
-        let formats: BTreeSet<_> = self.reports.iter().map(|it| it.format).collect();
-        let parts = formats.into_iter().map(|format| match format {
-            Format::LitLog => self.logged_runs().len(),
-            _ => self.of(format).count(),
+        let formats = self.reports.iter().map(|report| report.format).unique();
+        let parts = formats.map(|format| {
+            let folders = self.of(format).filter_map(|report| origin::class_folder(&report.file));
+            let files = self.of(format).filter(|it| origin::class_folder(&it.file).is_none());
+            folders.unique().count() + files.count()
         });
         parts.max().unwrap_or(0)
     }
@@ -161,7 +161,7 @@ impl Evidence {
     /// What the logs count beyond the tests that any file names.
     fn unnamed(&self, cases: &[Case]) -> Totals {
         let mut counted = BTreeMap::new();
-        for (&code, &count) in self.logged_runs().into_iter().flat_map(|(_, totals)| totals) {
+        for (&code, &count) in self.of(Format::LitLog).flat_map(|log| &log.totals) {
             let total: &mut usize = counted.entry(code).or_default();
             *total = total.saturating_add(count);
         }
@@ -191,7 +191,7 @@ impl Evidence {
         self.summary.unnamed = extra(|_| true);
     }
 
-    fn note_blind_spots(&mut self, unnamed: &Totals) {
+    fn note_blind_spots(&mut self, cases: &[Case], unnamed: &Totals) {
         let lit_junit = self.has(Format::JUnit(Tool::Lit)) && !self.has(Format::LitJson);
         let lit_junit_alone = lit_junit && !self.has(Format::LitLog);
         let ctest_junit_alone = self.has(Format::JUnit(Tool::CTest)) && !self.has(Format::CTestXml);
@@ -201,6 +201,7 @@ impl Evidence {
             (BlindSpot::KindOfPass, lit_junit_alone || (lit_junit && unnamed(Code::XFail))),
             (BlindSpot::KindOfFailure, lit_junit_alone || ctest_junit_alone),
             (BlindSpot::FlakyNames, unnamed(Code::FlakyPass)),
+            (BlindSpot::Disagreement, cases.iter().any(|case| case.is_disputed)),
         ];
         self.summary.blind_spots.extend(spots.into_iter().filter(|it| it.1).map(|it| it.0));
     }
@@ -241,7 +242,12 @@ impl Evidence {
         }
         match summary.exit {
             None if !has_failures => {
-                named.get(&Code::Unstarted).map(|&count| Gap::Unstarted { count })
+                // With neither an exit code nor a flake, nothing explains what the console shows.
+                let shown = self.console.failures.shown.first();
+                match shown.filter(|_| !named.contains_key(&Code::FlakyPass)) {
+                    Some(name) => Some(Gap::UnreportedFailure { name: name.clone() }),
+                    None => named.get(&Code::Unstarted).map(|&count| Gap::Unstarted { count }),
+                }
             }
             None | Some(0) => None,
             Some(exit) => {

@@ -1,16 +1,17 @@
 //! What one file, or one lit run in a log, says.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::{
     case::{Case, Code},
+    origin::Origin,
     run::Gap,
 };
 
 /// The program that ran the tests.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Tool {
     Lit,
@@ -37,7 +38,8 @@ impl Tool {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// Of two formats of one tool, the earlier says more.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Format {
     LitJson,
     LitLog,
@@ -62,18 +64,73 @@ pub type Totals = BTreeMap<Code, usize>;
 #[derive(Debug)]
 pub struct Report {
     pub format: Format,
-    /// Sorted, and each test once.
+    /// Empty for the script's own console.
+    pub file: String,
+    /// Sorted. Each one's origin is an index into `suites`.
     pub cases: Vec<Case>,
+    /// What tells namesakes in this file apart.
+    pub suites: Vec<String>,
     /// A lit log's closing totals, which also count the tests that it does not name.
     pub totals: Totals,
     /// The shard that a lit log says it ran.
     pub shard: Option<String>,
+    /// From 1, in a log that has several lit runs.
+    pub lit_run: Option<u32>,
+    /// Failures that the file counts, and that none of its tests shows.
+    pub unreported: BTreeSet<String>,
     pub gap: Option<Gap>,
 }
 
 impl Report {
     pub fn new(format: Format, cases: Vec<Case>) -> Self {
-        Self { format, cases, totals: Totals::new(), shard: None, gap: None }
+        Self {
+            format,
+            file: String::new(),
+            cases,
+            suites: vec![String::new()],
+            totals: Totals::new(),
+            shard: None,
+            lit_run: None,
+            unreported: BTreeSet::new(),
+            gap: None,
+        }
+    }
+
+    pub fn with_suites(mut self, suites: impl IntoIterator<Item = String>) -> Self {
+        self.suites = suites.into_iter().collect();
+        self
+    }
+
+    pub fn origins(&self) -> impl Iterator<Item = Origin> {
+        let origin = |suite: &String| Origin {
+            file: self.file.clone(),
+            suite: suite.clone(),
+            lit_run: self.lit_run,
+        };
+        self.suites.iter().map(origin)
+    }
+
+    /// Whether two logs tell of runs that ended alike.
+    pub fn is_same_lit_run_as(&self, other: &Self) -> bool {
+        // A terse log of Debian's lit does not name an XPASS.
+        let names_agree = || {
+            let [own, others] = [self, other].map(|it| it.failing().collect::<BTreeSet<_>>());
+            own.is_subset(&others) || others.is_subset(&own)
+        };
+        (self.format, &self.shard, &self.totals) == (other.format, &other.shard, &other.totals)
+            && names_agree()
+    }
+
+    /// Leaves one result, a flaky pass, of each test's attempts.
+    pub fn fold_attempts(&mut self) {
+        self.cases.retain(|case| !(case.is_attempt && case.code.is_failure()));
+        for case in self.cases.iter_mut().filter(|case| case.is_attempt) {
+            case.code = Code::FlakyPass;
+        }
+    }
+
+    fn failing(&self) -> impl Iterator<Item = &str> {
+        self.cases.iter().filter(|case| case.code.is_failure()).map(|case| &*case.name)
     }
 }
 

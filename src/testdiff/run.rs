@@ -5,15 +5,56 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    case::{Case, Code},
+    case::{self, Case, Code},
+    origin::Origin,
     report::Tool,
 };
+use crate::accounting::IgnoredFiles;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TestRun {
     pub(super) summary: Summary,
-    /// Sorted, and each test once.
+    /// Sorted by name. Namesakes stand worst first.
     pub(super) cases: Vec<Case>,
+    #[serde(default = "one_origin")]
+    pub(super) origins: Vec<Origin>,
+    /// Whatever the consoles call a failure; `None` without a console.
+    #[serde(skip)]
+    pub(super) console_failures: Option<BTreeSet<String>>,
+    #[serde(skip)]
+    pub(super) early_end: Option<EarlyEnd>,
+    /// Never stored, so that no run that comes from the database can pass for a fresh one.
+    #[serde(skip)]
+    pub(super) provenance: Provenance,
+}
+
+fn one_origin() -> Vec<Origin> {
+    vec![Origin::default()]
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Provenance {
+    #[default]
+    Stored,
+    ThisChange,
+}
+
+/// Why a failure may have kept later suites from running.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EarlyEnd {
+    /// The check's script did not get to its last command.
+    Script,
+    /// It calls this script, which runs several suites and stops at the first that fails.
+    CalledScript(String),
+    /// ninja stopped with targets left.
+    Ninja,
+    /// A failed workflow skipped this job or step.
+    Skipped(String),
+    /// More of a workflow's jobs failed than left failing tests.
+    FailedJobs,
+    /// The runner's `proofgate` does not tell how far the script got.
+    OldRunner,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,9 +78,8 @@ pub struct Summary {
     pub blind_spots: BTreeSet<BlindSpot>,
     /// Some names may come from lit's JUnit, which changes the dots in them.
     pub approximate_names: bool,
-    /// The first few of the files that are no report.
-    pub ignored_files: Vec<String>,
-    pub ignored_count: usize,
+    #[serde(flatten)]
+    pub ignored: IgnoredFiles,
 }
 
 impl Summary {
@@ -93,7 +133,7 @@ pub enum BlindSpot {
     KindOfFailure,
     /// A log counts tests that passed on a retry, and does not name them.
     FlakyNames,
-    /// Two files of one format give one test different results.
+    /// Two files give one test different results.
     Disagreement,
 }
 
@@ -101,7 +141,29 @@ impl TestRun {
     /// A run of which a file could not be fetched.
     pub fn unreadable(file: String, cause: String) -> Self {
         let gap = Some(Gap::Unreadable { file, cause });
-        Self { summary: Summary { gap, ..Summary::default() }, cases: Vec::new() }
+        Self::new(Summary { gap, ..Summary::default() }, Vec::new(), Vec::new())
+    }
+
+    pub(super) fn new(summary: Summary, cases: Vec<Case>, origins: Vec<Origin>) -> Self {
+        let provenance = Provenance::ThisChange;
+        Self { summary, cases, origins, console_failures: None, early_end: None, provenance }
+    }
+
+    /// Notes that the run's failures, if it has any, may have kept something from running.
+    pub fn note_early_end(&mut self, cause: EarlyEnd) {
+        if self.has_failures() {
+            self.early_end.get_or_insert(cause);
+        }
+    }
+
+    /// The reports that hold a failure.
+    pub fn failing_files(&self) -> impl Iterator<Item = &str> {
+        let failures = self.cases.iter().filter(|case| case.code.is_failure());
+        failures.map(|case| self.origins[case.origin as usize].file.as_str())
+    }
+
+    pub(super) fn named(&self, name: &str) -> &[Case] {
+        case::named(&self.cases, name)
     }
 
     pub fn summary(&self) -> &Summary {
@@ -133,12 +195,6 @@ impl TestRun {
     /// Those that were seen to pass, the flaky ones included.
     pub fn passed(&self) -> impl Iterator<Item = &str> {
         self.names(Code::is_pass)
-    }
-
-    /// For keeping as a baseline, whose output is never shown.
-    pub fn without_output(mut self) -> Self {
-        self.cases.iter_mut().for_each(|case| case.output = None);
-        self
     }
 
     fn names(&self, wanted: fn(Code) -> bool) -> impl Iterator<Item = &str> {

@@ -43,6 +43,7 @@ fn started(event: Event) -> Case {
         },
         rules: Rules::Valid { digest, policy: policy.into(), warnings: [].into() },
         own_rules: None,
+        earlier_push: None,
         jobs: Vec::new(),
     };
     case.jobs = plan(&case, Timestamp::UNIX_EPOCH, &mut rand::random).start;
@@ -50,8 +51,13 @@ fn started(event: Event) -> Case {
 }
 
 fn judged(verdict: Verdict) -> Option<Ending> {
-    let gist =
-        Gist { verdict, wants_more_rounds: false, is_regression: false, is_noteworthy: false };
+    let gist = Gist {
+        verdict,
+        wants_more_rounds: false,
+        is_regression: false,
+        is_removal: false,
+        is_noteworthy: false,
+    };
     Some(Ending::Judged(gist))
 }
 

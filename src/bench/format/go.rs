@@ -1,8 +1,12 @@
-//! The output of `go test -bench`. Repeated lines are the samples of one run.
+//! The output of `go test -bench`. Lines that one run of a package repeats are its samples.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::LazyLock,
+};
 
 use indexmap::IndexMap;
+use regex::Regex;
 
 use super::{Source, refused};
 use crate::bench::{
@@ -21,8 +25,12 @@ const THROUGHPUT: &str = "MB/s";
 struct Reader<'a> {
     report: Report,
     package: Option<&'a str>,
-    /// By benchmark and unit.
-    samples: IndexMap<(String, &'a str), Vec<f64>>,
+    /// How many packages' runs have ended. A file may hold two runs of one, built differently.
+    ended: usize,
+    /// By run, benchmark and unit.
+    samples: IndexMap<(usize, String, &'a str), Vec<f64>>,
+    /// The benchmark whose name has come, and whose result has not.
+    awaited: Option<&'a str>,
     directions: HashMap<&'a str, Direction>,
     exact: HashSet<&'a str>,
     /// A package's header has come, and its `PASS` or `FAIL` has not.
@@ -33,7 +41,7 @@ struct Reader<'a> {
 
 pub fn read(text: &str, source: &Source) -> Result<Option<Report>, RoundError> {
     let mut reader = Reader::default();
-    for line in text.lines().filter(|line| line.len() <= MAX_LINE_BYTES) {
+    for line in text.lines() {
         reader.line(line);
         if reader.samples.len() > MAX_SERIES {
             return Err(RoundError::TooLarge);
@@ -52,33 +60,71 @@ pub fn read(text: &str, source: &Source) -> Result<Option<Report>, RoundError> {
 
 impl<'a> Reader<'a> {
     fn line(&mut self, line: &'a str) {
+        // What a benchmark prints comes before its name, or between its name and its result.
+        let (name, rest) = split_name(line);
+        let has_failed = line.contains("--- FAIL: ") || line.contains("--- SKIP: ");
+        if name.is_some() && !has_failed {
+            self.lose_awaited();
+            self.awaited = name;
+        }
+        if line.len() <= MAX_LINE_BYTES
+            && let Some(measures) = measures_at_the_end(rest).or(name.and(spaced_measures(rest)))
+            && let Some(name) = self.awaited.take()
+        {
+            return self.add(name, measures);
+        }
+        if line.len() <= MAX_LINE_BYTES {
+            self.other_line(line);
+        }
+    }
+
+    fn add(&mut self, name: &str, measures: &'a str) {
+        let measures: Vec<&str> = measures.split_whitespace().collect();
+        if measures.is_empty() || measures.len() % 2 == 1 {
+            self.report.gap(self.qualify(name), GapKind::Unreadable, "a unit is missing");
+        }
+        for &[value, unit] in measures.as_chunks().0 {
+            let samples = self.samples.entry((self.ended, self.qualify(name), unit)).or_default();
+            samples.push(value.parse().unwrap_or(f64::NAN));
+        }
+    }
+
+    fn lose_awaited(&mut self) {
+        if let Some(name) = self.awaited.take() {
+            self.report.gap(self.qualify(name), GapKind::Unreadable, "its result cannot be found");
+        }
+    }
+
+    fn other_line(&mut self, line: &'a str) {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["goos:", _] => self.running = true,
             ["pkg:", package] => (self.package, self.explained) = (Some(package), false),
             ["cpu:", ref model @ ..] => self.report.machine = Some(model.join(" ")),
-            ["PASS"] | ["ok", ..] => self.running = false,
+            ["PASS"] => self.end_run(),
+            // A benchmark may print that word too.
+            ["ok", ..] if self.awaited.is_none() => self.end_run(),
             ["FAIL", ref rest @ ..] => self.failed_package(rest.first().copied()),
             ["Unit", unit, ref facts @ ..] => facts.iter().for_each(|fact| self.fact(unit, fact)),
             ["---", "FAIL:", name, ..] | [_, "---", "FAIL:", name, ..] if is_name(name) => {
                 self.explained = true;
+                self.awaited = None;
                 self.report.gap(self.qualify(name), GapKind::Failed, "");
             }
-            [name, count, ref measures @ ..] if is_name(name) && count.parse::<u64>().is_ok() => {
-                if measures.is_empty() || measures.len() % 2 == 1 {
-                    self.report.gap(self.qualify(name), GapKind::Unreadable, "a unit is missing");
-                }
-                for &[value, unit] in measures.as_chunks().0 {
-                    let samples = self.samples.entry((self.qualify(name), unit)).or_default();
-                    samples.push(value.parse().unwrap_or(f64::NAN));
-                }
-            }
+            ["---", "SKIP:", ..] | [_, "---", "SKIP:", ..] => self.awaited = None,
             _ => {}
         }
     }
 
+    fn end_run(&mut self) {
+        self.lose_awaited();
+        self.running = false;
+        self.ended += 1;
+    }
+
     /// A panic or a broken build ends a package's benchmarks without naming any.
     fn failed_package(&mut self, package: Option<&str>) {
-        self.running = false;
+        self.awaited = None;
+        self.end_run();
         if let Some(package) = package.filter(|&name| !self.explained || self.package != Some(name))
         {
             self.report.gap(package, GapKind::Failed, "");
@@ -99,7 +145,8 @@ impl<'a> Reader<'a> {
     }
 
     fn finish(mut self) -> Report {
-        for ((name, unit), samples) in self.samples {
+        self.lose_awaited();
+        for ((_, name, unit), samples) in self.samples {
             let name = if unit == TIME { name } else { format!("{name}|{unit}") };
             let series = Series::of_samples(name, &samples, unit);
             let exact = self.exact.contains(unit) && samples.iter().all(|&s| s == samples[0]);
@@ -112,6 +159,41 @@ impl<'a> Reader<'a> {
         }
         self.report
     }
+}
+
+/// The name that opens a result, and what follows it. With `-v` a name also stands alone on a line,
+/// and that opens none.
+fn split_name(line: &str) -> (Option<&str>, &str) {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(Benchmark\S+)(?: *\t| +[0-9]| {2})").expect("a valid expression")
+    });
+    let name = NAME.captures(line).and_then(|found| found.get(1));
+    // Only Go's own tab marks a name that other output has run into.
+    match name.filter(|name| {
+        is_name(name.as_str()) && (name.start() == 0 || line[name.end()..].contains('\t'))
+    }) {
+        Some(name) if !line.starts_with("---") => (Some(name.as_str()), &line[name.end()..]),
+        _ => (None, line),
+    }
+}
+
+/// The values and units after the count of iterations.
+fn measures_at_the_end(text: &str) -> Option<&str> {
+    static RESULT: LazyLock<Regex> = LazyLock::new(|| {
+        let tabbed = r"[0-9]+\t((?:\s*[^\s]+ [^\s]+\t?)+)$";
+        let spaced = r"^\s*[0-9]+((?:\s+[-+0-9.eNaInf]+\s+\S+)*\s+\S+ +\S+/op(?:\s+\S+)*)\s*$";
+        Regex::new(&format!("{tabbed}|{spaced}")).expect("a valid expression")
+    });
+    let found = RESULT.captures(text)?;
+    found.get(1).or(found.get(2)).map(|measures| measures.as_str())
+}
+
+/// Other programs write this format with spaces, and with any units. `text` follows a name.
+fn spaced_measures(text: &str) -> Option<&str> {
+    static RESULT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^ +[0-9]+((?: +[-+0-9.eNaInf]+(?: +\S+)?)+) *$").expect("a valid expression")
+    });
+    Some(RESULT.captures(text)?.get(1)?.as_str())
 }
 
 /// Go's own rule, which also keeps out prose such as `Benchmarking 3 things`.

@@ -47,6 +47,11 @@ impl From<Name> for String {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Row {
+    /// These two tell apart the benchmarks that were given one name.
+    family_index: u64,
+    per_family_instance_index: u64,
+    /// 0 in old files.
+    repetitions: usize,
     aggregate_name: Option<String>,
     time_unit: Option<String>,
     error_occurred: bool,
@@ -60,6 +65,8 @@ struct Row {
 struct Measure {
     unit: String,
     judged: bool,
+    /// How many repetitions one benchmark has, if the file says.
+    planned: usize,
     repetitions: Vec<f64>,
     aggregates: IndexMap<String, f64>,
 }
@@ -83,8 +90,12 @@ pub fn read(document: &Document, source: &Source) -> Result<Report, RoundError> 
             return Err(RoundError::TooLarge);
         }
     }
-    for (name, measure) in measures {
-        report.push(Series { judged: measure.judged, ..measure.series(name) });
+    // Repetitions may be interleaved at random, and namesakes are numbered in the order that they have here.
+    measures.sort_by(|one, _, other, _| one.0.cmp(&other.0));
+    for ((_, name), measure) in measures {
+        for series in measure.series(&name) {
+            report.push(Series { judged: measure.judged, ..series });
+        }
     }
     Ok(report)
 }
@@ -98,11 +109,23 @@ impl Context {
 }
 
 impl Row {
-    fn gather(&self, name: &str, fields: &Object, measures: &mut IndexMap<String, Measure>) {
+    fn gather(
+        &self,
+        name: &str,
+        fields: &Object,
+        measures: &mut IndexMap<((u64, u64), String), Measure>,
+    ) {
         let time_unit = self.time_unit.as_deref().unwrap_or("ns");
         let mut add = |name: String, value: f64, unit: &str, judged: bool| {
-            let new = || Measure { unit: unit.into(), judged, ..Measure::default() };
-            let measure = measures.entry(name).or_insert_with(new);
+            let new = || Measure {
+                unit: unit.into(),
+                judged,
+                planned: self.repetitions,
+                ..Measure::default()
+            };
+            let measure = measures
+                .entry(((self.family_index, self.per_family_instance_index), name))
+                .or_insert_with(new);
             match &self.aggregate_name {
                 Some(aggregate) => drop(measure.aggregates.insert(aggregate.clone(), value)),
                 None => measure.repetitions.push(value),
@@ -129,13 +152,16 @@ fn is_detail(key: &str, raw: &RawValue) -> bool {
 }
 
 impl Measure {
-    fn series(&self, name: String) -> Series {
+    /// More than one only for namesakes in a file without indices.
+    fn series(&self, name: &str) -> Vec<Series> {
         if !self.repetitions.is_empty() {
-            return Series::of_samples(name, &self.repetitions, &self.unit);
+            let each = if self.planned == 0 { self.repetitions.len() } else { self.planned };
+            let of_samples = |samples| Series::of_samples(name, samples, &self.unit);
+            return self.repetitions.chunks(each).map(of_samples).collect();
         }
         let aggregate = |name: &str| self.aggregates.get(name).copied();
         let value = aggregate("median").or(aggregate("mean")).unwrap_or(f64::NAN);
         let deviation = aggregate("stddev").unwrap_or(f64::NAN);
-        Series::new(name, value, &self.unit).with_noise(deviation / value)
+        vec![Series::new(name, value, &self.unit).with_noise(deviation / value)]
     }
 }

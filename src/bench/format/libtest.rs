@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use indexmap::IndexMap;
 use regex::Regex;
 
 use super::Source;
@@ -13,35 +14,61 @@ static MEASUREMENT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^bench:\s+(\S+) (\S+) \(\+/- (\S+)\)").expect("a valid expression")
 });
 
-pub fn read(text: &str, source: &Source) -> Result<Option<Report>, RoundError> {
-    let mut report = Report::default();
-    let (mut started, mut ended) = (0, 0);
+/// A report for each of cargo's targets, since two of them may use one name.
+pub fn read(text: &str, source: &Source) -> Result<Vec<Report>, RoundError> {
+    let mut reports = IndexMap::<&str, Report>::new();
+    let mut target = "";
+    let mut unended = 0;
+    let mut has_started = false;
     // What a benchmark prints comes between its name and its result.
     let mut awaited = None;
     for line in text.lines().map(str::trim) {
-        if is_start(line) {
-            started += 1;
+        let report = reports.entry(target).or_default();
+        if let Some(next) = target_of(line) {
+            lose(report, awaited.take());
+            target = next;
+        } else if is_start(line) {
+            has_started = true;
+            unended += 1;
         } else if line.starts_with("test result: ") {
-            ended += 1;
+            unended -= 1;
+            lose(report, awaited.take());
         } else if let Some((name, result)) = split(line) {
-            if let Some(lost) = awaited {
-                report.gap(lost, GapKind::Unreadable, NO_RESULT);
-            }
-            awaited = (!add(&mut report, name, result)).then_some(name);
+            lose(report, awaited);
+            awaited = (!add(report, name, result)).then_some(name);
         } else {
-            awaited = awaited.filter(|name| !add(&mut report, name, line));
+            awaited = awaited.filter(|name| !add(report, name, line));
         }
     }
-    if started == 0 && report.series.is_empty() && !text.contains("... bench:") {
-        return Ok(None);
+    if !has_started
+        && reports.values().all(|it| it.series.is_empty())
+        && !text.contains("... bench:")
+    {
+        return Ok(Vec::new());
     }
-    match awaited {
-        _ if started > ended => return Err(source.damaged("a `running …` has no `test result:`")),
-        Some(name) if ended == 0 => return Err(source.damaged(format!("`{name}` has no result"))),
-        Some(name) => report.gap(name, GapKind::Unreadable, NO_RESULT),
-        None => {}
+    if unended > 0 {
+        return Err(source.damaged("a `running …` has no `test result:`"));
     }
-    Ok((report.size() > 0).then_some(report))
+    if let Some(name) = awaited {
+        return Err(source.damaged(format!("`{name}` has no result")));
+    }
+    reports.retain(|_, report| report.size() > 0);
+    Ok(reports
+        .into_iter()
+        .map(|(target, report)| Report { path: target.into(), ..report })
+        .collect())
+}
+
+fn lose(report: &mut Report, name: Option<&str>) {
+    if let Some(name) = name {
+        report.gap(name, GapKind::Unreadable, NO_RESULT);
+    }
+}
+
+/// `json` in `Running benches/json.rs (target/release/deps/json-1f2e3d)`.
+fn target_of(line: &str) -> Option<&str> {
+    let program = line.strip_prefix("Running ")?.strip_suffix(')')?.rsplit(['/', '\\']).next()?;
+    Some(program.rsplit_once('-')?.0)
 }
 
 fn is_start(line: &str) -> bool {

@@ -17,6 +17,7 @@ mod slang;
 use std::collections::BTreeSet;
 
 use self::json::Document;
+pub(super) use refused::Refusal;
 pub(super) use slang::TOTAL as SLANG_TOTAL;
 
 use super::{RoundError, round::Report};
@@ -27,16 +28,35 @@ pub const NAMES: &str = "NVBench, Google Benchmark, hyperfine, pytest-benchmark 
     libtest and of `go test -bench`, Bencher Metric Format and github-action-benchmark's \
     custom JSON";
 
+/// The program, or the convention, that results come from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum BenchTool {
+    Criterion,
+    Go,
+    GoogleBenchmark,
+    Hyperfine,
+    Jmh,
+    Libtest,
+    NvBench,
+    Pytest,
+    Slang,
+    Other,
+}
+
 pub enum Reading {
-    Results(Report),
-    /// Results in a form that is meant for people.
-    Refused {
-        what: &'static str,
-        advice: &'static str,
-    },
+    /// A file has one report, unless it tells of several programs, some of which may be refused.
+    Results(BenchTool, Vec<Report>, Option<Refusal>),
+    /// Results in a form that is not read.
+    Refused(Refusal),
+    /// A file that belongs with the results, and holds none of its own.
+    Companion,
     /// No benchmark results.
     Other,
 }
+
+/// NVBench's samples, Slang's machine, a job's own words, and the rest of Criterion's folder.
+const COMPANIONS: [&str; 6] =
+    ["meta.json", "summary.md", "benchmark.json", "sample.json", "tukey.json", "estimates.json"];
 
 /// A file, and the only way to its companions.
 pub struct Source<'a> {
@@ -65,62 +85,78 @@ impl Source<'_> {
 }
 
 pub fn read(source: &Source) -> Result<Reading, RoundError> {
+    if source.name.ends_with(".bin") {
+        return Ok(Reading::Companion);
+    }
     let file = source.files.read(source.name)?;
     let (text, ..) = encoding_rs::UTF_8.decode(&file.bytes);
     if let Some(report) = criterion::messages(&text, source)? {
-        return Ok(Reading::Results(report));
+        return Ok(Reading::Results(BenchTool::Criterion, vec![report], None));
     }
     let text = json::quote_bare_numbers(&text);
-    let report = match Document::parse(&text) {
-        Ok(document) => from_json(&document, source)?,
+    let results = match Document::parse(&text) {
+        Ok(document) => from_json(&document, source)?.map(|(tool, report)| (tool, vec![report])),
         Err(error) if json::is_cut(&text, &error) => return Err(source.damaged(error)),
         Err(error) => match from_console(&text, source)? {
             None if json::is_meant(source.name) && refused::recognise(&text).is_none() => {
                 return Err(source.damaged(error));
             }
-            report => report,
+            results => results,
         },
     };
-    Ok(report.map(Reading::Results).or_else(|| refused::recognise(&text)).unwrap_or(Reading::Other))
-}
-
-fn from_json(document: &Document, source: &Source) -> Result<Option<Report>, RoundError> {
-    let has = |key| document.has(key);
-    Ok(Some(
-        if has("benchmarks") && (has("devices") || document.rows_have("benchmarks", "states")) {
-            nvbench::read(document, source)?
-        } else if has("benchmarks")
-            && (has("machine_info") || document.rows_have("benchmarks", "stats"))
-        {
-            pytest::read(document, source)?
-        } else if has("benchmarks")
-            && (has("context") || document.rows_have("benchmarks", "real_time"))
-        {
-            google::read(document, source)?
-        } else if document.rows_have("results", "command") {
-            hyperfine::read(document, source)?
-        } else if has("mean") && has("std_dev") && has("median_abs_dev") {
-            return criterion::estimates(document, source);
-        } else if let Some(rows) = document.rows_with(&["workload", "timers"]) {
-            slang::read(rows, source)?
-        } else if let Some(rows) = document.rows_with(&["benchmark", "primaryMetric"]) {
-            jmh::read(rows)
-        } else if let Some(rows) = document.rows_with(&["name", "unit", "value"]) {
-            custom::read(rows)
-        } else {
-            return Ok(bmf::read(document));
-        },
-    ))
-}
-
-fn from_console(text: &str, source: &Source) -> Result<Option<Report>, RoundError> {
-    let plain = match text.contains('\x1b') {
-        // The stripper drops tabs along with the colours.
-        true => &strip_ansi_escapes::strip_str(text.replace('\t', " ")),
-        false => text,
-    };
-    match libtest::read(plain, source)? {
-        None => go::read(plain, source),
-        report => Ok(report),
+    if let Some((tool, reports)) = results {
+        // One `cargo bench` may print Criterion's lines for people between those of libtest.
+        let beside = refused::recognise(&text)
+            .filter(|it| tool == BenchTool::Libtest && it.tool == Some(BenchTool::Criterion));
+        return Ok(Reading::Results(tool, reports, beside));
     }
+    if COMPANIONS.iter().any(|name| source.name.rsplit('/').next() == Some(name)) {
+        return Ok(Reading::Companion);
+    }
+    Ok(refused::recognise(&text).map_or(Reading::Other, Reading::Refused))
+}
+
+fn from_json(
+    document: &Document,
+    source: &Source,
+) -> Result<Option<(BenchTool, Report)>, RoundError> {
+    let has = |key| document.has(key);
+    let has_benchmarks =
+        |key, row_key| has("benchmarks") && (has(key) || document.rows_have("benchmarks", row_key));
+    let found = if has_benchmarks("devices", "states") {
+        (BenchTool::NvBench, nvbench::read(document, source)?)
+    } else if has_benchmarks("machine_info", "stats") {
+        (BenchTool::Pytest, pytest::read(document, source)?)
+    } else if has_benchmarks("context", "real_time") {
+        (BenchTool::GoogleBenchmark, google::read(document, source)?)
+    } else if document.rows_have("results", "command") {
+        (BenchTool::Hyperfine, hyperfine::read(document, source)?)
+    } else if has("mean") && has("std_dev") && has("median_abs_dev") {
+        return Ok(criterion::estimates(document, source)?.map(|it| (BenchTool::Criterion, it)));
+    } else if let Some(rows) = document.rows_with(&["workload", "timers"]) {
+        (BenchTool::Slang, slang::read(rows, source)?)
+    } else if let Some(rows) = document.rows_with(&["benchmark", "primaryMetric"]) {
+        (BenchTool::Jmh, jmh::read(rows))
+    } else if let Some(rows) = document.rows_with(&["name", "unit", "value"]) {
+        (BenchTool::Other, custom::read(rows))
+    } else {
+        return Ok(bmf::read(document).map(|report| (BenchTool::Other, report)));
+    };
+    Ok(Some(found))
+}
+
+fn from_console(
+    text: &str,
+    source: &Source,
+) -> Result<Option<(BenchTool, Vec<Report>)>, RoundError> {
+    // The stripper drops tabs along with the colours.
+    let plain = if text.contains('\x1b') {
+        &strip_ansi_escapes::strip_str(text.replace('\t', "  "))
+    } else {
+        text
+    };
+    let mut reports = libtest::read(plain, source)?;
+    let tool = if reports.is_empty() { BenchTool::Go } else { BenchTool::Libtest };
+    reports.extend(go::read(plain, source)?);
+    Ok((!reports.is_empty()).then_some((tool, reports)))
 }

@@ -156,7 +156,7 @@ impl Entry {
     }
 
     pub fn round(&self, results: &ReportFile) -> Result<Round, Broken> {
-        let round = read_round(&Only(results), &[RESULTS.into()]);
+        let round = read_round(&Only(results), &[RESULTS.into()], &[]);
         let round = round.map_err(|error| self.broken(error.to_string()))?;
         if round.series().next().is_some() {
             return Ok(round);

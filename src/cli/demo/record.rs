@@ -131,7 +131,13 @@ impl Recorder {
         tx.commit().await?;
         let history = self.store.history(&key.id(), None).await?;
         let assessment = assess(&history, id, rules).filter(|_| is_night);
-        Ok(Placed { track: key.id(), machine: key.machine, repo_url: String::new(), assessment })
+        Ok(Placed {
+            track: key.id(),
+            machine: key.machine,
+            repo_url: String::new(),
+            assessment,
+            awaits_confirmation: false,
+        })
     }
 
     pub async fn finish(self) -> store::Result<Store> {

@@ -1,6 +1,7 @@
 //! Choosing and downloading a run's artifacts.
 
 use std::{
+    cmp::Reverse,
     fs::File,
     io::{self, Write},
 };
@@ -21,24 +22,15 @@ const MAX_DOWNLOAD_BYTES: u64 = 2 << 30;
 /// The files, or why they will never be had.
 pub type Downloads = std::result::Result<Vec<(String, File)>, String>;
 
-/// When an attempt ran. The list of artifacts does not say which attempt made each.
-#[derive(Debug, Clone, Copy)]
-pub struct Window {
-    pub is_first: bool,
-    pub from: Option<Timestamp>,
-    pub until: Option<Timestamp>,
-}
-
-impl Window {
-    fn holds(self, artifact: &Artifact) -> bool {
-        let made = artifact.created_at;
-        (self.is_first || made.zip(self.from).is_some_and(|(made, from)| made >= from))
-            && self.until.is_none_or(|until| made.is_some_and(|made| made < until))
-    }
-}
-
-/// Those of one attempt that can hold a check's reports. A pattern's first part names the artifact.
-pub fn with_reports<'a>(all: &'a [Artifact], kind: &Kind, window: Window) -> Vec<&'a Artifact> {
+/// The newest artifact of each name that can hold a check's reports. A pattern's first part names
+/// the artifact. "Re-run failed jobs" keeps what the other jobs uploaded in earlier attempts.
+///
+/// The list does not say which attempt made each, so those of later ones are known by their time.
+pub fn with_reports<'a>(
+    all: &'a [Artifact],
+    kind: &Kind,
+    superseded_at: Option<Timestamp>,
+) -> Vec<&'a Artifact> {
     let patterns: Vec<&Pattern> = match kind {
         Kind::Plain => Vec::new(),
         Kind::Tests { reports, .. } | Kind::Benchmark { reports, .. } => match reports {
@@ -55,7 +47,14 @@ pub fn with_reports<'a>(all: &'a [Artifact], kind: &Kind, window: Window) -> Vec
                     .map_or(true, |first| first.covers(artifact.name.as_bytes()))
         })
     };
-    all.iter().filter(|artifact| window.holds(artifact) && may_hold(artifact)).collect()
+    let was_there = |artifact: &Artifact| {
+        superseded_at.is_none_or(|until| artifact.created_at.is_some_and(|made| made < until))
+    };
+    let mut wanted: Vec<_> = all.iter().filter(|it| was_there(it) && may_hold(it)).collect();
+    // A later artifact can have the lower id.
+    wanted.sort_by_key(|artifact| (&artifact.name, Reverse((artifact.created_at, artifact.id))));
+    wanted.dedup_by_key(|artifact| &artifact.name);
+    wanted
 }
 
 pub async fn download(task: &Task<'_>, artifacts: &[&Artifact]) -> Result<Downloads> {

@@ -4,10 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::{
-    judge::{Judgement, Outcome},
-    testdiff::TestRun,
-};
+use crate::judge::{Judgement, Outcome};
 
 /// A verdict whose evidence cannot be kept is unknown. A baseline that cannot is only measured again.
 pub fn bounded(mut judgement: Judgement, max_bytes: u64) -> Judgement {
@@ -19,8 +16,8 @@ pub fn bounded(mut judgement: Judgement, max_bytes: u64) -> Judgement {
         );
         return Outcome::unreadable(cause).into();
     }
-    let baseline = judgement.head_tests.take().map(TestRun::without_output);
-    Judgement { head_tests: baseline.filter(|run| fits(run, max_bytes)), ..judgement }
+    judgement.head_tests.take_if(|run| !fits(run, max_bytes));
+    judgement
 }
 
 fn fits(value: &impl Serialize, max_bytes: u64) -> bool {

@@ -3,27 +3,22 @@
 use jiff::Timestamp;
 
 use super::{
-    artifacts::{self, Downloads, Window},
+    artifacts::{self, Downloads},
     bound::bounded,
+    conclusion::{Concluded, concluded, workflow_end},
     pass::Pass,
 };
 use crate::{
     engine::{Result, error::blocking, task::Task},
     files::Artifacts,
     github::{Run, RunConclusion, RunJob},
-    judge::{self, Finding, Judgement, Outcome, Prior},
+    judge::{self, Finding, Judgement, Outcome, Prior, WorkflowEnd},
     model::{Event, Kind},
     plan::{Ending, Part, PartRef, Payload, Stop, TestRecord, known_flakes},
     protocol::artifact_name,
     store::{BaselineKey, Suite, Tx},
     testdiff,
 };
-
-/// How a part's share of a run ended.
-enum Concluded {
-    As { conclusion: Option<RunConclusion>, started_at: Option<Timestamp> },
-    NoSuchJob(String),
-}
 
 impl Pass<'_> {
     /// Judges the parts that have concluded. `superseded_at`: when the run's next attempt began.
@@ -34,12 +29,16 @@ impl Pass<'_> {
         superseded_at: Option<Timestamp>,
     ) -> Result<()> {
         let open = |part: &&Part| part.ending.is_none();
-        let by_job =
-            self.case.jobs[job].parts.iter().filter(open).any(|part| part.workflow_job.is_some());
-        let run_jobs = match by_job {
-            true => self.task.api.run_jobs(run.id, run.attempt()).await?,
-            false => Vec::new(),
+        // Failing tests explain a failed workflow only as far as its jobs bear that out.
+        let is_own = matches!(self.case.jobs[job].dispatch.payload, Payload::Workflow { .. });
+        let has_failed = is_own && run.conclusion == Some(RunConclusion::Failure);
+        let needs_jobs = |part: &Part| {
+            part.workflow_job.is_some() || (has_failed && matches!(part.kind, Kind::Tests { .. }))
         };
+        let mut run_jobs = Vec::new();
+        if self.case.jobs[job].parts.iter().filter(open).any(needs_jobs) {
+            run_jobs = self.task.api.run_jobs(run.id, run.attempt()).await?;
+        }
         for part in 0..self.case.jobs[job].parts.len() {
             let at = PartRef { job, part };
             let Some(concluded) = Some(self.case.part(at))
@@ -52,21 +51,16 @@ impl Pass<'_> {
                 Concluded::NoSuchJob(name) => {
                     Outcome::unreadable(format!("the run has no job named {name}")).into()
                 }
-                Concluded::As { conclusion: Some(RunConclusion::Cancelled), .. } => {
+                Concluded::As(Some(RunConclusion::Cancelled)) => {
                     self.end(at, Ending::Stopped(Stop::CancelledInActions));
                     continue;
                 }
-                Concluded::As { conclusion: Some(RunConclusion::TimedOut), .. } => {
+                Concluded::As(Some(RunConclusion::TimedOut)) => {
                     self.end(at, Ending::Stopped(Stop::Timeout));
                     continue;
                 }
-                Concluded::As { conclusion, started_at } => {
-                    let window = Window {
-                        is_first: run.attempt() == 1,
-                        from: started_at,
-                        until: superseded_at,
-                    };
-                    self.judge(at, run, conclusion, window).await?
+                Concluded::As(conclusion) => {
+                    self.judge(at, run, conclusion, &run_jobs, superseded_at).await?
                 }
             };
             let judgement = self.enter_history(at, judgement).await?;
@@ -88,7 +82,8 @@ impl Pass<'_> {
         at: PartRef,
         run: &Run,
         conclusion: Option<RunConclusion>,
-        window: Window,
+        run_jobs: &[RunJob],
+        superseded_at: Option<Timestamp>,
     ) -> Result<Judgement> {
         let dispatch = self.case.jobs[at.job].dispatch.clone();
         let kind = self.case.part(at).kind.clone();
@@ -99,6 +94,16 @@ impl Pass<'_> {
                 Outcome::unreadable("the workflow was skipped, or could not start".into()).into()
             );
         }
+        let head = &self.case.jobs[at.job].head;
+        if !dispatch.names_commit(head) && run.head_sha.as_ref() != Some(head) {
+            return Ok(match &run.head_sha {
+                Some(other) => Outcome::of_other_commit(other.clone()),
+                None => Outcome::unreadable(
+                    "GitHub does not say on which commit the workflow ran".into(),
+                ),
+            }
+            .into());
+        }
         let listed = match is_exec || kind != Kind::Plain {
             true => self.task.api.artifacts(run.id).await?,
             false => Vec::new(),
@@ -108,15 +113,15 @@ impl Pass<'_> {
             true => Vec::from_iter(
                 listed.iter().filter(|one| one.name == name).max_by_key(|one| one.id),
             ),
-            false => artifacts::with_reports(&listed, &kind, window),
+            false => artifacts::with_reports(&listed, &kind, superseded_at),
         };
         let downloads = artifacts::download(self.task, &wanted).await?;
         let prior = self.prior(at).await?;
         let succeeded = conclusion == Some(RunConclusion::Success);
+        let end = workflow_end(self.case.part(at), run, succeeded, run_jobs);
         let quota = self.task.engine.settings.evidence_bytes;
-        let judging = move || {
-            bounded(judge_files(&dispatch.payload, &kind, succeeded, downloads, &prior), quota)
-        };
+        let judging =
+            move || bounded(judge_files(&dispatch.payload, &kind, &end, downloads, &prior), quota);
         blocking("the judge", judging).await
     }
 
@@ -137,7 +142,7 @@ impl Pass<'_> {
         }
         if let Payload::Exec { job: sent, .. } = &job.dispatch.payload
             && let (Some(commit), Some(definition)) = (&sent.base, &job.dispatch.baseline_key())
-            && !sent.stored_baselines.is_empty()
+            && matches!(part.kind, Kind::Tests { .. })
         {
             prior.baselines =
                 engine.store.baselines(BaselineKey { repo: repo.id, commit, definition }).await?;
@@ -181,13 +186,11 @@ impl Pass<'_> {
         let record = TestRecord::new(&run, flaky);
         tx.save_test_record(self.suite(&cell_key(self.case.part(at))), &job.id, &job.head, &record)
             .await?;
-        // A failure that a retry cleared would excuse a pull request that really breaks that test.
-        let is_sound = run.failing().all(|name| record.failing.contains(name));
-        if let (Some(machine), Some(definition), true) =
-            (&judgement.machine, &job.dispatch.baseline_key(), is_sound)
+        if let (Some(machine), Some(definition)) =
+            (&judgement.machine, &job.dispatch.baseline_key())
         {
             let key = BaselineKey { repo: self.task.repo.id, commit: &job.head, definition };
-            tx.save_baseline(key, machine, &run.without_output()).await?;
+            tx.save_baseline(key, machine, &run).await?;
         }
         Ok(())
     }
@@ -199,38 +202,10 @@ fn cell_key(part: &Part) -> String {
     [part.slot.check.as_str()].into_iter().chain(values).collect::<Vec<_>>().join(" ")
 }
 
-/// A named job stands for its matrix cells and called jobs too, which all exist only at the end.
-fn concluded(part: &Part, run: &Run, run_jobs: &[RunJob]) -> Option<Concluded> {
-    let Some(name) = &part.workflow_job else {
-        let whole = Concluded::As { conclusion: run.conclusion, started_at: run.run_started_at };
-        return run.is_completed().then_some(whole);
-    };
-    let is_below = |job: &RunJob| {
-        job.name
-            .strip_prefix(name)
-            .is_some_and(|rest| rest.starts_with(" (") || rest.starts_with(" / "))
-    };
-    let named: Vec<&RunJob> =
-        run_jobs.iter().filter(|job| job.name == *name || is_below(job)).collect();
-    let ended_early =
-        matches!(named[..], [only] if only.name == *name && only.conclusion.is_some());
-    if !run.is_completed() && !ended_early {
-        return None;
-    }
-    let worst = named.iter().map(|job| job.conclusion.unwrap_or(RunConclusion::Undecided)).max();
-    let started_at = named.iter().filter_map(|job| job.started_at).min();
-    Some(match worst {
-        None if run.conclusion != Some(RunConclusion::Cancelled) => {
-            Concluded::NoSuchJob(name.clone())
-        }
-        worst => Concluded::As { conclusion: worst.or(run.conclusion), started_at },
-    })
-}
-
 fn judge_files(
     payload: &Payload,
     kind: &Kind,
-    succeeded: bool,
+    end: &WorkflowEnd,
     downloads: Downloads,
     prior: &Prior,
 ) -> Judgement {
@@ -242,7 +217,7 @@ fn judge_files(
         let files = files.map_err(|error| error.to_string())?;
         Ok(match payload {
             Payload::Exec { job, .. } => judge::exec_result(job, &files, prior),
-            Payload::Workflow { .. } => judge::workflow_run(kind, succeeded, &files, prior),
+            Payload::Workflow { .. } => judge::workflow_run(kind, end, &files, prior),
         })
     });
     judged.unwrap_or_else(|cause| Outcome::unreadable(cause).into())

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use itertools::Itertools as _;
 use tracing::Instrument as _;
 
 use super::pass::Pass;
 use crate::{
     engine::{Result, error::Setbacks, task::Task},
     github::{self, Pace},
-    model::{Event, Kind},
+    model::Kind,
     plan::{Cancel, Job, Payload, Phase, RunRef, Stop},
     protocol::StoredBaseline,
     store::BaselineKey,
@@ -140,25 +141,24 @@ impl Pass<'_> {
         Ok(())
     }
 
-    /// Tells a new job on which machines it need not run the base.
+    /// Tells a new job what failed on the base, so that a failure that is new spares it the base's run.
     pub async fn offer_baselines(&self, job: &mut Job) -> Result<()> {
         let definition = job.dispatch.baseline_key();
         let Payload::Exec { job: sent, .. } = &mut job.dispatch.payload else { return Ok(()) };
-        let (Kind::Tests { rules, .. }, Some(commit), Some(definition)) =
+        let (Kind::Tests { .. }, Some(commit), Some(definition)) =
             (&sent.judge, &sent.base, &definition)
         else {
             return Ok(());
         };
-        // A rerun of a pull request's tests measures the base afresh: the stored run may have been a fluke.
-        let is_rerun = job.event != Event::Push && !self.case.parts_like(&job.parts[0]).is_empty();
+        // A rerun measures the base afresh: the stored run may have been a fluke.
+        let is_rerun = !self.case.parts_like(&job.parts[0]).is_empty();
         if is_rerun {
             return Ok(());
         }
         let key = BaselineKey { repo: self.task.repo.id, commit, definition };
         let mut room = BASELINE_BUDGET;
         for (machine, run) in self.task.engine.store.baselines(key).await? {
-            let failing: Vec<String> =
-                run.failing().filter(|_| rules.retries > 0).map(Into::into).collect();
+            let failing: Vec<String> = run.failing().dedup().map(Into::into).collect();
             let size =
                 machine.as_str().len() + failing.iter().map(|name| name.len() + 8).sum::<usize>();
             if let Some(left) = room.checked_sub(size + 32) {

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use http::StatusCode;
+
 use super::pass::Pass;
 use crate::{
     engine::{Error, Result, task::Task},
@@ -21,7 +23,32 @@ const FAILURES_TO_BEAR: u32 = 3;
 
 impl Pass<'_> {
     pub async fn gate(&mut self) -> Result<()> {
-        let due = self.case.standing.open && self.case.needs_gate();
+        if self.case.needs_gate() {
+            return self.decide().await;
+        }
+        Ok(())
+    }
+
+    /// Decides again while it is unknown what the pull request does to the policy.
+    pub async fn reread_policy_edit(&mut self) -> Result<()> {
+        let Some(PolicyEdit::Unread { .. }) = self.case.revision.policy_edit() else {
+            return Ok(());
+        };
+        let Some(decision) =
+            self.case.revision.decision().cloned().filter(|_| self.case.standing.open)
+        else {
+            return Ok(());
+        };
+        let changes = self.change_set().await?;
+        let policy_edit = self.policy_edit(Some((&decision, &changes))).await?;
+        if let Some(gated) = &mut self.case.revision.gated {
+            gated.policy_edit = policy_edit;
+        }
+        Ok(())
+    }
+
+    async fn decide(&mut self) -> Result<()> {
+        let due = self.case.standing.open;
         let Some(digest) = self.case.rules.digest().filter(|_| due).cloned() else { return Ok(()) };
         if self.case.revision.idle || self.is_idle() {
             self.case.revision.idle = true;
@@ -30,23 +57,30 @@ impl Pass<'_> {
         if self.case.revision.gated.is_none() {
             self.announce_revision().await?;
         }
-        let decision = match (self.case.rules.clone(), self.case.trigger()) {
+        let gated = match (self.case.rules.clone(), self.case.trigger()) {
             (Rules::Valid { policy, .. }, Some(trigger)) => {
-                Some(gate::decide(&policy, &trigger, &self.change_set().await?))
+                let changes = self.change_set().await?;
+                Some((gate::decide(&policy, &trigger, &changes), changes))
             }
             _ => None,
         };
-        let policy_edit = self.policy_edit(decision.as_ref()).await;
-        let policy_edit = self.dispensable(policy_edit)?;
+        let policy_edit =
+            self.policy_edit(gated.as_ref().map(|(decision, changes)| (decision, changes))).await?;
+        let decision = gated.map(|(decision, _)| decision);
         let is_judged = decision.is_some();
+        if let Some(decision) = &decision {
+            self.follow_earlier_push(&decision.against).await?;
+        }
         self.case.revision.gated = Some(Gated { policy: digest, decision, policy_edit });
 
         let Task { engine, repo, lease, .. } = self.task;
-        let spared = self.plan().rows.iter().filter(|row| row.status == Status::OutOfScope).count();
+        let plan = self.plan();
+        let spared = plan.rows.iter().filter(|row| row.status == Status::OutOfScope).count();
         let mut tx = self.begin().await?;
         tx.count_spared(repo.id, &lease.subject, self.case.revision.number, spared).await?;
         if let (Change::Push { head, branch }, true) = (self.change, is_judged) {
             tx.push_judged(repo.id, branch, head).await?;
+            self.hand_on_results(&mut tx, &plan).await?;
         }
         tx.commit().await?;
         tracing::info!(head = %self.case.revision.head, spared, "decided the scope");
@@ -55,16 +89,20 @@ impl Pass<'_> {
         Ok(())
     }
 
-    /// A force push that takes the merge base off the target adds commits to a pull request, though
+    /// A force push that takes the merge base off the target, or off the branch below in a stack, adds commits to a pull request, though
     /// its head stays. What was decided without them proves nothing.
     pub async fn notice_lost_base(&mut self) -> Result<()> {
         let revision = &self.case.revision;
-        let applies =
-            self.pull.is_some() && self.case.standing.open && revision.base_ref == revision.target;
-        let (true, Some(Decision { base: Some(base), against, .. }), Some(tip)) =
-            (applies, revision.decision(), &self.target_tip)
+        let applies = self.pull.is_some() && self.case.standing.open && self.target_tip.is_some();
+        let (true, Some(Decision { base: Some(base), against, .. })) =
+            (applies, revision.decision())
         else {
             return Ok(());
+        };
+        let tip = &match self.base_tip().await {
+            // The branch below has been merged, and GitHub is about to give the pull request another.
+            Err(Error::GitHub(error)) if error.is(StatusCode::NOT_FOUND) => return Ok(()),
+            tip => tip?,
         };
         let held = Some((base.clone(), tip.clone()));
         if tip == against || self.docket.base_held == held {
@@ -82,15 +120,16 @@ impl Pass<'_> {
     /// For what only refines a check, and so must not hold it up for ever.
     fn dispensable<T>(&self, read: Result<Option<T>>) -> Result<Option<T>> {
         match read {
-            Err(error)
-                if error.limited_until().is_none()
-                    && self.task.lease.failures >= FAILURES_TO_BEAR =>
-            {
+            Err(error) if error.limited_until().is_none() && self.has_failed_often() => {
                 tracing::warn!(%error, "going on without it");
                 Ok(None)
             }
             read => read,
         }
+    }
+
+    pub(super) fn has_failed_often(&self) -> bool {
+        self.task.lease.failures >= FAILURES_TO_BEAR
     }
 
     fn is_idle(&self) -> bool {
@@ -151,29 +190,6 @@ impl Pass<'_> {
             Some(tip) if revision.base_ref == revision.target => Ok(tip.clone()),
             _ => self.task.api.tip(&revision.base_ref).await.map_err(Error::from),
         }
-    }
-
-    async fn policy_edit(&mut self, decision: Option<&Decision>) -> Result<Option<PolicyEdit>> {
-        if self.pull.is_none() || decision.is_some_and(|decision| !decision.touches_policy) {
-            return Ok(None);
-        }
-        // Under doubt, a head with another policy, or with none, may only be older than the target.
-        let is_certain = decision.is_some_and(|decision| decision.doubt.is_none());
-        let own = self.read_own_rules().await?;
-        if let Some(base) = decision.and_then(|decision| decision.base.as_ref()) {
-            let Task { engine, api, repo, .. } = self.task;
-            if !is_certain && engine.rules_at(api, repo.id, base).await?.digest() == own.digest() {
-                return Ok(None);
-            }
-        }
-        Ok(match own {
-            own if own.digest() == self.case.rules.digest() => None,
-            Rules::Valid { warnings, .. } => {
-                Some(PolicyEdit::Valid { warnings: warnings.to_vec() })
-            }
-            Rules::Invalid { errors, .. } => Some(PolicyEdit::Invalid { errors: errors.to_vec() }),
-            Rules::Absent | Rules::Unreadable { .. } => is_certain.then_some(PolicyEdit::Removed),
-        })
     }
 
     /// The preview is used only if it is of exactly this head and the target's tip.

@@ -64,15 +64,21 @@ impl Pass<'_> {
             assessment = blocking("the judge", move || assess(&history, id, &rules)).await?;
         }
         let is_suspicious = assessment.as_ref().is_some_and(|it| it.wants_confirmation());
-        if is_suspicious && trusted != Trusted::Confirmation {
+        let is_push = job.event == Event::Push;
+        if is_suspicious && !is_push && trusted != Trusted::Confirmation {
             self.confirm(at).await?;
         }
+        let is_first_attempt = self.case.parts_like(part).first() == Some(&at);
         judgement.outcome.place(Placed {
             track: key.id(),
             machine: key.machine,
             repo_url: engine.links(repo).github,
             assessment,
+            awaits_confirmation: is_suspicious && is_push && is_first_attempt,
         });
+        if is_push {
+            judgement.outcome.hold_to_the_branch();
+        }
         Ok(judgement)
     }
 

@@ -2,14 +2,17 @@
 
 mod artifacts;
 mod bound;
+mod branch;
 mod collect;
 mod commands;
 mod comment;
+mod conclusion;
 mod dispatch;
 mod follow;
 mod gate;
 mod history;
 mod pass;
+mod policy_edit;
 mod read;
 mod report;
 
@@ -26,6 +29,7 @@ pub async fn reconcile(task: &Task<'_>, change: &Change) -> Result<()> {
     let mut setbacks = Setbacks::default();
     setbacks.absorb(pass.notice_lost_base().await)?;
     pass.follow_jobs(&mut setbacks).await?;
+    setbacks.absorb(pass.reread_policy_edit().await)?;
     pass.gate().await?;
     setbacks.absorb(pass.obey_commands().await)?;
     let plan = pass.apply(&mut setbacks).await?;

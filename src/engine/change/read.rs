@@ -4,12 +4,11 @@ use http::StatusCode;
 
 use super::pass::{Docket, Pass};
 use crate::{
-    engine::{Error, Result, task::Task},
+    engine::{Error, Result, open_pull, task::Task},
     gate,
     github::PullRequest,
     model::{Branch, Event, PrNumber, Sha},
     plan::{Case, Change, Origin, Purpose, Request, Revision, Rules, Standing, UNREADABLE_LIMIT},
-    store::OpenPull,
 };
 
 const MISSES_UNTIL_GONE: u32 = 5;
@@ -70,7 +69,14 @@ pub async fn read<'a>(task: &'a Task<'a>, change: &'a Change) -> Result<Option<P
 
     let jobs = store.jobs_of(subject, revision.number).await?;
     let saved_jobs = jobs.iter().map(|job| (job.id.clone(), job.clone())).collect();
-    let case = Case { standing: seen.standing, rules, own_rules: None, revision, jobs };
+    let case = Case {
+        standing: seen.standing,
+        rules,
+        own_rules: None,
+        earlier_push: None,
+        revision,
+        jobs,
+    };
     if is_new && !concerns_us(task, &case).await? {
         return Ok(None);
     }
@@ -80,6 +86,7 @@ pub async fn read<'a>(task: &'a Task<'a>, change: &'a Change) -> Result<Option<P
     if pass.case.revision.requests.iter().any(|request| request.own_policy) {
         pass.read_own_rules().await?;
     }
+    pass.read_earlier_push().await?;
     Ok(Some(pass))
 }
 
@@ -178,8 +185,7 @@ async fn observe_pull(task: &Task<'_>, number: PrNumber) -> Result<Observed> {
     }
     let mut tx = task.begin().await?;
     if pull.is_open() {
-        let (target, fingerprint) = (pull.target().clone(), pull.fingerprint());
-        tx.save_open_pull(repo, &OpenPull { number, target, fingerprint }).await?;
+        tx.save_open_pull(repo, &open_pull(&pull)).await?;
     } else {
         tx.forget_open_pull(repo, number).await?;
     }

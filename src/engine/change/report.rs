@@ -31,6 +31,7 @@ impl Pass<'_> {
         for notice in &notices {
             tx.queue_notice(self.task.repo.id, notice).await?;
         }
+        self.hand_on_results(&mut tx, plan).await?;
         if self.want(&mut tx, views).await? {
             tx.mark(&self.publisher(&self.case.revision.head)).await?;
         }

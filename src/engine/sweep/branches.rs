@@ -49,6 +49,7 @@ impl Branches {
         let pulls = store.open_pulls(task.repo.id).await?;
         let mut branches = BTreeSet::from([default.clone()]);
         branches.extend(pulls.iter().map(|pull| pull.target.clone()));
+        branches.extend(pulls.iter().filter_map(|pull| pull.lower_branch.clone()));
         branches.extend(store.branches_judged_since(task.repo.id, task.now() - PUSH_WATCH).await?);
         self.watched.retain(|branch, _| branches.contains(branch));
         let mut setbacks = Setbacks::default();
@@ -73,13 +74,25 @@ impl Branches {
         }
         let rules = task.engine.rules_at(&api, repo, &tip).await?;
         let now = Watched { tip: tip.clone(), policy: rules.digest().cloned() };
-        let pulls: Vec<_> = pulls.iter().filter(|pull| pull.target == *branch).collect();
+        let stacked: Vec<_> =
+            pulls.iter().filter(|pull| pull.lower_branch.as_ref() == Some(branch)).collect();
+        let mut pulls: Vec<_> = pulls.iter().filter(|pull| pull.target == *branch).collect();
         // The tip at first sight is only a starting point: installing the App starts no push job.
         let left = before.as_ref().map(|before| &before.tip).filter(|left| **left != tip);
-        let was_rewritten = match left.filter(|_| !pulls.is_empty() && now.policy.is_some()) {
-            Some(left) => !api.descends_from(&tip, left).await?,
-            None => false,
+        let has_dependents = !stacked.is_empty() || (!pulls.is_empty() && now.policy.is_some());
+        let was_rewritten = match left {
+            Some(left) if has_dependents => !api.descends_from(&tip, left).await?,
+            _ => false,
         };
+        if !was_rewritten
+            && before.as_ref().and_then(|before| before.policy.as_ref()) == now.policy.as_ref()
+        {
+            pulls.clear();
+        }
+        // The branch below a stack may have been rewritten before we first saw it.
+        if was_rewritten || before.is_none() {
+            pulls.extend(stacked);
+        }
 
         let mut tx = task.begin().await?;
         if let Some(left) = left {
@@ -87,11 +100,8 @@ impl Branches {
                 Subject::change(repo, Change::Push { head: tip.clone(), branch: branch.clone() });
             tx.introduce(&push, &Origin::Push { before: left.clone(), forced: false }).await?;
         }
-        if was_rewritten || before.and_then(|before| before.policy) != now.policy {
-            for pull in pulls {
-                tx.mark_as(&Subject::change(repo, Change::Pull(pull.number)), Urgency::Bulk)
-                    .await?;
-            }
+        for pull in pulls {
+            tx.mark_as(&Subject::change(repo, Change::Pull(pull.number)), Urgency::Bulk).await?;
         }
         let timetable = match (&rules, is_default) {
             (Rules::Valid { policy, .. }, true) => {

@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::branches::Branches;
 use crate::{
-    engine::{Result, error::Setbacks, inbox::sighting, task::Task},
+    engine::{Result, error::Setbacks, inbox::sighting, open_pull, task::Task},
     github::{GitRef, Pace, PullRequest, RepoApi, found, webhook::QUEUE_PREFIX},
     model::{Branch, Sha},
     plan::{Change, Origin, Subject},
-    store::{OpenPull, Urgency},
+    store::Urgency,
 };
 
 /// A repository without a policy is only watched for getting one.
@@ -67,8 +67,7 @@ pub async fn reconcile(task: &Task<'_>) -> Result<()> {
 async fn sweep_pulls(task: &Task<'_>, api: &RepoApi, progress: &mut Progress) -> Result<()> {
     let (now, repo) = (task.now(), task.repo.id);
     let known = task.engine.store.open_pulls(repo).await?;
-    let mut known: HashMap<_, _> =
-        known.into_iter().map(|pull| (pull.number, pull.fingerprint)).collect();
+    let mut known: HashMap<_, _> = known.into_iter().map(|pull| (pull.number, pull)).collect();
     let in_full = progress.listed_at.is_none_or(|last| now >= last + FULL_LISTING_INTERVAL);
     let listed = match in_full {
         true => api.open_pulls().await?,
@@ -78,19 +77,15 @@ async fn sweep_pulls(task: &Task<'_>, api: &RepoApi, progress: &mut Progress) ->
     let urgency = if progress.listed_at.is_none() { Urgency::Bulk } else { Urgency::Normal };
     let mut tx = task.begin().await?;
     for pull in &listed {
-        let (number, fingerprint) = (pull.number, pull.fingerprint());
-        if known.remove(&number) == pull.is_open().then(|| fingerprint.clone()) {
+        let current = pull.is_open().then(|| open_pull(pull));
+        if known.remove(&pull.number) == current {
             continue;
         }
-        if pull.is_open() {
-            tx.save_open_pull(
-                repo,
-                &OpenPull { number, target: pull.target().clone(), fingerprint },
-            )
-            .await?;
+        if let Some(current) = &current {
+            tx.save_open_pull(repo, current).await?;
         }
         // One whose target has not been read yet is marked once that turns out to have a policy.
-        let subject = Subject::change(repo, Change::Pull(number));
+        let subject = Subject::change(repo, Change::Pull(pull.number));
         if progress.branches.has_policy(pull.target())
             || !pull.is_open()
             || tx.has_state(&subject).await?

@@ -2,7 +2,8 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use super::{Validator, patterns::Of, runner::Declared, templates::Scope};
+use super::{Validator, runner::Declared, templates::Scope};
+use crate::model::PatternUse;
 use crate::{
     model::CheckId,
     policy::{Check, Forks, Triggers, limits::MAX_TIMEOUT, raw, yaml::Text},
@@ -30,7 +31,7 @@ impl Validator<'_> {
         Check {
             id: CheckId::new(id.as_str()),
             name: raw.name.as_ref().unwrap_or(id).value.clone(),
-            paths: self.filter("paths", &raw.paths, &raw.paths_ignore, Of::Paths),
+            paths: self.filter("paths", &raw.paths, &raw.paths_ignore, PatternUse::Paths),
             required,
             needs: Vec::new(),
             forks: raw.forks.unwrap_or(forks),

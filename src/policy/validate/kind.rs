@@ -1,12 +1,14 @@
 //! `tests` and `benchmark`: where the reports are, and the rules that judge them.
 
-use std::{fmt::Display, str::FromStr};
+use std::{collections::BTreeSet, fmt::Display, str::FromStr};
 
+use clap::{ValueEnum, builder::PossibleValue};
 use serde_saphyr::Location;
 
-use super::{Validator, patterns::Of};
+use super::Validator;
+use crate::model::PatternUse;
 use crate::{
-    model::{Baseline, BenchRules, Kind, Patterns, Reports, TestConcern, TestRules},
+    model::{Baseline, BenchRules, Kind, Patterns, Reports, TestRules},
     policy::{
         Triggers,
         diagnostic::suggest,
@@ -15,15 +17,6 @@ use crate::{
         yaml::{At, List, Text},
     },
 };
-
-const CONCERNS: [(&str, TestConcern); 6] = [
-    ("silenced_failing", TestConcern::SilencedFailing),
-    ("removed_failing", TestConcern::RemovedFailing),
-    ("no_longer_checked", TestConcern::NoLongerChecked),
-    ("removed", TestConcern::Removed),
-    ("changed_kind", TestConcern::ChangedKind),
-    ("flaky", TestConcern::Flaky),
-];
 
 /// `reports`, `base-reports` and `head-reports`.
 type ReportKeys<'a> = [&'a Option<List>; 3];
@@ -62,22 +55,35 @@ impl Validator<'_> {
             self.error(retries.at, "a check with `workflow` cannot have `retries`")
                 .hint("retry within the workflow");
         }
-        let concerns = raw.fail_on.as_ref().map_or_else(Vec::new, |list| self.items(list));
+        if let Some(base_tree) = raw.base_tree.as_ref().filter(|_| uploaded) {
+            self.error(base_tree.at, "a check with `workflow` cannot have `base-tree`")
+                .hint("the workflow builds the base");
+        }
         let rules = TestRules {
             baseline,
             retries: raw.retries.as_ref().map_or(0, |n| self.number("retries", n, 0..=MAX_RETRIES)),
-            fail_on: concerns.iter().filter_map(|text| self.concern(text)).collect(),
+            fail_on: self.choices(&raw.fail_on),
+            allow: self.choices(&raw.allow),
+            base_tree: raw.base_tree.as_ref().map(|chosen| chosen.value).unwrap_or_default(),
         };
         Kind::Tests { reports, rules }
     }
 
-    fn concern(&mut self, text: &Text) -> Option<TestConcern> {
-        let found = CONCERNS.into_iter().find(|(name, _)| *name == text.value);
-        if found.is_none() {
-            self.error(text.at, format!("unknown value `{text}`"))
-                .hint(suggest(text, CONCERNS.map(|(name, _)| name)));
+    /// The values are spelt as on the command line.
+    fn choices<T: ValueEnum + Ord>(&mut self, list: &Option<List>) -> BTreeSet<T> {
+        let names: Vec<_> = T::value_variants().iter().filter_map(T::to_possible_value).collect();
+        let names: Vec<&str> = names.iter().map(PossibleValue::get_name).collect();
+        let mut chosen = BTreeSet::new();
+        for text in list.as_ref().map_or_else(Vec::new, |list| self.items(list)) {
+            match names.iter().position(|name| *name == text.value) {
+                Some(index) => drop(chosen.insert(T::value_variants()[index].clone())),
+                None => {
+                    self.error(text.at, format!("unknown value `{text}`"))
+                        .hint(suggest(&text, names.clone()));
+                }
+            }
         }
-        found.map(|(_, concern)| concern)
+        chosen
     }
 
     fn benchmark(&mut self, raw: &At<raw::Benchmark>, uploaded: bool, on: &Triggers) -> Kind {
@@ -99,6 +105,7 @@ impl Validator<'_> {
                 .map_or(usual.max_rounds, |n| self.number("max-rounds", n, 1..=MAX_ROUNDS)),
             trust_single_run: raw.trust_single_run.unwrap_or(usual.trust_single_run),
             series: raw.series.as_ref().map_or(usual.series, Text::to_string),
+            allow: self.choices(&raw.allow),
         };
         Kind::Benchmark { reports, rules }
     }
@@ -106,7 +113,7 @@ impl Validator<'_> {
     fn reports(&mut self, at: Location, keys: ReportKeys<'_>, uploaded: bool) -> Reports {
         match (keys, uploaded) {
             ([Some(written), None, None], false) => {
-                return Reports::Written(self.patterns(written, Of::Reports));
+                return Reports::Written(self.patterns(written, PatternUse::Reports));
             }
             ([head @ Some(_), base, None] | [None, base, head @ Some(_)], true) => {
                 return Reports::Uploaded { base: self.names(base), head: self.names(head) };
@@ -128,7 +135,7 @@ impl Validator<'_> {
     }
 
     fn names(&mut self, list: &Option<List>) -> Patterns {
-        list.as_ref().map_or_else(Patterns::default, |list| self.patterns(list, Of::Names))
+        list.as_ref().map_or_else(Patterns::default, |list| self.patterns(list, PatternUse::Names))
     }
 
     fn amount<T: FromStr<Err: Display>>(&mut self, text: &Option<Text>) -> Option<T> {

@@ -33,6 +33,7 @@ use super::{
     source::Source,
     yaml::{At, List, Shape, Text},
 };
+use crate::model::PatternUse;
 use crate::model::{Pattern, Patterns};
 
 pub const VERSION: u32 = 1;
@@ -119,7 +120,7 @@ impl Validator<'_> {
         self.variable_names("flag", raw.flags.keys());
         let flags = raw.flags.0.iter();
         flags
-            .map(|(name, list)| (name.value.clone(), self.patterns(list, patterns::Of::Paths)))
+            .map(|(name, list)| (name.value.clone(), self.patterns(list, PatternUse::Paths)))
             .collect()
     }
 

@@ -2,23 +2,12 @@
 
 use super::Validator;
 use crate::{
-    model::{Filter, Pattern, Patterns},
+    model::{Filter, Pattern, PatternUse, Patterns, Trap, TrapKind},
     policy::{
         limits::{MAX_PATTERN_BYTES, MAX_PATTERNS},
         yaml::{List, Text},
     },
 };
-
-/// What the patterns are matched against.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Of {
-    Paths,
-    Branches,
-    /// What `run` writes.
-    Reports,
-    /// Files in artifacts, and benchmarks' series.
-    Names,
-}
 
 impl Validator<'_> {
     pub(super) fn filter(
@@ -26,7 +15,7 @@ impl Validator<'_> {
         key: &str,
         only: &Option<List>,
         except: &Option<List>,
-        of: Of,
+        of: PatternUse,
     ) -> Filter {
         match (only, except) {
             (None, None) => Filter::Everything,
@@ -40,21 +29,24 @@ impl Validator<'_> {
         }
     }
 
-    pub(super) fn patterns(&mut self, list: &List, of: Of) -> Patterns {
+    pub(super) fn patterns(&mut self, list: &List, of: PatternUse) -> Patterns {
         let items = self.some_items(list);
         if let Some(first) = items.first()
             && items.iter().all(|item| item.starts_with('!'))
         {
-            self.warn(first.at, "a list of only `!` patterns matches nothing")
-                .hint("put `'**'` first, to match everything else");
+            let trap = Trap { pattern: first.value.clone(), kind: TrapKind::OnlyNegations };
+            self.warn(first.at, trap.cause()).hint(trap.hint());
         }
         Patterns(items.iter().filter_map(|item| self.pattern(item, of)).collect())
     }
 
-    fn pattern(&mut self, text: &Text, of: Of) -> Option<Pattern> {
-        let source = if of == Of::Reports { self.report_path(text)? } else { text.as_str() };
+    fn pattern(&mut self, text: &Text, of: PatternUse) -> Option<Pattern> {
+        let source =
+            if of == PatternUse::Reports { self.report_path(text)? } else { text.as_str() };
         let pattern = self.compile(source).map_err(|cause| self.error(text.at, cause)).ok()?;
-        let found = trap(source, of).or_else(|| self.miss(&pattern, of));
+        let found =
+            pattern.trap(of).map(|trap| (format!("in `{source}`, {}", trap.cause()), trap.hint()));
+        let found = found.or_else(|| self.miss(&pattern, of));
         if let Some((message, hint)) = found {
             self.warn(text.at, message).hint(hint);
         }
@@ -102,8 +94,8 @@ impl Validator<'_> {
         None
     }
 
-    fn miss(&self, pattern: &Pattern, of: Of) -> Option<(String, String)> {
-        let paths = self.paths.filter(|_| of == Of::Paths)?;
+    fn miss(&self, pattern: &Pattern, of: PatternUse) -> Option<(String, String)> {
+        let paths = self.paths.filter(|_| of == PatternUse::Paths)?;
         if paths.iter().any(|path| pattern.covers(path)) {
             return None;
         }
@@ -119,28 +111,4 @@ impl Validator<'_> {
         };
         Some((format!("`{text}` matches no file in the repository"), hint))
     }
-}
-
-/// A warning and its hint, for a pattern that is valid but hardly what its author meant.
-fn trap(text: &str, of: Of) -> Option<(String, String)> {
-    let body = text.strip_prefix('!').unwrap_or(text);
-    let sign = &text[..text.len() - body.len()];
-    let rooted = body.strip_prefix("./").or_else(|| body.strip_prefix('/'));
-    let (cause, hint) = if body.replace(r"\+", "").contains("++") {
-        let escaped = text.replace('+', r"\+");
-        ("`+` repeats the character before it", format!("write `'{escaped}'` for plus signs"))
-    } else if of != Of::Names && body.contains('{') && body.contains(',') {
-        ("braces are plain characters", "write one pattern for each choice".into())
-    } else if let Some(rest) = rooted.filter(|_| of == Of::Paths) {
-        ("no path starts with `/` or `./`", format!("write `{sign}{rest}`"))
-    } else if of == Of::Paths && body.ends_with('/') {
-        ("a folder alone matches no file", format!("write `{text}**`"))
-    } else if let Some(rest) = body.strip_prefix("refs/heads/").filter(|_| of == Of::Branches) {
-        ("a branch is named without `refs/heads/`", format!("write `{sign}{rest}`"))
-    } else if body.starts_with(['‘', '“']) {
-        ("curly quotes are part of the pattern", "write straight quotes".into())
-    } else {
-        return None;
-    };
-    Some((format!("in `{text}`, {cause}"), hint))
 }

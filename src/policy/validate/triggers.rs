@@ -6,8 +6,9 @@ use croner::{
 };
 use jiff::civil::date;
 
-use super::{Validator, patterns::Of};
+use super::Validator;
 use crate::model::Filter;
+use crate::model::PatternUse;
 use crate::policy::{
     PullRequestTrigger, Triggers,
     diagnostic::suggest,
@@ -63,14 +64,20 @@ impl Validator<'_> {
 
     fn events(&mut self, events: &raw::Events) -> Triggers {
         let pull_request = events.pull_request.as_ref().map(|raw| PullRequestTrigger {
-            branches: self.filter("branches", &raw.branches, &raw.branches_ignore, Of::Branches),
+            branches: self.filter(
+                "branches",
+                &raw.branches,
+                &raw.branches_ignore,
+                PatternUse::Branches,
+            ),
             drafts: raw.drafts.unwrap_or(true),
         });
         let push = events.push.as_ref();
         Triggers {
             pull_request,
-            push: push
-                .map(|p| self.filter("branches", &p.branches, &p.branches_ignore, Of::Branches)),
+            push: push.map(|p| {
+                self.filter("branches", &p.branches, &p.branches_ignore, PatternUse::Branches)
+            }),
             command: events.command.is_some(),
             manual: events.manual.is_some(),
             schedule: events.schedule.as_ref().map_or_else(Vec::new, |times| self.schedule(times)),

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Validator, templates::Scope};
 use crate::{
-    model::{JOB_WORKFLOW, Scripts, Submodules},
+    model::{JOB_WORKFLOW, RunScripts, Scripts, Submodules},
     policy::{
         Cell, ContainerTemplate, Exec, Piece, Template, Triggers, Work, Workflow,
         diagnostic::suggest,
-        limits::{MAX_SCRIPT_BYTES, MAX_WORKFLOW_INPUTS},
+        limits::{MAX_RUN_SCRIPTS, MAX_SCRIPT_BYTES, MAX_WORKFLOW_INPUTS},
         raw,
         yaml::{At, Map, Shape, Text},
     },
@@ -32,8 +32,16 @@ impl Validator<'_> {
                 .hint("add `run` with a script, or `workflow` with a file");
         }
         let env = raw.env.0.iter().flat_map(|(name, value)| [name, value]);
-        let texts = raw.build.iter().chain(&*raw.run).chain(env);
-        if texts.map(|text| text.len()).sum::<usize>() > MAX_SCRIPT_BYTES {
+        let run = raw.run.as_ref().map_or_else(Vec::new, |list| self.some_items(list));
+        if let Some(extra) = run.get(MAX_RUN_SCRIPTS) {
+            self.error(extra.at, format!("`run` has at most {MAX_RUN_SCRIPTS} scripts"));
+        }
+        if let Some(second) = run.get(1).filter(|_| raw.benchmark.is_some()) {
+            self.error(second.at, "a benchmark's `run` is one script")
+                .hint("put the commands on its lines");
+        }
+        let bytes = raw.build.iter().chain(env).map(|text| text.len());
+        if bytes.chain(run.iter().map(|text| text.len())).sum::<usize>() > MAX_SCRIPT_BYTES {
             let most = MAX_SCRIPT_BYTES / 1024;
             self.error(id.at, format!("the scripts and `env` of `{id}` exceed {most} KiB"))
                 .hint("move the script to a file in the repository, and run that");
@@ -43,7 +51,7 @@ impl Validator<'_> {
         Exec {
             scripts: Scripts {
                 build: raw.build.as_ref().map(|text| self.script("build", text)),
-                run: raw.run.as_ref().map_or_else(String::new, |text| self.script("run", text)),
+                run: self.run_scripts(&run),
                 shell: raw.shell.as_ref().map(|shell| shell.value),
                 submodules: raw
                     .submodules
@@ -53,6 +61,13 @@ impl Validator<'_> {
             env: self.templates(&raw.env, scope),
             container: raw.container.as_ref().and_then(|raw| self.container(raw, scope)),
             job_workflow: job_workflow.map_or(JOB_WORKFLOW.into(), |file| self.workflow_file(file)),
+        }
+    }
+
+    fn run_scripts(&mut self, texts: &[Text]) -> RunScripts {
+        match texts {
+            [only] => RunScripts::One(self.script("run", only)),
+            _ => RunScripts::Several(texts.iter().map(|text| self.script("run", text)).collect()),
         }
     }
 

@@ -60,12 +60,21 @@ fn sections(comparison: &Comparison) -> Vec<Section<'_>> {
                 Status::Unconfirmed,
                 Status::Changed,
                 Status::NotComparable,
+                Status::Ambiguous,
                 Status::Improved,
             ],
         ),
-        folded(Layout::List, Status::Removed),
+        if comparison.is_held_by_removal() {
+            open(Layout::Table, &[Status::Removed])
+        } else {
+            folded(Layout::List, Status::Removed)
+        },
         folded(Layout::List, Status::Added),
-        folded(Layout::Table, Status::Inconclusive),
+        if comparison.doubt.is_some() {
+            open(Layout::Table, &[Status::Inconclusive])
+        } else {
+            folded(Layout::Table, Status::Inconclusive)
+        },
         folded(Layout::List, Status::NotMeasured),
         folded(Layout::Table, Status::Same),
     ]

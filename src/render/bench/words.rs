@@ -2,9 +2,12 @@
 
 use super::number;
 use crate::{
-    bench::{Comparison, FIRST_ROUNDS, Gap, GapKind, Row, Status},
+    bench::{Comparison, FIRST_ROUNDS, Gap, GapKind, NoiseDoubt, Row, Status},
     model::Verdict,
-    render::markdown::{Quote, clip, count, one_line, thousands},
+    render::{
+        markdown::{Quote, clip, count, one_line, thousands},
+        tests::reasons::file_names,
+    },
 };
 
 pub const COLUMNS: [&str; 7] =
@@ -17,12 +20,32 @@ pub fn headline(comparison: &Comparison) -> String {
     match worst {
         Some(worst) => trouble(comparison, worst),
         None if comparison.compared() == 0 => "No benchmark was measured on both sides".into(),
-        None if comparison.verdict() == Verdict::Unknown => format!(
+        None if let Some(pattern) = comparison.unmatched_includes.first() => {
+            format!("No benchmark is named {}", clip(&one_line(pattern), 80))
+        }
+        None if let Some(suspect) = suspect(comparison) => format!(
+            "Too noisy to clear {}, at {}",
+            clip(&one_line(&suspect.name), 80),
+            number::change(suspect)
+        ),
+        None if comparison.verdict() == Verdict::Pass => {
+            format!("No regression in {compared}{}", caveats(comparison))
+        }
+        None if comparison.is_held_by_removal() && comparison.doubt.is_none() => format!(
+            "{} of the base not measured, no regression in the other {}",
+            count(comparison.count(Status::Removed), "benchmark"),
+            thousands(comparison.compared())
+        ),
+        None => format!(
             "Too noisy to judge {compared} in {}",
             count(comparison.rounds as usize, "round")
         ),
-        None => format!("No regression in {compared}{}", caveats(comparison)),
     }
+}
+
+fn suspect(comparison: &Comparison) -> Option<&Row> {
+    let Some(NoiseDoubt::Suspect { name }) = &comparison.doubt else { return None };
+    comparison.benchmarks.iter().find(|row| row.name == *name)
 }
 
 /// What else a reader of a green headline should know.
@@ -52,6 +75,7 @@ fn trouble(comparison: &Comparison, worst: &Row) -> String {
         Status::Unconfirmed => format!("{some} look{s} worse, unconfirmed{example}"),
         Status::Changed => format!("{some} changed, for better or worse{example}"),
         Status::Unreadable => format!("{some} cannot be read on the head{first}"),
+        Status::Ambiguous => format!("{some} cannot be told from others of the same name{first}"),
         _ => format!("{some} cannot be compared: the sides were measured differently"),
     }
 }
@@ -64,6 +88,7 @@ pub fn label(status: Status) -> &'static str {
         Status::Changed => "changed",
         Status::Unreadable => "unreadable",
         Status::NotComparable => "not comparable",
+        Status::Ambiguous => "ambiguous",
         Status::Improved => "improved",
         Status::Inconclusive => "inconclusive",
         Status::Same => "unchanged",
@@ -100,7 +125,7 @@ pub fn overview(comparison: &Comparison) -> Option<String> {
     ))
 }
 
-/// What the reader can do about a verdict of `unknown`.
+/// What the reader can do about a verdict of `unknown`, and what was not read.
 pub fn advice(comparison: &Comparison, quote: Quote) -> Vec<String> {
     let mut advice = Vec::new();
     let has = |status| comparison.count(status) > 0;
@@ -115,6 +140,30 @@ pub fn advice(comparison: &Comparison, quote: Quote) -> Vec<String> {
     } else if comparison.benchmarks.is_empty() {
         advice.push("No series is judged. Check the patterns of `include`.".into());
     }
+    if has(Status::Ambiguous) {
+        advice.push("A file gives several benchmarks one name, and their order does not show which is which. Give each a name of its own.".into());
+    }
+    if comparison.is_held_by_removal() && comparison.compared() > 0 {
+        advice.push(
+            "The base measured benchmarks that the head did not. Some tools leave out one that crashes. \
+             If they were removed or skipped on purpose, a writer can accept that, or the policy can \
+             have `allow: [removed]` (`--allow removed`)."
+                .into(),
+        );
+    }
+    for pattern in &comparison.unmatched_includes {
+        advice.push(format!(
+            "`include` has {}, which no series matches.",
+            quote(&clip(pattern, 120))
+        ));
+    }
+    if comparison.verdict() == Verdict::Unknown && comparison.doubt.is_some() {
+        advice.push(
+            "The runs scatter too much to rule out a slowdown. Measure more rounds, on a quieter \
+             machine, or raise `threshold`."
+                .into(),
+        );
+    }
     if has(Status::Changed) {
         advice.push(
             "Neither the file nor the unit tells which way is better. \
@@ -128,6 +177,8 @@ pub fn advice(comparison: &Comparison, quote: Quote) -> Vec<String> {
              {FIRST_ROUNDS} at least, to tell a change from noise."
         ));
     }
+    let ignored = file_names(&comparison.ignored, quote);
+    advice.extend(ignored.map(|names| format!("Not benchmark results, on the head: {names}.")));
     advice
 }
 

@@ -1,5 +1,6 @@
 //! Check runs, as people see them.
 
+pub(super) mod policy_edit;
 pub(super) mod rollup;
 mod row;
 pub(super) mod status;
@@ -9,14 +10,13 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Annotation, Context, diagnostics,
-    markdown::{GITHUB_LIMIT, code, count},
+    Annotation, Context,
+    markdown::{GITHUB_LIMIT, code},
 };
 use crate::{
     judge::Outcome,
-    model::{POLICY_CHECK, POLICY_PATH, Sha},
+    model::Sha,
     plan::{Button, Case, CheckState, Conclusion, Job, Part, PartRef, Payload, Plan, PolicyEdit},
-    policy::Diagnostic,
 };
 
 /// Leaves room for a note that the publisher may add.
@@ -75,12 +75,12 @@ impl Report<'_> {
     pub fn views(&self) -> Vec<CheckView> {
         let rows = self.plan.rows.iter().map(|row| row::view(self, row));
         let rollup = self.plan.rollup.as_ref().map(|rollup| rollup::view(self, rollup));
-        rows.chain(self.policy_edit().map(policy_view)).chain(rollup).collect()
+        rows.chain(self.policy_edit().map(policy_edit::view)).chain(rollup).collect()
     }
 
     pub(super) fn policy_edit(&self) -> Option<&PolicyEdit> {
         self.plan.rollup.as_ref()?;
-        self.case.revision.gated.as_ref()?.policy_edit.as_ref()
+        self.case.revision.policy_edit()
     }
 
     pub(super) fn context(&self, at: PartRef) -> Context {
@@ -168,34 +168,6 @@ pub fn button_text(button: Button) -> (&'static str, &'static str) {
         Button::Rerun => ("Run", "Run this now, or run it again"),
         Button::Approve => ("Approve this commit", "Let this fork's commit run"),
         Button::Accept => ("Accept regression", "Accept the slowdown for this commit"),
-    }
-}
-
-fn policy_view(edit: &PolicyEdit) -> CheckView {
-    let (conclusion, title, found): (_, String, &[Diagnostic]) = match edit {
-        PolicyEdit::Invalid { errors } => {
-            (Conclusion::Failure, "The edited policy is invalid".into(), errors)
-        }
-        PolicyEdit::Valid { warnings } => {
-            let title = match warnings.len() {
-                0 => "The edited policy is valid".into(),
-                n => format!("The edited policy is valid, with {}", count(n, "warning")),
-            };
-            (Conclusion::Success, title, warnings)
-        }
-        PolicyEdit::Removed => {
-            let title = "This removes the policy, and with it every check".into();
-            (Conclusion::ActionRequired, title, &[])
-        }
-    };
-    let summary = format!(
-        "This pull request changes {}. It is still judged by the target's policy; a writer can try \
-         the new one with `/test policy=head`.\n\n{}",
-        code(POLICY_PATH),
-        diagnostics::markdown(found, SUMMARY_BUDGET - 500),
-    );
-    CheckView {
-        annotations: diagnostics::annotations(POLICY_PATH, found),
-        ..CheckView::new(POLICY_CHECK, CheckState::Completed(conclusion), title, summary)
+        Button::AcceptRemoval => ("Accept removal", "They were removed on purpose"),
     }
 }

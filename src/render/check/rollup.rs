@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{CheckView, Report, SUMMARY_BUDGET, status};
+use super::{CheckView, Report, SUMMARY_BUDGET, policy_edit, status};
 use crate::{
     model::POLICY_PATH,
     plan::{Basis, Button, CheckState, Conclusion, Hold, Rollup, Row, Status},
@@ -35,6 +35,10 @@ pub fn view(report: &Report<'_>, rollup: &Rollup) -> CheckView {
             ]),
             Vec::new(),
         ),
+        Basis::HarmfulEdit(edit) => {
+            let summary = join(&[policy_edit::harm(edit, 3000), table(report)]);
+            (policy_edit::title(edit), summary, Vec::new())
+        }
         Basis::UnreadablePolicy { cause } => (
             match rollup.state.is_completed() {
                 true => "Unknown: the policy could not be read".into(),

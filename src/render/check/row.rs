@@ -64,6 +64,13 @@ fn scope(report: &Report<'_>, row: &Row) -> String {
     match row.status {
         Status::OutOfScope => evidence(),
         _ if row.requested => "It was asked for, so it runs whatever the paths.\n".into(),
+        Status::StillRed | Status::AwaitsEarlierPush => {
+            details("Why it is out of scope", &evidence())
+        }
+        _ if row.is_resumed => format!(
+            "It runs whatever the paths, because {} left it without a result that holds.\n",
+            code(status::earlier_commit(row)),
+        ),
         _ => details("Why it is in scope", &evidence()),
     }
 }
@@ -76,6 +83,9 @@ fn buttons(row: &Row) -> Vec<Button> {
         Status::OutOfScope => vec![Button::Rerun],
         status if status.is_regression() && row.default_inputs && !row.slot.own_policy => {
             vec![Button::Accept, Button::Rerun]
+        }
+        status if status.is_removal() && row.default_inputs && !row.slot.own_policy => {
+            vec![Button::AcceptRemoval, Button::Rerun]
         }
         status if status.state().is_red() => vec![Button::Rerun],
         _ => Vec::new(),

@@ -33,6 +33,10 @@ pub fn line(report: &Report<'_>, row: &Row) -> String {
             Some(decision) => gate::reason(decision, &row.slot.check),
             None => "Out of scope".into(),
         },
+        (Status::StillRed, _) => "This push changes none of its files".into(),
+        (Status::AwaitsEarlierPush, _) => {
+            format!("Waiting for its result on {}", earlier_commit(row))
+        }
         (Status::Held(hold), _) => hold_line(hold),
         (Status::Needs(needs), _) => format!("Waiting for {}", needs.join(", ")),
         (Status::Blocked { by, .. }, _) => format!("Not run: it needs {}", by.join(", ")),
@@ -50,7 +54,10 @@ pub fn line(report: &Report<'_>, row: &Row) -> String {
     };
     let lead =
         if row.status.is_unknown() && !line.starts_with("Unknown") { "Unknown. " } else { "" };
-    let line = clip(&format!("{lead}{}", one_line(&line)), 400);
+    let mut line = clip(&format!("{lead}{}", one_line(&line)), 400);
+    if let Some(since) = row.failing_since() {
+        line = format!("Failing since {}. {line}", since.short());
+    }
     match &row.overridden {
         Some(granted) => format!("Overridden by {}: {line}", granted.by),
         None => line,
@@ -62,6 +69,11 @@ pub fn body(report: &Report<'_>, row: &Row, budget: usize) -> String {
     let job = row.part.map(|at| &report.case.jobs[at.job]);
     match (&row.status, row.part, job) {
         (Status::Held(hold), ..) => hold_advice(hold, &report.case.revision.head),
+        (Status::StillRed | Status::AwaitsEarlierPush, ..) => format!(
+            "This push is out of the check's scope, so its result is that of {}. On a branch, a \
+             check stays red until it is mended.\n",
+            code(earlier_commit(row)),
+        ),
         (Status::Needs(needs), ..) => format!("It starts once {} passed.\n", have(needs)),
         (Status::Blocked { by, .. }, ..) => format!("It starts once {} passed.\n", have(by)),
         (Status::InLine { .. } | Status::AwaitingRunner, _, Some(job)) => format!(
@@ -76,6 +88,10 @@ pub fn body(report: &Report<'_>, row: &Row, budget: usize) -> String {
         },
         _ => String::new(),
     }
+}
+
+pub(super) fn earlier_commit(row: &Row) -> &str {
+    row.inherited.as_ref().map_or("the push before", |inherited| inherited.from.short())
 }
 
 pub fn override_note(granted: &Override) -> String {
@@ -106,8 +122,9 @@ pub fn hold_advice(hold: &Hold, head: &Sha) -> String {
         Hold::Approval => return approval(head),
         Hold::Draft => "The policy leaves drafts out. Mark it ready, or comment `/test`.\n",
         Hold::ForksRefused => {
-            "This check never runs a fork's code. A maintainer can push the commits to a branch of \
-             this repository, or `/override` the check.\n"
+            "The target's policy does not open this check, or its runner, container or workflow, \
+             to a fork's code. A maintainer can push the commits to a branch of this repository, or \
+             `/override` the check.\n"
         }
         Hold::NoBase => "No merge base could be found. `/retest` looks again.\n",
         Hold::Cancelled(_) => "`/retest` starts it.\n",

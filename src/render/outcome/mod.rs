@@ -86,7 +86,11 @@ pub fn annotations(outcome: &Outcome) -> Vec<Annotation> {
 fn leading_trouble(outcome: &Outcome) -> Option<&Trouble> {
     let is_tests = matches!(outcome.finding, Finding::Tests(_));
     outcome.trouble.as_ref().filter(|trouble| {
-        !is_tests || matches!(trouble.cause, Cause::FailedConclusion | Cause::MissingReport(_))
+        !is_tests
+            || matches!(
+                trouble.cause,
+                Cause::FailedConclusion | Cause::MissingReport(_) | Cause::AbsentReport(_)
+            )
     })
 }
 

@@ -2,6 +2,7 @@
 
 use super::{fenced_end, quoted};
 use crate::{
+    accounting::AbsentReport,
     judge::{Cause, Place, Trouble},
     protocol::End,
     render::markdown::{Budget, clip, code, one_line},
@@ -30,6 +31,18 @@ pub fn headline(trouble: &Trouble) -> String {
         Cause::NoBase => "There is no base to compare with".into(),
         Cause::Reports(_) => format!("The {step} left no readable results"),
         Cause::MissingReport(_) => "The head failed, and one of its reports is missing".into(),
+        Cause::AbsentReport(AbsentReport::Named { side, .. }) => {
+            format!("The {} lacks a report that the policy names", side.as_str())
+        }
+        Cause::AbsentReport(AbsentReport::OnlyOnBase { .. }) => {
+            "The head lacks reports that the base had".into()
+        }
+        Cause::AbsentReport(AbsentReport::Unexplained { .. }) => {
+            "A pattern of the head's reports matches no file".into()
+        }
+        Cause::OtherCommit(commit) => {
+            format!("The workflow ran on another commit, {}", commit.short())
+        }
         Cause::OnBothSides(_) => "A report counts for both the base and the head".into(),
         Cause::FailedConclusion => "The workflow failed".into(),
         Cause::Unreadable(_) => "The job's result could not be read".into(),
@@ -87,6 +100,11 @@ fn detail(cause: &Cause) -> Option<String> {
         | Cause::DamagedResult(text)
         | Cause::Reports(text)
         | Cause::MissingReport(text)
+        | Cause::AbsentReport(
+            AbsentReport::Named { name: text, .. }
+            | AbsentReport::OnlyOnBase { pattern: text }
+            | AbsentReport::Unexplained { pattern: text },
+        )
         | Cause::OnBothSides(text)
         | Cause::Unreadable(text) => Some(clip(text, MAX_DETAIL_BYTES)),
         _ => None,
@@ -99,9 +117,23 @@ fn advice(cause: &Cause) -> Option<&'static str> {
         Cause::NoResult => {
             Some("The runner may have been lost, or have run out of memory or disk.")
         }
-        Cause::MissingReport(_) => Some(
-            "An old failure may have kept later tests from running. Run every suite whatever the \
-             others do, or put a `*` in the name of a report that is optional.",
+        Cause::MissingReport(_) | Cause::AbsentReport(AbsentReport::Named { .. }) => Some(
+            "Its suite may not have run. To run every suite whatever the others do, give the check \
+             a list of scripts, as in `run: [./suite unit, ./suite e2e]`. Put a `*` in the name of \
+             a report that is optional.",
+        ),
+        Cause::AbsentReport(AbsentReport::Unexplained { .. }) => Some(
+            "A failure may have kept its suite from running. To run every suite whatever the others \
+             do, give the check a list of scripts, as in `run: [./suite unit, ./suite e2e]`. If the \
+             report is optional, let one pattern take it together with the others.",
+        ),
+        Cause::AbsentReport(AbsentReport::OnlyOnBase { .. }) => Some(
+            "A shard or a suite may not have run. If it was deleted on purpose, a writer can accept \
+             that, or the policy can have `allow: [removed_reports]`.",
+        ),
+        Cause::OtherCommit(_) => Some(
+            "A dispatched workflow runs on its own branch's tip. Pass it `${{ head.sha }}` as an \
+             input, and check that out.",
         ),
         Cause::OnBothSides(_) => Some("Narrow `base-reports` or `head-reports`."),
         Cause::FailedConclusion => Some("The run's log has the cause."),

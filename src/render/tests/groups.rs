@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::{
     model::TestConcern,
-    render::markdown::{clip, count, thousands, without_escapes},
+    render::markdown::{clip, clip_start, count, thousands, without_escapes},
     testdiff::{Code, Entry, Status, TestDiff},
 };
 
@@ -137,7 +137,11 @@ impl<'a> Item<'a> {
     }
 
     pub fn name(&self) -> String {
-        clip(self.name, MAX_NAME_BYTES)
+        let name = clip(self.name, MAX_NAME_BYTES);
+        match self.entry.and_then(|entry| entry.place.as_ref()) {
+            Some(place) => format!("{name} (in {})", clip_start(place, MAX_NAME_BYTES / 2)),
+            None => name,
+        }
     }
 
     pub fn output(&self) -> Option<&'a str> {
@@ -155,6 +159,9 @@ impl<'a> Item<'a> {
         let mut parts: Vec<String> = entry.head.iter().map(|code| code.as_str().into()).collect();
         let base = entry.base.filter(|&base| Some(base) != entry.head);
         parts.extend(base.map(Code::as_str).map(|base| format!("was {base}")));
+        parts.extend(
+            entry.more_failures.then(|| "in more subtests or assertions than before".into()),
+        );
         parts.extend((self.status == Some(Status::AddedFailing)).then(|| "new test".into()));
         parts.extend(entry.known_flakes.map(|times| {
             format!("known flake: flaked {} on the target branch", count(times as usize, "time"))

@@ -1,9 +1,10 @@
 //! Why there is no verdict, and what the reports could not tell.
 
 use crate::{
+    accounting::IgnoredFiles,
     model::{Side, TestConcern},
     render::markdown::{Quote, clip, clip_start, count, thousands},
-    testdiff::{BlindSpot, Doubt, Gap, Summary, TestDiff, Tool},
+    testdiff::{BlindSpot, Doubt, EarlyEnd, Gap, Summary, TestDiff, Tool},
 };
 
 const MAX_QUOTE_BYTES: usize = 200;
@@ -19,6 +20,11 @@ pub fn in_brief(doubt: &Doubt, diff: &TestDiff) -> String {
             let gap = diff.base.as_ref().map(|it| gap_in_brief(it, Side::Base)).unwrap_or_default();
             if diff.head.failed == 0 { gap } else { format!("{failures}, but {gap}") }
         }
+        Doubt::BaseNotRun => "the base was not run for this change".into(),
+        Doubt::EndedEarly { .. } => "a failure may have kept other tests from running".into(),
+        Doubt::Namesakes { .. } => "tests of one name cannot be told apart".into(),
+        Doubt::OtherSubtests { .. } => "a failing test fails in other subtests than before".into(),
+        Doubt::ReportLost { .. } => "a report that the base had is missing".into(),
         Doubt::NothingPasses => "no test passes on either side".into(),
         Doubt::MayHaveStopped { .. } => "the head's run may have stopped early".into(),
         Doubt::PartsMissing { .. } => "a part of the head's run is missing".into(),
@@ -56,6 +62,25 @@ pub fn in_full(doubt: &Doubt, diff: &TestDiff, quote: Quote) -> String {
             "{} Such a base neither blames nor excuses, so a complete baseline run is needed.",
             diff.base.as_ref().map(|it| gap_in_full(it, Side::Base, quote)).unwrap_or_default()
         ),
+        Doubt::BaseNotRun => format!(
+            "Only a stored result of the base was at hand, which may have failed by chance and so excuses nothing. Comment {} to run the base.",
+            quote("/retest")
+        ),
+        Doubt::EndedEarly { cause } => early_end(cause, quote),
+        Doubt::Namesakes { name } => format!(
+            "Several tests are named {}, and the reports do not show that the one which fails is the one that failed on the base. Give them names of their own, or each run a report of its own with the same name on both sides. For CTest, add {}; for lit, its JSON ({json}).",
+            quote(&clip(name, MAX_QUOTE_BYTES)),
+            quote("Test.xml")
+        ),
+        Doubt::OtherSubtests { name } => format!(
+            "{} fails on both sides, but its subtests fail with other messages than on the base, so the failure may be new.",
+            quote(&clip(name, MAX_QUOTE_BYTES))
+        ),
+        Doubt::ReportLost { file } => format!(
+            "The base had the report {}. The head has neither that nor any of its tests. {}",
+            quote(&clip_start(file, MAX_QUOTE_BYTES)),
+            about_lost_reports(diff, quote)
+        ),
         Doubt::NothingPasses => "No test passes on the base or on the head, so the two runs say nothing about the change. Check the machine and its devices.".into(),
         Doubt::MayHaveStopped { missing } => {
             let advice: Vec<_> = diff.head.unproven.iter().map(|&it| proof(it, quote)).collect();
@@ -66,7 +91,8 @@ pub fn in_full(doubt: &Doubt, diff: &TestDiff, quote: Quote) -> String {
             )
         }
         Doubt::PartsMissing { base, head } => format!(
-            "The base ran in {base} parts (shards, programs or lit runs). The head has failures, {head} of those parts and fewer tests, so it cannot pass. Add the missing reports, and keep the script going after a failure."
+            "The base ran in {base} parts (shards, programs or lit runs). The head has {head} of those parts and lacks tests. {}",
+            about_lost_reports(diff, quote)
         ),
         Doubt::Unstarted { count: tests } => format!(
             "The head never started {} that the base ran, so it cannot pass. GoogleTest does that under {} and after a failed {}.",
@@ -75,13 +101,65 @@ pub fn in_full(doubt: &Doubt, diff: &TestDiff, quote: Quote) -> String {
             quote("SetUpTestSuite")
         ),
         Doubt::Unreported { name } => format!(
-            "The head's console shows a failure that its report leaves out, so it cannot pass: {}.",
+            "The head's console or its counts show a failure that no test in its report has, so it cannot pass: {}.",
             quote(&clip(name, MAX_QUOTE_BYTES))
         ),
         Doubt::CannotTell { concern } => format!(
             "The policy blocks on {}, which these reports do not show. Add lit's JSON ({json}) or CTest's {} to them.",
             concern_in_words(*concern),
             quote("Test.xml")
+        ),
+    }
+}
+
+fn about_lost_reports(diff: &TestDiff, quote: Quote) -> String {
+    if diff.head.failed > 0 {
+        return format!("A failure may have kept them from running. {}", several_suites(quote));
+    }
+    format!(
+        "A shard or a suite may not have run. If they were deleted on purpose, a writer can accept that, or the policy can have {} ({}).",
+        quote("allow: [removed_reports]"),
+        quote("--allow removed_reports")
+    )
+}
+
+/// The way to run every suite whatever the first did.
+pub fn several_suites(quote: Quote) -> String {
+    format!(
+        "To run every suite whatever the others do, give the check a list of scripts, as in {}.",
+        quote("run: [./suite unit, ./suite e2e]")
+    )
+}
+
+fn early_end(cause: &EarlyEnd, quote: Quote) -> String {
+    let quoted = |text: &str| quote(&clip(text, MAX_QUOTE_BYTES));
+    match cause {
+        EarlyEnd::Script => format!(
+            "The script did not get to its last command, and what did not run cannot pass. {}",
+            several_suites(quote)
+        ),
+        EarlyEnd::CalledScript(name) => format!(
+            "{} runs several suites and stops at the first that fails, so some may not have run. {} Or name each suite's report without a wildcard.",
+            quoted(name),
+            several_suites(quote)
+        ),
+        EarlyEnd::Ninja => format!(
+            "ninja stopped at a failing target and left others, and what did not run cannot pass. Give it {}.",
+            quote("-k 0")
+        ),
+        EarlyEnd::Skipped(name) => format!(
+            "The workflow failed and skipped {}, and what did not run cannot pass. Give that {}, or name the job that counts under {}.",
+            quoted(name),
+            quote("if: ${{ !cancelled() }}"),
+            quote("workflow.job")
+        ),
+        EarlyEnd::FailedJobs => format!(
+            "More of the workflow's jobs failed than left failing tests, so the old failures do not explain them all. Mend the others, or name the job that counts under {}.",
+            quote("workflow.job")
+        ),
+        EarlyEnd::OldRunner => format!(
+            "The runner's {} is too old to show that the script ran to its end and that the base was built apart, so no failure is excused. Update it on the runner, or its pin in the job workflow.",
+            quote("proofgate")
         ),
     }
 }
@@ -202,15 +280,20 @@ pub fn notes(diff: &TestDiff, quote: Quote) -> Vec<String> {
 }
 
 fn ignored(run: &Summary, side: Side, quote: Quote) -> Option<String> {
-    let mut names: Vec<_> = run
-        .ignored_files
-        .iter()
-        .map(|name| quote(&clip_start(name, MAX_QUOTE_BYTES / 2)))
-        .collect();
-    let more = run.ignored_count.saturating_sub(names.len());
+    Some(format!(
+        "Not test reports, on the {}: {}.",
+        side.as_str(),
+        file_names(&run.ignored, quote)?
+    ))
+}
+
+/// The first few, and how many more there are.
+pub fn file_names(files: &IgnoredFiles, quote: Quote) -> Option<String> {
+    let mut names: Vec<_> =
+        files.names.iter().map(|name| quote(&clip_start(name, MAX_QUOTE_BYTES / 2))).collect();
+    let more = files.count.saturating_sub(names.len());
     names.extend((more > 0).then(|| format!("and {} more", thousands(more))));
-    (!names.is_empty())
-        .then(|| format!("Not test reports, on the {}: {}.", side.as_str(), names.join(", ")))
+    (!names.is_empty()).then(|| names.join(", "))
 }
 
 /// Such as `Head: 90 passed, 24 failed. Base: 99 passed, 15 failed.`

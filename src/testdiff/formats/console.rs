@@ -5,9 +5,8 @@ use std::{
     collections::{BTreeMap, BTreeSet},
 };
 
+use super::console_failures::ConsoleFailures;
 use crate::testdiff::report::Tool;
-
-const MAX_UNREPORTED_NAME_BYTES: usize = 1024;
 
 /// Ordered so that the maximum of several is what is known of them all.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,8 +19,10 @@ pub enum Ending {
 #[derive(Debug, Default)]
 pub struct Console {
     endings: BTreeMap<Tool, Ending>,
-    /// The report loses those of earlier repeats, and those of a suite's set-up.
-    pub gtest_failures: BTreeSet<String>,
+    pub failures: ConsoleFailures,
+    /// It is the output of a test runner, or of the script itself.
+    pub is_recognised: bool,
+    pub ninja_left_targets: bool,
     pub build_failed: bool,
     pub make_failed: bool,
 }
@@ -31,13 +32,11 @@ impl Console {
         self.endings.get(&tool).copied().unwrap_or(Ending::Unknown)
     }
 
-    pub fn speaks_of_tests(&self) -> bool {
-        !self.endings.is_empty() || self.build_failed
-    }
-
-    pub fn absorb(&mut self, mut other: Self) {
+    pub fn absorb(&mut self, other: Self) {
         other.endings.into_iter().for_each(|(tool, ending)| self.note(tool, ending));
-        self.gtest_failures.append(&mut other.gtest_failures);
+        self.failures.absorb(other.failures);
+        self.is_recognised |= other.is_recognised;
+        self.ninja_left_targets |= other.ninja_left_targets;
         self.build_failed |= other.build_failed;
         self.make_failed |= other.make_failed;
     }
@@ -56,6 +55,8 @@ pub struct Reader {
     progress: Option<(usize, usize)>,
     /// `lit -q` prints no header, so its runs are not read.
     quiet_lit_failed: bool,
+    /// How many steps ninja's last line of progress had before it.
+    ninja_steps_left: usize,
 }
 
 impl Reader {
@@ -64,6 +65,8 @@ impl Reader {
         self.quiet_lit_failed |= line.starts_with("Total Discovered Tests: ");
         self.console.make_failed |=
             ["make", "gmake"].iter().any(|make| line.starts_with(make)) && line.contains(": *** ");
+        self.console.is_recognised |= self.console.failures.line(line);
+        self.ninja(line);
         self.ctest(line.trim_start());
         self.gtest(line);
         self.pytest(line);
@@ -73,7 +76,19 @@ impl Reader {
     pub fn finish(mut self) -> Console {
         self.running.iter().for_each(|&tool| self.console.note(tool, Ending::Stopped));
         self.console.build_failed &= !self.quiet_lit_failed;
+        self.console.is_recognised |= !self.console.endings.is_empty()
+            || self.console.build_failed
+            || self.console.make_failed;
         self.console
+    }
+
+    /// ninja announces a step that has the console before it counts it, so one left is that step.
+    fn ninja(&mut self, line: &str) {
+        if let Some(left) = ninja_steps_left(line) {
+            self.ninja_steps_left = left;
+        } else if line == "ninja: build stopped: subcommand failed." {
+            self.console.ninja_left_targets |= self.ninja_steps_left > 1;
+        }
     }
 
     fn end(&mut self, tool: Tool, finished: bool) {
@@ -108,8 +123,8 @@ impl Reader {
                 true => rest,
                 false => rest.split([' ', ',']).next().unwrap_or(rest),
             };
-            if name.contains(['.', ':']) && name.len() <= MAX_UNREPORTED_NAME_BYTES {
-                self.console.gtest_failures.insert(name.into());
+            if name.contains(['.', ':']) {
+                self.console.failures.note_gtest(name);
             }
         }
     }
@@ -138,6 +153,12 @@ impl Reader {
             self.running.insert(Tool::Nextest);
         }
     }
+}
+
+/// `[3/7] Running the tests`
+fn ninja_steps_left(line: &str) -> Option<usize> {
+    let (done, planned) = line.strip_prefix('[')?.split_once("] ")?.0.split_once('/')?;
+    planned.parse::<usize>().ok()?.checked_sub(done.parse().ok()?)
 }
 
 /// `17/18 Test #17: name …`

@@ -1,8 +1,10 @@
 //! CTest's `Testing/TAG/Test.xml`.
 
-use std::io::Read as _;
+use std::{borrow::Cow, io::Read as _, sync::LazyLock};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
+use indexmap::IndexSet;
+use regex::Regex;
 
 use super::xml::{self, Element};
 use crate::testdiff::{
@@ -15,20 +17,45 @@ const MAX_INFLATED_BYTES: u64 = 256 << 20;
 
 /// `None` for the dashboard's other files, which have the same root.
 pub fn read(text: &str) -> Result<Option<Report>, String> {
-    let (mut tests, mut allowance) = (Vec::new(), MAX_INFLATED_BYTES);
+    let (mut cases, mut folders) = (Vec::new(), IndexSet::new());
+    let mut allowance = MAX_INFLATED_BYTES;
     xml::records(text, "Test", |ancestors, test| {
         if ancestors.last().is_some_and(|parent| parent.name() == "Testing") {
             let name = test.child("Name").ok_or("a test has no name")?;
-            let case = Case::new(&*name.text, code(test));
-            let folder = test.child("Path").map(|path| path.text.clone());
-            tests.push((case.with_output(|| output(test, &mut allowance)), folder));
+            let command = test.child("FullCommandLine").map_or("", |command| &command.text);
+            let name = without_addresses(&name.text, command);
+            let folder = test.child("Path").map(|path| path.text.to_string()).unwrap_or_default();
+            let origin = folders.insert_full(folder).0 as u32;
+            let case = Case { origin, ..Case::new(name, code(test)) };
+            cases.push(case.with_output(|| output(test, &mut allowance)));
         }
         Ok(())
     })?;
-    tests.sort_by(|a, b| (&a.0.name, &a.1).cmp(&(&b.0.name, &b.1)));
-    let mut cases: Vec<Case> = tests.into_iter().map(|(case, _)| case).collect();
-    case::number_namesakes(&mut cases);
-    Ok(text.contains("<Testing>").then(|| Report::new(Format::CTestXml, cases)))
+    let report = Report::new(Format::CTestXml, case::sorted(cases)).with_suites(folders);
+    Ok(text.contains("<Testing>").then_some(report))
+}
+
+/// `gtest_discover_tests` puts a parameter into a test's name, as text or as its bytes. A pointer
+/// in it differs after every link. The parameter's index, which is in the filter that the test's
+/// command or output shows, takes over telling the tests apart.
+pub fn without_addresses<'a>(name: &'a str, shows_filter: &str) -> Cow<'a, str> {
+    static INDEX: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:gtest_filter=|Google Test filter = )\S*/([0-9]+)")
+            .expect("a valid expression")
+    });
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+        let bytes =
+            r"(?:[0-9A-F]{2}-[0-9A-F]{2} ){2}[0-9A-F]{2}-(?:[1-9A-F][0-9A-F]|0[1-9A-F]) 00-00";
+        Regex::new(&format!(r"(?-u)\b0x(?:0000)?[0-9a-f]{{12}}\b|{bytes}"))
+            .expect("a valid expression")
+    });
+    if !name.contains("0x") && !name.contains("-byte object <") {
+        return name.into();
+    }
+    match (ADDRESS.replace_all(name, "ADDRESS"), INDEX.captures(shows_filter)) {
+        (Cow::Owned(name), Some(index)) => format!("{name} #{}", &index[1]).into(),
+        (name, _) => name,
+    }
 }
 
 fn code(test: &Element<'_>) -> Code {

@@ -45,7 +45,8 @@ pub fn read(text: &str) -> serde_json::Result<Report> {
     }
     let cases = tests.map(|(suite, test)| {
         let output = || test.failures.iter().map(|it| &*it.failure).collect::<Vec<_>>().join("\n");
-        Case::new(format!("{}.{}", suite.name, test.name), code(test)).with_output(output)
+        let case = Case::new(format!("{}.{}", suite.name, test.name), code(test));
+        case.with_failures(test.failures.len()).with_output(output)
     });
     Ok(Report::new(Format::GoogleTestJson, case::sorted(cases.collect())))
 }

@@ -1,7 +1,13 @@
 //! JUnit XML. Each tool means something else by it, and none can be trusted to count.
 
+use std::{cell::RefCell, collections::BTreeSet};
+
+use indexmap::IndexSet;
+use itertools::Itertools as _;
+
 use super::{
-    MAX_REPEATED_BYTES, REPEATS_TOO_MUCH, ctest_xml, gtest_json, lit_names,
+    MAX_REPEATED_BYTES, REPEATS_TOO_MUCH,
+    junit_case::JUnitCase,
     xml::{self, Element},
 };
 use crate::testdiff::{
@@ -11,179 +17,146 @@ use crate::testdiff::{
 };
 
 pub fn read(text: &str) -> Result<Report, String> {
-    let (mut tool, mut cases, mut gap) = (None, Vec::new(), None);
-    let (mut uncollected, mut repeated) = (0, 0);
-    let (mut suite_failed, mut counts_failures) = (false, false);
-    let outside_tests = |element: &Element<'_>| {
-        let counts = |what| element.get(what).parse::<u64>().is_ok_and(|count| count > 0);
-        suite_failed |= matches!(element.name(), "error" | "failure");
-        counts_failures |= counts("errors") || counts("failures");
-    };
-    let each_test = |ancestors: &[Element<'_>], element: &Element<'_>| {
+    let reader = RefCell::new(Reader::default());
+    xml::records_and_rest(
+        text,
+        "testcase",
+        |ancestors, element| reader.borrow_mut().test(ancestors, element),
+        |depth, element| reader.borrow_mut().outside_tests(depth, element),
+    )?;
+    Ok(reader.into_inner().finish())
+}
+
+#[derive(Default)]
+struct Reader {
+    tool: Option<Tool>,
+    cases: Vec<Case>,
+    /// The tests since the last end of a suite, in the file's order.
+    suite: Vec<Case>,
+    contexts: IndexSet<String>,
+    /// For each open element, how many failures the tests below it have shown.
+    shown: Vec<u64>,
+    unreported: BTreeSet<String>,
+    /// Go has one test of a name in a package, so a name that comes again is another attempt.
+    is_go: bool,
+    gap: Option<Gap>,
+    uncollected: usize,
+    repeated_bytes: usize,
+}
+
+impl Reader {
+    fn test(&mut self, ancestors: &[Element<'_>], element: &Element<'_>) -> Result<(), String> {
         let suite = ancestors.last().ok_or("a test case stands outside any suite")?;
-        repeated += suite.tag_bytes();
-        if repeated > MAX_REPEATED_BYTES {
+        self.repeated_bytes += ancestors.iter().map(Element::tag_bytes).sum::<usize>();
+        if self.repeated_bytes > MAX_REPEATED_BYTES {
             return Err(REPEATS_TOO_MUCH.into());
         }
-        let test = Test { suite, element };
-        let tool = *tool.get_or_insert_with(|| test.writer(&ancestors[0]));
+        let test = JUnitCase { suite, element, root: &ancestors[0] };
+        let tool = *self.tool.get_or_insert_with(|| test.writer());
         if test.shows_early_stop(tool) {
-            gap = Some(Gap::StoppedEarly);
-        } else {
-            uncollected += usize::from(test.message("error") == "collection failure");
-            cases.push(Case::new(test.name(tool), test.code(tool)).with_output(|| test.output()));
+            self.gap = Some(Gap::StoppedEarly);
+            return Ok(());
         }
+        self.uncollected += usize::from(test.message("error") == "collection failure");
+        let mut case = test.read(tool)?;
+        case.origin = self.contexts.insert_full(test.context(ancestors, tool)).0 as u32;
+        self.shown.resize(ancestors.len(), 0);
+        let failures = test.failures_shown(case.code);
+        self.shown.iter_mut().for_each(|shown| *shown += failures);
+        self.suite.push(case);
         Ok(())
-    };
-    xml::records_and_rest(text, "testcase", each_test, outside_tests)?;
-    // Some tools count a failed attempt that a retry made good.
-    let is_counted = |case: &Case| case.code.is_failure() || case.code == Code::FlakyPass;
-    if suite_failed || (counts_failures && !cases.iter().any(is_counted)) {
-        gap.get_or_insert(Gap::ToolFailed);
     }
-    if uncollected > 0 && cases.iter().filter(|it| it.code.was_executed()).count() == uncollected {
-        gap = Some(Gap::ToolFailed);
+
+    /// Called at the end of an element that has `depth` ancestors.
+    fn outside_tests(&mut self, depth: usize, element: &Element<'_>) {
+        let shown = self.shown.get(depth).copied().unwrap_or(0);
+        self.shown.truncate(depth);
+        match element.name() {
+            "error" | "failure" => drop(self.gap.get_or_insert(Gap::ToolFailed)),
+            "property" => self.is_go |= element.get("name") == "go.version",
+            "testsuite" | "testsuites" => {
+                self.hold_to_its_count(element, shown);
+                self.end_suite();
+            }
+            _ => {}
+        }
     }
-    let tool = tool.unwrap_or(Tool::Other);
-    let cases = if tool == Tool::Pytest { last_words(cases) } else { case::sorted(cases) };
-    Ok(Report { gap, ..Report::new(Format::JUnit(tool), cases) })
+
+    fn hold_to_its_count(&mut self, suite: &Element<'_>, shown: u64) {
+        let count = |what| suite.get(what).parse::<u64>().unwrap_or(0);
+        let counted = count("errors").saturating_add(count("failures"));
+        if counted > 0 && shown == 0 {
+            self.gap.get_or_insert(Gap::ToolFailed);
+        } else if counted > shown {
+            let (name, more) = (suite.get("name"), counted - shown);
+            let name = &name[..name.floor_char_boundary(200)];
+            self.unreported
+                .insert(format!("{} {name} counts {more} more than it shows", suite.name()));
+        }
+    }
+
+    fn end_suite(&mut self) {
+        let mut cases = std::mem::take(&mut self.suite);
+        if self.tool == Some(Tool::Pytest) {
+            return self.cases.extend(last_words(cases));
+        }
+        if self.tool == Some(Tool::Other) && cases.iter().any(|case| case.code.is_failure()) {
+            // A stable sort, which leaves each test's attempts in their order.
+            cases.sort_by(|a, b| (&a.name, a.origin).cmp(&(&b.name, b.origin)));
+            let by_test = cases.chunk_by_mut(|a, b| (&a.name, a.origin) == (&b.name, b.origin));
+            for attempt in by_test.filter(|results| looks_retried(results)).flatten() {
+                attempt.is_attempt = true;
+            }
+            if self.is_go {
+                cases.dedup_by(|next, first| {
+                    next.name == first.name && next.code.is_failure() && first.code.is_failure()
+                });
+            }
+        }
+        self.cases.append(&mut cases);
+    }
+
+    fn finish(mut self) -> Report {
+        self.end_suite();
+        let executed = self.cases.iter().filter(|case| case.code.was_executed()).count();
+        if self.uncollected > 0 && executed == self.uncollected {
+            self.gap = Some(Gap::ToolFailed);
+        }
+        let format = Format::JUnit(self.tool.unwrap_or(Tool::Other));
+        let mut report = Report {
+            gap: self.gap,
+            unreported: self.unreported,
+            ..Report::new(format, case::sorted(self.cases)).with_suites(self.contexts)
+        };
+        if self.is_go {
+            report.fold_attempts();
+        }
+        report
+    }
+}
+
+/// Failures and then a pass, of a test that is named by an identifier. A title with spaces, as
+/// JavaScript's runners take, may be that of two tests.
+fn looks_retried(attempts: &[Case]) -> bool {
+    let Some((last, earlier)) = attempts.split_last() else { return false };
+    last.code == Code::Pass
+        && !earlier.is_empty()
+        && earlier.iter().all(|case| case.code.is_failure())
+        && !last.name.contains(' ')
 }
 
 /// pytest writes a case for each attempt and phase. A failed attempt looks like a pass.
-fn last_words(cases: Vec<Case>) -> Vec<Case> {
-    let mut cases = case::sorted(cases);
-    cases.dedup_by(|other, worst| {
-        let same = other.name == worst.name;
-        if same && worst.code == Code::Pass && other.code == Code::Pass {
-            worst.code = Code::FlakyPass;
-        } else if same && other.code == Code::Fail {
+fn last_words(cases: Vec<Case>) -> impl Iterator<Item = Case> {
+    case::sorted(cases).into_iter().coalesce(|worst, other| {
+        if worst.name != other.name {
+            return Err((worst, other));
+        }
+        let failures = worst.failures.saturating_add(other.failures);
+        Ok(match (worst.code, other.code) {
+            (Code::Pass, Code::Pass) => Case { code: Code::FlakyPass, ..worst },
             // The test's own failure says more than the error in its teardown.
-            (worst.code, worst.output) = (other.code, other.output.take());
-        }
-        same
-    });
-    cases
-}
-
-struct Test<'a, 'xml> {
-    suite: &'a Element<'xml>,
-    element: &'a Element<'xml>,
-}
-
-impl Test<'_, '_> {
-    fn writer(&self, root: &Element<'_>) -> Tool {
-        let has = |element: &Element<'_>, name| element.attribute(name).is_some();
-        let (class, name) = (self.element.get("classname"), self.element.get("name"));
-        if root.get("name") == "AllTests" {
-            Tool::GoogleTest
-        } else if root.get("name") == "pytest tests" || self.suite.get("name") == "pytest" {
-            Tool::Pytest
-        } else if root.get("name") == "nextest-run" || has(root, "uuid") {
-            Tool::Nextest
-        } else if root.name() == "testsuite" && class == name && has(self.element, "status") {
-            Tool::CTest
-        } else if root.name() == "testsuites"
-            && has(root, "time")
-            && has(self.suite, "skipped")
-            && !has(self.suite, "errors")
-            && self.lit_name().is_some()
-        {
-            Tool::Lit
-        } else {
-            Tool::Other
-        }
-    }
-
-    fn lit_name(&self) -> Option<String> {
-        let (class, name) = (self.element.get("classname"), self.element.get("name"));
-        lit_names::from_junit(&self.suite.get("name"), &class, &name)
-    }
-
-    /// The name that the tool itself shows.
-    fn name(&self, tool: Tool) -> String {
-        let (class, name) = (self.element.get("classname"), self.element.get("name"));
-        let class =
-            if class.is_empty() && tool == Tool::Other { self.suite.get("name") } else { class };
-        match tool {
-            Tool::Lit if let Some(name) = self.lit_name() => name,
-            _ if class.is_empty() => name.into(),
-            Tool::CTest => name.into(),
-            Tool::Pytest => format!("{class}::{name}"),
-            Tool::Nextest => format!("{class} {name}"),
-            Tool::Lit | Tool::GoogleTest | Tool::Other => format!("{class}.{name}"),
-        }
-    }
-
-    fn message(&self, child: &str) -> String {
-        self.element.child(child).map(|it| it.get("message").into()).unwrap_or_default()
-    }
-
-    fn shows_early_stop(&self, tool: Tool) -> bool {
-        match tool {
-            // lit says the same of a GoogleTest that skips itself. Its path has a `.` folder.
-            Tool::Lit if self.message("skipped") == "User interrupt" => {
-                self.lit_name().is_none_or(|name| {
-                    let is_gtest = name.contains("/_/") || name.contains(" :: _/");
-                    !is_gtest || lit_names::is_gtest_part(&name)
-                })
-            }
-            // The test that was running when pytest was interrupted.
-            Tool::Pytest => self.element.attribute("name").is_none(),
-            _ => false,
-        }
-    }
-
-    fn code(&self, tool: Tool) -> Code {
-        let element = self.element;
-        let has = |child| element.child(child).is_some();
-        if let Some(failure) = element.child("failure").or(element.child("error")) {
-            return self.kind_of_failure(tool, failure);
-        }
-        match &*element.get("status") {
-            "fail" | "failed" | "failure" | "error" => Code::Fail,
-            _ if has("skipped") => self.kind_of_skip(tool),
-            "notrun" | "disabled" | "skipped" => Code::Skipped,
-            _ if has("flakyFailure") || has("flakyError") => Code::FlakyPass,
-            _ => Code::Pass,
-        }
-    }
-
-    fn kind_of_failure(&self, tool: Tool, failure: &Element<'_>) -> Code {
-        match tool {
-            Tool::Nextest if failure.get("type").contains("timeout") => Code::Timeout,
-            Tool::Nextest if failure.get("type").contains("abort") => Code::Crash,
-            _ if failure.name() == "error" => Code::Error,
-            Tool::Pytest if failure.text.starts_with("[XPASS(strict)]") => Code::XPass,
-            _ => Code::Fail,
-        }
-    }
-
-    fn kind_of_skip(&self, tool: Tool) -> Code {
-        let message = self.message("skipped");
-        let kind = self.element.child("skipped").map(|it| it.get("type")).unwrap_or_default();
-        match tool {
-            Tool::Lit if message.starts_with("Test not selected") => Code::Excluded,
-            Tool::Lit if message != "User interrupt" => Code::Unsupported,
-            Tool::CTest => ctest_xml::not_run(&message),
-            Tool::GoogleTest => gtest_json::skipped(&self.element.get("timestamp")),
-            Tool::Pytest if kind == "pytest.xfail" => Code::XFail,
-            _ => Code::Skipped,
-        }
-    }
-
-    fn output(&self) -> String {
-        let mut output = String::new();
-        for names in [&["failure", "error", "skipped"][..], &["system-out"], &["system-err"]] {
-            for child in self.element.children.iter().filter(|it| names.contains(&it.name())) {
-                let text = match child.text.trim() {
-                    "" => child.get("message"),
-                    _ => child.text.trim_matches('\n').into(),
-                };
-                if !text.is_empty() {
-                    output.extend([&text, "\n"]);
-                }
-            }
-        }
-        output
-    }
+            (_, Code::Fail) => Case { failures, ..other },
+            _ => Case { failures, ..worst },
+        })
+    })
 }

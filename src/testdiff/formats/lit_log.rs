@@ -66,6 +66,14 @@ impl Reader {
         {
             report.gap.get_or_insert(Gap::BuildFailed);
         }
+        // A test moves between shards, so their order says nothing of it.
+        if self.reports.len() > 1 {
+            for (report, number) in
+                self.reports.iter_mut().zip(1..).filter(|(it, _)| it.shard.is_none())
+            {
+                report.lit_run = Some(number);
+            }
+        }
         self.reports
     }
 }
@@ -172,7 +180,7 @@ impl Run {
         self.end_output();
         let Some(summary) = self.summary else {
             let gap = Some(Gap::Cut);
-            return Report { gap, ..Report::new(Format::LitLog, case::merged(self.results)) };
+            return Report { gap, ..Report::new(Format::LitLog, case::sorted(self.results)) };
         };
         // GoogleTest's own skips are counted as Skipped too, among more tests than were planned.
         let stopped = summary.totals.contains_key(&Code::Skipped)
@@ -180,7 +188,12 @@ impl Run {
         let gap =
             stopped.then_some(Gap::StoppedEarly).or(self.has_own_errors.then_some(Gap::ToolFailed));
         let cases = confirmed(self.results, summary.listed, &summary.totals);
-        Report { format: Format::LitLog, cases, totals: summary.totals, shard: self.shard, gap }
+        Report {
+            totals: summary.totals,
+            shard: self.shard,
+            gap,
+            ..Report::new(Format::LitLog, cases)
+        }
     }
 }
 
@@ -189,9 +202,9 @@ fn confirmed(mut results: Vec<Case>, listed: Vec<Case>, totals: &Totals) -> Vec<
     let mut listed = case::sorted(listed);
     let in_lists = tally(&listed);
     // Debian's lit counts an XPASS and lists none.
-    results.retain_mut(|result| match listed.binary_search_by(|it| it.key().cmp(&result.key())) {
+    results.retain_mut(|result| match listed.binary_search_by(|it| it.name.cmp(&result.name)) {
         Ok(index) => {
-            listed[index].output = listed[index].output.take().or(result.output.take());
+            listed[index].detail = listed[index].detail.take().or(result.detail.take());
             false
         }
         Err(_) => {

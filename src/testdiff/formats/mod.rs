@@ -1,9 +1,12 @@
 //! Recognises a file by its content, and reads it.
 
 mod console;
+mod console_failures;
 mod ctest_xml;
+mod foreign;
 mod gtest_json;
 mod junit;
+mod junit_case;
 mod lit_json;
 mod lit_log;
 pub mod lit_names;
@@ -17,7 +20,10 @@ use flate2::bufread::MultiGzDecoder;
 use serde::de::IgnoredAny;
 
 use super::report::Report;
-use crate::model::{MAX_REPORT_BYTES, ReportFile};
+use crate::{
+    accounting::ForeignFormat,
+    model::{MAX_REPORT_BYTES, ReportFile},
+};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
@@ -32,12 +38,15 @@ const REPEATS_TOO_MUCH: &str = "its suites' names, repeated for each test, come 
 pub struct Content {
     pub reports: Vec<Report>,
     pub console: Console,
+    /// Set for a file that says nothing that we read.
+    pub foreign: Option<ForeignFormat>,
+    pub is_blank: bool,
 }
 
 impl Content {
     /// Whether the file says nothing about tests.
     pub fn is_empty(&self) -> bool {
-        self.reports.is_empty() && !self.console.speaks_of_tests()
+        self.reports.is_empty() && !self.console.is_recognised
     }
 }
 
@@ -47,28 +56,51 @@ pub fn read(file: &ReportFile, read_so_far: &mut u64) -> Result<Content, String>
     let bytes = unpacked(&file.bytes, read_so_far)?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     let start = text.trim_start();
-    let name = file.name.to_ascii_lowercase();
+    let mut content = read_text(start, &file.name.to_ascii_lowercase())?;
+    if content.is_empty() {
+        let root = start.starts_with('<').then(|| xml::root(start).ok()).flatten();
+        content.foreign =
+            root.map_or_else(|| foreign::of_text(start), |root| foreign::of_xml(&root));
+        content.is_blank = start.is_empty();
+    }
+    Ok(content)
+}
+
+fn read_text(text: &str, name: &str) -> Result<Content, String> {
     let has_ending = |ending| name.trim_end_matches(".gz").ends_with(ending);
-    let report = if start.starts_with('{') {
-        read_json(&text, has_ending(".json"))?
-    } else if ["<?", "<!--", "<testsuite", "<Site"].iter().any(|tag| start.starts_with(tag)) {
-        read_xml(start)?
+    let report = if text.starts_with('{') {
+        // Another tool's JSON may be made of lines, or have keys that look like lit's.
+        match read_json(text, has_ending(".json")) {
+            Err(_) if foreign::of_text(text).is_some() => None,
+            report => report?,
+        }
+    } else if ["<?", "<!--", "<testsuite", "<Site"].iter().any(|tag| text.starts_with(tag)) {
+        read_xml(text)?
     } else {
-        let content = read_log(&text);
+        let content = read_log(text);
         // The name only ever adds suspicion: a full disk leaves such a file empty, or full of NULs.
-        let is_spoilt = (has_ending(".xml") && !xml::is_well_formed(start))
-            || (has_ending(".json") && !is_json(start));
-        return match is_spoilt && content.reports.is_empty() {
-            true if start.is_empty() => Err("it is empty".into()),
-            true => Err("it does not begin as JSON or XML does".into()),
-            false => Ok(content),
-        };
+        let is_spoilt = (has_ending(".xml") && !xml::is_well_formed(text))
+            || (has_ending(".json") && !is_json(text));
+        if !is_spoilt || !content.reports.is_empty() {
+            return Ok(content);
+        }
+        let cause =
+            if text.is_empty() { "it is empty" } else { "it does not begin as JSON or XML does" };
+        return Err(cause.into());
     };
     Ok(Content { reports: report.into_iter().collect(), ..Content::default() })
 }
 
-pub fn read_console(file: &ReportFile) -> Content {
-    read_log(&encoding_rs::UTF_8.decode(&file.bytes).0)
+/// Of a console that has lost its middle, only the failures that it shows are taken.
+pub fn read_console(file: &ReportFile, is_cut: bool) -> Content {
+    let content = read_log(&encoding_rs::UTF_8.decode(&file.bytes).0);
+    if !is_cut {
+        return content;
+    }
+    let mut failures_only = Content::default();
+    failures_only.console.failures = content.console.failures;
+    failures_only.console.ninja_left_targets = content.console.ninja_left_targets;
+    failures_only
 }
 
 fn read_log(text: &str) -> Content {
@@ -80,7 +112,7 @@ fn read_log(text: &str) -> Content {
     let (reports, mut console) = (lit.finish(), console.finish());
     // lit's reader has told failing tests from a failing build.
     console.build_failed &= reports.is_empty();
-    Content { reports, console }
+    Content { reports, console, ..Content::default() }
 }
 
 fn read_json(text: &str, named_json: bool) -> Result<Option<Report>, String> {

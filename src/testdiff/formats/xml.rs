@@ -86,15 +86,15 @@ pub fn records<'a>(
     record: &str,
     each: impl FnMut(&[Element<'a>], &Element<'a>) -> Result<(), String>,
 ) -> Result<(), String> {
-    records_and_rest(text, record, each, |_| {})
+    records_and_rest(text, record, each, |_, _| {})
 }
 
-/// Also calls `rest` with the tag of every element that is in no record.
+/// Also calls `rest` at the end of every element that is in no record, with its depth and its tag.
 pub fn records_and_rest<'a>(
     text: &'a str,
     record: &str,
     mut each: impl FnMut(&[Element<'a>], &Element<'a>) -> Result<(), String>,
-    mut rest: impl FnMut(&Element<'a>),
+    mut rest: impl FnMut(usize, &Element<'a>),
 ) -> Result<(), String> {
     let mut reader = reader(text);
     let mut open: Vec<Element<'a>> = Vec::new();
@@ -125,7 +125,7 @@ pub fn records_and_rest<'a>(
                     open_records -= 1;
                     each(&open, &element)?;
                 } else if open_records == 0 {
-                    rest(&element);
+                    rest(open.len(), &element);
                 } else if let Some(parent) = open.last_mut() {
                     parent.children.push(element);
                 }

@@ -39,6 +39,8 @@ type Answer<T> = Result<T, Unanswered>;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Visibility {
     Public,
+    /// Public on a GitHub that shows nothing without sign-in.
+    SignedIn,
     Private,
     /// Deleted, moved to an owner that is not served, or its name is another repository's now.
     Gone,
@@ -64,9 +66,11 @@ impl Access {
         let now = engine.clock.now();
         let is_public = match self.visibility.get(repo.id, now, visibility(engine, repo)).await {
             Ok(Visibility::Gone) => return Ok(Rights::None),
-            Err(Unanswered) if repo.private => return Ok(Rights::None),
             // A delivery that made it private counts at once, whatever is remembered.
-            answer => answer? == Visibility::Public && !repo.private,
+            Ok(_) if repo.private => false,
+            Err(Unanswered) if repo.private => return Ok(Rights::None),
+            Ok(Visibility::SignedIn) => account.is_some(),
+            answer => answer? == Visibility::Public,
         };
         let granted = match account {
             Some(account) => {
@@ -97,7 +101,14 @@ async fn visibility(engine: &Engine, repo: &Repo) -> Answer<Visibility> {
     let told = told.filter(|it| it.id == repo.id && engine.settings.serves(it.full_name.owner()));
     Ok(match told.map(|told| told.private) {
         None => Visibility::Gone,
-        Some(Some(false)) => Visibility::Public,
+        Some(Some(false)) if engine.settings.public_pages || engine.settings.is_github_com() => {
+            Visibility::Public
+        }
+        Some(Some(false)) => match engine.github.shows_to_anyone(&repo.name).await {
+            Ok(true) => Visibility::Public,
+            Ok(false) => Visibility::SignedIn,
+            Err(error) => return Err(unanswered(repo, &error)),
+        },
         Some(_) => Visibility::Private,
     })
 }

@@ -102,3 +102,24 @@ fn a_real_slowdown_is_caught_with_hyperfine() {
     let ran = run(&mut command(dir.path(), &args.join(" ")));
     assert!(ran.status == 1 && ran.json()["benchmarks"][0]["status"] == "regressed", "{ran:?}");
 }
+
+#[test]
+fn every_file_is_read_or_listed_or_keeps_the_run_from_passing() {
+    let dir = folder();
+    let results = custom(&[("sort", 1000.0)]);
+    write(
+        dir.path(),
+        &[("mixed/out.json", &results), ("mixed/fib.txt", "fib time: [5 µs 6 µs 7 µs]")],
+    );
+    write(dir.path(), &[("more", &custom(&[("sort", 1000.0), ("scan", 1.0)]))]);
+    for (args, status, told) in [
+        ("--base run --head run", 0, "build.log"),
+        ("--base mixed --head mixed", 3, "Criterion's console output"),
+        ("--base more --head fast", 3, "removed"),
+        ("--base more --head fast --allow removed", 0, "removed"),
+    ] {
+        let ran =
+            run(proofgate().current_dir(&dir).arg("compare-benchmarks").args(args.split(' ')));
+        assert!(ran.status == status && ran.printed().contains(told), "{args}: {ran:?}");
+    }
+}

@@ -2,7 +2,7 @@
 
 use proofgate::internals::{
     bench::{Comparison, Pair, Status::*, compare},
-    model::{BenchRules, Machine, Patterns, Verdict},
+    model::{BenchAllowance, BenchRules, Machine, Patterns, Verdict},
 };
 use serde_json::{Value, json};
 
@@ -36,11 +36,11 @@ fn files_with_the_same_series_match_across_folders_and_names() {
 }
 
 #[test]
-fn one_state_of_eight_is_compared_and_none_is_never_a_pass() {
+fn what_is_left_is_compared_and_nothing_is_never_a_pass() {
     let states: Vec<Value> = (0..8).map(|n| state(&format!("N={n}"), 1.0, Some(0.01))).collect();
     let side = |states: &[Value]| read(&nvbench("H100", states));
     let one = replay(side(&states), side(&states[..1]), 1);
-    assert_eq!((one.verdict(), one.count(Same), one.count(Removed)), (Verdict::Pass, 1, 7));
+    assert_eq!((one.verdict(), one.count(Same), one.count(Removed)), (Verdict::Unknown, 1, 7));
     let none = replay(side(&states[1..]), side(&states[..1]), 1);
     assert_eq!((none.verdict(), none.wants_more_rounds()), (Verdict::Unknown, false));
     assert_eq!(compare(&[], &BenchRules::default()).verdict(), Verdict::Unknown);
@@ -82,7 +82,7 @@ fn what_the_head_lacks_is_judged_by_its_cause() {
     for (base, head, status, verdict) in [
         (good(), threw(), Failed, Verdict::Fail),
         (good(), state("N=1", f64::NAN, None), Unreadable, Verdict::Unknown),
-        (good(), skipped_state("N=1", "Too small."), Removed, Verdict::Pass),
+        (good(), skipped_state("N=1", "Too small."), Removed, Verdict::Unknown),
         (threw(), threw(), NotMeasured, Verdict::Pass),
         (threw(), good(), Added, Verdict::Pass),
     ] {
@@ -154,5 +154,42 @@ fn include_narrows_the_series_and_can_name_a_detail() {
         let comparison = including(patterns, file, file);
         assert_eq!(Vec::from_iter(comparison.benchmarks.iter().map(|row| &row.name)), names);
         assert_eq!(comparison.verdict() == Verdict::Pass, !names.is_empty());
+    }
+}
+
+#[test]
+fn a_benchmark_that_logs_or_shares_its_name_is_judged_by_itself() {
+    for (name, ending, slowed, others) in [
+        ("logging/go", "txt", "demo.BenchmarkLogs-2", 1),
+        ("namesakes/google", "json", "nap/iterations:20 #3", 2),
+        ("namesakes/libtest", "txt", "json: parse", 1),
+    ] {
+        let [base, head] = ["base", "head"].map(|side| fixture(&format!("{name}-{side}.{ending}")));
+        let comparison = replay(read(&base), read(&head), 3);
+        assert_eq!(statuses(&comparison)[0], (slowed, Regressed));
+        assert_eq!(comparison.compared(), 1 + others, "{:?}", statuses(&comparison));
+    }
+}
+
+#[test]
+fn namesakes_are_not_paired_by_position_once_their_number_changes() {
+    let (base, head) =
+        (custom(&[("a", 1.0), ("p", 9.0)]), custom(&[("a", 1.0), ("p", 9.0), ("p", 90.0)]));
+    let comparison = replay(read(&base), read(&head), 3);
+    assert_eq!((comparison.verdict(), comparison.count(Ambiguous)), (Verdict::Unknown, 2));
+}
+
+#[test]
+fn a_benchmark_that_the_head_lacks_in_any_round_passes_only_if_allowed() {
+    let (whole, less) = (custom(&[("a", 1.0), ("b", 1.0)]), custom(&[("a", 1.0)]));
+    let allowing = BenchRules { allow: [BenchAllowance::Removed].into(), ..BenchRules::default() };
+    for heads in [[&less, &less, &less], [&whole, &less, &whole]] {
+        let pairs = heads.map(|head| Pair { base: read(&whole), head: read(head) });
+        let comparison = compare(&pairs, &BenchRules::default());
+        assert_eq!(
+            (comparison.verdict(), comparison.only_lacks_benchmarks()),
+            (Verdict::Unknown, true)
+        );
+        assert_eq!(compare(&pairs, &allowing).verdict(), Verdict::Pass);
     }
 }

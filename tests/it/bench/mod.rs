@@ -3,6 +3,7 @@
 mod command;
 mod formats;
 mod matching;
+mod planted;
 mod properties;
 mod recorded;
 mod report;
@@ -37,7 +38,7 @@ impl Files for Memory {
 fn try_read(files: &[(&str, impl AsRef<[u8]>)]) -> Result<Round, RoundError> {
     let files =
         Memory(files.iter().map(|(name, text)| ((*name).into(), text.as_ref().into())).collect());
-    read_round(&files, &files.names())
+    read_round(&files, &files.names(), &[])
 }
 
 fn read(text: &str) -> Round {

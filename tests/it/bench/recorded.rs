@@ -13,7 +13,7 @@ use crate::support::shared;
 
 fn open(path: &str) -> Result<Round, RoundError> {
     let folder = Folder::open(&shared(&format!("benchmarks/{path}")))?;
-    read_round(&folder, &folder.names())
+    read_round(&folder, &folder.names(), &[])
 }
 
 /// The path, its judged series, and one series' value and unit, worked out without our readers.

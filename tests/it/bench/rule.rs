@@ -132,11 +132,31 @@ fn min_delta_applies_to_series_of_its_kind() {
 }
 
 #[test]
-fn a_noisy_unchanged_suite_ends_as_a_pass_and_says_what_it_could_see() {
-    for seed in 0..10 {
-        let comparison = compare(&suite(seed, 10, 0.2, |_| 1.0), &BenchRules::default());
-        assert_eq!((comparison.verdict(), comparison.wants_more_rounds()), (Pass, DONE), "{seed}");
-        assert!(comparison.count(Inconclusive) > 20 && comparison.detectable > Some(0.15));
+fn a_noisy_unchanged_suite_passes_only_if_it_could_clear_something() {
+    for (seed, noise, verdict) in (0..10).flat_map(|it| [(it, 0.06, Pass), (it, 0.5, Unknown)]) {
+        let comparison = compare(&suite(seed, 10, noise, |_| 1.0), &BenchRules::default());
+        assert_eq!(
+            (comparison.verdict(), comparison.wants_more_rounds()),
+            (verdict, DONE),
+            "{seed}"
+        );
+        assert!(comparison.count(Inconclusive) > 5 && comparison.detectable > Some(noise * 0.75));
+    }
+}
+
+#[test]
+fn an_erratic_series_that_looks_much_worse_is_no_pass() {
+    let erratic = [70.0, 210.0, 80.0, 190.0, 75.0, 220.0, 90.0, 180.0, 85.0, 200.0];
+    for (scale, beside_steady, verdict) in
+        [(1.0, false, Unknown), (1.0, true, Unknown), (0.82, true, Pass), (0.82, false, Unknown)]
+    {
+        let round = |value: f64| -> Round {
+            let steady = beside_steady.then(|| Series::new("steady", 5.0, "s"));
+            steady.into_iter().chain([Series::new("erratic", value, "s")]).collect()
+        };
+        let rounds = erratic.map(|head| Pair { base: round(100.0), head: round(head * scale) });
+        let comparison = compare(&rounds, &BenchRules::default());
+        assert_eq!((comparison.verdict(), comparison.count(Inconclusive)), (verdict, 1), "{scale}");
     }
 }
 
@@ -183,5 +203,5 @@ fn the_interval_is_students() {
 fn a_low_max_rounds_does_not_pass_a_plain_slowdown() {
     let (rules, base) = (BenchRules { max_rounds: 3, ..BenchRules::default() }, [100.0; 3]);
     check(&pairs("s", &base, &[112.0, 118.0, 124.0]), &rules, (Unconfirmed, Unknown, DONE));
-    check(&pairs("s", &base, &[102.0, 103.0, 104.0]), &rules, (Inconclusive, Pass, DONE));
+    check(&pairs("s", &base, &[102.0, 103.0, 104.0]), &rules, (Inconclusive, Unknown, DONE));
 }

@@ -8,7 +8,7 @@ use proofgate::internals::{
 use super::{
     HOME, Visitor, every_page, history, judged, private_world, tests,
     visitor::{column, text},
-    world,
+    world, world_with,
 };
 use crate::{fake::Fault, world::Server};
 
@@ -115,14 +115,15 @@ async fn nothing_is_shown_while_github_cannot_be_asked() {
 }
 
 #[tokio::test]
-async fn many_visits_cost_one_request_to_github() {
+async fn many_visits_cost_what_one_does() {
     let world = world().await;
     let before = world.github.requests().len();
     for page in ["/", HOME, HOME, "/repos/ACME/Compiler/", "/repos/acme/nonesuch"] {
         let expected = if page.ends_with("nonesuch") { 404 } else { 200 };
         assert_eq!(Visitor::new(&world).status(page).await, expected, "{page}");
     }
-    assert_eq!(world.github.requests().len(), before + 1);
+    // An Enterprise Server is also asked what it shows without sign-in.
+    assert_eq!(world.github.requests().len(), before + 2);
 }
 
 #[tokio::test]
@@ -138,4 +139,21 @@ async fn a_repository_that_is_no_longer_served_has_no_pages() {
     world.repo.uninstall();
     world.settle().await;
     assert_eq!(Visitor::new(&world).status(HOME).await, 404);
+}
+
+#[tokio::test]
+async fn an_enterprise_server_in_private_mode_has_no_public_pages_unless_a_setting_says_so() {
+    for (public_pages, status) in [("false", 404), ("true", 200)] {
+        let world = world_with(&[("public_pages", public_pages)]).await;
+        world.github.enter_private_mode();
+        let mut anonymous = Visitor::new(&world);
+        let mut employee = Visitor::signed_in(&world, "stranger").await;
+        for page in every_page(&world).await {
+            assert_eq!(
+                (anonymous.status(&page).await, employee.status(&page).await),
+                (status, 200)
+            );
+        }
+        assert_eq!(anonymous.html("/").await.contains("acme/compiler"), status == 200);
+    }
 }

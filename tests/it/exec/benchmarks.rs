@@ -7,7 +7,7 @@ use proofgate::internals::{
 };
 use serde_json::{Value, json};
 
-use super::rig::{Done, Rig, assert_outcome, job, judged_as, report};
+use super::rig::{Done, Rig, assert_outcome, edit_run, job, judged_as, report};
 
 /// Each run reports the next of the times in `built`, starting over after the last.
 const MEASURE: &str = r#"echo >> runs
@@ -55,7 +55,7 @@ fn each_side_is_built_once_and_rounds_alternate_until_they_decide() {
 fn rounds_stop_in_time_to_save() {
     let rig = Rig::new();
     let mut job = bench_job(&rig, "100", "130", json!({}));
-    job.scripts.run += "\n[ $PROOFGATE_SIDE = base ] || sleep 5";
+    edit_run(&mut job, |run| format!("{run}\n[ $PROOFGATE_SIDE = base ] || sleep 5"));
     let done = rig.exec(&Job { timeout_seconds: 12, ..job });
 
     assert_eq!(order(&done), "BH");
@@ -82,7 +82,7 @@ fn a_failing_script_is_no_pass() {
     ] {
         let rig = Rig::new();
         let mut job = bench_job(&rig, "100", "100", json!({}));
-        job.scripts.run += &format!("\n{condition}");
+        edit_run(&mut job, |run| format!("{run}\n{condition}"));
         let outcome = rig.exec(&job).outcome();
         assert_outcome(&outcome, verdict, headline);
         assert!(!outcome.is_benchmark_regression() && !outcome.wants_more_rounds());
@@ -130,7 +130,8 @@ fn a_summary_that_the_job_wrote_is_shown_as_text() {
     let mut job = bench_job(&rig, "100", "100", json!({}));
     assert_eq!(rig.exec(&job).outcome().summary, None);
 
-    job.scripts.run += "\nprintf '%s\\n' \"$PROOFGATE_SIDE\" '```' '</details> @team' > summary.md";
+    let writes = r#"printf '%s\n' "$PROOFGATE_SIDE" '```' '</details> @team' > summary.md"#;
+    edit_run(&mut job, |run| format!("{run}\n{writes}"));
     let report = report(&rig.exec(&job).outcome());
     assert!(
         report.ends_with("````text\nhead\n```\n</details> @team\n````\n\n</details>\n"),

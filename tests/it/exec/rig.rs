@@ -9,7 +9,7 @@ use std::{
 use proofgate::internals::{
     files::Folder,
     judge::{self, Judgement, Outcome, Prior},
-    model::{Sha, Verdict},
+    model::{RunScripts, Sha, Verdict},
     protocol::{Job, JobResult},
     render::{self, Context},
 };
@@ -142,4 +142,9 @@ pub fn job(base: Option<&Sha>, head: &Sha, fields: Value) -> Job {
 /// The `judge` field of a job.
 pub fn judged_as(kind: &str, reports: &[&str], rules: Value) -> Value {
     json!({ "kind": kind, "reports": { "written": reports }, "rules": rules })
+}
+
+/// Changes the job's only `run` script.
+pub fn edit_run(job: &mut Job, edit: impl FnOnce(&str) -> String) {
+    job.scripts.run = RunScripts::One(edit(&job.scripts.run.as_slice()[0]));
 }

@@ -9,7 +9,8 @@ use proofgate::internals::{
 };
 use serde_json::{Value, json};
 
-use super::rig::{RUN_SUITE, Rig, assert_outcome, job, judged_as, report};
+use super::rig::{RUN_SUITE, Rig, assert_outcome, edit_run, job, judged_as, report};
+use crate::support::stored;
 
 const HEAD_ONLY: &str = "head checkout, head build, head run";
 const BOTH: &str = "head checkout, head build, head run, base checkout, base build, base run";
@@ -26,7 +27,7 @@ fn suite_job(rig: &Rig, base: &str, head: &str, rules: Value) -> Job {
 }
 
 fn before_run(job: &mut Job, script: &str) {
-    job.scripts.run = format!("{script}\n{}", job.scripts.run);
+    edit_run(job, |run| format!("{script}\n{run}"));
 }
 
 #[test]
@@ -65,10 +66,15 @@ fn a_new_failure_is_annotated_on_its_source() {
 }
 
 #[test]
-fn the_swap_touches_only_what_differs_and_undoes_the_heads_edits() {
+fn a_shared_tree_is_touched_only_where_it_differs_and_loses_the_heads_edits() {
     let rig = Rig::new();
     rig.commit(&[("same.c", ""), ("touched.c", ""), ("edited.lock", "clean\n")]);
-    let mut job = suite_job(&rig, "a PASS\nb FAIL", "a PASS\nb FAIL\nc PASS", json!({}));
+    let mut job = suite_job(
+        &rig,
+        "a PASS\nb FAIL",
+        "a PASS\nb FAIL\nc PASS",
+        json!({ "base_tree": "shared" }),
+    );
     job.scripts.build = Some(
         r#"if [ "$PROOFGATE_SIDE" = head ]; then
             echo dirty > edited.lock; touch -t 200001010000 touched.c suite.txt same.c test/b.ll
@@ -97,7 +103,7 @@ fn no_earlier_report_speaks_for_a_run() {
             .contains("The log of the base's run (exit code 0) ends:\n\n```text\nno tests here")
     );
 
-    job.scripts.run = "true".into();
+    edit_run(&mut job, |_| "true".into());
     assert_eq!(rig.exec(&job).outcome().verdict, Verdict::Unknown, "a committed report counted");
 }
 
@@ -119,7 +125,7 @@ fn a_base_that_does_not_build_neither_blames_nor_excuses() {
 fn a_head_that_does_not_build_or_is_killed_has_no_verdict() {
     let rig = Rig::new();
     let mut job = suite_job(&rig, "a PASS", "a PASS", json!({}));
-    job.scripts.run += "\nkill -9 $$";
+    edit_run(&mut job, |run| format!("{run}\nkill -9 $$"));
     rig.exec(&job).assert(Verdict::Unknown, "The head's run was killed by signal 9");
 
     job.scripts.build = Some("exit 1".into());
@@ -127,26 +133,28 @@ fn a_head_that_does_not_build_or_is_killed_has_no_verdict() {
 }
 
 #[test]
-fn a_stored_baseline_spares_the_base_on_its_own_machine_only() {
+fn a_stored_baseline_blames_on_its_own_machine_and_never_excuses() {
     let rig = Rig::new();
-    let mut job =
-        suite_job(&rig, "a PASS\nb FAIL", "a PASS\nb FAIL\nc PASS", json!({ "retries": 1 }));
-    let push = Job { head: job.base.clone().unwrap(), base: None, ..job.clone() };
-    let stored = rig.exec(&push).judge(&Prior::default()).head_tests.unwrap();
-    let held_for = |machine| Prior {
-        baselines: vec![(Machine::new(machine), stored.clone())],
-        ..Prior::default()
-    };
+    let base = "a PASS\nb PASS\nc PASS";
+    let by_chance = suite_job(&rig, base, "a PASS\nb FAIL\nc PASS", json!({}));
+    let push = Job { base: None, ..by_chance };
+    let stored = stored(&rig.exec(&push).judge(&Prior::default()).head_tests.unwrap());
+    let prior = Prior { baselines: vec![(Machine::new("rig"), stored)], ..Prior::default() };
 
-    job.stored_baselines =
-        serde_json::from_value(json!([{ "machine": "rig", "failing": ["S :: b"] }])).unwrap();
-    let done = rig.exec(&job);
-    assert_eq!(done.steps(), HEAD_ONLY);
-    assert_outcome(&done.judge(&held_for("rig")).outcome, Verdict::Pass, "1 already failing");
-    assert_eq!(done.judge(&held_for("other")).outcome.verdict, Verdict::Unknown);
-
-    job.stored_baselines[0].machine = Machine::new("other");
-    assert_eq!(rig.exec(&job).steps(), BOTH);
+    for (head, machine, steps, headline) in [
+        ("a PASS\nb PASS\nc FAIL", "rig", HEAD_ONLY, "1 new failure"),
+        ("a PASS\nb PASS\nc FAIL", "other", BOTH, "1 new failure"),
+        ("a PASS\nb FAIL\nc PASS", "rig", BOTH, "1 new failure"),
+    ] {
+        let mut job = suite_job(&rig, base, head, json!({}));
+        job.stored_baselines =
+            serde_json::from_value(json!([{ "machine": machine, "failing": ["S :: b"] }])).unwrap();
+        let done = rig.exec(&job);
+        assert_eq!(done.steps(), steps, "{head} on {machine}");
+        assert_outcome(&done.judge(&prior).outcome, Verdict::Fail, headline);
+    }
+    let without_its_base = rig.exec(&push).judge(&prior).outcome;
+    assert_outcome(&without_its_base, Verdict::Unknown, "the base was not run for this change");
 }
 
 #[test]
@@ -181,10 +189,10 @@ fn a_failure_that_stays_blocks_after_its_retries() {
 }
 
 #[test]
-fn a_nightly_run_has_no_base_to_excuse_a_failure() {
+fn a_run_of_a_branch_has_no_base_to_excuse_a_failure() {
     let rig = Rig::new();
     let job = suite_job(&rig, "", "a PASS\nb FAIL", json!({}));
-    for (event, verdict) in [("schedule", Verdict::Fail), ("push", Verdict::Unknown)] {
+    for (event, verdict) in [("schedule", Verdict::Fail), ("push", Verdict::Fail)] {
         let job =
             Job { base: None, event: serde_json::from_value(json!(event)).unwrap(), ..job.clone() };
         assert_eq!(rig.exec(&job).outcome().verdict, verdict, "{event}");
@@ -229,29 +237,32 @@ fn a_search_goes_no_further_than_its_pattern_can_reach() {
 fn a_cache_that_knows_times_to_the_second_sees_each_swap() {
     let rig = Rig::new();
     let mut job = suite_job(&rig, "a PASS\nb PASS", "a PASS\nb FAIL", json!({ "retries": 1 }));
-    job.scripts.run = format!(
-        "cached=cache-$(date -r suite.txt +%s)\n[ -e $cached ] || cp suite.txt $cached\n{}",
-        RUN_SUITE.replace("suite.txt", "$cached"),
-    );
+    let caches = "cached=cache-$(date -r suite.txt +%s)\n[ -e $cached ] || cp suite.txt $cached";
+    edit_run(&mut job, |run| format!("{caches}\n{}", run.replace("suite.txt", "$cached")));
     rig.exec(&job).assert(Verdict::Fail, "1 new failure");
 }
 
 #[test]
-fn an_old_failure_that_ends_the_script_does_not_excuse_the_suites_after_it() {
-    for (head, reports, verdict) in [
-        ("a PASS\nb FAIL\nc PASS", ["lit.json", "second.json"], Verdict::Unknown),
-        ("a PASS\nb FAIL\nc FAIL", ["lit.json", "second.json"], Verdict::Fail),
-        ("a PASS\nb FAIL\nc PASS", ["lit.json", "second*.json"], Verdict::Pass),
-        ("a PASS\nb PASS", ["lit.json", "second.json"], Verdict::Pass),
+fn a_report_that_is_named_or_that_the_base_had_must_be_there() {
+    let (clean, old, new) = ("a PASS\nb PASS", "a PASS\nb FAIL", "a FAIL\nb FAIL");
+    for (head, second, verdict, headline) in [
+        (clean, "gpu.json", Verdict::Unknown, "lacks a report that the policy names"),
+        (old, "gpu.json", Verdict::Unknown, "lacks a report that the policy names"),
+        (new, "gpu.json", Verdict::Fail, "1 new failure"),
+        (clean, "gpu*.json", Verdict::Pass, "1 fixed"),
+        (old, "gpu*.json", Verdict::Unknown, "matches no file"),
+        (clean, "of-base/*.json", Verdict::Unknown, "lacks reports that the base had"),
     ] {
         let rig = Rig::new();
-        let mut job = suite_job(&rig, "a PASS\nb FAIL", head, json!({}));
-        job.judge = serde_json::from_value(judged_as("tests", &reports, json!({}))).unwrap();
+        let mut job = suite_job(&rig, old, head, json!({}));
+        let other = r#"{"tests": [{"name": "T :: c", "code": "PASS"}]}"#;
+        let writes =
+            format!("mkdir of-$PROOFGATE_SIDE; echo '{other}' > of-$PROOFGATE_SIDE/1.json");
+        before_run(&mut job, &writes);
+        let judge = judged_as("tests", &["lit.json", second], json!({}));
+        job.judge = serde_json::from_value(judge).unwrap();
         let outcome = rig.exec(&job).outcome();
-        assert_eq!(outcome.verdict, verdict, "{head} {reports:?}");
-        if verdict == Verdict::Unknown {
-            assert_outcome(&outcome, verdict, "The head failed, and one of its reports is missing");
-            assert!(report(&outcome).contains("`second.json`"));
-        }
+        assert_outcome(&outcome, verdict, headline);
+        assert_eq!(report(&outcome).contains(second), verdict == Verdict::Unknown);
     }
 }

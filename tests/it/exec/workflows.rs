@@ -2,7 +2,7 @@
 
 use proofgate::internals::{
     files::Folder,
-    judge::{self, Judgement, Prior},
+    judge::{self, Judgement, Prior, WorkflowEnd},
     model::{Kind, Verdict},
 };
 use serde_json::{Value, json};
@@ -18,7 +18,8 @@ fn kind(kind: &str, base: &[&str], head: &[&str]) -> Kind {
 fn judge(kind: &Kind, succeeded: bool, files: &[(&str, &str)], prior: &Prior) -> Judgement {
     let folder = tempfile::tempdir().unwrap();
     write(folder.path(), files);
-    judge::workflow_run(kind, succeeded, &Folder::open(folder.path()).unwrap(), prior)
+    let end = WorkflowEnd { succeeded, ..WorkflowEnd::default() };
+    judge::workflow_run(kind, &end, &Folder::open(folder.path()).unwrap(), prior)
 }
 
 fn lit(code: &str) -> String {
@@ -136,5 +137,5 @@ fn a_failed_run_that_lacks_a_named_report_is_not_excused_by_its_old_failures() {
     let kind = kind("tests", &["run/base"], &["run/head/lit.json", "run/head/second.json"]);
     let files = [("run/base/lit.json", &*lit("FAIL")), ("run/head/lit.json", &*lit("FAIL"))];
     let outcome = judge(&kind, false, &files, &Prior::default()).outcome;
-    assert_outcome(&outcome, Verdict::Unknown, "one of its reports is missing");
+    assert_outcome(&outcome, Verdict::Unknown, "lacks a report that the policy names");
 }

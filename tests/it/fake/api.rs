@@ -18,6 +18,13 @@ pub fn answer(world: &mut World, call: &Call) -> Handled {
     if let ("POST", ["app-manifests", code, "conversions"]) = (call.method.as_str(), &path[..]) {
         return world.site.convert_manifest(code);
     }
+    if let ("GET", ["repos", owner, name], None) =
+        (call.method.as_str(), &path[..], call.header("authorization"))
+        && !world.site.private_mode
+    {
+        let id = found(world.find(&format!("{owner}/{name}")).filter(|repo| !repo.private))?.id;
+        return ok(world.scope(id).repo_json());
+    }
     let caller = world.site.authenticate(call)?;
     let respond = |world: &mut World| conditional(call, route(world, call, &caller, &path)?);
     match caller {

@@ -171,6 +171,11 @@ impl GitHub {
         self.shared.lock().site.bare_branches = true;
     }
 
+    /// An Enterprise Server's private mode: nothing is shown without sign-in.
+    pub fn enter_private_mode(&self) {
+        self.shared.lock().site.private_mode = true;
+    }
+
     /// A public repository `OWNER/REPO` whose `main` holds a README. The App is not yet installed.
     pub fn create_repo(&self, name: &str) -> Repo {
         let mut world = self.shared.lock();

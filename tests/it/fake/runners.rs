@@ -133,6 +133,11 @@ impl Run {
 
     /// Completes one job, which need not be named in the file, while the run goes on.
     pub fn finish_job(&self, name: &str, conclusion: &str) {
+        self.finish_job_after(name, &[], conclusion);
+    }
+
+    /// The same, after these steps, each with its conclusion.
+    pub fn finish_job_after(&self, name: &str, steps: &[(&str, &str)], conclusion: &str) {
         self.start();
         self.repo.with(|scope| {
             let jobs = &mut scope.repo.runs.get_mut(&self.id).unwrap().latest_mut().jobs;
@@ -140,6 +145,8 @@ impl Run {
                 jobs.push(Job::queued(scope.site, name.to_owned()));
                 jobs.len() - 1
             });
+            jobs[index].steps =
+                steps.iter().map(|&(name, end)| (name.into(), end.into())).collect();
             jobs[index].progress.complete(conclusion, scope.site.now());
         });
     }

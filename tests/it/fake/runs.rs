@@ -32,6 +32,8 @@ pub struct Job {
     pub id: u64,
     pub name: String,
     pub progress: Progress,
+    /// Each step's name and conclusion.
+    pub steps: Vec<(String, String)>,
 }
 
 pub struct Progress {
@@ -71,6 +73,7 @@ impl Job {
             id: site.next_id("job", 9_000_000_001),
             name,
             progress: Progress::queued(site.now()),
+            steps: Vec::new(),
         }
     }
 }
@@ -133,6 +136,9 @@ impl Scope<'_> {
     }
 
     fn job_json(&self, run: &WorkflowRun, attempt: usize, job: &Job) -> Value {
+        let steps = job.steps.iter().zip(1..).map(|((name, conclusion), number)| {
+            json!({ "name": name, "number": number, "status": "completed", "conclusion": conclusion })
+        });
         json!({
             "id": job.id,
             "run_id": run.id,
@@ -148,7 +154,7 @@ impl Scope<'_> {
             "completed_at": job.progress.completed_at,
             "runner_name": job.progress.started_at.map(|_| "runner-1"),
             "labels": [],
-            "steps": [],
+            "steps": steps.collect::<Value>(),
         })
     }
 

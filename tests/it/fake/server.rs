@@ -46,6 +46,7 @@ impl GitHub {
             list_lag: Duration::ZERO,
             bare_dispatch: false,
             bare_branches: false,
+            private_mode: false,
             ids: BTreeMap::new(),
         });
         let site = Router::new()

@@ -42,6 +42,7 @@ pub struct Site {
     pub list_lag: Duration,
     pub bare_dispatch: bool,
     pub bare_branches: bool,
+    pub private_mode: bool,
     pub ids: BTreeMap<&'static str, u64>,
 }
 

@@ -1,7 +1,11 @@
 //! What is kept, for how long, and how much of it.
 
 use super::*;
-use crate::{fake::Artifact, support::DAY, world::report};
+use crate::{
+    fake::Artifact,
+    support::DAY,
+    world::{Database, Server, report},
+};
 
 #[tokio::test]
 async fn finished_work_expires_and_an_open_pull_request_keeps_its_verdict() {
@@ -77,5 +81,40 @@ async fn five_thousand_benchmarks_fit_the_comment_and_the_check_with_the_worst_f
         let end = &text[text.floor_char_boundary(text.len() - 1500)..];
         assert!(end.contains(&format!("{},{:03}", omitted / 1000, omitted % 1000)), "{end}");
         assert!(text.contains(&format!("{}/repos/acme/compiler", world.server.url)), "{end}");
+    }
+}
+
+/// As the manual says: the copy is put in place while no server runs.
+#[tokio::test]
+async fn after_a_restore_the_check_runs_that_count_tell_the_truth() {
+    for is_backup_early in [true, false] {
+        let folder = tempfile::tempdir().unwrap();
+        let [live, backup] = ["live", "backup"].map(|name| folder.path().join(name));
+        [&live, &backup].into_iter().for_each(|it| std::fs::create_dir(it).unwrap());
+        let (live, copy) = (Database::sqlite(&live), backup.join("proofgate.db"));
+        let mut world = World::with(LINT, Commit::new(), &[("database_url", &live.url)]).await;
+        let back_up = format!("VACUUM INTO '{}'", copy.display());
+        let pr = world.open("work", &["src/a.c"]).await;
+        if is_backup_early {
+            live.execute(&back_up).await;
+        }
+        world.finish_jobs(1).await;
+        if !is_backup_early {
+            live.execute(&back_up).await;
+        }
+        world.repo.rerun_check("writer", &pr.check("lint"));
+        world.finish_jobs(0).await;
+        assert_eq!(states(&pr.checks()), GREEN);
+
+        let restored = Database::sqlite(&backup).url;
+        world.server = Server::start(&world.github, &[("database_url", &restored)]).await;
+        for _ in 0..3 {
+            world.wait(5 * MINUTE).await;
+            world.finish_jobs(1).await;
+        }
+        world.say(&pr, "writer", "/test lint").await;
+        world.finish_jobs(1).await;
+        assert_eq!(states(&pr.checks()), ["lint: failure", "proofgate: failure"]);
+        assert!(report(&pr).unwrap().contains("1 failed"));
     }
 }

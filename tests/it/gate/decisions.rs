@@ -147,3 +147,23 @@ fn a_long_error_is_not_stored_whole() {
     let decision = decide(POLICY, &pull_to("main"), doubt);
     assert!(serde_json::to_string(&decision).unwrap().len() < 1000);
 }
+
+#[test]
+fn a_list_with_a_trap_runs_its_check_and_says_why() {
+    for (filter, changed, cause) in [
+        ("paths: ['lib/*.{c,h}']", "lib/a.c", "braces are plain characters"),
+        ("paths: ['api/c++/**']", "api/c++/a.h", "`+` repeats"),
+        ("paths: ['docs/**', './lib/**']", "lib/a.c", "no path starts with"),
+        ("paths: ['lib/']", "lib/a.c", "a folder alone"),
+        ("paths: [lib]", "lib/a.c", "a folder alone"),
+        ("paths-ignore: ['**', '!lib/*.{c,h}']", "lib/a.c", "braces are plain characters"),
+        ("on: { pull_request: { branches: [refs/heads/main] } }", "a", "without `refs/heads/`"),
+    ] {
+        let policy = POLICY.replace("title: {", &format!("title: {{ {filter},"));
+        let decision = decide(&policy, &pull_to("main"), complete(&[changed]));
+        let reason = render::gate::reason(&decision, &CheckId::new("title"));
+        assert!(decision.checks["title"].runs() && reason.contains(cause), "{filter}: {reason}");
+    }
+    let policy = POLICY.replace("vendored: ['external/llvm/**']", "vendored: ['*.{c,h}']");
+    assert!(decide(&policy, &pull_to("main"), complete(&["a.c"])).flags["vendored"]);
+}

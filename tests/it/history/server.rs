@@ -87,6 +87,23 @@ async fn only_pushes_to_the_default_branch_add_points() {
 }
 
 #[tokio::test]
+async fn pushes_stay_red_while_a_regression_is_open() {
+    let nightly =
+        Nightly::under(&POLICY.replace("manual: {}", "push: {}"), &[]).await.seasoned().await;
+    let mut states = Vec::new();
+    for millis in [100.0, 120.0, 120.0, 100.0, 100.0] {
+        let commit = nightly.commit("main");
+        nightly.settle().await;
+        while !nightly.repo.live_runs().is_empty() {
+            nightly.measure(millis).await;
+        }
+        states.push(nightly.repo.check(&commit, "perf [push]").state().to_owned());
+    }
+    // One good point may be a spike. The second shows that the regression is mended.
+    assert_eq!(states, ["success", "failure", "failure", "failure", "success"]);
+}
+
+#[tokio::test]
 async fn a_failed_job_adds_no_point() {
     let nightly = Nightly::new(&[]).await;
     let commit = nightly.dusk().await;

@@ -2,8 +2,8 @@ use std::time::Duration;
 
 use proofgate::internals::{
     model::{
-        Baseline, BenchRules, Filter, Kind, Patterns, Ratio, Reports, Scripts, Shell, Submodules,
-        TestConcern, TestRules,
+        BaseTree, Baseline, BenchAllowance, BenchRules, Filter, Kind, Patterns, Ratio, Reports,
+        RunScripts, Scripts, Shell, Submodules, TestAllowance, TestConcern, TestRules,
     },
     policy::{self, Forks, Role, Values, Work},
 };
@@ -137,7 +137,7 @@ fn scripts_and_templates_arrive_whole() {
     let (shell, submodules) = (Some(Shell::Pwsh), Submodules::Recursive);
     assert_eq!(
         exec.scripts,
-        Scripts { build: Some("b".into()), run: "make".into(), shell, submodules }
+        Scripts { build: Some("b".into()), run: RunScripts::One("make".into()), shell, submodules }
     );
     let values = Values {
         id: "7",
@@ -154,14 +154,21 @@ fn scripts_and_templates_arrive_whole() {
 
 #[test]
 fn rules_for_tests_and_benchmarks_arrive_whole() {
-    let tests = "tests: { reports: a, baseline: always, retries: 2, fail-on: [flaky, removed] }";
+    let tests = "tests: { reports: a, baseline: always, retries: 2, fail-on: [flaky, removed], \
+        allow: [removed_reports], base-tree: shared }";
     let fail_on = [TestConcern::Flaky, TestConcern::Removed].into();
-    let rules = TestRules { baseline: Baseline::Always, retries: 2, fail_on };
+    let rules = TestRules {
+        baseline: Baseline::Always,
+        retries: 2,
+        fail_on,
+        allow: [TestAllowance::RemovedReports].into(),
+        base_tree: BaseTree::Shared,
+    };
     let reports = Reports::Written(patterns(&["a"]));
     assert_eq!(only_check(&with_keys(tests)).kind, Kind::Tests { reports: reports.clone(), rules });
 
     let benchmark = "benchmark: { reports: a, threshold: 5%, min-delta: 2ms, include: i, series: 1.10, \
-        higher-is-better: h, lower-is-better: l, max-rounds: 6, trust-single-run: true }";
+        higher-is-better: h, lower-is-better: l, max-rounds: 6, trust-single-run: true, allow: [removed] }";
     let rules = BenchRules {
         threshold: Ratio(0.05),
         min_delta: "2ms".parse().ok(),
@@ -170,6 +177,7 @@ fn rules_for_tests_and_benchmarks_arrive_whole() {
         lower_is_better: patterns(&["l"]),
         max_rounds: 6,
         trust_single_run: true,
+        allow: [BenchAllowance::Removed].into(),
         series: "1.10".into(),
     };
     assert_eq!(only_check(&with_keys(benchmark)).kind, Kind::Benchmark { reports, rules });

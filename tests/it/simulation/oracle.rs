@@ -23,7 +23,7 @@ impl Stage {
         let writes = self.repo.check_history();
         let verdicts = writes[self.writes_checked..].iter().filter(|it| it.name != DASHBOARD_CHECK);
         for write in verdicts.filter(|write| write.is_green()) {
-            require(self.has_evidence(write), || {
+            require(self.is_deserved(write), || {
                 format!("false green: {} on {}", write.name, self.heads[&write.head_sha].label)
             })?;
         }
@@ -32,13 +32,14 @@ impl Stage {
         self.check_comments()
     }
 
-    fn has_evidence(&self, write: &CheckRun) -> bool {
-        let in_scope = &self.heads[&write.head_sha].in_scope;
+    fn is_deserved(&self, write: &CheckRun) -> bool {
+        let head = &self.heads[&write.head_sha];
+        let in_scope = &head.in_scope;
         let passed = |check: &str| {
-            let runs = self.runners.truth.get(&(write.head_sha.clone(), check.into()));
-            runs.is_some_and(|runs| runs.last() == Some(&true))
+            let finished = self.runners.finished.get(&(write.head_sha.clone(), check.into()));
+            finished.is_some_and(|&runs| head.deserves_green_after(runs))
         };
-        match (write.name.as_str(), write.state()) {
+        match (write.name.trim_end_matches(" [push]"), write.state()) {
             ("proofgate", _) => in_scope.iter().all(|check| passed(check)),
             (check, "skipped") => !in_scope.contains(&check),
             (check, _) => passed(check),
@@ -111,10 +112,10 @@ impl Stage {
             said.sort();
             said.iter().for_each(|line| writeln!(state, "  > {line}").unwrap());
         }
-        let ran = |((head, check), passed): (&Work, _)| {
-            format!("{check} on {} passed: {passed:?}\n", self.heads[head].label)
+        let ran = |((head, check), runs): (&Work, _)| {
+            format!("{check} on {}: {runs} finished\n", self.heads[head].label)
         };
-        let mut runs: Vec<String> = self.runners.truth.iter().map(ran).collect();
+        let mut runs: Vec<String> = self.runners.finished.iter().map(ran).collect();
         runs.sort();
         steady(&(state + &runs.concat()))
     }

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, VecDeque};
 use rand::{RngExt as _, rngs::StdRng};
 
 use crate::{
-    fake::{Commit, Pr, Repo, Run},
+    fake::{Commit, NewPr, Pr, Repo, Run},
     world::{finish, report},
 };
 
-pub const POLICY: &str = "
+pub const POLICY: &str = r#"
 version: 1
 runners:
   hosted: { labels: [ubuntu-latest] }
@@ -17,10 +17,29 @@ runners:
 checks:
   lint: { paths: ['src/**'], runner: hosted, run: ./lint }
   kernels: { paths: ['kernels/**'], runner: gpu, run: ./test }
-";
+  unit:
+    on: { pull_request: {}, push: { branches: [release] } }
+    paths: ['tests/**']
+    runner: hosted
+    run: sh tests/run > junit.xml
+    tests: { reports: junit.xml }
+"#;
 pub const GPU_SLOTS: usize = 1;
+const RELEASE: &str = "release";
 
-/// How a commit's jobs go.
+/// `old` always fails. `fragile` fails on a push, and at a commit that breaks it.
+const SUITE: &str = r#"
+    if [ "$PROOFGATE_EVENT" = push ] || grep -rq '(Fails)$' tests; then fragile='<failure/>'; fi
+    echo "<testsuite><testcase name='sound'/><testcase name='old'><failure/></testcase>"
+    echo "<testcase name='fragile'>$fragile</testcase></testsuite>"
+    exit 1
+"#;
+
+pub fn first_commit() -> Commit {
+    Commit::new().write("tests/run", SUITE)
+}
+
+/// The truth about a commit, and so how its jobs go.
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Nature {
     Passes,
@@ -33,17 +52,20 @@ enum Nature {
 enum Step {
     /// Opens the pull request, the first time.
     Push(&'static [&'static str], Nature),
+    /// Pushes to the release branch, which a later pull request of this author is for.
+    Release(&'static [&'static str]),
     Until(&'static str, &'static str),
     UntilReported,
     Say(&'static str),
     Close,
 }
 
-const SCRIPTS: [(&str, &[Step]); 6] = {
+const SCRIPTS: [(&str, &[Step]); 8] = {
     use Nature::*;
     use Step::*;
     const GREEN: Step = Until("proofgate", "success");
     const RED: Step = Until("proofgate", "failure");
+    const RED_BRANCH: Step = Until("proofgate [push]", "failure");
     [
         ("flaky", &[Push(&["kernels"], FailsOnce), RED, UntilReported, Say("/retest"), GREEN]),
         ("fixed", &[Push(&["src"], Fails), RED, UntilReported, Push(&["src"], Passes), GREEN]),
@@ -54,6 +76,21 @@ const SCRIPTS: [(&str, &[Step]); 6] = {
                 Until("lint", "in_progress"),
                 Push(&["src", "kernels"], Passes),
                 GREEN,
+            ],
+        ),
+        ("innocent", &[Push(&["tests"], Passes), GREEN]),
+        (
+            "backport",
+            &[
+                Release(&["tests"]),
+                RED_BRANCH,
+                Release(&["tests", "docs"]),
+                RED_BRANCH,
+                Release(&["docs"]),
+                RED_BRANCH,
+                Push(&["tests"], Fails),
+                RED,
+                UntilReported,
             ],
         ),
         ("docs", &[Push(&["docs"], Passes), GREEN, Say("/test lint"), Until("lint", "success")]),
@@ -83,10 +120,13 @@ pub struct Author {
     pub pr: Option<Pr>,
     /// The ids of their comments.
     pub commands: Vec<u64>,
+    /// The commit that they pushed last.
+    head: String,
+    target: &'static str,
     steps: VecDeque<Step>,
 }
 
-/// A commit that has been a pull request's head.
+/// A commit that has been the head of a pull request, or of the release branch.
 pub struct Head {
     pub label: String,
     pub in_scope: Vec<&'static str>,
@@ -100,6 +140,8 @@ pub fn authors() -> Vec<Author> {
         name,
         pr: None,
         commands: Vec::new(),
+        head: String::new(),
+        target: "main",
         steps: steps.iter().copied().collect(),
     };
     SCRIPTS.map(author).into()
@@ -114,8 +156,9 @@ impl Author {
     pub fn act(&mut self, repo: &Repo, heads: &mut Heads) {
         match (self.steps.front().copied(), &self.pr) {
             (Some(Step::Push(folders, nature)), _) => self.push(repo, heads, folders, nature),
-            (Some(Step::Until(check, state)), Some(pr))
-                if repo.find_check(&pr.head(), check).is_some_and(|run| run.state() == state) => {}
+            (Some(Step::Release(folders)), _) => self.release(repo, heads, folders),
+            (Some(Step::Until(check, state)), _)
+                if repo.find_check(&self.head, check).is_some_and(|run| run.state() == state) => {}
             (Some(Step::UntilReported), Some(pr)) if report(pr).is_some() => {}
             (Some(Step::Say(text)), Some(pr)) => self.commands.push(pr.comment("writer", text).id),
             (Some(Step::Close), Some(pr)) => pr.close(),
@@ -125,17 +168,29 @@ impl Author {
     }
 
     fn push(&mut self, repo: &Repo, heads: &mut Heads, folders: &[&str], nature: Nature) {
-        let label = format!("{} ({nature:?})", self.name);
-        let write =
-            |commit: Commit, folder| commit.write(format!("{folder}/{}", self.name), &label);
-        let commit = folders.iter().fold(Commit::new(), write);
-        let head = match &self.pr {
+        let head = Head::new(format!("{} ({nature:?})", self.name), folders, nature);
+        let commit = self.commit(folders, &head.label);
+        self.head = match &self.pr {
             Some(pr) => pr.push(commit),
-            None => self.pr.insert(repo.open_pr(self.name, commit)).head(),
+            None => {
+                let new = NewPr::from(self.name).base(self.target);
+                self.pr.insert(repo.open_pr(new, commit)).head()
+            }
         };
-        let checks = [("src", "lint"), ("kernels", "kernels")].into_iter();
-        let in_scope = checks.filter(|(folder, _)| folders.contains(folder));
-        heads.insert(head, Head { label, in_scope: in_scope.map(|(_, id)| id).collect(), nature });
+        heads.insert(self.head.clone(), head);
+    }
+
+    /// The branch's tests fail, whatever a push to it touches.
+    fn release(&mut self, repo: &Repo, heads: &mut Heads, folders: &[&str]) {
+        let head = Head::new(format!("a push of {folders:?}"), &["tests"], Nature::Fails);
+        self.head = repo.push(RELEASE, self.commit(folders, &head.label));
+        self.target = RELEASE;
+        heads.insert(self.head.clone(), head);
+    }
+
+    fn commit(&self, folders: &[&str], text: &str) -> Commit {
+        let write = |commit: Commit, folder| commit.write(format!("{folder}/{}", self.name), text);
+        folders.iter().fold(Commit::new(), write)
     }
 }
 
@@ -144,8 +199,8 @@ pub type Work = (String, String);
 
 #[derive(Default)]
 pub struct Runners {
-    /// Whether each finished run really passed.
-    pub truth: BTreeMap<Work, Vec<bool>>,
+    /// How many runs have ended.
+    pub finished: BTreeMap<Work, usize>,
     /// A planted fault.
     pub hide_failures: bool,
     pub work_of: BTreeMap<u64, Work>,
@@ -175,11 +230,14 @@ impl Runners {
                 0 => {}
                 n if n == 1 || nature == Nature::RunsForEver => run.start(),
                 _ => {
-                    let earlier = self.truth.entry(work.clone()).or_default();
-                    let passes = nature == Nature::Passes
-                        || (nature == Nature::FailsOnce && !earlier.is_empty());
-                    earlier.push(passes);
-                    finish(&run, i32::from(!passes && !self.hide_failures));
+                    let finished = self.finished.entry(work.clone()).or_default();
+                    *finished += 1;
+                    if work.1 == "unit" {
+                        run.execute();
+                    } else {
+                        let passes = heads[&work.0].deserves_green_after(*finished);
+                        finish(&run, i32::from(!passes && !self.hide_failures));
+                    }
                 }
             }
         }
@@ -187,6 +245,21 @@ impl Runners {
 }
 
 impl Head {
+    fn new(label: String, folders: &[&str], nature: Nature) -> Self {
+        let checks = [("src", "lint"), ("kernels", "kernels"), ("tests", "unit")].into_iter();
+        let in_scope = checks.filter(|(folder, _)| folders.contains(folder));
+        Self { label, in_scope: in_scope.map(|(_, id)| id).collect(), nature }
+    }
+
+    /// It goes by what the commit is, and not by what its runs have reported.
+    pub fn deserves_green_after(&self, finished_runs: usize) -> bool {
+        match self.nature {
+            Nature::Passes => finished_runs >= 1,
+            Nature::FailsOnce => finished_runs >= 2,
+            Nature::Fails | Nature::RunsForEver => false,
+        }
+    }
+
     pub fn runs_allowed(&self) -> usize {
         if self.nature == Nature::FailsOnce { 2 } else { 1 }
     }

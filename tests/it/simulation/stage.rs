@@ -13,7 +13,7 @@ use super::{
     scenario::{self, Author, Heads, Runners},
 };
 use crate::{
-    fake::{Commit, Delivery, GitHub, Repo},
+    fake::{Delivery, GitHub, Repo},
     support::files_below,
     world::{Server, installed_repo},
 };
@@ -51,7 +51,7 @@ impl Stage {
     pub async fn new(mischief: Mischief, mirrors: Option<&[(PathBuf, Vec<u8>)]>) -> Self {
         let clock = Clock::manual("2026-03-02T12:00:00Z".parse().unwrap());
         let github = GitHub::start(clock.clone());
-        let repo = installed_repo(&github, scenario::POLICY, Commit::new());
+        let repo = installed_repo(&github, scenario::POLICY, scenario::first_commit());
         let mut replicas = vec![Server::start(&github, &[]).await];
         if mischief.two_replicas {
             replicas.push(replicas[0].replica(&github).await);

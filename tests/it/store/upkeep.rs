@@ -68,7 +68,7 @@ async fn a_database_of_a_later_version_is_refused(stage: Stage) {
 async fn only_what_is_old_and_finished_expires(stage: Stage) {
     let (finished, open, due) =
         (sample_rows(1, "NULL"), sample_rows(2, "NULL"), sample_rows(3, "0"));
-    let more = "INSERT INTO open_pulls VALUES (1, 2, '1/pull/2', 'main', '');
+    let more = "INSERT INTO open_pulls VALUES (1, 2, '1/pull/2', 'main', '', NULL);
                 INSERT INTO deliveries VALUES ('read', 'push', 0, 0, NULL), ('unread', 'push', 0, 0, '{}');
                 INSERT INTO baselines VALUES (1, 'sha', 'definition', 'machine', '{}', 0);";
     stage.database.execute(&[&finished, &open, &due, more].concat()).await;

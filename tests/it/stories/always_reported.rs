@@ -258,8 +258,14 @@ async fn what_only_refines_a_check_cannot_hold_it_up_for_ever() {
     for _ in 0..8 {
         world.wait(Duration::from_mins(1)).await;
     }
-    assert_eq!(states(&pr.checks()), WAITING);
     assert_eq!(world.repo.runs()[0].job()["head"], pr.head());
+    world.finish_jobs(0).await;
+    assert_eq!(pr.check("build").state(), "success");
+    assert!(!pr.check("proofgate").is_green(), "nothing shows that the edit is valid");
+
+    world.github.clear_faults();
+    world.wait(Duration::from_mins(6)).await;
+    assert_eq!(pr.check("proofgate").state(), "success");
 }
 
 #[tokio::test]

@@ -2,8 +2,11 @@
 
 mod always_reported;
 mod baselines;
+mod branches;
 mod commands;
 mod examples;
+mod harmful_edits;
+mod leaks;
 mod main_path;
 mod overrides;
 mod own_workflows;

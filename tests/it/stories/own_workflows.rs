@@ -1,7 +1,10 @@
 //! A team's own workflow does the work, and its conclusion decides together with its reports.
 
+use serde_json::json;
+
 use crate::{
     fake::{Artifact, Commit, Pr},
+    support::MINUTE,
     world::{World, states},
 };
 
@@ -152,4 +155,92 @@ async fn sides_on_different_devices_are_not_comparable_until_a_rerun_on_one() {
         assert_eq!(pr.check("speed").state(), state, "{}", pr.check("speed").summary);
         world.say(&pr, "writer", "/retest").await;
     }
+}
+
+const SHARDS: &str = "  unit:
+    workflow: { RUN }
+    tests: { base-reports: ['base-*/*.xml'], head-reports: ['head-*/*.xml'] }
+";
+
+/// One side of one shard, which has a test that passes and a test that may fail.
+fn shard(side: &str, number: u32, fails: bool) -> Artifact {
+    let result = if fails { "<failure/>" } else { "" };
+    let cases =
+        format!("<testcase name='a{number}'/><testcase name='b{number}'>{result}</testcase>");
+    let report = format!("<testsuite name='unit'>{cases}</testsuite>");
+    Artifact::new(&format!("{side}-{number}")).file("junit.xml", report)
+}
+
+#[tokio::test]
+async fn a_rerun_of_failed_jobs_keeps_the_artifacts_of_the_others() {
+    for (first_shard_fails, state) in [(true, "failure"), (false, "success")] {
+        let (world, pr) = open_under(SHARDS).await;
+        let run = world.repo.live_runs().remove(0);
+        let bases = [shard("base", 1, false), shard("base", 2, false)];
+        let heads = [shard("head", 1, first_shard_fails), shard("head", 2, true)];
+        run.finish("failure", [bases, heads].concat());
+        world.wait(MINUTE).await;
+
+        run.rerun("writer");
+        run.start();
+        world.wait(MINUTE).await;
+        run.finish("success", vec![shard("base", 2, false), shard("head", 2, false)]);
+        world.settle().await;
+        let check = pr.check("unit");
+        assert_eq!(check.state(), state, "{}", check.summary);
+        assert_eq!(check.summary.contains("b1"), first_shard_fails);
+        assert!(!check.summary.contains("b2"), "{}", check.summary);
+    }
+}
+
+#[tokio::test]
+async fn a_success_that_lacks_a_shard_is_unknown_until_a_writer_accepts_it() {
+    let (world, pr) = open_under(SHARDS).await;
+    let uploaded = vec![shard("base", 1, false), shard("base", 2, false), shard("head", 1, false)];
+    world.repo.live_runs()[0].finish("success", uploaded);
+    world.settle().await;
+    assert_eq!(pr.check("proofgate").title, "Required checks: 1 unknown");
+    pr.press("writer", "unit", "Accept removal");
+    world.settle().await;
+    assert!(pr.check("proofgate").is_green());
+}
+
+#[tokio::test]
+async fn an_old_failure_explains_its_own_job_and_nothing_that_was_skipped_after_it() {
+    let steps = |later| [("Unit tests", "failure"), (later, "skipped")];
+    for (later_step, other_job, state) in [
+        ("Upload test logs", ("Docs", "success"), "success"),
+        ("End-to-end tests", ("Docs", "success"), "failure"),
+        ("Upload test logs", ("GPU tests", "skipped"), "failure"),
+    ] {
+        let (world, pr) = open_under(SHARDS).await;
+        let run = world.repo.live_runs().remove(0);
+        run.finish_job_after("build", &steps(later_step), "failure");
+        run.finish_job(other_job.0, other_job.1);
+        run.finish("failure", vec![shard("base", 1, true), shard("head", 1, true)]);
+        world.settle().await;
+        assert_eq!(pr.check("unit").state(), state, "{later_step}, {other_job:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_removed_benchmark_is_unknown_until_a_writer_or_the_policy_accepts_it() {
+    let row = |name| json!({ "name": name, "unit": "ms", "value": 5 });
+    let files = Artifact::new("bench")
+        .file("run/base/t.json", json!([row("sort"), row("scan")]).to_string())
+        .file("run/test/t.json", json!([row("sort")]).to_string());
+    let (world, pr) = open_under(&SPEED.replace("max-rounds: 5", "allow: [removed]")).await;
+    world.repo.live_runs()[0].finish("success", vec![files.clone()]);
+    world.settle().await;
+    assert_eq!(pr.check("speed").state(), "success");
+
+    let (world, pr) = open_under(SPEED).await;
+    world.repo.live_runs()[0].finish("success", vec![files]);
+    world.settle().await;
+    pr.press("visitor", "speed", "Accept removal");
+    world.settle().await;
+    assert_eq!(pr.check("proofgate").title, "Required checks: 1 unknown");
+    pr.press("writer", "speed", "Accept removal");
+    world.settle().await;
+    assert!(pr.check("proofgate").is_green());
 }

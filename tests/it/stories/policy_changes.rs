@@ -46,7 +46,7 @@ async fn an_edit_of_the_policy_is_validated_with_annotations() {
     world.settle().await;
     assert_eq!(
         states(&pr.checks()),
-        ["build: skipped", "proofgate policy: failure", "proofgate: success"]
+        ["build: skipped", "proofgate policy: failure", "proofgate: action_required"]
     );
     let annotations = pr.check("proofgate policy").annotations;
     assert_eq!(

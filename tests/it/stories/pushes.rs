@@ -32,8 +32,11 @@ async fn a_later_push_cancels_nothing() {
     let second = world.repo.push("main", docs("new"));
     world.settle().await;
     assert_eq!(states(&world.repo.checks(&first)), WAITING);
-    assert_eq!(states(&world.repo.checks(&second))[..2], SKIPPED);
+    assert_eq!(states(&world.repo.checks(&second)), WAITING);
     assert_eq!(world.repo.live_runs().len(), 1);
+    world.finish_jobs(0).await;
+    assert_eq!(states(&world.repo.checks(&second)), SKIPPED);
+    assert_eq!(world.repo.runs().len(), 1);
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 
 use super::always_reported::{RULES, SKIPPED, WAITING, code};
 use crate::{
-    fake::{Commit, Fault, Pr},
+    fake::{Commit, Fault, NewPr, Pr},
     support::MINUTE,
     world::{World, states},
 };
@@ -58,4 +58,24 @@ async fn a_rewrite_is_noticed_once_github_can_compare_again() {
     world.github.clear_faults();
     world.wait(2 * MINUTE).await;
     assert_eq!(states(&pr.checks()), WAITING);
+}
+
+#[tokio::test]
+async fn a_force_push_below_a_stacked_pull_request_is_noticed() {
+    for is_delivered in [true, false] {
+        let world = World::new(RULES).await;
+        let below = world.open("below", &["mlir/a.cpp"]).await;
+        let docs = Commit::new().write("docs/a.md", "");
+        let above = world.repo.open_pr(NewPr::from("above").stacked_on(&below), docs);
+        world.settle().await;
+        assert_eq!(states(&above.checks()), SKIPPED);
+
+        below.force_push(&world.repo.commit("main", Commit::new().write("docs/b.md", "")));
+        if !is_delivered {
+            world.github.take_deliveries();
+            world.wait(2 * MINUTE).await;
+        }
+        world.settle().await;
+        assert_eq!(states(&above.checks()), WAITING);
+    }
 }

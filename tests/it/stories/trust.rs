@@ -117,20 +117,41 @@ async fn each_check_says_how_far_it_trusts_forks() {
 }
 
 #[tokio::test]
-async fn a_forks_own_policy_cannot_raise_its_trust() {
-    let world = World::new(&RULES.replace("runner: gpu", "runner: gpu, forks: never")).await;
-    let trusting = RULES.replace("runner: gpu", "runner: gpu, forks: run")
-        + "  fresh: { runner: gpu, forks: run, run: 'true' }
-  team: { forks: run, workflow: { file: team.yml, inputs: { commit: '${{ head.sha }}' } } }
-";
-    let pr = from_a_fork(&world, Commit::new().write(POLICY, trusting)).await;
-    world.say(&pr, "writer", "/test policy=head").await;
-    assert!(world.repo.runs().is_empty());
-    world.say(&pr, "writer", &format!("/ok-to-test {}", pr.head())).await;
-    assert_eq!(
-        world.repo.runs().iter().map(|run| run.job()["check"].clone()).collect::<Vec<_>>(),
-        ["fresh"]
+async fn a_forks_own_policy_uses_only_what_the_targets_opens_to_forks() {
+    let policy = |checks: &str| {
+        let runners = "
+  open: { labels: [linux] }
+  gpu: { labels: [h100] }";
+        format!("version: 1\nrunners:{runners}{checks}")
+    };
+    let target = policy(
+        "
+checks:
+  build: { runner: open, paths: [never], run: 'true' }
+  secret: { runner: gpu, forks: never, run: 'true' }
+  team: { workflow: { file: team.yml, inputs: { commit: '${{ head.sha }}' } } }",
     );
+    let own = policy(
+        "
+  alias: { labels: [h100] }
+checks:
+  fresh: { runner: open, forks: run, run: 'true' }
+  secret: { runner: open, forks: run, run: 'true' }
+  renamed: { runner: gpu, forks: run, run: 'true' }
+  relabelled: { runner: alias, forks: run, run: 'true' }
+  other-team: { forks: run, workflow: { file: team.yml, inputs: { commit: '${{ head.sha }}' } } }",
+    );
+    let relabelled = own.replace("[linux]", "[h100]");
+    for (own, expected) in [(own, &["fresh"][..]), (relabelled, &[])] {
+        let world = World::new(&target).await;
+        let pr = from_a_fork(&world, Commit::new().write(POLICY, own)).await;
+        world.say(&pr, "writer", "/test policy=head").await;
+        assert!(world.repo.runs().is_empty());
+        world.say(&pr, "writer", &format!("/ok-to-test {}", pr.head())).await;
+        let started: Vec<_> =
+            world.repo.runs().iter().map(|run| run.job()["check"].clone()).collect();
+        assert_eq!(started, expected);
+    }
 }
 
 #[tokio::test]

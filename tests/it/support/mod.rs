@@ -32,3 +32,8 @@ pub async fn serve(router: axum::Router) -> String {
     tokio::spawn(axum::serve(listener, router).into_future());
     url
 }
+
+/// As it comes back from the database.
+pub fn stored<T: serde::Serialize + serde::de::DeserializeOwned>(value: &T) -> T {
+    serde_json::from_str(&serde_json::to_string(value).unwrap()).unwrap()
+}

@@ -3,7 +3,7 @@
 use std::io::Write as _;
 
 use flate2::{Compression, write::GzEncoder};
-use proofgate::internals::testdiff::{BlindSpot, excerpt, read_run_with_log};
+use proofgate::internals::testdiff::{BlindSpot, excerpt};
 
 use super::*;
 use crate::support::utf16;
@@ -79,7 +79,11 @@ fn a_log_gives_each_failure_the_output_that_the_json_has() {
 fn ctest_counts_a_missing_program_and_tells_namesakes_apart() {
     let expected = "crashes:regressed fixed:fixed lost:regressed old:preexisting \
         regresses:regressed skips:no_longer_checked twin:preexisting twin:regressed";
-    check("ctest/base", "ctest/head", &["Test.xml", "junit.xml", "*"], expected);
+    check("ctest/base", "ctest/head", &["Test.xml", "*"], expected);
+    // Its JUnit does not say which folder a test is from.
+    let unsure =
+        expected.replace("twin:preexisting twin:regressed", "twin:regressed twin:unclassified");
+    check("ctest/base", "ctest/head", &["junit.xml"], &unsure);
 }
 
 #[test]
@@ -130,7 +134,7 @@ fn nextest_tells_flakes_from_failures() {
 fn other_junit_is_read_by_its_elements() {
     let xml = r#"<testsuite name="S" tests="0" failures="0"><testcase name="a"/>
         <testcase classname="C" name="b &amp; c"><error>&#60;&nbsp;</error></testcase></testsuite>"#;
-    let diff = diff(&lit("S.a=FAIL"), &read_run(&[file("report", xml)], Some(3)));
+    let diff = diff(&lit("S.a=FAIL"), &read(&[file("report", xml)], Some(3)));
     assert_eq!(findings(&diff), "C.b & c:added_failing S.a:fixed");
     assert_eq!(diff.new_failures().next().unwrap().output.as_deref(), Some("<&nbsp;"));
 }
@@ -159,7 +163,7 @@ fn no_run_that_went_wrong_passes_against_its_base() {
         ("nextest/stopped", "*", "unknown head_incomplete stopped_early"),
     ] {
         let base = base_of(head);
-        for run in [run(head, names), read_run(&files(head, names), None)] {
+        for run in [run(head, names), read(&files(head, names), None)] {
             assert_eq!(conclusion(&diff(&base, &run)), expected, "{head} {names}");
         }
     }
@@ -168,7 +172,7 @@ fn no_run_that_went_wrong_passes_against_its_base() {
 #[test]
 fn a_crashed_program_spoils_the_reports_of_the_others() {
     let files = [files("gtest/base", "*"), files("gtest/crash", "*")].concat();
-    assert_eq!(gap(&read_run(&files, Some(1))), "stopped_early");
+    assert_eq!(gap(&read(&files, Some(1))), "stopped_early");
 }
 
 #[test]
@@ -187,15 +191,13 @@ fn no_test_is_counted_twice() {
     };
     let whole = ("complete".to_owned(), 8, 5);
     for names in ["console.log", "xunit.xml", "lit.json", "xunit.xml console.log", "*"] {
-        for runs in [["lit/base-shard-1", "lit/base-shard-2"], ["lit/base", "lit/base-terse"]] {
-            let files = runs.map(|run| files(run, names)).concat();
-            assert_eq!(counts(read_run(&files, Some(1))), whole, "{runs:?} {names}");
-        }
+        let files = ["lit/base-shard-1", "lit/base-shard-2"].map(|run| files(run, names)).concat();
+        assert_eq!(counts(read(&files, Some(1))), whole, "{names}");
     }
     assert_eq!(counts(run("lit/ninja", "*")), whole);
     assert_eq!(counts(run("lit/pty", "*")), whole);
     let log = text("lit/base-shard-1/console.log") + &text("lit/base-shard-2/console.log");
-    assert_eq!(counts(read_run(&[file("log", log)], Some(1))), whole);
+    assert_eq!(counts(read(&[file("log", log)], Some(1))), whole);
 }
 
 #[test]
@@ -203,7 +205,7 @@ fn a_killed_run_is_not_hidden_by_the_next_in_the_log() {
     let log = text("lit/base/console.log");
     for end in ["FAIL: ", "Exit Code", "PASS: ", "Failed Tests", "  Passed"] {
         let log = log[..log.find(end).unwrap()].to_owned() + &text("lit/clean/console.log");
-        assert_eq!(gap(&read_run(&[file("log", log)], None)), "cut", "before {end}");
+        assert_eq!(gap(&read(&[file("log", log)], None)), "cut", "before {end}");
     }
 }
 
@@ -221,11 +223,11 @@ fn what_a_test_prints_is_not_taken_for_lits_own_words() {
         "\nTesting Time: 0.01s\n  Passed: 13\nFAILED: tool\n".into(),
     ] {
         let log = log.replacen("Exit Code: 1\n", &format!("Exit Code: 1\n{printed}\n"), 1);
-        let whole = read_run(&[file("log", log.as_str())], Some(1));
+        let whole = read(&[file("log", log.as_str())], Some(1));
         assert_eq!(gap(&whole), "complete", "{printed}");
         assert_eq!(whole.failing().collect::<Vec<_>>(), expected, "{printed}");
         let cut = &log[..log.find(&printed).unwrap() + printed.len()];
-        assert_eq!(gap(&read_run(&[file("log", cut)], None)), "cut", "{printed}");
+        assert_eq!(gap(&read(&[file("log", cut)], None)), "cut", "{printed}");
     }
 }
 
@@ -233,10 +235,10 @@ fn what_a_test_prints_is_not_taken_for_lits_own_words() {
 fn a_failure_that_a_log_only_counts_needs_a_name() {
     let log = "-- Testing: 2 tests, 1 workers --\n\nTesting Time: 1s\n  Passed: 1\n  Unexpectedly Passed: 1\n";
     let (log, json) = (file("log", log), lit_json("a=PASS x=XPASS"));
-    assert_eq!(gap(&read_run(std::slice::from_ref(&log), Some(0))), "unnamed_failures");
+    assert_eq!(gap(&read(std::slice::from_ref(&log), Some(0))), "unnamed_failures");
     let json =
         file("lit.json", String::from_utf8(json.bytes).unwrap().replace("\"x\"", "\"s :: x\""));
-    assert_eq!(gap(&read_run(&[log, json], Some(0))), "complete");
+    assert_eq!(gap(&read(&[log, json], Some(0))), "complete");
 }
 
 #[test]
@@ -246,9 +248,9 @@ fn a_file_reads_the_same_however_it_was_saved() {
     {
         let text = text(path);
         let results = |bytes: Vec<u8>| {
-            let run = read_run(&[file("report", bytes)], None);
+            let run = read(&[file("report", bytes)], None);
             assert_eq!(gap(&run), "complete", "{path}");
-            run.without_output()
+            stored(&run)
         };
         for saved in [
             format!("\u{feff}{text}").into_bytes(),
@@ -262,12 +264,12 @@ fn a_file_reads_the_same_however_it_was_saved() {
     let log = text("lit/head/console.log");
     let stamped: String =
         log.lines().map(|it| format!("2026-01-02T03:04:05.1234567Z {it}\n")).collect();
-    assert_eq!(read_run(&[file("log", stamped)], Some(1)), run("lit/head", "console.log"));
+    assert_eq!(read(&[file("console.log", stamped)], Some(1)), run("lit/head", "console.log"));
 }
 
 #[test]
 fn other_files_are_named_but_a_spoilt_report_is_a_gap() {
-    let with = |extra: ReportFile| read_run(&[lit_json("a=PASS"), extra], Some(0));
+    let with = |extra: ReportFile| read(&[lit_json("a=PASS"), extra], Some(0));
     for (name, content) in [
         ("TAG", "20260101-0000\nExperimental\n"),
         ("Build.xml", "<?xml version=\"1.0\"?><Site><Build/></Site>"),
@@ -278,7 +280,7 @@ fn other_files_are_named_but_a_spoilt_report_is_a_gap() {
         ("empty.log", ""),
     ] {
         let run = with(file(name, content));
-        assert_eq!((&*gap(&run), &run.summary().ignored_files), ("complete", &vec![name.into()]));
+        assert_eq!((&*gap(&run), &run.summary().ignored.names), ("complete", &vec![name.into()]));
     }
     let whole = gzipped(&lit_json("b=PASS").bytes);
     for (name, content) in [
@@ -301,22 +303,25 @@ fn other_files_are_named_but_a_spoilt_report_is_a_gap() {
 fn a_suites_name_cannot_multiply_into_gigabytes() {
     let tests = vec![json!({ "name": "t", "status": "RUN" }); 2000];
     let report = json!({ "testsuites": [{ "name": "s".repeat(1 << 20), "testsuite": tests }] });
-    assert_eq!(gap(&read_run(&[file("report", report.to_string())], None)), "unreadable");
+    assert_eq!(gap(&read(&[file("report", report.to_string())], None)), "unreadable");
 }
 
 #[test]
 #[ignore = "needs 1 GB of memory"]
 fn gzip_may_not_expand_past_the_limit() {
     let bomb = gzipped(&vec![b' '; 8 << 20]).repeat(65);
-    let gap = json!(read_run(&[file("big.gz", bomb)], None).summary().gap);
+    let gap = json!(read(&[file("big.gz", bomb)], None).summary().gap);
     assert_eq!(gap["cause"], "it unpacks to more than 512 MiB");
 }
 
 #[test]
 fn the_scripts_console_is_used_only_as_far_as_it_is_recognised() {
     let json = files("lit/stopped", "lit.json");
-    let with = |console: &str| read_run_with_log(&json, Some(&file("run.log", console)), Some(1));
-    assert_eq!(with("{ building <things"), run("lit/stopped", "lit.json"));
+    let with = |console: &str| {
+        let console = Some(&file("run.log", console));
+        read_run(ScriptOutput { files: &json, console, exit: Some(1), ..ScriptOutput::default() })
+    };
+    assert_eq!(stored(&with("{ building <things")), stored(&run("lit/stopped", "lit.json")));
     assert_eq!(gap(&with(&text("lit/stopped/console.log"))), "stopped_early");
 }
 
@@ -336,6 +341,6 @@ fn a_suite_that_fails_outside_its_tests_makes_the_run_incomplete() {
     ] {
         let passing = r#"<testsuite name="s"><testcase name="a"/></testsuite>"#;
         let xml = format!("<testsuites>{passing}{suite}</testsuites>");
-        assert_eq!(gap(&read_run(&[file("junit.xml", xml)], None)), expected, "{suite}");
+        assert_eq!(gap(&read(&[file("junit.xml", xml)], None)), expected, "{suite}");
     }
 }

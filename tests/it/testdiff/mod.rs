@@ -2,6 +2,8 @@
 
 mod command;
 mod formats;
+mod hidden;
+mod planted;
 mod properties;
 mod recorded;
 mod report;
@@ -14,11 +16,11 @@ use std::{
 
 use proofgate::internals::{
     model::{ReportFile, TestRules},
-    testdiff::{Status, TestDiff, TestRun, compare, read_run},
+    testdiff::{ScriptOutput, Status, TestDiff, TestRun, compare, read_run},
 };
 use serde_json::json;
 
-use crate::support::{files_below, project};
+use crate::support::{files_below, project, stored};
 
 fn fixture(path: &str) -> PathBuf {
     project("tests/fixtures/tests").join(path)
@@ -36,6 +38,10 @@ fn text(path: &str) -> String {
     fs::read_to_string(fixture(path)).unwrap()
 }
 
+fn read(files: &[ReportFile], exit: Option<i32>) -> TestRun {
+    read_run(ScriptOutput { files, exit, ..ScriptOutput::default() })
+}
+
 fn folder(path: &Path) -> Vec<ReportFile> {
     files_below(path).iter().map(|file| load(file)).collect()
 }
@@ -50,7 +56,7 @@ fn files(run: &str, names: &str) -> Vec<ReportFile> {
 
 /// A fixture's run, with the exit code that it had.
 fn run(run: &str, names: &str) -> TestRun {
-    read_run(&files(run, names), Some(text(&format!("{run}/exit")).trim().parse().unwrap()))
+    read(&files(run, names), Some(text(&format!("{run}/exit")).trim().parse().unwrap()))
 }
 
 /// The base run of the same tool.
@@ -67,7 +73,7 @@ fn lit_json(results: &str) -> ReportFile {
 }
 
 fn lit(results: &str) -> TestRun {
-    read_run(&[lit_json(results)], None)
+    read(&[lit_json(results)], None)
 }
 
 fn diff(base: &TestRun, head: &TestRun) -> TestDiff {

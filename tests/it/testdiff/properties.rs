@@ -31,7 +31,7 @@ fn no_truncation_of_a_failing_report_passes() {
         assert_eq!(word(diff(&base, &run(head, name)).verdict()), "fail");
         let line_ends = (0..whole.len()).filter(|&at| b"\n>".contains(&whole[at])).map(|at| at + 1);
         for length in (0..whole.len()).step_by(29).chain(line_ends) {
-            let cut = read_run(&[file("report", &whole[..length])], None);
+            let cut = read(&[file("report", &whole[..length])], None);
             assert_ne!(diff(&base, &cut).verdict(), Verdict::Pass, "{head}/{name} at {length}");
         }
     }
@@ -41,10 +41,10 @@ fn no_truncation_of_a_failing_report_passes() {
 fn no_truncation_of_a_log_of_two_runs_passes() {
     let first = text("lit/base-terse/console.log");
     let log = |second: &str| first.clone() + &text(second).replace("demo ::", "other ::");
-    let base = read_run(&[file("log", log("lit/clean/console.log"))], None);
+    let base = read(&[file("log", log("lit/clean/console.log"))], None);
     let head = log("lit/head-terse/console.log");
     for (length, _) in head.match_indices('\n') {
-        let cut = read_run(&[file("log", &head[..length])], None);
+        let cut = read(&[file("log", &head[..length])], None);
         assert_ne!(diff(&base, &cut).verdict(), Verdict::Pass, "at {length}");
     }
 }
@@ -91,7 +91,7 @@ proptest! {
         // A log that is cut within its first line is no longer recognisable as one.
         let least = if name == "console.log" { 40 } else { 0 };
         let cut = file(name, &whole[..at.index(whole.len()).max(least)]);
-        let head_run = read_run(&[lit_json("ok=PASS"), cut], exit);
+        let head_run = read(&[lit_json("ok=PASS"), cut], exit);
         prop_assert_ne!(diff(&base_of(head), &head_run).verdict(), Verdict::Pass);
     }
 
@@ -108,8 +108,8 @@ proptest! {
             let at = at.index(bytes.len());
             bytes.splice(at..(at + removed).min(bytes.len()), inserted);
         }
-        exercise(&read_run(&[file(name, bytes.clone())], exit), budget);
-        exercise(&read_run(&[files(head, "*"), vec![file(name, bytes)]].concat(), exit), budget);
+        exercise(&read(&[file(name, bytes.clone())], exit), budget);
+        exercise(&read(&[files(head, "*"), vec![file(name, bytes)]].concat(), exit), budget);
     }
 
     #[test]
@@ -117,7 +117,7 @@ proptest! {
         mut names in prop::collection::vec(similar_name(), 0..300),
     ) {
         let tests: Vec<_> = names.iter().map(|name| json!({ "name": name, "code": "PASS" })).collect();
-        let run = read_run(&[file("lit.json", json!({ "tests": tests }).to_string())], None);
+        let run = read(&[file("lit.json", json!({ "tests": tests }).to_string())], None);
         names.sort();
         prop_assert_eq!(run.passed().collect::<Vec<_>>(), names);
     }
@@ -127,7 +127,7 @@ proptest! {
         start in prop::sample::select(&["", "{", "<testsuites>", "\u{feff}", "-- Testing: 1 tests --\n"][..]),
         noise: Vec<u8>,
     ) {
-        let run = read_run(&[file("noise", [start.as_bytes(), &noise].concat())], None);
+        let run = read(&[file("noise", [start.as_bytes(), &noise].concat())], None);
         prop_assert!(!run.is_complete());
         exercise(&run, 500);
     }

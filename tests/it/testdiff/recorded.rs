@@ -43,7 +43,7 @@ fn cases(group: &str) -> Vec<(String, PathBuf, Value)> {
 fn chosen(path: &Path, choice: &str, exit: Option<&Value>) -> TestRun {
     let mut files = folder(path);
     files.retain(|it| choice == "*" || choice.split(' ').any(|name| it.name.starts_with(name)));
-    read_run(&files, exit.map(|exit| exit.as_i64().unwrap() as i32))
+    read(&files, exit.map(|exit| exit.as_i64().unwrap() as i32))
 }
 
 fn expected_names<'a>(expected: &'a Value, keys: &[&str]) -> BTreeSet<&'a str> {
@@ -140,8 +140,7 @@ fn no_single_run_passes_against_a_clean_base() {
                 let tests: Vec<_> = (head.results().map(|(name, _)| name).chain(["ok"]))
                     .map(|name| json!({ "name": name, "code": "PASS" }))
                     .collect();
-                let base =
-                    read_run(&[file("base", json!({ "tests": tests }).to_string())], Some(0));
+                let base = read(&[file("base", json!({ "tests": tests }).to_string())], Some(0));
                 // Only the console and the exit code remember a failure in an earlier repeat.
                 let cannot_tell =
                     name == "gtest-repeat" && choice.starts_with("report") && exit.is_none();

@@ -27,7 +27,7 @@ fn page(diff: &TestDiff) -> String {
 fn named(tests: impl Iterator<Item = (String, &'static str)>, output: &str) -> TestRun {
     let tests: Vec<_> =
         tests.map(|(name, code)| json!({ "name": name, "code": code, "output": output })).collect();
-    read_run(&[file("lit.json", json!({ "tests": tests }).to_string())], None)
+    read(&[file("lit.json", json!({ "tests": tests }).to_string())], None)
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn the_terminal_shows_each_new_failure_with_its_output() {
 #[test]
 fn a_missing_verdict_says_why_and_what_to_add() {
     let base = run("lit/base", "lit.json");
-    let cut = read_run(&[file("lit.json", "{\"tests\": [")], None);
+    let cut = read(&[file("lit.json", "{\"tests\": [")], None);
     let diffs = [
         diff(&base, &run("lit/stopped", "lit.json")),
         diff(&base, &run("lit/ninja-build-fails", "*")),

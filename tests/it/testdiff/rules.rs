@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use proofgate::internals::{
     model::{Baseline, TestConcern, TestRules, Verdict},
     render::{self, Context},
-    testdiff::{Code, TestDiff, TestRun, compare, find_sources, read_run},
+    testdiff::{Code, TestDiff, TestRun, compare, find_sources},
 };
 
 use super::*;
@@ -39,7 +39,9 @@ fn each_change_of_result_has_its_status() {
         ("t=PASS", "", "pass", "t:removed"),
         ("t=PASS", "t=XFAIL", "pass", "t:no_longer_checked"),
         ("t=PASS", "t=UNSUPPORTED", "pass", "t:no_longer_checked"),
-        ("t=FAIL t=PASS", "t=FAIL t=FAIL", "fail", "t:preexisting t:regressed"),
+        ("t=FAIL t=PASS", "t=FAIL t=FAIL", "fail namesakes", "t:regressed t:unclassified"),
+        ("t=FAIL t=PASS", "t=FAIL t=PASS", "unknown namesakes", "t:unclassified"),
+        ("t=FAIL t=FAIL", "t=FAIL t=PASS", "pass", "t:preexisting t:fixed"),
     ] {
         let [base, head] = [base, head].map(|results| lit(&format!("ok=PASS {results}")));
         check(&diff(&base, &head), conclusion, findings);
@@ -53,7 +55,7 @@ fn a_head_without_results_is_unknown_and_fixes_nothing() {
     check(&diff(&base, &build_fails), "unknown head_incomplete build_failed", "");
 
     let log = text("lit/ninja/console.log");
-    let cut = read_run(&[file("cut.log", &log[..log.find("FAIL: ").unwrap()])], None);
+    let cut = read(&[file("cut.log", &log[..log.find("FAIL: ").unwrap()])], None);
     check(&diff(&base, &cut), "unknown head_incomplete cut", "");
 }
 
@@ -90,7 +92,7 @@ fn every_kind_of_failure_is_new_and_keeps_its_kind() {
 
 #[test]
 fn an_unusable_base_neither_blames_nor_excuses() {
-    let killed = read_run(&[lit_json("a=FAIL b=PASS")], Some(137));
+    let killed = read(&[lit_json("a=FAIL b=PASS")], Some(137));
     check(&diff(&killed, &lit("a=FAIL b=PASS")), "unknown base_incomplete", "a:unclassified");
     check(&diff(&killed, &lit("a=PASS b=PASS")), "pass", "");
     check(&compare(None, &lit("a=PASS"), &[], &TestRules::default()), "pass", "");
@@ -116,11 +118,11 @@ fn an_exit_code_must_be_explained() {
         ("a=FAIL b=PASS", -9, "unknown head_incomplete unexplained_exit"),
         ("a=UNSUPPORTED", 0, "unknown head_incomplete nothing_executed"),
     ] {
-        let head = read_run(&[lit_json(results)], Some(exit));
+        let head = read(&[lit_json(results)], Some(exit));
         assert_eq!(conclusion(&diff(&base, &head)), expected, "{results}, exit {exit}");
     }
     let make = file("log", "make[2]: *** [Makefile:7: check] Error 1\n");
-    let head = read_run(&[lit_json("a=FAIL b=PASS"), make], Some(2));
+    let head = read(&[lit_json("a=FAIL b=PASS"), make], Some(2));
     check(&diff(&base, &head), "pass", "a:preexisting");
 }
 
@@ -128,7 +130,7 @@ fn an_exit_code_must_be_explained() {
 fn a_failing_head_that_lacks_tests_can_fail_but_not_pass() {
     let base = lit("a=FAIL b=PASS c=PASS");
     for exit in [None, Some(0), Some(1)] {
-        let diff = |results| diff(&base, &read_run(&[lit_json(results)], exit));
+        let diff = |results| diff(&base, &read(&[lit_json(results)], exit));
         check(&diff("a=FAIL b=PASS"), "unknown may_have_stopped", "a:preexisting c:removed");
         check(
             &diff("a=FAIL b=FAIL"),
@@ -142,14 +144,14 @@ fn a_failing_head_that_lacks_tests_can_fail_but_not_pass() {
 fn the_console_proves_that_missing_tests_were_deleted() {
     for (tool, report, name) in [
         ("lit", "lit.json", "hangs.ll"),
-        ("ctest", "junit.xml", "passes"),
+        ("ctest", "Test.xml", "passes"),
         ("gtest", "report.xml", "Passes"),
         ("pytest", "junit.xml", "test_passes"),
         ("nextest", "junit.xml", "a_passes"),
     ] {
         let head = format!("{tool}/base");
         let renamed = text(&format!("{head}/{report}")).replace(name, "deleted_since");
-        let base = read_run(&[file(report, renamed)], None);
+        let base = read(&[file(report, renamed)], None);
         assert_eq!(conclusion(&diff(&base, &run(&head, report))), "unknown may_have_stopped");
         let proven = diff(&base, &run(&head, &format!("{report} console.log")));
         assert_eq!((&*conclusion(&proven), proven.removed.len()), ("pass", 1), "{tool}");
@@ -160,9 +162,9 @@ fn the_console_proves_that_missing_tests_were_deleted() {
 fn a_failing_head_that_lacks_a_shard_cannot_pass() {
     for names in ["console.log", "xunit.xml", "lit.json", "lit.json console.log"] {
         let shards = [files("lit/base-shard-1", names), files("lit/base-shard-2", names)];
-        let base = read_run(&shards.concat(), Some(1));
+        let base = read(&shards.concat(), Some(1));
         assert_eq!(conclusion(&diff(&base, &base)), "pass");
-        let head = read_run(&shards[0], Some(1));
+        let head = read(&shards[0], Some(1));
         assert_eq!(conclusion(&diff(&base, &head)), "unknown parts_missing", "{names}");
     }
 }
@@ -179,7 +181,7 @@ fn a_retry_excuses_only_an_old_test_that_is_seen_to_pass() {
     for retry in ["a=FAIL", "ok=PASS", "a=UNSUPPORTED ok=PASS", "a=PASS a=FAIL"] {
         check(&retried(&head, &[lit(retry)]), "fail", "a:regressed");
     }
-    let killed = read_run(&[lit_json("a=PASS")], Some(-9));
+    let killed = read(&[lit_json("a=PASS")], Some(-9));
     check(&retried(&head, &[killed]), "fail", "a:regressed");
     let adds = lit("a=PASS new=FAIL ok=PASS");
     check(&retried(&adds, &[lit("new=PASS")]), "fail", "new:added_failing");
@@ -252,12 +254,9 @@ fn old_failures_alone_are_not_worth_a_comment() {
 
 #[test]
 fn runs_and_comparisons_survive_storage() {
-    fn stored<T: serde::Serialize + serde::de::DeserializeOwned>(value: &T) -> T {
-        serde_json::from_str(&serde_json::to_string(value).unwrap()).unwrap()
-    }
     let (base, head) = (run("ctest/base", "*"), run("ctest/head", "*"));
     let expected = diff(&base, &head);
-    assert_eq!(diff(&stored(&base.without_output()), &stored(&head)), expected);
+    assert_eq!(diff(&stored(&base), &head), expected);
     assert_eq!(stored(&expected), expected);
 }
 

@@ -130,14 +130,18 @@ async fn nothing_is_sent_again(world: &World, cast: &Cast) {
     assert_eq!((posts("/dispatches").count(), dispatched), (cast.owed_jobs.len(), owed));
     let live: Vec<u64> = world.repo.live_runs().iter().map(|run| run.id).collect();
     assert!(live_before.iter().all(|run| live.contains(run)), "a job was cancelled");
-    assert_eq!((posts("/comments").count(), cast.unanswered.app_comments().len()), (3, 3));
+    // Three replies were owed, and the removal of the policy is news.
+    assert_eq!((posts("/comments").count(), cast.unanswered.app_comments().len()), (4, 3));
+    for pr in &cast.harmful_edits {
+        assert_eq!((pr.check("proofgate").is_green(), pr.app_comments().len()), (false, 1));
+    }
 
     // A conclusion stands, in the check run that has it.
     for before in checks_before.iter().filter(|check| check.status == "completed") {
         let key = |check: &CheckRun| (check.head_sha.clone(), check.name.clone());
         let last = checks_before.iter().rfind(|check| key(check) == key(before)).unwrap();
         let now = world.repo.check(&before.head_sha, &before.name);
-        if last == before {
+        if last == before && !cast.harmful_edits.iter().any(|pr| pr.head() == before.head_sha) {
             assert_eq!((now.id, now.state()), (before.id, before.state()), "{}", now.name);
         }
     }

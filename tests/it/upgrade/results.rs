@@ -119,7 +119,8 @@ pub fn test_ending(run: &Run, ending: &str) -> Artifact {
         "cancelled" => vec![step("head", "checkout", json!("cancelled"))],
         "error" => vec![step("head", "run", json!({ "error": "no such shell" }))],
         "no-result" => {
-            return Artifact::new(&run.artifact_name()).file("steps/001-head-build/output.log", "…");
+            return Artifact::new(&run.artifact_name())
+                .file("steps/001-head-build/output.log", "…");
         }
         "damaged" => return saved(run, Vec::new()).file("result.json", "{"),
         "other-job" => {

@@ -114,6 +114,8 @@ pub struct Cast {
     pub approved: Pr,
     pub overridden: Pr,
     pub accepted: Pr,
+    /// One breaks the policy and one removes it. The first release let both be merged.
+    pub harmful_edits: [Pr; 2],
     /// GitHub has refused the dispatch of one so far. The other waits for its merge preview.
     pub owed_jobs: [Pr; 2],
     /// With a reply that is owed, a command that is stored, and one in an unread delivery.
@@ -354,7 +356,7 @@ impl Stage {
         self.github.set_list_lag(2 * MINUTE);
         self.github.fault_once("POST", "/dispatches", Fault::FailAfter(ANSWER_LOST));
         self.say(&pr, "writer", "/test strict").await;
-        self.github.set_list_lag(MINUTE * 0);
+        self.github.set_list_lag(std::time::Duration::ZERO);
         self.newest_run().delete();
         self.wait(2 * MINUTE).await;
         self.newest_run().delete();
@@ -392,8 +394,10 @@ impl Stage {
         run.finish("success", vec![saved(&run, slower.collect())]);
         self.settle().await;
         accepted.press("writer", "speed", "Accept regression");
-        self.open("breaks", Commit::new().write(POLICY, "version: 1\nchecks: 4\n")).await;
-        self.open("removes", Commit::new().delete(POLICY)).await;
+        let harmful_edits = [
+            self.open("breaks", Commit::new().write(POLICY, "version: 1\nchecks: 4\n")).await,
+            self.open("removes", Commit::new().delete(POLICY)).await,
+        ];
 
         let number = hidden.number;
         let is_hidden = move |path: &str| path.ends_with(&format!("/pulls/{number}"));
@@ -427,7 +431,16 @@ impl Stage {
         self.on_server(async |server| drop(Visitor::sign_in(&self.github, server, "admin").await))
             .await;
         let owed_jobs = self.last_turn(&unanswered).await;
-        Cast { running, waiting, approved, overridden, accepted, owed_jobs, unanswered }
+        Cast {
+            running,
+            waiting,
+            approved,
+            overridden,
+            accepted,
+            harmful_edits,
+            owed_jobs,
+            unanswered,
+        }
     }
 
     /// GitHub falters just before the server stops.
@@ -463,7 +476,7 @@ impl Stage {
         self.github.create_repo("acme/unlisted").install();
         self.deaf_turn().await;
         self.github.clear_faults();
-        self.github.set_list_lag(MINUTE * 0);
+        self.github.set_list_lag(std::time::Duration::ZERO);
         unanswered.comment("guest", "/help");
         self.on_server(async |server| {
             self.github.deliver_all(&server.webhook_url()).await;

@@ -1,6 +1,6 @@
 //! Results as `exec` saves them, without the cost of running it.
 
-use proofgate::internals::protocol::{RESULT_FILE, VERSION};
+use proofgate::internals::protocol::RESULT_FILE;
 use serde_json::json;
 
 use crate::fake::{Artifact, Run};
@@ -10,7 +10,7 @@ pub fn result_of(run: &Run, exit: i32, reports: &[(&str, &str)]) -> Artifact {
     let (job, folder) = (run.job(), "steps/001-head-run");
     let names: Vec<_> = reports.iter().map(|(name, _)| name).collect();
     let result = json!({
-        "version": VERSION,
+        "version": job["version"],
         "id": job["id"],
         "base": job["base"],
         "head": job["head"],
@@ -23,6 +23,7 @@ pub fn result_of(run: &Run, exit: i32, reports: &[(&str, &str)]) -> Artifact {
             "milliseconds": 1000,
             "folder": folder,
             "reports": names,
+            "reach": "last_command",
         }],
     });
     let artifact = Artifact::new(&run.artifact_name())

@@ -1,0 +1,49 @@
+//! Benchmarks to which one file gives one name. They are numbered and held against each other in
+//! their order, which is believed only as far as no other order would hide a slowdown.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::{Pair, Row, Status};
+use crate::model::BenchRules;
+
+/// Gives the status `ambiguous` to the rows that their order alone would clear.
+pub fn mark_ambiguous(rows: &mut [Row], pairs: &[Pair], rules: &BenchRules) {
+    let reports = pairs.iter().flat_map(|pair| pair.base.reports.iter().chain(&pair.head.reports));
+    let shared: BTreeSet<&str> =
+        reports.flat_map(|it| it.namesakes.keys()).map(String::as_str).collect();
+    if shared.is_empty() {
+        return;
+    }
+    let mut groups = HashMap::<&str, Vec<&mut Row>>::new();
+    for row in rows {
+        let name = without_number(&row.name);
+        // A row's name may be led by its file's label.
+        let unlabelled = name.split_once(": ").map_or(name, |(_, own)| own);
+        if let Some(&name) = shared.get(name).or(shared.get(unlabelled)) {
+            groups.entry(name).or_default().push(row);
+        }
+    }
+    groups.into_values().for_each(|group| judge(group, rules));
+}
+
+fn judge(group: Vec<&mut Row>, rules: &BenchRules) {
+    let is_whole = group.iter().all(|row| !matches!(row.status, Status::Added | Status::Removed));
+    let has_comparison = group.iter().any(|row| row.status.is_compared());
+    let bases: Vec<f64> = group.iter().filter_map(|row| row.base).collect();
+    for row in group.into_iter().filter(|_| has_comparison) {
+        let sign = row.direction.map_or(1.0, |direction| direction.sign());
+        let is_worse_than = |base: &f64| {
+            row.head.is_some_and(|head| sign * (head / base - 1.0) > rules.threshold.0)
+        };
+        // What looks like a gain may be a namesake that has slowed down and changed its place.
+        let may_be_another = row.status == Status::Improved && bases.iter().any(is_worse_than);
+        if may_be_another || (!is_whole && row.status != Status::Failed) {
+            *row = Row { status: Status::Ambiguous, change: None, interval: None, ..row.clone() };
+        }
+    }
+}
+
+fn without_number(name: &str) -> &str {
+    let numbered = name.rsplit_once(" #").filter(|(_, number)| number.parse::<u32>().is_ok());
+    numbered.map_or(name, |(name, _)| name)
+}

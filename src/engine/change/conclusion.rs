@@ -1,0 +1,63 @@
+//! What a run's jobs say of one part of it.
+
+use crate::{
+    github::{Run, RunConclusion, RunJob},
+    judge::WorkflowEnd,
+    plan::Part,
+};
+
+/// How a part's share of a run ended.
+pub enum Concluded {
+    As(Option<RunConclusion>),
+    NoSuchJob(String),
+}
+
+/// A named job stands for its matrix cells and called jobs too, which all exist only at the end.
+pub fn concluded(part: &Part, run: &Run, run_jobs: &[RunJob]) -> Option<Concluded> {
+    let Some(name) = &part.workflow_job else {
+        return run.is_completed().then_some(Concluded::As(run.conclusion));
+    };
+    let named = jobs_of(part, run_jobs);
+    let ended_early =
+        matches!(named[..], [only] if only.name == *name && only.conclusion.is_some());
+    if !run.is_completed() && !ended_early {
+        return None;
+    }
+    let worst = named.iter().map(|job| job.conclusion.unwrap_or(RunConclusion::Undecided)).max();
+    Some(match worst {
+        None if run.conclusion != Some(RunConclusion::Cancelled) => {
+            Concluded::NoSuchJob(name.clone())
+        }
+        worst => Concluded::As(worst.or(run.conclusion)),
+    })
+}
+
+/// `run_jobs` are needed only of a run that failed.
+pub fn workflow_end(part: &Part, run: &Run, succeeded: bool, run_jobs: &[RunJob]) -> WorkflowEnd {
+    let mut end = WorkflowEnd { succeeded, is_rerun: run.attempt() > 1, ..WorkflowEnd::default() };
+    for job in jobs_of(part, run_jobs).into_iter().filter(|_| !succeeded) {
+        match job.conclusion {
+            Some(RunConclusion::Success) => {}
+            Some(RunConclusion::Skipped) => end.skipped.push(job.name.clone()),
+            _ => end.failed_jobs += 1,
+        }
+        let after_failure =
+            job.steps.iter().skip_while(|step| step.conclusion != Some(RunConclusion::Failure));
+        let skipped = after_failure.filter(|step| step.conclusion == Some(RunConclusion::Skipped));
+        end.skipped.extend(skipped.map(|step| step.name.clone()));
+    }
+    end
+}
+
+fn jobs_of<'a>(part: &Part, run_jobs: &'a [RunJob]) -> Vec<&'a RunJob> {
+    let is_named = |job: &RunJob, name: &str| {
+        let rest = job.name.strip_prefix(name);
+        rest.is_some_and(|rest| {
+            rest.is_empty() || rest.starts_with(" (") || rest.starts_with(" / ")
+        })
+    };
+    run_jobs
+        .iter()
+        .filter(|job| part.workflow_job.as_ref().is_none_or(|name| is_named(job, name)))
+        .collect()
+}

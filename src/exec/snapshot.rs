@@ -1,0 +1,163 @@
+//! Taking what the scripts made out of an adopted checkout, and leaving what earlier steps made.
+
+use std::{
+    collections::{HashMap, HashSet},
+    fs::{self, File, Metadata},
+    io,
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+/// Of the earlier steps' files, the smallest are kept in a copy, up to this size in all. One without
+/// a copy is left out of the base's tree if a script has changed it, and so is built again.
+const MAX_COPIED_BYTES: u64 = 2 << 30;
+
+/// The files of a checkout before any script has run in it.
+pub struct Snapshot {
+    root: PathBuf,
+    /// Our own folders, which may lie inside the checkout.
+    ours: Vec<PathBuf>,
+    /// By their paths from the root.
+    entries: HashMap<PathBuf, Stamp>,
+    /// On the checkout's file system, so that files can be moved there.
+    store: TempDir,
+}
+
+#[derive(PartialEq, Eq)]
+enum Stamp {
+    Folder,
+    File { size: u64, modified: SystemTime },
+    Link(PathBuf),
+}
+
+/// What scripts had made in a checkout, moved out of it.
+pub struct Products {
+    folder: TempDir,
+    paths: Vec<PathBuf>,
+}
+
+impl Snapshot {
+    /// `unversioned` are the files and folders that git could not give back.
+    pub fn take(
+        root: &Path,
+        git_folder: &Path,
+        ours: Vec<PathBuf>,
+        unversioned: &HashSet<PathBuf>,
+    ) -> io::Result<Self> {
+        let store = tempfile::Builder::new().prefix("proofgate-aside").tempdir_in(git_folder)?;
+        let mut snapshot =
+            Self { root: root.canonicalize()?, ours, entries: HashMap::new(), store };
+        snapshot.renew()?;
+        let mut files = Vec::new();
+        for (path, stamp) in &snapshot.entries {
+            if let Stamp::File { size, .. } = stamp
+                && path.ancestors().any(|whole| unversioned.contains(whole))
+            {
+                files.push((*size, path));
+            }
+        }
+        files.sort_unstable();
+        let mut room = MAX_COPIED_BYTES;
+        for (size, path) in files {
+            let Some(left) = room.checked_sub(size) else { break };
+            room = left;
+            copy_with_time(&snapshot.root.join(path), &snapshot.copy_of(path))?;
+        }
+        Ok(snapshot)
+    }
+
+    /// Takes the checkout as it is now for the state to return to.
+    pub fn renew(&mut self) -> io::Result<()> {
+        let mut entries = HashMap::new();
+        self.walk(|path, stamp| {
+            entries.insert(path, stamp);
+            true
+        })?;
+        self.entries = entries;
+        Ok(())
+    }
+
+    /// Moves out all that is new or changed, and puts back what it has a copy of.
+    /// Returns that, and the files that are still to be put back.
+    pub fn take_out_products(&self) -> io::Result<(Products, Vec<PathBuf>)> {
+        let mut paths = Vec::new();
+        self.walk(|path, stamp| {
+            let is_as_before = self.entries.get(&path) == Some(&stamp);
+            paths.extend((!is_as_before).then_some(path));
+            is_as_before
+        })?;
+        let products = Products { folder: TempDir::new_in(self.store.path())?, paths };
+        for path in &products.paths {
+            rename(&self.root.join(path), &products.folder.path().join(path))?;
+        }
+        let mut missing = Vec::new();
+        for (path, stamp) in &self.entries {
+            let place = self.root.join(path);
+            if place.symlink_metadata().is_ok() {
+                continue;
+            }
+            if *stamp == Stamp::Folder {
+                fs::create_dir_all(place)?;
+            } else if self.copy_of(path).exists() {
+                copy_with_time(&self.copy_of(path), &place)?;
+            } else {
+                missing.push(path.clone());
+            }
+        }
+        Ok((products, missing))
+    }
+
+    pub fn put_back(&self, products: Products) -> io::Result<()> {
+        let restore = |path| rename(&products.folder.path().join(path), &self.root.join(path));
+        products.paths.iter().try_for_each(restore)
+    }
+
+    fn copy_of(&self, path: &Path) -> PathBuf {
+        self.store.path().join("copies").join(path)
+    }
+
+    /// `visit` says whether to go into a folder.
+    fn walk(&self, mut visit: impl FnMut(PathBuf, Stamp) -> bool) -> io::Result<()> {
+        let mut entries = WalkDir::new(&self.root).min_depth(1).into_iter();
+        while let Some(entry) = entries.next().transpose()? {
+            let path = entry.path().strip_prefix(&self.root).map_err(io::Error::other)?;
+            let is_exempt =
+                entry.file_name() == ".git" || self.ours.iter().any(|it| it == entry.path());
+            let goes_in = !is_exempt
+                && visit(path.into(), stamp(entry.path(), &entry.path().symlink_metadata()?)?);
+            if entry.file_type().is_dir() && !goes_in {
+                entries.skip_current_dir();
+            }
+        }
+        Ok(())
+    }
+}
+
+fn stamp(path: &Path, metadata: &Metadata) -> io::Result<Stamp> {
+    if metadata.is_dir() {
+        return Ok(Stamp::Folder);
+    }
+    if metadata.is_symlink() {
+        return fs::read_link(path).map(Stamp::Link);
+    }
+    Ok(Stamp::File { size: metadata.len(), modified: metadata.modified()? })
+}
+
+/// A build tool goes by a file's time.
+fn copy_with_time(from: &Path, to: &Path) -> io::Result<()> {
+    to.parent().map(fs::create_dir_all).transpose()?;
+    let mut source = File::open(from)?;
+    let mut copy = File::create(to)?;
+    io::copy(&mut source, &mut copy)?;
+    let metadata = source.metadata()?;
+    copy.set_modified(metadata.modified()?)?;
+    copy.set_permissions(metadata.permissions())
+}
+
+fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    to.parent().map(fs::create_dir_all).transpose()?;
+    fs::rename(from, to)
+}

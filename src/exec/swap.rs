@@ -1,0 +1,74 @@
+//! Putting the base where the head was, and the head back. A test job does both at one path, since
+//! paths end up in the names of tests and in the keys of compiler caches.
+
+use std::{fs, io, path::PathBuf};
+
+use super::{
+    session::Session,
+    snapshot::{Products, Snapshot},
+    tree::Tree,
+};
+use crate::model::{BaseTree, Side};
+
+pub enum Swap {
+    /// `base-tree: shared`: only the files that differ are written.
+    Shared,
+    /// Our own checkout is moved away whole, with its parent, where `../build` leads.
+    Fresh { place: PathBuf, aside: PathBuf },
+    /// What the scripts made is moved out of an adopted checkout.
+    Adopted { snapshot: Snapshot, of_head: Option<Products> },
+}
+
+impl Swap {
+    /// The tree holds the head, and no script has run yet.
+    pub fn plan(session: &Session<'_>, head: &Tree<'_>, base_tree: BaseTree) -> io::Result<Self> {
+        if base_tree == BaseTree::Shared {
+            return Ok(Self::Shared);
+        }
+        if head.is_adopted() {
+            let snapshot = head.snapshot(session.own_folders()?)?;
+            return Ok(Self::Adopted { snapshot, of_head: None });
+        }
+        let place = session.side_folder(Side::Head);
+        Ok(Self::Fresh { aside: place.with_extension("aside"), place })
+    }
+
+    /// Checks the base out at the head's path. Says whether that went well.
+    pub fn enter_base(&mut self, session: &mut Session<'_>, head: &Tree<'_>) -> io::Result<bool> {
+        match self {
+            Self::Shared => session.check_out(head, Side::Base, || Ok(())),
+            Self::Fresh { place, aside } => {
+                let base = head.successor(place, aside);
+                session.check_out(&base, Side::Base, || fs::rename(&place, &aside))
+            }
+            Self::Adopted { snapshot, of_head } => {
+                let clean = || {
+                    *of_head = Some(head.take_out_products(snapshot)?);
+                    Ok(())
+                };
+                let is_checked_out = session.check_out(head, Side::Base, clean)?;
+                snapshot.renew()?;
+                Ok(is_checked_out)
+            }
+        }
+    }
+
+    /// Nothing that the base's scripts made stays, unless the tree is shared.
+    pub fn return_to_head(self, session: &mut Session<'_>, head: &Tree<'_>) -> io::Result<bool> {
+        match self {
+            Self::Shared => session.check_out(head, Side::Head, || Ok(())),
+            Self::Fresh { place, aside } => session.check_out(head, Side::Head, || {
+                fs::rename(&place, place.with_extension("base"))?;
+                fs::rename(&aside, &place)
+            }),
+            Self::Adopted { snapshot, of_head } => {
+                let clean = || head.take_out_products(&snapshot).map(drop);
+                let is_back = session.check_out(head, Side::Head, clean)?;
+                if let Some(products) = of_head.filter(|_| is_back) {
+                    snapshot.put_back(products)?;
+                }
+                Ok(is_back)
+            }
+        }
+    }
+}

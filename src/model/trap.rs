@@ -1,0 +1,123 @@
+//! Patterns that are valid, and hardly what their authors meant.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Filter, Pattern, Patterns};
+
+/// What a pattern is matched against.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PatternUse {
+    Paths,
+    Branches,
+    /// What `run` writes.
+    Reports,
+    /// Files in artifacts, and benchmarks' series.
+    Names,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TrapKind {
+    /// `c++/**`
+    PlusSigns,
+    /// `*.{c,h}`
+    Braces,
+    /// `./src/**` or `/src/**`
+    Rooted,
+    /// `src/`, or `src` where that is a folder.
+    FolderAlone,
+    /// `refs/heads/main`
+    FullRef,
+    CurlyQuotes,
+    /// A list of only `!` patterns.
+    OnlyNegations,
+}
+
+/// A list with one of these proves nothing about the names that it does not match.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trap {
+    pub pattern: String,
+    pub kind: TrapKind,
+}
+
+impl Trap {
+    pub fn cause(&self) -> &'static str {
+        match self.kind {
+            TrapKind::PlusSigns => "`+` repeats the character before it",
+            TrapKind::Braces => "braces are plain characters",
+            TrapKind::Rooted => "no path starts with `/` or `./`",
+            TrapKind::FolderAlone => "a folder alone matches no file",
+            TrapKind::FullRef => "a branch is named without `refs/heads/`",
+            TrapKind::CurlyQuotes => "curly quotes are part of the pattern",
+            TrapKind::OnlyNegations => "a list of only `!` patterns matches nothing",
+        }
+    }
+
+    /// It quotes the pattern.
+    pub fn hint(&self) -> String {
+        let text = &self.pattern;
+        let body = text.strip_prefix('!').unwrap_or(text);
+        let sign = &text[..text.len() - body.len()];
+        match self.kind {
+            TrapKind::PlusSigns => format!("write `'{}'` for plus signs", text.replace('+', r"\+")),
+            TrapKind::Braces => "write one pattern for each choice".into(),
+            TrapKind::Rooted => {
+                format!("write `{sign}{}`", body.trim_start_matches('.').trim_start_matches('/'))
+            }
+            TrapKind::FolderAlone => format!("write `{}/**`", text.trim_end_matches('/')),
+            TrapKind::FullRef => {
+                format!("write `{sign}{}`", body.trim_start_matches("refs/heads/"))
+            }
+            TrapKind::CurlyQuotes => "write straight quotes".into(),
+            TrapKind::OnlyNegations => "put `'**'` first, to match everything else".into(),
+        }
+    }
+}
+
+impl Pattern {
+    pub fn trap(&self, used_for: PatternUse) -> Option<Trap> {
+        let body = self.as_str().strip_prefix('!').unwrap_or(self.as_str());
+        let is_path = used_for == PatternUse::Paths;
+        let kind = if body.replace(r"\+", "").contains("++") {
+            TrapKind::PlusSigns
+        } else if used_for != PatternUse::Names
+            && body.replace(r"\{", "").contains('{')
+            && body.contains(',')
+        {
+            TrapKind::Braces
+        } else if is_path && (body.starts_with("./") || body.starts_with('/')) {
+            TrapKind::Rooted
+        } else if is_path && body.ends_with('/') {
+            TrapKind::FolderAlone
+        } else if used_for == PatternUse::Branches && body.starts_with("refs/heads/") {
+            TrapKind::FullRef
+        } else if body.starts_with(['‘', '“']) {
+            TrapKind::CurlyQuotes
+        } else {
+            return None;
+        };
+        Some(self.as_trap(kind))
+    }
+
+    pub fn as_trap(&self, kind: TrapKind) -> Trap {
+        Trap { pattern: self.as_str().into(), kind }
+    }
+}
+
+impl Patterns {
+    pub fn trap(&self, used_for: PatternUse) -> Option<Trap> {
+        if self.0.iter().all(Pattern::is_negated) {
+            return self.0.first().map(|first| first.as_trap(TrapKind::OnlyNegations));
+        }
+        self.0.iter().find_map(|pattern| pattern.trap(used_for))
+    }
+}
+
+impl Filter {
+    pub fn trap(&self, used_for: PatternUse) -> Option<Trap> {
+        match self {
+            Self::Everything => None,
+            Self::Only(patterns) | Self::Except(patterns) => patterns.trap(used_for),
+        }
+    }
+}

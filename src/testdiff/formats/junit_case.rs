@@ -1,0 +1,209 @@
+//! One `<testcase>` of JUnit XML, as the tool that wrote it means it.
+
+use std::{collections::BTreeSet, sync::LazyLock};
+
+use itertools::Itertools as _;
+use regex::Regex;
+
+use super::{ctest_xml, gtest_json, lit_names, xml::Element};
+use crate::testdiff::{
+    case::{Case, Code},
+    report::Tool,
+};
+
+const MAX_MESSAGE_BYTES: usize = 200;
+
+pub struct JUnitCase<'a, 'xml> {
+    pub suite: &'a Element<'xml>,
+    pub element: &'a Element<'xml>,
+    pub root: &'a Element<'xml>,
+}
+
+impl JUnitCase<'_, '_> {
+    pub fn read(&self, tool: Tool) -> Result<Case, String> {
+        let case = Case::new(self.name(tool), self.code(tool)?);
+        let failures = self.failures().count();
+        let case = case.with_failures(failures).with_output(|| self.output());
+        if tool == Tool::Pytest && failures > 1 {
+            return Ok(case.with_subtests(self.subtest_messages()));
+        }
+        Ok(case)
+    }
+
+    /// What the file says of the test beside its name. The runners that we know say it all there.
+    pub fn context(&self, ancestors: &[Element<'_>], tool: Tool) -> String {
+        if tool != Tool::Other {
+            return String::new();
+        }
+        let suites = ancestors.iter().filter(|element| element.name() == "testsuite");
+        let file = self.element.attribute("file").or(self.suite.attribute("file"));
+        let class = self.element.get("classname");
+        let parts = suites.map(|suite| suite.get("name")).chain(file);
+        parts.filter(|part| !part.is_empty() && *part != class).join(" / ")
+    }
+
+    /// How many of the failures that its suite counts it can account for.
+    pub fn failures_shown(&self, code: Code) -> u64 {
+        let is_shown = |child: &&Element<'_>| {
+            let name = child.name().to_ascii_lowercase();
+            name.ends_with("failure") || name.ends_with("error")
+        };
+        let shown = self.element.children.iter().filter(is_shown).count() as u64;
+        shown.max(code.is_failure().into())
+    }
+
+    fn failures(&self) -> impl Iterator<Item = &Element<'_>> {
+        self.element.children.iter().filter(|child| matches!(child.name(), "failure" | "error"))
+    }
+
+    /// pytest does not name a subtest in its JUnit, so what it said has to stand for it.
+    fn subtest_messages(&self) -> BTreeSet<String> {
+        static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"0x[0-9a-f]+|\S*[/\\]\S*|contains [0-9]+ failed subtests?")
+                .expect("a valid expression")
+        });
+        let steady = |failure: &Element<'_>| {
+            let message = failure.get("message");
+            let message = &message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)];
+            VOLATILE.replace_all(message, "").into_owned()
+        };
+        self.failures().map(steady).collect()
+    }
+
+    /// Playwright runs each test once in every project, and has only `hostname` to say in which.
+    fn playwright_project(&self) -> Option<String> {
+        let file = self.suite.get("name");
+        let (_, ending) = file.rsplit_once('.')?;
+        let is_script = ["js", "jsx", "cjs", "mjs", "ts", "tsx", "cts", "mts"].contains(&ending);
+        // Vitest names its suites likewise, and means the machine by `hostname`.
+        let project = self.suite.attribute("hostname").filter(|name| !name.is_empty())?;
+        (is_script && !self.root.get("name").starts_with("vitest")).then(|| project.into())
+    }
+
+    pub fn writer(&self) -> Tool {
+        let root = self.root;
+        let has = |element: &Element<'_>, name| element.attribute(name).is_some();
+        let (class, name) = (self.element.get("classname"), self.element.get("name"));
+        if root.get("name") == "AllTests" {
+            Tool::GoogleTest
+        } else if root.get("name") == "pytest tests" || self.suite.get("name") == "pytest" {
+            Tool::Pytest
+        } else if root.get("name") == "nextest-run" || has(root, "uuid") {
+            Tool::Nextest
+        } else if root.name() == "testsuite" && class == name && has(self.element, "status") {
+            Tool::CTest
+        } else if root.name() == "testsuites"
+            && has(root, "time")
+            && has(self.suite, "skipped")
+            && !has(self.suite, "errors")
+            && self.lit_name().is_some()
+        {
+            Tool::Lit
+        } else {
+            Tool::Other
+        }
+    }
+
+    fn lit_name(&self) -> Option<String> {
+        let (class, name) = (self.element.get("classname"), self.element.get("name"));
+        lit_names::from_junit(&self.suite.get("name"), &class, &name)
+    }
+
+    /// The name that the tool itself shows.
+    fn name(&self, tool: Tool) -> String {
+        let (class, name) = (self.element.get("classname"), self.element.get("name"));
+        let class =
+            if class.is_empty() && tool == Tool::Other { self.suite.get("name") } else { class };
+        match tool {
+            Tool::Lit if let Some(name) = self.lit_name() => name,
+            Tool::CTest => {
+                let output = self.element.child("system-out").map_or("", |output| &output.text);
+                ctest_xml::without_addresses(&name, output).into()
+            }
+            Tool::Other if let Some(project) = self.playwright_project() => {
+                format!("[{project}] {class}.{name}")
+            }
+            _ if class.is_empty() => name.into(),
+            Tool::Pytest => format!("{class}::{name}"),
+            Tool::Nextest => format!("{class} {name}"),
+            Tool::Lit | Tool::GoogleTest | Tool::Other => format!("{class}.{name}"),
+        }
+    }
+
+    pub fn message(&self, child: &str) -> String {
+        self.element.child(child).map(|it| it.get("message").into()).unwrap_or_default()
+    }
+
+    pub fn shows_early_stop(&self, tool: Tool) -> bool {
+        match tool {
+            // lit says the same of a GoogleTest that skips itself. Its path has a `.` folder.
+            Tool::Lit if self.message("skipped") == "User interrupt" => {
+                self.lit_name().is_none_or(|name| {
+                    let is_gtest = name.contains("/_/") || name.contains(" :: _/");
+                    !is_gtest || lit_names::is_gtest_part(&name)
+                })
+            }
+            // The test that was running when pytest was interrupted.
+            Tool::Pytest => self.element.attribute("name").is_none(),
+            _ => false,
+        }
+    }
+
+    fn code(&self, tool: Tool) -> Result<Code, String> {
+        let element = self.element;
+        let has = |child| element.child(child).is_some();
+        if let Some(failure) = element.child("failure").or(element.child("error")) {
+            return Ok(self.kind_of_failure(tool, failure));
+        }
+        Ok(match &*element.get("status").to_ascii_lowercase() {
+            "fail" | "failed" | "failure" | "error" | "errored" | "broken" => Code::Fail,
+            _ if has("skipped") => self.kind_of_skip(tool),
+            "notrun" | "disabled" | "skip" | "skipped" | "ignored" | "pending" | "todo"
+            | "untested" => Code::Skipped,
+            _ if has("flakyFailure") || has("flakyError") => Code::FlakyPass,
+            "" | "run" | "pass" | "passed" | "ok" | "success" | "successful" | "completed" => {
+                Code::Pass
+            }
+            other => return Err(format!("a test has the status `{other}`, which is not known")),
+        })
+    }
+
+    fn kind_of_failure(&self, tool: Tool, failure: &Element<'_>) -> Code {
+        match tool {
+            Tool::Nextest if failure.get("type").contains("timeout") => Code::Timeout,
+            Tool::Nextest if failure.get("type").contains("abort") => Code::Crash,
+            _ if failure.name() == "error" => Code::Error,
+            Tool::Pytest if failure.text.starts_with("[XPASS(strict)]") => Code::XPass,
+            _ => Code::Fail,
+        }
+    }
+
+    fn kind_of_skip(&self, tool: Tool) -> Code {
+        let message = self.message("skipped");
+        let kind = self.element.child("skipped").map(|it| it.get("type")).unwrap_or_default();
+        match tool {
+            Tool::Lit if message.starts_with("Test not selected") => Code::Excluded,
+            Tool::Lit if message != "User interrupt" => Code::Unsupported,
+            Tool::CTest => ctest_xml::not_run(&message),
+            Tool::GoogleTest => gtest_json::skipped(&self.element.get("timestamp")),
+            Tool::Pytest if kind == "pytest.xfail" => Code::XFail,
+            _ => Code::Skipped,
+        }
+    }
+
+    fn output(&self) -> String {
+        let mut output = String::new();
+        for names in [&["failure", "error", "skipped"][..], &["system-out"], &["system-err"]] {
+            for child in self.element.children.iter().filter(|it| names.contains(&it.name())) {
+                let text = match child.text.trim() {
+                    "" => child.get("message"),
+                    _ => child.text.trim_matches('\n').into(),
+                };
+                if !text.is_empty() {
+                    output.extend([&text, "\n"]);
+                }
+            }
+        }
+        output
+    }
+}
