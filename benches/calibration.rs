@@ -24,7 +24,7 @@ const SLANG_RUNS: &str = "../shared/benchmarks/slang/same_commit_28_runs.csv";
 const H200_RUNS: &str = "../shared/benchmarks/nvbench/h200/runs.csv";
 /// Of each recording. Slang's later runs were made on other days.
 const RUNS: usize = 26;
-/// In percent of the comparisons of unchanged code, on recorded noise.
+/// In percent of the comparisons of unchanged code, for a suite with recorded noise.
 const MAX_FALSE_REDS: f64 = 2.0;
 const ROUNDS: usize = 10;
 const SLOWDOWN: f64 = 1.05;
@@ -109,7 +109,8 @@ fn main() -> ExitCode {
                 mean(tally.rounds_unchanged),
                 mean(tally.rounds_slowed),
             );
-            let is_recorded = matches!(scenario.noise, Noise::Real | Noise::Gpu);
+            let is_recorded =
+                matches!(scenario.noise, Noise::Real | Noise::Gpu) && scenario.series > 1;
             met &= share(tally.false_alarms) <= 3.0 && (index > 0 || share(tally.caught) >= 90.0);
             met &= !is_recorded || share(tally.false_alarms + tally.unknown) <= MAX_FALSE_REDS;
         }

@@ -56,12 +56,6 @@ impl<'a> FoundReports<'a> {
         self.names.iter().filter(is_named).cloned().collect()
     }
 
-    /// Whether the patterns name each file, so that a suite that did not run shows by its absence.
-    pub fn names_every_file(&self) -> bool {
-        self.named_outright().len() == self.names.len()
-            && self.wanted().all(|it| it.literal().is_some())
-    }
-
     pub fn has_empty_pattern(&self) -> bool {
         self.empty_patterns().next().is_some()
     }
@@ -110,16 +104,6 @@ impl<'a> FoundReports<'a> {
     fn empty_patterns(&self) -> impl Iterator<Item = &'a Pattern> {
         self.wanted().filter(|pattern| self.is_empty(pattern))
     }
-}
-
-/// Whether a command, or a workflow's job or step, is named as one that runs tests is.
-pub fn looks_like_a_suite(name: &str) -> bool {
-    const ENDINGS: [&str; 6] = ["test", "tests", "suite", "suites", "check", "spec"];
-    const RUNNERS: [&str; 5] = ["lit", "jest", "mocha", "tox", "e2e"];
-    let name = name.to_ascii_lowercase();
-    let mut words =
-        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| *word != "latest");
-    words.any(|word| RUNNERS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending)))
 }
 
 /// A format that we recognise and do not read.

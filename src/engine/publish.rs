@@ -34,6 +34,9 @@ struct Shown {
     /// The start of the server that last knew this to be the newest run of its name.
     #[serde(default)]
     start: i64,
+    /// It failed after the pass that a restored database remembers. It stands until the check runs again.
+    #[serde(default)]
+    is_newer_failure: bool,
 }
 
 pub async fn reconcile(task: &Task<'_>, commit: &Sha) -> Result<()> {
@@ -68,6 +71,7 @@ pub async fn reconcile(task: &Task<'_>, commit: &Sha) -> Result<()> {
 /// The database may have been restored since these were written. Then GitHub may have runs that
 /// replace them, or may have been told more than we remember.
 async fn adopt_newer_runs(task: &Task<'_>, commit: &Sha, published: &mut Published) -> Result<()> {
+    let remembered = published.clone();
     let mut runs = task.api.paced(Pace::Conclusion).checks_of(commit, task.engine.app.id).await?;
     runs.sort_by_key(|run| run.id);
     for run in runs {
@@ -81,9 +85,13 @@ async fn adopt_newer_runs(task: &Task<'_>, commit: &Sha, published: &mut Publish
             Some(shown) => shown.id.is_some_and(|id| id < run.id),
             None => true,
         };
-        if is_news {
-            published.insert(run.name.clone(), Shown::found(&run, task.now()));
+        if !is_news {
+            continue;
         }
+        let mut newer = Shown::found(&run, task.now());
+        let was_green = remembered.get(&run.name).is_some_and(|old| old.state.is_green());
+        newer.is_newer_failure = was_green && newer.state.is_completed() && !newer.state.is_green();
+        published.insert(run.name.clone(), newer);
     }
     published.values_mut().for_each(|shown| shown.start = task.engine.start);
     task.save(published).await
@@ -124,6 +132,7 @@ impl Shown {
             settled: true,
             covers_green: false,
             start: 0,
+            is_newer_failure: false,
         }
     }
 
@@ -147,6 +156,9 @@ impl Publisher<'_> {
         let Some(mut shown) = self.published.get(&view.name).cloned() else {
             return self.create(view, None).await;
         };
+        if std::mem::take(&mut shown.is_newer_failure) && view.state.is_green() {
+            return Ok(());
+        }
         let Some(id) = shown.id else { return self.recover(view, shown).await };
         if !shown.settled {
             let Some(run) = found(self.task.api.paced(Pace::Conclusion).check(id).await)? else {
@@ -213,6 +225,7 @@ impl Publisher<'_> {
             settled: true,
             covers_green,
             start: self.task.engine.start,
+            is_newer_failure: false,
         };
         self.record(view, Some(intent.clone())).await?;
         let mut created = api.create_check(self.commit, &intent.external_id, view).await;

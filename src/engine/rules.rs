@@ -32,18 +32,7 @@ impl Engine {
         if let Some(rules) = known().by_commit.get(&key) {
             return Ok(rules.clone());
         }
-        let rules = match api.file(commit, POLICY_PATH).await? {
-            None => Rules::Absent,
-            Some(FileContent::NotServed) => not_a_file(),
-            Some(FileContent::Bytes(bytes)) => {
-                let digest = Digest::of_bytes(&bytes);
-                let seen = known().by_content.get(&digest).cloned();
-                match seen {
-                    Some(rules) => rules,
-                    None => blocking("reading the policy", move || parse(digest, &bytes)).await?,
-                }
-            }
-        };
+        let rules = self.rules_in(api.file(commit, POLICY_PATH).await?).await?;
         let mut known = known();
         if known.by_commit.len() >= MAX_COMMITS || known.by_content.len() >= MAX_POLICIES {
             *known = Known::default();
@@ -51,6 +40,27 @@ impl Engine {
         known.by_content.extend(rules.digest().map(|digest| (digest.clone(), rules.clone())));
         known.by_commit.insert(key, rules.clone());
         Ok(rules)
+    }
+
+    pub async fn rules_in(&self, file: Option<FileContent>) -> Result<Rules> {
+        let bytes = match file {
+            None => return Ok(Rules::Absent),
+            Some(FileContent::NotServed) => return Ok(not_a_file()),
+            Some(FileContent::Bytes(bytes)) => bytes,
+        };
+        let digest = Digest::of_bytes(&bytes);
+        let seen = self
+            .policies
+            .0
+            .lock()
+            .expect("no panic under this lock")
+            .by_content
+            .get(&digest)
+            .cloned();
+        match seen {
+            Some(rules) => Ok(rules),
+            None => blocking("reading the policy", move || parse(digest, &bytes)).await,
+        }
     }
 }
 

@@ -2,39 +2,38 @@
 //!
 //! A failing command ends a script, so an old failure can keep a later suite from running on both
 //! sides alike. The script is given a mark just before its last command, which touches a file.
+//! A failure that the script catches with `||` is noted too, as an old one would explain its exit code.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::Node;
 
-use crate::accounting::looks_like_a_suite;
+use super::{
+    early_stop::{called_script, fail_fast_flag, is_suite, stops_among_suites},
+    shell_syntax::{
+        CHORES, commands_in, descendants, has_token, is_compound, is_statement, parse, program,
+        statements, words,
+    },
+};
+use crate::protocol::Reach;
 
 /// Names the file that the mark touches.
 pub const MARK_FILE: &str = "PROOFGATE_LAST_COMMAND_FILE";
 
 /// On the script's first line, so that its lines keep their numbers. The mark keeps `$?` as it is,
 /// ends no script under `set -e`, and shows in no trace.
-const DEFINITION: &str =
-    r#"proofgate_mark() { set -- $?; : >>"$PROOFGATE_LAST_COMMAND_FILE"; return "$1"; }; "#;
+const DEFINITION: &str = concat!(
+    r#"proofgate_mark() { set -- $?; : >>"$PROOFGATE_LAST_COMMAND_FILE"; return "$1"; }; "#,
+    r#"proofgate_caught() { set -- $? "$1"; echo "$2" >>"$PROOFGATE_LAST_COMMAND_FILE.caught"; return "$1"; }; "#,
+);
 const MARK: &str = "{ proofgate_mark && :; } 2>/dev/null";
 
 const PWSH_MARK: &str = "[IO.File]::WriteAllText($env:PROOFGATE_LAST_COMMAND_FILE, ''); ";
 
-/// Commands that check nothing, so that it does not matter whether they ran.
-const CHORES: [&str; 20] = [
-    ":", "cat", "cd", "cp", "date", "echo", "exit", "gzip", "ls", "mkdir", "mv", "popd", "printf",
-    "pushd", "return", "rm", "set", "tail", "tar", "true",
-];
-
-/// Programs that are given the names of tests, and run none.
-const SET_UP: [&str; 9] = ["[", "apt-get", "chmod", "cmake", "git", "ln", "pip", "test", "touch"];
-
-const MAX_CALLED_SCRIPT_BYTES: u64 = 1 << 20;
-
 pub struct MarkedScript {
     pub text: String,
-    /// A script in the repository that the last command calls, which stops at a failing suite.
-    pub calls: Option<String>,
+    /// What would stop the last command itself at a failing suite.
+    pub stop: Option<Reach>,
 }
 
 /// For bash and sh. A script that cannot be parsed is marked only at its end.
@@ -45,15 +44,19 @@ pub fn mark_shell(script: &str, checkout: &Path) -> MarkedScript {
         Some(tree) => marks.in_sequence(statements(tree.root_node())),
         None => true,
     };
-    let calls =
-        marks.last_commands.iter().find_map(|&command| called_script(command, script, checkout));
+    if let Some(tree) = &tree {
+        marks.note_caught_failures(tree.root_node());
+    }
+    let mut calls =
+        marks.last_commands.iter().filter_map(|&it| called_script(it, script, checkout, 0));
+    let stop = fail_fast_flag(script).or_else(|| calls.next());
     let mut text = script.to_owned();
     marks.insertions.sort_unstable();
-    for (at, joint) in marks.insertions.into_iter().rev() {
-        text.insert_str(at, &format!("{MARK}{joint}"));
+    for (at, mark) in marks.insertions.into_iter().rev() {
+        text.insert_str(at, &mark);
     }
     let end = if may_mark_end { format!("\n{MARK}\n") } else { String::new() };
-    MarkedScript { text: format!("{DEFINITION}{text}{end}"), calls }
+    MarkedScript { text: format!("{DEFINITION}{text}{end}"), stop }
 }
 
 /// PowerShell's last line is marked if it is one whole command.
@@ -70,13 +73,13 @@ pub fn mark_pwsh(script: &str) -> MarkedScript {
         && is_paired('\'');
     let before = if is_whole { PWSH_MARK } else { "" };
     let after = if last.contains("&&") { "" } else { PWSH_MARK };
-    MarkedScript { text: format!("{earlier}{before}{last}\n{after}"), calls: None }
+    MarkedScript { text: format!("{earlier}{before}{last}\n{after}"), stop: fail_fast_flag(script) }
 }
 
 struct Marks<'a> {
     source: &'a str,
-    /// Where a mark goes, and what joins it to the command after it.
-    insertions: Vec<(usize, &'static str)>,
+    /// Where a mark goes, and its text.
+    insertions: Vec<(usize, String)>,
     last_commands: Vec<Node<'a>>,
 }
 
@@ -85,12 +88,14 @@ impl<'a> Marks<'a> {
     fn in_sequence(&mut self, statements: Vec<Node<'a>>) -> bool {
         let checks = |statement: &Node<'_>| !self.is_chore(*statement);
         let Some(last) = statements.iter().rposition(checks) else {
-            self.insertions.extend(statements.first().map(|first| (first.start_byte(), "; ")));
+            if let Some(&first) = statements.first() {
+                self.insert(first, format!("{MARK}; "));
+            }
             return true;
         };
         let is_whole_afterwards = self.in_statement(statements[last], "; ");
         if let Some(chore) = statements.get(last + 1).filter(|_| is_whole_afterwards) {
-            self.insertions.push((chore.start_byte(), "; "));
+            self.insert(*chore, format!("{MARK}; "));
         }
         is_whole_afterwards
     }
@@ -112,13 +117,11 @@ impl<'a> Marks<'a> {
             }
             ("if_statement", _) => self.in_branches(statement),
             // Which of its rounds is the last cannot be told from inside.
-            (
-                "for_statement" | "c_style_for_statement" | "while_statement" | "case_statement",
-                _,
-            ) => true,
+            ("for_statement" | "c_style_for_statement" | "while_statement", _) => true,
+            ("case_statement", _) => self.in_cases(parts),
             _ if self.calls_several_suites(statement) => true,
             _ => {
-                self.insertions.push((statement.start_byte(), joint));
+                self.insert(statement, format!("{MARK}{joint}"));
                 self.last_commands.extend(commands_in(statement));
                 true
             }
@@ -132,8 +135,60 @@ impl<'a> Marks<'a> {
         let after_keyword = children.skip_while(|it| !matches!(it.kind(), "then" | "else"));
         let (clauses, body): (Vec<_>, Vec<_>) =
             after_keyword.filter(is_statement).partition(|it| it.kind().ends_with("_clause"));
+        // If the condition is a suite, only the first branch follows its success.
+        if self.has_suite_as_condition(clause) && !body.iter().all(|&it| self.is_chore(it)) {
+            self.in_sequence(body);
+            return false;
+        }
         let is_whole = self.in_sequence(body);
         clauses.into_iter().fold(is_whole, |is_whole, clause| self.in_branches(clause) && is_whole)
+    }
+
+    fn in_cases(&mut self, parts: Vec<Node<'a>>) -> bool {
+        let mut is_whole = true;
+        for item in parts.into_iter().filter(|part| part.kind() == "case_item") {
+            let mut cursor = item.walk();
+            let body = item.children(&mut cursor).skip_while(|it| it.kind() != ")");
+            is_whole &= self.in_sequence(body.filter(is_statement).collect());
+        }
+        is_whole
+    }
+
+    fn has_suite_as_condition(&self, clause: Node<'a>) -> bool {
+        let condition =
+            clause.child_by_field_name("condition").map(commands_in).unwrap_or_default();
+        condition.into_iter().any(|command| is_suite(&words(command, self.source)))
+    }
+
+    /// `|| true` says that the failure does not matter.
+    fn note_caught_failures(&mut self, root: Node<'a>) {
+        for list in descendants(root, "list").into_iter().filter(|&it| has_token(it, "||")) {
+            let &[left, right] = &statements(list)[..] else { continue };
+            if !self.is_chore(left) && !matches!(program(right, self.source), "true" | ":") {
+                let line = left.end_position().row + 1;
+                self.insert(right, format!("{{ proofgate_caught {line}; }} 2>/dev/null || "));
+            }
+        }
+    }
+
+    /// A mark is a command too, so it is left out before one that asks about the command before it.
+    fn insert(&mut self, before: Node<'a>, mark: String) {
+        let root = std::iter::successors(Some(before), Node::parent).last().unwrap_or(before);
+        let looks_back = |node: Node<'_>| {
+            let names = descendants(node, "variable_name")
+                .into_iter()
+                .chain(descendants(node, "special_variable_name"));
+            names
+                .map(|name| &self.source[name.byte_range()])
+                .any(|name| matches!(name, "PIPESTATUS" | "_"))
+        };
+        let called: Vec<&str> =
+            commands_in(before).iter().map(|it| program(*it, self.source)).collect();
+        let mut functions = descendants(root, "function_definition");
+        functions.retain(|&function| called.contains(&program(function, self.source)));
+        if !functions.into_iter().chain([before]).any(looks_back) {
+            self.insertions.push((before.start_byte(), mark));
+        }
     }
 
     fn is_chore(&self, statement: Node<'_>) -> bool {
@@ -148,111 +203,7 @@ impl<'a> Marks<'a> {
         let root = std::iter::successors(Some(statement), Node::parent).last().unwrap_or(statement);
         descendants(root, "function_definition").into_iter().any(|function| {
             called.contains(&program(function, self.source))
-                && runs_several_suites(function, self.source)
+                && stops_among_suites(function, self.source, true).is_some()
         })
     }
-}
-
-/// The mark cannot go into a script of the repository, so that is judged by its text.
-fn called_script(command: Node<'_>, source: &str, checkout: &Path) -> Option<String> {
-    let words = words(command, source);
-    let is_through_a_shell = matches!(*words.first()?, "bash" | "sh" | "source" | ".");
-    let name = words.iter().skip(is_through_a_shell.into()).find(|word| !word.starts_with('-'))?;
-    let path = checkout.join(name);
-    path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_CALLED_SCRIPT_BYTES)?;
-    let text = fs::read_to_string(path).ok()?;
-    let interpreter = text.lines().next()?.strip_prefix("#!").unwrap_or_default();
-    if !is_through_a_shell && !interpreter.contains("sh") {
-        return None;
-    }
-    let tree = parse(&text)?;
-    let sets_e = |words: &[&str]| {
-        words.iter().any(|it| {
-            *it == "errexit" || (it.starts_with('-') && !it.starts_with("--") && it.contains('e'))
-        })
-    };
-    let settings = commands_in(tree.root_node()).into_iter().map(|it| self::words(it, &text));
-    let stops_on_failure = matches!(words[0], "source" | ".")
-        || (is_through_a_shell && sets_e(&words))
-        || sets_e(&interpreter.split(' ').collect::<Vec<_>>())
-        || settings.filter(|words| words.first() == Some(&"set")).any(|words| sets_e(&words));
-    (stops_on_failure && runs_several_suites(tree.root_node(), &text)).then(|| (*name).into())
-}
-
-/// Whether a suite whose failure ends it has another suite after it.
-fn runs_several_suites(body: Node<'_>, source: &str) -> bool {
-    let mut suites = commands_in(body);
-    suites.retain(|&command| is_suite(&words(command, source)));
-    suites.iter().enumerate().any(|(index, &suite)| {
-        let ancestors = || std::iter::successors(suite.parent(), Node::parent);
-        let is_guarded = ancestors().any(|it| it.kind() == "list" && has_token(it, "||"));
-        let is_repeated = ancestors().any(|it| it.kind() == "do_group");
-        !is_guarded && (is_repeated || index + 1 < suites.len())
-    })
-}
-
-fn is_suite(words: &[&str]) -> bool {
-    let Some((program, arguments)) = words.split_first() else { return false };
-    if CHORES.contains(program) || SET_UP.contains(program) {
-        return false;
-    }
-    if matches!(*program, "make" | "ninja") {
-        return arguments.iter().any(|target| target.starts_with("check") || *target == "test");
-    }
-    words.iter().any(|word| !word.starts_with('-') && looks_like_a_suite(word))
-}
-
-fn parse(script: &str) -> Option<Tree> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    parser.parse(script, None).filter(|tree| !tree.root_node().has_error())
-}
-
-fn is_statement(node: &Node<'_>) -> bool {
-    node.is_named() && node.kind() != "comment"
-}
-
-fn is_compound(node: Node<'_>) -> bool {
-    let body = node.child_by_field_name("body").filter(|_| node.kind() == "redirected_statement");
-    !matches!(body.unwrap_or(node).kind(), "command" | "negated_command")
-}
-
-fn statements(parent: Node<'_>) -> Vec<Node<'_>> {
-    parent.children(&mut parent.walk()).filter(is_statement).collect()
-}
-
-fn has_token(node: Node<'_>, token: &str) -> bool {
-    node.children(&mut node.walk()).any(|child| child.kind() == token)
-}
-
-fn commands_in(node: Node<'_>) -> Vec<Node<'_>> {
-    descendants(node, "command")
-}
-
-/// In the order of the text, and the node itself if it is of that kind.
-fn descendants<'a>(node: Node<'a>, kind: &str) -> Vec<Node<'a>> {
-    let mut found = Vec::new();
-    let mut open = vec![node];
-    while let Some(next) = open.pop() {
-        open.extend(statements(next).into_iter().rev());
-        found.extend((next.kind() == kind).then_some(next));
-    }
-    found
-}
-
-/// The name of a command or of a function.
-fn program<'s>(node: Node<'_>, source: &'s str) -> &'s str {
-    node.child_by_field_name("name").map_or("", |name| &source[name.byte_range()])
-}
-
-/// A command's name and arguments, without their quotes.
-fn words<'s>(command: Node<'_>, source: &'s str) -> Vec<&'s str> {
-    let mut cursor = command.walk();
-    let arguments =
-        command.children_by_field_name("argument", &mut cursor).map(|it| &source[it.byte_range()]);
-    [program(command, source)]
-        .into_iter()
-        .chain(arguments)
-        .map(|word| word.trim_matches(['"', '\'']))
-        .collect()
 }

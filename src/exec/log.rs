@@ -4,7 +4,7 @@ use std::{
     collections::VecDeque,
     fs::File,
     io::{self, Write as _},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use bstr::ByteSlice as _;
@@ -24,6 +24,7 @@ pub struct Log<'a> {
     open_line: Vec<u8>,
     /// Unbuffered, so that it is current if the job is killed.
     file: File,
+    path: PathBuf,
     written: usize,
     end: VecDeque<u8>,
     dropped: u64,
@@ -37,6 +38,7 @@ impl<'a> Log<'a> {
             secrets,
             open_line: Vec::new(),
             file: File::create(path)?,
+            path: path.into(),
             written: 0,
             end: VecDeque::new(),
             dropped: 0,
@@ -47,6 +49,13 @@ impl<'a> Log<'a> {
     /// Those of the environment, and those that the job has asked to have masked so far.
     pub fn secrets(&self) -> &Secrets {
         self.secrets
+    }
+
+    /// All that is kept so far.
+    pub fn text(&self) -> io::Result<String> {
+        let mut bytes = std::fs::read(&self.path)?;
+        bytes.extend(&self.end);
+        Ok(String::from_utf8_lossy(&bytes).into())
     }
 
     pub fn append(&mut self, bytes: &[u8]) {

@@ -1,6 +1,7 @@
 //! Doing one job: checking commits out, running scripts and saving what they leave.
 
 mod benchmarks;
+mod early_stop;
 mod last_command;
 mod local;
 mod log;
@@ -11,6 +12,7 @@ mod script;
 mod secrets;
 mod selection;
 mod session;
+mod shell_syntax;
 mod snapshot;
 mod spellings;
 mod swap;

@@ -4,11 +4,12 @@ use std::{
     collections::BTreeMap,
     fs, io,
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::secrets::Secrets;
+use super::{secrets::Secrets, tree::await_next_second};
 use crate::{
     accounting::selects,
     files::slashed,
@@ -23,21 +24,42 @@ pub struct Declared {
     tree: PathBuf,
     /// Our own output, which may lie inside the tree.
     out: PathBuf,
+    /// When each report of the run's earlier scripts was written. `None` before the first script.
+    earlier: Option<BTreeMap<String, SystemTime>>,
 }
 
 impl Declared {
     pub fn new(patterns: Patterns, tree: &Path, out: &Path) -> Self {
-        Self { patterns, tree: tree.into(), out: out.into() }
+        Self { patterns, tree: tree.into(), out: out.into(), earlier: None }
     }
 
-    /// So that no earlier run, restored cache or committed file can speak for the next run.
-    pub fn delete(&self) -> io::Result<()> {
-        self.find()?.iter().try_for_each(|(name, path)| fs::remove_file(path).map_err(about(name)))
+    /// Before the first script they are deleted, so that no earlier run, restored cache or committed
+    /// file can speak for this one. A later script may read them, and answers only for what it writes.
+    pub fn prepare(&mut self) -> io::Result<()> {
+        let mut earlier = BTreeMap::new();
+        for (name, path) in self.find()? {
+            if self.earlier.is_none() {
+                fs::remove_file(path).map_err(about(&name))?;
+            } else {
+                earlier.insert(name, path.metadata()?.modified()?);
+            }
+        }
+        if !earlier.is_empty() {
+            await_next_second();
+        }
+        self.earlier = Some(earlier);
+        Ok(())
     }
 
     /// Copies the reports below `folder`, and gives their names there.
     pub fn save(&self, folder: &Path, secrets: &Secrets) -> io::Result<Vec<String>> {
-        let found = self.find()?;
+        let mut found = self.find()?;
+        found.retain(|name, path| {
+            let before = self.earlier.as_ref().and_then(|earlier| earlier.get(name));
+            before.is_none_or(|before| {
+                path.metadata().and_then(|it| it.modified()).ok() != Some(*before)
+            })
+        });
         if found.len() > MAX_REPORTS {
             return Err(io::Error::other(format!("the run left more than {MAX_REPORTS} reports")));
         }

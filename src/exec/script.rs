@@ -6,7 +6,10 @@ use std::{
     process::Command,
 };
 
-use super::last_command::{self, MARK_FILE, MarkedScript};
+use super::{
+    early_stop,
+    last_command::{self, MARK_FILE, MarkedScript},
+};
 use crate::{
     model::{BaseTree, Kind, Shell, Side},
     platform,
@@ -57,6 +60,8 @@ const BUILD_FOLDERS: [&str; 5] = [
     "UV_PROJECT_ENVIRONMENT",
 ];
 
+const MAX_CAUGHT_FAILURES: usize = 10_000;
+
 /// The script is written to `scratch`, and runs in `tree`.
 pub fn command(
     job: &Job,
@@ -73,7 +78,7 @@ pub fn command(
     }
     command.current_dir(tree).envs(&job.env).envs(variables(job, side));
     if side == Side::Base {
-        command.envs(build_folders_of_base(job));
+        command.envs(build_folders_of_base(job, tree));
     }
     Ok(command)
 }
@@ -81,7 +86,9 @@ pub fn command(
 /// Tells, once its command has ended, how far a script got.
 pub struct ReachProbe {
     mark: PathBuf,
-    calls: Option<String>,
+    stop: Option<Reach>,
+    script: String,
+    tree: PathBuf,
 }
 
 /// As [`command`], for a script whose failures may be excused.
@@ -92,22 +99,29 @@ pub fn probed_command(
     tree: &Path,
     scratch: &Path,
 ) -> io::Result<(Command, ReachProbe)> {
-    let MarkedScript { text, calls } = match shell_of(job) {
+    let MarkedScript { text, stop } = match shell_of(job) {
         Shell::Bash | Shell::Sh => last_command::mark_shell(script, tree),
         Shell::Pwsh => last_command::mark_pwsh(script),
     };
     let mark = scratch.join(format!("reached-{:016x}", rand::random::<u64>()));
     let mut command = command(job, side, &text, tree, scratch)?;
     command.env(MARK_FILE, &mark);
-    Ok((command, ReachProbe { mark, calls }))
+    Ok((command, ReachProbe { mark, stop, script: script.into(), tree: tree.into() }))
 }
 
 impl ReachProbe {
-    pub fn read(self) -> Reach {
+    pub fn reach(&self, log: &str) -> Reach {
         if !self.mark.exists() {
             return Reach::EarlierCommand;
         }
-        self.calls.map_or(Reach::LastCommand, Reach::CalledScript)
+        let by_make = || early_stop::make_stop(&self.script, log, &self.tree);
+        self.stop.clone().or_else(by_make).unwrap_or(Reach::LastCommand)
+    }
+
+    /// The script's line for each failure that it caught.
+    pub fn caught_failures(&self) -> Vec<u32> {
+        let noted = fs::read_to_string(self.mark.with_extension("caught")).unwrap_or_default();
+        noted.lines().filter_map(|line| line.parse().ok()).take(MAX_CAUGHT_FAILURES).collect()
     }
 }
 
@@ -116,17 +130,37 @@ fn shell_of(job: &Job) -> Shell {
 }
 
 /// The head keeps the folders that it was given, with whatever a cache has put there.
-fn build_folders_of_base(job: &Job) -> Vec<(&'static str, PathBuf)> {
+fn build_folders_of_base(job: &Job, tree: &Path) -> Vec<(&'static str, PathBuf)> {
     if matches!(&job.judge, Kind::Tests { rules, .. } if rules.base_tree == BaseTree::Shared) {
         return Vec::new();
     }
     let own_folder = |name: &'static str| {
-        let given =
-            job.env.get(name).map(PathBuf::from).or_else(|| env::var_os(name).map(Into::into))?;
+        let configured = || configured_target_dir(tree).filter(|_| name == "CARGO_TARGET_DIR");
+        let given = job
+            .env
+            .get(name)
+            .map(PathBuf::from)
+            .or_else(|| env::var_os(name).map(Into::into))
+            .or_else(configured)?;
         let is_outside = given.is_absolute() || given.starts_with("..");
         is_outside.then(|| (name, given.join("proofgate-base")))
     };
     BUILD_FOLDERS.into_iter().filter_map(own_folder).collect()
+}
+
+/// `build.target-dir` in cargo's settings, of the repository or of the user.
+fn configured_target_dir(tree: &Path) -> Option<PathBuf> {
+    let home = env::var_os("CARGO_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(env::home_dir()?.join(".cargo")));
+    let in_settings = |folder: PathBuf| {
+        let settings: toml::Table =
+            fs::read_to_string(folder.join("config.toml")).ok()?.parse().ok()?;
+        let given = settings.get("build")?.get("target-dir")?.as_str()?;
+        Some(folder.parent()?.join(given))
+    };
+    let found = [tree.join(".cargo")].into_iter().chain(home).find_map(in_settings)?;
+    (!found.starts_with(tree)).then_some(found)
 }
 
 /// One name a line.

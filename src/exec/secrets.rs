@@ -2,7 +2,6 @@
 
 use std::{
     borrow::Cow,
-    collections::BTreeSet,
     env, fs,
     io::{self, Read as _, Write as _},
     path::Path,
@@ -13,13 +12,12 @@ use aho_corasick::AhoCorasick;
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use bstr::ByteSlice as _;
 use flate2::{Compression, bufread, write};
+use indexmap::IndexSet;
 use regex::bytes::{Captures, Regex};
 
 use super::spellings::spellings;
 use crate::model::MAX_REPORT_BYTES;
 
-const MASK: &[u8] = b"***";
-const UTF16_MASK: &[u8] = b"*\0*\0*\0";
 const ADD_MASK: &str = "::add-mask::";
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
@@ -28,7 +26,8 @@ const MAX_VALUES: usize = 2_000;
 const MAX_VALUE_BYTES: usize = 16 << 10;
 
 /// A variable whose name has one of these as a word, or as the end of one, holds a secret.
-const SECRET_WORDS: [&str; 9] = [
+const SECRET_WORDS: [&str; 10] = [
+    "SSHPASS",
     "TOKEN",
     "SECRET",
     "SECRETS",
@@ -51,7 +50,10 @@ const REPORT_WORDS: &str = "true false null none testsuites testcase classname f
 
 #[derive(Debug, Default)]
 pub struct Secrets {
-    values: BTreeSet<String>,
+    /// In the order in which they became known.
+    values: IndexSet<String>,
+    /// For each of the finder's patterns, the index of its value.
+    owners: Vec<usize>,
     /// `None` until there is a value.
     finder: Option<AhoCorasick>,
 }
@@ -66,11 +68,13 @@ impl Secrets {
         let more = more.into_iter().map(|(name, value)| (name.clone(), value.clone()));
         let mut values = Vec::new();
         for (name, value) in own.chain(more) {
-            values.extend(password_in_address(&value));
+            values.extend(credentials_in_addresses(&value));
             if names_a_secret(&name) {
                 values.extend(value.lines().map(String::from));
             }
         }
+        // The order of variables differs from job to job, and a mask's number must not.
+        values.sort();
         let mut secrets = Self::default();
         secrets.add(values)?;
         Ok(secrets)
@@ -80,7 +84,7 @@ impl Secrets {
         self.values.len()
     }
 
-    /// Takes the values that these whole lines ask to have masked.
+    /// Takes the values that these whole lines ask to have masked, or trace as a secret variable's.
     pub fn learn_from(&mut self, lines: &[u8]) -> io::Result<()> {
         let mut values = Vec::new();
         for start in lines.find_iter(ADD_MASK) {
@@ -90,6 +94,15 @@ impl Secrets {
             values.push(asked.trim_end_matches(['\'', '"']).into());
             let unescaped = asked.replace("%0D", "\r").replace("%0A", "\n").replace("%25", "%");
             values.extend(unescaped.lines().map(String::from));
+        }
+        static TRACED: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?m)^\++ (?:export |local )?'?(\w+)='?(.*?)'?\r?$")
+                .expect("a valid expression")
+        });
+        for (_, [name, value]) in TRACED.captures_iter(lines).map(|found| found.extract()) {
+            if names_a_secret(&name.to_str_lossy()) {
+                values.push(value.to_str_lossy().replace(r"'\''", "'"));
+            }
         }
         self.add(values)
     }
@@ -105,26 +118,37 @@ impl Secrets {
             )));
         }
         if self.values.len() > known {
-            let all = self.values.iter().flat_map(|value| spellings(value));
+            let numbered = self.values.iter().enumerate();
+            let (owners, all): (Vec<_>, Vec<_>) = numbered
+                .flat_map(|(index, value)| std::iter::repeat(index).zip(spellings(value)))
+                .unzip();
+            self.owners = owners;
             self.finder = Some(AhoCorasick::new(all).map_err(io::Error::other)?);
         }
         Ok(())
     }
 
+    /// Each value has a mask of its own. Two tests whose names differ only in a secret stay two tests.
     pub fn mask<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
         let Some(finder) = &self.finder else { return text.into() };
-        let mut found: Vec<_> = finder.find_overlapping_iter(text).map(|it| it.range()).collect();
+        let mut found: Vec<_> = finder.find_overlapping_iter(text).collect();
         if found.is_empty() {
             return text.into();
         }
         // Secrets may overlap, and no part of either must be left.
-        found.sort_by_key(|range| range.start);
+        found.sort_by_key(|it| (it.start(), usize::MAX - it.end()));
         let mut masked = Vec::with_capacity(text.len());
         let mut copied_to = 0;
-        for range in found {
+        for secret in found {
+            let range = secret.range();
             if range.start >= copied_to {
                 masked.extend(&text[copied_to..range.start]);
-                masked.extend(if text[range.clone()].contains(&0) { UTF16_MASK } else { MASK });
+                let mask = format!("***{}***", self.owners[secret.pattern().as_usize()] + 1);
+                if text[range.clone()].contains(&0) {
+                    masked.extend(mask.encode_utf16().flat_map(u16::to_le_bytes));
+                } else {
+                    masked.extend(mask.bytes());
+                }
             }
             copied_to = copied_to.max(range.end);
         }
@@ -189,9 +213,15 @@ fn names_a_secret(name: &str) -> bool {
         && !POINTER_WORDS.contains(&last)
 }
 
-fn password_in_address(value: &str) -> Option<String> {
-    let address = url::Url::parse(value).ok()?;
-    Some(percent_encoding::percent_decode_str(address.password()?).decode_utf8_lossy().into())
+/// A password, or a token in place of the user's name, both as it is written and decoded.
+fn credentials_in_addresses(value: &str) -> Vec<String> {
+    static CREDENTIAL: LazyLock<regex::Regex> = LazyLock::new(|| {
+        regex::Regex::new(r"://(?:[^/:@\s]*:([^/\s]+)|([^/:@\s]{16,}))@")
+            .expect("a valid expression")
+    });
+    let written = CREDENTIAL.captures_iter(value).map(|found| found.extract::<1>().1[0]);
+    let decoded = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into();
+    written.flat_map(|text| [text.into(), decoded(text)]).collect()
 }
 
 /// A short number or a common word would be masked all over a report.

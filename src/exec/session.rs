@@ -152,8 +152,9 @@ impl<'a> Session<'a> {
         retry: Option<&[String]>,
     ) -> io::Result<Vec<Step>> {
         let mut steps = Vec::new();
+        let mut declared = Declared::new(self.reports(), tree.folder(), &self.out);
         for script in self.job.scripts.run.as_slice() {
-            let step = self.run_script(script, tree, side, round, retry)?;
+            let step = self.run_script(script, &mut declared, tree, side, round, retry)?;
             let is_job_over = matches!(step.end, End::TimedOut | End::Cancelled);
             steps.push(step);
             if is_job_over {
@@ -166,6 +167,7 @@ impl<'a> Session<'a> {
     fn run_script(
         &mut self,
         script: &str,
+        declared: &mut Declared,
         tree: &Tree<'_>,
         side: Side,
         round: u32,
@@ -173,7 +175,6 @@ impl<'a> Session<'a> {
     ) -> io::Result<Step> {
         let job = self.job;
         let work = self.work.path().to_owned();
-        let declared = Declared::new(self.reports(), tree.folder(), &self.out);
         self.step(side, Phase::Run, round, |supervisor, left| {
             let (mut command, probe) = if matches!(job.judge, Kind::Tests { .. }) {
                 let (command, probe) =
@@ -185,9 +186,12 @@ impl<'a> Session<'a> {
             if let Some(names) = retry {
                 script::pass_retry_names(&mut command, names, &work)?;
             }
-            declared.delete()?;
+            declared.prepare()?;
             let ended = supervisor.run(command);
-            left.reach = probe.map(script::ReachProbe::read);
+            if let Some(probe) = probe {
+                left.reach = Some(probe.reach(&supervisor.log.text()?));
+                left.caught_failures = probe.caught_failures();
+            }
             match (declared.save(&left.report_folder, supervisor.log.secrets()), ended) {
                 (Ok(names), ended) => {
                     left.reports = names;
@@ -239,6 +243,7 @@ impl<'a> Session<'a> {
             report_folder: path.join(REPORTS_FOLDER),
             reports: Vec::new(),
             reach: None,
+            caught_failures: Vec::new(),
         };
 
         self.watcher.started(side, phase, round);
@@ -259,8 +264,19 @@ impl<'a> Session<'a> {
         if self.secrets.len() > known_secrets {
             self.mask_again()?;
         }
-        let LeftByStep { reports, reach, .. } = left;
-        let step = Step { side, phase, round, end, milliseconds, folder, log_cut, reports, reach };
+        let LeftByStep { reports, reach, caught_failures, .. } = left;
+        let step = Step {
+            side,
+            phase,
+            round,
+            end,
+            milliseconds,
+            folder,
+            log_cut,
+            reports,
+            reach,
+            caught_failures,
+        };
         self.watcher.ended(&step);
         self.steps.push(step.clone());
         Ok(step)
@@ -285,6 +301,7 @@ struct LeftByStep {
     report_folder: PathBuf,
     reports: Vec<String>,
     reach: Option<Reach>,
+    caught_failures: Vec<u32>,
 }
 
 /// On a runner the path is the same in every job, which compiler caches need.

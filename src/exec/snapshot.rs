@@ -110,6 +110,22 @@ impl Snapshot {
         Ok((products, missing))
     }
 
+    /// Deletes the files and folders that were not there.
+    pub fn delete_new(&self) -> io::Result<()> {
+        let mut new = Vec::new();
+        self.walk(|path, stamp| {
+            let is_known = self.entries.contains_key(&path);
+            if !is_known {
+                new.push((self.root.join(path), stamp));
+            }
+            is_known
+        })?;
+        new.into_iter().try_for_each(|(path, stamp)| match stamp {
+            Stamp::Folder => fs::remove_dir_all(path),
+            Stamp::File { .. } | Stamp::Link(_) => fs::remove_file(path),
+        })
+    }
+
     pub fn put_back(&self, products: Products) -> io::Result<()> {
         let restore = |path| rename(&products.folder.path().join(path), &self.root.join(path));
         products.paths.iter().try_for_each(restore)

@@ -15,13 +15,30 @@ const ESCAPED_IN_ADDRESSES: &AsciiSet =
 const MIN_BASE64_BYTES: usize = 10;
 
 pub fn spellings(value: &str) -> BTreeSet<Vec<u8>> {
-    let as_traced = value.replace('\'', r"'\''");
     let in_an_address = utf8_percent_encode(value, ESCAPED_IN_ADDRESSES).to_string();
-    let printed = [value.into(), as_traced, in_an_address].into_iter().chain(in_base64(value));
+    let printed =
+        [value.into(), in_an_address].into_iter().chain(as_quoted(value)).chain(in_base64(value));
     let mut all: BTreeSet<Vec<u8>> =
         printed.flat_map(|text| in_reports(&text)).map(Into::into).collect();
     all.insert(value.encode_utf16().flat_map(u16::to_le_bytes).collect());
     all
+}
+
+/// As a trace, `export -p`, `printf %q`, Python's `repr` and a trace without a locale show it.
+fn as_quoted(value: &str) -> [String; 5] {
+    let escaped = |special: &str| {
+        let escape = |c: char| if special.contains(c) { format!("\\{c}") } else { c.into() };
+        value.chars().map(escape).collect::<String>()
+    };
+    let in_octal =
+        |byte: u8| if byte.is_ascii() { char::from(byte).into() } else { format!("\\{byte:o}") };
+    [
+        value.replace('\'', r"'\''"),
+        escaped(r#"\"$`"#),
+        escaped(r##" !"$&'()*,;<>?[\]^`{|}"##),
+        escaped(r"\'"),
+        escaped(r"\'").bytes().map(in_octal).collect(),
+    ]
 }
 
 /// As it is, and as the writers of JSON and XML escape it.

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, io};
 
-use super::{session::Session, swap::Swap, tree::Tree};
+use super::{session::Session, snapshot::Snapshot, swap::Swap, tree::Tree};
 use crate::{
     accounting::FoundReports,
     judge,
@@ -22,13 +22,14 @@ pub fn run(session: &mut Session<'_>, tree: &Tree<'_>, rules: &TestRules) -> io:
     if !session.build(tree, Side::Head)? {
         return Ok(());
     }
+    let built = (rules.retries > 0).then(|| tree.listing(session.own_folders()?)).transpose()?;
     let Some((head, reports)) = run_tests(session, tree, Side::Head, 1, None)? else {
         return Ok(());
     };
     let has_empty_pattern =
         FoundReports { patterns: &session.reports(), names: &reports }.has_empty_pattern();
     let paths = if head.has_failures() { tree.paths(&session.job.head) } else { Vec::new() };
-    let mut job = TestJob { session, tree, rules, head, base: None, retries: Vec::new() };
+    let mut job = TestJob { session, tree, rules, built, head, base: None, retries: Vec::new() };
 
     // No base can make up for an incomplete head.
     match swap.filter(|_| job.head.is_complete()) {
@@ -46,6 +47,8 @@ struct TestJob<'a, 'job> {
     session: &'a mut Session<'job>,
     tree: &'a Tree<'a>,
     rules: TestRules,
+    /// The head's tree as it was built. A retry must not pass on what an earlier run left.
+    built: Option<Snapshot>,
     head: TestRun,
     base: Option<TestRun>,
     retries: Vec<TestRun>,
@@ -82,7 +85,12 @@ impl<'job> TestJob<'_, 'job> {
             return Ok(());
         }
         let is_back = swap.return_to_head(self.session, tree)?;
-        if is_back && wants_retry && self.session.build(tree, Side::Head)? {
+        let Some(built) = self.built.as_mut().filter(|_| is_back && wants_retry) else {
+            return Ok(());
+        };
+        built.delete_new()?;
+        if self.session.build(tree, Side::Head)? {
+            built.renew()?;
             self.retry(Self::new_failures)?;
         }
         Ok(())
@@ -95,6 +103,7 @@ impl<'job> TestJob<'_, 'job> {
             if failures.is_empty() {
                 break;
             }
+            self.built.iter().try_for_each(Snapshot::delete_new)?;
             let round = self.retries.len() as u32 + 2;
             match run_tests(self.session, self.tree, Side::Head, round, Some(&failures))? {
                 Some((retry, _)) => self.retries.push(retry),

@@ -96,6 +96,11 @@ impl<'a> Tree<'a> {
         Snapshot::take(&self.folder, Path::new(&git_folder), ours, &unversioned)
     }
 
+    /// A snapshot without copies, which can only tell what is new.
+    pub fn listing(&self, ours: Vec<PathBuf>) -> io::Result<Snapshot> {
+        Snapshot::take(&self.folder, &std::env::temp_dir(), ours, &Default::default())
+    }
+
     /// Brings the tree back to the snapshot.
     pub fn take_out_products(&self, snapshot: &Snapshot) -> io::Result<Products> {
         let (products, missing) = snapshot.take_out_products()?;
@@ -281,7 +286,7 @@ impl<'a> Tree<'a> {
 
 /// Tools that know a file's time only to the second would take one side's file for the other's,
 /// and a new failure would then look old, or flaky.
-fn await_next_second() {
+pub fn await_next_second() {
     let past = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |now| now.subsec_nanos());
     let left = Duration::from_secs(1).saturating_sub(Duration::from_nanos(past.into()));
     thread::sleep(left + FILE_CLOCK_LAG);

@@ -110,20 +110,27 @@ impl Scope {
     }
 }
 
-/// A pattern such as `src` shows itself to be a folder only by the changed files below it.
+/// A pattern such as `src` or `**/kernels` shows itself to be a folder only by the changed files below it.
 pub(super) fn path_trap(patterns: &Patterns, key: FilterKey, paths: &[BString]) -> Option<Trap> {
     let is_folder = |pattern: &&Pattern| {
-        let folder = pattern.literal().map(|name| format!("{name}/"));
-        folder.is_some_and(|folder| {
-            let below = &paths[paths.partition_point(|path| *path < folder)..];
-            below.first().is_some_and(|path| path.starts_with(folder.as_bytes()))
-        })
+        let last_part = pattern.as_str().rsplit('/').next().unwrap_or_default();
+        !last_part.contains('*') && folders_of(paths).any(|folder| pattern.covers(folder))
     };
     // Only a pattern that brings files into scope can miss some by being a folder.
     let mut including =
         patterns.0.iter().filter(|it| it.is_negated() == (key == FilterKey::PathsIgnore));
     let folder = including.find(is_folder).map(|pattern| pattern.as_trap(TrapKind::FolderAlone));
     patterns.trap(PatternUse::Paths).or(folder)
+}
+
+/// Every folder that holds one of the sorted paths, once.
+fn folders_of(paths: &[BString]) -> impl Iterator<Item = &[u8]> {
+    paths.iter().enumerate().flat_map(|(index, path)| {
+        let previous = index.checked_sub(1).map(|previous| &paths[previous]);
+        let is_new =
+            move |&slash: &usize| previous.is_none_or(|it| !it.starts_with(&path[..=slash]));
+        path.find_iter("/").filter(is_new).map(|slash| &path[..slash])
+    })
 }
 
 impl Example {

@@ -20,8 +20,7 @@ pub struct Run {
     run_attempt: Option<u32>,
     display_title: Option<String>,
     pub run_started_at: Option<Timestamp>,
-    /// The tip of the ref that it was dispatched on. A stored delivery needs none.
-    #[serde(skip_serializing)]
+    /// The tip of the ref that it was dispatched on.
     pub head_sha: Option<Sha>,
 }
 

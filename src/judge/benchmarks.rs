@@ -57,6 +57,11 @@ fn both_sides(
             }
         }
     }
+    // `exec` stops at a run that it cannot read, which may leave that run without its pair.
+    for side in [Side::Base, Side::Head] {
+        let unpaired = saved.runs(side).nth(pairs.len());
+        trouble = trouble.or_else(|| read(saved, unpaired?, patterns).err());
+    }
     let mut judgement = match pairs.is_empty() {
         true => Outcome::from(not_run(Side::Head)).into(),
         false => compare(pairs, rules, prior),

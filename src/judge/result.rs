@@ -129,7 +129,10 @@ fn parse(files: &dyn Files) -> Result<JobResult, String> {
         if let End::Error(cause) = &mut step.end {
             *cause = clipped(cause);
         }
-        if let Some(Reach::CalledScript(name)) = &mut step.reach {
+        if let Some(
+            Reach::CalledScript { name, .. } | Reach::FailFast(name) | Reach::MakeTarget(name),
+        ) = &mut step.reach
+        {
             *name = clipped(name);
         }
     }

@@ -1,5 +1,7 @@
 //! Reading the logs and reports that a job saved.
 
+use itertools::Itertools as _;
+
 use crate::{
     accounting::FoundReports,
     bench::{self, Round, RoundError},
@@ -33,10 +35,22 @@ pub fn read_test_step(files: &dyn Files, step: &Step, patterns: &Patterns) -> Op
     let mut run = read().unwrap_or_else(unreadable_run);
     match &step.reach {
         Some(Reach::LastCommand) => {}
-        Some(Reach::CalledScript(_)) if found.names_every_file() => {}
-        Some(Reach::CalledScript(name)) => run.note_early_end(EarlyEnd::CalledScript(name.clone())),
+        // Each suite has left the report that the policy names for it.
+        Some(Reach::CalledScript { suites, .. }) if found.named_outright().len() >= *suites => {}
+        Some(Reach::CalledScript { name, .. }) => {
+            run.note_early_end(EarlyEnd::CalledScript(name.clone()))
+        }
+        Some(Reach::FailFast(flag)) => run.note_early_end(EarlyEnd::FailFast(flag.clone())),
+        Some(Reach::MakeTarget(target)) => run.note_early_end(EarlyEnd::Make(target.clone())),
         Some(Reach::EarlierCommand) => run.note_early_end(EarlyEnd::Script),
         None => run.note_early_end(EarlyEnd::OldRunner),
+    }
+    for (line, times) in step.caught_failures.iter().counts() {
+        for time in 1..=times {
+            run.note_shown_failure(format!(
+                "failure {time} of the command in line {line} of the script"
+            ));
+        }
     }
     Some(run)
 }

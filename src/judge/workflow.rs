@@ -8,7 +8,7 @@ use super::{
     tests,
 };
 use crate::{
-    accounting::{BaseReports, FoundReports, looks_like_a_suite, selects},
+    accounting::{BaseReports, FoundReports, selects},
     bench::{self, Pair, Round},
     model::{BenchRules, Files, Kind, Patterns, Reports, Side, TestRules, Verdict},
     protocol::{Phase, SUMMARY_FILE},
@@ -19,9 +19,10 @@ use crate::{
 #[derive(Debug, Clone, Default)]
 pub struct WorkflowEnd {
     pub succeeded: bool,
-    pub failed_jobs: usize,
-    /// The jobs that were skipped, and the steps that were skipped after a failed one.
-    pub skipped: Vec<String>,
+    pub failed_jobs: Vec<String>,
+    pub failed_steps: Vec<String>,
+    /// The jobs that were skipped or cut short, and the steps that were skipped after a failed one.
+    pub not_run: Vec<String>,
     /// A later attempt, whose artifacts may be those of an earlier one.
     pub is_rerun: bool,
 }
@@ -90,7 +91,7 @@ impl<'a> Uploads<'a> {
         let mut head = self.read_tests(&self.head);
         let base_files = self.base.as_ref().filter(|base| !base.names.is_empty());
         let base = base_files.map(|base| self.read_tests(base));
-        if let Some(cause) = early_end(end, &head, base.as_ref()) {
+        if let Some(cause) = early_end(end, &head) {
             head.note_early_end(cause);
         }
         let mut diff = if base.is_none() && (prior.head_only || self.base.is_none()) {
@@ -165,20 +166,34 @@ impl<'a> Uploads<'a> {
     }
 }
 
-/// Failing tests explain the failure of the job that ran them, and no other. Each job has artifacts
-/// of its own.
-fn early_end(end: &WorkflowEnd, head: &TestRun, base: Option<&TestRun>) -> Option<EarlyEnd> {
-    let is_chore = |name: &str| {
-        let verb = name.split(' ').next().unwrap_or_default().to_ascii_lowercase();
-        ["post", "upload", "publish", "archive", "report", "save"].contains(&verb.as_str())
-    };
-    if let Some(name) = end.skipped.iter().find(|name| looks_like_a_suite(name) && !is_chore(name))
-    {
+/// Failing tests explain the failure of the job and the step that ran them, and no other. Each job
+/// has artifacts of its own, and each step reports of its own.
+fn early_end(end: &WorkflowEnd, head: &TestRun) -> Option<EarlyEnd> {
+    if let Some(name) = end.not_run.iter().find(|name| may_test_the_head(name)) {
         return Some(EarlyEnd::Skipped(name.clone()));
     }
-    let failing_files = base.into_iter().chain([head]).flat_map(TestRun::failing_files);
-    let artifacts = failing_files.map(|file| file.split('/').next()).unique().count();
-    (end.failed_jobs > artifacts).then_some(EarlyEnd::FailedJobs)
+    let reports = head.failing_files().unique().collect_vec();
+    let artifacts = reports.iter().map(|file| file.split('/').next()).unique().count();
+    let count = |names: &[String]| names.iter().filter(|name| may_test_the_head(name)).count();
+    let is_explained =
+        count(&end.failed_jobs) <= artifacts && count(&end.failed_steps) <= reports.len();
+    (!is_explained).then_some(EarlyEnd::FailedJobs)
+}
+
+/// A job or a step may, unless its name says that it is a chore, or is about the base alone.
+fn may_test_the_head(name: &str) -> bool {
+    const CHORES: [&str; 15] = [
+        "archive", "clean", "cleanup", "comment", "complete", "deploy", "notify", "post",
+        "publish", "release", "report", "save", "stop", "summary", "upload",
+    ];
+    let name = name.to_ascii_lowercase();
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).collect_vec();
+    let has = |word| words.contains(&word);
+    let says_it_tests = name.ends_with("test") || name.ends_with("tests");
+    let is_chore =
+        (CHORES.contains(&words[0]) && !says_it_tests) || name.contains("upload-artifact");
+    let is_of_the_base = (has("base") || has("baseline")) && !has("head");
+    !is_chore && !is_of_the_base
 }
 
 /// What a run leaves when it fails for an unknown reason is shown, and not kept as evidence.

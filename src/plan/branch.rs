@@ -3,7 +3,7 @@
 //! A push that leaves a check's paths alone leaves its result alone too. So the check is red if it
 //! was red, waits if it was running, and runs if it never came to a conclusion.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,8 +12,11 @@ use crate::model::{Sha, Verdict, json};
 
 /// Where each cell stands at one pushed commit.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct BranchResults(BTreeMap<String, BranchResult>);
+pub struct BranchResults {
+    cells: BTreeMap<String, BranchResult>,
+    /// The flags that were true, unless every cell is green.
+    open_flags: BTreeSet<String>,
+}
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BranchResult {
@@ -48,12 +51,17 @@ pub struct Inherited {
 }
 
 impl EarlierPush {
-    /// `None` for a cell that was green, or that the earlier push did not have.
+    /// A flag stays true until a run with it has passed, or the next run would leave out what broke.
+    pub fn keeps_flag(&self, name: &str) -> bool {
+        self.results.as_ref().is_none_or(|results| results.open_flags.contains(name))
+    }
+
+    /// `None` for a cell that was green. One that the earlier push did not have has never concluded.
     pub(super) fn bequest(&self, slot: &Slot) -> Option<Inherited> {
-        let result = match &self.results {
-            Some(results) => results.0.get(&key(slot))?.clone(),
-            None => BranchResult { state: BranchState::Unconcluded, red_since: None },
-        };
+        let known =
+            self.results.as_ref().and_then(|results| results.cells.get(&key(slot)).cloned());
+        let result =
+            known.unwrap_or(BranchResult { state: BranchState::Unconcluded, red_since: None });
         (result.state != BranchState::Green)
             .then(|| Inherited { from: self.commit.clone(), result })
     }
@@ -72,7 +80,15 @@ impl Case {
             };
             (key(&row.slot), BranchResult { state, red_since })
         };
-        BranchResults(rows.iter().filter(|row| row.default_inputs).map(result).collect())
+        let cells = rows.iter().filter(|row| row.default_inputs).map(result).collect();
+        let mut open_flags = BTreeSet::new();
+        if let Some(decision) = self.revision.decision()
+            && !rows.iter().all(|row| row.state().is_green())
+        {
+            let set = decision.flags.iter().filter(|(_, is_set)| **is_set);
+            open_flags.extend(set.map(|(name, _)| name.clone()));
+        }
+        BranchResults { cells, open_flags }
     }
 }
 

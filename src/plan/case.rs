@@ -82,7 +82,7 @@ pub struct Revision {
     pub cancelled_by: Option<Login>,
     pub requests: Vec<Request>,
     pub overrides: Vec<Override>,
-    /// For a push, the judged commit that it was compared with.
+    /// For a push, the commit that it was compared with.
     #[serde(default)]
     pub follows: Option<Sha>,
 }

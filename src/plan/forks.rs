@@ -52,8 +52,15 @@ impl Case {
         }
         let Some(wanted) = access(own, &slot.cell, &slot.inputs, occasion) else { return false };
         let on_target = self.occasion(target, occasion.event);
-        target.checks.values().filter(|check| check.forks != Forks::Never).any(|open| {
-            let mut chosen = slot.inputs.clone();
+        let is_open = |check: &&Check| {
+            check.forks != Forks::Never && (check.on.pull_request.is_some() || check.on.command)
+        };
+        // The fork has chosen the defaults. A writer has typed the other values.
+        let mut typed = slot.inputs.clone();
+        let defaults = own.default_inputs();
+        typed.retain(|name, value| defaults.get(name) != Some(value));
+        target.checks.values().filter(is_open).any(|open| {
+            let mut chosen = typed.clone();
             chosen.retain(|name, _| open.inputs.contains_key(name));
             let inputs = open.resolve_inputs(&chosen).unwrap_or_else(|_| open.default_inputs());
             let gives_it = |cell| access(open, cell, &inputs, &on_target).as_ref() == Some(&wanted);

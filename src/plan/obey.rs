@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     model::{Doubt, ROLLUP_NAME, Sha},
-    policy::{Role, nearest},
+    policy::{Inputs, Role, nearest},
     slash::{self, Command, Selection, Verb},
 };
 
@@ -164,8 +164,16 @@ impl Order<'_> {
             return Err(Refusal::NothingFailed);
         }
         let (mut started, mut under_way, mut withheld) = (Vec::new(), Vec::new(), Vec::new());
-        for Row { name, status, part, .. } in rows {
+        for Row { name, status, part, slot, .. } in rows {
             match (status, part) {
+                (Status::StillRed, _) => {
+                    self.add_request(Request {
+                        check: slot.check,
+                        inputs: Inputs::new(),
+                        own_policy: false,
+                    });
+                    started.push(name);
+                }
                 (Status::Held(hold @ (Hold::Approval | Hold::ForksRefused | Hold::Draft)), _) => {
                     withheld.push((name, hold));
                 }

@@ -65,7 +65,7 @@ impl Template {
         self.0.contains(piece)
     }
 
-    pub fn is_just(&self, text: &str) -> bool {
-        matches!(self.0.as_slice(), [Piece::Text(only)] if only == text)
+    pub fn pieces(&self) -> &[Piece] {
+        &self.0
     }
 }

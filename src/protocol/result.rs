@@ -55,6 +55,9 @@ pub struct Step {
     /// Only for the `run` of a test check. An older `exec` does not tell.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reach: Option<Reach>,
+    /// For each failure that a test script caught with `||`, its line.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub caught_failures: Vec<u32>,
 }
 
 /// How far a script got.
@@ -63,7 +66,14 @@ pub struct Step {
 pub enum Reach {
     LastCommand,
     /// Its last command calls this script, which runs several suites and stops at a failing one.
-    CalledScript(String),
+    CalledScript {
+        name: String,
+        suites: usize,
+    },
+    /// It has this flag, with which a runner stops at a failure.
+    FailFast(String),
+    /// `make` stopped at this target, with work left.
+    MakeTarget(String),
     EarlierCommand,
 }
 

@@ -11,7 +11,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::{Error, Result, Store, Tx, Urgency, from_json, millis, parse, timestamp, to_json};
 use crate::{
     model::RepoId,
-    plan::{Origin, Subject},
+    plan::{Origin, Subject, Topic},
 };
 
 /// Longer than a request to GitHub may take: a write starts only if the lease will outlast it.
@@ -168,6 +168,30 @@ impl Store {
         )
         .execute(&self.writers)
         .await?;
+        Ok(())
+    }
+
+    /// What another subject's last pass saved.
+    pub async fn state_of<T: DeserializeOwned>(&self, subject: &Subject) -> Result<Option<T>> {
+        let query = sqlx::query_scalar("SELECT state FROM subjects WHERE subject = $1");
+        let json: Option<Option<String>> =
+            query.bind(subject.to_string()).fetch_optional(&self.readers).await?;
+        json.flatten().as_deref().map(from_json).transpose()
+    }
+
+    pub async fn mark_publishers_of_open_pulls(&self) -> Result<()> {
+        let commits: Vec<(i64, String)> = sqlx::query_as(
+            "SELECT DISTINCT repo_id, sha FROM wanted_checks
+             WHERE live = 1 AND subject IN (SELECT subject FROM open_pulls)",
+        )
+        .fetch_all(&self.readers)
+        .await?;
+        for (repo, commit) in commits {
+            let mut tx = self.begin().await?;
+            tx.mark_as(&Subject::In(RepoId(repo), Topic::Publish(parse(&commit)?)), Urgency::Bulk)
+                .await?;
+            tx.commit().await?;
+        }
         Ok(())
     }
 }

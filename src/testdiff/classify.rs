@@ -25,7 +25,7 @@ pub struct Findings {
     pub changed_kind: Vec<String>,
     /// How many tests ran on the base and are absent from the head.
     pub missing: usize,
-    /// How many tests ran on the base and were never started on the head.
+    /// How many tests the head never started.
     pub unstarted: usize,
     /// A file of the base of which the head has neither the name nor any test.
     pub lost_file: Option<String>,
@@ -121,7 +121,7 @@ impl Sides<'_> {
     fn not_failing(&self, now: &Case, pair: &TestPair<'_>, findings: &mut Findings) {
         let before = pair.base.map(|case| case.code);
         let failed = before.is_some_and(Code::is_failure);
-        if now.code == Code::Unstarted && before.is_some_and(Code::was_executed) {
+        if now.code == Code::Unstarted {
             findings.unstarted += 1;
         }
         let status = match now.code {

@@ -34,8 +34,9 @@ pub fn combine(mut runs: Vec<TestRun>) -> TestRun {
 
 fn add(all: &mut Summary, mut one: Summary) {
     // A script that succeeds need not be one that tests.
-    let has_succeeded = one.exit == Some(0);
-    one.gap.take_if(|gap| has_succeeded && *gap == Gap::NoReport);
+    if one.gap == Some(Gap::NoReport) {
+        one.gap = one.exit.filter(|&exit| exit != 0).map(|exit| Gap::UnexplainedExit { exit });
+    }
     if all.gap.is_none() && (one.gap.is_some() || matches!(all.exit, None | Some(0))) {
         all.gap = one.gap;
         all.exit = one.exit;

@@ -59,7 +59,11 @@ impl Evidence<'_> {
         }
         let has_new = self.findings.tests.iter().any(|it| it.status.is_new_failure());
         if has_new || !blocking.is_empty() {
-            return (Verdict::Fail, self.bar_to_a_pass(), blocking);
+            // A new failure is new on the console too.
+            let doubt = self
+                .bar_to_a_pass()
+                .filter(|doubt| !has_new || !matches!(doubt, Doubt::Unreported { .. }));
+            return (Verdict::Fail, doubt, blocking);
         }
         let doubt = self.bar_to_a_pass().or_else(|| self.reliance_on_a_stored_base());
         let doubt = doubt.or_else(|| self.lost_reports());

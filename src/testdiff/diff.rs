@@ -120,7 +120,7 @@ pub enum Doubt {
         base: usize,
         head: usize,
     },
-    /// The head failed, and never started tests that the base ran.
+    /// The head failed, and never started some of its tests.
     Unstarted {
         count: usize,
     },

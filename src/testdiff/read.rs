@@ -114,23 +114,40 @@ impl Evidence {
         if let Some(gap) = self.gap(&tools, &named, &unnamed) {
             self.lacks(gap);
         }
+        let stop = self.runners_stop(&tools);
         let mut run = TestRun::new(self.summary, cases, origins);
         if self.console.ninja_left_targets {
             run.note_early_end(EarlyEnd::Ninja);
+        }
+        if let Some(words) = stop {
+            run.note_early_end(EarlyEnd::Runner(words));
         }
         run.console_failures = self.console.is_recognised.then_some(self.console.failures.shown);
         run
     }
 
     /// Some runners list each attempt as a test of its own. An exit code of 0 shows that they were
-    /// attempts, unless a failure is left standing: then the script has hidden the code.
+    /// attempts, unless a failure is left standing: then the script has hidden the code. In Go they
+    /// are attempts, unless nothing else explains a failing exit, as under `-count`.
     fn credit_own_retries(&mut self) {
         let mut cases = self.reports.iter().flat_map(|report| &report.cases);
-        if self.summary.exit == Some(0)
-            && cases.all(|case| case.is_attempt || !case.code.is_failure())
-        {
-            self.reports.iter_mut().for_each(Report::fold_attempts);
+        let has_other_failure = cases.any(|case| !case.is_attempt && case.code.is_failure());
+        let exit = self.summary.exit;
+        for report in &mut self.reports {
+            let is_shown_by_exit = exit == Some(0) && !has_other_failure;
+            if is_shown_by_exit || (report.is_of_go && (exit.is_none() || has_other_failure)) {
+                report.fold_attempts();
+            }
         }
+    }
+
+    /// What shows that a failure kept other tests from running, as it will have on the base too.
+    fn runners_stop(&self, tools: &BTreeSet<Tool>) -> Option<String> {
+        let in_report = self.reports.iter().find_map(|report| report.stop.clone());
+        if in_report.is_none() && tools.contains(&Tool::Other) {
+            return self.console.failures.stop.clone();
+        }
+        in_report
     }
 
     fn note_unreported_failures(&mut self, tools: &BTreeSet<Tool>, cases: &[Case]) {

@@ -78,6 +78,9 @@ pub struct Report {
     pub lit_run: Option<u32>,
     /// Failures that the file counts, and that none of its tests shows.
     pub unreported: BTreeSet<String>,
+    pub is_of_go: bool,
+    /// What shows that a failure ended its program, with tests left.
+    pub stop: Option<String>,
     pub gap: Option<Gap>,
 }
 
@@ -92,6 +95,8 @@ impl Report {
             shard: None,
             lit_run: None,
             unreported: BTreeSet::new(),
+            is_of_go: false,
+            stop: None,
             gap: None,
         }
     }

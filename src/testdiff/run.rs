@@ -47,11 +47,17 @@ pub enum EarlyEnd {
     Script,
     /// It calls this script, which runs several suites and stops at the first that fails.
     CalledScript(String),
+    /// It has this flag, with which a runner stops at a failure.
+    FailFast(String),
+    /// The runner says this of the tests that it left out.
+    Runner(String),
+    /// `make` stopped at this target, with work left.
+    Make(String),
     /// ninja stopped with targets left.
     Ninja,
-    /// A failed workflow skipped this job or step.
+    /// A failed workflow skipped this job or step, or cut it short.
     Skipped(String),
-    /// More of a workflow's jobs failed than left failing tests.
+    /// More of a workflow's jobs or steps failed than left failing tests.
     FailedJobs,
     /// The runner's `proofgate` does not tell how far the script got.
     OldRunner,
@@ -154,6 +160,11 @@ impl TestRun {
         if self.has_failures() {
             self.early_end.get_or_insert(cause);
         }
+    }
+
+    /// Notes a failure as if the console had shown it.
+    pub fn note_shown_failure(&mut self, text: String) {
+        self.console_failures.get_or_insert_default().insert(text);
     }
 
     /// The reports that hold a failure.

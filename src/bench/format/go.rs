@@ -42,7 +42,7 @@ struct Reader<'a> {
 pub fn read(text: &str, source: &Source) -> Result<Option<Report>, RoundError> {
     let mut reader = Reader::default();
     for line in text.lines() {
-        reader.line(line);
+        reader.line(line.trim_end_matches(' '));
         if reader.samples.len() > MAX_SERIES {
             return Err(RoundError::TooLarge);
         }

@@ -108,19 +108,21 @@ pub fn recognise(text: &str) -> Option<Refusal> {
     Some(Refusal { format: ForeignFormat { name, advice }, tool, names: names_in(text, tool) })
 }
 
-/// These two tools are often run as several programs, of which only some write their results.
+/// These tools are often run as several programs, of which only some write their results.
 fn names_in(text: &str, tool: Option<BenchTool>) -> Vec<String> {
-    static NAMES: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+    static NAMES: LazyLock<[Regex; 3]> = LazyLock::new(|| {
         [
             r"(?m)^(\S.*?)\s+time: +\[",
             r"(?m)^(\S+?)(?:_mean|_median|_stddev)? +[0-9.]+ [num]?s +[0-9.]+ [num]?s ",
+            r#"(?m)^Benchmark [0-9]+: (.+?)\r?$|^\| `(.+?)` \||^"?(.+?)"?(?:,[0-9.e-]+){7}"#,
         ]
         .map(|expression| Regex::new(expression).expect("a valid expression"))
     });
     let names = match tool {
         Some(BenchTool::Criterion) => &NAMES[0],
         Some(BenchTool::GoogleBenchmark) => &NAMES[1],
+        Some(BenchTool::Hyperfine) => &NAMES[2],
         _ => return Vec::new(),
     };
-    names.captures_iter(text).map(|found| found[1].into()).collect()
+    names.captures_iter(text).map(|found| found.extract::<1>().1[0].into()).collect()
 }

@@ -3,19 +3,27 @@
 use super::pass::Pass;
 use crate::{
     engine::Result,
-    model::Sha,
+    gate::Decision,
+    model::Doubt,
     plan::{Change, EarlierPush, Plan, Subject},
     store::Tx,
 };
 
 impl Pass<'_> {
-    /// A push follows the commit that it was compared with, if that was judged on its branch.
-    pub async fn follow_earlier_push(&mut self, against: &Sha) -> Result<()> {
-        let Change::Push { branch, .. } = self.change else { return Ok(()) };
-        let judged =
-            self.task.engine.store.judged_commit(self.task.repo.id, branch, against).await?;
-        self.case.revision.follows = judged.filter(|judged| judged == against);
-        self.read_earlier_push().await
+    /// A push follows the commit that it was compared with, and takes over its open flags.
+    pub async fn follow_earlier_push(&mut self, decision: &mut Decision) -> Result<()> {
+        let starts_anew = matches!(decision.doubt, Some(Doubt::NewBranch | Doubt::ForcePush));
+        if !matches!(self.change, Change::Push { .. }) || starts_anew {
+            return Ok(());
+        }
+        self.case.revision.follows = Some(decision.against.clone());
+        self.read_earlier_push().await?;
+        if let Some(earlier) = &self.case.earlier_push {
+            for (name, is_set) in &mut decision.flags {
+                *is_set |= earlier.keeps_flag(name);
+            }
+        }
+        Ok(())
     }
 
     pub async fn read_earlier_push(&mut self) -> Result<()> {

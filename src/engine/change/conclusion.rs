@@ -35,16 +35,24 @@ pub fn concluded(part: &Part, run: &Run, run_jobs: &[RunJob]) -> Option<Conclude
 /// `run_jobs` are needed only of a run that failed.
 pub fn workflow_end(part: &Part, run: &Run, succeeded: bool, run_jobs: &[RunJob]) -> WorkflowEnd {
     let mut end = WorkflowEnd { succeeded, is_rerun: run.attempt() > 1, ..WorkflowEnd::default() };
-    for job in jobs_of(part, run_jobs).into_iter().filter(|_| !succeeded) {
+    if succeeded {
+        return end;
+    }
+    for job in jobs_of(part, run_jobs) {
         match job.conclusion {
-            Some(RunConclusion::Success) => {}
-            Some(RunConclusion::Skipped) => end.skipped.push(job.name.clone()),
-            _ => end.failed_jobs += 1,
+            Some(RunConclusion::Success) => continue,
+            Some(RunConclusion::Failure) => end.failed_jobs.push(job.name.clone()),
+            _ => end.not_run.push(job.name.clone()),
         }
-        let after_failure =
-            job.steps.iter().skip_while(|step| step.conclusion != Some(RunConclusion::Failure));
-        let skipped = after_failure.filter(|step| step.conclusion == Some(RunConclusion::Skipped));
-        end.skipped.extend(skipped.map(|step| step.name.clone()));
+        for step in
+            job.steps.iter().skip_while(|step| step.conclusion != Some(RunConclusion::Failure))
+        {
+            match step.conclusion {
+                Some(RunConclusion::Success) => {}
+                Some(RunConclusion::Failure) => end.failed_steps.push(step.name.clone()),
+                _ => end.not_run.push(step.name.clone()),
+            }
+        }
     }
     end
 }

@@ -34,13 +34,11 @@ impl Pass<'_> {
         let Some(PolicyEdit::Unread { .. }) = self.case.revision.policy_edit() else {
             return Ok(());
         };
-        let Some(decision) =
-            self.case.revision.decision().cloned().filter(|_| self.case.standing.open)
-        else {
+        if !self.case.standing.open || self.case.revision.decision().is_none() {
             return Ok(());
-        };
+        }
         let changes = self.change_set().await?;
-        let policy_edit = self.policy_edit(Some((&decision, &changes))).await?;
+        let policy_edit = self.policy_edit(Some(&changes)).await?;
         if let Some(gated) = &mut self.case.revision.gated {
             gated.policy_edit = policy_edit;
         }
@@ -64,12 +62,12 @@ impl Pass<'_> {
             }
             _ => None,
         };
-        let policy_edit =
-            self.policy_edit(gated.as_ref().map(|(decision, changes)| (decision, changes))).await?;
-        let decision = gated.map(|(decision, _)| decision);
+        self.take_over_from_queued_pulls().await?;
+        let policy_edit = self.policy_edit(gated.as_ref().map(|(_, changes)| changes)).await?;
+        let mut decision = gated.map(|(decision, _)| decision);
         let is_judged = decision.is_some();
-        if let Some(decision) = &decision {
-            self.follow_earlier_push(&decision.against).await?;
+        if let Some(decision) = &mut decision {
+            self.follow_earlier_push(decision).await?;
         }
         self.case.revision.gated = Some(Gated { policy: digest, decision, policy_edit });
 
@@ -89,8 +87,8 @@ impl Pass<'_> {
         Ok(())
     }
 
-    /// A force push that takes the merge base off the target, or off the branch below in a stack, adds commits to a pull request, though
-    /// its head stays. What was decided without them proves nothing.
+    /// A force push that takes the merge base off the target, or off the branch below in a stack, adds
+    /// commits to a pull request, though its head stays. What was decided without them proves nothing.
     pub async fn notice_lost_base(&mut self) -> Result<()> {
         let revision = &self.case.revision;
         let applies = self.pull.is_some() && self.case.standing.open && self.target_tip.is_some();
@@ -184,7 +182,7 @@ impl Pass<'_> {
         })
     }
 
-    async fn base_tip(&self) -> Result<Sha> {
+    pub(super) async fn base_tip(&self) -> Result<Sha> {
         let revision = &self.case.revision;
         match &self.target_tip {
             Some(tip) if revision.base_ref == revision.target => Ok(tip.clone()),

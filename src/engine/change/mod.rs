@@ -11,6 +11,7 @@ mod dispatch;
 mod follow;
 mod gate;
 mod history;
+mod merge_queue;
 mod pass;
 mod policy_edit;
 mod read;

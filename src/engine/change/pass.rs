@@ -24,6 +24,8 @@ pub struct Docket {
     pub vanished: bool,
     /// The merge base, and the last tip of the target that was seen to hold it.
     pub base_held: Option<(Sha, Sha)>,
+    /// For a merge group: the roll-up of one of its pull requests was overridden.
+    pub is_edit_accepted: bool,
     pub comment: Posted,
     /// When the pull request was last updated, and its comments' count, at the last look for commands.
     pub comments_read: Option<(Timestamp, Option<u64>)>,

@@ -1,142 +1,185 @@
-//! What a pull request does to the policy, and to the workflows that the policy dispatches.
+//! What a merge would do to the policy, and to the workflows that the policy dispatches.
 
 use std::time::Duration;
+
+use itertools::Itertools as _;
 
 use super::pass::Pass;
 use crate::{
     engine::{Result, task::Task},
-    gate::Decision,
+    git::merge_text,
     github::FileContent,
-    model::{ChangeSet, ChangedPaths, Sha},
+    model::{Branch, ChangeSet, ChangedPaths, Event, POLICY_PATH},
     plan::{PolicyEdit, Rules},
     policy::{Check, Piece, Policy, Work, dispatch_refusals},
 };
 
-const WORKFLOWS: &str = ".github/workflows";
+const WORKFLOWS: &str = ".github/workflows/";
 
 const LOOK_AGAIN_AFTER: Duration = Duration::from_mins(5);
 
 impl Pass<'_> {
     /// If GitHub keeps failing, the checks go on and the roll-up waits for a later look.
-    pub async fn policy_edit(
-        &mut self,
-        gated: Option<(&Decision, &ChangeSet)>,
-    ) -> Result<Option<PolicyEdit>> {
-        if self.pull.is_none() {
+    pub async fn policy_edit(&mut self, changes: Option<&ChangeSet>) -> Result<Option<PolicyEdit>> {
+        let is_queued = self.case.standing.event == Event::MergeGroup;
+        if (self.pull.is_none() && !is_queued) || self.docket.is_edit_accepted {
             return Ok(None);
         }
+        let read = match changes {
+            Some(changes) => self.read_policy_edit(changes).await,
+            None => self.edit_of_an_invalid_policy().await,
+        };
         let was_unread =
             matches!(self.case.revision.policy_edit(), Some(PolicyEdit::Unread { .. }));
-        match self.read_policy_edit(gated).await {
+        match read {
             Err(error)
                 if error.limited_until().is_none() && (was_unread || self.has_failed_often()) =>
             {
-                tracing::warn!(%error, "cannot tell what the pull request does to the policy");
+                tracing::warn!(%error, "cannot tell what the change does to the policy");
                 self.task.wake.at(self.task.now() + LOOK_AGAIN_AFTER);
                 Ok(Some(PolicyEdit::Unread { cause: error.to_string() }))
             }
-            read => read,
+            // A harmless edit has been reported on its pull request.
+            read => Ok(read?.filter(|edit| edit.blocks() || !is_queued)),
         }
     }
 
-    async fn read_policy_edit(
-        &mut self,
-        gated: Option<(&Decision, &ChangeSet)>,
-    ) -> Result<Option<PolicyEdit>> {
-        let own = self.edited_rules(gated.map(|(decision, _)| decision)).await?;
-        let after_merge = own.clone().unwrap_or_else(|| self.case.rules.clone());
-        if let (Some(policy), Some((_, changes))) = (after_merge.policy(), gated)
-            && let Some(broken) = self.broken_workflow(policy, changes).await?
-        {
-            return Ok(Some(broken));
-        }
-        Ok(own.map(|own| match own {
-            Rules::Valid { warnings, .. } => PolicyEdit::Valid { warnings: warnings.to_vec() },
-            Rules::Invalid { errors, .. } => PolicyEdit::Invalid { errors: errors.to_vec() },
-            Rules::Absent | Rules::Unreadable { .. } => PolicyEdit::Removed,
-        }))
-    }
-
-    /// The head's policy, if the pull request changes it.
-    async fn edited_rules(&mut self, decision: Option<&Decision>) -> Result<Option<Rules>> {
-        if decision.is_some_and(|decision| !decision.touches_policy) {
-            return Ok(None);
-        }
+    /// The target's policy gives no change set, so only the head's is looked at.
+    async fn edit_of_an_invalid_policy(&mut self) -> Result<Option<PolicyEdit>> {
         let own = self.read_own_rules().await?;
-        if own.digest() == self.case.rules.digest() {
-            return Ok(None);
-        }
-        // Under doubt, a head with another policy, or with none, may only be older than the target.
-        if let Some(Decision { doubt: Some(_), base: Some(base), .. }) = decision {
-            let Task { engine, api, repo, .. } = self.task;
-            if engine.rules_at(api, repo.id, base).await?.digest() == own.digest() {
-                return Ok(None);
-            }
-        }
-        Ok(Some(own))
+        let is_edited = own.digest().is_some() && own.digest() != self.case.rules.digest();
+        Ok(is_edited.then(|| edit_to(&own)))
     }
 
-    /// A workflow that `policy` dispatches, and that GitHub would refuse after the merge.
-    async fn broken_workflow(
-        &self,
-        policy: &Policy,
-        changes: &ChangeSet,
-    ) -> Result<Option<PolicyEdit>> {
-        let target = &self.case.revision.target;
-        let is_default = *target == self.task.default_branch().await?;
-        let runs_from_target = |check: &&Check| match &check.work {
-            Work::Workflow(workflow) if let Some(git_ref) = &workflow.git_ref => {
-                is_default || git_ref.uses(&Piece::BaseRef) || git_ref.is_just(target.as_str())
+    async fn read_policy_edit(&self, changes: &ChangeSet) -> Result<Option<PolicyEdit>> {
+        let Task { engine, api, repo, .. } = self.task;
+        if !may_touch(changes, POLICY_PATH) && !may_touch(changes, WORKFLOWS) {
+            return Ok(None);
+        }
+        let before = engine.rules_at(api, repo.id, &changes.against).await?;
+        let mut after = before.clone();
+        if may_touch(changes, POLICY_PATH) {
+            after = engine.rules_in(self.merged_file(POLICY_PATH, changes).await?).await?;
+        }
+        let is_edited = after.digest() != before.digest();
+        if let Some(policy) = after.policy() {
+            let merge = Merge { changes, before: before.policy(), after: policy, is_edited };
+            if let Some(broken) = self.broken_workflow(&merge).await? {
+                return Ok(Some(broken));
             }
-            _ => is_default,
+        }
+        Ok(is_edited.then(|| edit_to(&after)))
+    }
+
+    /// The file as the merge would leave it. A conflict must be resolved first, so the head's stands in.
+    async fn merged_file(&self, path: &str, changes: &ChangeSet) -> Result<Option<FileContent>> {
+        let api = &self.task.api;
+        let on_head = api.file(&changes.head, path).await?;
+        let Some(base) = changes.base.as_ref().filter(|base| **base != changes.against) else {
+            return Ok(on_head);
         };
-        let mut files: Vec<&str> =
-            policy.checks.values().filter(runs_from_target).map(Check::workflow_file).collect();
-        files.sort_unstable();
-        files.dedup();
-        let is_edited =
-            self.case.rules.policy().is_none_or(|on_target| !std::ptr::eq(on_target, policy));
-        for file in files {
-            let path = format!("{WORKFLOWS}/{file}");
-            let is_touched = self.touches(&path, changes).await?;
-            if !is_touched && !is_edited {
+        let on_base = api.file(base, path).await?;
+        let on_target = api.file(&changes.against, path).await?;
+        if on_head == on_base {
+            return Ok(on_target);
+        }
+        use FileContent::Bytes;
+        let merged = match (&on_base, &on_target, &on_head) {
+            (Some(Bytes(base)), Some(Bytes(target)), Some(Bytes(head))) => {
+                merge_text(base, target, head)
+            }
+            _ => None,
+        };
+        Ok(merged.map(Bytes).or(on_head))
+    }
+
+    /// A workflow that GitHub would refuse to dispatch after the merge, and does not refuse now.
+    async fn broken_workflow(&self, merge: &Merge<'_>) -> Result<Option<PolicyEdit>> {
+        let default = self.task.default_branch().await?;
+        let target = &self.case.revision.target;
+        let workflows = |policy: &Policy| {
+            let checks = policy.checks.values();
+            checks.filter_map(|check| workflow_of(check, target, &default)).unique().collect_vec()
+        };
+        let known = merge.before.map(workflows).unwrap_or_default();
+        for workflow in workflows(merge.after) {
+            let (git_ref, path) = &workflow;
+            let is_merged_into = git_ref == target.as_str();
+            if !merge.is_edited && !(is_merged_into && may_touch(merge.changes, path)) {
                 continue;
             }
-            let commit = if is_touched {
-                &changes.head
+            let file_now = if is_merged_into {
+                self.task.api.file(&merge.changes.against, path).await?
             } else {
-                self.target_tip.as_ref().unwrap_or(&changes.against)
+                self.file_at_ref(git_ref, path).await?
             };
-            let Some(cause) = self.refusal(policy, commit, &path).await? else { continue };
-            // What is broken on the target already is not this pull request's doing.
-            if let (Some(before), Some(tip)) = (self.case.rules.policy(), &self.target_tip)
-                && before.workflow_files().contains(file)
-                && self.refusal(before, tip, &path).await?.as_ref() == Some(&cause)
-            {
-                continue;
+            let mut file_then = file_now.clone();
+            if is_merged_into && may_touch(merge.changes, path) {
+                file_then = self.merged_file(path, merge.changes).await?;
             }
-            return Ok(Some(PolicyEdit::BreaksWorkflow { path, cause }));
+            let Some(cause) = refusal(merge.after, &workflow, file_then) else { continue };
+            let before = merge.before.filter(|_| known.contains(&workflow));
+            if before.and_then(|policy| refusal(policy, &workflow, file_now)).as_ref()
+                != Some(&cause)
+            {
+                return Ok(Some(PolicyEdit::BreaksWorkflow { path: path.clone(), cause }));
+            }
         }
         Ok(None)
     }
 
-    async fn touches(&self, path: &str, changes: &ChangeSet) -> Result<bool> {
-        match (&changes.paths, &changes.base) {
-            (ChangedPaths::Complete(paths), _) => Ok(paths.binary_search(&path.into()).is_ok()),
-            (ChangedPaths::Doubtful(_), Some(base)) => Ok(self.task.api.file(base, path).await?
-                != self.task.api.file(&changes.head, path).await?),
-            (ChangedPaths::Doubtful(_), None) => Ok(true),
+    async fn file_at_ref(&self, git_ref: &str, path: &str) -> Result<Option<FileContent>> {
+        match self.task.api.commit(git_ref).await? {
+            Some((commit, _)) => Ok(self.task.api.file(&commit, path).await?),
+            None => Ok(None),
         }
     }
+}
 
-    /// Why GitHub would not dispatch the workflow as it is at that commit.
-    async fn refusal(&self, policy: &Policy, commit: &Sha, path: &str) -> Result<Option<String>> {
-        Ok(match self.task.api.file(commit, path).await? {
-            Some(FileContent::Bytes(bytes)) => dispatch_refusals(policy, path, &bytes)
-                .into_iter()
-                .next()
-                .map(|found| found.message),
-            Some(FileContent::NotServed) | None => Some("there is no such file".into()),
-        })
+/// The policy on both sides of a merge.
+struct Merge<'a> {
+    changes: &'a ChangeSet,
+    before: Option<&'a Policy>,
+    after: &'a Policy,
+    is_edited: bool,
+}
+
+fn edit_to(rules: &Rules) -> PolicyEdit {
+    match rules {
+        Rules::Valid { warnings, .. } => PolicyEdit::Valid { warnings: warnings.to_vec() },
+        Rules::Invalid { errors, .. } => PolicyEdit::Invalid { errors: errors.to_vec() },
+        Rules::Absent | Rules::Unreadable { .. } => PolicyEdit::Removed,
     }
+}
+
+fn may_touch(changes: &ChangeSet, path_start: &str) -> bool {
+    let ChangedPaths::Complete(paths) = &changes.paths else { return true };
+    let from = paths.partition_point(|path| path.as_slice() < path_start.as_bytes());
+    paths.get(from).is_some_and(|path| path.starts_with(path_start.as_bytes()))
+}
+
+/// The ref and the path of the workflow that a check dispatches. `None` if the ref differs from run to run.
+fn workflow_of(check: &Check, target: &Branch, default: &Branch) -> Option<(String, String)> {
+    let git_ref = match &check.work {
+        Work::Workflow(workflow) if let Some(git_ref) = &workflow.git_ref => match git_ref.pieces()
+        {
+            [Piece::Text(name)] => name.trim_start_matches("refs/heads/"),
+            [Piece::BaseRef] => target.as_str(),
+            _ => return None,
+        },
+        _ => default.as_str(),
+    };
+    Some((git_ref.into(), format!("{WORKFLOWS}{}", check.workflow_file())))
+}
+
+/// Why GitHub would not dispatch the workflow.
+fn refusal(
+    policy: &Policy,
+    (git_ref, path): &(String, String),
+    file: Option<FileContent>,
+) -> Option<String> {
+    let Some(FileContent::Bytes(bytes)) = file else {
+        return Some(format!("there is no such file on {git_ref}"));
+    };
+    dispatch_refusals(policy, path, &bytes).into_iter().next().map(|found| found.message)
 }

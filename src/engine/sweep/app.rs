@@ -23,6 +23,9 @@ const EXPIRY_INTERVAL: Duration = Duration::from_hours(1);
 /// A delivery is logged when its attempt has ended, so the log's newest part is read twice.
 const LOG_OVERLAP: Duration = Duration::from_mins(2);
 
+/// How far back GitHub's log of deliveries goes.
+const LOG_REACH: Duration = Duration::from_hours(72);
+
 /// 50,000 deliveries. What lies further back is left to the repositories' sweeps.
 const MAX_LOG_PAGES: usize = 500;
 
@@ -43,6 +46,10 @@ pub async fn reconcile(engine: &Engine, lease: &Lease, wake: &Wake) -> Result<()
     let mut setbacks = Setbacks::default();
     wake.at(now + interval);
 
+    // A restored database may be older than all that the delivery log could tell it.
+    if progress.listed_at.is_some_and(|last| now >= last + LOG_REACH) {
+        engine.store.mark_publishers_of_open_pulls().await?;
+    }
     let is_touched = lease.touched_at.is_some() && lease.touched_at >= progress.listed_at;
     let in_full = is_touched || is_due(progress.listed_at, interval * SWEEPS_BETWEEN_LISTINGS);
     if in_full || !progress.unlisted.is_empty() {

@@ -12,6 +12,9 @@ impl Review<'_> {
     }
 
     pub(super) fn trigger(&mut self) {
+        if self.jobs().next().is_none() {
+            self.warn(self.root.at(), "the workflow has no jobs", "add one under `jobs`");
+        }
         let on = self.root.get("on").unwrap_or(self.root);
         let mut listed = [on].into_iter().chain(on.items());
         let named = || listed.find(|event| event.word() == Some("workflow_dispatch"));

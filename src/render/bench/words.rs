@@ -136,7 +136,7 @@ pub fn advice(comparison: &Comparison, quote: Quote) -> Vec<String> {
              Run both sides again on one machine, with the same settings."
         ));
     } else if comparison.compared() == 0 && has(Status::Added) && has(Status::Removed) {
-        advice.push("Benchmarks are matched by name, and the sides have none in common.".into());
+        advice.push("Benchmarks are matched by name, and the sides have none in common. Keep the checkout's path out of their names, as with hyperfine's `--command-name`.".into());
     } else if comparison.benchmarks.is_empty() {
         advice.push("No series is judged. Check the patterns of `include`.".into());
     }

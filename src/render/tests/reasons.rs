@@ -95,7 +95,7 @@ pub fn in_full(doubt: &Doubt, diff: &TestDiff, quote: Quote) -> String {
             about_lost_reports(diff, quote)
         ),
         Doubt::Unstarted { count: tests } => format!(
-            "The head never started {} that the base ran, so it cannot pass. GoogleTest does that under {} and after a failed {}.",
+            "The head never started {}, so it cannot pass. GoogleTest does that under {} and after a failed {}.",
             count(*tests, "test"),
             quote("--gtest_fail_fast"),
             quote("SetUpTestSuite")
@@ -143,18 +143,32 @@ fn early_end(cause: &EarlyEnd, quote: Quote) -> String {
             quoted(name),
             several_suites(quote)
         ),
+        EarlyEnd::FailFast(flag) => format!(
+            "With {} a runner stops at a failure, and what did not run cannot pass. Leave it out.",
+            quoted(flag)
+        ),
+        EarlyEnd::Runner(words) => format!(
+            "A failure kept other tests from running ({}), and what did not run cannot pass. Mend or skip that test, or let the runner go on after it.",
+            quoted(words)
+        ),
+        EarlyEnd::Make(target) => format!(
+            "make stopped at {} with work left, and what did not run cannot pass. Give each suite a target of its own, and make {}. {}",
+            quoted(target),
+            quote("-k"),
+            several_suites(quote)
+        ),
         EarlyEnd::Ninja => format!(
             "ninja stopped at a failing target and left others, and what did not run cannot pass. Give it {}.",
             quote("-k 0")
         ),
         EarlyEnd::Skipped(name) => format!(
-            "The workflow failed and skipped {}, and what did not run cannot pass. Give that {}, or name the job that counts under {}.",
+            "The workflow failed without running {} to its end, and what did not run cannot pass. Give that {}, or name the job that counts under {}.",
             quoted(name),
             quote("if: ${{ !cancelled() }}"),
             quote("workflow.job")
         ),
         EarlyEnd::FailedJobs => format!(
-            "More of the workflow's jobs failed than left failing tests, so the old failures do not explain them all. Mend the others, or name the job that counts under {}.",
+            "More of the workflow's jobs or steps failed than left failing tests of the head, so the old failures do not explain them all. Mend the others, put the word \"base\" in the names of those that test the base, or name the job that counts under {}.",
             quote("workflow.job")
         ),
         EarlyEnd::OldRunner => format!(

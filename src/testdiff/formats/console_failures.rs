@@ -15,6 +15,8 @@ pub struct ConsoleFailures {
     pub never_reported: BTreeSet<String>,
     /// Failures that a report should have too.
     pub shown: BTreeSet<String>,
+    /// What shows that a runner left tests out.
+    pub stop: Option<String>,
     /// The file that Jest last called failed.
     jest_file: String,
 }
@@ -23,6 +25,12 @@ pub struct ConsoleFailures {
 enum Meaning {
     NeverReported,
     Shown,
+    /// Without the Makefile's line, which a change may move.
+    MakeTarget,
+    /// The runner left tests out.
+    Stop,
+    /// Jest counts skipped files as not run, too.
+    StopsUnlessSkipped,
     JestFile,
     JestFileDidNotLoad,
     /// It only shows that the text is a runner's.
@@ -30,11 +38,11 @@ enum Meaning {
 }
 
 /// The first group of each is the text that is kept.
-const LINES: [(&str, Meaning); 14] = [
+const LINES: [(&str, Meaning); 21] = [
     (r"^\s*(FAIL +(?:\S+ +)?\S+\.[cm]?[jt]sx?)(?: \(.*\))?$", Meaning::JestFile),
     (r"^\s*● (Test suite failed to run)$", Meaning::JestFileDidNotLoad),
     (r#"^(Jest: .*coverage threshold for [a-z]+) "#, Meaning::NeverReported),
-    (r"^(Test Suites): .* total$", Meaning::Summary),
+    (r"^(Test Suites): (?:[0-9]+ [a-z]+, )*[0-9]+ total$", Meaning::Summary),
     (
         r"^(\S*//\S+ +(?:TIMEOUT|NO STATUS|FAILED TO BUILD|INCOMPLETE))(?: in .*)?$",
         Meaning::NeverReported,
@@ -45,6 +53,13 @@ const LINES: [(&str, Meaning); 14] = [
     (r"^(FAIL\s+\S+)\s+[0-9.]+s$", Meaning::Shown),
     (r"^(ok)\s+\S+\s+(?:[0-9.]+s|\(cached\))", Meaning::Summary),
     (r"^(test \S+ \.\.\. FAILED)$", Meaning::Shown),
+    (r"^(FAILED \S+::\S+)", Meaning::Shown),
+    (r"^(g?make(?:\[[0-9]+\])?: \*\*\* \[.+\]) Error ", Meaning::MakeTarget),
+    (r"^(Test Suites: .* [0-9]+ of [0-9]+ total)$", Meaning::StopsUnlessSkipped),
+    (r"^\s*([0-9]+ did not run)$", Meaning::Stop),
+    (r"^(Testing stopped early) after ", Meaning::Stop),
+    (r"^\[INFO\] (\S.* \.+ SKIPPED)$", Meaning::Stop),
+    (r"^(panic: .*) \[recovered.*\]$", Meaning::Stop),
     (r"^(test result): ", Meaning::Summary),
     (r"^(SUBFAILED.*?::\S+)", Meaning::Shown),
     (r"^(FAIL Required test coverage) ", Meaning::Shown),
@@ -80,6 +95,7 @@ impl ConsoleFailures {
         self.of_gtest.append(&mut other.of_gtest);
         self.never_reported.append(&mut other.never_reported);
         self.shown.append(&mut other.shown);
+        self.stop = self.stop.take().or(other.stop);
     }
 
     fn note(&mut self, text: String, meaning: Meaning) {
@@ -93,7 +109,20 @@ impl ConsoleFailures {
             Meaning::JestFileDidNotLoad => {
                 self.never_reported.insert(format!("{}: {text}", self.jest_file));
             }
+            Meaning::MakeTarget => {
+                let target =
+                    text.rsplit([' ', '[']).next().unwrap_or_default().trim_end_matches(']');
+                self.shown.insert(format!("make's target {target}"));
+            }
+            Meaning::StopsUnlessSkipped if counts_every_file(&text) => {}
+            Meaning::Stop | Meaning::StopsUnlessSkipped => drop(self.stop.get_or_insert(text)),
             Meaning::Summary => {}
         }
     }
+}
+
+/// `Test Suites: 1 failed, 2 skipped, 1 of 3 total`
+fn counts_every_file(summary: &str) -> bool {
+    let numbers: Vec<usize> = summary.split(' ').filter_map(|word| word.parse().ok()).collect();
+    matches!(&numbers[..], [counts @ .., _, total] if counts.iter().copied().fold(0, usize::saturating_add) == *total)
 }

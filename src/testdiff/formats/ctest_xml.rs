@@ -1,6 +1,6 @@
 //! CTest's `Testing/TAG/Test.xml`.
 
-use std::{borrow::Cow, io::Read as _, sync::LazyLock};
+use std::{borrow::Cow, collections::BTreeSet, io::Read as _, sync::LazyLock};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use indexmap::IndexSet;
@@ -15,24 +15,36 @@ use crate::testdiff::{
 /// For all of a file's compressed outputs together.
 const MAX_INFLATED_BYTES: u64 = 256 << 20;
 
+/// CTest's reason for not starting a test whose set-up test failed.
+pub const FIXTURE_FAILED: &str = "Fixture dependency failed";
+
 /// `None` for the dashboard's other files, which have the same root.
 pub fn read(text: &str) -> Result<Option<Report>, String> {
     let (mut cases, mut folders) = (Vec::new(), IndexSet::new());
     let mut allowance = MAX_INFLATED_BYTES;
+    let mut stop = None;
     xml::records(text, "Test", |ancestors, test| {
         if ancestors.last().is_some_and(|parent| parent.name() == "Testing") {
             let name = test.child("Name").ok_or("a test has no name")?;
+            if measurement(test, "Completion Status") == FIXTURE_FAILED {
+                stop = Some(FIXTURE_FAILED.into());
+            }
             let command = test.child("FullCommandLine").map_or("", |command| &command.text);
             let name = without_addresses(&name.text, command);
             let folder = test.child("Path").map(|path| path.text.to_string()).unwrap_or_default();
             let origin = folders.insert_full(folder).0 as u32;
             let case = Case { origin, ..Case::new(name, code(test)) };
-            cases.push(case.with_output(|| output(test, &mut allowance)));
+            if !case.code.is_failure() {
+                cases.push(case);
+                return Ok(());
+            }
+            let output = output(test, &mut allowance);
+            cases.push(case.with_subtests(failing_gtests(&output)).with_output(|| output));
         }
         Ok(())
     })?;
     let report = Report::new(Format::CTestXml, case::sorted(cases)).with_suites(folders);
-    Ok(text.contains("<Testing>").then_some(report))
+    Ok(text.contains("<Testing>").then_some(Report { stop, ..report }))
 }
 
 /// `gtest_discover_tests` puts a parameter into a test's name, as text or as its bytes. A pointer
@@ -56,6 +68,13 @@ pub fn without_addresses<'a>(name: &'a str, shows_filter: &str) -> Cow<'a, str> 
         (Cow::Owned(name), Some(index)) => format!("{name} #{}", &index[1]).into(),
         (name, _) => name,
     }
+}
+
+/// One of CTest's tests may be a whole GoogleTest program, whose tests are then its subtests.
+pub fn failing_gtests(output: &str) -> BTreeSet<String> {
+    let failures = output.lines().filter_map(|line| line.strip_prefix("[  FAILED  ] "));
+    let names = failures.filter_map(|rest| rest.split([' ', ',']).next());
+    names.filter(|name| name.contains('.')).map(String::from).collect()
 }
 
 fn code(test: &Element<'_>) -> Code {

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use itertools::Itertools as _;
 
 use super::{
-    MAX_REPEATED_BYTES, REPEATS_TOO_MUCH,
+    MAX_REPEATED_BYTES, REPEATS_TOO_MUCH, ctest_xml,
     junit_case::JUnitCase,
     xml::{self, Element},
 };
@@ -39,6 +39,7 @@ struct Reader {
     unreported: BTreeSet<String>,
     /// Go has one test of a name in a package, so a name that comes again is another attempt.
     is_go: bool,
+    stop: Option<String>,
     gap: Option<Gap>,
     uncollected: usize,
     repeated_bytes: usize,
@@ -58,6 +59,12 @@ impl Reader {
             return Ok(());
         }
         self.uncollected += usize::from(test.message("error") == "collection failure");
+        if self.is_go && test.has_panicked() {
+            self.stop = Some(format!("{} panicked", element.get("name")));
+        }
+        if tool == Tool::CTest && test.message("skipped") == ctest_xml::FIXTURE_FAILED {
+            self.stop = Some(ctest_xml::FIXTURE_FAILED.into());
+        }
         let mut case = test.read(tool)?;
         case.origin = self.contexts.insert_full(test.context(ancestors, tool)).0 as u32;
         self.shown.resize(ancestors.len(), 0);
@@ -123,15 +130,13 @@ impl Reader {
             self.gap = Some(Gap::ToolFailed);
         }
         let format = Format::JUnit(self.tool.unwrap_or(Tool::Other));
-        let mut report = Report {
+        Report {
             gap: self.gap,
+            is_of_go: self.is_go,
+            stop: self.stop,
             unreported: self.unreported,
             ..Report::new(format, case::sorted(self.cases)).with_suites(self.contexts)
-        };
-        if self.is_go {
-            report.fold_attempts();
         }
-        report
     }
 }
 

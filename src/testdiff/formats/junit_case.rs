@@ -27,7 +27,15 @@ impl JUnitCase<'_, '_> {
         if tool == Tool::Pytest && failures > 1 {
             return Ok(case.with_subtests(self.subtest_messages()));
         }
+        if tool == Tool::CTest && case.code.is_failure() {
+            return Ok(case.with_subtests(ctest_xml::failing_gtests(&self.output())));
+        }
         Ok(case)
+    }
+
+    /// In Go that ends the tests of the whole package.
+    pub fn has_panicked(&self) -> bool {
+        self.failures().any(|failure| failure.text.lines().any(|line| line.starts_with("panic: ")))
     }
 
     /// What the file says of the test beside its name. The runners that we know say it all there.
@@ -39,7 +47,7 @@ impl JUnitCase<'_, '_> {
         let file = self.element.attribute("file").or(self.suite.attribute("file"));
         let class = self.element.get("classname");
         let parts = suites.map(|suite| suite.get("name")).chain(file);
-        parts.filter(|part| !part.is_empty() && *part != class).join(" / ")
+        parts.filter(|part| !["", "undefined", &*class].contains(&&**part)).join(" / ")
     }
 
     /// How many of the failures that its suite counts it can account for.

@@ -111,10 +111,14 @@ fn every_file_is_read_or_listed_or_keeps_the_run_from_passing() {
         dir.path(),
         &[("mixed/out.json", &results), ("mixed/fib.txt", "fib time: [5 µs 6 µs 7 µs]")],
     );
+    let csv =
+        "command,mean,stddev,median,user,system,min,max\nsh w.sh,0.06,0.001,0.06,0,0,0.05,0.07\n";
+    write(dir.path(), &[("two/a.json", &super::fixture("hyperfine.json")), ("two/b.csv", csv)]);
     write(dir.path(), &[("more", &custom(&[("sort", 1000.0), ("scan", 1.0)]))]);
     for (args, status, told) in [
         ("--base run --head run", 0, "build.log"),
         ("--base mixed --head mixed", 3, "Criterion's console output"),
+        ("--base two --head two", 3, "--export-json"),
         ("--base more --head fast", 3, "removed"),
         ("--base more --head fast --allow removed", 0, "removed"),
     ] {

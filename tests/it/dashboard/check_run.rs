@@ -47,10 +47,12 @@ async fn it_is_written_only_for_news_and_at_most_every_ten_minutes() {
     let mut tip = String::new();
     for minute in 0..10 {
         tip = world.repo.push("main", Commit::new().write("docs/b.md", minute.to_string()));
+        // The first push to a branch runs its checks, since no earlier result is known.
+        world.run_jobs().await;
         world.wait(Duration::from_mins(1)).await;
     }
     assert_eq!(writes(&world), 2);
-    assert_eq!(world.repo.check(&tip, NAME).title, "11 spared jobs");
+    assert_eq!(world.repo.check(&tip, NAME).title, "10 spared jobs");
 }
 
 #[tokio::test]

@@ -74,6 +74,7 @@ fn a_failing_script_is_no_pass() {
             "The head's run failed",
         ),
         ("[ $PROOFGATE_SIDE = head ]", Verdict::Unknown, "The base's run failed"),
+        ("rm out.json", Verdict::Unknown, "The base's run left no readable results"),
         (
             "[ $PROOFGATE_SIDE = base ] || rm out.json",
             Verdict::Unknown,

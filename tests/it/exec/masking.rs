@@ -63,6 +63,11 @@ fn a_secret_is_masked_however_it_is_printed() {
         ("echo \"$API_TOKEN\" | gzip > lit.json.gz", ("API_TOKEN", SECRET)),
         ("echo \"$SSH_KEY\" | tail -1", ("SSH_KEY", "first line\ns3cr3t second line")),
         ("echo \"$MIRROR\"", ("MIRROR", "https://ci:s3cr3t-word@example.com/simple")),
+        ("echo \"$DB\"", ("DB", "jdbc:postgresql://ci:s3cr3t%2f!@db/tests")),
+        ("echo \"$MIRROR\"", ("MIRROR", "https://s3cr3t-0123456789@example.com")),
+        ("printf '%q\\n' \"$API_TOKEN\"; export -p | grep API_TOKEN", ("API_TOKEN", SECRET)),
+        ("LC_ALL=C; set -x; : \"$SSHPASS\"", ("SSHPASS", "s3cr3t-ä")),
+        ("set -x; export DEPLOY_TOKEN=$(printenv PLAIN)", ("PLAIN", SECRET)),
         ("echo \"$PLAIN\" | tee lit.json; echo \"::add-mask::$PLAIN\"", ("PLAIN", SECRET)),
     ] {
         let rig = Rig::new();
@@ -80,4 +85,17 @@ fn a_value_that_is_a_word_of_the_report_does_not_spoil_it() {
         let rig = Rig::new();
         assert_eq!(exec(&rig, RUN_SUITE, ("USE_TOKEN", value)).outcome().verdict, Verdict::Pass);
     }
+}
+
+#[test]
+fn tests_whose_names_differ_only_in_a_secret_stay_apart() {
+    let rig = Rig::new();
+    let base = rig.commit(&[("suite.txt", "a PASS\nquery[mysql] FAIL\nquery[postgres] PASS")]);
+    let head = rig.commit(&[("suite.txt", "a PASS\nquery[mysql] PASS\nquery[postgres] FAIL")]);
+    let fields = json!({
+        "scripts": { "run": RUN_SUITE },
+        "env": { "POSTGRES_PASSWORD": "postgres", "MYSQL_PASSWORD": "mysql" },
+        "judge": judged_as("tests", &["lit.json"], json!({})),
+    });
+    rig.exec(&job(Some(&base), &head, fields)).assert(Verdict::Fail, "1 new failure, 1 fixed");
 }

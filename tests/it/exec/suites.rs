@@ -13,6 +13,13 @@ fn suites_job(rig: &Rig, shell: &str, run: Value, e2e: &str) -> Job {
     let base = rig.commit(&[
         ("suite", &suite),
         ("all", "set -e\nsh suite unit\nsh suite e2e\n"),
+        ("ci/chained", "#!/bin/sh\ncd ..; sh suite unit && sh suite e2e\n"),
+        ("guarded", "sh suite unit || exit 1\nsh suite e2e || exit 1\n"),
+        ("smoke", "grep -q PASS e2e.txt"),
+        (
+            "Makefile",
+            "test: unit e2e\nunit e2e:\n\tsh suite $@\nboth:\n\tsh suite unit\n\tsh suite e2e\n",
+        ),
         ("unit.txt", "a PASS\nold FAIL"),
         ("e2e.txt", "flow PASS"),
     ]);
@@ -46,6 +53,11 @@ fn a_script_that_an_old_failure_ends_is_unknown_and_is_told_the_way_out() {
         "if true; then\n  sh suite unit\n  sh suite e2e\nfi",
         "both() { sh suite unit; sh suite e2e; }\nboth",
         "sh all",
+        "timeout 60 sh all",
+        "sh guarded",
+        "cd ci && sh chained",
+        "bash -c 'sh suite unit && sh suite e2e'",
+        "if sh suite unit; then sh suite e2e; else exit 1; fi",
     ] {
         check("bash", run, "FAIL", Verdict::Unknown);
     }
@@ -59,12 +71,52 @@ fn a_script_that_got_to_its_last_suite_may_excuse_an_old_failure() {
         "sh suite e2e && sh suite unit # the last one",
         "sh suite e2e\nsh suite unit 2>&1 | tee log\necho done",
         "status=0; for it in unit e2e; do sh suite $it || status=1; done; exit $status",
+        "sh suite e2e; sh suite unit; chmod -R a+r .",
+        "case $PROOFGATE_SIDE in\n  head|base) sh suite unit;;\n  *) ;;\nesac",
         "set +e; sh suite unit; a=$?; sh suite e2e; exit $((a | $?))",
         "sh suite e2e\nsh suite \\\n  unit <<END\ninput\nEND",
     ] {
         check("bash", run, "PASS", Verdict::Pass);
     }
     check("sh", "sh suite e2e; sh suite unit", "PASS", Verdict::Pass);
+}
+
+#[test]
+#[ignore = "needs make"]
+fn make_must_not_have_stopped_with_work_left() {
+    for run in ["make test", "make unit e2e", "make both"] {
+        check("bash", run, "FAIL", Verdict::Unknown);
+    }
+    for run in ["make -k test", "make e2e unit", "make unit"] {
+        check("bash", run, "PASS", Verdict::Pass);
+    }
+}
+
+#[test]
+fn an_old_failure_neither_explains_a_caught_one_nor_stops_its_runner() {
+    for (run, e2e, verdict) in [
+        ("sh smoke || rc=1; sh suite unit || rc=1; exit $rc", "FAIL", Verdict::Unknown),
+        ("sh smoke || rc=1; sh suite unit || rc=1; exit $rc", "PASS", Verdict::Pass),
+        ("sh suite unit --fail-fast", "PASS", Verdict::Unknown),
+        ("sh suite unit --no-fail-fast", "PASS", Verdict::Pass),
+    ] {
+        let rig = Rig::new();
+        let outcome = rig.exec(&suites_job(&rig, "bash", json!(run), e2e)).outcome();
+        assert_eq!(outcome.verdict, verdict, "{run}\n{}", report(&outcome));
+    }
+}
+
+#[test]
+fn a_script_sees_its_own_last_command_and_not_ours() {
+    for (run, verdict) in [
+        ("set +o pipefail; sh suite e2e; false | cat; exit ${PIPESTATUS[0]}", Verdict::Unknown),
+        ("set +o pipefail; sh suite e2e; false | cat; [ ${PIPESTATUS[0]} = 0 ]", Verdict::Unknown),
+        ("echo e2e; sh suite $_", Verdict::Pass),
+    ] {
+        let rig = Rig::new();
+        let outcome = rig.exec(&suites_job(&rig, "bash", json!(run), "PASS")).outcome();
+        assert_eq!(outcome.verdict, verdict, "{run}\n{}", report(&outcome));
+    }
 }
 
 #[test]
@@ -81,7 +133,8 @@ fn each_script_of_a_list_runs_and_must_explain_its_own_exit() {
         ("sh suite e2e", "FAIL", Verdict::Fail, "1 new failure, 1 already failing"),
         ("sh suite e2e", "PASS", Verdict::Pass, "1 already failing"),
         ("sh suite e2e; exit 1", "PASS", Verdict::Unknown, "No verdict"),
-        ("echo it crashed; exit 1", "PASS", Verdict::Unknown, "No verdict"),
+        ("echo it crashed; exit 1", "PASS", Verdict::Unknown, "exit"),
+        ("grep -q old unit.json", "PASS", Verdict::Pass, "1 already failing"),
     ] {
         let rig = Rig::new();
         let job = suites_job(&rig, "bash", json!(["sh suite unit", second]), e2e);

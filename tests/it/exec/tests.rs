@@ -180,6 +180,17 @@ fn only_new_failures_are_retried_and_on_the_rebuilt_head() {
 }
 
 #[test]
+fn a_retry_does_not_pass_on_what_an_earlier_run_left() {
+    for base_tree in ["clean", "shared"] {
+        let rig = Rig::new();
+        let rules = json!({ "retries": 2, "base_tree": base_tree });
+        let mut job = suite_job(&rig, "a PASS\nb PASS", "a PASS\nb FAIL", rules);
+        before_run(&mut job, "if [ -d made ]; then echo 'b PASS' > suite.txt; fi; mkdir -p made");
+        rig.exec(&job).assert(Verdict::Fail, "1 new failure");
+    }
+}
+
+#[test]
 fn a_failure_that_stays_blocks_after_its_retries() {
     let rig = Rig::new();
     let done =

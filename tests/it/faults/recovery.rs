@@ -69,6 +69,8 @@ async fn a_command_that_the_list_does_not_show_yet_is_looked_for_again() {
 async fn sweeping_finds_a_push_a_merge_group_and_a_closing() {
     let policy = format!("{LINT}on: {{ pull_request: {{}}, push: {{ branches: [main] }} }}\n");
     let world = World::new(&policy).await;
+    world.repo.push("main", Commit::new().write("src/first.c", ""));
+    world.finish_jobs(0).await;
     let closed = world.open("closed", &["src/b.c"]).await;
     let queued = world.open("queued", &["docs/a.md"]).await;
     world.github.on_request(without_delivery_log);

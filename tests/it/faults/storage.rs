@@ -1,5 +1,7 @@
 //! What is kept, for how long, and how much of it.
 
+use std::path::Path;
+
 use super::*;
 use crate::{
     fake::Artifact,
@@ -84,29 +86,58 @@ async fn five_thousand_benchmarks_fit_the_comment_and_the_check_with_the_worst_f
     }
 }
 
+async fn back_up(database: &Database, folder: &Path) {
+    database.execute(&format!("VACUUM INTO '{}'", folder.join("proofgate.db").display())).await;
+}
+
+#[tokio::test]
+async fn a_backup_older_than_the_delivery_log_leaves_no_check_stuck_or_wrongly_green() {
+    for has_rerun_failed in [true, false] {
+        let [live, backup] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let live = Database::sqlite(live.path());
+        let mut world = World::with(LINT, Commit::new(), &[("database_url", &live.url)]).await;
+        let pr = world.open("work", &["src/a.c"]).await;
+        world.finish_jobs(0).await;
+        back_up(&live, backup.path()).await;
+        world.repo.rerun_check("writer", &pr.check("lint"));
+        world.settle().await;
+        if has_rerun_failed {
+            world.finish_jobs(1).await;
+        }
+        world.clock.advance(4 * DAY);
+        world.github.fault_always(Fault::FailBefore(404), |it| it.path.contains("/deliveries/"));
+
+        let restored = Database::sqlite(backup.path()).url;
+        world.server = Server::start(&world.github, &[("database_url", &restored)]).await;
+        world.wait(5 * MINUTE).await;
+        assert!(pr.checks().iter().all(|check| check.status == "completed"));
+        pr.edit_title("Another title");
+        world.settle().await;
+        assert_eq!(pr.check("proofgate").is_green(), !has_rerun_failed);
+    }
+}
+
 /// As the manual says: the copy is put in place while no server runs.
 #[tokio::test]
 async fn after_a_restore_the_check_runs_that_count_tell_the_truth() {
     for is_backup_early in [true, false] {
-        let folder = tempfile::tempdir().unwrap();
-        let [live, backup] = ["live", "backup"].map(|name| folder.path().join(name));
-        [&live, &backup].into_iter().for_each(|it| std::fs::create_dir(it).unwrap());
-        let (live, copy) = (Database::sqlite(&live), backup.join("proofgate.db"));
+        let [live, backup] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let live = Database::sqlite(live.path());
         let mut world = World::with(LINT, Commit::new(), &[("database_url", &live.url)]).await;
-        let back_up = format!("VACUUM INTO '{}'", copy.display());
+
         let pr = world.open("work", &["src/a.c"]).await;
         if is_backup_early {
-            live.execute(&back_up).await;
+            back_up(&live, backup.path()).await;
         }
         world.finish_jobs(1).await;
         if !is_backup_early {
-            live.execute(&back_up).await;
+            back_up(&live, backup.path()).await;
         }
         world.repo.rerun_check("writer", &pr.check("lint"));
         world.finish_jobs(0).await;
         assert_eq!(states(&pr.checks()), GREEN);
 
-        let restored = Database::sqlite(&backup).url;
+        let restored = Database::sqlite(backup.path()).url;
         world.server = Server::start(&world.github, &[("database_url", &restored)]).await;
         for _ in 0..3 {
             world.wait(5 * MINUTE).await;

@@ -156,6 +156,7 @@ fn a_list_with_a_trap_runs_its_check_and_says_why() {
         ("paths: ['docs/**', './lib/**']", "lib/a.c", "no path starts with"),
         ("paths: ['lib/']", "lib/a.c", "a folder alone"),
         ("paths: [lib]", "lib/a.c", "a folder alone"),
+        ("paths: ['**/kernels']", "libs/x/kernels/k.cu", "a folder alone"),
         ("paths-ignore: ['**', '!lib/*.{c,h}']", "lib/a.c", "braces are plain characters"),
         ("on: { pull_request: { branches: [refs/heads/main] } }", "a", "without `refs/heads/`"),
     ] {

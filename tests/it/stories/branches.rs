@@ -3,7 +3,7 @@
 use crate::{
     fake::Commit,
     support::MINUTE,
-    world::{World, states},
+    world::{POLICY, World, states},
 };
 
 const RULES: &str = "
@@ -130,4 +130,40 @@ checks:
         assert_eq!(check.state(), state, "{}", check.summary);
         assert_eq!(check.summary.contains("head.sha"), state == "failure");
     }
+}
+
+#[tokio::test]
+async fn a_check_is_skipped_only_after_a_result_that_is_known() {
+    let world = World::new(RULES).await;
+    let first = push(&world, "docs/1").await;
+    assert_eq!(states(&world.repo.checks(&first)), WAITING);
+    world.finish_jobs(1).await;
+
+    let renamed =
+        world.repo.push("main", Commit::new().write(POLICY, RULES.replace("build", "make")));
+    world.settle().await;
+    assert_eq!(world.repo.check(&renamed, "make [push]").state(), "queued");
+}
+
+#[tokio::test]
+async fn a_flag_stays_set_until_a_run_with_it_has_passed() {
+    let world = World::new(&format!("{RULES}flags: {{ vendored: ['src/vendor/**'] }}")).await;
+    push(&world, "src/first").await;
+    world.finish_jobs(0).await;
+    for (path, flag, exit) in [("src/vendor/a", true, 1), ("src/b", true, 0), ("src/c", false, 0)] {
+        push(&world, path).await;
+        assert_eq!(world.repo.live_runs()[0].job()["flags"]["vendored"], flag, "{path}");
+        world.finish_jobs(exit).await;
+    }
+}
+
+#[tokio::test]
+async fn the_roll_ups_button_runs_what_is_still_red() {
+    let world = World::new(RULES).await;
+    push(&world, "src/a").await;
+    world.finish_jobs(1).await;
+    let tip = push(&world, "docs/1").await;
+    world.repo.rerun_check("writer", &world.repo.check(&tip, "proofgate [push]"));
+    world.finish_jobs(0).await;
+    assert_eq!(world.repo.check(&tip, "build [push]").state(), "success");
 }

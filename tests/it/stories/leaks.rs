@@ -34,7 +34,7 @@ async fn a_traced_credential_is_masked_wherever_the_failure_is_shown() {
     world.settle().await;
 
     let mut visitor = Visitor::new(&world);
-    for (check, masked) in [("deploy", "test *** = expired"), ("unit", "refused *** and ***")] {
+    for (check, masked) in [("deploy", "*** = expired"), ("unit", "*** and ***")] {
         let check = pr.check(check);
         let page = visitor.html(check.details_url.strip_prefix(&world.server.url).unwrap()).await;
         for shown in [check.summary, report(&pr).unwrap(), page] {

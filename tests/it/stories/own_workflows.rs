@@ -188,8 +188,8 @@ async fn a_rerun_of_failed_jobs_keeps_the_artifacts_of_the_others() {
         world.settle().await;
         let check = pr.check("unit");
         assert_eq!(check.state(), state, "{}", check.summary);
-        assert_eq!(check.summary.contains("b1"), first_shard_fails);
-        assert!(!check.summary.contains("b2"), "{}", check.summary);
+        assert_eq!(check.summary.contains("unit.b1"), first_shard_fails);
+        assert!(!check.summary.contains("unit.b2"), "{}", check.summary);
     }
 }
 
@@ -211,7 +211,11 @@ async fn an_old_failure_explains_its_own_job_and_nothing_that_was_skipped_after_
     for (later_step, other_job, state) in [
         ("Upload test logs", ("Docs", "success"), "success"),
         ("End-to-end tests", ("Docs", "success"), "failure"),
-        ("Upload test logs", ("GPU tests", "skipped"), "failure"),
+        ("Upload test logs", ("windows", "skipped"), "failure"),
+        ("Upload test logs", ("Deploy", "skipped"), "success"),
+        ("Upload test logs", ("shard 2", "failure"), "failure"),
+        ("Upload test logs", ("shard 2", "cancelled"), "failure"),
+        ("Upload test logs", ("Test the base", "failure"), "success"),
     ] {
         let (world, pr) = open_under(SHARDS).await;
         let run = world.repo.live_runs().remove(0);
@@ -221,6 +225,16 @@ async fn an_old_failure_explains_its_own_job_and_nothing_that_was_skipped_after_
         world.settle().await;
         assert_eq!(pr.check("unit").state(), state, "{later_step}, {other_job:?}");
     }
+}
+
+#[tokio::test]
+async fn a_failed_step_that_left_no_report_is_not_explained_by_another() {
+    let (world, pr) = open_under(SHARDS).await;
+    let run = world.repo.live_runs().remove(0);
+    run.finish_job_after("build", &[("Unit", "failure"), ("End to end", "failure")], "failure");
+    run.finish("failure", vec![shard("base", 1, true), shard("head", 1, true)]);
+    world.settle().await;
+    assert_eq!(pr.check("proofgate").title, "Required checks: 1 unknown");
 }
 
 #[tokio::test]
@@ -235,7 +249,7 @@ async fn a_removed_benchmark_is_unknown_until_a_writer_or_the_policy_accepts_it(
     assert_eq!(pr.check("speed").state(), "success");
 
     let (world, pr) = open_under(SPEED).await;
-    world.repo.live_runs()[0].finish("success", vec![files]);
+    world.repo.live_runs()[0].finish("success", vec![files.clone()]);
     world.settle().await;
     pr.press("visitor", "speed", "Accept removal");
     world.settle().await;
@@ -243,4 +257,10 @@ async fn a_removed_benchmark_is_unknown_until_a_writer_or_the_policy_accepts_it(
     pr.press("writer", "speed", "Accept removal");
     world.settle().await;
     assert!(pr.check("proofgate").is_green());
+
+    let group = pr.enqueue();
+    world.settle().await;
+    world.repo.live_runs()[0].finish("success", vec![files]);
+    world.settle().await;
+    assert!(group.check("proofgate").is_green());
 }

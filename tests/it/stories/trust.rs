@@ -121,7 +121,8 @@ async fn a_forks_own_policy_uses_only_what_the_targets_opens_to_forks() {
     let policy = |checks: &str| {
         let runners = "
   open: { labels: [linux] }
-  gpu: { labels: [h100] }";
+  gpu: { labels: [h100] }
+  any: { labels: ['${{ inputs.label }}'] }";
         format!("version: 1\nrunners:{runners}{checks}")
     };
     let target = policy(
@@ -129,6 +130,8 @@ async fn a_forks_own_policy_uses_only_what_the_targets_opens_to_forks() {
 checks:
   build: { runner: open, paths: [never], run: 'true' }
   secret: { runner: gpu, forks: never, run: 'true' }
+  release: { on: push, runner: gpu, run: 'true' }
+  picked: { runner: any, paths: [never], inputs: { label: { default: linux } }, run: 'true' }
   team: { workflow: { file: team.yml, inputs: { commit: '${{ head.sha }}' } } }",
     );
     let own = policy(
@@ -138,6 +141,7 @@ checks:
   fresh: { runner: open, forks: run, run: 'true' }
   secret: { runner: open, forks: run, run: 'true' }
   renamed: { runner: gpu, forks: run, run: 'true' }
+  picked: { runner: any, inputs: { label: { default: h100 } }, run: 'true' }
   relabelled: { runner: alias, forks: run, run: 'true' }
   other-team: { forks: run, workflow: { file: team.yml, inputs: { commit: '${{ head.sha }}' } } }",
     );

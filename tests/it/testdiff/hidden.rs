@@ -36,12 +36,27 @@ fn what_real_tools_leave_is_judged_right() {
         ("targets/other", "*", "fail"),
         ("targets/both", "console.log", "fail namesakes"),
         ("targets/other", "console.log", "unknown namesakes"),
+        ("wrapped/more", "junit.xml", "unknown other_subtests"),
         ("addresses/relinked", "junit.xml", "pass"),
         ("addresses/relinked", "*", "pass"),
     ] {
         let base = run(&format!("{}/base", head.split('/').next().unwrap()), names);
         assert_eq!(conclusion(&diff(&base, &run(head, names))), expected, "{head} {names}");
         assert_eq!(conclusion(&diff(&base, &base)), "pass", "the base of {head}, {names}");
+    }
+}
+
+#[test]
+fn an_old_failure_that_stops_its_runner_on_both_sides_is_no_pass() {
+    for (stopped, names) in [
+        ("go/panics", "junit.xml"),
+        ("jest/bails", "*"),
+        ("wrapped/fixture-fails", "junit.xml"),
+        ("playwright/stops", "*"),
+        ("gtest/stopped", "report.xml"),
+    ] {
+        let both = run(stopped, names);
+        assert_eq!(word(diff(&both, &both).verdict()), "unknown", "{stopped}");
     }
 }
 
@@ -58,6 +73,8 @@ fn a_runners_own_retry_is_a_flake() {
     let retried = run("go/retried", "*");
     let passed = diff(&retried, &retried);
     assert_eq!((&*conclusion(&passed), &*findings(&passed)), ("pass", "demo/cpu.TestFlaky:flaky"));
+    let repeated = read(&files("go/retried", "junit.xml"), Some(1));
+    assert!(repeated.has_failures(), "a failing exit shows that nothing was retried");
     let strict = TestRules { fail_on: [TestConcern::Flaky].into(), ..TestRules::default() };
     assert_eq!(conclusion(&compare(None, &retried, &[], &strict)), "fail");
 }

@@ -1,0 +1,199 @@
+//! Telling from its text that a command stops at the first suite that fails. No mark can go into a
+//! script or a Makefile of the repository.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
+
+use regex::Regex;
+use tree_sitter::Node;
+
+use super::shell_syntax::{CHORES, commands_in, has_token, parse, program, statements, words};
+use crate::protocol::Reach;
+
+/// Programs that are given the names of tests, and run none.
+const SET_UP: [&str; 6] = ["[", "apt-get", "cmake", "git", "pip", "test"];
+
+const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_CALL_DEPTH: usize = 3;
+
+/// The flag with which a script tells a runner to stop at its first failures.
+pub fn fail_fast_flag(script: &str) -> Option<Reach> {
+    static FLAG: LazyLock<Regex> = LazyLock::new(|| {
+        let flags = r"(?:test\.|gtest_)?fail[-_]?fast|bail|exitfirst|maxfail|stop-on-failure";
+        Regex::new(&format!(r"(?m)^[^#\n]*\s(--?(?:{flags}))(?:=[^0f\s]\S*)?(?:\s|$)"))
+            .expect("a valid expression")
+    });
+    Some(Reach::FailFast(FLAG.captures(script)?[1].into()))
+}
+
+/// A script that `command` calls, in the repository or after `-c`, and that stops at a failing suite.
+pub fn called_script(
+    command: Node<'_>,
+    source: &str,
+    folder: &Path,
+    depth: usize,
+) -> Option<Reach> {
+    let words = words(command, source);
+    let is_shell = |word: &&str| matches!(*word, "bash" | "sh" | "source" | ".");
+    let shell = words.iter().position(is_shell);
+    let is_strict =
+        matches!(words[0], "source" | ".") || shell.is_some_and(|at| sets_e(&words[at..]));
+    let is_inline =
+        |word: &&str| word.starts_with('-') && !word.starts_with("--") && word.ends_with('c');
+    if let Some(at) =
+        words.iter().position(is_inline).filter(|&at| shell.is_some_and(|shell| shell < at))
+    {
+        return judge_script("-c", words.get(at + 1)?, is_strict, folder, depth);
+    }
+    // Any word may be the script, after a wrapper such as `timeout 600`.
+    let root = std::iter::successors(Some(command), Node::parent).last()?;
+    let folders = working_folders(root, source, folder);
+    words.iter().find_map(|name| {
+        let (folder, text) = folders.iter().find_map(|it| Some((it, read(&it.join(name))?)))?;
+        let interpreter = text.lines().next()?.strip_prefix("#!").unwrap_or_default();
+        if !interpreter.contains("sh") && !(shell.is_some() && interpreter.is_empty()) {
+            return None;
+        }
+        let is_strict = is_strict || sets_e(&interpreter.split(' ').collect::<Vec<_>>());
+        judge_script(name, &text, is_strict, folder, depth)
+    })
+}
+
+fn judge_script(
+    name: &str,
+    text: &str,
+    is_strict: bool,
+    folder: &Path,
+    depth: usize,
+) -> Option<Reach> {
+    let tree = parse(text)?;
+    let commands = commands_in(tree.root_node());
+    let is_strict = is_strict
+        || commands.iter().any(|&it| program(it, text) == "set" && sets_e(&words(it, text)));
+    if let Some(suites) = stops_among_suites(tree.root_node(), text, is_strict) {
+        return Some(Reach::CalledScript { name: name.into(), suites });
+    }
+    let suites = commands
+        .into_iter()
+        .filter(|&it| depth < MAX_CALL_DEPTH && !CHORES.contains(&program(it, text)));
+    let mut calls = suites.filter_map(|command| called_script(command, text, folder, depth + 1));
+    fail_fast_flag(text).or_else(|| calls.next())
+}
+
+/// The checkout, and each folder that the script changes to.
+fn working_folders(root: Node<'_>, source: &str, start: &Path) -> Vec<PathBuf> {
+    let changes = commands_in(root).into_iter().map(|command| words(command, source));
+    let entered = changes.filter_map(|words| match words[..] {
+        ["cd" | "pushd", folder] => Some(start.join(folder)),
+        _ => None,
+    });
+    entered.chain([start.to_owned()]).collect()
+}
+
+fn sets_e(words: &[&str]) -> bool {
+    let is_short = |word: &str| word.starts_with('-') && !word.starts_with("--");
+    words.iter().any(|word| *word == "errexit" || (is_short(word) && word.contains('e')))
+}
+
+/// How many suites it has at least, if the failure of one keeps another from running.
+pub fn stops_among_suites(body: Node<'_>, source: &str, is_strict: bool) -> Option<usize> {
+    let mut suites = commands_in(body);
+    suites.retain(|&command| is_suite(&words(command, source)));
+    let stops = |(index, &suite): (usize, &Node<'_>)| {
+        let ancestors = || std::iter::successors(suite.parent(), Node::parent);
+        let is_repeated = ancestors().any(|it| it.kind() == "do_group");
+        let mut ends_the_script = is_strict;
+        for list in ancestors().filter(|it| it.kind() == "list") {
+            let Some(right) =
+                statements(list).pop().filter(|it| it.start_byte() > suite.start_byte())
+            else {
+                continue;
+            };
+            let after = commands_in(right);
+            if has_token(list, "||") {
+                ends_the_script = after
+                    .iter()
+                    .any(|&it| matches!(program(it, source), "exit" | "return" | "break"));
+                break;
+            }
+            if after.iter().any(|it| suites.contains(it)) {
+                return true;
+            }
+        }
+        ends_the_script && (is_repeated || index + 1 < suites.len())
+    };
+    suites.iter().enumerate().any(stops).then_some(suites.len().max(2))
+}
+
+pub fn is_suite(words: &[&str]) -> bool {
+    let Some((program, arguments)) = words.split_first() else { return false };
+    if CHORES.contains(program) || SET_UP.contains(program) {
+        return false;
+    }
+    if matches!(*program, "make" | "ninja") {
+        return arguments.iter().any(|target| target.starts_with("check") || *target == "test");
+    }
+    words.iter().any(|word| !word.starts_with('-') && looks_like_a_suite(word))
+}
+
+/// The target at which `make` stopped with work left. Its error says where that target's recipe is.
+pub fn make_stop(script: &str, log: &str, checkout: &Path) -> Option<Reach> {
+    static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^g?make: \*\*\* \[(.+):([0-9]+): (.+)\] Error")
+            .expect("a valid expression")
+    });
+    let (_, [file, line, target]) = ERROR.captures_iter(log).last()?.extract();
+    let tree = parse(script)?;
+    let mut commands = commands_in(tree.root_node()).into_iter().map(|it| words(it, script));
+    let goals =
+        commands.rfind(|words| words.iter().any(|word| word.ends_with("make"))).unwrap_or_default();
+    let folders = working_folders(tree.root_node(), script, checkout);
+    let given =
+        goals.iter().skip_while(|word| **word != "-C").nth(1).map(|folder| checkout.join(folder));
+    let makefile = given
+        .iter()
+        .chain(&folders)
+        .find_map(|folder| read(&folder.join(file)))
+        .unwrap_or_default();
+
+    let recipe =
+        makefile.lines().skip(line.parse().ok()?).take_while(|line| line.starts_with('\t'));
+    let is_recipe_cut = recipe
+        .map(|line| line.split_whitespace().collect::<Vec<_>>())
+        .any(|words| is_suite(&words));
+    let has_later = |names: &[&str]| {
+        let later = names.iter().skip_while(|name| **name != target).skip(1);
+        later
+            .take_while(|name| !name.starts_with(['#', ';']))
+            .any(|name| name.starts_with(char::is_alphabetic) && !name.contains('='))
+    };
+    let rules = makefile.lines().filter(|line| !line.starts_with(['\t', '.', '#']));
+    let mut needs = rules
+        .filter_map(|rule| Some(rule.split_once(':')?.1.split_whitespace().collect::<Vec<_>>()));
+    let has_targets_left = if goals.contains(&target) {
+        has_later(&goals)
+    } else {
+        needs.any(|names| has_later(&names))
+    };
+    let kept_going = goals.iter().any(|word| matches!(*word, "-k" | "--keep-going"))
+        || log.contains("not remade because of errors");
+    (is_recipe_cut || (has_targets_left && !kept_going)).then(|| Reach::MakeTarget(target.into()))
+}
+
+fn read(path: &Path) -> Option<String> {
+    path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES)?;
+    fs::read_to_string(path).ok()
+}
+
+/// Whether a word is spelt as a program that runs tests is.
+fn looks_like_a_suite(name: &str) -> bool {
+    const ENDINGS: [&str; 6] = ["test", "tests", "suite", "suites", "check", "spec"];
+    const RUNNERS: [&str; 5] = ["lit", "jest", "mocha", "tox", "e2e"];
+    let name = name.to_ascii_lowercase();
+    let mut words =
+        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| *word != "latest");
+    words.any(|word| RUNNERS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending)))
+}
