@@ -54,7 +54,9 @@ pub fn called_script(
     words.iter().find_map(|name| {
         let (folder, text) = folders.iter().find_map(|it| Some((it, read(&it.join(name))?)))?;
         let interpreter = text.lines().next()?.strip_prefix("#!").unwrap_or_default();
-        if !interpreter.contains("sh") && !(shell.is_some() && interpreter.is_empty()) {
+        let is_shell_script =
+            interpreter.contains("sh") || (shell.is_some() && interpreter.is_empty());
+        if !is_shell_script {
             return None;
         }
         let is_strict = is_strict || sets_e(&interpreter.split(' ').collect::<Vec<_>>());

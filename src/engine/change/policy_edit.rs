@@ -105,7 +105,8 @@ impl Pass<'_> {
         for workflow in workflows(merge.after) {
             let (git_ref, path) = &workflow;
             let is_merged_into = git_ref == target.as_str();
-            if !merge.is_edited && !(is_merged_into && may_touch(merge.changes, path)) {
+            let is_touched = is_merged_into && may_touch(merge.changes, path);
+            if !merge.is_edited && !is_touched {
                 continue;
             }
             let file_now = if is_merged_into {
@@ -114,7 +115,7 @@ impl Pass<'_> {
                 self.file_at_ref(git_ref, path).await?
             };
             let mut file_then = file_now.clone();
-            if is_merged_into && may_touch(merge.changes, path) {
+            if is_touched {
                 file_then = self.merged_file(path, merge.changes).await?;
             }
             let Some(cause) = refusal(merge.after, &workflow, file_then) else { continue };
