@@ -82,6 +82,8 @@ async fn rapid_pushes_are_gated_once() {
 #[tokio::test]
 async fn an_out_of_scope_push_costs_at_most_eight_calls() {
     let world = World::new(THREE_CHECKS).await;
+    world.repo.push("main", Commit::new().write("docs/first.md", ""));
+    world.finish_jobs(0).await;
     let pr = world.open("typo", &["docs/a.md"]).await;
     world.clock.advance(SECOND);
     pr.comment("reviewer", "Thanks");

@@ -31,7 +31,10 @@ fn validate_holds_the_policy_against_the_repositorys_files_and_workflows() {
     let policy = with_workflow("paths: [src]") + "  b: { runner: r, run: x }";
     let files = [
         (".github/proofgate.yml", policy.as_str()),
-        (".github/workflows/w.yml", "on: push\nrun-name: ${{ inputs.id }}\njobs: { a: {} }"),
+        (
+            ".github/workflows/w.yml",
+            "on: push\nrun-name: ${{ inputs.id }}\ncache-mode: read\njobs: { a: {} }",
+        ),
         ("src/main.c", ""),
     ];
     let folder = repository(&files);

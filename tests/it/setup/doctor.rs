@@ -203,7 +203,7 @@ fn the_policy_and_its_workflows_are_reviewed() {
     write(POLICY, &team(""));
     stage.check(&["error workflow_missing"]);
     let workflow =
-        "on: workflow_dispatch\npermissions: { contents: read }\ncache-mode: read\njobs: {}";
+        "on: workflow_dispatch\npermissions: { contents: read }\ncache-mode: read\njobs: { a: {} }";
     write(".github/workflows/own.yml", workflow);
     let printed = stage.check(&["warning workflow_warning", "error workflow_refuses"]);
     assert!(printed.contains("undeclared input `sha`") && printed.contains("run-name"));
