@@ -18,6 +18,7 @@ mod spellings;
 mod swap;
 mod tests;
 mod tree;
+mod workspace;
 
 use std::{io, path::Path};
 

@@ -1,7 +1,7 @@
-//! Taking what the scripts made out of an adopted checkout, and leaving what earlier steps made.
+//! Taking what the scripts made out of a folder, and leaving what earlier steps made.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashMap,
     fs::{self, File, Metadata},
     io,
     path::{Path, PathBuf},
@@ -40,21 +40,26 @@ pub struct Products {
 }
 
 impl Snapshot {
-    /// `unversioned` are the files and folders that git could not give back.
+    /// One without copies, which can only tell what is new.
+    pub fn listing(root: &Path, ours: Vec<PathBuf>) -> io::Result<Self> {
+        Self::take(root, &std::env::temp_dir(), ours, |_| false)
+    }
+
+    /// `is_unversioned` says whether git could not give a file back. The copies go into `store_in`.
     pub fn take(
         root: &Path,
-        git_folder: &Path,
+        store_in: &Path,
         ours: Vec<PathBuf>,
-        unversioned: &HashSet<PathBuf>,
+        is_unversioned: impl Fn(&Path) -> bool,
     ) -> io::Result<Self> {
-        let store = tempfile::Builder::new().prefix("proofgate-aside").tempdir_in(git_folder)?;
+        let store = tempfile::Builder::new().prefix("proofgate-aside").tempdir_in(store_in)?;
         let mut snapshot =
             Self { root: root.canonicalize()?, ours, entries: HashMap::new(), store };
         snapshot.renew()?;
         let mut files = Vec::new();
         for (path, stamp) in &snapshot.entries {
             if let Stamp::File { size, .. } = stamp
-                && path.ancestors().any(|whole| unversioned.contains(whole))
+                && is_unversioned(path)
             {
                 files.push((*size, path));
             }

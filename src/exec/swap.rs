@@ -3,11 +3,7 @@
 
 use std::{fs, io, path::PathBuf};
 
-use super::{
-    session::Session,
-    snapshot::{Products, Snapshot},
-    tree::Tree,
-};
+use super::{session::Session, snapshot::Products, tree::Tree, workspace::Workspace};
 use crate::model::{BaseTree, Side};
 
 pub enum Swap {
@@ -15,8 +11,8 @@ pub enum Swap {
     Shared,
     /// Our own checkout is moved away whole, with its parent, where `../build` leads.
     Fresh { place: PathBuf, aside: PathBuf },
-    /// What the scripts made is moved out of an adopted checkout.
-    Adopted { snapshot: Snapshot, of_head: Option<Products> },
+    /// What the scripts made is moved out of an adopted checkout, and of the workspace around it.
+    Adopted { workspace: Workspace, of_head: Option<Products> },
 }
 
 impl Swap {
@@ -26,8 +22,8 @@ impl Swap {
             return Ok(Self::Shared);
         }
         if head.is_adopted() {
-            let snapshot = head.snapshot(session.own_folders()?)?;
-            return Ok(Self::Adopted { snapshot, of_head: None });
+            let workspace = Workspace::as_it_is(head.folder(), session.own_folders()?)?;
+            return Ok(Self::Adopted { workspace, of_head: None });
         }
         let place = session.side_folder(Side::Head);
         Ok(Self::Fresh { aside: place.with_extension("aside"), place })
@@ -41,13 +37,13 @@ impl Swap {
                 let base = head.successor(place, aside);
                 session.check_out(&base, Side::Base, || fs::rename(&place, &aside))
             }
-            Self::Adopted { snapshot, of_head } => {
+            Self::Adopted { workspace, of_head } => {
                 let clean = || {
-                    *of_head = Some(head.take_out_products(snapshot)?);
+                    *of_head = Some(workspace.take_out_products()?);
                     Ok(())
                 };
                 let is_checked_out = session.check_out(head, Side::Base, clean)?;
-                snapshot.renew()?;
+                workspace.snapshot.renew()?;
                 Ok(is_checked_out)
             }
         }
@@ -61,11 +57,11 @@ impl Swap {
                 fs::rename(&place, place.with_extension("base"))?;
                 fs::rename(&aside, &place)
             }),
-            Self::Adopted { snapshot, of_head } => {
-                let clean = || head.take_out_products(&snapshot).map(drop);
+            Self::Adopted { workspace, of_head } => {
+                let clean = || workspace.take_out_products().map(drop);
                 let is_back = session.check_out(head, Side::Head, clean)?;
                 if let Some(products) = of_head.filter(|_| is_back) {
-                    snapshot.put_back(products)?;
+                    workspace.snapshot.put_back(products)?;
                 }
                 Ok(is_back)
             }

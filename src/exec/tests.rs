@@ -22,7 +22,9 @@ pub fn run(session: &mut Session<'_>, tree: &Tree<'_>, rules: &TestRules) -> io:
     if !session.build(tree, Side::Head)? {
         return Ok(());
     }
-    let built = (rules.retries > 0).then(|| tree.listing(session.own_folders()?)).transpose()?;
+    let built = (rules.retries > 0)
+        .then(|| Snapshot::listing(tree.folder(), session.own_folders()?))
+        .transpose()?;
     let Some((head, reports)) = run_tests(session, tree, Side::Head, 1, None)? else {
         return Ok(());
     };

@@ -11,11 +11,7 @@ use std::{
 
 use bstr::BString;
 
-use super::{
-    Remote,
-    process::Supervisor,
-    snapshot::{Products, Snapshot},
-};
+use super::{Remote, process::Supervisor};
 use crate::{
     git,
     model::{Sha, Side, Submodules},
@@ -23,9 +19,6 @@ use crate::{
 };
 
 const FETCH_ATTEMPTS: usize = 3;
-
-/// Windows takes a command line of 32,767 characters.
-const PATHS_IN_A_COMMAND: usize = 100;
 
 /// How far the clock that stamps files may lag behind the one that we read.
 const FILE_CLOCK_LAG: Duration = Duration::from_millis(20);
@@ -83,44 +76,6 @@ impl<'a> Tree<'a> {
     pub fn successor(&self, place: &Path, aside: &Path) -> Self {
         let moved = aside.join(self.folder.strip_prefix(place).unwrap_or(&self.folder));
         Self::new(self.folder.clone(), Some(&moved), self.remote)
-    }
-
-    /// `ours` are left out of it.
-    pub fn snapshot(&self, ours: Vec<PathBuf>) -> io::Result<Snapshot> {
-        let asked = |arguments| {
-            ask(&self.folder, arguments).ok_or(io::Error::other("git cannot read the checkout"))
-        };
-        let git_folder = asked(&["rev-parse", "--absolute-git-dir"])?;
-        let unversioned = asked(&["ls-files", "-z", "--others", "--modified", "--directory"])?;
-        let unversioned = unversioned.split_terminator('\0').map(PathBuf::from).collect();
-        Snapshot::take(&self.folder, Path::new(&git_folder), ours, &unversioned)
-    }
-
-    /// A snapshot without copies, which can only tell what is new.
-    pub fn listing(&self, ours: Vec<PathBuf>) -> io::Result<Snapshot> {
-        Snapshot::take(&self.folder, &std::env::temp_dir(), ours, &Default::default())
-    }
-
-    /// Brings the tree back to the snapshot.
-    pub fn take_out_products(&self, snapshot: &Snapshot) -> io::Result<Products> {
-        let (products, missing) = snapshot.take_out_products()?;
-        // Those that git does not know were products of an earlier build, and are built again.
-        for some in missing.chunks(PATHS_IN_A_COMMAND) {
-            plain_git(&self.folder, &["checkout-index", "--quiet", "--"]).args(some).output()?;
-        }
-        if !missing.is_empty() {
-            ask(
-                &self.folder,
-                &[
-                    "submodule",
-                    "--quiet",
-                    "foreach",
-                    "--recursive",
-                    "git checkout-index --quiet --all || :",
-                ],
-            );
-        }
-        Ok(products)
     }
 
     pub fn folder(&self) -> &Path {
@@ -292,14 +247,14 @@ pub fn await_next_second() {
     thread::sleep(left + FILE_CLOCK_LAG);
 }
 
-fn plain_git(folder: &Path, arguments: &[&str]) -> Command {
+pub fn plain_git(folder: &Path, arguments: &[&str]) -> Command {
     let mut command = git::command(folder);
     command.args(SETTINGS.into_iter().flat_map(|setting| ["-c", setting])).args(arguments);
     command
 }
 
 /// The answer to a local question, or `None` if git has none.
-fn ask(folder: &Path, arguments: &[&str]) -> Option<String> {
+pub fn ask(folder: &Path, arguments: &[&str]) -> Option<String> {
     let output = plain_git(folder, arguments).output().ok()?;
     output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim_end().into())
 }

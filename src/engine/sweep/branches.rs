@@ -94,11 +94,17 @@ impl Branches {
             pulls.extend(stacked);
         }
 
+        // A delivery may have told of a later tip than the one that the sweep saw last.
+        let mut start = left.cloned();
+        if before.as_ref().is_none_or(|before| before.tip != tip) {
+            start = task.engine.store.judged_commit(repo, branch, &tip).await?.or(start);
+        }
+
         let mut tx = task.begin().await?;
-        if let Some(left) = left {
+        if let Some(start) = start.filter(|start| *start != tip) {
             let push =
                 Subject::change(repo, Change::Push { head: tip.clone(), branch: branch.clone() });
-            tx.introduce(&push, &Origin::Push { before: left.clone(), forced: false }).await?;
+            tx.introduce(&push, &Origin::Push { before: start, forced: false }).await?;
         }
         for pull in pulls {
             tx.mark_as(&Subject::change(repo, Change::Pull(pull.number)), Urgency::Bulk).await?;

@@ -8,8 +8,11 @@ use proofgate::internals::{
 };
 use serde_json::{Value, json};
 
-use super::rig::{Done, RUN_SUITE, Rig, job, judged_as};
-use crate::support::{git::git, write};
+use super::rig::{Done, RUN_SUITE, Rig, job, judged_as, report};
+use crate::support::{
+    git::{commit, git, init},
+    write,
+};
 
 /// Links whatever `src` holds, and is up to date as long as no source is newer.
 const MAKEFILE: &str = "tool: $(wildcard src/*.c)\n\tcc -o $@ $^\n";
@@ -78,6 +81,24 @@ fn an_adopted_checkout_keeps_what_earlier_steps_made_and_gets_the_heads_products
     assert_eq!(rig.notes(), "restored PASS\nrestored PASS\n");
     assert_eq!(fs::read_to_string(rig.path("clone/staged/cached")).unwrap(), "head PASS\n");
     assert!(rig.path("clone/staged/new").exists());
+}
+
+#[test]
+fn a_build_tree_beside_an_adopted_checkout_is_cleared_too() {
+    let rig = Rig::new();
+    let job = adds_a_test_that_is_copied(&rig, "../../build");
+    let workspace = rig.path("workspace");
+    init(&workspace.join("outer"));
+    commit(&workspace.join("outer"), &[("README", "")]);
+    git(&workspace, &["clone", "-q", &rig.url(), "outer/inner"]);
+    write(&workspace, &[("build/cached", "restored PASS\n")]);
+    let done = rig.exec_with(&job, |command| {
+        command.env("GITHUB_WORKSPACE", &workspace).args(["--repo", "workspace/outer/inner"]);
+    });
+
+    done.assert(Verdict::Fail, "1 new failure");
+    assert!(report(&done.outcome()).contains("Base: 3 passed"));
+    assert!(workspace.join("build/new").exists() && workspace.join("outer/README").exists());
 }
 
 #[test]

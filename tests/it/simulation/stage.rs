@@ -136,9 +136,11 @@ impl Stage {
             under_way.shuffle(dice);
         }
         for delivery in std::mem::take(under_way) {
+            // Sweeps watch only the branches that the server has heard of.
+            let is_news_of_a_branch = delivery.payload["created"] == true;
             if dice.random_bool(mischief.delay) {
                 under_way.push(delivery);
-            } else if !dice.random_bool(mischief.drop) {
+            } else if is_news_of_a_branch || !dice.random_bool(mischief.drop) {
                 let url = replicas[dice.random_range(0..replicas.len())].webhook_url();
                 let status = github.deliver(&delivery, &url).await;
                 if !matches!(status, Some(200..300)) {

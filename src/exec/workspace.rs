@@ -1,0 +1,83 @@
+//! An adopted checkout and what lies around it, where a workflow often keeps its build tree.
+
+use std::{
+    collections::HashSet,
+    env, io,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    snapshot::{Products, Snapshot},
+    tree::{ask, plain_git},
+};
+
+/// Windows takes a command line of 32,767 characters.
+const PATHS_IN_A_COMMAND: usize = 100;
+
+pub struct Workspace {
+    /// `GITHUB_WORKSPACE` if the checkout lies in it, and else the checkout.
+    root: PathBuf,
+    /// The checkout, and then those that it is nested in.
+    checkouts: Vec<PathBuf>,
+    pub snapshot: Snapshot,
+}
+
+impl Workspace {
+    /// `ours` are left out of it.
+    pub fn as_it_is(checkout: &Path, ours: Vec<PathBuf>) -> io::Result<Self> {
+        let checkout = checkout.canonicalize()?;
+        let of_actions =
+            env::var_os("GITHUB_WORKSPACE").and_then(|path| Path::new(&path).canonicalize().ok());
+        let root = of_actions.filter(|root| checkout.starts_with(root)).unwrap_or(checkout.clone());
+        let around = checkout.ancestors().take_while(|folder| folder.starts_with(&root));
+        let checkouts: Vec<PathBuf> =
+            around.filter(|it| it.join(".git").exists()).map(Into::into).collect();
+
+        let mut unversioned = Vec::new();
+        for folder in &checkouts {
+            let listed =
+                asked(folder, &["ls-files", "-z", "--others", "--modified", "--directory"])?;
+            unversioned
+                .push(listed.split_terminator('\0').map(PathBuf::from).collect::<HashSet<_>>());
+        }
+        let is_unversioned = |path: &Path| match innermost(&checkouts, &root.join(path)) {
+            Some((index, path)) => path.ancestors().any(|whole| unversioned[index].contains(whole)),
+            None => true,
+        };
+        let git_folder = asked(&checkout, &["rev-parse", "--absolute-git-dir"])?;
+        let snapshot = Snapshot::take(&root, Path::new(&git_folder), ours, is_unversioned)?;
+        Ok(Self { root, checkouts, snapshot })
+    }
+
+    /// Brings it back to the snapshot. A file that neither git nor a copy has is built again.
+    pub fn take_out_products(&self) -> io::Result<Products> {
+        let (products, missing) = self.snapshot.take_out_products()?;
+        let mut by_checkout = vec![Vec::new(); self.checkouts.len()];
+        for (index, path) in
+            missing.iter().filter_map(|it| innermost(&self.checkouts, &self.root.join(it)))
+        {
+            by_checkout[index].push(path);
+        }
+        for (folder, paths) in self.checkouts.iter().zip(by_checkout) {
+            for some in paths.chunks(PATHS_IN_A_COMMAND) {
+                plain_git(folder, &["checkout-index", "--quiet", "--"]).args(some).output()?;
+            }
+            if !paths.is_empty() {
+                let restore = "git checkout-index --quiet --all || :";
+                ask(folder, &["submodule", "--quiet", "foreach", "--recursive", restore]);
+            }
+        }
+        Ok(products)
+    }
+}
+
+/// The checkout that a file belongs to, and its path there.
+fn innermost(checkouts: &[PathBuf], file: &Path) -> Option<(usize, PathBuf)> {
+    let mut numbered = checkouts.iter().enumerate();
+    numbered.find_map(|(index, folder)| Some((index, file.strip_prefix(folder).ok()?.into())))
+}
+
+fn asked(folder: &Path, arguments: &[&str]) -> io::Result<String> {
+    ask(folder, arguments)
+        .ok_or_else(|| io::Error::other(format!("git cannot read {}", folder.display())))
+}
