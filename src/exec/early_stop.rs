@@ -10,7 +10,9 @@ use std::{
 use regex::Regex;
 use tree_sitter::Node;
 
-use super::shell_syntax::{CHORES, commands_in, has_token, parse, program, statements, words};
+use super::shell_syntax::{
+    CHORES, commands_in, has_token, parse, program, root_of, statements, words,
+};
 use crate::protocol::Reach;
 
 /// Programs that are given the names of tests, and run none.
@@ -49,8 +51,7 @@ pub fn called_script(
         return judge_script("-c", words.get(at + 1)?, is_strict, folder, depth);
     }
     // Any word may be the script, after a wrapper such as `timeout 600`.
-    let root = std::iter::successors(Some(command), Node::parent).last()?;
-    let folders = working_folders(root, source, folder);
+    let folders = working_folders(root_of(command), source, folder);
     words.iter().find_map(|name| {
         let (folder, text) = folders.iter().find_map(|it| Some((it, read(&it.join(name))?)))?;
         let interpreter = text.lines().next()?.strip_prefix("#!").unwrap_or_default();
@@ -155,11 +156,10 @@ pub fn make_stop(script: &str, log: &str, checkout: &Path) -> Option<Reach> {
     let folders = working_folders(tree.root_node(), script, checkout);
     let given =
         goals.iter().skip_while(|word| **word != "-C").nth(1).map(|folder| checkout.join(folder));
-    let makefile = given
-        .iter()
-        .chain(&folders)
-        .find_map(|folder| read(&folder.join(file)))
-        .unwrap_or_default();
+    let makefile = given.iter().chain(&folders).find_map(|folder| read(&folder.join(file)));
+    // Without the rules, a target that the script did not ask for may have others after it.
+    let may_hide_targets = makefile.is_none() && !goals.is_empty();
+    let makefile = makefile.unwrap_or_default();
 
     let recipe =
         makefile.lines().skip(line.parse().ok()?).take_while(|line| line.starts_with('\t'));
@@ -178,7 +178,7 @@ pub fn make_stop(script: &str, log: &str, checkout: &Path) -> Option<Reach> {
     let has_targets_left = if goals.contains(&target) {
         has_later(&goals)
     } else {
-        needs.any(|names| has_later(&names))
+        may_hide_targets || needs.any(|names| has_later(&names))
     };
     let kept_going = goals.iter().any(|word| matches!(*word, "-k" | "--keep-going"))
         || log.contains("not remade because of errors");

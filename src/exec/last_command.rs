@@ -11,8 +11,8 @@ use tree_sitter::Node;
 use super::{
     early_stop::{called_script, fail_fast_flag, is_suite, stops_among_suites},
     shell_syntax::{
-        CHORES, commands_in, descendants, has_token, is_compound, is_statement, parse, program,
-        statements, words,
+        CHORES, called_functions, commands_in, descendants, has_token, is_compound, is_statement,
+        parse, program, statements, words,
     },
 };
 use crate::protocol::Reach;
@@ -40,11 +40,9 @@ pub struct MarkedScript {
 pub fn mark_shell(script: &str, checkout: &Path) -> MarkedScript {
     let tree = parse(script);
     let mut marks = Marks { source: script, insertions: Vec::new(), last_commands: Vec::new() };
-    let may_mark_end = match &tree {
-        Some(tree) => marks.in_sequence(statements(tree.root_node())),
-        None => true,
-    };
+    let mut may_mark_end = true;
     if let Some(tree) = &tree {
+        may_mark_end = marks.in_sequence(statements(tree.root_node()));
         marks.note_caught_failures(tree.root_node());
     }
     let mut calls =
@@ -94,7 +92,7 @@ impl<'a> Marks<'a> {
             return true;
         };
         let is_whole_afterwards = self.in_statement(statements[last], "; ");
-        if let Some(chore) = statements.get(last + 1).filter(|_| is_whole_afterwards) {
+        if is_whole_afterwards && let Some(chore) = statements.get(last + 1) {
             self.insert(*chore, format!("{MARK}; "));
         }
         is_whole_afterwards
@@ -130,18 +128,19 @@ impl<'a> Marks<'a> {
 
     /// For `if`, and for its `elif` and `else`.
     fn in_branches(&mut self, clause: Node<'a>) -> bool {
-        let mut cursor = clause.walk();
-        let children = clause.children(&mut cursor);
-        let after_keyword = children.skip_while(|it| !matches!(it.kind(), "then" | "else"));
-        let (clauses, body): (Vec<_>, Vec<_>) =
-            after_keyword.filter(is_statement).partition(|it| it.kind().ends_with("_clause"));
-        // If the condition is a suite, only the first branch follows its success.
-        if self.has_suite_as_condition(clause) && !body.iter().all(|&it| self.is_chore(it)) {
+        let (clauses, body) = later_clauses_and_body(clause);
+        if self.is_guarded_by_suite(clause) {
             self.in_sequence(body);
             return false;
         }
-        let is_whole = self.in_sequence(body);
-        clauses.into_iter().fold(is_whole, |is_whole, clause| self.in_branches(clause) && is_whole)
+        let mut is_whole = self.in_sequence(body);
+        for clause in clauses {
+            is_whole &= self.in_branches(clause);
+            if self.is_guarded_by_suite(clause) {
+                break;
+            }
+        }
+        is_whole
     }
 
     fn in_cases(&mut self, parts: Vec<Node<'a>>) -> bool {
@@ -154,10 +153,15 @@ impl<'a> Marks<'a> {
         is_whole
     }
 
-    fn has_suite_as_condition(&self, clause: Node<'a>) -> bool {
+    /// Whether the clause's work runs only if a suite in its condition passes. The clauses after it
+    /// then follow a failure, and are no sign that the script did all its work.
+    fn is_guarded_by_suite(&self, clause: Node<'a>) -> bool {
+        let mut cursor = clause.walk();
         let condition =
-            clause.child_by_field_name("condition").map(commands_in).unwrap_or_default();
-        condition.into_iter().any(|command| is_suite(&words(command, self.source)))
+            clause.children(&mut cursor).take_while(|it| !matches!(it.kind(), "then" | "else"));
+        let has_suite = condition.flat_map(commands_in).any(|it| is_suite(&words(it, self.source)));
+        let (_, body) = later_clauses_and_body(clause);
+        has_suite && !body.iter().all(|&it| self.is_chore(it))
     }
 
     /// `|| true` says that the failure does not matter.
@@ -173,7 +177,6 @@ impl<'a> Marks<'a> {
 
     /// A mark is a command too, so it is left out before one that asks about the command before it.
     fn insert(&mut self, before: Node<'a>, mark: String) {
-        let root = std::iter::successors(Some(before), Node::parent).last().unwrap_or(before);
         let looks_back = |node: Node<'_>| {
             let names = descendants(node, "variable_name")
                 .into_iter()
@@ -182,11 +185,7 @@ impl<'a> Marks<'a> {
                 .map(|name| &self.source[name.byte_range()])
                 .any(|name| matches!(name, "PIPESTATUS" | "_"))
         };
-        let called: Vec<&str> =
-            commands_in(before).iter().map(|it| program(*it, self.source)).collect();
-        let mut functions = descendants(root, "function_definition");
-        functions.retain(|&function| called.contains(&program(function, self.source)));
-        if !functions.into_iter().chain([before]).any(looks_back) {
+        if !called_functions(before, self.source).into_iter().chain([before]).any(looks_back) {
             self.insertions.push((before.start_byte(), mark));
         }
     }
@@ -198,12 +197,14 @@ impl<'a> Marks<'a> {
 
     /// Whether it calls a function of the script that does.
     fn calls_several_suites(&self, statement: Node<'a>) -> bool {
-        let called: Vec<&str> =
-            commands_in(statement).iter().map(|it| program(*it, self.source)).collect();
-        let root = std::iter::successors(Some(statement), Node::parent).last().unwrap_or(statement);
-        descendants(root, "function_definition").into_iter().any(|function| {
-            called.contains(&program(function, self.source))
-                && stops_among_suites(function, self.source, true).is_some()
-        })
+        let stops = |function| stops_among_suites(function, self.source, true).is_some();
+        called_functions(statement, self.source).into_iter().any(stops)
     }
+}
+
+fn later_clauses_and_body(clause: Node<'_>) -> (Vec<Node<'_>>, Vec<Node<'_>>) {
+    let mut cursor = clause.walk();
+    let children = clause.children(&mut cursor);
+    let after_keyword = children.skip_while(|it| !matches!(it.kind(), "then" | "else"));
+    after_keyword.filter(is_statement).partition(|it| it.kind().ends_with("_clause"))
 }

@@ -20,8 +20,11 @@ pub fn is_statement(node: &Node<'_>) -> bool {
 }
 
 pub fn is_compound(node: Node<'_>) -> bool {
-    let body = node.child_by_field_name("body").filter(|_| node.kind() == "redirected_statement");
-    !matches!(body.unwrap_or(node).kind(), "command" | "negated_command")
+    let mut statement = node;
+    if node.kind() == "redirected_statement" {
+        statement = node.child_by_field_name("body").unwrap_or(node);
+    }
+    !matches!(statement.kind(), "command" | "negated_command")
 }
 
 pub fn statements(parent: Node<'_>) -> Vec<Node<'_>> {
@@ -34,6 +37,20 @@ pub fn has_token(node: Node<'_>, token: &str) -> bool {
 
 pub fn commands_in(node: Node<'_>) -> Vec<Node<'_>> {
     descendants(node, "command")
+}
+
+/// The whole script that the node is part of.
+pub fn root_of(node: Node<'_>) -> Node<'_> {
+    std::iter::successors(Some(node), Node::parent).last().unwrap_or(node)
+}
+
+/// The definitions of the script's own functions that the statement calls.
+pub fn called_functions<'a>(statement: Node<'a>, source: &str) -> Vec<Node<'a>> {
+    let called: Vec<&str> =
+        commands_in(statement).into_iter().map(|it| program(it, source)).collect();
+    let mut functions = descendants(root_of(statement), "function_definition");
+    functions.retain(|&function| called.contains(&program(function, source)));
+    functions
 }
 
 /// In the order of the text, and the node itself if it is of that kind.

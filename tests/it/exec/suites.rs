@@ -30,15 +30,18 @@ fn suites_job(rig: &Rig, shell: &str, run: Value, e2e: &str) -> Job {
 }
 
 #[track_caller]
-fn check(shell: &str, run: &str, e2e: &str, expected: Verdict) {
+fn assert_verdict(shell: &str, run: &str, e2e: &str, expected: Verdict) -> String {
     let rig = Rig::new();
     let outcome = rig.exec(&suites_job(&rig, shell, json!(run), e2e)).outcome();
     assert_eq!(outcome.verdict, expected, "{run}\n{}", report(&outcome));
-    assert_eq!(
-        report(&outcome).contains("a list of scripts"),
-        expected == Verdict::Unknown,
-        "{run}"
-    );
+    report(&outcome)
+}
+
+/// Only an unknown verdict names the way to run several suites.
+#[track_caller]
+fn check(shell: &str, run: &str, e2e: &str, expected: Verdict) {
+    let report = assert_verdict(shell, run, e2e, expected);
+    assert_eq!(report.contains("a list of scripts"), expected == Verdict::Unknown, "{run}");
 }
 
 #[test]
@@ -58,6 +61,7 @@ fn a_script_that_an_old_failure_ends_is_unknown_and_is_told_the_way_out() {
         "cd ci && sh chained",
         "bash -c 'sh suite unit && sh suite e2e'",
         "if sh suite unit; then sh suite e2e; else exit 1; fi",
+        "if false; then :; elif sh suite unit; then sh suite e2e; else exit 1; fi",
     ] {
         check("bash", run, "FAIL", Verdict::Unknown);
     }
@@ -84,7 +88,7 @@ fn a_script_that_got_to_its_last_suite_may_excuse_an_old_failure() {
 #[test]
 #[ignore = "needs make"]
 fn make_must_not_have_stopped_with_work_left() {
-    for run in ["make test", "make unit e2e", "make both"] {
+    for run in ["make test", "make unit e2e", "make both", "make -f <(cat Makefile) test"] {
         check("bash", run, "FAIL", Verdict::Unknown);
     }
     for run in ["make -k test", "make e2e unit", "make unit"] {
@@ -100,9 +104,7 @@ fn an_old_failure_neither_explains_a_caught_one_nor_stops_its_runner() {
         ("sh suite unit --fail-fast", "PASS", Verdict::Unknown),
         ("sh suite unit --no-fail-fast", "PASS", Verdict::Pass),
     ] {
-        let rig = Rig::new();
-        let outcome = rig.exec(&suites_job(&rig, "bash", json!(run), e2e)).outcome();
-        assert_eq!(outcome.verdict, verdict, "{run}\n{}", report(&outcome));
+        assert_verdict("bash", run, e2e, verdict);
     }
 }
 
@@ -113,9 +115,7 @@ fn a_script_sees_its_own_last_command_and_not_ours() {
         ("set +o pipefail; sh suite e2e; false | cat; [ ${PIPESTATUS[0]} = 0 ]", Verdict::Unknown),
         ("echo e2e; sh suite $_", Verdict::Pass),
     ] {
-        let rig = Rig::new();
-        let outcome = rig.exec(&suites_job(&rig, "bash", json!(run), "PASS")).outcome();
-        assert_eq!(outcome.verdict, verdict, "{run}\n{}", report(&outcome));
+        assert_verdict("bash", run, "PASS", verdict);
     }
 }
 
