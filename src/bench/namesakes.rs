@@ -28,9 +28,11 @@ pub fn mark_ambiguous(rows: &mut [Row], pairs: &[Pair], rules: &BenchRules) {
 
 fn judge(group: Vec<&mut Row>, rules: &BenchRules) {
     let is_whole = group.iter().all(|row| !matches!(row.status, Status::Added | Status::Removed));
-    let has_comparison = group.iter().any(|row| row.status.is_compared());
+    if !group.iter().any(|row| row.status.is_compared()) {
+        return;
+    }
     let bases: Vec<f64> = group.iter().filter_map(|row| row.base).collect();
-    for row in group.into_iter().filter(|_| has_comparison) {
+    for row in group {
         let sign = row.direction.map_or(1.0, |direction| direction.sign());
         let is_worse_than = |base: &f64| {
             row.head.is_some_and(|head| sign * (head / base - 1.0) > rules.threshold.0)

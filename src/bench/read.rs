@@ -65,11 +65,13 @@ pub fn read_round(
     }
     for (name, refusal) in unread {
         // A tool's table for people says nothing new beside the results that it was made from.
-        let is_repeat =
-            refusal.as_ref().is_some_and(|refusal| refusal.only_repeats(&tools, &round));
-        let is_named = !is_repeat && named.iter().any(|named| named == name);
-        let format = refusal.filter(|_| !is_repeat).map(|refusal| refusal.format);
-        let listed = round.ignored.account_for(name, is_named, format);
+        let listed = if refusal.as_ref().is_some_and(|refusal| refusal.only_repeats(&tools, &round))
+        {
+            round.ignored.account_for(name, false, None)
+        } else {
+            let is_named = named.iter().any(|named| named == name);
+            round.ignored.account_for(name, is_named, refusal.map(|refusal| refusal.format))
+        };
         listed.map_err(|cause| RoundError::Unread { file: name.into(), cause })?;
     }
     Ok(round)

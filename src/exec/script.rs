@@ -135,13 +135,11 @@ fn build_folders_of_base(job: &Job, tree: &Path) -> Vec<(&'static str, PathBuf)>
         return Vec::new();
     }
     let own_folder = |name: &'static str| {
-        let configured = || configured_target_dir(tree).filter(|_| name == "CARGO_TARGET_DIR");
-        let given = job
-            .env
-            .get(name)
-            .map(PathBuf::from)
-            .or_else(|| env::var_os(name).map(Into::into))
-            .or_else(configured)?;
+        let in_job = job.env.get(name).map(PathBuf::from);
+        let given = match in_job.or_else(|| env::var_os(name).map(Into::into)) {
+            None if name == "CARGO_TARGET_DIR" => configured_target_dir(tree)?,
+            given => given?,
+        };
         let is_outside = given.is_absolute() || given.starts_with("..");
         is_outside.then(|| (name, given.join("proofgate-base")))
     };

@@ -16,10 +16,9 @@ use indexmap::IndexSet;
 use regex::bytes::{Captures, Regex};
 
 use super::spellings::spellings;
-use crate::model::MAX_REPORT_BYTES;
+use crate::{model::MAX_REPORT_BYTES, testdiff::GZIP_MAGIC};
 
 const ADD_MASK: &str = "::add-mask::";
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// Of all values together. Each new one has the whole list compiled again.
 const MAX_VALUES: usize = 2_000;

@@ -60,7 +60,7 @@ impl Swap {
             Self::Adopted { workspace, of_head } => {
                 let clean = || workspace.take_out_products().map(drop);
                 let is_back = session.check_out(head, Side::Head, clean)?;
-                if let Some(products) = of_head.filter(|_| is_back) {
+                if is_back && let Some(products) = of_head {
                     workspace.snapshot.put_back(products)?;
                 }
                 Ok(is_back)

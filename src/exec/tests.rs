@@ -34,10 +34,14 @@ pub fn run(session: &mut Session<'_>, tree: &Tree<'_>, rules: &TestRules) -> io:
     let mut job = TestJob { session, tree, rules, built, head, base: None, retries: Vec::new() };
 
     // No base can make up for an incomplete head.
-    match swap.filter(|_| job.head.is_complete()) {
-        Some(swap) if job.needs_base(has_empty_pattern)? => job.run_base_and_retry(swap)?,
-        Some(_) => {}
-        None => job.retry(TestJob::new_failures)?,
+    if let Some(swap) = swap
+        && job.head.is_complete()
+    {
+        if job.needs_base(has_empty_pattern)? {
+            job.run_base_and_retry(swap)?;
+        }
+    } else {
+        job.retry(TestJob::new_failures)?;
     }
     let failures = job.new_failures();
     let telling = failures.iter().map(String::as_str).chain(job.head.failing()).take(MAX_SOURCES);
@@ -87,9 +91,10 @@ impl<'job> TestJob<'_, 'job> {
             return Ok(());
         }
         let is_back = swap.return_to_head(self.session, tree)?;
-        let Some(built) = self.built.as_mut().filter(|_| is_back && wants_retry) else {
+        if !is_back || !wants_retry {
             return Ok(());
-        };
+        }
+        let Some(built) = &mut self.built else { return Ok(()) };
         built.delete_new()?;
         if self.session.build(tree, Side::Head)? {
             built.renew()?;

@@ -25,7 +25,7 @@ pub use combine::combine;
 pub use compare::compare;
 pub use diff::{Change, Doubt, Entry, Status, TestDiff};
 pub use excerpt::excerpt;
-pub use formats::MAX_RUN_BYTES;
+pub use formats::{GZIP_MAGIC, MAX_RUN_BYTES};
 pub use read::{ScriptOutput, read_run};
 pub use report::Tool;
 pub use run::{BlindSpot, EarlyEnd, Gap, Summary, TestRun};

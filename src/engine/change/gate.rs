@@ -22,13 +22,6 @@ const PREVIEW_POLL: Duration = Duration::from_secs(3);
 const FAILURES_TO_BEAR: u32 = 3;
 
 impl Pass<'_> {
-    pub async fn gate(&mut self) -> Result<()> {
-        if self.case.needs_gate() {
-            return self.decide().await;
-        }
-        Ok(())
-    }
-
     /// Decides again while it is unknown what the pull request does to the policy.
     pub async fn reread_policy_edit(&mut self) -> Result<()> {
         let Some(PolicyEdit::Unread { .. }) = self.case.revision.policy_edit() else {
@@ -45,8 +38,8 @@ impl Pass<'_> {
         Ok(())
     }
 
-    async fn decide(&mut self) -> Result<()> {
-        let due = self.case.standing.open;
+    pub async fn gate(&mut self) -> Result<()> {
+        let due = self.case.standing.open && self.case.needs_gate();
         let Some(digest) = self.case.rules.digest().filter(|_| due).cloned() else { return Ok(()) };
         if self.case.revision.idle || self.is_idle() {
             self.case.revision.idle = true;
@@ -182,7 +175,7 @@ impl Pass<'_> {
         })
     }
 
-    pub(super) async fn base_tip(&self) -> Result<Sha> {
+    async fn base_tip(&self) -> Result<Sha> {
         let revision = &self.case.revision;
         match &self.target_tip {
             Some(tip) if revision.base_ref == revision.target => Ok(tip.clone()),

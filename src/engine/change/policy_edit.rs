@@ -57,10 +57,11 @@ impl Pass<'_> {
             return Ok(None);
         }
         let before = engine.rules_at(api, repo.id, &changes.against).await?;
-        let mut after = before.clone();
-        if may_touch(changes, POLICY_PATH) {
-            after = engine.rules_in(self.merged_file(POLICY_PATH, changes).await?).await?;
-        }
+        let after = if may_touch(changes, POLICY_PATH) {
+            engine.rules_in(self.merged_file(POLICY_PATH, changes).await?).await?
+        } else {
+            before.clone()
+        };
         let is_edited = after.digest() != before.digest();
         if let Some(policy) = after.policy() {
             let merge = Merge { changes, before: before.policy(), after: policy, is_edited };
@@ -109,22 +110,27 @@ impl Pass<'_> {
             if !merge.is_edited && !is_touched {
                 continue;
             }
-            let file_now = if is_merged_into {
-                self.task.api.file(&merge.changes.against, path).await?
-            } else {
-                self.file_at_ref(git_ref, path).await?
+            let file_now = || async move {
+                if is_merged_into {
+                    return Ok(self.task.api.file(&merge.changes.against, path).await?);
+                }
+                self.file_at_ref(git_ref, path).await
             };
-            let mut file_then = file_now.clone();
-            if is_touched {
-                file_then = self.merged_file(path, merge.changes).await?;
-            }
-            let Some(cause) = refusal(merge.after, &workflow, file_then) else { continue };
-            let before = merge.before.filter(|_| known.contains(&workflow));
-            if before.and_then(|policy| refusal(policy, &workflow, file_now)).as_ref()
-                != Some(&cause)
+            let file_then = if is_touched {
+                self.merged_file(path, merge.changes).await?
+            } else {
+                file_now().await?
+            };
+            let Some(cause) = refusal(merge.after, &workflow, &file_then) else { continue };
+            if let Some(before) = merge.before
+                && known.contains(&workflow)
             {
-                return Ok(Some(PolicyEdit::BreaksWorkflow { path: path.clone(), cause }));
+                let file = if is_touched { file_now().await? } else { file_then };
+                if refusal(before, &workflow, &file).as_ref() == Some(&cause) {
+                    continue;
+                }
             }
+            return Ok(Some(PolicyEdit::BreaksWorkflow { path: path.clone(), cause }));
         }
         Ok(None)
     }
@@ -177,10 +183,10 @@ fn workflow_of(check: &Check, target: &Branch, default: &Branch) -> Option<(Stri
 fn refusal(
     policy: &Policy,
     (git_ref, path): &(String, String),
-    file: Option<FileContent>,
+    file: &Option<FileContent>,
 ) -> Option<String> {
     let Some(FileContent::Bytes(bytes)) = file else {
         return Some(format!("there is no such file on {git_ref}"));
     };
-    dispatch_refusals(policy, path, &bytes).into_iter().next().map(|found| found.message)
+    dispatch_refusals(policy, path, bytes).into_iter().next().map(|found| found.message)
 }

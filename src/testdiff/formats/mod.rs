@@ -25,7 +25,7 @@ use crate::{
     model::{MAX_REPORT_BYTES, ReportFile},
 };
 
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+pub const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// For all the files of a run together, unpacked.
 pub const MAX_RUN_BYTES: u64 = 4 * MAX_REPORT_BYTES;
