@@ -11,7 +11,9 @@ use std::{
 };
 
 use proofgate::internals::{
-    bench::{Comparison, FIRST_ROUNDS, Pair, Round, Series, Status, compare},
+    bench::{
+        BenchComparison, BenchRound, FIRST_ROUNDS, Measurement, RoundPair, SeriesStatus, compare,
+    },
     model::{BenchRules, Verdict},
 };
 use rand::{RngExt as _, SeedableRng as _, rngs::StdRng, seq::SliceRandom as _};
@@ -125,7 +127,7 @@ fn main() -> ExitCode {
 
 impl Scenario {
     fn run(&self, recorded: &Recorded, rng: &mut StdRng) -> [Tally; 2] {
-        let given = |pairs: &[Pair]| compare(pairs, &BenchRules::default());
+        let given = |pairs: &[RoundPair]| compare(pairs, &BenchRules::default());
         let mut tallies = [Tally::default(), Tally::default()];
         for _ in 0..self.trials {
             let runs = recorded.draw(self.noise, self.series, rng);
@@ -141,7 +143,7 @@ impl Scenario {
 }
 
 /// Looks after each round, as `exec` does.
-fn adaptive(pairs: &[Pair]) -> Comparison {
+fn adaptive(pairs: &[RoundPair]) -> BenchComparison {
     (FIRST_ROUNDS as usize..=pairs.len())
         .map(|rounds| compare(&pairs[..rounds], &BenchRules::default()))
         .find(|comparison| !comparison.wants_more_rounds())
@@ -149,8 +151,8 @@ fn adaptive(pairs: &[Pair]) -> Comparison {
 }
 
 impl Tally {
-    fn add(&mut self, unchanged: &Comparison, slowed: &Comparison, target: Option<&str>) {
-        let mut regressed = slowed.rows(Status::Regressed);
+    fn add(&mut self, unchanged: &BenchComparison, slowed: &BenchComparison, target: Option<&str>) {
+        let mut regressed = slowed.rows(SeriesStatus::Regressed);
         self.caught += usize::from(regressed.any(|row| target.is_none_or(|name| row.name == name)));
         self.false_alarms += usize::from(unchanged.has_regression());
         self.unknown += usize::from(unchanged.verdict() == Verdict::Unknown);
@@ -159,16 +161,18 @@ impl Tally {
     }
 }
 
-fn pair_up(runs: &Runs, is_slowed: impl Fn(usize) -> bool) -> Vec<Pair> {
-    let round = |run: &[f64], slowdown: f64| -> Round {
+fn pair_up(runs: &Runs, is_slowed: impl Fn(usize) -> bool) -> Vec<RoundPair> {
+    let round = |run: &[f64], slowdown: f64| -> BenchRound {
         let value = |series, log: f64| log.exp() * if is_slowed(series) { slowdown } else { 1.0 };
         let values = run.iter().enumerate();
         values
-            .map(|(series, &log)| Series::new(series.to_string(), value(series, log), "s"))
+            .map(|(series, &log)| Measurement::new(series.to_string(), value(series, log), "s"))
             .collect()
     };
     let pairs = runs.as_chunks().0.iter();
-    pairs.map(|[base, head]| Pair { base: round(base, 1.0), head: round(head, SLOWDOWN) }).collect()
+    pairs
+        .map(|[base, head]| RoundPair { base: round(base, 1.0), head: round(head, SLOWDOWN) })
+        .collect()
 }
 
 impl Recorded {

@@ -12,18 +12,17 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use proofgate::internals::{
     Clock,
-    bench::{
-        Round, Series,
-        history::{Point, PointKind},
-    },
-    judge::{Finding, Outcome},
+    bench::{BenchRound, Measurement},
+    history::{HistoryPoint, PointKind, SuiteResults},
+    job::{Job, JobContext, JobState},
+    judge::{CheckOutcome, OutcomeDetail},
     model::{
-        Branch, CheckId, Event, InstallationId, JobId, Machine, PrNumber, RepoId, ReportFile,
-        TestRules,
+        Branch, CheckId, EventName, InstallationId, JobId, MachineName, PrNumber, RepoId,
+        ReportFile, TestRules,
     },
-    plan::{Change, Job, Occasion, Phase, Subject, TestRecord},
     policy,
-    store::{NewPoint, Repo, Store, Suite, TrackKey},
+    queue::{Change, WorkKey},
+    store::{NewPoint, ServedRepo, Store, SuiteKey, TrackKey},
     testdiff, web,
 };
 use rand::{RngExt as _, SeedableRng as _, rngs::StdRng};
@@ -92,7 +91,7 @@ fn fetch(address: SocketAddr, path: &str) -> Result<(Duration, usize)> {
 
 async fn add_repository(store: &Store) -> Result<()> {
     let mut tx = store.begin().await?;
-    tx.save_repo(&Repo {
+    tx.save_repo(&ServedRepo {
         id: REPO,
         installation: InstallationId(1),
         name: "acme/compiler".parse()?,
@@ -107,19 +106,19 @@ async fn add_repository(store: &Store) -> Result<()> {
 
 /// Each series has noise of 1%, and steps up by 20% once.
 async fn add_history(store: &Store) -> Result<TrackKey> {
-    let (check, machine) = (CheckId::new("speed"), Machine::new("bench-1"));
+    let (check, machine) = (CheckId::new("speed"), MachineName::new("bench-1"));
     let key = TrackKey { repo: REPO, check, cell: String::new(), machine, series: String::new() };
     let (mut random, mut tx) = (StdRng::seed_from_u64(1), store.begin().await?);
     for night in 0..POINTS {
         let series = |n: usize| {
             let level = if night as usize > n { 120.0 } else { 100.0 };
             let name = format!("workload-{}|phase-{}", n / PHASES, n % PHASES);
-            Series::new(name, level * random.random_range(0.99..1.01), "ms")
+            Measurement::new(name, level * random.random_range(0.99..1.01), "ms")
         };
-        let round: &Round = &(0..SERIES).map(series).collect();
+        let round: &BenchRound = &(0..SERIES).map(series).collect();
         let time = Timestamp::now() - Duration::from_hours(24) * (POINTS - night);
         let (label, commit) = (format!("night-{night}"), format!("{night:040x}").parse()?);
-        let point = Point::new(&label, PointKind::Daily, Some(commit), Some(time));
+        let point = HistoryPoint::new(&label, PointKind::Daily, Some(commit), Some(time));
         tx.add_point(NewPoint { key: &key, check: None, source: &label, point, round }).await??;
     }
     tx.commit().await?;
@@ -130,22 +129,23 @@ async fn add_history(store: &Store) -> Result<TrackKey> {
 /// The first has the large report, the last hundred wait, and each run has 200 failing tests.
 async fn add_jobs(store: &Store) -> Result<()> {
     let (outcome, mut tx) = (large_outcome(), store.begin().await?);
-    let (subject, first) = (Subject::change(REPO, Change::Pull(PrNumber(1))), job(&outcome)?);
-    tx.mark(&subject).await?;
+    let (subject, first) = (WorkKey::change(REPO, Change::Pull(PrNumber(1))), job(&outcome)?);
+    tx.enqueue(&subject).await?;
     for serial in 0..JOBS {
-        let phase = if serial < JOBS - 100 { Phase::Done } else { Phase::Queued { place: None } };
+        let phase =
+            if serial < JOBS - 100 { JobState::Done } else { JobState::Queued { place: None } };
         let job = Job { id: JobId::new(serial.to_string()), serial, phase, ..first.clone() };
         tx.save_job(REPO, &subject, &job).await?;
         let failing = (serial..serial + 200).map(|n| format!("suite/case-{n}")).collect();
-        let record = TestRecord { passed: 50_000, failing, ..TestRecord::default() };
-        let suite = Suite { repo: REPO, branch: &Branch::new("main"), cell: "unit" };
+        let record = SuiteResults { passed: 50_000, failing, ..SuiteResults::default() };
+        let suite = SuiteKey { repo: REPO, branch: &Branch::new("main"), cell: "unit" };
         tx.save_test_record(suite, &job.id, &job.head, &record).await?;
     }
     tx.save_evidence(&JobId::new("0"), 0, &outcome, &[]).await?;
     Ok(tx.commit().await?)
 }
 
-fn large_outcome() -> Outcome {
+fn large_outcome() -> CheckOutcome {
     let run = |result: &str, exit| {
         let case = |n| format!("<testcase name=\"suite/case-{n}\">{result}</testcase>");
         let cases: String = (0..FAILURES).map(case).collect();
@@ -155,14 +155,14 @@ fn large_outcome() -> Outcome {
     };
     let (base, head) = (run("", 0), run("<failure>expected 1, got 2</failure>", 1));
     let diff = testdiff::compare(Some(&base), &head, &[], &TestRules::default());
-    let (verdict, finding) = (diff.verdict(), Finding::Tests(diff.into()));
-    Outcome { verdict, finding, trouble: None, summary: None }
+    let (verdict, finding) = (diff.verdict(), OutcomeDetail::Tests(diff.into()));
+    CheckOutcome { verdict, finding, trouble: None, summary: None }
 }
 
-fn job(outcome: &Outcome) -> Result<Job> {
+fn job(outcome: &CheckOutcome) -> Result<Job> {
     let policy = policy::parse(POLICY.as_bytes()).expect("the policy is valid").policy;
-    let occasion = Occasion {
-        event: Event::PullRequest,
+    let occasion = JobContext {
+        event: EventName::PullRequest,
         pr: Some(PrNumber(1)),
         head: "a".repeat(40).parse()?,
         base: Some("b".repeat(40).parse()?),

@@ -8,13 +8,13 @@ use std::{path::Path, process::ExitCode, time::Instant};
 
 use proofgate::internals::{
     Clock,
-    bench::{
-        Round, Series,
-        history::{Point, PointKind},
-        trend::{Status, assess, folder_rules},
+    bench::{BenchRound, Measurement},
+    history::{
+        HistoryPoint, PointKind,
+        trend::{LevelChangeStatus, assess, folder_rules},
     },
-    model::{BenchRules, CheckId, Machine, PointId, RepoId},
-    render::chart,
+    model::{BenchRules, CheckId, MachineName, PointId, RepoId},
+    render::history::chart,
     store::{NewPoint, Store, TrackKey},
 };
 use rand::{RngExt as _, SeedableRng as _, rngs::StdRng};
@@ -57,13 +57,13 @@ fn errors() -> bool {
 async fn speed() -> bool {
     let data = tempfile::tempdir().unwrap();
     let store = Store::open(&Store::sqlite_url(data.path()), Clock::System).await.unwrap();
-    let (repo, check, machine) = (RepoId(1), CheckId::new("perf"), Machine::new("box"));
+    let (repo, check, machine) = (RepoId(1), CheckId::new("perf"), MachineName::new("box"));
     let key = TrackKey { repo, check, cell: String::new(), machine, series: String::new() };
     let mut random = StdRng::seed_from_u64(7);
-    let mut night = |level: f64| -> Round {
+    let mut night = |level: f64| -> BenchRound {
         let mut value = || level * random.random_range(0.97..1.03);
         (0..SERIES)
-            .map(|n| Series::new(format!("w{}|t{}", n / 20, n % 20), value(), "ms"))
+            .map(|n| Measurement::new(format!("w{}|t{}", n / 20, n % 20), value(), "ms"))
             .collect()
     };
     for number in 1..POINTS {
@@ -76,7 +76,7 @@ async fn speed() -> bool {
         let id = add(&store, &key, POINTS, &last).await;
         let history = store.history(&track, Some(id)).await.unwrap();
         let found = assess(&history, id, &BenchRules::default()).unwrap();
-        assert!(found.count(Status::Regressed) + found.more_changes >= SERIES * 9 / 10);
+        assert!(found.count(LevelChangeStatus::Regressed) + found.more_changes >= SERIES * 9 / 10);
     });
     let judged = judged.await;
     timed("renew the stored trend", async { store.refresh_trends(repo).await.unwrap() }).await;
@@ -93,9 +93,9 @@ async fn speed() -> bool {
     judged < 1.0
 }
 
-async fn add(store: &Store, key: &TrackKey, number: usize, round: &Round) -> PointId {
+async fn add(store: &Store, key: &TrackKey, number: usize, round: &BenchRound) -> PointId {
     let (source, time) = (number.to_string(), jiff::Timestamp::from_second(number as i64).ok());
-    let point = Point::new(&source, PointKind::Daily, None, time);
+    let point = HistoryPoint::new(&source, PointKind::Daily, None, time);
     let mut tx = store.begin().await.unwrap();
     let id = tx.add_point(NewPoint { key, check: None, source: &source, point, round }).await;
     tx.commit().await.unwrap();

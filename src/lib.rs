@@ -4,8 +4,11 @@
 mod accounting;
 mod audit;
 mod bench;
+mod change;
+mod check_run;
 mod cli;
 mod clock;
+mod commands;
 mod doctor;
 mod engine;
 mod exec;
@@ -13,17 +16,23 @@ mod files;
 mod gate;
 mod git;
 mod github;
+mod history;
+mod job;
 mod judge;
+mod local;
 mod model;
+mod overview;
 mod plan;
 mod platform;
 mod policy;
 mod protocol;
+mod queue;
 mod render;
+mod schedule;
 mod settings;
-mod slash;
 mod store;
 mod testdiff;
+mod trust;
 mod web;
 
 pub use cli::main;
@@ -81,8 +90,32 @@ pub mod internals {
     pub mod settings {
         pub use crate::settings::*;
     }
-    pub mod slash {
-        pub use crate::slash::*;
+    pub mod change {
+        pub use crate::change::*;
+    }
+    pub mod check_run {
+        pub use crate::check_run::*;
+    }
+    pub mod commands {
+        pub use crate::commands::*;
+    }
+    pub mod history {
+        pub use crate::history::*;
+    }
+    pub mod job {
+        pub use crate::job::*;
+    }
+    pub mod local {
+        pub use crate::local::*;
+    }
+    pub mod overview {
+        pub use crate::overview::*;
+    }
+    pub mod queue {
+        pub use crate::queue::*;
+    }
+    pub mod schedule {
+        pub use crate::schedule::*;
     }
     pub mod store {
         pub use crate::store::*;

@@ -13,16 +13,16 @@ use std::{
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
-use crate::{model::Shell, protocol::End};
+use crate::{model::Shell, protocol::StepEnd};
 
 /// What a shell reports of a program that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
 
 /// While it lives, Ctrl-C and its kin stop the job in good order instead of ending the process.
 #[derive(Debug, Default)]
-pub struct Interrupt(Arc<AtomicBool>);
+pub struct InterruptFlag(Arc<AtomicBool>);
 
-impl Interrupt {
+impl InterruptFlag {
     /// A process can do this once.
     pub fn on_signals() -> io::Result<Self> {
         let interrupt = Self::default();
@@ -77,12 +77,12 @@ pub fn ask_to_end(group: &dyn ChildWrapper) -> bool {
     return (group, false).1;
 }
 
-pub fn end_of(status: ExitStatus) -> End {
+pub fn end_of(status: ExitStatus) -> StepEnd {
     #[cfg(unix)]
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return End::Signal(signal);
+        return StepEnd::Signal(signal);
     }
-    status.code().map_or_else(|| End::Error(status.to_string()), End::Exit)
+    status.code().map_or_else(|| StepEnd::Error(status.to_string()), StepEnd::Exit)
 }
 
 /// The shell of a check that names none, chosen as GitHub Actions does.

@@ -11,10 +11,12 @@ use std::{
 };
 
 use proofgate::internals::{
-    gate::{self, Decision, Trigger},
-    git::{Mirrors, Remote, Span},
-    model::Doubt,
-    policy::{self, Policy},
+    gate,
+    gate::{GateDecision, GateTrigger},
+    git::{CommitSpan, MirrorPool, MirrorRemote},
+    model::RunAllReason,
+    policy,
+    policy::Policy,
 };
 use repository::{COMMITS, FILES, FOLDERS, Repository, run};
 use tempfile::TempDir;
@@ -54,27 +56,28 @@ impl fmt::Display for Cost {
 
 struct Server {
     dir: TempDir,
-    mirrors: Mirrors,
-    remote: Remote,
+    mirrors: MirrorPool,
+    remote: MirrorRemote,
     policy: Policy,
 }
 
 impl Server {
-    fn new(remote: Remote) -> Self {
+    fn new(remote: MirrorRemote) -> Self {
         let dir = TempDir::new().unwrap();
-        let mirrors = Mirrors::new(dir.path().into(), 1 << 30);
+        let mirrors = MirrorPool::new(dir.path().into(), 1 << 30);
         Self { dir, mirrors, remote, policy: policy::parse(POLICY.as_bytes()).unwrap().policy }
     }
 
-    async fn decide(&self, span: &Span) -> (Decision, Cost) {
+    async fn decide(&self, span: &CommitSpan) -> (GateDecision, Cost) {
         let (bytes, cpu, start) = (pack_bytes(self.dir.path()), cpu_time(), Instant::now());
         let change = self.mirrors.change_set(&self.remote, span).await;
-        let decision = gate::decide(&self.policy, &Trigger::PullRequest { target: None }, &change);
+        let decision =
+            gate::decide(&self.policy, &GateTrigger::PullRequest { target: None }, &change);
         let (time, cpu) = (start.elapsed(), cpu_time() - cpu);
         (decision, Cost { time, cpu, bytes: pack_bytes(self.dir.path()).saturating_sub(bytes) })
     }
 
-    async fn cost(&self, span: &Span, files: usize) -> Cost {
+    async fn cost(&self, span: &CommitSpan, files: usize) -> Cost {
         let (decision, cost) = self.decide(span).await;
         assert_eq!((decision.doubt, decision.changed_files), (None, Some(files)));
         cost
@@ -82,8 +85,8 @@ impl Server {
 }
 
 /// A fresh repository, the merge preview without trees, and a diff that fetches them as it goes.
-fn script(remote: &Remote, span: &Span, files: usize) -> Cost {
-    let Span::Merge { pull: Some(pull), .. } = span else { unreachable!() };
+fn script(remote: &MirrorRemote, span: &CommitSpan, files: usize) -> Cost {
+    let CommitSpan::Merge { pull: Some(pull), .. } = span else { unreachable!() };
     let (dir, preview) = (TempDir::new().unwrap(), format!("refs/pull/{pull}/merge"));
     let git = |arguments: &[&str]| run(dir.path(), arguments);
     let (cpu, start) = (cpu_time(), Instant::now());
@@ -97,7 +100,12 @@ fn script(remote: &Remote, span: &Span, files: usize) -> Cost {
 }
 
 /// The medians of the script and of the gate, taken in turns.
-async fn side_by_side(label: &str, server: &Server, spans: &[Span], files: usize) -> [Cost; 2] {
+async fn side_by_side(
+    label: &str,
+    server: &Server,
+    spans: &[CommitSpan],
+    files: usize,
+) -> [Cost; 2] {
     let (mut theirs, mut ours) = (Vec::new(), Vec::new());
     for span in spans {
         if label == COLD {
@@ -181,7 +189,7 @@ async fn main() -> ExitCode {
     let memory = peak_megabytes();
 
     let (unrelated, cost) = server.decide(&repository.open_unrelated_pull()).await;
-    assert_eq!(unrelated.doubt, Some(Doubt::UnrelatedHistories));
+    assert_eq!(unrelated.doubt, Some(RunAllReason::UnrelatedHistories));
     println!("unrelated histories: {cost}\n");
 
     let ratio = |ours: Cost, other: Cost| ours.time.div_duration_f64(other.time);

@@ -7,7 +7,8 @@ use std::{
 };
 
 use proofgate::internals::{
-    git::{self, Remote, Span},
+    git,
+    git::{CommitSpan, MirrorRemote},
     model::{Branch, PrNumber, RepoId, Sha},
 };
 use tempfile::TempDir;
@@ -47,13 +48,13 @@ impl Repository {
         repository
     }
 
-    pub fn remote(&self) -> Remote {
+    pub fn remote(&self) -> MirrorRemote {
         let url = url::Url::from_file_path(self.dir.path()).unwrap().into();
-        Remote { id: RepoId(1), url, token: None }
+        MirrorRemote { id: RepoId(1), url, token: None }
     }
 
     /// Opens pull requests in turn. Each changes `files` files, and `main` gains a commit after it.
-    pub fn open_pulls(&mut self, count: usize, files: usize) -> Vec<Span> {
+    pub fn open_pulls(&mut self, count: usize, files: usize) -> Vec<CommitSpan> {
         let numbers = self.pulls + 1..=self.pulls + count as i64;
         self.pulls = *numbers.end();
         self.import(|import| {
@@ -72,7 +73,7 @@ impl Repository {
     }
 
     /// A pull request that shares no history with `main`, so that all of it must be searched.
-    pub fn open_unrelated_pull(&mut self) -> Span {
+    pub fn open_unrelated_pull(&mut self) -> CommitSpan {
         self.pulls += 1;
         let number = self.pulls;
         self.import(|import| {
@@ -91,13 +92,13 @@ impl Repository {
         run(self.dir.path(), &["pack-refs", "--all"]);
     }
 
-    fn spans(&self, numbers: Vec<i64>) -> Vec<Span> {
+    fn spans(&self, numbers: Vec<i64>) -> Vec<CommitSpan> {
         let previews: Vec<_> = numbers.iter().map(|n| format!("refs/pull/{n}/merge^@")).collect();
         let arguments: Vec<_> =
             ["rev-parse"].into_iter().chain(previews.iter().map(|p| &**p)).collect();
         let parents = run(self.dir.path(), &arguments);
         let parents: Vec<Sha> = parents.lines().map(|id| id.parse().unwrap()).collect();
-        let span = |(number, parents): (i64, &[Sha])| Span::Merge {
+        let span = |(number, parents): (i64, &[Sha])| CommitSpan::Merge {
             target: Branch::new("main"),
             target_tip: parents[0].clone(),
             head: parents[1].clone(),

@@ -2,28 +2,28 @@
 
 use serde::Serialize;
 
-use super::Access;
+use super::PermissionLevel;
 use crate::{
     model::{AppId, Branch, Login, RepoName, Verdict},
     policy::Diagnostic,
 };
 
 #[derive(Debug, Clone, Default)]
-pub struct Report {
+pub struct AuditReport {
     /// The App's slug, once GitHub has accepted its key.
     pub app: Option<String>,
     pub repositories: Vec<RepoName>,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<AuditFinding>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Finding {
-    pub place: Place,
-    pub problem: Problem,
+pub struct AuditFinding {
+    pub place: AuditTarget,
+    pub problem: AuditProblem,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Place {
+pub enum AuditTarget {
     App,
     Installation(Login),
     Repository(RepoName),
@@ -32,7 +32,7 @@ pub enum Place {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Level {
+pub enum AuditLevel {
     /// Something does not work.
     Error,
     /// Something could not be read, so it may not work.
@@ -42,7 +42,7 @@ pub enum Level {
 
 /// What could not be read.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Matter {
+pub enum UnreadResource {
     App,
     Webhook,
     Deliveries,
@@ -57,9 +57,9 @@ pub enum Matter {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Problem {
+pub enum AuditProblem {
     Unread {
-        matter: Matter,
+        matter: UnreadResource,
         cause: String,
     },
 
@@ -70,11 +70,11 @@ pub enum Problem {
     },
     PermissionMissing {
         name: String,
-        access: Access,
+        access: PermissionLevel,
     },
     PermissionUnneeded {
         name: String,
-        access: Access,
+        access: PermissionLevel,
     },
     EventMissing {
         name: String,
@@ -152,19 +152,19 @@ pub enum Problem {
     },
 }
 
-impl Problem {
-    pub fn unread(matter: Matter, cause: impl ToString) -> Self {
+impl AuditProblem {
+    pub fn unread(matter: UnreadResource, cause: impl ToString) -> Self {
         Self::Unread { matter, cause: cause.to_string() }
     }
 
-    pub fn level(&self) -> Level {
+    pub fn level(&self) -> AuditLevel {
         match self {
-            Self::Unread { .. } => Level::Unknown,
+            Self::Unread { .. } => AuditLevel::Unknown,
             // The sweep notices a renamed repository too, only later.
-            Self::EventMissing { name } if name == "repository" => Level::Warning,
+            Self::EventMissing { name } if name == "repository" => AuditLevel::Warning,
             // Another CI may still report a check under the name that it had there.
             Self::PinnedElsewhere { name, .. } if name != crate::model::ROLLUP_NAME => {
-                Level::Warning
+                AuditLevel::Warning
             }
             Self::PermissionUnneeded { .. }
             | Self::WebhookUnverified
@@ -178,8 +178,8 @@ impl Problem {
             | Self::DownloadUnpinned { .. }
             | Self::RollupNotRequired
             | Self::NeverReported { ours: false, .. }
-            | Self::Unpinned { .. } => Level::Warning,
-            _ => Level::Error,
+            | Self::Unpinned { .. } => AuditLevel::Warning,
+            _ => AuditLevel::Error,
         }
     }
 
@@ -220,18 +220,19 @@ impl Problem {
     }
 }
 
-impl Report {
-    pub fn add(&mut self, place: &Place, problems: impl IntoIterator<Item = Problem>) {
-        let found = problems.into_iter().map(|problem| Finding { place: place.clone(), problem });
+impl AuditReport {
+    pub fn add(&mut self, place: &AuditTarget, problems: impl IntoIterator<Item = AuditProblem>) {
+        let found =
+            problems.into_iter().map(|problem| AuditFinding { place: place.clone(), problem });
         self.findings.extend(found);
     }
 
-    pub fn count(&self, level: Level) -> usize {
+    pub fn count(&self, level: AuditLevel) -> usize {
         self.findings.iter().filter(|finding| finding.problem.level() == level).count()
     }
 
     pub fn verdict(&self) -> Verdict {
-        match (self.count(Level::Error), self.count(Level::Unknown)) {
+        match (self.count(AuditLevel::Error), self.count(AuditLevel::Unknown)) {
             (0, 0) => Verdict::Pass,
             (0, _) => Verdict::Unknown,
             _ => Verdict::Fail,

@@ -4,18 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
-use super::Problem;
+use super::AuditProblem;
 
 /// GitHub sends these to an App that may write checks, whether it has subscribed or not.
 const IMPLIED_BY_CHECKS: [&str; 2] = ["check_run", "check_suite"];
 
 /// An owner may add these: to show `doctor` classic protection, and to pick the App in a ruleset.
-const OPTIONAL: [(&str, Access); 2] =
-    [("administration", Access::Read), ("statuses", Access::Write)];
+const OPTIONAL: [(&str, PermissionLevel); 2] =
+    [("administration", PermissionLevel::Read), ("statuses", PermissionLevel::Write)];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Access {
+pub enum PermissionLevel {
     Read,
     Write,
     #[serde(other)]
@@ -23,32 +23,32 @@ pub enum Access {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
-pub struct Grants {
+pub struct AppGrants {
     #[serde(alias = "default_permissions")]
-    pub permissions: BTreeMap<String, Access>,
+    pub permissions: BTreeMap<String, PermissionLevel>,
     #[serde(alias = "default_events")]
     pub events: BTreeSet<String>,
 }
 
-impl Grants {
-    pub fn lacks(&self, needed: &Self) -> Vec<Problem> {
+impl AppGrants {
+    pub fn lacks(&self, needed: &Self) -> Vec<AuditProblem> {
         let permissions = needed
             .beyond(self)
-            .map(|(name, access)| Problem::PermissionMissing { name: name.into(), access });
+            .map(|(name, access)| AuditProblem::PermissionMissing { name: name.into(), access });
         let events = (needed.events.difference(&self.events))
             .filter(|name| !IMPLIED_BY_CHECKS.contains(&name.as_str()))
-            .map(|name| Problem::EventMissing { name: name.clone() });
+            .map(|name| AuditProblem::EventMissing { name: name.clone() });
         permissions.chain(events).collect()
     }
 
-    pub fn exceeds(&self, needed: &Self) -> Vec<Problem> {
+    pub fn exceeds(&self, needed: &Self) -> Vec<AuditProblem> {
         self.beyond(needed)
             .filter(|held| !OPTIONAL.contains(held))
-            .map(|(name, access)| Problem::PermissionUnneeded { name: name.into(), access })
+            .map(|(name, access)| AuditProblem::PermissionUnneeded { name: name.into(), access })
             .collect()
     }
 
-    fn beyond<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a str, Access)> {
+    fn beyond<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a str, PermissionLevel)> {
         (self.permissions.iter())
             .filter(|(name, access)| other.permissions.get(*name) < Some(access))
             .map(|(name, access)| (name.as_str(), *access))

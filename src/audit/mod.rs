@@ -5,7 +5,9 @@ mod finding;
 mod grants;
 mod rules;
 
-pub use deliveries::{Attempt, failed_deliveries};
-pub use finding::{Finding, Level, Matter, Place, Problem, Report};
-pub use grants::{Access, Grants};
-pub use rules::{Reported, Requirement, branch_rules};
+pub use deliveries::{DeliveryAttempt, failed_deliveries};
+pub use finding::{
+    AuditFinding, AuditLevel, AuditProblem, AuditReport, AuditTarget, UnreadResource,
+};
+pub use grants::{AppGrants, PermissionLevel};
+pub use rules::{ReportedCheckNames, RequiredCheckRule, branch_rules};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Problem;
+use super::AuditProblem;
 use crate::{
     model::{AppId, ROLLUP_NAME},
     policy::{Policy, nearest},
@@ -10,7 +10,7 @@ use crate::{
 
 /// A check that a ruleset or classic protection requires.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Requirement {
+pub struct RequiredCheckRule {
     pub name: String,
     /// The App that must report it; any if `None`.
     pub source: Option<AppId>,
@@ -18,7 +18,7 @@ pub struct Requirement {
 
 /// What the branch's policy makes us report on every pull request.
 #[derive(Debug, Clone, Copy)]
-pub enum Reported<'a> {
+pub enum ReportedCheckNames<'a> {
     /// There is no policy.
     Nothing,
     /// The policy is invalid or could not be read, so only the roll-up's name is known.
@@ -28,28 +28,28 @@ pub enum Reported<'a> {
 
 /// `is_complete` if all of the branch's rules could be read.
 pub fn branch_rules(
-    required: &BTreeSet<Requirement>,
+    required: &BTreeSet<RequiredCheckRule>,
     is_complete: bool,
-    reported: Reported<'_>,
+    reported: ReportedCheckNames<'_>,
     app: AppId,
-) -> Vec<Problem> {
+) -> Vec<AuditProblem> {
     let names = match reported {
-        Reported::Nothing => return without_policy(required, app),
-        Reported::Unknown => BTreeSet::from([ROLLUP_NAME.into()]),
-        Reported::By(policy) => reported_names(policy),
+        ReportedCheckNames::Nothing => return without_policy(required, app),
+        ReportedCheckNames::Unknown => BTreeSet::from([ROLLUP_NAME.into()]),
+        ReportedCheckNames::By(policy) => reported_names(policy),
     };
     let is_pinned =
-        |name: &str| required.contains(&Requirement { name: name.into(), source: Some(app) });
-    let judge = |Requirement { name, source }: &Requirement| {
+        |name: &str| required.contains(&RequiredCheckRule { name: name.into(), source: Some(app) });
+    let judge = |RequiredCheckRule { name, source }: &RequiredCheckRule| {
         let name = name.clone();
         match (names.contains(&name), *source) {
-            (true, None) => (!is_pinned(&name)).then_some(Problem::Unpinned { name }),
+            (true, None) => (!is_pinned(&name)).then_some(AuditProblem::Unpinned { name }),
             (true, Some(other)) => {
-                (other != app).then_some(Problem::PinnedElsewhere { name, app: other })
+                (other != app).then_some(AuditProblem::PinnedElsewhere { name, app: other })
             }
             (false, Some(other)) if other != app => None,
-            (false, _) if matches!(reported, Reported::Unknown) => None,
-            (false, source) => Some(Problem::NeverReported {
+            (false, _) if matches!(reported, ReportedCheckNames::Unknown) => None,
+            (false, source) => Some(AuditProblem::NeverReported {
                 ours: source.is_some() || name.starts_with(&format!("{ROLLUP_NAME} [")),
                 nearest: nearest(&name, names.iter().map(String::as_str)).map(Into::into),
                 name,
@@ -57,13 +57,13 @@ pub fn branch_rules(
         }
     };
     let lacks_rollup = is_complete && !required.iter().any(|one| one.name == ROLLUP_NAME);
-    let rollup = lacks_rollup.then_some(Problem::RollupNotRequired);
+    let rollup = lacks_rollup.then_some(AuditProblem::RollupNotRequired);
     required.iter().filter_map(judge).chain(rollup).collect()
 }
 
-fn without_policy(required: &BTreeSet<Requirement>, app: AppId) -> Vec<Problem> {
+fn without_policy(required: &BTreeSet<RequiredCheckRule>, app: AppId) -> Vec<AuditProblem> {
     let ours = required.iter().filter(|one| one.name == ROLLUP_NAME || one.source == Some(app));
-    ours.map(|one| Problem::RequiredWithoutPolicy { name: one.name.clone() }).collect()
+    ours.map(|one| AuditProblem::RequiredWithoutPolicy { name: one.name.clone() }).collect()
 }
 
 /// A check for another target is reported too, as skipped.

@@ -1,10 +1,10 @@
 //! The status of a series that both sides have measured.
 
 use super::{
-    Direction, Noise, Row, Series, Status,
-    align::{Match, Track},
-    effect::Effects,
-    evidence::Estimate,
+    BetterDirection, Measurement, SampleNoise, SeriesComparison, SeriesStatus,
+    align::{AlignedSeries, RoundValues},
+    effect::RoundEffects,
+    evidence::EffectEstimate,
     sample,
 };
 use crate::model::BenchRules;
@@ -18,23 +18,23 @@ const ALARMING: f64 = 5.0;
 /// With fewer rounds the test is so blunt that a plain slowdown can miss significance.
 const AMPLE_ROUNDS: usize = 10;
 
-pub struct Candidate<'a> {
-    track: &'a Track<'a>,
+pub struct MeasuredSeries<'a> {
+    track: &'a AlignedSeries<'a>,
     /// Never empty.
-    matches: Vec<Match<'a>>,
-    pub effects: Effects,
-    direction: Option<Direction>,
+    matches: Vec<RoundValues<'a>>,
+    pub effects: RoundEffects,
+    direction: Option<BetterDirection>,
     base: f64,
     head: f64,
     /// The threshold, or `min_delta` as a fraction of the base if that is more.
     bar: f64,
 }
 
-pub struct Judged {
-    pub row: Row,
+pub struct JudgedSeries {
+    pub row: SeriesComparison,
     /// More rounds could change its status.
     pub undecided: bool,
-    pub doubt: Doubt,
+    pub doubt: InconclusiveKind,
     /// The logarithm of how much worse it is.
     pub worsening: Option<f64>,
     pub detectable: Option<f64>,
@@ -42,7 +42,7 @@ pub struct Judged {
 
 /// What an inconclusive series leaves open.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Doubt {
+pub enum InconclusiveKind {
     None,
     /// It gives no evidence either way.
     Noisy,
@@ -51,16 +51,20 @@ pub enum Doubt {
 }
 
 /// What the evidence says, before the numbers are added.
-struct Finding {
-    status: Status,
+struct SeriesFinding {
+    status: SeriesStatus,
     undecided: bool,
-    doubt: Doubt,
+    doubt: InconclusiveKind,
     detectable: Option<f64>,
 }
 
-impl<'a> Candidate<'a> {
-    pub fn new(track: &'a Track, matches: Vec<Match<'a>>, rules: &BenchRules) -> Self {
-        let effects = Effects::of(&matches);
+impl<'a> MeasuredSeries<'a> {
+    pub fn new(
+        track: &'a AlignedSeries,
+        matches: Vec<RoundValues<'a>>,
+        rules: &BenchRules,
+    ) -> Self {
+        let effects = RoundEffects::of(&matches);
         let base = effects.level(matches.iter().map(|both| both.base.value));
         let head = effects.level(matches.iter().map(|both| both.head.value));
         let size = if effects.is_from_zero() { head } else { base }.abs();
@@ -70,7 +74,12 @@ impl<'a> Candidate<'a> {
         Self { track, matches, effects, direction, base, head, bar }
     }
 
-    pub fn judge(&self, estimate: Option<Estimate>, rules: &BenchRules, may_go_on: bool) -> Judged {
+    pub fn judge(
+        &self,
+        estimate: Option<EffectEstimate>,
+        rules: &BenchRules,
+        may_go_on: bool,
+    ) -> JudgedSeries {
         let effect = sample::mean(self.effects.by_round.iter().copied());
         let change = self.effects.change(effect);
         let mut finding = match &estimate {
@@ -78,16 +87,16 @@ impl<'a> Candidate<'a> {
             None => self.by_own_noise(change, rules.trust_single_run),
         };
         let worse = self.worse_by(change);
-        if finding.doubt == Doubt::Noisy
+        if finding.doubt == InconclusiveKind::Noisy
             && worse >= ALARMING * rules.threshold.0
             && self.is_past_bar(worse)
         {
-            finding.doubt = Doubt::Suspect;
+            finding.doubt = InconclusiveKind::Suspect;
         }
         let shown = |effect: f64| {
             sample::finite(self.effects.change(effect)).filter(|_| !self.effects.is_from_zero())
         };
-        let row = Row {
+        let row = SeriesComparison {
             name: self.track.name.to_string(),
             status: finding.status,
             unit: self.matches[0].base.unit.clone(),
@@ -100,10 +109,10 @@ impl<'a> Candidate<'a> {
             gap: self.track.gap().cloned(),
             mismatch: None,
         };
-        let Finding { undecided, doubt, detectable, .. } = finding;
-        let sign = self.direction.filter(|_| self.effects.is_ratio()).map(Direction::sign);
+        let SeriesFinding { undecided, doubt, detectable, .. } = finding;
+        let sign = self.direction.filter(|_| self.effects.is_ratio()).map(BetterDirection::sign);
         let worsening = sign.map(|sign| sign * effect);
-        Judged { row, undecided, doubt, worsening, detectable }
+        JudgedSeries { row, undecided, doubt, worsening, detectable }
     }
 
     /// Whether the head lacks a value in some round, and the base in none.
@@ -112,7 +121,7 @@ impl<'a> Candidate<'a> {
         self.track.base.values.len() > paired && self.track.head.values.len() == paired
     }
 
-    fn by_rounds(&self, change: f64, estimate: &Estimate, may_go_on: bool) -> Finding {
+    fn by_rounds(&self, change: f64, estimate: &EffectEstimate, may_go_on: bool) -> SeriesFinding {
         let ends = [-estimate.margin, estimate.margin].map(|margin| estimate.effect + margin);
         let harmless = |end| self.worse_by(self.effects.change(end)) <= RULED_OUT * self.bar;
         let looks_worse = self.is_past_bar(self.worse_by(change));
@@ -125,20 +134,20 @@ impl<'a> Candidate<'a> {
         let (status, undecided) = if moved && estimate.significant {
             (self.moved(change), false)
         } else if looks_worse && suspicious && (may_go_on || is_plain) {
-            (Status::Unconfirmed, true)
+            (SeriesStatus::Unconfirmed, true)
         } else if cleared && !moved {
-            (Status::Same, false)
+            (SeriesStatus::Same, false)
         } else {
             // A likely improvement is worth another round, too.
-            (Status::Inconclusive, !cleared || suspicious)
+            (SeriesStatus::Inconclusive, !cleared || suspicious)
         };
-        Finding {
+        SeriesFinding {
             status,
             undecided,
-            doubt: if status == Status::Inconclusive && !cleared {
-                Doubt::Noisy
+            doubt: if status == SeriesStatus::Inconclusive && !cleared {
+                InconclusiveKind::Noisy
             } else {
-                Doubt::None
+                InconclusiveKind::None
             },
             detectable: Some(self.effects.change(noticed).max(self.bar)),
         }
@@ -146,11 +155,11 @@ impl<'a> Candidate<'a> {
 
     /// With too few rounds, the scatter of a run's own samples is all there is. It understates
     /// the scatter between runs, so it can clear a series but convicts only if it is trusted.
-    fn by_own_noise(&self, change: f64, trusted: bool) -> Finding {
+    fn by_own_noise(&self, change: f64, trusted: bool) -> SeriesFinding {
         let runs = || self.matches.iter().flat_map(|both| [both.base, both.head]);
         let noise = runs().filter_map(relative_noise).reduce(f64::max);
-        let trusted = trusted || runs().all(|run| run.noise == Noise::Exact);
-        let too_few = runs().any(|run| run.noise == Noise::TooFewSamples);
+        let trusted = trusted || runs().all(|run| run.noise == SampleNoise::Exact);
+        let too_few = runs().any(|run| run.noise == SampleNoise::TooFewSamples);
         let looks_worse = self.is_past_bar(self.worse_by(change));
         // Two rounds that swing opposite ways can average to nothing, and that clears nothing.
         let alarms = |&effect: &f64| {
@@ -159,34 +168,36 @@ impl<'a> Candidate<'a> {
         };
         let is_disputed = !looks_worse && self.effects.by_round.iter().any(alarms);
         let status = if too_few || is_disputed {
-            Status::Inconclusive
+            SeriesStatus::Inconclusive
         } else if !self.is_past_bar(change.abs()) {
-            Status::Same
+            SeriesStatus::Same
         } else if noise.is_some_and(|noise| change.abs() <= noise) {
-            Status::Inconclusive
+            SeriesStatus::Inconclusive
         } else if looks_worse && !trusted && self.direction.is_some() {
-            Status::Unconfirmed
+            SeriesStatus::Unconfirmed
         } else {
             self.moved(change)
         };
-        Finding {
+        SeriesFinding {
             status,
-            undecided: matches!(status, Status::Unconfirmed | Status::Inconclusive)
-                || (status == Status::Changed && !trusted),
+            undecided: matches!(status, SeriesStatus::Unconfirmed | SeriesStatus::Inconclusive)
+                || (status == SeriesStatus::Changed && !trusted),
             doubt: match status {
-                Status::Inconclusive if is_disputed || (too_few && looks_worse) => Doubt::Suspect,
-                Status::Inconclusive => Doubt::Noisy,
-                _ => Doubt::None,
+                SeriesStatus::Inconclusive if is_disputed || (too_few && looks_worse) => {
+                    InconclusiveKind::Suspect
+                }
+                SeriesStatus::Inconclusive => InconclusiveKind::Noisy,
+                _ => InconclusiveKind::None,
             },
             detectable: noise.map(|noise| noise.max(self.bar)),
         }
     }
 
-    fn moved(&self, change: f64) -> Status {
+    fn moved(&self, change: f64) -> SeriesStatus {
         match self.direction {
-            None => Status::Changed,
-            Some(_) if self.worse_by(change) > 0.0 => Status::Regressed,
-            Some(_) => Status::Improved,
+            None => SeriesStatus::Changed,
+            Some(_) if self.worse_by(change) > 0.0 => SeriesStatus::Regressed,
+            Some(_) => SeriesStatus::Improved,
         }
     }
 
@@ -201,10 +212,10 @@ impl<'a> Candidate<'a> {
     }
 }
 
-fn relative_noise(run: &Series) -> Option<f64> {
+fn relative_noise(run: &Measurement) -> Option<f64> {
     match run.noise {
-        Noise::Relative(noise) => Some(noise),
-        Noise::Exact => Some(0.0),
-        Noise::Unstated | Noise::TooFewSamples => None,
+        SampleNoise::Relative(noise) => Some(noise),
+        SampleNoise::Exact => Some(0.0),
+        SampleNoise::Unstated | SampleNoise::TooFewSamples => None,
     }
 }

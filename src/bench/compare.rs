@@ -1,22 +1,22 @@
 //! From rounds to a verdict.
 
 use super::{
-    Comparison, FIRST_ROUNDS, NoiseDoubt, Pair, Row, Status,
-    align::{self, Track},
-    candidate::{Candidate, Doubt, Judged},
+    BenchComparison, FIRST_ROUNDS, NoiseDoubt, RoundPair, SeriesComparison, SeriesStatus, align,
+    align::AlignedSeries,
+    candidate::{InconclusiveKind, JudgedSeries, MeasuredSeries},
     evidence, namesakes, sample, unmatched,
 };
 use crate::model::{BenchAllowance, BenchRules, PatternUse, Verdict};
 
 /// Judges all the rounds that there are. It may be asked again after every further round.
-pub fn compare(pairs: &[Pair], rules: &BenchRules) -> Comparison {
+pub fn compare(pairs: &[RoundPair], rules: &BenchRules) -> BenchComparison {
     let rounds = u32::try_from(pairs.len()).unwrap_or(u32::MAX);
     let tracks = align::tracks(pairs);
     let (mut rows, candidates) = sort_out(&tracks, pairs, rules);
     let effects: Vec<_> = candidates.iter().map(|candidate| &candidate.effects).collect();
     let estimates = evidence::weigh(&effects, rules.max_rounds);
     let may_go_on = rounds < rules.max_rounds;
-    let judged: Vec<Judged> = (candidates.iter().zip(estimates))
+    let judged: Vec<JudgedSeries> = (candidates.iter().zip(estimates))
         .map(|(candidate, estimate)| candidate.judge(estimate, rules, may_go_on))
         .collect();
 
@@ -26,12 +26,12 @@ pub fn compare(pairs: &[Pair], rules: &BenchRules) -> Comparison {
     let geomean = sample::mean(judged.iter().filter_map(|series| series.worsening)).exp_m1();
     let detectable = sample::median(judged.iter().filter_map(|series| series.detectable));
 
-    for (Judged { mut row, .. }, candidate) in judged.into_iter().zip(&candidates) {
+    for (JudgedSeries { mut row, .. }, candidate) in judged.into_iter().zip(&candidates) {
         // A tool may leave out a benchmark that crashes, and it may crash only now and then.
         let is_lost = candidate.is_missing_from_head_rounds()
             && !rules.allow.contains(&BenchAllowance::Removed);
         if is_lost && row.status.verdict().is_green() {
-            row.status = Status::Removed;
+            row.status = SeriesStatus::Removed;
         }
         rows.push(row);
     }
@@ -45,7 +45,7 @@ pub fn compare(pairs: &[Pair], rules: &BenchRules) -> Comparison {
         Verdict::Unknown => true,
         Verdict::Pass | Verdict::Skipped => rounds >= FIRST_ROUNDS,
     };
-    let mut comparison = Comparison {
+    let mut comparison = BenchComparison {
         verdict: by_values,
         wants_more_rounds: may_go_on && undecided && worth_it,
         rounds,
@@ -66,18 +66,18 @@ pub fn compare(pairs: &[Pair], rules: &BenchRules) -> Comparison {
 
 /// "Inconclusive" is an excuse too. It holds for a series that does not look much worse, beside
 /// others that the run could clear.
-fn noise_doubt(judged: &[Judged]) -> Option<NoiseDoubt> {
-    let suspects = judged.iter().filter(|series| series.doubt == Doubt::Suspect);
+fn noise_doubt(judged: &[JudgedSeries]) -> Option<NoiseDoubt> {
+    let suspects = judged.iter().filter(|series| series.doubt == InconclusiveKind::Suspect);
     if let Some(worst) = suspects.max_by(|a, b| a.row.worsening().total_cmp(&b.row.worsening())) {
         return Some(NoiseDoubt::Suspect { name: worst.row.name.clone() });
     }
     let is_all_noise =
-        !judged.is_empty() && judged.iter().all(|series| series.doubt == Doubt::Noisy);
+        !judged.is_empty() && judged.iter().all(|series| series.doubt == InconclusiveKind::Noisy);
     is_all_noise.then_some(NoiseDoubt::NothingCleared)
 }
 
 /// A wildcard may stand for nothing. A name that is spelt out, or a trap, was meant to be judged.
-fn unmatched_includes(tracks: &[Track], rules: &BenchRules) -> Vec<String> {
+fn unmatched_includes(tracks: &[AlignedSeries], rules: &BenchRules) -> Vec<String> {
     let meant = rules.include.0.iter().filter(|it| {
         !it.is_negated() && (it.literal().is_some() || it.trap(PatternUse::Names).is_some())
     });
@@ -88,10 +88,10 @@ fn unmatched_includes(tracks: &[Track], rules: &BenchRules) -> Vec<String> {
 
 /// The rows that need no statistics, and the series that do.
 fn sort_out<'a>(
-    tracks: &'a [Track],
-    pairs: &[Pair],
+    tracks: &'a [AlignedSeries],
+    pairs: &[RoundPair],
     rules: &BenchRules,
-) -> (Vec<Row>, Vec<Candidate<'a>>) {
+) -> (Vec<SeriesComparison>, Vec<MeasuredSeries<'a>>) {
     let (mut rows, mut candidates) = (Vec::new(), Vec::new());
     for track in tracks {
         if !track.is_judged_by(rules) {
@@ -103,7 +103,7 @@ fn sort_out<'a>(
         if let Some(row) = unmatched::broken(track, rules) {
             rows.push(row);
         } else if !sound.is_empty() {
-            candidates.push(Candidate::new(track, sound, rules));
+            candidates.push(MeasuredSeries::new(track, sound, rules));
         } else if let Some(last) = unsound.last() {
             rows.push(unmatched::not_comparable(track, last.mismatch(pairs), rules));
         } else {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Direction, Gap, Unit};
+use super::{BetterDirection, MeasureUnit, MissingValue};
 use crate::{
     accounting::IgnoredFiles,
     model::{Ratio, Verdict},
@@ -12,9 +12,9 @@ use crate::{
 pub const FIRST_ROUNDS: u32 = 3;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Comparison {
-    pub(super) verdict: Verdict,
-    pub(super) wants_more_rounds: bool,
+pub struct BenchComparison {
+    pub(crate) verdict: Verdict,
+    pub(crate) wants_more_rounds: bool,
     pub rounds: u32,
     pub threshold: Ratio,
     /// The geometric mean of the compared series' changes. Positive is worse, for rates too.
@@ -22,7 +22,7 @@ pub struct Comparison {
     /// The smallest change of the median series that would have kept the check from passing.
     pub detectable: Option<f64>,
     /// Worst first.
-    pub benchmarks: Vec<Row>,
+    pub benchmarks: Vec<SeriesComparison>,
     /// Why the verdict is no pass, where no row's status says so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub doubt: Option<NoiseDoubt>,
@@ -47,7 +47,7 @@ pub enum NoiseDoubt {
     },
 }
 
-impl Comparison {
+impl BenchComparison {
     pub fn verdict(&self) -> Verdict {
         self.verdict
     }
@@ -58,12 +58,13 @@ impl Comparison {
     }
 
     pub fn has_regression(&self) -> bool {
-        self.count(Status::Regressed) > 0
+        self.count(SeriesStatus::Regressed) > 0
     }
 
     /// Whether it has a regression, and nothing that is broken or cannot be compared.
     pub fn is_only_slower(&self) -> bool {
-        let is_spoilt = |row: &Row| !row.status.is_compared() && !row.status.verdict().is_green();
+        let is_spoilt =
+            |row: &SeriesComparison| !row.status.is_compared() && !row.status.verdict().is_green();
         self.has_regression()
             && !self.benchmarks.iter().any(is_spoilt)
             && self.unmatched_includes.is_empty()
@@ -71,7 +72,7 @@ impl Comparison {
 
     /// Whether removed benchmarks keep it from passing.
     pub fn is_held_by_removal(&self) -> bool {
-        !self.allows_removed && self.count(Status::Removed) > 0
+        !self.allows_removed && self.count(SeriesStatus::Removed) > 0
     }
 
     /// Whether it would pass if the policy let benchmarks be removed.
@@ -86,14 +87,14 @@ impl Comparison {
     /// Whether the author should hear of it.
     pub fn is_noteworthy(&self) -> bool {
         self.verdict != Verdict::Pass
-            || self.count(Status::Improved) + self.count(Status::Removed) > 0
+            || self.count(SeriesStatus::Improved) + self.count(SeriesStatus::Removed) > 0
     }
 
-    pub fn rows(&self, status: Status) -> impl Iterator<Item = &Row> {
+    pub fn rows(&self, status: SeriesStatus) -> impl Iterator<Item = &SeriesComparison> {
         self.benchmarks.iter().filter(move |row| row.status == status)
     }
 
-    pub fn count(&self, status: Status) -> usize {
+    pub fn count(&self, status: SeriesStatus) -> usize {
         self.rows(status).count()
     }
 
@@ -105,11 +106,11 @@ impl Comparison {
 
 /// One series. Every number in it is finite.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Row {
+pub struct SeriesComparison {
     pub name: String,
-    pub status: Status,
-    pub unit: Unit,
-    pub direction: Option<Direction>,
+    pub status: SeriesStatus,
+    pub unit: MeasureUnit,
+    pub direction: Option<BetterDirection>,
     pub base: Option<f64>,
     pub head: Option<f64>,
     /// `head / base − 1`; none for a change from zero.
@@ -119,12 +120,12 @@ pub struct Row {
     /// The rounds in which both sides have a value.
     pub rounds: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub gap: Option<Gap>,
+    pub gap: Option<MissingValue>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub mismatch: Option<Mismatch>,
+    pub mismatch: Option<SideMismatch>,
 }
 
-impl Row {
+impl SeriesComparison {
     /// The size of the change; positive is worse.
     pub(super) fn worsening(&self) -> f64 {
         let from_zero = || Some((self.head? - self.base?).signum() * f64::INFINITY);
@@ -135,18 +136,18 @@ impl Row {
 
 /// The two sides' devices, machines, workload sizes or units, where they differ.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Mismatch {
+pub struct SideMismatch {
     pub base: String,
     pub head: String,
     /// If it is not the row's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub head_unit: Option<Unit>,
+    pub head_unit: Option<MeasureUnit>,
 }
 
 /// Ordered as a report lists them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum SeriesStatus {
     Regressed,
     /// It ran on the base and fails on the head.
     Failed,
@@ -170,7 +171,7 @@ pub enum Status {
     NotMeasured,
 }
 
-impl Status {
+impl SeriesStatus {
     /// Of the row alone. Noise and removals are weighed for the run as a whole.
     pub fn verdict(self) -> Verdict {
         match self {
@@ -190,7 +191,7 @@ impl Status {
     }
 
     pub fn is_compared(self) -> bool {
-        use Status::*;
+        use SeriesStatus::*;
         matches!(self, Regressed | Unconfirmed | Changed | Improved | Inconclusive | Same)
     }
 }

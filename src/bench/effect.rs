@@ -1,9 +1,9 @@
 //! A series' change in each round, on a scale on which changes can be averaged.
 
-use super::{align::Match, sample};
+use super::{align::RoundValues, sample};
 
 #[derive(Debug)]
-pub struct Effects {
+pub struct RoundEffects {
     pub by_round: Vec<f64>,
     /// Each side has the same value in every round, as instruction counts do.
     pub repeats_exactly: bool,
@@ -20,8 +20,8 @@ enum Scale {
     FromZero,
 }
 
-impl Effects {
-    pub fn of(matches: &[Match]) -> Self {
+impl RoundEffects {
+    pub fn of(matches: &[RoundValues]) -> Self {
         let values = || matches.iter().map(|both| (both.base.value, both.head.value));
         let base_size = sample::mean(values().map(|(base, _)| base.abs()));
         let head_size = sample::mean(values().map(|(_, head)| head.abs()));

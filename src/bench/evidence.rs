@@ -3,7 +3,7 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::{FIRST_ROUNDS, effect::Effects, prior::Prior, sample::Moments};
+use super::{FIRST_ROUNDS, effect::RoundEffects, prior::NoisePrior, sample::RunningMoments};
 
 /// The chance of any false alarm in a suite that is spent on the look at `max_rounds`, on all
 /// looks before it, and on all looks after it.
@@ -16,7 +16,7 @@ const SUSPICION: f64 = 0.05;
 
 /// A series' mean effect, and how far from the truth it may be.
 #[derive(Debug, Clone, Copy)]
-pub struct Estimate {
+pub struct EffectEstimate {
     pub effect: f64,
     /// Half the width of the 95% interval.
     pub margin: f64,
@@ -31,14 +31,14 @@ pub struct Estimate {
 /// A series as the looks so far have seen it.
 #[derive(Default)]
 struct Progress {
-    moments: Moments,
+    moments: RunningMoments,
     significantly_up: bool,
     significantly_down: bool,
-    estimate: Option<Estimate>,
+    estimate: Option<EffectEstimate>,
 }
 
 /// Series with fewer than [`FIRST_ROUNDS`] rounds have no estimate.
-pub fn weigh(suite: &[&Effects], max_rounds: u32) -> Vec<Option<Estimate>> {
+pub fn weigh(suite: &[&RoundEffects], max_rounds: u32) -> Vec<Option<EffectEstimate>> {
     let tested = suite.iter().filter(|effects| !effects.repeats_exactly).count().max(1) as f64;
     let longest = suite.iter().map(|effects| effects.by_round.len()).max().unwrap_or(0);
     let mut progress: Vec<Progress> = suite.iter().map(|_| Progress::default()).collect();
@@ -72,7 +72,7 @@ fn chance(rounds: usize, max_rounds: u32) -> f64 {
 struct Look {
     rounds: usize,
     alone: Bounds,
-    with_prior: Option<(Prior, Bounds)>,
+    with_prior: Option<(NoisePrior, Bounds)>,
 }
 
 /// In standard errors.
@@ -91,7 +91,7 @@ impl Look {
             Bounds { margin, suspicious, critical }
         };
         let freedom = (rounds - 1) as f64;
-        let prior = Prior::fit(variances, freedom);
+        let prior = NoisePrior::fit(variances, freedom);
         let with_prior = prior.map(|prior| (prior, bounds(freedom + prior.freedom)));
         Self { rounds, alone: bounds(freedom), with_prior }
     }
@@ -106,7 +106,7 @@ impl Look {
 }
 
 impl Progress {
-    fn see(&mut self, effects: &Effects, look: &Look) {
+    fn see(&mut self, effects: &RoundEffects, look: &Look) {
         let (effect, variance) = (self.moments.mean(), self.moments.variance());
         // A coarse timer can repeat itself by chance; later rounds have shown that it did.
         if variance == 0.0 && look.rounds < effects.by_round.len() {
@@ -119,7 +119,7 @@ impl Progress {
         let critical = error * bounds.critical;
         self.significantly_up |= effect > critical;
         self.significantly_down |= effect < -critical;
-        self.estimate = Some(Estimate {
+        self.estimate = Some(EffectEstimate {
             effect,
             margin: error * bounds.margin,
             critical,

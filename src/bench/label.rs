@@ -3,7 +3,7 @@
 
 use std::{borrow::Cow, collections::HashSet};
 
-use super::Round;
+use super::BenchRound;
 
 /// The series' name, led by its file's label if other files use the name too.
 pub fn qualify<'a>(name: &'a str, label: &str, shared: &HashSet<&str>) -> Cow<'a, str> {
@@ -16,7 +16,7 @@ pub fn qualify<'a>(name: &'a str, label: &str, shared: &HashSet<&str>) -> Cow<'a
 /// A label for each file of each round: the end of its path if that finds its like in every
 /// round (`base/T.json`, `test/T.json`), else what sets it apart from the rest of its round
 /// (`T_ref.json`, `T_cmp.json`).
-pub fn files(rounds: &[&Round]) -> Vec<Vec<String>> {
+pub fn files(rounds: &[&BenchRound]) -> Vec<Vec<String>> {
     let paths: Vec<Vec<&str>> = rounds
         .iter()
         .map(|round| round.reports.iter().map(|report| report.path.as_str()).collect())

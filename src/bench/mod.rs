@@ -1,4 +1,4 @@
-//! Benchmark results: their formats, their comparison and their trend.
+//! Benchmark results: their formats and their comparison.
 
 mod align;
 mod candidate;
@@ -7,20 +7,19 @@ mod comparison;
 mod effect;
 mod evidence;
 mod format;
-pub mod history;
 mod label;
 mod namesakes;
 mod prior;
 mod read;
 mod round;
-mod sample;
-mod series;
-pub mod trend;
+pub mod sample;
+pub mod series;
 mod unit;
 mod unmatched;
 
 pub use compare::*;
 pub use comparison::*;
+pub use format::SLANG_TOTAL;
 pub use read::*;
 pub use round::*;
 pub use series::*;

@@ -3,18 +3,18 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Pair, Row, Status};
+use super::{RoundPair, SeriesComparison, SeriesStatus};
 use crate::model::BenchRules;
 
 /// Gives the status `ambiguous` to the rows that their order alone would clear.
-pub fn mark_ambiguous(rows: &mut [Row], pairs: &[Pair], rules: &BenchRules) {
+pub fn mark_ambiguous(rows: &mut [SeriesComparison], pairs: &[RoundPair], rules: &BenchRules) {
     let reports = pairs.iter().flat_map(|pair| pair.base.reports.iter().chain(&pair.head.reports));
     let shared: BTreeSet<&str> =
         reports.flat_map(|it| it.namesakes.keys()).map(String::as_str).collect();
     if shared.is_empty() {
         return;
     }
-    let mut groups = HashMap::<&str, Vec<&mut Row>>::new();
+    let mut groups = HashMap::<&str, Vec<&mut SeriesComparison>>::new();
     for row in rows {
         let name = without_number(&row.name);
         // A row's name may be led by its file's label.
@@ -26,8 +26,9 @@ pub fn mark_ambiguous(rows: &mut [Row], pairs: &[Pair], rules: &BenchRules) {
     groups.into_values().for_each(|group| judge(group, rules));
 }
 
-fn judge(group: Vec<&mut Row>, rules: &BenchRules) {
-    let is_whole = group.iter().all(|row| !matches!(row.status, Status::Added | Status::Removed));
+fn judge(group: Vec<&mut SeriesComparison>, rules: &BenchRules) {
+    let is_whole =
+        group.iter().all(|row| !matches!(row.status, SeriesStatus::Added | SeriesStatus::Removed));
     if !group.iter().any(|row| row.status.is_compared()) {
         return;
     }
@@ -38,9 +39,15 @@ fn judge(group: Vec<&mut Row>, rules: &BenchRules) {
             row.head.is_some_and(|head| sign * (head / base - 1.0) > rules.threshold.0)
         };
         // What looks like a gain may be a namesake that has slowed down and changed its place.
-        let may_be_another = row.status == Status::Improved && bases.iter().any(is_worse_than);
-        if may_be_another || (!is_whole && row.status != Status::Failed) {
-            *row = Row { status: Status::Ambiguous, change: None, interval: None, ..row.clone() };
+        let may_be_another =
+            row.status == SeriesStatus::Improved && bases.iter().any(is_worse_than);
+        if may_be_another || (!is_whole && row.status != SeriesStatus::Failed) {
+            *row = SeriesComparison {
+                status: SeriesStatus::Ambiguous,
+                change: None,
+                interval: None,
+                ..row.clone()
+            };
         }
     }
 }

@@ -15,7 +15,7 @@ const MIN_SERIES: usize = 8;
 const OUTLIER: f64 = 0.01;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Prior {
+pub struct NoisePrior {
     /// How many degrees of freedom it is worth.
     pub freedom: f64,
     variance: f64,
@@ -23,7 +23,7 @@ pub struct Prior {
     outlying: f64,
 }
 
-impl Prior {
+impl NoisePrior {
     /// Matches the mean and the spread of the logarithms of variances that each have
     /// `own_freedom` degrees of freedom.
     pub fn fit(variances: impl Iterator<Item = f64>, own_freedom: f64) -> Option<Self> {

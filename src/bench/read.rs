@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Round,
-    format::{self, Reading, Source},
-    round::Report,
+    BenchRound, format,
+    format::{BenchFile, BenchFileContent},
+    round::BenchReport,
 };
 use crate::{
     accounting::UnreadFile,
-    model::{FileError, Files},
+    model::{FileError, JobFiles},
 };
 
 /// Far above any real suite, and low enough for ten rounds to be stored.
@@ -34,27 +34,27 @@ pub enum RoundError {
 /// Reads the files as one process run. `named` are those that were asked for by their very name.
 /// A file that may hold results and gives none spoils the round. Others, such as logs, are listed.
 pub fn read_round(
-    files: &dyn Files,
+    files: &dyn JobFiles,
     names: &[String],
     named: &[String],
-) -> Result<Round, RoundError> {
+) -> Result<BenchRound, RoundError> {
     let given: BTreeSet<&str> = names.iter().map(String::as_str).collect();
     let listed: BTreeSet<String> = files.names().into_iter().collect();
-    let mut round = Round::default();
+    let mut round = BenchRound::default();
     let mut tools = BTreeSet::new();
     let mut unread = Vec::new();
     let mut size = 0;
     for &name in &given {
-        match format::read(&Source { name, files, given: &given, listed: &listed })? {
-            Reading::Results(tool, reports, beside) => {
+        match format::read(&BenchFile { name, files, given: &given, listed: &listed })? {
+            BenchFileContent::Results(tool, reports, beside) => {
                 unread.extend(beside.map(|refusal| (name, Some(refusal))));
-                size += reports.iter().map(Report::size).sum::<usize>();
+                size += reports.iter().map(BenchReport::size).sum::<usize>();
                 tools.insert(tool);
                 round.reports.extend(reports.into_iter().map(|report| report.finish(name)));
             }
-            Reading::Refused(refusal) => unread.push((name, Some(refusal))),
-            Reading::Other => unread.push((name, None)),
-            Reading::Companion => {}
+            BenchFileContent::Refused(refusal) => unread.push((name, Some(refusal))),
+            BenchFileContent::Other => unread.push((name, None)),
+            BenchFileContent::Companion => {}
         }
         if size > MAX_SERIES {
             return Err(RoundError::TooLarge);

@@ -8,10 +8,10 @@ use std::{
 use itertools::Itertools as _;
 use serde::{Deserialize, Serialize};
 
-use super::{Gap, GapKind, MAX_SERIES, Series, label};
+use super::{MAX_SERIES, Measurement, MissingValue, MissingValueKind, label};
 use crate::{
     accounting::IgnoredFiles,
-    model::{Digest, Machine},
+    model::{Digest, MachineName},
 };
 
 const MAX_CAUSE_BYTES: usize = 300;
@@ -27,25 +27,25 @@ pub(super) fn bounded(text: &str) -> String {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Round {
-    pub(super) reports: Vec<Report>,
+pub struct BenchRound {
+    pub(crate) reports: Vec<BenchReport>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) machine: Option<Machine>,
+    pub(crate) machine: Option<MachineName>,
     #[serde(default, skip_serializing_if = "IgnoredFiles::is_empty")]
-    pub(super) ignored: IgnoredFiles,
+    pub(crate) ignored: IgnoredFiles,
 }
 
 /// A run of the base and the run of the head that was made next to it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Pair {
-    pub base: Round,
-    pub head: Round,
+pub struct RoundPair {
+    pub base: BenchRound,
+    pub head: BenchRound,
 }
 
-impl Pair {
+impl RoundPair {
     /// A rerun of some of a workflow's jobs keeps the files of the others, which are no new evidence.
     /// Says whether anything is left.
-    pub fn drop_repeats_of(&mut self, earlier: &[Pair]) -> bool {
+    pub fn drop_repeats_of(&mut self, earlier: &[RoundPair]) -> bool {
         let mut repeated = HashSet::new();
         for pair in earlier {
             let on_base = self.base.repeats_of(&pair.base);
@@ -58,7 +58,7 @@ impl Pair {
     }
 }
 
-impl Round {
+impl BenchRound {
     /// The names whose values are all as in an earlier round.
     fn repeats_of(&self, earlier: &Self) -> HashSet<String> {
         let values = |round: &'_ Self| {
@@ -71,22 +71,22 @@ impl Round {
         same.map(|(name, _)| name).collect()
     }
 
-    pub fn with_machine(self, machine: Machine) -> Self {
+    pub fn with_machine(self, machine: MachineName) -> Self {
         Self { machine: Some(machine), ..self }
     }
 
-    pub fn machine(&self) -> Option<&Machine> {
+    pub fn machine(&self) -> Option<&MachineName> {
         self.machine.as_ref()
     }
 
     /// Every series, with a finite value and a name of its own: a name that several files use
     /// becomes `file: name`.
-    pub fn series(&self) -> impl Iterator<Item = Series> {
+    pub fn series(&self) -> impl Iterator<Item = Measurement> {
         let shared = self.shared_names();
         let labels = label::files(&[self]).remove(0);
         let mut all = Vec::new();
         for (report, label) in self.reports.iter().zip(labels) {
-            all.extend(report.series.iter().map(|series| Series {
+            all.extend(report.series.iter().map(|series| Measurement {
                 name: label::qualify(&series.name, &label, &shared).into_owned(),
                 ..series.clone()
             }));
@@ -95,12 +95,12 @@ impl Round {
     }
 
     /// The benchmarks that failed, were skipped or could not be read.
-    pub fn gaps(&self) -> impl Iterator<Item = &Gap> {
+    pub fn gaps(&self) -> impl Iterator<Item = &MissingValue> {
         self.reports.iter().flat_map(|report| &report.gaps)
     }
 
     /// The first of the gaps that matter most, to say why values are missing.
-    pub fn worst_gap(&self) -> Option<&Gap> {
+    pub fn worst_gap(&self) -> Option<&MissingValue> {
         self.gaps().min_by_key(|gap| Reverse(gap.kind))
     }
 
@@ -124,9 +124,9 @@ impl Round {
     }
 }
 
-impl FromIterator<Series> for Round {
-    fn from_iter<I: IntoIterator<Item = Series>>(series: I) -> Self {
-        let mut report = Report::default();
+impl FromIterator<Measurement> for BenchRound {
+    fn from_iter<I: IntoIterator<Item = Measurement>>(series: I) -> Self {
+        let mut report = BenchReport::default();
         series.into_iter().for_each(|series| report.push(series));
         Self { reports: vec![report.finish("")], ..Self::default() }
     }
@@ -134,38 +134,38 @@ impl FromIterator<Series> for Round {
 
 /// What one file holds.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Report {
+pub(crate) struct BenchReport {
     pub path: String,
     /// What the file says of the machine that it was made on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub machine: Option<String>,
-    pub series: Vec<Series>,
+    pub series: Vec<Measurement>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub gaps: Vec<Gap>,
+    pub gaps: Vec<MissingValue>,
     /// For each name that several series had, how many did.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub namesakes: BTreeMap<String, usize>,
 }
 
-impl Report {
+impl BenchReport {
     /// A value that is no number becomes a gap.
-    pub fn push(&mut self, series: Series) {
+    pub fn push(&mut self, series: Measurement) {
         let name = bounded(&series.name);
         if !series.value.is_finite() {
-            let (kind, cause) = (GapKind::Unreadable, "its value is not a number".into());
-            self.push_gap(Gap { name, kind, cause, judged: series.judged });
+            let (kind, cause) = (MissingValueKind::Unreadable, "its value is not a number".into());
+            self.push_gap(MissingValue { name, kind, cause, judged: series.judged });
         } else if self.size() <= MAX_SERIES {
-            self.series.push(Series { name, ..series });
+            self.series.push(Measurement { name, ..series });
         }
     }
 
-    pub fn gap(&mut self, name: impl AsRef<str>, kind: GapKind, cause: &str) {
+    pub fn gap(&mut self, name: impl AsRef<str>, kind: MissingValueKind, cause: &str) {
         let cause = cause.trim();
         let cause = cause[..cause.floor_char_boundary(MAX_CAUSE_BYTES)].into();
-        self.push_gap(Gap { name: bounded(name.as_ref()), kind, cause, judged: true });
+        self.push_gap(MissingValue { name: bounded(name.as_ref()), kind, cause, judged: true });
     }
 
-    fn push_gap(&mut self, gap: Gap) {
+    fn push_gap(&mut self, gap: MissingValue) {
         if self.size() <= MAX_SERIES {
             self.gaps.push(gap);
         }

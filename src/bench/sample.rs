@@ -26,13 +26,13 @@ pub fn finite(value: f64) -> Option<f64> {
 
 /// A running mean and variance. Equal values give a variance of exactly zero.
 #[derive(Debug, Default)]
-pub struct Moments {
+pub struct RunningMoments {
     count: f64,
     mean: f64,
     squares: f64,
 }
 
-impl Moments {
+impl RunningMoments {
     pub fn add(&mut self, value: f64) {
         let step = value - self.mean;
         self.count += 1.0;

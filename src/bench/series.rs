@@ -4,20 +4,20 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Direction, Unit, sample};
+use super::{BetterDirection, MeasureUnit, sample};
 use crate::model::{BenchRules, Pattern};
 
 /// One measure of one benchmark. A further measure of it is named `benchmark|measure`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Series {
+pub struct Measurement {
     pub name: String,
     pub value: f64,
-    pub unit: Unit,
+    pub unit: MeasureUnit,
     /// As far as the file or the unit tells.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub direction: Option<Direction>,
+    pub direction: Option<BetterDirection>,
     #[serde(default)]
-    pub noise: Noise,
+    pub noise: SampleNoise,
     /// False for a detail, such as a nested timer, that is kept only to be shown.
     pub judged: bool,
     /// The device or the workload's size. Values of different set-ups are not comparable.
@@ -28,7 +28,7 @@ pub struct Series {
 /// How much the samples within one run scatter.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Noise {
+pub enum SampleNoise {
     #[default]
     Unstated,
     /// The tool gave up on estimating it.
@@ -39,12 +39,12 @@ pub enum Noise {
     Exact,
 }
 
-impl Series {
+impl Measurement {
     /// A judged series, with its unit normalised and the direction that the unit implies.
     pub fn new(name: impl Into<String>, value: f64, unit: &str) -> Self {
-        let direction = Direction::of_unit(unit);
-        let (value, unit) = Unit::normalise(value, unit);
-        let noise = Noise::Unstated;
+        let direction = BetterDirection::of_unit(unit);
+        let (value, unit) = MeasureUnit::normalise(value, unit);
+        let noise = SampleNoise::Unstated;
         Self { name: name.into(), value, unit, direction, noise, judged: true, setup: None }
     }
 
@@ -59,7 +59,7 @@ impl Series {
     /// States the relative standard deviation, if it is a number.
     pub fn with_noise(self, relative: f64) -> Self {
         match relative.is_finite() {
-            true => Self { noise: Noise::Relative(relative.abs()), ..self },
+            true => Self { noise: SampleNoise::Relative(relative.abs()), ..self },
             false => self,
         }
     }
@@ -67,7 +67,7 @@ impl Series {
 
 /// Whether a series counts. `include` narrows the judged ones, and a pattern of it that names a
 /// measure (`**|cpu_time`) brings in a detail.
-pub(super) fn is_included(name: &str, judged: bool, rules: &BenchRules) -> bool {
+pub fn is_included(name: &str, judged: bool, rules: &BenchRules) -> bool {
     match rules.include.deciding(name.as_bytes()) {
         Some(pattern) => !pattern.is_negated() && (judged || pattern.as_str().contains('|')),
         None => judged && rules.include.0.first().is_none_or(Pattern::is_negated),
@@ -75,15 +75,15 @@ pub(super) fn is_included(name: &str, judged: bool, rules: &BenchRules) -> bool 
 }
 
 /// The rules overrule the file.
-pub(super) fn direction(
+pub fn direction(
     name: &str,
-    stated: Option<Direction>,
+    stated: Option<BetterDirection>,
     rules: &BenchRules,
-) -> Option<Direction> {
+) -> Option<BetterDirection> {
     let name = name.as_bytes();
     match (rules.higher_is_better.matches(name), rules.lower_is_better.matches(name)) {
-        (true, false) => Some(Direction::HigherIsBetter),
-        (false, true) => Some(Direction::LowerIsBetter),
+        (true, false) => Some(BetterDirection::HigherIsBetter),
+        (false, true) => Some(BetterDirection::LowerIsBetter),
         (false, false) => stated,
         (true, true) => None,
     }
@@ -91,27 +91,27 @@ pub(super) fn direction(
 
 /// A benchmark that a file names without giving a value for it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Gap {
+pub struct MissingValue {
     pub name: String,
-    pub kind: GapKind,
+    pub kind: MissingValueKind,
     /// The tool's words, or ours for an unreadable row.
     pub cause: String,
     pub judged: bool,
 }
 
-impl Gap {
+impl MissingValue {
     /// A benchmark that counts has broken, as opposed to being left out on purpose.
     pub fn is_fault(&self) -> bool {
-        self.judged && self.kind != GapKind::Skipped
+        self.judged && self.kind != MissingValueKind::Skipped
     }
 }
 
-impl fmt::Display for Gap {
+impl fmt::Display for MissingValue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let what = match self.kind {
-            GapKind::Skipped => "was skipped",
-            GapKind::Unreadable => "cannot be read",
-            GapKind::Failed => "failed",
+            MissingValueKind::Skipped => "was skipped",
+            MissingValueKind::Unreadable => "cannot be read",
+            MissingValueKind::Failed => "failed",
         };
         let colon = if self.cause.is_empty() { "" } else { ": " };
         write!(f, "{} {what}{colon}{}", self.name, self.cause)
@@ -121,7 +121,7 @@ impl fmt::Display for Gap {
 /// Ordered by how much it matters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum GapKind {
+pub enum MissingValueKind {
     Skipped,
     Unreadable,
     Failed,

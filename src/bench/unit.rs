@@ -6,12 +6,12 @@ use crate::model::Quantity;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Direction {
+pub enum BetterDirection {
     LowerIsBetter,
     HigherIsBetter,
 }
 
-impl Direction {
+impl BetterDirection {
     /// What a change is multiplied by so that worse is positive.
     pub fn sign(self) -> f64 {
         match self {
@@ -24,7 +24,7 @@ impl Direction {
 /// `s`, `B`, `B/s`, `ops/s`, or any other unit as its file spells it. Empty for a bare number.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Unit(String);
+pub struct MeasureUnit(String);
 
 /// Counts of which less is better wherever they occur.
 const COSTS: [&str; 9] = [
@@ -39,7 +39,7 @@ const COSTS: [&str; 9] = [
     "time",
 ];
 
-impl Unit {
+impl MeasureUnit {
     /// The amount in the unit that we keep for its kind.
     pub fn normalise(value: f64, spelled: &str) -> (f64, Self) {
         let (what, per) = split_rate(spelled);
@@ -66,7 +66,7 @@ impl Unit {
     }
 }
 
-impl Direction {
+impl BetterDirection {
     /// What a unit's spelling tells. Bytes alone tell nothing: they may be used or free.
     pub(super) fn of_unit(spelled: &str) -> Option<Self> {
         let (what, per) = split_rate(spelled);

@@ -5,8 +5,9 @@ use std::{env, fmt::Write as _, fs::OpenOptions, io::Write as _};
 use anyhow::{Context as _, ensure};
 
 use crate::{
+    check_run::{AnnotationLevel, FileAnnotation},
     model::{Digest, Verdict},
-    render::{Annotation, Level, markdown::code},
+    render::markdown::code,
 };
 
 pub fn is_step() -> bool {
@@ -31,7 +32,7 @@ pub fn without_commands(text: String) -> String {
 pub fn publish(
     outputs: &[(String, String)],
     summary_markdown: &str,
-    annotations: &[Annotation],
+    annotations: &[FileAnnotation],
 ) -> anyhow::Result<()> {
     if !is_step() {
         return Ok(());
@@ -61,14 +62,14 @@ pub fn publish_verdict(
 }
 
 /// Says on the run's page why the step failed, if it did.
-pub fn verdict_annotation(topic: &str, verdict: Verdict, headline: &str) -> Option<Annotation> {
+pub fn verdict_annotation(topic: &str, verdict: Verdict, headline: &str) -> Option<FileAnnotation> {
     let title = format!("{topic}: {}", verdict.as_str());
-    (!verdict.is_green()).then(|| step_annotation(Level::Failure, title, headline.into()))
+    (!verdict.is_green()).then(|| step_annotation(AnnotationLevel::Failure, title, headline.into()))
 }
 
 /// About the step as a whole, and no file.
-pub fn step_annotation(level: Level, title: String, message: String) -> Annotation {
-    Annotation { path: String::new(), line: 0, level, title, message }
+pub fn step_annotation(level: AnnotationLevel, title: String, message: String) -> FileAnnotation {
+    FileAnnotation { path: String::new(), line: 0, level, title, message }
 }
 
 fn append(variable: &str, text: &str) -> anyhow::Result<()> {
@@ -94,11 +95,11 @@ fn output_lines(outputs: &[(String, String)]) -> anyhow::Result<String> {
     Ok(lines)
 }
 
-fn workflow_command(annotation: &Annotation) -> String {
-    let Annotation { path, line, level, title, message } = annotation;
+fn workflow_command(annotation: &FileAnnotation) -> String {
+    let FileAnnotation { path, line, level, title, message } = annotation;
     let command = match level {
-        Level::Warning => "warning",
-        Level::Failure => "error",
+        AnnotationLevel::Warning => "warning",
+        AnnotationLevel::Failure => "error",
     };
     let place = match path.is_empty() {
         true => String::new(),

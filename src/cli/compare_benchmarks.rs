@@ -7,18 +7,18 @@ use serde_json::json;
 
 use super::{
     actions,
-    exit::{Failure, Outcome, Output},
+    exit::{CliError, CliResult, Printer},
 };
 use crate::{
-    bench::{self, Comparison, Pair, Round},
-    files::Folder,
+    bench,
+    bench::{BenchComparison, BenchRound, RoundPair},
+    files::FolderFiles,
     model::{
-        BenchAllowance, BenchRules, Files as _, Pattern, Patterns, Quantity, Ratio, Side, Verdict,
+        BenchAllowance, BenchRules, JobFiles as _, Pattern, Patterns, Quantity, Ratio, Side,
+        Verdict,
     },
-    render::{
-        self,
-        markdown::{GITHUB_LIMIT, count, one_line},
-    },
+    render,
+    render::markdown::{GITHUB_LIMIT, count, one_line},
 };
 
 const EXAMPLES: &str = "\
@@ -79,11 +79,11 @@ pub struct Args {
     trust_single_run: bool,
 }
 
-pub fn run(args: Args, output: Output) -> Outcome {
+pub fn run(args: Args, output: Printer) -> CliResult {
     args.check()?;
     let pairs = (args.base.iter().zip(&args.head))
         .map(|(base, head)| {
-            Ok(Pair { base: read(Side::Base, base)?, head: read(Side::Head, head)? })
+            Ok(RoundPair { base: read(Side::Base, base)?, head: read(Side::Head, head)? })
         })
         .collect::<anyhow::Result<Vec<_>>>();
     match pairs {
@@ -93,16 +93,16 @@ pub fn run(args: Args, output: Output) -> Outcome {
 }
 
 impl Args {
-    fn check(&self) -> Result<(), Failure> {
+    fn check(&self) -> Result<(), CliError> {
         if self.base.len() != self.head.len() {
             let (base, head) = (count(self.base.len(), "path"), count(self.head.len(), "path"));
-            return Err(Failure::invalid(anyhow!("--base has {base} and --head has {head}"))
+            return Err(CliError::invalid(anyhow!("--base has {base} and --head has {head}"))
                 .hint("each path is one round; give the files of one round as their folder"));
         }
         for path in self.base.iter().chain(&self.head) {
             path.metadata()
                 .with_context(|| path.display().to_string())
-                .map_err(Failure::invalid)?;
+                .map_err(CliError::invalid)?;
         }
         Ok(())
     }
@@ -123,26 +123,26 @@ impl Args {
     }
 }
 
-fn read(side: Side, path: &Path) -> anyhow::Result<Round> {
-    let round = Folder::open(path)
+fn read(side: Side, path: &Path) -> anyhow::Result<BenchRound> {
+    let round = FolderFiles::open(path)
         .map_err(Into::into)
         .and_then(|folder| bench::read_round(&folder, &folder.names(), &[]));
     round.with_context(|| format!("cannot read the {}'s {}", side.as_str(), path.display()))
 }
 
-fn report(comparison: &Comparison, output: Output) -> Outcome {
+fn report(comparison: &BenchComparison, output: Printer) -> CliResult {
     output.print(comparison, || render::bench::terminal(comparison));
     let details = render::bench::markdown(comparison, GITHUB_LIMIT);
     publish(comparison.verdict(), &render::bench::headline(comparison), &details)
 }
 
-fn report_unreadable(cause: &str, output: Output) -> Outcome {
+fn report_unreadable(cause: &str, output: Printer) -> CliResult {
     let document = json!({ "verdict": Verdict::Unknown, "error": cause, "benchmarks": [] });
     output.print(&document, || format!("unknown: {cause}"));
     publish(Verdict::Unknown, cause, "")
 }
 
-fn publish(verdict: Verdict, headline: &str, details: &str) -> Outcome {
+fn publish(verdict: Verdict, headline: &str, details: &str) -> CliResult {
     actions::publish_verdict("Benchmarks", verdict, headline, details)?;
     Ok(verdict.into())
 }

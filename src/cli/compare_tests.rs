@@ -12,16 +12,18 @@ use walkdir::WalkDir;
 
 use super::{
     actions,
-    exit::{Failure, Outcome, Output},
+    exit::{CliError, CliResult, Printer},
 };
 use crate::{
-    git::Local,
+    git::LocalRepository,
     model::{
-        Baseline, Branch, FileError, MAX_REPORT_BYTES, ReportFile, TestAllowance, TestConcern,
+        BaselineMode, Branch, FileError, MAX_REPORT_BYTES, ReportFile, TestAllowance, TestConcern,
         TestRules,
     },
-    render::{self, Context},
-    testdiff::{self, MAX_RUN_BYTES, ScriptOutput, TestDiff, TestRun},
+    render,
+    render::ReportContext,
+    testdiff,
+    testdiff::{MAX_RUN_BYTES, ScriptOutput, TestDiff, TestRun},
 };
 
 const MAX_SIDE_FILES: usize = 100_000;
@@ -70,10 +72,10 @@ pub struct Args {
     target: Option<String>,
 }
 
-pub fn run(args: Args, output: Output) -> Outcome {
+pub fn run(args: Args, output: Printer) -> CliResult {
     for path in args.base.iter().chain(&args.head) {
         path.metadata()
-            .map_err(|error| Failure::invalid(anyhow!("{}: {error}", path.display())))?;
+            .map_err(|error| CliError::invalid(anyhow!("{}: {error}", path.display())))?;
     }
     let (base, head) = std::thread::scope(|scope| {
         let base =
@@ -82,7 +84,7 @@ pub fn run(args: Args, output: Output) -> Outcome {
         (base.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), head)
     });
     let rules = TestRules {
-        baseline: Baseline::Always,
+        baseline: BaselineMode::Always,
         fail_on: args.fail_on.into_iter().collect(),
         allow: args.allow.into_iter().collect(),
         ..TestRules::default()
@@ -91,7 +93,7 @@ pub fn run(args: Args, output: Output) -> Outcome {
     // The process is about to end, and freeing each test's name would only delay it.
     std::mem::forget((base, head));
     let target = args.target.filter(|name| !name.is_empty()).map(Branch::new);
-    let context = Context { target, repeat: None };
+    let context = ReportContext { target, repeat: None };
     output.print(&diff, || render::tests::terminal(&diff, &context));
     if actions::is_step() {
         diff.set_sources(&sources(&diff).unwrap_or_default());
@@ -102,13 +104,13 @@ pub fn run(args: Args, output: Output) -> Outcome {
 
 /// `None` outside a checkout, where there is no file to annotate.
 fn sources(diff: &TestDiff) -> Option<BTreeMap<String, String>> {
-    let repository = Local::open(".").ok()?;
+    let repository = LocalRepository::open(".").ok()?;
     let paths = repository.paths(&repository.resolve("HEAD").ok()?).ok()?;
     let failures = diff.new_failures().chain(&diff.unclassified);
     Some(testdiff::find_sources(failures.map(|test| &test.name), &paths))
 }
 
-fn publish(diff: &TestDiff, context: &Context) -> anyhow::Result<()> {
+fn publish(diff: &TestDiff, context: &ReportContext) -> anyhow::Result<()> {
     let (verdict, headline) = (diff.verdict(), render::tests::headline(diff, context));
     let mut annotations = render::tests::annotations(diff);
     if annotations.is_empty() {
@@ -120,7 +122,7 @@ fn publish(diff: &TestDiff, context: &Context) -> anyhow::Result<()> {
         ("new-failures".into(), diff.new_failures().count().to_string()),
     ];
     // In Markdown, a branch's name is text only where the report itself quotes it.
-    let title = render::tests::headline(diff, &Context::default());
+    let title = render::tests::headline(diff, &ReportContext::default());
     let report = render::tests::markdown(diff, context, SUMMARY_BYTES);
     actions::publish(&outputs, &format!("### {title}\n\n{report}"), &annotations)
 }

@@ -5,7 +5,7 @@ use clap_complete::Shell;
 
 use super::{
     Cli,
-    exit::{Exit, Outcome, Output},
+    exit::{CliResult, ExitStatus, Printer},
 };
 
 const EXAMPLES: &str = "\
@@ -22,10 +22,10 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: &Args, output: Output) -> Outcome {
+pub fn run(args: &Args, output: Printer) -> CliResult {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "proofgate", &mut script);
     let script = String::from_utf8(script)?;
     output.print(&serde_json::json!({ "script": script }), || script.clone());
-    Ok(Exit::Success)
+    Ok(ExitStatus::Success)
 }

@@ -4,14 +4,15 @@ use anyhow::anyhow;
 use serde::Serialize;
 
 use super::{
-    exit::{Failure, Outcome, Output},
+    exit::{CliError, CliResult, Printer},
     settings_file::SettingsFile,
 };
 use crate::{
     doctor,
-    github::Transport,
+    github::HttpTransport,
     model::{RepoName, Verdict},
-    render::{self, audit::Worded},
+    render,
+    render::audit::FindingText,
 };
 
 const EXAMPLES: &str = "\
@@ -40,18 +41,18 @@ struct Document<'a> {
     verdict: Verdict,
     app: &'a Option<String>,
     repositories: &'a [RepoName],
-    findings: Vec<Worded>,
+    findings: Vec<FindingText>,
 }
 
-pub fn run(args: &Args, output: Output) -> Outcome {
+pub fn run(args: &Args, output: Printer) -> CliResult {
     let settings = args.config.settings()?;
     let credentials = settings.app.as_ref().ok_or_else(|| {
         let folder = settings.data_dir.display();
-        Failure::invalid(anyhow!("no App is set up, in the settings or in the folder {folder}"))
+        CliError::invalid(anyhow!("no App is set up, in the settings or in the folder {folder}"))
             .hint("use the server's --config, variables and working folder; `proofgate serve` sets one up")
     })?;
     let report = tokio::runtime::Runtime::new()?.block_on(async {
-        let transport = Transport::new()?;
+        let transport = HttpTransport::new()?;
         anyhow::Ok(doctor::examine(&settings, credentials, transport, &args.repositories).await)
     })?;
     let document = Document {

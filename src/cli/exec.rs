@@ -8,12 +8,15 @@ use std::{
 
 use anyhow::{Context as _, anyhow};
 
-use super::exit::{Exit, Failure, Outcome, Output};
+use super::exit::{CliError, CliResult, ExitStatus, Printer};
 use crate::{
-    exec::{self, Checkout, Remote, Site, Watcher},
+    exec,
+    exec::{CheckoutMode, ExecSite, FetchRemote, StepWatcher},
     model::{RepoName, Side},
-    platform::{self, Interrupt},
-    protocol::{self, Job, ParseError, Phase, RESULT_FILE, Step},
+    platform,
+    platform::InterruptFlag,
+    protocol,
+    protocol::{ExecJob, ExecStep, ProtocolError, RESULT_FILE, StepPhase},
     render::outcome::steps,
 };
 
@@ -36,62 +39,65 @@ pub struct Args {
     repo: Option<PathBuf>,
 }
 
-pub fn run(args: &Args, output: Output) -> Outcome {
+pub fn run(args: &Args, output: Printer) -> CliResult {
     platform::hide_environment();
     let job = read_job()?;
     let remote = read_remote()?;
     let checkout = match &args.repo {
-        Some(folder) if folder.is_dir() => Checkout::Adopted(folder),
+        Some(folder) if folder.is_dir() => CheckoutMode::Adopted(folder),
         Some(folder) => {
-            return Err(Failure::invalid(anyhow!("{} is not a folder", folder.display())));
+            return Err(CliError::invalid(anyhow!("{} is not a folder", folder.display())));
         }
-        None if remote.is_some() => Checkout::Fresh,
+        None if remote.is_some() => CheckoutMode::Fresh,
         None => {
-            let failure = Failure::invalid(anyhow!("GITHUB_REPOSITORY is not set"));
+            let failure = CliError::invalid(anyhow!("GITHUB_REPOSITORY is not set"));
             return Err(
                 failure.hint("set it and GITHUB_SERVER_URL, or name a checkout with --repo")
             );
         }
     };
-    let interrupt = &Interrupt::on_signals()?;
-    let site = Site { out: &args.out, checkout, remote, machine: exec::this_machine(), interrupt };
+    let interrupt = &InterruptFlag::on_signals()?;
+    let site =
+        ExecSite { out: &args.out, checkout, remote, machine: exec::this_machine(), interrupt };
     let stream: Box<dyn io::Write> =
         if output.json { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
     let result = exec::execute(&job, &site, &mut Console { stream, is_mid_line: false })
         .with_context(|| format!("cannot save the result in {}", args.out.display()))?;
     output.print(&result, || format!("Saved {}", args.out.join(RESULT_FILE).display()));
-    Ok(Exit::Success)
+    Ok(ExitStatus::Success)
 }
 
 fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-fn read_job() -> Result<Job, Failure> {
+fn read_job() -> Result<ExecJob, CliError> {
     let json = variable("PROOFGATE_JOB").ok_or_else(|| {
-        Failure::invalid(anyhow!("PROOFGATE_JOB is not set"))
+        CliError::invalid(anyhow!("PROOFGATE_JOB is not set"))
             .hint("the job workflow sets it; `proofgate run` does checks on this machine")
     })?;
     protocol::parse(json.as_bytes()).map_err(|error| {
         let hint = match error {
-            ParseError::Newer(_) => {
+            ProtocolError::Newer(_) => {
                 "update proofgate on this runner, or its pin in the job workflow"
             }
-            ParseError::Malformed(_) => "it must be the `job` input of the job workflow, unchanged",
+            ProtocolError::Malformed(_) => {
+                "it must be the `job` input of the job workflow, unchanged"
+            }
         };
-        Failure::invalid(anyhow!("cannot do the job in PROOFGATE_JOB: {error}")).hint(hint)
+        CliError::invalid(anyhow!("cannot do the job in PROOFGATE_JOB: {error}")).hint(hint)
     })
 }
 
-fn read_remote() -> Result<Option<Remote>, Failure> {
+fn read_remote() -> Result<Option<FetchRemote>, CliError> {
     let Some(name) = variable("GITHUB_REPOSITORY") else { return Ok(None) };
-    let name: RepoName = name.parse().context("GITHUB_REPOSITORY").map_err(Failure::invalid)?;
+    let name: RepoName = name.parse().context("GITHUB_REPOSITORY").map_err(CliError::invalid)?;
     let server = variable("GITHUB_SERVER_URL")
         .context("GITHUB_SERVER_URL is not set")
-        .map_err(Failure::invalid)?;
+        .map_err(CliError::invalid)?;
     let server = format!("{}/", server.trim_end_matches('/'));
     let token = variable("GITHUB_TOKEN").map(Into::into);
-    Ok(Some(Remote { url: format!("{server}{name}.git"), server, token }))
+    Ok(Some(FetchRemote { url: format!("{server}{name}.git"), server, token }))
 }
 
 /// Streams everything to the run's log. A closed console does not stop the job.
@@ -107,8 +113,8 @@ impl Console {
     }
 }
 
-impl Watcher for Console {
-    fn started(&mut self, side: Side, phase: Phase, round: u32) {
+impl StepWatcher for Console {
+    fn started(&mut self, side: Side, phase: StepPhase, round: u32) {
         self.say(&steps::name(side, phase, round));
     }
 
@@ -117,7 +123,7 @@ impl Watcher for Console {
         self.stream.write_all(bytes).and_then(|()| self.stream.flush()).ok();
     }
 
-    fn ended(&mut self, step: &Step) {
+    fn ended(&mut self, step: &ExecStep) {
         self.say(&steps::ended(step));
     }
 }

@@ -10,7 +10,7 @@ use crate::model::{Verdict, json};
 
 /// How a command that did its work ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Exit {
+pub enum ExitStatus {
     Success,
     Fail,
     /// Bad usage, an invalid policy or a path that does not exist.
@@ -18,7 +18,7 @@ pub enum Exit {
     Unknown,
 }
 
-impl From<Verdict> for Exit {
+impl From<Verdict> for ExitStatus {
     fn from(verdict: Verdict) -> Self {
         match verdict {
             Verdict::Pass | Verdict::Skipped => Self::Success,
@@ -30,18 +30,18 @@ impl From<Verdict> for Exit {
 
 /// Why a command could not do its work.
 #[derive(Debug)]
-pub struct Failure {
+pub struct CliError {
     error: anyhow::Error,
     hint: Option<String>,
-    exit: Exit,
+    exit: ExitStatus,
 }
 
-pub type Outcome = Result<Exit, Failure>;
+pub type CliResult = Result<ExitStatus, CliError>;
 
-impl Failure {
+impl CliError {
     /// The user's input is at fault.
     pub fn invalid(error: impl Into<anyhow::Error>) -> Self {
-        Self { error: error.into(), hint: None, exit: Exit::Invalid }
+        Self { error: error.into(), hint: None, exit: ExitStatus::Invalid }
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
@@ -50,18 +50,18 @@ impl Failure {
 }
 
 /// Any other error leaves the answer unknown.
-impl<E: Into<anyhow::Error>> From<E> for Failure {
+impl<E: Into<anyhow::Error>> From<E> for CliError {
     fn from(error: E) -> Self {
-        Self { error: error.into(), hint: None, exit: Exit::Unknown }
+        Self { error: error.into(), hint: None, exit: ExitStatus::Unknown }
     }
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Output {
+pub struct Printer {
     pub json: bool,
 }
 
-impl Output {
+impl Printer {
     /// Prints the document or the text. Styles reach only a terminal, and not under `NO_COLOR`.
     pub fn print(self, document: &impl Serialize, text: impl FnOnce() -> String) {
         let printed = match self.json {
@@ -73,17 +73,17 @@ impl Output {
         writeln!(anstream::stdout().lock(), "{}", printed.trim_end()).ok();
     }
 
-    pub fn finish(self, outcome: Outcome) -> ExitCode {
+    pub fn finish(self, outcome: CliResult) -> ExitCode {
         let exit = outcome.unwrap_or_else(|failure| self.report(&failure));
         ExitCode::from(match exit {
-            Exit::Success => 0,
-            Exit::Fail => 1,
-            Exit::Invalid => 2,
-            Exit::Unknown => 3,
+            ExitStatus::Success => 0,
+            ExitStatus::Fail => 1,
+            ExitStatus::Invalid => 2,
+            ExitStatus::Unknown => 3,
         })
     }
 
-    fn report(self, failure: &Failure) -> Exit {
+    fn report(self, failure: &CliError) -> ExitStatus {
         let (red, cyan) = (AnsiColor::Red.on_default().bold(), AnsiColor::Cyan.on_default().bold());
         let cause = format!("{:#}", failure.error);
         let hint = failure.hint.iter().map(|hint| format!("\n{cyan}hint:{cyan:#} {hint}"));

@@ -8,14 +8,16 @@ use serde::Serialize;
 
 use super::{
     actions,
-    exit::{Exit, Failure, Outcome, Output},
+    exit::{CliError, CliResult, ExitStatus, Printer},
     policy_file,
 };
 use crate::{
-    gate::{self, Decision, Trigger},
-    git::{GitError, Local, Span},
-    model::{Branch, CheckId, Doubt, Sha},
-    render::{self, Annotation, Level},
+    check_run::{AnnotationLevel, FileAnnotation},
+    gate,
+    gate::{GateDecision, GateTrigger},
+    git::{CommitSpan, GitError, LocalRepository},
+    model::{Branch, CheckId, RunAllReason, Sha},
+    render,
 };
 
 const EXAMPLES: &str = "\
@@ -79,11 +81,11 @@ struct CheckDocument<'a> {
     run: bool,
     reason: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    evidence: Option<&'a gate::Evidence>,
+    evidence: Option<&'a gate::ScopeEvidence>,
 }
 
-pub fn run(args: &Args, output: Output) -> Outcome {
-    let repo = Local::open(&args.repo).map_err(Failure::invalid)?;
+pub fn run(args: &Args, output: Printer) -> CliResult {
+    let repo = LocalRepository::open(&args.repo).map_err(CliError::invalid)?;
     let (base, has_base) = match repo.resolve(&args.base) {
         Ok(base) => (base, true),
         Err(error) => (absent_base(args, &repo).ok_or_else(|| unknown(&repo, error))?, false),
@@ -102,34 +104,36 @@ pub fn run(args: &Args, output: Output) -> Outcome {
     let (span, trigger) = match args.event {
         Event::PullRequest => {
             let target = branch.clone().unwrap_or_else(|| Branch::new(&args.base));
-            let span = Span::Merge { target, target_tip: base, head, pull: None };
-            (span, Trigger::PullRequest { target: branch })
+            let span = CommitSpan::Merge { target, target_tip: base, head, pull: None };
+            (span, GateTrigger::PullRequest { target: branch })
         }
-        Event::Push => (Span::Push { before: base, after: head }, Trigger::Push { branch }),
+        Event::Push => {
+            (CommitSpan::Push { before: base, after: head }, GateTrigger::Push { branch })
+        }
     };
     let decision = gate::decide(&policy, &trigger, &repo.change_set(&span));
     let summary = render::gate::summary(&decision, &trigger);
     actions::publish(&step_outputs(&decision), &summary, warning(&decision).as_slice())?;
     output.print(&document(&decision), || render::gate::terminal(&decision));
-    Ok(Exit::Success)
+    Ok(ExitStatus::Success)
 }
 
 /// A commit id from an event is no mistake of the user's, even if the clone lacks it: a new branch
 /// starts at zero, a force push drops its start, and a shallow clone holds little.
-fn absent_base(args: &Args, repo: &Local) -> Option<Sha> {
+fn absent_base(args: &Args, repo: &LocalRepository) -> Option<Sha> {
     args.base.parse().ok().filter(|_| args.event == Event::Push || repo.is_shallow())
 }
 
-fn unknown(repo: &Local, error: GitError) -> Failure {
+fn unknown(repo: &LocalRepository, error: GitError) -> CliError {
     match error {
-        GitError::UnknownRevision(_) if repo.is_shallow() => Failure::invalid(error).hint(
+        GitError::UnknownRevision(_) if repo.is_shallow() => CliError::invalid(error).hint(
             "this clone is shallow; fetch the branch, or give actions/checkout `fetch-depth: 0`",
         ),
-        error => Failure::invalid(error),
+        error => CliError::invalid(error),
     }
 }
 
-fn document(decision: &Decision) -> Document<'_> {
+fn document(decision: &GateDecision) -> Document<'_> {
     let checks = decision.checks.iter().map(|(id, scope)| {
         let reason = render::gate::reason(decision, id);
         (id, CheckDocument { run: scope.runs(), reason, evidence: scope.evidence() })
@@ -145,18 +149,18 @@ fn document(decision: &Decision) -> Document<'_> {
 }
 
 /// The prefixes keep a check and a flag of one name apart.
-fn step_outputs(decision: &Decision) -> Vec<(String, String)> {
+fn step_outputs(decision: &GateDecision) -> Vec<(String, String)> {
     let checks = decision.checks.iter().map(|(id, scope)| (format!("run-{id}"), scope.runs()));
     let flags = decision.flags.iter().map(|(name, set)| (format!("flag-{name}"), *set));
     checks.chain(flags).map(|(name, value)| (name, value.to_string())).collect()
 }
 
 /// A gate that cannot read the clone runs everything, which nobody would notice by themselves.
-fn warning(decision: &Decision) -> Option<Annotation> {
+fn warning(decision: &GateDecision) -> Option<FileAnnotation> {
     let doubt =
-        decision.doubt.as_ref().filter(|doubt| matches!(doubt, Doubt::Unreadable { .. }))?;
+        decision.doubt.as_ref().filter(|doubt| matches!(doubt, RunAllReason::Unreadable { .. }))?;
     Some(actions::step_annotation(
-        Level::Warning,
+        AnnotationLevel::Warning,
         "proofgate gate".into(),
         render::gate::doubt(doubt),
     ))

@@ -6,16 +6,17 @@ use anyhow::{Context as _, anyhow};
 use serde_json::json;
 
 use super::{
-    exit::{Exit, Failure, Outcome, Output},
+    exit::{CliError, CliResult, ExitStatus, Printer},
     settings_file::SettingsFile,
 };
 use crate::{
     clock::Clock,
-    engine::{self, Import},
-    model::{CheckId, Machine, RepoId, RepoName},
+    engine,
+    engine::ImportTarget,
+    model::{CheckId, MachineName, RepoId, RepoName},
     render::{
+        history::left_out,
         markdown::{count, one_line},
-        trend::left_out,
     },
     store::Store,
 };
@@ -76,15 +77,16 @@ struct Target {
     config: SettingsFile,
 }
 
-pub fn run(args: Args, output: Output) -> Outcome {
+pub fn run(args: Args, output: Printer) -> CliResult {
     tokio::runtime::Runtime::new()?.block_on(async {
         let (Command::Import { target, .. } | Command::Export { target }) = &args.command;
         let (store, repo) = target.open().await?;
         let outcome = match &args.command {
             Command::Import { machine, series, .. } => {
                 let (check, cell) = (CheckId::new(&target.check), target.cell.clone());
-                let (machine, series) = (machine.as_ref().map(Machine::new), series.clone());
-                import(&store, target, &Import { repo, check, cell, machine, series }, output).await
+                let (machine, series) = (machine.as_ref().map(MachineName::new), series.clone());
+                import(&store, target, &ImportTarget { repo, check, cell, machine, series }, output)
+                    .await
             }
             Command::Export { .. } => export(&store, repo, target, output).await,
         };
@@ -94,10 +96,10 @@ pub fn run(args: Args, output: Output) -> Outcome {
 }
 
 impl Target {
-    async fn open(&self) -> Result<(Store, RepoId), Failure> {
+    async fn open(&self) -> Result<(Store, RepoId), CliError> {
         let settings = self.config.settings()?;
         if settings.database_url.is_none() && !settings.data_dir.is_dir() {
-            return Err(Failure::invalid(anyhow!(
+            return Err(CliError::invalid(anyhow!(
                 "{} is no data folder",
                 settings.data_dir.display()
             ))
@@ -105,17 +107,17 @@ impl Target {
         }
         let store = engine::open_store(&settings, Clock::System).await?;
         let Some(repo) = store.repo_id_named(&self.repo).await? else {
-            return Err(Failure::invalid(anyhow!("the server does not know {}", self.repo))
+            return Err(CliError::invalid(anyhow!("the server does not know {}", self.repo))
                 .hint("install the App on it, and start the server once"));
         };
         Ok((store, repo))
     }
 }
 
-async fn import(store: &Store, target: &Target, into: &Import, output: Output) -> Outcome {
+async fn import(store: &Store, target: &Target, into: &ImportTarget, output: Printer) -> CliResult {
     let imported = engine::import_folder(store, into, &super::trend::open(&target.dir)?).await?;
     if imported.added + imported.known + imported.broken.len() == 0 {
-        return Err(Failure::invalid(anyhow!("{} holds no points", target.dir.display()))
+        return Err(CliError::invalid(anyhow!("{} holds no points", target.dir.display()))
             .hint("give the folder that holds daily/ and releases/"));
     }
     output.print(&imported, || {
@@ -124,10 +126,10 @@ async fn import(store: &Store, target: &Target, into: &Import, output: Output) -
         let broken = imported.broken.iter().map(left_out);
         broken.chain([total]).map(|line| one_line(&line) + "\n").collect()
     });
-    Ok(if imported.broken.is_empty() { Exit::Success } else { Exit::Unknown })
+    Ok(if imported.broken.is_empty() { ExitStatus::Success } else { ExitStatus::Unknown })
 }
 
-async fn export(store: &Store, repo: RepoId, target: &Target, output: Output) -> Outcome {
+async fn export(store: &Store, repo: RepoId, target: &Target, output: Printer) -> CliResult {
     let (tracks, others): (Vec<_>, Vec<_>) = (store.tracks(repo).await?.into_iter())
         .partition(|it| it.key.check.as_str() == target.check && it.key.cell == target.cell);
     if tracks.is_empty() {
@@ -137,7 +139,7 @@ async fn export(store: &Store, repo: RepoId, target: &Target, output: Output) ->
         });
         let mut choices: Vec<_> = choices.collect();
         choices.dedup();
-        let failure = Failure::invalid(anyhow!("{} has no history of that check", target.repo));
+        let failure = CliError::invalid(anyhow!("{} has no history of that check", target.repo));
         return Err(match choices.is_empty() {
             true => failure,
             false => failure.hint(one_line(&format!("it has one for {}", choices.join("; ")))),
@@ -147,5 +149,5 @@ async fn export(store: &Store, repo: RepoId, target: &Target, output: Output) ->
     let added = added.with_context(|| format!("cannot export to {}", target.dir.display()))?;
     let text = || format!("Added {} to {}", count(added, "point"), target.dir.display());
     output.print(&json!({ "added": added }), text);
-    Ok(Exit::Success)
+    Ok(ExitStatus::Success)
 }

@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context as _, anyhow};
 use serde::Serialize;
 
-use super::exit::{Exit, Failure, Outcome, Output};
+use super::exit::{CliError, CliResult, ExitStatus, Printer};
 use crate::{
     git,
     model::{JOB_WORKFLOW, POLICY_PATH},
@@ -48,11 +48,12 @@ struct Report {
     kept: Vec<String>,
 }
 
-pub fn run(args: Args, output: Output) -> Outcome {
+pub fn run(args: Args, output: Printer) -> CliResult {
     if !args.repo.is_dir() {
-        return Err(Failure::invalid(anyhow!("there is no folder {}", args.repo.display())));
+        return Err(CliError::invalid(anyhow!("there is no folder {}", args.repo.display())));
     }
-    let root = git::Local::open(&args.repo).map_or(args.repo, |local| local.root().into());
+    let root =
+        git::LocalRepository::open(&args.repo).map_or(args.repo, |local| local.root().into());
     let files = [
         (POLICY_PATH.into(), STARTER_POLICY),
         (format!(".github/workflows/{JOB_WORKFLOW}"), JOB_WORKFLOW_TEXT),
@@ -71,7 +72,7 @@ pub fn run(args: Args, output: Output) -> Outcome {
         let next = if report.written.is_empty() { "" } else { NEXT_STEPS };
         written.chain(kept).collect::<String>() + next
     });
-    Ok(Exit::Success)
+    Ok(ExitStatus::Success)
 }
 
 /// Says whether the file is new.

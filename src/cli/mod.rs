@@ -55,7 +55,7 @@ enum Command {
 /// Runs the program on the process's arguments.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let output = exit::Output { json: cli.json };
+    let output = exit::Printer { json: cli.json };
     let result = match cli.command {
         Command::Serve(args) => serve::run(&args),
         Command::Demo(args) => demo::run(&args, output),

@@ -4,11 +4,12 @@ use std::{fs::File, io::Read as _, path::Path};
 
 use anyhow::anyhow;
 
-use super::exit::Failure;
+use super::exit::CliError;
 use crate::{
-    git::Local,
+    git::LocalRepository,
     model::{POLICY_PATH, Sha},
-    policy::{self, MAX_POLICY_BYTES, Policy},
+    policy,
+    policy::{MAX_POLICY_BYTES, Policy},
     render,
 };
 
@@ -16,9 +17,9 @@ use crate::{
 /// revision is given as it was typed, with its commit if the clone has that.
 pub fn find(
     file: Option<&Path>,
-    repo: &Local,
+    repo: &LocalRepository,
     (revision, commit): (&str, Option<&Sha>),
-) -> Result<Policy, Failure> {
+) -> Result<Policy, CliError> {
     if let Some(file) = file {
         return load(file);
     }
@@ -29,30 +30,30 @@ pub fn find(
     let file = repo.root().join(POLICY_PATH);
     if !file.exists() {
         let error = anyhow!("{POLICY_PATH} is neither in {revision} nor in the working tree");
-        return Err(Failure::invalid(error).hint("run `proofgate init`, or give --policy FILE"));
+        return Err(CliError::invalid(error).hint("run `proofgate init`, or give --policy FILE"));
     }
     anstream::eprintln!("note: found no {POLICY_PATH} in {revision}; using the working tree's");
     load(&file)
 }
 
-fn load(path: &Path) -> Result<Policy, Failure> {
+fn load(path: &Path) -> Result<Policy, CliError> {
     parse(&path.display().to_string(), &read(path)?)
 }
 
 /// `name` is what messages call the file. Warnings are left to `validate`.
-pub fn parse(name: &str, bytes: &[u8]) -> Result<Policy, Failure> {
+pub fn parse(name: &str, bytes: &[u8]) -> Result<Policy, CliError> {
     policy::parse(bytes).map(|valid| valid.policy).map_err(|invalid| {
         let errors = render::diagnostics::terminal(name, &invalid.errors);
         let errors = strip_ansi_escapes::strip_str(errors);
-        Failure::invalid(anyhow!("the policy is invalid\n\n{}", errors.trim_end()))
+        CliError::invalid(anyhow!("the policy is invalid\n\n{}", errors.trim_end()))
     })
 }
 
 /// Stops one byte past the limit, which is enough for the file to be refused.
-pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+pub fn read(path: &Path) -> Result<Vec<u8>, CliError> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(MAX_POLICY_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| Failure::invalid(anyhow!("cannot read {}: {error}", path.display())))?;
+        .map_err(|error| CliError::invalid(anyhow!("cannot read {}: {error}", path.display())))?;
     Ok(bytes)
 }

@@ -8,9 +8,10 @@ use std::{
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::{
-    exec::{RunWatcher, Watcher},
+    exec::StepWatcher,
+    local::RunWatcher,
     model::Side,
-    protocol::{Phase, Step},
+    protocol::{ExecStep, StepPhase},
     render::{markdown::one_line, outcome::steps},
 };
 
@@ -18,7 +19,7 @@ use crate::{
 const TICK: Duration = Duration::from_millis(250);
 
 #[derive(Debug)]
-pub struct Progress {
+pub struct ProgressDisplay {
     job: String,
     display: Display,
 }
@@ -32,7 +33,7 @@ enum Display {
     Jobs,
 }
 
-impl Progress {
+impl ProgressDisplay {
     pub fn new(verbose: bool) -> Self {
         let display = match (verbose, io::stderr().is_terminal()) {
             (true, _) => Display::Everything,
@@ -55,7 +56,7 @@ fn say(line: &str) {
     writeln!(io::stderr(), "{line}").ok();
 }
 
-impl RunWatcher for Progress {
+impl RunWatcher for ProgressDisplay {
     fn job_started(&mut self, name: &str) {
         self.job = one_line(name);
         match &self.display {
@@ -66,8 +67,8 @@ impl RunWatcher for Progress {
     }
 }
 
-impl Watcher for Progress {
-    fn started(&mut self, side: Side, phase: Phase, round: u32) {
+impl StepWatcher for ProgressDisplay {
+    fn started(&mut self, side: Side, phase: StepPhase, round: u32) {
         let step = format!("{}, {}", self.job, steps::name(side, phase, round));
         match &self.display {
             Display::Spinner(bar) => {
@@ -91,7 +92,7 @@ impl Watcher for Progress {
         }
     }
 
-    fn ended(&mut self, step: &Step) {
+    fn ended(&mut self, step: &ExecStep) {
         if let Display::Everything = self.display {
             say(&format!("{}, {}", self.job, steps::ended(step)));
         }

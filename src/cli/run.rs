@@ -7,19 +7,23 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::{
-    exit::{Failure, Outcome, Output},
+    exit::{CliError, CliResult, Printer},
     policy_file,
-    progress::Progress,
+    progress::ProgressDisplay,
 };
 use crate::{
-    exec::{self, LocalSite, Selected, Wish, WishError},
-    gate::{self, Decision, Trigger},
-    git::{Local, Span},
-    judge::{self, Fate, LocalRun},
+    gate,
+    gate::{GateDecision, GateTrigger},
+    git::{CommitSpan, LocalRepository},
+    judge,
+    judge::{Fate, LocalRun},
+    local,
+    local::{LocalSelection, LocalSelectionError, LocalSite, Selected},
     model::{Branch, CheckId, Sha, Verdict},
-    platform::Interrupt,
-    policy::{Cell, Work},
-    render::{self, Context},
+    platform::InterruptFlag,
+    policy::{CheckWork, MatrixCell},
+    render,
+    render::ReportContext,
 };
 
 const EXAMPLES: &str = "\
@@ -73,38 +77,38 @@ pub struct Args {
 
 /// What the gate decided, and what came of the checks.
 #[derive(Debug)]
-pub struct Report {
-    pub decision: Decision,
+pub struct LocalReport {
+    pub decision: GateDecision,
     pub run: LocalRun,
-    pub context: Context,
+    pub context: ReportContext,
 }
 
-pub fn run(args: &Args, output: Output) -> Outcome {
-    let report = perform(args, &Interrupt::on_signals()?)?;
+pub fn run(args: &Args, output: Printer) -> CliResult {
+    let report = perform(args, &InterruptFlag::on_signals()?)?;
     output.print(&report.document(), || report.terminal());
     Ok(report.run.verdict().into())
 }
 
 /// The whole pipeline. It prints only progress.
-pub fn perform(args: &Args, interrupt: &Interrupt) -> Result<Report, Failure> {
-    let repo = Local::open(&args.repo).map_err(Failure::invalid)?;
-    let target_tip = repo.resolve(&args.base).map_err(Failure::invalid)?;
-    let head = repo.resolve(&args.head).map_err(Failure::invalid)?;
+pub fn perform(args: &Args, interrupt: &InterruptFlag) -> Result<LocalReport, CliError> {
+    let repo = LocalRepository::open(&args.repo).map_err(CliError::invalid)?;
+    let target_tip = repo.resolve(&args.base).map_err(CliError::invalid)?;
+    let head = repo.resolve(&args.head).map_err(CliError::invalid)?;
     let policy = policy_file::find(args.policy.as_deref(), &repo, (&args.base, Some(&target_tip)))?;
     let branch = repo.branch(&args.base)?;
     let target = branch.clone().unwrap_or_else(|| Branch::new(&args.base));
-    let trigger = &Trigger::PullRequest { target: branch.clone() };
-    let change = repo.change_set(&Span::Merge { target, target_tip, head, pull: None });
+    let trigger = &GateTrigger::PullRequest { target: branch.clone() };
+    let change = repo.change_set(&CommitSpan::Merge { target, target_tip, head, pull: None });
     let decision = gate::decide(&policy, trigger, &change);
 
-    let selection = exec::select(&policy, &decision, &wish(args)).map_err(refuse)?;
+    let selection = local::select(&policy, &decision, &wish(args)).map_err(refuse)?;
     note_containers(&selection);
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
     let out: &Path = args.out.as_deref().unwrap_or(scratch.path());
     let site = LocalSite { repository: repo.root(), decision: &decision, trigger, out, interrupt };
-    let run = site.run(&selection, &mut Progress::new(args.verbose));
+    let run = site.run(&selection, &mut ProgressDisplay::new(args.verbose));
     let run = run.with_context(|| format!("cannot save a job in {}", out.display()))?;
-    Ok(Report { decision, run, context: Context { target: branch, repeat: None } })
+    Ok(LocalReport { decision, run, context: ReportContext { target: branch, repeat: None } })
 }
 
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
@@ -112,24 +116,24 @@ fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
     Ok((key.into(), value.into()))
 }
 
-fn wish(args: &Args) -> Wish {
-    Wish {
+fn wish(args: &Args) -> LocalSelection {
+    LocalSelection {
         checks: args.checks.clone(),
         inputs: args.inputs.iter().cloned().collect(),
         matrix: args.matrix.iter().cloned().collect(),
     }
 }
 
-fn refuse(error: WishError) -> Failure {
+fn refuse(error: LocalSelectionError) -> CliError {
     match error.suggestion().map(|name| format!("did you mean `{name}`?")) {
-        Some(hint) => Failure::invalid(error).hint(hint),
-        None => Failure::invalid(error),
+        Some(hint) => CliError::invalid(error).hint(hint),
+        None => CliError::invalid(error),
     }
 }
 
 fn note_containers(selection: &[Selected<'_>]) {
     for Selected { check, .. } in selection.iter().filter(|selected| selected.task.is_some()) {
-        if matches!(&check.work, Work::Exec(exec) if exec.container.is_some()) {
+        if matches!(&check.work, CheckWork::Exec(exec) if exec.container.is_some()) {
             anstream::eprintln!("note: {} runs on this machine, not in its container", check.id);
         }
     }
@@ -153,12 +157,12 @@ struct CheckDocument<'a> {
 
 #[derive(Serialize)]
 struct JobDocument<'a> {
-    matrix: &'a Cell,
+    matrix: &'a MatrixCell,
     #[serde(flatten)]
-    outcome: &'a judge::Outcome,
+    outcome: &'a judge::CheckOutcome,
 }
 
-impl Report {
+impl LocalReport {
     pub fn terminal(&self) -> String {
         render::outcome::local::terminal(&self.run, &self.decision, &self.context)
     }

@@ -8,16 +8,17 @@ use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
 use super::{
-    exit::{Exit, Failure, Outcome},
+    exit::{CliError, CliResult, ExitStatus},
     settings_file::SettingsFile,
 };
 use crate::{
     clock::Clock,
     engine::Engine,
-    github::Transport,
+    github::HttpTransport,
     platform,
-    settings::{LogFormat, Settings, Source},
-    web::{self, setup::Setup},
+    settings::{LogFormat, RawSettings, Settings},
+    web,
+    web::setup::SetupServer,
 };
 
 /// How long open connections get once the work has been drained.
@@ -37,29 +38,29 @@ pub struct Args {
     config: SettingsFile,
 }
 
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &Args) -> CliResult {
     let source = args.config.source()?;
-    let settings = Settings::new(source.clone()).map_err(Failure::invalid)?;
+    let settings = Settings::new(source.clone()).map_err(CliError::invalid)?;
     start_logging(settings.log_format);
-    let _lock = lock_data_dir(&settings.data_dir).map_err(Failure::invalid)?;
+    let _lock = lock_data_dir(&settings.data_dir).map_err(CliError::invalid)?;
     tokio::runtime::Runtime::new()?.block_on(serve(source, settings))
 }
 
-async fn serve(source: Source, mut settings: Settings) -> Outcome {
+async fn serve(source: RawSettings, mut settings: Settings) -> CliResult {
     let listener = TcpListener::bind(settings.listen).await;
     let listener = listener.with_context(|| format!("cannot listen on {}", settings.listen));
-    let mut listener = listener.map_err(Failure::invalid)?;
+    let mut listener = listener.map_err(CliError::invalid)?;
     let shutdown = CancellationToken::new();
     cancel_on_signal(shutdown.clone())?;
 
     if settings.app.is_none() {
         listener = set_up(listener, source.clone(), settings, &shutdown).await?;
         if shutdown.is_cancelled() {
-            return Ok(Exit::Success);
+            return Ok(ExitStatus::Success);
         }
-        settings = Settings::new(source).map_err(Failure::invalid)?;
+        settings = Settings::new(source).map_err(CliError::invalid)?;
     }
-    let engine = Engine::open(settings, Clock::System).await.map_err(Failure::invalid)?;
+    let engine = Engine::open(settings, Clock::System).await.map_err(CliError::invalid)?;
     if engine.settings.database_url.is_none() {
         // The lock on the data folder proves that no other process holds a lease.
         engine.store.revoke_leases().await?;
@@ -74,14 +75,14 @@ async fn serve(source: Source, mut settings: Settings) -> Outcome {
     }
     engine.store.close().await;
     tracing::info!("stopped");
-    Ok(Exit::Success)
+    Ok(ExitStatus::Success)
 }
 
 /// Serves the set-up pages until there is an App. The socket stays open throughout, so a request
 /// that comes while the server starts waits instead of being refused.
 async fn set_up(
     listener: TcpListener,
-    source: Source,
+    source: RawSettings,
     settings: Settings,
     shutdown: &CancellationToken,
 ) -> anyhow::Result<TcpListener> {
@@ -91,7 +92,7 @@ async fn set_up(
         false => format!("http://{address}"),
     });
     let done = shutdown.child_token();
-    let setup = Setup::new(source, settings, Transport::new()?, done.clone());
+    let setup = SetupServer::new(source, settings, HttpTransport::new()?, done.clone());
     tracing::warn!("there is no GitHub App yet; to create it, open {root}{}", setup.path());
     tracing::info!(%address, "listening");
 

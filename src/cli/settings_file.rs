@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::exit::Failure;
-use crate::settings::{Settings, Source};
+use super::exit::CliError;
+use crate::settings::{RawSettings, Settings};
 
 #[derive(Debug, clap::Args)]
 pub struct SettingsFile {
@@ -13,11 +13,11 @@ pub struct SettingsFile {
 }
 
 impl SettingsFile {
-    pub fn source(&self) -> Result<Source, Failure> {
-        Source::load(self.config.as_deref()).map_err(Failure::invalid)
+    pub fn source(&self) -> Result<RawSettings, CliError> {
+        RawSettings::load(self.config.as_deref()).map_err(CliError::invalid)
     }
 
-    pub fn settings(&self) -> Result<Settings, Failure> {
-        Settings::new(self.source()?).map_err(Failure::invalid)
+    pub fn settings(&self) -> Result<Settings, CliError> {
+        Settings::new(self.source()?).map_err(CliError::invalid)
     }
 }

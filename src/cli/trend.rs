@@ -9,15 +9,15 @@ use url::Url;
 
 use super::{
     actions,
-    exit::{Exit, Failure, Outcome, Output},
+    exit::{CliError, CliResult, ExitStatus, Printer},
 };
 use crate::{
-    bench::trend::{Change, Survey, folder_rules},
-    files::{Folder, write_all},
-    model::{BenchRules, Machine, Pattern, Patterns, Quantity, Ratio},
+    files::{FolderFiles, write_all},
+    history::trend::{FolderTrends, LevelChange, folder_rules},
+    model::{BenchRules, MachineName, Pattern, Patterns, Quantity, Ratio},
     render::{
+        history,
         markdown::{GITHUB_LIMIT, one_line},
-        trend,
     },
 };
 
@@ -71,24 +71,24 @@ pub struct Args {
 struct Listed<'a> {
     label: &'a str,
     #[serde(flatten)]
-    change: &'a Change,
-    machine: &'a Machine,
+    change: &'a LevelChange,
+    machine: &'a MachineName,
     /// Whether the newest point confirms it, or is the first to show it.
     new: bool,
 }
 
-pub fn run(args: &Args, output: Output) -> Outcome {
-    let survey = Survey::of(&open(&args.dir)?, &args.rules());
-    let headline = one_line(&trend::survey_headline(&survey));
+pub fn run(args: &Args, output: Printer) -> CliResult {
+    let survey = FolderTrends::of(&open(&args.dir)?, &args.rules());
+    let headline = one_line(&history::survey_headline(&survey));
     let repo_url = args.repo_url.as_deref();
-    output.print(&document(&survey, &headline), || trend::terminal(&survey));
+    output.print(&document(&survey, &headline), || history::terminal(&survey));
     publish(&survey, &headline, repo_url)?;
-    let exit = Exit::from(survey.verdict());
+    let exit = ExitStatus::from(survey.verdict());
     match args.html.as_ref().map(|out| write_site(&survey, repo_url, out)) {
         // The verdict is out, so a second document or another status would only hide it.
         Some(Err(error)) => {
             anstream::eprintln!("error: {error:#}");
-            Ok(if exit == Exit::Success { Exit::Unknown } else { exit })
+            Ok(if exit == ExitStatus::Success { ExitStatus::Unknown } else { exit })
         }
         _ => Ok(exit),
     }
@@ -108,13 +108,13 @@ impl Args {
     }
 }
 
-pub(super) fn open(dir: &Path) -> Result<Folder, Failure> {
+pub(super) fn open(dir: &Path) -> Result<FolderFiles, CliError> {
     let found = dir.metadata().with_context(|| dir.display().to_string());
-    if !found.map_err(Failure::invalid)?.is_dir() {
-        return Err(Failure::invalid(anyhow!("{} is not a folder", dir.display()))
+    if !found.map_err(CliError::invalid)?.is_dir() {
+        return Err(CliError::invalid(anyhow!("{} is not a folder", dir.display()))
             .hint("give the folder that holds daily/ and releases/"));
     }
-    Ok(Folder::open(dir)?)
+    Ok(FolderFiles::open(dir)?)
 }
 
 fn web_address(text: &str) -> Result<String, &'static str> {
@@ -123,7 +123,7 @@ fn web_address(text: &str) -> Result<String, &'static str> {
     Ok(url.as_str().trim_end_matches('/').into())
 }
 
-fn document(survey: &Survey, headline: &str) -> impl Serialize {
+fn document(survey: &FolderTrends, headline: &str) -> impl Serialize {
     let listed = survey.tracks.iter().rev().flat_map(|track| {
         track.trend.changes.iter().map(|change| Listed {
             label: &change.first.label,
@@ -142,15 +142,15 @@ fn document(survey: &Survey, headline: &str) -> impl Serialize {
     })
 }
 
-fn publish(survey: &Survey, headline: &str, repo_url: Option<&str>) -> anyhow::Result<()> {
+fn publish(survey: &FolderTrends, headline: &str, repo_url: Option<&str>) -> anyhow::Result<()> {
     let details = match survey.unreadable {
         Some(_) => String::new(),
-        None => trend::markdown(&survey.assessment, repo_url, GITHUB_LIMIT),
+        None => history::markdown(&survey.assessment, repo_url, GITHUB_LIMIT),
     };
     actions::publish_verdict("Trend", survey.verdict(), headline, &details)
 }
 
-fn write_site(survey: &Survey, repo_url: Option<&str>, out: &Path) -> anyhow::Result<()> {
-    write_all(out, trend::site(survey, repo_url))
+fn write_site(survey: &FolderTrends, repo_url: Option<&str>, out: &Path) -> anyhow::Result<()> {
+    write_all(out, history::site(survey, repo_url))
         .with_context(|| format!("cannot write the site into {}", out.display()))
 }

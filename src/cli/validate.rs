@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{
     actions,
-    exit::{Exit, Failure, Outcome, Output},
+    exit::{CliError, CliResult, ExitStatus, Printer},
     policy_file,
 };
 use crate::{
@@ -54,7 +54,7 @@ struct Reviewed {
     diagnostics: Vec<Diagnostic>,
 }
 
-pub fn run(args: Args, output: Output) -> Outcome {
+pub fn run(args: Args, output: Printer) -> CliResult {
     let path = args.file.map_or_else(default_path, Ok)?;
     let bytes = policy_file::read(&path)?;
     let reviewed = |diagnostics| Reviewed { path: path.display().to_string(), diagnostics };
@@ -70,14 +70,14 @@ pub fn run(args: Args, output: Output) -> Outcome {
     }
     output.print(&report, || report.terminal(&path));
     report.publish()?;
-    Ok(if report.valid { Exit::Success } else { Exit::Invalid })
+    Ok(if report.valid { ExitStatus::Success } else { ExitStatus::Invalid })
 }
 
-fn default_path() -> Result<PathBuf, Failure> {
-    let at_top = || Some(git::Local::open(".").ok()?.root().join(POLICY_PATH));
+fn default_path() -> Result<PathBuf, CliError> {
+    let at_top = || Some(git::LocalRepository::open(".").ok()?.root().join(POLICY_PATH));
     let here = Some(PathBuf::from(POLICY_PATH)).filter(|path| path.exists());
     here.or_else(|| at_top().filter(|path| path.exists())).ok_or_else(|| {
-        Failure::invalid(anyhow!("there is no {POLICY_PATH}"))
+        CliError::invalid(anyhow!("there is no {POLICY_PATH}"))
             .hint("name the file, or write a starter policy with `proofgate init`")
     })
 }
@@ -87,12 +87,12 @@ fn default_path() -> Result<PathBuf, Failure> {
 fn repository_paths(policy: &Path) -> Option<Vec<BString>> {
     let policy = std::path::absolute(policy).ok()?;
     let repository =
-        git::Local::open(policy.parent().filter(|dir| dir.ends_with(".github"))?).ok()?;
+        git::LocalRepository::open(policy.parent().filter(|dir| dir.ends_with(".github"))?).ok()?;
     repository.paths(&repository.resolve("HEAD").ok()?).ok()
 }
 
 impl Report {
-    fn review_workflows(&mut self, policy: &Policy, folder: &Path) -> Result<(), Failure> {
+    fn review_workflows(&mut self, policy: &Policy, folder: &Path) -> Result<(), CliError> {
         for name in policy.workflow_files() {
             let file = folder.join(name);
             let path = file.display().to_string();

@@ -5,8 +5,12 @@ use std::sync::Arc;
 use http::StatusCode;
 
 use crate::{
-    audit::{self, Access, Grants, Matter, Place, Problem, Report},
-    github::{GitHub, HookConfig, InstalledFor, NEEDED_GRANTS, Registration, RepoApi, Repository},
+    audit,
+    audit::{AppGrants, AuditProblem, AuditReport, AuditTarget, PermissionLevel, UnreadResource},
+    github::{
+        AppRegistration, GitHub, GitHubRepository, HookConfig, InstallationDetails, NEEDED_GRANTS,
+        RepoApi,
+    },
     model::{AppId, RepoName},
     settings::Settings,
 };
@@ -15,10 +19,10 @@ pub(super) struct Visit<'a> {
     pub settings: &'a Settings,
     pub github: &'a Arc<GitHub>,
     pub only: &'a [RepoName],
-    pub report: &'a mut Report,
+    pub report: &'a mut AuditReport,
 }
 
-type Served = Vec<(RepoApi, Repository)>;
+type Served = Vec<(RepoApi, GitHubRepository)>;
 
 impl Visit<'_> {
     /// Returns the repositories to audit next.
@@ -27,27 +31,27 @@ impl Visit<'_> {
             Ok(app) => app,
             Err(error) => {
                 let problem = match error.is(StatusCode::UNAUTHORIZED) || error.is_final() {
-                    true => Problem::KeyRefused { app: id, cause: error.to_string() },
-                    false => Problem::unread(Matter::App, error),
+                    true => AuditProblem::KeyRefused { app: id, cause: error.to_string() },
+                    false => AuditProblem::unread(UnreadResource::App, error),
                 };
-                self.report.add(&Place::App, [problem]);
+                self.report.add(&AuditTarget::App, [problem]);
                 return Vec::new();
             }
         };
         self.report.app = Some(app.slug.clone());
-        self.report.add(&Place::App, app.grants.lacks(&self.needed()));
-        self.report.add(&Place::App, app.grants.exceeds(&self.needed()));
+        self.report.add(&AuditTarget::App, app.grants.lacks(&self.needed()));
+        self.report.add(&AuditTarget::App, app.grants.exceeds(&self.needed()));
         let is_open = self.settings.allowed_owners.is_empty();
-        self.report.add(&Place::App, is_open.then_some(Problem::OwnersUnrestricted));
+        self.report.add(&AuditTarget::App, is_open.then_some(AuditProblem::OwnersUnrestricted));
         self.webhook().await;
         self.installations(&app).await
     }
 
     /// The manifest's, and the right to push if the settings name results repositories.
-    fn needed(&self) -> Grants {
+    fn needed(&self) -> AppGrants {
         let mut needed = NEEDED_GRANTS.clone();
         if !self.settings.results_repositories.is_empty() {
-            needed.permissions.insert("contents".into(), Access::Write);
+            needed.permissions.insert("contents".into(), PermissionLevel::Write);
         }
         needed
     }
@@ -56,43 +60,46 @@ impl Visit<'_> {
         let api = self.github.as_app();
         let problems = match api.hook_config().await {
             Ok(Some(config)) => self.hook_problems(config),
-            Ok(None) => return self.report.add(&Place::App, [Problem::WebhookOff]),
-            Err(error) => vec![Problem::unread(Matter::Webhook, error)],
+            Ok(None) => return self.report.add(&AuditTarget::App, [AuditProblem::WebhookOff]),
+            Err(error) => vec![AuditProblem::unread(UnreadResource::Webhook, error)],
         };
-        self.report.add(&Place::App, problems);
+        self.report.add(&AuditTarget::App, problems);
         let failed = match api.delivery_attempts().await {
             Ok(log) => audit::failed_deliveries(&log),
-            Err(error) => Some(Problem::unread(Matter::Deliveries, error)),
+            Err(error) => Some(AuditProblem::unread(UnreadResource::Deliveries, error)),
         };
-        self.report.add(&Place::App, failed);
+        self.report.add(&AuditTarget::App, failed);
     }
 
-    fn hook_problems(&self, config: HookConfig) -> Vec<Problem> {
-        let unverified = (!config.verifies_tls()).then_some(Problem::WebhookUnverified);
+    fn hook_problems(&self, config: HookConfig) -> Vec<AuditProblem> {
+        let unverified = (!config.verifies_tls()).then_some(AuditProblem::WebhookUnverified);
         let Some(url) = config.url.filter(|url| !url.is_empty()) else {
-            return vec![Problem::WebhookOff];
+            return vec![AuditProblem::WebhookOff];
         };
         let elsewhere = match self.settings.on_server("/webhook") {
             Some(expected) => (expected != url).then_some(expected),
             None => (!url.ends_with("/webhook")).then(|| "PUBLIC_URL/webhook".into()),
         };
-        let elsewhere = elsewhere.map(|expected| Problem::WebhookElsewhere { url, expected });
-        let unsigned = config.secret.is_none().then_some(Problem::WebhookUnsigned);
+        let elsewhere = elsewhere.map(|expected| AuditProblem::WebhookElsewhere { url, expected });
+        let unsigned = config.secret.is_none().then_some(AuditProblem::WebhookUnsigned);
         [elsewhere, unsigned, unverified].into_iter().flatten().collect()
     }
 
-    async fn installations(&mut self, app: &Registration) -> Served {
+    async fn installations(&mut self, app: &AppRegistration) -> Served {
         let installations = match self.github.as_app().installed_for().await {
             Ok(installations) => installations,
             Err(error) => {
-                self.report.add(&Place::App, [Problem::unread(Matter::Installations, error)]);
+                self.report.add(
+                    &AuditTarget::App,
+                    [AuditProblem::unread(UnreadResource::Installations, error)],
+                );
                 return Vec::new();
             }
         };
         let not_installed =
-            || [Problem::NotInstalled { url: format!("{}/installations/new", app.html_url) }];
+            || [AuditProblem::NotInstalled { url: format!("{}/installations/new", app.html_url) }];
         if installations.is_empty() && self.only.is_empty() {
-            self.report.add(&Place::App, not_installed());
+            self.report.add(&AuditTarget::App, not_installed());
         }
         let mut served = Vec::new();
         let results = self.settings.results_repositories.iter().map(|entry| &entry.results);
@@ -111,7 +118,7 @@ impl Visit<'_> {
         }
         unseen.retain(|name| !served.iter().any(|(_, repo)| is_named(repo, name)));
         for name in unseen {
-            self.report.add(&Place::Repository(name.clone()), not_installed());
+            self.report.add(&AuditTarget::Repository(name.clone()), not_installed());
         }
         // A results repository needs the App, but no policy.
         served.retain(|(_, repo)| !results.iter().any(|name| is_named(repo, name)));
@@ -119,12 +126,16 @@ impl Visit<'_> {
     }
 
     /// `None` if a finding says why its repositories cannot be audited.
-    async fn installation(&mut self, app: &Registration, it: &InstalledFor) -> Option<Served> {
-        let place = Place::Installation(it.account.login.clone());
+    async fn installation(
+        &mut self,
+        app: &AppRegistration,
+        it: &InstallationDetails,
+    ) -> Option<Served> {
+        let place = AuditTarget::Installation(it.account.login.clone());
         let obstacle = match (self.settings.serves(it.account.login.as_str()), &it.suspended_at) {
-            (false, _) if self.only.is_empty() => Some(Problem::OwnerNotAllowed),
-            (false, _) => Some(Problem::RepositoryNotServed),
-            (true, Some(_)) => Some(Problem::Suspended),
+            (false, _) if self.only.is_empty() => Some(AuditProblem::OwnerNotAllowed),
+            (false, _) => Some(AuditProblem::RepositoryNotServed),
+            (true, Some(_)) => Some(AuditProblem::Suspended),
             (true, None) => None,
         };
         if obstacle.is_some() {
@@ -140,7 +151,8 @@ impl Visit<'_> {
         let mut repositories = match api.installed_repositories().await {
             Ok(repositories) => repositories,
             Err(error) => {
-                self.report.add(&place, [Problem::unread(Matter::Repositories, error)]);
+                self.report
+                    .add(&place, [AuditProblem::unread(UnreadResource::Repositories, error)]);
                 return None;
             }
         };
@@ -148,11 +160,11 @@ impl Visit<'_> {
             repositories.retain(|repo| self.only.iter().any(|name| is_named(repo, name)));
         }
         repositories.sort_by(|a, b| a.full_name.cmp(&b.full_name));
-        let with_api = |repo: Repository| (api.clone().repo(repo.full_name.clone()), repo);
+        let with_api = |repo: GitHubRepository| (api.clone().repo(repo.full_name.clone()), repo);
         Some(repositories.into_iter().map(with_api).collect())
     }
 }
 
-fn is_named(repo: &Repository, name: &RepoName) -> bool {
+fn is_named(repo: &GitHubRepository, name: &RepoName) -> bool {
     repo.full_name.as_str().eq_ignore_ascii_case(name.as_str())
 }

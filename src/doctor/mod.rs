@@ -8,9 +8,9 @@ mod workflows;
 use futures_util::{StreamExt as _, stream};
 
 use crate::{
-    audit::{Place, Problem, Report},
+    audit::{AuditProblem, AuditReport, AuditTarget},
     clock::Clock,
-    github::{GitHub, Transport},
+    github::{GitHub, HttpTransport},
     model::RepoName,
     settings::{AppCredentials, Settings},
 };
@@ -22,13 +22,13 @@ const REPOSITORIES_AT_ONCE: usize = 4;
 pub async fn examine(
     settings: &Settings,
     credentials: &AppCredentials,
-    transport: Transport,
+    transport: HttpTransport,
     only: &[RepoName],
-) -> Report {
-    let mut report = Report::default();
+) -> AuditReport {
+    let mut report = AuditReport::default();
     let Ok(github) = GitHub::new(transport, &settings.github_api_url, credentials, Clock::System)
     else {
-        report.add(&Place::App, [Problem::KeyInvalid]);
+        report.add(&AuditTarget::App, [AuditProblem::KeyInvalid]);
         return report;
     };
     let mut visit = app::Visit { settings, github: &github, only, report: &mut report };

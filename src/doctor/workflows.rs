@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, HashMap};
 use bstr::ByteSlice as _;
 
 use crate::{
-    audit::{Matter, Problem},
-    github::{self, BranchSummary, FileContent, RepoApi},
+    audit::{AuditProblem, UnreadResource},
+    github,
+    github::{BranchSummary, FileContent, RepoApi},
     model::Branch,
-    policy::{self, Check, Policy, Template, Values, Work},
+    policy,
+    policy::{Check, CheckWork, Policy, TemplateValues, TextTemplate},
 };
 
 /// How the labels of GitHub's own runners start. They have no `proofgate` on their PATH.
@@ -22,8 +24,8 @@ pub(super) struct Workflows<'a> {
     api: &'a RepoApi,
     default: &'a BranchSummary,
     /// Branches mostly share their workflows, so each is read once and each fault is said once.
-    read: HashMap<Location, Result<Vec<u8>, Problem>>,
-    said: Vec<Problem>,
+    read: HashMap<Location, Result<Vec<u8>, AuditProblem>>,
+    said: Vec<AuditProblem>,
 }
 
 impl<'a> Workflows<'a> {
@@ -31,7 +33,7 @@ impl<'a> Workflows<'a> {
         Self { api, default, read: HashMap::new(), said: Vec::new() }
     }
 
-    pub async fn examine(&mut self, policy: &Policy, target: &Branch) -> Vec<Problem> {
+    pub async fn examine(&mut self, policy: &Policy, target: &Branch) -> Vec<AuditProblem> {
         let mut users: BTreeMap<Location, Vec<&Check>> = BTreeMap::new();
         for check in policy.checks.values() {
             users.entry(self.location(check, target)).or_default().push(check);
@@ -39,7 +41,7 @@ impl<'a> Workflows<'a> {
         let mut problems = Vec::new();
         for (location, checks) in users {
             if !self.read.contains_key(&location) {
-                let is_job_workflow = matches!(checks[0].work, Work::Exec(_));
+                let is_job_workflow = matches!(checks[0].work, CheckWork::Exec(_));
                 let content = self.fetch(&location, is_job_workflow).await;
                 self.read.insert(location.clone(), content);
             }
@@ -55,19 +57,25 @@ impl<'a> Workflows<'a> {
 
     fn location(&self, check: &Check, target: &Branch) -> Location {
         let named = match &check.work {
-            Work::Workflow(workflow) => workflow.git_ref.as_ref(),
-            Work::Exec(_) => None,
+            CheckWork::Workflow(workflow) => workflow.git_ref.as_ref(),
+            CheckWork::Exec(_) => None,
         };
         let named = named.map(|git_ref| filled(git_ref, check, Some(target)));
         let git_ref = named.filter(|name| !name.is_empty());
         (check.workflow_file().into(), git_ref.unwrap_or_else(|| self.default.name.to_string()))
     }
 
-    async fn fetch(&self, location: &Location, is_job_workflow: bool) -> Result<Vec<u8>, Problem> {
+    async fn fetch(
+        &self,
+        location: &Location,
+        is_job_workflow: bool,
+    ) -> Result<Vec<u8>, AuditProblem> {
         let (file, git_ref) = location;
         let path = format!(".github/workflows/{file}");
-        let unread = |error: github::Error| Problem::unread(Matter::Workflow(file.clone()), error);
-        let missing = |git_ref: &str| Problem::WorkflowMissing {
+        let unread = |error: github::Error| {
+            AuditProblem::unread(UnreadResource::Workflow(file.clone()), error)
+        };
+        let missing = |git_ref: &str| AuditProblem::WorkflowMissing {
             file: file.clone(),
             git_ref: git_ref.into(),
             is_job_workflow,
@@ -78,19 +86,19 @@ impl<'a> Workflows<'a> {
         };
         let bytes = match self.api.file(&commit, &path).await.map_err(unread)? {
             Some(FileContent::Bytes(bytes)) => bytes,
-            Some(FileContent::NotServed) => return Err(Problem::NotAFile { path }),
+            Some(FileContent::NotServed) => return Err(AuditProblem::NotAFile { path }),
             None => return Err(missing(git_ref)),
         };
         // Whatever the ref, Actions dispatches only a workflow that the default branch has too.
         match self.api.workflow_state(file).await.map_err(unread)? {
             Some(state) if state == "active" => Ok(bytes),
-            Some(state) => Err(Problem::WorkflowDisabled { file: file.clone(), state }),
+            Some(state) => Err(AuditProblem::WorkflowDisabled { file: file.clone(), state }),
             None => Err(missing(self.default.name.as_str())),
         }
     }
 }
 
-fn review(policy: &Policy, checks: &[&Check], file: &str, bytes: &[u8]) -> Vec<Problem> {
+fn review(policy: &Policy, checks: &[&Check], file: &str, bytes: &[u8]) -> Vec<AuditProblem> {
     let mut users = policy.clone();
     users.checks.retain(|id, _| checks.iter().any(|check| check.id == *id));
     let refusals = policy::dispatch_refusals(&users, file, bytes);
@@ -98,19 +106,19 @@ fn review(policy: &Policy, checks: &[&Check], file: &str, bytes: &[u8]) -> Vec<P
         policy::workflow_warnings(&users, file, bytes).into_iter().map(|diagnostic| match refusals
             .contains(&diagnostic)
         {
-            true => Problem::WorkflowRefuses { file: file.into(), diagnostic },
-            false => Problem::WorkflowWarning { file: file.into(), diagnostic },
+            true => AuditProblem::WorkflowRefuses { file: file.into(), diagnostic },
+            false => AuditProblem::WorkflowWarning { file: file.into(), diagnostic },
         });
     let hosted = checks.iter().find_map(|check| hosted_label(check));
     let unpinned = hosted.filter(|_| bytes.contains_str(UNPINNED_DOWNLOAD));
     found
-        .chain(unpinned.map(|label| Problem::DownloadUnpinned { file: file.into(), label }))
+        .chain(unpinned.map(|label| AuditProblem::DownloadUnpinned { file: file.into(), label }))
         .collect()
 }
 
 /// A container's image may hold the binary.
 fn hosted_label(check: &Check) -> Option<String> {
-    let Work::Exec(exec) = &check.work else { return None };
+    let CheckWork::Exec(exec) = &check.work else { return None };
     let runner = check.runner.as_ref().filter(|_| exec.container.is_none())?;
     let [label] = runner.labels.as_slice() else { return None };
     Some(filled(label, check, None))
@@ -118,8 +126,8 @@ fn hosted_label(check: &Check) -> Option<String> {
 }
 
 /// As for the check's first cell, with its default inputs.
-fn filled(template: &Template, check: &Check, target: Option<&Branch>) -> String {
-    template.fill(&Values {
+fn filled(template: &TextTemplate, check: &Check, target: Option<&Branch>) -> String {
+    template.fill(&TemplateValues {
         id: "",
         pr: None,
         head: None,

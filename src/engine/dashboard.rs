@@ -5,10 +5,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Result, task::Task};
+use super::{Result, context::WorkContext};
 use crate::{
     model::{Branch, Sha},
-    plan::{Subject, Topic},
+    queue::{RepoWork, WorkKey},
     render::dashboard::check,
     store::WantedChecks,
 };
@@ -21,14 +21,19 @@ const KEPT: Duration = Duration::from_hours(48);
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Dashboard {
+pub(super) struct DashboardCheckState {
     looked_at: Option<Timestamp>,
     shown_on: Option<Sha>,
 }
 
-impl Dashboard {
+impl DashboardCheckState {
     /// It only states what is wanted. The commit's publisher sends that, if it is new.
-    pub async fn refresh(&mut self, task: &Task<'_>, branch: &Branch, tip: &Sha) -> Result<()> {
+    pub async fn refresh(
+        &mut self,
+        task: &WorkContext<'_>,
+        branch: &Branch,
+        tip: &Sha,
+    ) -> Result<()> {
         let (now, repo, subject) = (task.now(), &task.repo, &task.lease.subject);
         if self.looked_at.is_some_and(|last| now < last + INTERVAL) {
             return Ok(());
@@ -42,7 +47,7 @@ impl Dashboard {
             let mut tx = task.begin().await?;
             if tx.want_checks(repo.id, &wanted).await? {
                 tx.forget_checks_before(subject, now - KEPT).await?;
-                tx.mark(&Subject::In(repo.id, Topic::Publish(tip.clone()))).await?;
+                tx.enqueue(&WorkKey::Repo(repo.id, RepoWork::Publish(tip.clone()))).await?;
             }
             tx.commit().await?;
             self.shown_on = Some(tip.clone());

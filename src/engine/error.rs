@@ -37,9 +37,9 @@ pub(super) async fn blocking<T: Send + 'static>(
 
 /// Lets independent steps go on after one has failed, and fails the pass at the end.
 #[derive(Debug, Default)]
-pub(super) struct Setbacks(Option<Error>);
+pub(super) struct DeferredErrors(Option<Error>);
 
-impl Setbacks {
+impl DeferredErrors {
     /// Without the database, nothing more may be done: no intent could be recorded.
     pub fn absorb(&mut self, step: Result<()>) -> Result<()> {
         match step {

@@ -5,30 +5,34 @@ use std::{
     time::Duration,
 };
 
-use super::{Engine, Result, task::Wake};
+use super::{Engine, Result, context::NextWake};
 use crate::{
+    commands,
+    commands::{ButtonPress, CommandInput, CommandRequest},
     github::{
-        Comment, Repository, Run, User,
-        webhook::{self, Hint, News},
+        GitHubRepository, GitHubUser, IssueComment, WorkflowRun, webhook,
+        webhook::{RepoEvent, WebhookHint},
     },
+    job::RunRef,
     model::{DeliveryId, InstallationId, RepoId, Sha},
-    plan::{Ask, Change, Origin, Press, RunRef, Subject, Topic, Words},
-    slash,
-    store::{Delivery, Lease, Repo, Sighting, Tx},
+    queue::{Change, Origin, RepoWork, WorkKey},
+    store::{RunSighting, ServedRepo, Transaction, WebhookDelivery, WorkLease},
 };
 
 const BATCH: u32 = 64;
 
 impl Engine {
-    pub(super) async fn read_inbox(&self, lease: &Lease, wake: &Wake) -> Result<()> {
+    pub(super) async fn read_inbox(&self, lease: &WorkLease, wake: &NextWake) -> Result<()> {
         let mut hints = Vec::new();
-        for Delivery { guid, event, body } in self.store.unread_deliveries(BATCH).await? {
+        for WebhookDelivery { guid, event, body } in self.store.unread_deliveries(BATCH).await? {
             let hint = webhook::read(&event, &body).unwrap_or_else(|error| {
                 tracing::warn!(delivery = %guid, event, %error, "ignoring a delivery");
                 None
             });
             let repository = match &hint {
-                Some(Hint::Repository { repository, .. }) => Some(repository.full_name.as_str()),
+                Some(WebhookHint::Repository { repository, .. }) => {
+                    Some(repository.full_name.as_str())
+                }
                 _ => None,
             };
             tracing::info!(delivery = %guid, event, repository, "read a delivery");
@@ -53,12 +57,16 @@ impl Engine {
         Ok(())
     }
 
-    async fn take_hints(&self, lease: &Lease, hints: &[(DeliveryId, Option<Hint>)]) -> Result<()> {
+    async fn take_hints(
+        &self,
+        lease: &WorkLease,
+        hints: &[(DeliveryId, Option<WebhookHint>)],
+    ) -> Result<()> {
         let mut tx = self.store.fenced(lease).await?;
         let mut repos = HashMap::new();
         for (guid, hint) in hints {
             match hint {
-                Some(Hint::Repository { installation, repository, news }) => {
+                Some(WebhookHint::Repository { installation, repository, news }) => {
                     let told = (*installation, repository);
                     if let Entry::Vacant(unknown) = repos.entry(told) {
                         unknown.insert(self.known(&mut tx, *installation, repository).await?);
@@ -67,7 +75,7 @@ impl Engine {
                         self.take_news(&mut tx, guid, repo, news).await?;
                     }
                 }
-                Some(Hint::Installations) => tx.touch(&Subject::App).await?,
+                Some(WebhookHint::Installations) => tx.touch(&WorkKey::App).await?,
                 None => {}
             }
         }
@@ -78,10 +86,10 @@ impl Engine {
     /// A delivery may be late, so it introduces a repository but corrects nothing known of it.
     async fn known(
         &self,
-        tx: &mut Tx,
+        tx: &mut Transaction,
         installation: InstallationId,
-        seen: &Repository,
-    ) -> Result<Option<Repo>> {
+        seen: &GitHubRepository,
+    ) -> Result<Option<ServedRepo>> {
         if !self.settings.serves(seen.full_name.owner()) {
             return Ok(None);
         }
@@ -90,14 +98,18 @@ impl Engine {
             tx.save_repo(&told).await?;
             return Ok(Some(told));
         };
-        if (Repo { first_seen: known.first_seen, ..told }) != known {
-            tx.touch(&Subject::App).await?;
+        if (ServedRepo { first_seen: known.first_seen, ..told }) != known {
+            tx.touch(&WorkKey::App).await?;
         }
         Ok(Some(known))
     }
 
-    pub(super) fn repo_from(&self, installation: InstallationId, seen: &Repository) -> Repo {
-        Repo {
+    pub(super) fn repo_from(
+        &self,
+        installation: InstallationId,
+        seen: &GitHubRepository,
+    ) -> ServedRepo {
+        ServedRepo {
             id: seen.id,
             installation,
             name: seen.full_name.clone(),
@@ -110,41 +122,41 @@ impl Engine {
 
     async fn take_news(
         &self,
-        tx: &mut Tx,
+        tx: &mut Transaction,
         guid: &DeliveryId,
-        repo: &Repo,
-        news: &News,
+        repo: &ServedRepo,
+        news: &RepoEvent,
     ) -> Result<()> {
-        let subject = |change| Subject::change(repo.id, change);
+        let subject = |change| WorkKey::change(repo.id, change);
         match news.clone() {
-            News::Pull { number } => tx.touch(&subject(Change::Pull(number))).await?,
-            News::Push { branch, before, after, forced } => {
+            RepoEvent::Pull { number } => tx.touch(&subject(Change::Pull(number))).await?,
+            RepoEvent::Push { branch, before, after, forced } => {
                 if repo.default_branch.as_ref() == Some(&branch)
                     || tx.is_target(repo.id, &branch).await?
                 {
-                    tx.mark(&Subject::In(repo.id, Topic::Sweep)).await?;
+                    tx.enqueue(&WorkKey::Repo(repo.id, RepoWork::Resync)).await?;
                 }
                 let push = subject(Change::Push { head: after, branch });
                 tx.introduce(&push, &Origin::Push { before, forced }).await?;
             }
-            News::Group { head, target, destroyed } => {
+            RepoEvent::Group { head, target, destroyed } => {
                 let group = subject(Change::Group(head));
                 tx.introduce(&group, &Origin::Group { target }).await?;
                 if destroyed {
                     tx.end(&group).await?;
                 }
             }
-            News::Comment { number, comment } => {
-                if let Some((source, ask)) = ask_in(&comment) {
+            RepoEvent::Comment { number, comment } => {
+                if let Some((source, ask)) = command_in(&comment) {
                     let pull = subject(Change::Pull(number));
-                    tx.mark(&pull).await?;
-                    tx.add_ask(&pull, &source, &ask).await?;
+                    tx.enqueue(&pull).await?;
+                    tx.add_command(&pull, &source, &ask).await?;
                 }
             }
-            News::Pressed { head, sender, press } => {
+            RepoEvent::Pressed { head, sender, press } => {
                 self.take_press(tx, guid, repo.id, head, sender, press).await?;
             }
-            News::Run(run) => tx.sight(repo.id, &sighting(&run)).await?,
+            RepoEvent::Run(run) => tx.sight(repo.id, &sighting(&run)).await?,
         }
         Ok(())
     }
@@ -152,12 +164,12 @@ impl Engine {
     /// The event names no pull request for a fork, so the change is found from our own record.
     async fn take_press(
         &self,
-        tx: &mut Tx,
+        tx: &mut Transaction,
         guid: &DeliveryId,
         repo: RepoId,
         head: Sha,
-        sender: User,
-        press: Press,
+        sender: GitHubUser,
+        press: ButtonPress,
     ) -> Result<()> {
         let mut changes = tx.changes_at(repo, &head).await?;
         changes.retain(|change| {
@@ -167,25 +179,29 @@ impl Engine {
                 .is_none_or(|name| change.views.iter().any(|view| view.name == *name))
         });
         let live = changes.iter().filter(|change| change.live).count();
-        let ask = Ask { by: sender.login, at: self.now(), words: Words::Press { head, press } };
+        let ask = CommandRequest {
+            by: sender.login,
+            at: self.now(),
+            words: CommandInput::Press { head, press },
+        };
         for change in changes.iter().take(live.max(1)) {
-            tx.mark(&change.subject).await?;
-            tx.add_ask(&change.subject, &format!("press:{guid}"), &ask).await?;
+            tx.enqueue(&change.subject).await?;
+            tx.add_command(&change.subject, &format!("press:{guid}"), &ask).await?;
         }
         Ok(())
     }
 }
 
 /// The commands in a person's comment, under a source that is the same however it was found.
-pub(super) fn ask_in(comment: &Comment) -> Option<(String, Ask)> {
+pub(super) fn command_in(comment: &IssueComment) -> Option<(String, CommandRequest)> {
     let author = comment.user.as_ref().filter(|user| user.is_person())?;
-    let words = Words::Comment(comment.text().into());
-    let ask = Ask { by: author.login.clone(), at: comment.created_at, words };
-    (!slash::parse(comment.text()).is_empty()).then(|| (format!("comment:{}", comment.id), ask))
+    let words = CommandInput::Comment(comment.text().into());
+    let ask = CommandRequest { by: author.login.clone(), at: comment.created_at, words };
+    (!commands::parse(comment.text()).is_empty()).then(|| (format!("comment:{}", comment.id), ask))
 }
 
-pub(super) fn sighting(run: &Run) -> Sighting {
-    Sighting {
+pub(super) fn sighting(run: &WorkflowRun) -> RunSighting {
+    RunSighting {
         run: RunRef { id: run.id, attempt: run.attempt() },
         dispatch: run.dispatch_id(),
         started: run.has_started(),

@@ -5,18 +5,18 @@ use std::sync::Arc;
 use tokio::sync::{Notify, mpsc, oneshot};
 
 use super::{Engine, Error, Result};
-use crate::store::{Delivery, Store};
+use crate::store::{Store, WebhookDelivery};
 
 const BATCH: usize = 256;
 
 type Receipt = oneshot::Sender<std::result::Result<(), String>>;
 
-pub(super) struct Intake(mpsc::Sender<(Delivery, Receipt)>);
+pub(super) struct Intake(mpsc::Sender<(WebhookDelivery, Receipt)>);
 
 impl Intake {
     /// The writer ends when the intake is dropped.
     pub fn start(store: Store, limit: u32, nudge: Arc<Notify>) -> Self {
-        let (sender, mut receiver) = mpsc::channel::<(Delivery, Receipt)>(BATCH);
+        let (sender, mut receiver) = mpsc::channel::<(WebhookDelivery, Receipt)>(BATCH);
         tokio::spawn(async move {
             let mut batch = Vec::new();
             let mut writer = Writer { store, limit, room: 0 };
@@ -43,7 +43,7 @@ struct Writer {
 
 impl Writer {
     /// What a full inbox refuses is taken from GitHub's log once there is room.
-    async fn write(&mut self, deliveries: Vec<Delivery>) -> Result<()> {
+    async fn write(&mut self, deliveries: Vec<WebhookDelivery>) -> Result<()> {
         if self.room <= 0 {
             // Only a share of what is free, as other replicas fill the inbox too.
             let free = i64::from(self.limit) - self.store.unread_count().await?;
@@ -59,7 +59,7 @@ impl Writer {
 
 impl Engine {
     /// Returns once the delivery is on disk.
-    pub async fn receive(&self, delivery: Delivery) -> Result<()> {
+    pub async fn receive(&self, delivery: WebhookDelivery) -> Result<()> {
         let gone = || Error::Other("the inbox's writer has stopped".into());
         let (receipt, stored) = oneshot::channel();
         self.intake.0.send((delivery, receipt)).await.map_err(|_| gone())?;

@@ -1,37 +1,37 @@
 //! The server's work: the only writer to GitHub.
 
 mod change;
+mod context;
 mod dashboard;
-mod errands;
 mod error;
 mod history;
 mod inbox;
 mod intake;
+mod manual_runs;
 mod metrics;
+mod policies;
 mod publish;
-mod rules;
-mod sweep;
-mod task;
+mod resync;
 mod worker;
 
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Context as _;
-pub use errands::ActionError;
 pub use error::{Error, Result};
-pub use history::{Import, export_folder, import_folder};
+pub use history::{ImportTarget, export_folder, import_folder};
 use jiff::Timestamp;
+pub use manual_runs::ActionError;
 use secrecy::ExposeSecret as _;
 use tokio::sync::Notify;
 
 use crate::{
     clock::Clock,
-    git::Mirrors,
-    github::{GitHub, PullRequest, RepoApi, Transport},
-    plan::Subject,
-    render::check::Links,
+    git::MirrorPool,
+    github::{GitHub, HttpTransport, PullRequest, RepoApi},
+    queue::WorkKey,
+    render::check::RepoLinks,
     settings::{AppCredentials, Settings},
-    store::{OpenPull, Repo, Store},
+    store::{OpenPull, ServedRepo, Store},
 };
 
 pub struct Engine {
@@ -42,11 +42,11 @@ pub struct Engine {
     pub clock: Clock,
     /// The number of this server's start, among all on its database.
     start: i64,
-    mirrors: Mirrors,
-    policies: rules::Policies,
+    mirrors: MirrorPool,
+    policies: policies::PolicyCache,
     metrics: metrics::Metrics,
     intake: intake::Intake,
-    pulse: worker::Pulse,
+    heartbeat: worker::Heartbeat,
     /// Spares the worker the wait for its next look at the database.
     nudge: Arc<Notify>,
 }
@@ -71,26 +71,26 @@ fn open_pull(pull: &PullRequest) -> OpenPull {
 impl Engine {
     /// Opens the database and marks the App due. Nothing is done until the engine is run or drained.
     pub async fn open(settings: Settings, clock: Clock) -> anyhow::Result<Arc<Self>> {
-        Self::open_over(Transport::new()?, settings, clock).await
+        Self::open_over(HttpTransport::new()?, settings, clock).await
     }
 
     pub async fn open_over(
-        transport: Transport,
+        transport: HttpTransport,
         settings: Settings,
         clock: Clock,
     ) -> anyhow::Result<Arc<Self>> {
         let app = settings.app.clone().context("the App has not been set up")?;
         let github = GitHub::new(transport, &settings.github_api_url, &app, clock.clone())?;
         let store = open_store(&settings, clock.clone()).await?;
-        store.mark(&Subject::App).await?;
+        store.enqueue(&WorkKey::App).await?;
         let nudge = Arc::new(Notify::new());
         Ok(Arc::new(Self {
             start: store.count_start().await?,
-            mirrors: Mirrors::new(settings.data_dir.join("mirrors"), settings.mirror_bytes),
-            policies: rules::Policies::default(),
+            mirrors: MirrorPool::new(settings.data_dir.join("mirrors"), settings.mirror_bytes),
+            policies: policies::PolicyCache::default(),
             metrics: metrics::Metrics::default(),
             intake: intake::Intake::start(store.clone(), settings.inbox_limit, nudge.clone()),
-            pulse: worker::Pulse::new(clock.now()),
+            heartbeat: worker::Heartbeat::new(clock.now()),
             nudge,
             settings,
             app,
@@ -100,12 +100,12 @@ impl Engine {
         }))
     }
 
-    pub fn api(&self, repo: &Repo) -> RepoApi {
+    pub fn api(&self, repo: &ServedRepo) -> RepoApi {
         self.github.as_installation(repo.installation).repo(repo.name.clone())
     }
 
-    pub fn links(&self, repo: &Repo) -> Links {
-        Links {
+    pub fn links(&self, repo: &ServedRepo) -> RepoLinks {
+        RepoLinks {
             github: self.settings.on_github(&format!("/{}", repo.name)),
             dashboard: self.settings.on_server(&format!("/repos/{}", repo.name)),
         }

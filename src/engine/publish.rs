@@ -6,25 +6,25 @@ use http::StatusCode;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Result, error::Setbacks, task::Task};
+use super::{Result, context::WorkContext, error::DeferredErrors};
 use crate::{
-    github::{CheckRun, Pace, found},
+    check_run::{CheckRunContent, CheckRunState},
+    github::{CheckRun, QuotaPriority, found},
     model::{CheckRunId, Digest, ROLLUP_NAME, Sha},
-    plan::CheckState,
-    render::check::{CheckView, Retirement},
+    render::check::RetireReason,
     store::WantedChecks,
 };
 
 /// What GitHub shows of each check run, by name, as far as we know.
-type Published = BTreeMap<String, Shown>;
+type PublishedCheckRuns = BTreeMap<String, PublishedCheckRun>;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-struct Shown {
+struct PublishedCheckRun {
     /// `None` from the intent to create it until it is known to exist.
     id: Option<CheckRunId>,
     external_id: String,
     sent_at: Timestamp,
-    state: CheckState,
+    state: CheckRunState,
     view: Digest,
     annotations: Option<Digest>,
     /// False from the intent to update it until that is answered.
@@ -39,21 +39,23 @@ struct Shown {
     is_newer_failure: bool,
 }
 
-pub async fn reconcile(task: &Task<'_>, commit: &Sha) -> Result<()> {
-    let mut published: Published = task.lease.state()?;
+pub async fn reconcile(task: &WorkContext<'_>, commit: &Sha) -> Result<()> {
+    let mut published: PublishedCheckRuns = task.lease.state()?;
     if published.values().any(|shown| shown.start < task.engine.start) {
         adopt_newer_runs(task, commit, &mut published).await?;
     }
     let mut views = combine(task.engine.store.wanted_on(task.repo.id, commit).await?);
     // A green roll-up that no change asks for any more was earned against another target or policy.
-    let misleads = |name: &str, shown: &Shown| name == ROLLUP_NAME && shown.state.is_green();
+    let misleads =
+        |name: &str, shown: &PublishedCheckRun| name == ROLLUP_NAME && shown.state.is_green();
     for (name, _) in
         published.iter().filter(|(name, shown)| !shown.is_final() || misleads(name, shown))
     {
-        let orphan = CheckView::new(name, CheckState::Queued, String::new(), String::new());
-        views.entry(name.clone()).or_insert_with(|| orphan.retired(&Retirement::Withdrawn));
+        let orphan =
+            CheckRunContent::new(name, CheckRunState::Queued, String::new(), String::new());
+        views.entry(name.clone()).or_insert_with(|| orphan.retired(&RetireReason::Withdrawn));
     }
-    let mut views: Vec<CheckView> = views.into_values().collect();
+    let mut views: Vec<CheckRunContent> = views.into_values().collect();
     // The roll-up is the first to reopen and the last to conclude.
     views.sort_by_key(|view| match view.name.split(" [").next() == Some(ROLLUP_NAME) {
         true if view.state.is_completed() => 2,
@@ -61,21 +63,27 @@ pub async fn reconcile(task: &Task<'_>, commit: &Sha) -> Result<()> {
         false => 1,
     });
     let mut publisher = Publisher { task, commit, published };
-    let mut setbacks = Setbacks::default();
+    let mut errors = DeferredErrors::default();
     for view in &views {
-        setbacks.absorb(publisher.show(view).await)?;
+        errors.absorb(publisher.show(view).await)?;
     }
-    setbacks.finish()
+    errors.finish()
 }
 
 /// The database may have been restored since these were written. Then GitHub may have runs that
 /// replace them, or may have been told more than we remember.
-async fn adopt_newer_runs(task: &Task<'_>, commit: &Sha, published: &mut Published) -> Result<()> {
+async fn adopt_newer_runs(
+    task: &WorkContext<'_>,
+    commit: &Sha,
+    published: &mut PublishedCheckRuns,
+) -> Result<()> {
     let remembered = published.clone();
-    let mut runs = task.api.paced(Pace::Conclusion).checks_of(commit, task.engine.app.id).await?;
+    let mut runs =
+        task.api.paced(QuotaPriority::Conclusion).checks_of(commit, task.engine.app.id).await?;
     runs.sort_by_key(|run| run.id);
     for run in runs {
-        let is_ours = |shown: &Shown| run.external_id.as_ref() == Some(&shown.external_id);
+        let is_ours =
+            |shown: &PublishedCheckRun| run.external_id.as_ref() == Some(&shown.external_id);
         let is_news = match published.get_mut(&run.name) {
             Some(shown) if is_ours(shown) => {
                 shown.id = Some(run.id);
@@ -88,7 +96,7 @@ async fn adopt_newer_runs(task: &Task<'_>, commit: &Sha, published: &mut Publish
         if !is_news {
             continue;
         }
-        let mut newer = Shown::found(&run, task.now());
+        let mut newer = PublishedCheckRun::found(&run, task.now());
         let was_green = remembered.get(&run.name).is_some_and(|old| old.state.is_green());
         newer.is_newer_failure = was_green && newer.state.is_completed() && !newer.state.is_green();
         published.insert(run.name.clone(), newer);
@@ -98,9 +106,9 @@ async fn adopt_newer_runs(task: &Task<'_>, commit: &Sha, published: &mut Publish
 }
 
 /// For each name, the worst view of the changes still at the commit, else the last one left there.
-fn combine(wanted: Vec<WantedChecks>) -> BTreeMap<String, CheckView> {
+fn combine(wanted: Vec<WantedChecks>) -> BTreeMap<String, CheckRunContent> {
     let mut views = BTreeMap::new();
-    let mut live = BTreeMap::<String, Vec<CheckView>>::new();
+    let mut live = BTreeMap::<String, Vec<CheckRunContent>>::new();
     for change in wanted {
         for view in change.views {
             match change.live {
@@ -118,7 +126,7 @@ fn combine(wanted: Vec<WantedChecks>) -> BTreeMap<String, CheckView> {
     views
 }
 
-impl Shown {
+impl PublishedCheckRun {
     /// What it says is not known, so it is written again, or replaced if it has annotations.
     fn found(run: &CheckRun, now: Timestamp) -> Self {
         let unknown = || Digest::new("");
@@ -141,18 +149,18 @@ impl Shown {
     }
 }
 
-fn annotations_of(view: &CheckView) -> Option<Digest> {
+fn annotations_of(view: &CheckRunContent) -> Option<Digest> {
     (!view.annotations.is_empty()).then(|| Digest::of(&view.annotations))
 }
 
 struct Publisher<'a> {
-    task: &'a Task<'a>,
+    task: &'a WorkContext<'a>,
     commit: &'a Sha,
-    published: Published,
+    published: PublishedCheckRuns,
 }
 
 impl Publisher<'_> {
-    async fn show(&mut self, view: &CheckView) -> Result<()> {
+    async fn show(&mut self, view: &CheckRunContent) -> Result<()> {
         let Some(mut shown) = self.published.get(&view.name).cloned() else {
             return self.create(view, None).await;
         };
@@ -161,12 +169,13 @@ impl Publisher<'_> {
         }
         let Some(id) = shown.id else { return self.recover(view, shown).await };
         if !shown.settled {
-            let Some(run) = found(self.task.api.paced(Pace::Conclusion).check(id).await)? else {
+            let Some(run) = found(self.task.api.paced(QuotaPriority::Conclusion).check(id).await)?
+            else {
                 return self.create(view, None).await;
             };
             shown.annotations = shown.annotations.filter(|_| run.has_annotations());
             if !run.is_completed() {
-                shown.state = CheckState::Queued;
+                shown.state = CheckRunState::Queued;
             }
         } else if shown.view == Digest::of(view) {
             return Ok(());
@@ -185,17 +194,20 @@ impl Publisher<'_> {
     }
 
     /// Looks for a run whose creation went unanswered before it makes another.
-    async fn recover(&mut self, view: &CheckView, shown: Shown) -> Result<()> {
-        let Task { engine, api, wake, .. } = self.task;
+    async fn recover(&mut self, view: &CheckRunContent, shown: PublishedCheckRun) -> Result<()> {
+        let WorkContext { engine, api, wake, .. } = self.task;
         let runs = api
-            .paced(Pace::Conclusion)
+            .paced(QuotaPriority::Conclusion)
             .checks_named(self.commit, &view.name, engine.app.id)
             .await?;
         if let Some(run) =
             runs.iter().find(|run| run.external_id.as_ref() == Some(&shown.external_id))
         {
-            self.record(view, Some(Shown { id: Some(run.id), covers_green: false, ..shown }))
-                .await?;
+            self.record(
+                view,
+                Some(PublishedCheckRun { id: Some(run.id), covers_green: false, ..shown }),
+            )
+            .await?;
             return Box::pin(self.show(view)).await;
         }
         match engine.next_look(shown.sent_at) {
@@ -210,12 +222,20 @@ impl Publisher<'_> {
         }
     }
 
-    async fn create(&mut self, view: &CheckView, replaced: Option<Shown>) -> Result<()> {
+    async fn create(
+        &mut self,
+        view: &CheckRunContent,
+        replaced: Option<PublishedCheckRun>,
+    ) -> Result<()> {
         let covers_green =
             replaced.as_ref().is_some_and(|old| old.state.is_green() || old.covers_green);
         let urgent = view.state.is_completed() || covers_green;
-        let api = self.task.api.paced(if urgent { Pace::Conclusion } else { Pace::Normal });
-        let intent = Shown {
+        let api = self.task.api.paced(if urgent {
+            QuotaPriority::Conclusion
+        } else {
+            QuotaPriority::Normal
+        });
+        let intent = PublishedCheckRun {
             id: None,
             external_id: format!("{:032x}", rand::random::<u128>()),
             sent_at: self.task.now(),
@@ -234,7 +254,11 @@ impl Publisher<'_> {
         }
         match created {
             Ok(id) => {
-                self.record(view, Some(Shown { id: Some(id), covers_green: false, ..intent })).await
+                self.record(
+                    view,
+                    Some(PublishedCheckRun { id: Some(id), covers_green: false, ..intent }),
+                )
+                .await
             }
             Err(error) => {
                 if !error.may_have_had_effect() {
@@ -245,11 +269,20 @@ impl Publisher<'_> {
         }
     }
 
-    async fn update(&mut self, id: CheckRunId, view: &CheckView, shown: Shown) -> Result<()> {
-        let pace = if view.state.is_completed() { Pace::Conclusion } else { Pace::Background };
+    async fn update(
+        &mut self,
+        id: CheckRunId,
+        view: &CheckRunContent,
+        shown: PublishedCheckRun,
+    ) -> Result<()> {
+        let pace = if view.state.is_completed() {
+            QuotaPriority::Conclusion
+        } else {
+            QuotaPriority::Background
+        };
         let api = self.task.api.paced(pace);
         let annotations = if shown.annotations.is_some() { &[][..] } else { &view.annotations };
-        let intent = Shown {
+        let intent = PublishedCheckRun {
             state: view.state,
             view: Digest::of(view),
             annotations: annotations_of(view),
@@ -262,7 +295,9 @@ impl Publisher<'_> {
             updated = api.update_check(id, &view.bare(), &[]).await;
         }
         match found(updated) {
-            Ok(Some(())) => self.record(view, Some(Shown { settled: true, ..intent })).await,
+            Ok(Some(())) => {
+                self.record(view, Some(PublishedCheckRun { settled: true, ..intent })).await
+            }
             // The repository's retention setting deletes check runs too.
             Ok(None) => self.create(view, None).await,
             Err(error) => {
@@ -274,7 +309,11 @@ impl Publisher<'_> {
         }
     }
 
-    async fn record(&mut self, view: &CheckView, shown: Option<Shown>) -> Result<()> {
+    async fn record(
+        &mut self,
+        view: &CheckRunContent,
+        shown: Option<PublishedCheckRun>,
+    ) -> Result<()> {
         match shown {
             Some(shown) => self.published.insert(view.name.clone(), shown),
             None => self.published.remove(&view.name),

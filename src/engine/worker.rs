@@ -17,14 +17,17 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument as _;
 
 use super::{
-    Engine, Error, Result, change, publish, sweep,
-    task::{Task, Wake},
+    Engine, Error, Result, change,
+    context::{NextWake, WorkContext},
+    publish,
 };
 use crate::{
-    github::Pace,
+    engine::resync,
+    github::QuotaPriority,
     model::RepoId,
-    plan::{Subject, Topic},
-    store::{self, LEASE, Lease},
+    queue::{RepoWork, WorkKey},
+    store,
+    store::{LEASE, WorkLease},
 };
 
 const CONCURRENT_PASSES: usize = 24;
@@ -46,9 +49,9 @@ const DRAIN_LIMIT: Duration = Duration::from_secs(25);
 
 /// When the worker last got through a look for work.
 #[derive(Debug)]
-pub(super) struct Pulse(AtomicI64);
+pub(super) struct Heartbeat(AtomicI64);
 
-impl Pulse {
+impl Heartbeat {
     pub fn new(now: Timestamp) -> Self {
         Self(AtomicI64::new(now.as_second()))
     }
@@ -90,18 +93,18 @@ impl Engine {
     }
 
     /// `under_way` has the repository of each pass that this replica is making.
-    async fn claim_beside(&self, under_way: Vec<Option<RepoId>>) -> Result<Option<Lease>> {
+    async fn claim_beside(&self, under_way: Vec<Option<RepoId>>) -> Result<Option<WorkLease>> {
         let [busy, full] = [1, 2].map(|shares| crowded(&under_way, shares * PASSES_PER_REPO));
         let lease = match under_way.len() < CONCURRENT_PASSES {
             true => self.store.claim(&busy, &full).await?,
             false => None,
         };
-        self.pulse.0.store(self.now().as_second(), Ordering::Relaxed);
+        self.heartbeat.0.store(self.now().as_second(), Ordering::Relaxed);
         Ok(lease)
     }
 
     /// Works on one due subject, if there is one.
-    pub async fn step(&self) -> Result<Option<Subject>> {
+    pub async fn step(&self) -> Result<Option<WorkKey>> {
         let Some(lease) = self.claim_beside(Vec::new()).await? else { return Ok(None) };
         self.work(&lease).await;
         Ok(Some(lease.subject))
@@ -109,16 +112,16 @@ impl Engine {
 
     pub async fn health(&self) -> Result<()> {
         self.store.ping().await?;
-        let silent = self.now().as_second() - self.pulse.0.load(Ordering::Relaxed);
+        let silent = self.now().as_second() - self.heartbeat.0.load(Ordering::Relaxed);
         match silent > 2 * LEASE.as_secs() as i64 {
             true => Err(Error::Other(format!("the worker has been silent for {silent} s"))),
             false => Ok(()),
         }
     }
 
-    async fn work(&self, lease: &Lease) {
+    async fn work(&self, lease: &WorkLease) {
         let span = tracing::info_span!("pass", subject = %lease.subject);
-        let wake = Wake::default();
+        let wake = NextWake::default();
         let pass = AssertUnwindSafe(Box::pin(self.reconcile(lease, &wake))).catch_unwind();
         let result = tokio::select! {
             result = pass.instrument(span.clone()) => {
@@ -136,7 +139,7 @@ impl Engine {
     }
 
     /// Returns the new count of failures. Waiting for a rate limit is none.
-    fn plan_retry(&self, lease: &Lease, error: &Error, wake: &Wake) -> u32 {
+    fn plan_retry(&self, lease: &WorkLease, error: &Error, wake: &NextWake) -> u32 {
         if let Some(until) = error.limited_until() {
             tracing::info!(%until, "waiting for the rate limit");
             wake.at(until);
@@ -153,7 +156,7 @@ impl Engine {
     }
 
     /// Renews the lease for as long as it can. Its end ends the pass.
-    async fn keep(&self, lease: &Lease) -> store::Error {
+    async fn keep(&self, lease: &WorkLease) -> store::Error {
         loop {
             tokio::time::sleep(LEASE / 6).await;
             if let Err(error) = self.store.renew(lease).await {
@@ -162,11 +165,11 @@ impl Engine {
         }
     }
 
-    async fn reconcile(&self, lease: &Lease, wake: &Wake) -> Result<()> {
+    async fn reconcile(&self, lease: &WorkLease, wake: &NextWake) -> Result<()> {
         let (id, topic) = match &lease.subject {
-            Subject::Inbox => return self.read_inbox(lease, wake).await,
-            Subject::App => return sweep::app(self, lease, wake).await,
-            Subject::In(id, topic) => (*id, topic),
+            WorkKey::Inbox => return self.read_inbox(lease, wake).await,
+            WorkKey::App => return resync::app(self, lease, wake).await,
+            WorkKey::Repo(id, topic) => (*id, topic),
         };
         let served = self.store.repo(id).await?;
         let served = served.filter(|repo| repo.active && self.settings.serves(repo.name.owner()));
@@ -176,17 +179,19 @@ impl Engine {
         };
         // Work that is under way is brought to its conclusion from the reserve.
         let pace = match topic {
-            Topic::Change(_) if self.store.has_live_runs(&lease.subject).await? => Pace::Conclusion,
-            _ => Pace::Normal,
+            RepoWork::Change(_) if self.store.has_live_runs(&lease.subject).await? => {
+                QuotaPriority::Conclusion
+            }
+            _ => QuotaPriority::Normal,
         };
         let held = lease.clone();
         let api = self.api(&repo).paced(pace).writing_until(move || held.held_until());
-        let task = Task { engine: self, lease, wake, api, repo };
+        let task = WorkContext { engine: self, lease, wake, api, repo };
         match topic {
-            Topic::Sweep => sweep::repository(&task).await,
-            Topic::History => super::history::reconcile(&task).await,
-            Topic::Publish(commit) => publish::reconcile(&task, commit).await,
-            Topic::Change(change) => change::reconcile(&task, change).await,
+            RepoWork::Resync => resync::repository(&task).await,
+            RepoWork::History => super::history::reconcile(&task).await,
+            RepoWork::Publish(commit) => publish::reconcile(&task, commit).await,
+            RepoWork::Change(change) => change::reconcile(&task, change).await,
         }
     }
 }

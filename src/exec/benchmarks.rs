@@ -6,16 +6,21 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
-use super::{session::Session, tree::Tree};
+use super::{session::ExecSession, tree::CheckoutTree};
 use crate::{
-    bench::{self, FIRST_ROUNDS, Pair, Round},
+    bench,
+    bench::{BenchRound, FIRST_ROUNDS, RoundPair},
     judge,
     model::{BenchRules, MAX_REPORT_BYTES, Side},
     protocol::{REPORTS_FOLDER, SUMMARY_FILE},
 };
 
 /// `head` holds the head, not yet built.
-pub fn run(session: &mut Session<'_>, head: &Tree<'_>, rules: &BenchRules) -> io::Result<()> {
+pub fn run(
+    session: &mut ExecSession<'_>,
+    head: &CheckoutTree<'_>,
+    rules: &BenchRules,
+) -> io::Result<()> {
     if !session.build(head, Side::Head)? {
         return Ok(());
     }
@@ -45,27 +50,27 @@ pub fn run(session: &mut Session<'_>, head: &Tree<'_>, rules: &BenchRules) -> io
 
 /// The order alternates, so that a machine's drift favours neither side.
 fn measure_pair(
-    session: &mut Session<'_>,
-    base: &Tree<'_>,
-    head: &Tree<'_>,
+    session: &mut ExecSession<'_>,
+    base: &CheckoutTree<'_>,
+    head: &CheckoutTree<'_>,
     round: u32,
-) -> io::Result<Option<Pair>> {
+) -> io::Result<Option<RoundPair>> {
     let base_first = round % 2 == 1;
     let (base, head) = ((base, Side::Base), (head, Side::Head));
     let (first, second) = if base_first { (base, head) } else { (head, base) };
     let Some(first) = measure(session, first.0, first.1, round)? else { return Ok(None) };
     let Some(second) = measure(session, second.0, second.1, round)? else { return Ok(None) };
     let (base, head) = if base_first { (first, second) } else { (second, first) };
-    Ok(Some(Pair { base, head }))
+    Ok(Some(RoundPair { base, head }))
 }
 
 /// `None` if the run failed or left nothing readable, which the judge will find and tell.
 fn measure(
-    session: &mut Session<'_>,
-    tree: &Tree<'_>,
+    session: &mut ExecSession<'_>,
+    tree: &CheckoutTree<'_>,
     side: Side,
     round: u32,
-) -> io::Result<Option<Round>> {
+) -> io::Result<Option<BenchRound>> {
     let summary = tree.folder().join(SUMMARY_FILE);
     let before = modified(&summary);
     let Some(step) = session.run(tree, side, round, None)?.pop() else { return Ok(None) };

@@ -13,7 +13,7 @@ use tree_sitter::Node;
 use super::shell_syntax::{
     CHORES, commands_in, has_token, parse, program, root_of, statements, words,
 };
-use crate::protocol::Reach;
+use crate::protocol::ScriptReach;
 
 /// Programs that are given the names of tests, and run none.
 const SET_UP: [&str; 6] = ["[", "apt-get", "cmake", "git", "pip", "test"];
@@ -22,13 +22,13 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_CALL_DEPTH: usize = 3;
 
 /// The flag with which a script tells a runner to stop at its first failures.
-pub fn fail_fast_flag(script: &str) -> Option<Reach> {
+pub fn fail_fast_flag(script: &str) -> Option<ScriptReach> {
     static FLAG: LazyLock<Regex> = LazyLock::new(|| {
         let flags = r"(?:test\.|gtest_)?fail[-_]?fast|bail|exitfirst|maxfail|stop-on-failure";
         Regex::new(&format!(r"(?m)^[^#\n]*\s(--?(?:{flags}))(?:=[^0f\s]\S*)?(?:\s|$)"))
             .expect("a valid expression")
     });
-    Some(Reach::FailFast(FLAG.captures(script)?[1].into()))
+    Some(ScriptReach::FailFast(FLAG.captures(script)?[1].into()))
 }
 
 /// A script that `command` calls, in the repository or after `-c`, and that stops at a failing suite.
@@ -37,7 +37,7 @@ pub fn called_script(
     source: &str,
     folder: &Path,
     depth: usize,
-) -> Option<Reach> {
+) -> Option<ScriptReach> {
     let words = words(command, source);
     let is_shell = |word: &&str| matches!(*word, "bash" | "sh" | "source" | ".");
     let shell = words.iter().position(is_shell);
@@ -71,13 +71,13 @@ fn judge_script(
     is_strict: bool,
     folder: &Path,
     depth: usize,
-) -> Option<Reach> {
+) -> Option<ScriptReach> {
     let tree = parse(text)?;
     let commands = commands_in(tree.root_node());
     let is_strict = is_strict
         || commands.iter().any(|&it| program(it, text) == "set" && sets_e(&words(it, text)));
     if let Some(suites) = stops_among_suites(tree.root_node(), text, is_strict) {
-        return Some(Reach::CalledScript { name: name.into(), suites });
+        return Some(ScriptReach::CalledScript { name: name.into(), suites });
     }
     let suites = commands
         .into_iter()
@@ -143,7 +143,7 @@ pub fn is_suite(words: &[&str]) -> bool {
 }
 
 /// The target at which `make` stopped with work left. Its error says where that target's recipe is.
-pub fn make_stop(script: &str, log: &str, checkout: &Path) -> Option<Reach> {
+pub fn make_stop(script: &str, log: &str, checkout: &Path) -> Option<ScriptReach> {
     static ERROR: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^g?make: \*\*\* \[(.+):([0-9]+): (.+)\] Error")
             .expect("a valid expression")
@@ -182,7 +182,8 @@ pub fn make_stop(script: &str, log: &str, checkout: &Path) -> Option<Reach> {
     };
     let kept_going = goals.iter().any(|word| matches!(*word, "-k" | "--keep-going"))
         || log.contains("not remade because of errors");
-    (is_recipe_cut || (has_targets_left && !kept_going)).then(|| Reach::MakeTarget(target.into()))
+    (is_recipe_cut || (has_targets_left && !kept_going))
+        .then(|| ScriptReach::MakeTarget(target.into()))
 }
 
 fn read(path: &Path) -> Option<String> {

@@ -15,7 +15,7 @@ use super::{
         parse, program, statements, words,
     },
 };
-use crate::protocol::Reach;
+use crate::protocol::ScriptReach;
 
 /// Names the file that the mark touches.
 pub const MARK_FILE: &str = "PROOFGATE_LAST_COMMAND_FILE";
@@ -33,7 +33,7 @@ const PWSH_MARK: &str = "[IO.File]::WriteAllText($env:PROOFGATE_LAST_COMMAND_FIL
 pub struct MarkedScript {
     pub text: String,
     /// What would stop the last command itself at a failing suite.
-    pub stop: Option<Reach>,
+    pub stop: Option<ScriptReach>,
 }
 
 /// For bash and sh. A script that cannot be parsed is marked only at its end.

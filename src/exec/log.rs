@@ -9,7 +9,7 @@ use std::{
 
 use bstr::ByteSlice as _;
 
-use super::secrets::Secrets;
+use super::secrets::SecretMasker;
 
 /// A longer line is masked and written in pieces.
 const MAX_LINE_BYTES: usize = 4 << 20;
@@ -18,8 +18,8 @@ const START_BYTES: usize = 28 << 20;
 const END_BYTES: usize = 4 << 20;
 
 #[derive(Debug)]
-pub struct Log<'a> {
-    secrets: &'a mut Secrets,
+pub struct StepLog<'a> {
+    secrets: &'a mut SecretMasker,
     /// The last line, until it has ended: a secret may arrive in two pieces.
     open_line: Vec<u8>,
     /// Unbuffered, so that it is current if the job is killed.
@@ -28,12 +28,12 @@ pub struct Log<'a> {
     written: usize,
     end: VecDeque<u8>,
     dropped: u64,
-    /// Kept for [`Log::finish`]: a full disk must not stop us from draining a script's pipe.
+    /// Kept for [`StepLog::finish`]: a full disk must not stop us from draining a script's pipe.
     error: Option<io::Error>,
 }
 
-impl<'a> Log<'a> {
-    pub fn create(path: &Path, secrets: &'a mut Secrets) -> io::Result<Self> {
+impl<'a> StepLog<'a> {
+    pub fn create(path: &Path, secrets: &'a mut SecretMasker) -> io::Result<Self> {
         Ok(Self {
             secrets,
             open_line: Vec::new(),
@@ -47,7 +47,7 @@ impl<'a> Log<'a> {
     }
 
     /// Those of the environment, and those that the job has asked to have masked so far.
-    pub fn secrets(&self) -> &Secrets {
+    pub fn secrets(&self) -> &SecretMasker {
         self.secrets
     }
 

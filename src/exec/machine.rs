@@ -4,24 +4,24 @@ use std::{env, thread};
 
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
-use crate::model::Machine;
+use crate::model::MachineName;
 
 /// `PROOFGATE_MACHINE`, or the likes of `linux-x86_64-AMD EPYC 7763 64-Core Processor-4cpu`.
-pub fn this_machine() -> Machine {
+pub fn this_machine() -> MachineName {
     match env::var("PROOFGATE_MACHINE") {
-        Ok(name) if !name.trim().is_empty() => Machine::new(name.trim()),
+        Ok(name) if !name.trim().is_empty() => MachineName::new(name.trim()),
         _ => fingerprint(cpu_model(), System::host_name().ok()),
     }
 }
 
 /// Without its CPU's model, a machine is known to be like only itself. Any other could lend it a
 /// baseline that excuses a failure.
-pub fn fingerprint(cpu_model: Option<String>, host_name: Option<String>) -> Machine {
+pub fn fingerprint(cpu_model: Option<String>, host_name: Option<String>) -> MachineName {
     let host = || host_name.unwrap_or_else(|| format!("{:016x}", rand::random::<u64>()));
     let kind = cpu_model.unwrap_or_else(|| format!("host {}", host()));
     // What this process may use, which in a container is less than the host has.
     let cpus = thread::available_parallelism().map_or(1, usize::from);
-    Machine::new(format!("{}-{}-{kind}-{cpus}cpu", env::consts::OS, env::consts::ARCH))
+    MachineName::new(format!("{}-{}-{kind}-{cpus}cpu", env::consts::OS, env::consts::ARCH))
 }
 
 fn cpu_model() -> Option<String> {

@@ -3,14 +3,12 @@
 mod benchmarks;
 mod early_stop;
 mod last_command;
-mod local;
 mod log;
 mod machine;
 mod process;
 mod reports;
 mod script;
 mod secrets;
-mod selection;
 mod session;
 mod shell_syntax;
 mod snapshot;
@@ -22,35 +20,32 @@ mod workspace;
 
 use std::{io, path::Path};
 
-use secrecy::SecretString;
-
-pub use local::{LocalSite, RunWatcher};
 pub use machine::*;
 pub use reports::search_area;
-pub use selection::*;
-use session::Session;
-use tree::Tree;
+use secrecy::SecretString;
+use session::ExecSession;
+use tree::CheckoutTree;
 
 use crate::{
-    model::{Kind, Machine, Side},
-    platform::Interrupt,
-    protocol::{Job, JobResult, Phase, Step},
+    model::{CheckKind, MachineName, Side},
+    platform::InterruptFlag,
+    protocol::{ExecJob, ExecResult, ExecStep, StepPhase},
 };
 
 /// Where a job is done.
 #[derive(Debug)]
-pub struct Site<'a> {
+pub struct ExecSite<'a> {
     /// Gets the logs, the reports and `result.json`.
     pub out: &'a Path,
-    pub checkout: Checkout<'a>,
+    pub checkout: CheckoutMode<'a>,
     /// Where missing commits are fetched from.
-    pub remote: Option<Remote>,
-    pub machine: Machine,
-    pub interrupt: &'a Interrupt,
+    pub remote: Option<FetchRemote>,
+    pub machine: MachineName,
+    pub interrupt: &'a InterruptFlag,
 }
 
 #[derive(Debug, Clone, Copy)]
-pub enum Checkout<'a> {
+pub enum CheckoutMode<'a> {
     /// A new one.
     Fresh,
     /// A new one that reads this repository's objects, and changes nothing in it.
@@ -60,7 +55,7 @@ pub enum Checkout<'a> {
 }
 
 #[derive(Debug)]
-pub struct Remote {
+pub struct FetchRemote {
     /// The root of the host, which the token is good for.
     pub server: String,
     pub url: String,
@@ -68,27 +63,31 @@ pub struct Remote {
 }
 
 /// Follows a job as it goes.
-pub trait Watcher {
-    fn started(&mut self, side: Side, phase: Phase, round: u32);
+pub trait StepWatcher {
+    fn started(&mut self, side: Side, phase: StepPhase, round: u32);
     fn printed(&mut self, bytes: &[u8]);
-    fn ended(&mut self, step: &Step);
+    fn ended(&mut self, step: &ExecStep);
 }
 
 /// Does the job and saves its result, however its steps end. An error means that nothing was saved.
-pub fn execute(job: &Job, site: &Site<'_>, watcher: &mut dyn Watcher) -> io::Result<JobResult> {
-    let mut session = Session::open(job, site, watcher)?;
+pub fn execute(
+    job: &ExecJob,
+    site: &ExecSite<'_>,
+    watcher: &mut dyn StepWatcher,
+) -> io::Result<ExecResult> {
+    let mut session = ExecSession::open(job, site, watcher)?;
     let head = session.head_tree();
     if session.check_out(&head, Side::Head, || Ok(()))? {
         match &job.judge {
-            Kind::Plain => plain(&mut session, &head)?,
-            Kind::Tests { rules, .. } => tests::run(&mut session, &head, rules)?,
-            Kind::Benchmark { rules, .. } => benchmarks::run(&mut session, &head, rules)?,
+            CheckKind::Plain => plain(&mut session, &head)?,
+            CheckKind::Tests { rules, .. } => tests::run(&mut session, &head, rules)?,
+            CheckKind::Benchmark { rules, .. } => benchmarks::run(&mut session, &head, rules)?,
         }
     }
     session.finish()
 }
 
-fn plain(session: &mut Session<'_>, head: &Tree<'_>) -> io::Result<()> {
+fn plain(session: &mut ExecSession<'_>, head: &CheckoutTree<'_>) -> io::Result<()> {
     if session.build(head, Side::Head)? {
         session.run(head, Side::Head, 1, None)?;
     }

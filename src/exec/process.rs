@@ -13,11 +13,8 @@ use std::{
 use process_wrap::std::ChildWrapper;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-use super::{Watcher, log::Log};
-use crate::{
-    platform::{self, Interrupt},
-    protocol::End,
-};
+use super::{StepWatcher, log::StepLog};
+use crate::{platform, platform::InterruptFlag, protocol::StepEnd};
 
 /// How often a silent command, the deadline and the interrupt are looked at.
 const POLL: Duration = Duration::from_millis(50);
@@ -28,22 +25,22 @@ const GRACE: Duration = Duration::from_secs(2);
 /// Marks a command's processes, so that those that leave its group are still found.
 const MARK: &str = "PROOFGATE_PROCESS_MARK";
 
-pub struct Supervisor<'a> {
+pub struct ProcessSupervisor<'a> {
     pub deadline: Instant,
-    pub interrupt: &'a Interrupt,
-    pub log: Log<'a>,
-    pub watcher: &'a mut dyn Watcher,
+    pub interrupt: &'a InterruptFlag,
+    pub log: StepLog<'a>,
+    pub watcher: &'a mut dyn StepWatcher,
 }
 
-impl From<io::Error> for End {
+impl From<io::Error> for StepEnd {
     fn from(error: io::Error) -> Self {
         Self::Error(error.to_string())
     }
 }
 
-impl Supervisor<'_> {
+impl ProcessSupervisor<'_> {
     /// Succeeds only if the command exits with 0.
-    pub fn run(&mut self, mut command: Command) -> Result<(), End> {
+    pub fn run(&mut self, mut command: Command) -> Result<(), StepEnd> {
         self.may_go_on()?;
         let mark = format!("{:032x}", rand::random::<u128>());
         let program = command.get_program().to_string_lossy().into_owned();
@@ -51,7 +48,7 @@ impl Supervisor<'_> {
         let (reader, writer) = io::pipe()?;
         command.env(MARK, &mark).stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
         let mut group = platform::spawn_group(command)
-            .map_err(|error| End::Error(format!("cannot start {program}: {error}")))?;
+            .map_err(|error| StepEnd::Error(format!("cannot start {program}: {error}")))?;
         let output = pump(reader);
 
         let exited = self.wait(group.as_mut(), &output);
@@ -68,16 +65,16 @@ impl Supervisor<'_> {
         self.log.end_line();
 
         match exited? {
-            End::Exit(0) => Ok(()),
+            StepEnd::Exit(0) => Ok(()),
             end => Err(end),
         }
     }
 
-    fn may_go_on(&self) -> Result<(), End> {
+    fn may_go_on(&self) -> Result<(), StepEnd> {
         if self.interrupt.is_raised() {
-            Err(End::Cancelled)
+            Err(StepEnd::Cancelled)
         } else if Instant::now() >= self.deadline {
-            Err(End::TimedOut)
+            Err(StepEnd::TimedOut)
         } else {
             Ok(())
         }
@@ -88,7 +85,7 @@ impl Supervisor<'_> {
         &mut self,
         group: &mut dyn ChildWrapper,
         output: &Receiver<Vec<u8>>,
-    ) -> Result<End, End> {
+    ) -> Result<StepEnd, StepEnd> {
         let mut nap = Duration::from_millis(1);
         loop {
             if let Some(status) = group.inner_mut().try_wait()? {

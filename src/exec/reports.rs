@@ -9,7 +9,7 @@ use std::{
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::{secrets::Secrets, tree::await_next_second};
+use super::{secrets::SecretMasker, tree::await_next_second};
 use crate::{
     accounting::selects,
     files::slashed,
@@ -19,7 +19,7 @@ use crate::{
 /// Of one run. Ten rounds of two sides stay within an artifact's limit on entries.
 const MAX_REPORTS: usize = 9_000;
 
-pub struct Declared {
+pub struct DeclaredReports {
     patterns: Patterns,
     tree: PathBuf,
     /// Our own output, which may lie inside the tree.
@@ -28,7 +28,7 @@ pub struct Declared {
     earlier: Option<BTreeMap<String, SystemTime>>,
 }
 
-impl Declared {
+impl DeclaredReports {
     pub fn new(patterns: Patterns, tree: &Path, out: &Path) -> Self {
         Self { patterns, tree: tree.into(), out: out.into(), earlier: None }
     }
@@ -52,7 +52,7 @@ impl Declared {
     }
 
     /// Copies the reports below `folder`, and gives their names there.
-    pub fn save(&self, folder: &Path, secrets: &Secrets) -> io::Result<Vec<String>> {
+    pub fn save(&self, folder: &Path, secrets: &SecretMasker) -> io::Result<Vec<String>> {
         let mut found = self.find()?;
         found.retain(|name, path| {
             let before = self.earlier.as_ref().and_then(|earlier| earlier.get(name));
@@ -147,7 +147,7 @@ fn portable(name: &str) -> String {
     parts.collect::<Vec<_>>().join("/")
 }
 
-fn copy(from: &Path, to: &Path, secrets: &Secrets) -> io::Result<()> {
+fn copy(from: &Path, to: &Path, secrets: &SecretMasker) -> io::Result<()> {
     if from.metadata()?.len() > MAX_REPORT_BYTES {
         return Err(io::Error::other(format!(
             "larger than the limit of {} MiB",

@@ -11,10 +11,10 @@ use super::{
     last_command::{self, MARK_FILE, MarkedScript},
 };
 use crate::{
-    model::{BaseTree, Kind, Shell, Side},
+    model::{BaseTree, CheckKind, Shell, Side},
     platform,
     policy::as_variable,
-    protocol::{Job, Reach},
+    protocol::{ExecJob, ScriptReach},
 };
 
 /// As `set -e`: the first failing command ends the script, with that command's exit code.
@@ -64,7 +64,7 @@ const MAX_CAUGHT_FAILURES: usize = 10_000;
 
 /// The script is written to `scratch`, and runs in `tree`.
 pub fn command(
-    job: &Job,
+    job: &ExecJob,
     side: Side,
     script: &str,
     tree: &Path,
@@ -86,14 +86,14 @@ pub fn command(
 /// Tells, once its command has ended, how far a script got.
 pub struct ReachProbe {
     mark: PathBuf,
-    stop: Option<Reach>,
+    stop: Option<ScriptReach>,
     script: String,
     tree: PathBuf,
 }
 
 /// As [`command`], for a script whose failures may be excused.
 pub fn probed_command(
-    job: &Job,
+    job: &ExecJob,
     side: Side,
     script: &str,
     tree: &Path,
@@ -110,12 +110,12 @@ pub fn probed_command(
 }
 
 impl ReachProbe {
-    pub fn reach(&self, log: &str) -> Reach {
+    pub fn reach(&self, log: &str) -> ScriptReach {
         if !self.mark.exists() {
-            return Reach::EarlierCommand;
+            return ScriptReach::EarlierCommand;
         }
         let by_make = || early_stop::make_stop(&self.script, log, &self.tree);
-        self.stop.clone().or_else(by_make).unwrap_or(Reach::LastCommand)
+        self.stop.clone().or_else(by_make).unwrap_or(ScriptReach::LastCommand)
     }
 
     /// The script's line for each failure that it caught.
@@ -125,13 +125,13 @@ impl ReachProbe {
     }
 }
 
-fn shell_of(job: &Job) -> Shell {
+fn shell_of(job: &ExecJob) -> Shell {
     job.scripts.shell.unwrap_or_else(platform::usual_shell)
 }
 
 /// The head keeps the folders that it was given, with whatever a cache has put there.
-fn build_folders_of_base(job: &Job, tree: &Path) -> Vec<(&'static str, PathBuf)> {
-    if matches!(&job.judge, Kind::Tests { rules, .. } if rules.base_tree == BaseTree::Shared) {
+fn build_folders_of_base(job: &ExecJob, tree: &Path) -> Vec<(&'static str, PathBuf)> {
+    if matches!(&job.judge, CheckKind::Tests { rules, .. } if rules.base_tree == BaseTree::Shared) {
         return Vec::new();
     }
     let own_folder = |name: &'static str| {
@@ -200,7 +200,7 @@ fn is_withheld(name: &str) -> bool {
         || (name.starts_with("ACTIONS_") && name.contains("TOKEN"))
 }
 
-fn variables(job: &Job, side: Side) -> impl Iterator<Item = (String, String)> {
+fn variables(job: &ExecJob, side: Side) -> impl Iterator<Item = (String, String)> {
     let fixed = [
         ("SIDE", side.as_str().into()),
         ("EVENT", job.event.as_str().into()),

@@ -48,7 +48,7 @@ const REPORT_WORDS: &str = "true false null none testsuites testcase classname f
     flakypass xfail xpass timeout testing tests output elapsed results benchmarks value unit";
 
 #[derive(Debug, Default)]
-pub struct Secrets {
+pub struct SecretMasker {
     /// In the order in which they became known.
     values: IndexSet<String>,
     /// For each of the finder's patterns, the index of its value.
@@ -57,7 +57,7 @@ pub struct Secrets {
     finder: Option<AhoCorasick>,
 }
 
-impl Secrets {
+impl SecretMasker {
     /// Those in our own environment and in the job's.
     pub fn of_environment<'a>(
         more: impl IntoIterator<Item = (&'a String, &'a String)>,

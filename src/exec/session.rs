@@ -11,39 +11,41 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::{
-    Checkout, Site, Watcher, log::Log, process::Supervisor, reports::Declared, script,
-    secrets::Secrets, tree::Tree,
+    CheckoutMode, ExecSite, StepWatcher, log::StepLog, process::ProcessSupervisor,
+    reports::DeclaredReports, script, secrets::SecretMasker, tree::CheckoutTree,
 };
 use crate::{
-    files::Folder,
-    model::{Files, Kind, Patterns, Sha, Side},
+    files::FolderFiles,
+    model::{CheckKind, JobFiles, Patterns, Sha, Side},
+    protocol,
     protocol::{
-        self, End, Job, JobResult, LOG_FILE, Phase, REPORTS_FOLDER, RESULT_FILE, Reach, Step,
+        ExecJob, ExecResult, ExecStep, LOG_FILE, REPORTS_FOLDER, RESULT_FILE, ScriptReach, StepEnd,
+        StepPhase,
     },
 };
 
 /// Keeps the deadline within what every platform's clock can hold.
 const LONGEST_JOB: Duration = Duration::from_hours(24 * 365);
 
-pub struct Session<'a> {
-    pub job: &'a Job,
-    pub site: &'a Site<'a>,
+pub struct ExecSession<'a> {
+    pub job: &'a ExecJob,
+    pub site: &'a ExecSite<'a>,
     /// For `result.json`.
     pub sources: BTreeMap<String, String>,
-    watcher: &'a mut dyn Watcher,
+    watcher: &'a mut dyn StepWatcher,
     out: PathBuf,
     /// Holds the scripts and the checkouts that are ours.
     work: TempDir,
     deadline: Instant,
-    steps: Vec<Step>,
-    secrets: Secrets,
+    steps: Vec<ExecStep>,
+    secrets: SecretMasker,
 }
 
-impl<'a> Session<'a> {
+impl<'a> ExecSession<'a> {
     pub fn open(
-        job: &'a Job,
-        site: &'a Site<'a>,
-        watcher: &'a mut dyn Watcher,
+        job: &'a ExecJob,
+        site: &'a ExecSite<'a>,
+        watcher: &'a mut dyn StepWatcher,
     ) -> io::Result<Self> {
         let deadline = Instant::now() + Duration::from_secs(job.timeout_seconds).min(LONGEST_JOB);
         fs::create_dir_all(site.out)?;
@@ -52,7 +54,7 @@ impl<'a> Session<'a> {
         if_present(fs::remove_file(out.join(RESULT_FILE)))?;
         if_present(fs::remove_file(out.join(protocol::SUMMARY_FILE)))?;
         if_present(fs::remove_dir_all(out.join(protocol::STEPS_FOLDER)))?;
-        let secrets = Secrets::of_environment(job.env.iter().chain(&job.inputs))?;
+        let secrets = SecretMasker::of_environment(job.env.iter().chain(&job.inputs))?;
         let work = work_folder()?;
         Ok(Self {
             job,
@@ -71,7 +73,7 @@ impl<'a> Session<'a> {
         &self.out
     }
 
-    pub fn secrets(&self) -> &Secrets {
+    pub fn secrets(&self) -> &SecretMasker {
         &self.secrets
     }
 
@@ -88,25 +90,25 @@ impl<'a> Session<'a> {
     /// Reads what a step saved, with one of the judge's own readers.
     pub fn read<T>(
         &self,
-        step: &Step,
-        reader: fn(&dyn Files, &Step, &Patterns) -> T,
+        step: &ExecStep,
+        reader: fn(&dyn JobFiles, &ExecStep, &Patterns) -> T,
     ) -> io::Result<T> {
-        let files = Folder::open(&self.out.join(&step.folder)).map_err(io::Error::other)?;
-        Ok(reader(&files, &Step { folder: ".".into(), ..step.clone() }, &self.reports()))
+        let files = FolderFiles::open(&self.out.join(&step.folder)).map_err(io::Error::other)?;
+        Ok(reader(&files, &ExecStep { folder: ".".into(), ..step.clone() }, &self.reports()))
     }
 
     pub fn time_left(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
-    pub fn head_tree(&self) -> Tree<'a> {
+    pub fn head_tree(&self) -> CheckoutTree<'a> {
         let remote = self.site.remote.as_ref();
         match self.site.checkout {
-            Checkout::Fresh => Tree::new(self.tree_folder(Side::Head), None, remote),
-            Checkout::Borrowing(lender) => {
-                Tree::new(self.tree_folder(Side::Head), Some(lender), remote)
+            CheckoutMode::Fresh => CheckoutTree::new(self.tree_folder(Side::Head), None, remote),
+            CheckoutMode::Borrowing(lender) => {
+                CheckoutTree::new(self.tree_folder(Side::Head), Some(lender), remote)
             }
-            Checkout::Adopted(folder) => Tree::adopt(folder, remote),
+            CheckoutMode::Adopted(folder) => CheckoutTree::adopt(folder, remote),
         }
     }
 
@@ -122,13 +124,13 @@ impl<'a> Session<'a> {
     /// Puts a side's commit in the tree, once `make_room` has. Says whether both went well.
     pub fn check_out(
         &mut self,
-        tree: &Tree<'_>,
+        tree: &CheckoutTree<'_>,
         side: Side,
         make_room: impl FnOnce() -> io::Result<()>,
     ) -> io::Result<bool> {
         let Some(commit) = self.commit(side) else { return Ok(false) };
         let submodules = self.job.scripts.submodules;
-        let step = self.step(side, Phase::Checkout, 1, |supervisor, _| {
+        let step = self.step(side, StepPhase::Checkout, 1, |supervisor, _| {
             make_room()?;
             tree.check_out(side, commit, submodules, supervisor)
         })?;
@@ -136,26 +138,27 @@ impl<'a> Session<'a> {
     }
 
     /// Says whether it went well.
-    pub fn build(&mut self, tree: &Tree<'_>, side: Side) -> io::Result<bool> {
+    pub fn build(&mut self, tree: &CheckoutTree<'_>, side: Side) -> io::Result<bool> {
         let Some(build) = &self.job.scripts.build else { return Ok(true) };
         let command = script::command(self.job, side, build, tree.folder(), self.work.path());
-        let step = self.step(side, Phase::Build, 1, |supervisor, _| supervisor.run(command?))?;
+        let step =
+            self.step(side, StepPhase::Build, 1, |supervisor, _| supervisor.run(command?))?;
         Ok(step.end.is_success())
     }
 
     /// Runs each script of `run`, and saves its reports. `retry` names the tests to run again.
     pub fn run(
         &mut self,
-        tree: &Tree<'_>,
+        tree: &CheckoutTree<'_>,
         side: Side,
         round: u32,
         retry: Option<&[String]>,
-    ) -> io::Result<Vec<Step>> {
+    ) -> io::Result<Vec<ExecStep>> {
         let mut steps = Vec::new();
-        let mut declared = Declared::new(self.reports(), tree.folder(), &self.out);
+        let mut declared = DeclaredReports::new(self.reports(), tree.folder(), &self.out);
         for script in self.job.scripts.run.as_slice() {
             let step = self.run_script(script, &mut declared, tree, side, round, retry)?;
-            let is_job_over = matches!(step.end, End::TimedOut | End::Cancelled);
+            let is_job_over = matches!(step.end, StepEnd::TimedOut | StepEnd::Cancelled);
             steps.push(step);
             if is_job_over {
                 break;
@@ -167,16 +170,16 @@ impl<'a> Session<'a> {
     fn run_script(
         &mut self,
         script: &str,
-        declared: &mut Declared,
-        tree: &Tree<'_>,
+        declared: &mut DeclaredReports,
+        tree: &CheckoutTree<'_>,
         side: Side,
         round: u32,
         retry: Option<&[String]>,
-    ) -> io::Result<Step> {
+    ) -> io::Result<ExecStep> {
         let job = self.job;
         let work = self.work.path().to_owned();
-        self.step(side, Phase::Run, round, |supervisor, left| {
-            let (mut command, probe) = if matches!(job.judge, Kind::Tests { .. }) {
+        self.step(side, StepPhase::Run, round, |supervisor, left| {
+            let (mut command, probe) = if matches!(job.judge, CheckKind::Tests { .. }) {
                 let (command, probe) =
                     script::probed_command(job, side, script, tree.folder(), &work)?;
                 (command, Some(probe))
@@ -197,15 +200,15 @@ impl<'a> Session<'a> {
                     left.reports = names;
                     ended
                 }
-                (Err(_), Err(stopped @ (End::TimedOut | End::Cancelled))) => Err(stopped),
+                (Err(_), Err(stopped @ (StepEnd::TimedOut | StepEnd::Cancelled))) => Err(stopped),
                 (Err(error), _) => Err(error.into()),
             }
         })
     }
 
     /// Writes `result.json`, whole or not at all.
-    pub fn finish(self) -> io::Result<JobResult> {
-        let result = JobResult {
+    pub fn finish(self) -> io::Result<ExecResult> {
+        let result = ExecResult {
             version: self.job.version,
             id: self.job.id.clone(),
             base: self.job.base.clone(),
@@ -230,15 +233,15 @@ impl<'a> Session<'a> {
     fn step(
         &mut self,
         side: Side,
-        phase: Phase,
+        phase: StepPhase,
         round: u32,
-        work: impl FnOnce(&mut Supervisor<'_>, &mut LeftByStep) -> Result<(), End>,
-    ) -> io::Result<Step> {
+        work: impl FnOnce(&mut ProcessSupervisor<'_>, &mut LeftByStep) -> Result<(), StepEnd>,
+    ) -> io::Result<ExecStep> {
         let folder = protocol::step_folder(self.steps.len() + 1, side, phase);
         let path = self.out.join(&folder);
         fs::create_dir_all(&path)?;
         let known_secrets = self.secrets.len();
-        let log = Log::create(&path.join(LOG_FILE), &mut self.secrets)?;
+        let log = StepLog::create(&path.join(LOG_FILE), &mut self.secrets)?;
         let mut left = LeftByStep {
             report_folder: path.join(REPORTS_FOLDER),
             reports: Vec::new(),
@@ -248,24 +251,24 @@ impl<'a> Session<'a> {
 
         self.watcher.started(side, phase, round);
         let start = Instant::now();
-        let mut supervisor = Supervisor {
+        let mut supervisor = ProcessSupervisor {
             deadline: self.deadline,
             interrupt: self.site.interrupt,
             log,
             watcher: self.watcher,
         };
-        let end = work(&mut supervisor, &mut left).err().unwrap_or(End::Exit(0));
+        let end = work(&mut supervisor, &mut left).err().unwrap_or(StepEnd::Exit(0));
         let milliseconds = start.elapsed().as_millis() as u64;
 
         let (end, log_cut) = match supervisor.log.finish() {
             Ok(cut) => (end, cut),
-            Err(error) => (End::Error(format!("cannot write the log: {error}")), true),
+            Err(error) => (StepEnd::Error(format!("cannot write the log: {error}")), true),
         };
         if self.secrets.len() > known_secrets {
             self.mask_again()?;
         }
         let LeftByStep { reports, reach, caught_failures, .. } = left;
-        let step = Step {
+        let step = ExecStep {
             side,
             phase,
             round,
@@ -300,7 +303,7 @@ impl<'a> Session<'a> {
 struct LeftByStep {
     report_folder: PathBuf,
     reports: Vec<String>,
-    reach: Option<Reach>,
+    reach: Option<ScriptReach>,
     caught_failures: Vec<u32>,
 }
 

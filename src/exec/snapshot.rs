@@ -16,7 +16,7 @@ use walkdir::WalkDir;
 const MAX_COPIED_BYTES: u64 = 2 << 30;
 
 /// The files of a checkout before any script has run in it.
-pub struct Snapshot {
+pub struct CheckoutSnapshot {
     root: PathBuf,
     /// Our own folders, which may lie inside the checkout.
     ours: Vec<PathBuf>,
@@ -34,12 +34,12 @@ enum Stamp {
 }
 
 /// What scripts had made in a checkout, moved out of it.
-pub struct Products {
+pub struct BuildProducts {
     folder: TempDir,
     paths: Vec<PathBuf>,
 }
 
-impl Snapshot {
+impl CheckoutSnapshot {
     /// One without copies, which can only tell what is new.
     pub fn listing(root: &Path, ours: Vec<PathBuf>) -> io::Result<Self> {
         Self::take(root, &std::env::temp_dir(), ours, |_| false)
@@ -87,14 +87,14 @@ impl Snapshot {
 
     /// Moves out all that is new or changed, and puts back what it has a copy of.
     /// Returns that, and the files that are still to be put back.
-    pub fn take_out_products(&self) -> io::Result<(Products, Vec<PathBuf>)> {
+    pub fn take_out_products(&self) -> io::Result<(BuildProducts, Vec<PathBuf>)> {
         let mut paths = Vec::new();
         self.walk(|path, stamp| {
             let is_as_before = self.entries.get(&path) == Some(&stamp);
             paths.extend((!is_as_before).then_some(path));
             is_as_before
         })?;
-        let products = Products { folder: TempDir::new_in(self.store.path())?, paths };
+        let products = BuildProducts { folder: TempDir::new_in(self.store.path())?, paths };
         for path in &products.paths {
             rename(&self.root.join(path), &products.folder.path().join(path))?;
         }
@@ -131,7 +131,7 @@ impl Snapshot {
         })
     }
 
-    pub fn put_back(&self, products: Products) -> io::Result<()> {
+    pub fn put_back(&self, products: BuildProducts) -> io::Result<()> {
         let restore = |path| rename(&products.folder.path().join(path), &self.root.join(path));
         products.paths.iter().try_for_each(restore)
     }

@@ -3,26 +3,32 @@
 
 use std::{fs, io, path::PathBuf};
 
-use super::{session::Session, snapshot::Products, tree::Tree, workspace::Workspace};
+use super::{
+    session::ExecSession, snapshot::BuildProducts, tree::CheckoutTree, workspace::AdoptedWorkspace,
+};
 use crate::model::{BaseTree, Side};
 
-pub enum Swap {
+pub enum BaseSwap {
     /// `base-tree: shared`: only the files that differ are written.
     Shared,
     /// Our own checkout is moved away whole, with its parent, where `../build` leads.
     Fresh { place: PathBuf, aside: PathBuf },
     /// What the scripts made is moved out of an adopted checkout, and of the workspace around it.
-    Adopted { workspace: Workspace, of_head: Option<Products> },
+    Adopted { workspace: AdoptedWorkspace, of_head: Option<BuildProducts> },
 }
 
-impl Swap {
+impl BaseSwap {
     /// The tree holds the head, and no script has run yet.
-    pub fn plan(session: &Session<'_>, head: &Tree<'_>, base_tree: BaseTree) -> io::Result<Self> {
+    pub fn plan(
+        session: &ExecSession<'_>,
+        head: &CheckoutTree<'_>,
+        base_tree: BaseTree,
+    ) -> io::Result<Self> {
         if base_tree == BaseTree::Shared {
             return Ok(Self::Shared);
         }
         if head.is_adopted() {
-            let workspace = Workspace::as_it_is(head.folder(), session.own_folders()?)?;
+            let workspace = AdoptedWorkspace::as_it_is(head.folder(), session.own_folders()?)?;
             return Ok(Self::Adopted { workspace, of_head: None });
         }
         let place = session.side_folder(Side::Head);
@@ -30,7 +36,11 @@ impl Swap {
     }
 
     /// Checks the base out at the head's path. Says whether that went well.
-    pub fn enter_base(&mut self, session: &mut Session<'_>, head: &Tree<'_>) -> io::Result<bool> {
+    pub fn enter_base(
+        &mut self,
+        session: &mut ExecSession<'_>,
+        head: &CheckoutTree<'_>,
+    ) -> io::Result<bool> {
         match self {
             Self::Shared => session.check_out(head, Side::Base, || Ok(())),
             Self::Fresh { place, aside } => {
@@ -50,7 +60,11 @@ impl Swap {
     }
 
     /// Nothing that the base's scripts made stays, unless the tree is shared.
-    pub fn return_to_head(self, session: &mut Session<'_>, head: &Tree<'_>) -> io::Result<bool> {
+    pub fn return_to_head(
+        self,
+        session: &mut ExecSession<'_>,
+        head: &CheckoutTree<'_>,
+    ) -> io::Result<bool> {
         match self {
             Self::Shared => session.check_out(head, Side::Head, || Ok(())),
             Self::Fresh { place, aside } => session.check_out(head, Side::Head, || {

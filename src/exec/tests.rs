@@ -2,28 +2,33 @@
 
 use std::{collections::BTreeSet, io};
 
-use super::{session::Session, snapshot::Snapshot, swap::Swap, tree::Tree};
+use super::{session::ExecSession, snapshot::CheckoutSnapshot, swap::BaseSwap, tree::CheckoutTree};
 use crate::{
     accounting::FoundReports,
     judge,
-    model::{Baseline, Side, TestRules},
+    model::{BaselineMode, Side, TestRules},
     protocol::StoredBaseline,
-    testdiff::{self, TestRun},
+    testdiff,
+    testdiff::TestRun,
 };
 
 /// More than a report has room to annotate.
 const MAX_SOURCES: usize = 2_000;
 
 /// The tree holds the head, not yet built.
-pub fn run(session: &mut Session<'_>, tree: &Tree<'_>, rules: &TestRules) -> io::Result<()> {
+pub fn run(
+    session: &mut ExecSession<'_>,
+    tree: &CheckoutTree<'_>,
+    rules: &TestRules,
+) -> io::Result<()> {
     let rules = judge::test_rules_for(session.job, rules);
-    let may_run_base = rules.baseline != Baseline::Never && session.job.base.is_some();
-    let swap = may_run_base.then(|| Swap::plan(session, tree, rules.base_tree)).transpose()?;
+    let may_run_base = rules.baseline != BaselineMode::Never && session.job.base.is_some();
+    let swap = may_run_base.then(|| BaseSwap::plan(session, tree, rules.base_tree)).transpose()?;
     if !session.build(tree, Side::Head)? {
         return Ok(());
     }
     let built = (rules.retries > 0)
-        .then(|| Snapshot::listing(tree.folder(), session.own_folders()?))
+        .then(|| CheckoutSnapshot::listing(tree.folder(), session.own_folders()?))
         .transpose()?;
     let Some((head, reports)) = run_tests(session, tree, Side::Head, 1, None)? else {
         return Ok(());
@@ -50,11 +55,11 @@ pub fn run(session: &mut Session<'_>, tree: &Tree<'_>, rules: &TestRules) -> io:
 }
 
 struct TestJob<'a, 'job> {
-    session: &'a mut Session<'job>,
-    tree: &'a Tree<'a>,
+    session: &'a mut ExecSession<'job>,
+    tree: &'a CheckoutTree<'a>,
     rules: TestRules,
     /// The head's tree as it was built. A retry must not pass on what an earlier run left.
-    built: Option<Snapshot>,
+    built: Option<CheckoutSnapshot>,
     head: TestRun,
     base: Option<TestRun>,
     retries: Vec<TestRun>,
@@ -64,7 +69,7 @@ impl<'job> TestJob<'_, 'job> {
     /// A stored baseline may blame, which spares the base. Its blames are retried first.
     fn needs_base(&mut self, has_empty_pattern: bool) -> io::Result<bool> {
         let Some(stored) = self.stored_baseline() else {
-            let is_asked_for = self.rules.baseline == Baseline::Always;
+            let is_asked_for = self.rules.baseline == BaselineMode::Always;
             let is_needed = self.head.has_failures() || self.rules.needs_base_without_failures();
             return Ok(is_asked_for || is_needed || has_empty_pattern);
         };
@@ -80,7 +85,7 @@ impl<'job> TestJob<'_, 'job> {
         Ok(self.rules.needs_base_without_failures() || has_empty_pattern)
     }
 
-    fn run_base_and_retry(&mut self, mut swap: Swap) -> io::Result<()> {
+    fn run_base_and_retry(&mut self, mut swap: BaseSwap) -> io::Result<()> {
         let (session, tree) = (&mut *self.session, self.tree);
         if swap.enter_base(session, tree)? && session.build(tree, Side::Base)? {
             self.base = run_tests(session, tree, Side::Base, 1, None)?.map(|(run, _)| run);
@@ -110,7 +115,7 @@ impl<'job> TestJob<'_, 'job> {
             if failures.is_empty() {
                 break;
             }
-            self.built.iter().try_for_each(Snapshot::delete_new)?;
+            self.built.iter().try_for_each(CheckoutSnapshot::delete_new)?;
             let round = self.retries.len() as u32 + 2;
             match run_tests(self.session, self.tree, Side::Head, round, Some(&failures))? {
                 Some((retry, _)) => self.retries.push(retry),
@@ -130,7 +135,7 @@ impl<'job> TestJob<'_, 'job> {
     }
 
     fn new_failures(&self) -> Vec<String> {
-        if self.base.is_none() && self.rules.baseline != Baseline::Never {
+        if self.base.is_none() && self.rules.baseline != BaselineMode::Never {
             return self.blamed_by_stored_baseline();
         }
         let diff = testdiff::compare(self.base.as_ref(), &self.head, &self.retries, &self.rules);
@@ -142,7 +147,7 @@ impl<'job> TestJob<'_, 'job> {
             return Vec::new();
         };
         let known: BTreeSet<&str> = stored.failing.iter().map(String::as_str).collect();
-        let alone = TestRules { baseline: Baseline::Never, ..TestRules::default() };
+        let alone = TestRules { baseline: BaselineMode::Never, ..TestRules::default() };
         let diff = testdiff::compare(None, &self.head, &self.retries, &alone);
         let standing = diff.new_failures().map(|test| test.name.clone());
         standing.filter(|name| !known.contains(name.as_str())).collect()
@@ -151,8 +156,8 @@ impl<'job> TestJob<'_, 'job> {
 
 /// The tests of all the check's scripts, and the names of their reports. `None` if one was stopped.
 fn run_tests(
-    session: &mut Session<'_>,
-    tree: &Tree<'_>,
+    session: &mut ExecSession<'_>,
+    tree: &CheckoutTree<'_>,
     side: Side,
     round: u32,
     retry: Option<&[String]>,

@@ -11,11 +11,11 @@ use std::{
 
 use bstr::BString;
 
-use super::{Remote, process::Supervisor};
+use super::{FetchRemote, process::ProcessSupervisor};
 use crate::{
     git,
-    model::{Sha, Side, Submodules},
-    protocol::End,
+    model::{Sha, Side, SubmoduleMode},
+    protocol::StepEnd,
 };
 
 const FETCH_ATTEMPTS: usize = 3;
@@ -39,10 +39,10 @@ const SETTINGS: [&str; 7] = [
 const ORIGIN_KEYS: [&str; 3] =
     ["remote.origin.url", "remote.origin.promisor", "remote.origin.partialclonefilter"];
 
-pub struct Tree<'a> {
+pub struct CheckoutTree<'a> {
     folder: PathBuf,
     owner: Owner,
-    remote: Option<&'a Remote>,
+    remote: Option<&'a FetchRemote>,
     /// Known once the tree is first used: whether earlier steps changed tracked files in it.
     has_edits: OnceCell<bool>,
 }
@@ -53,8 +53,8 @@ enum Owner {
     Workflow,
 }
 
-impl<'a> Tree<'a> {
-    pub fn new(folder: PathBuf, lender: Option<&Path>, remote: Option<&'a Remote>) -> Self {
+impl<'a> CheckoutTree<'a> {
+    pub fn new(folder: PathBuf, lender: Option<&Path>, remote: Option<&'a FetchRemote>) -> Self {
         Self {
             folder,
             owner: Owner::Us(lender.map(Into::into)),
@@ -63,7 +63,7 @@ impl<'a> Tree<'a> {
         }
     }
 
-    pub fn adopt(folder: &Path, remote: Option<&'a Remote>) -> Self {
+    pub fn adopt(folder: &Path, remote: Option<&'a FetchRemote>) -> Self {
         Self { folder: folder.into(), owner: Owner::Workflow, remote, has_edits: OnceCell::new() }
     }
 
@@ -91,9 +91,9 @@ impl<'a> Tree<'a> {
         &self,
         side: Side,
         commit: &Sha,
-        submodules: Submodules,
-        supervisor: &mut Supervisor<'_>,
-    ) -> Result<(), End> {
+        submodules: SubmoduleMode,
+        supervisor: &mut ProcessSupervisor<'_>,
+    ) -> Result<(), StepEnd> {
         let is_empty = self.has_edits.get().is_none() && !self.is_adopted();
         if self.has_edits.get().is_none() {
             self.set_up(supervisor)?;
@@ -117,9 +117,9 @@ impl<'a> Tree<'a> {
             supervisor.run(self.git(&[&checkout, force, &[commit.as_str()]]))?;
         }
         let depth: &[&str] = match submodules {
-            Submodules::None => return Ok(()),
-            Submodules::TopLevel => &[],
-            Submodules::Recursive => &["--recursive"],
+            SubmoduleMode::None => return Ok(()),
+            SubmoduleMode::TopLevel => &[],
+            SubmoduleMode::Recursive => &["--recursive"],
         };
         supervisor.run(self.git(&[&["submodule", "--quiet", "sync"], depth]))?;
         supervisor.run(self.git(&[
@@ -136,14 +136,14 @@ impl<'a> Tree<'a> {
         listing.unwrap_or_default().split_terminator('\0').map(BString::from).collect()
     }
 
-    fn set_up(&self, supervisor: &mut Supervisor<'_>) -> Result<(), End> {
+    fn set_up(&self, supervisor: &mut ProcessSupervisor<'_>) -> Result<(), StepEnd> {
         let Owner::Us(lender) = &self.owner else {
             // Inside another project's checkout, git would otherwise swap that one.
             return match ask(&self.folder, &["rev-parse", "--is-inside-work-tree", "--show-prefix"])
                 .as_deref()
             {
                 Some("true") => Ok(()),
-                _ => Err(End::Error(format!(
+                _ => Err(StepEnd::Error(format!(
                     "{} is not the top of a git checkout",
                     self.folder.display()
                 ))),
@@ -188,8 +188,8 @@ impl<'a> Tree<'a> {
         side: Side,
         commit: &Sha,
         shallow: &[&str],
-        supervisor: &mut Supervisor<'_>,
-    ) -> Result<(), End> {
+        supervisor: &mut ProcessSupervisor<'_>,
+    ) -> Result<(), StepEnd> {
         let origin = ask(&self.folder, &["config", "--get", ORIGIN_KEYS[0]]);
         let bare = |url: &'_ str| url.trim_end_matches(".git").to_owned();
         // By name where we can, which keeps a partial clone's filter.
@@ -232,7 +232,7 @@ impl<'a> Tree<'a> {
     /// A command that may need the network.
     fn git(&self, arguments: &[&[&str]]) -> Command {
         let mut command = plain_git(&self.folder, &arguments.concat());
-        if let Some(Remote { server, token: Some(token), .. }) = self.remote {
+        if let Some(FetchRemote { server, token: Some(token), .. }) = self.remote {
             git::authorize(&mut command, server, token);
         }
         command

@@ -7,22 +7,22 @@ use std::{
 };
 
 use super::{
-    snapshot::{Products, Snapshot},
+    snapshot::{BuildProducts, CheckoutSnapshot},
     tree::{ask, plain_git},
 };
 
 /// Windows takes a command line of 32,767 characters.
 const PATHS_IN_A_COMMAND: usize = 100;
 
-pub struct Workspace {
+pub struct AdoptedWorkspace {
     /// `GITHUB_WORKSPACE` if the checkout lies in it, and else the checkout.
     root: PathBuf,
     /// The checkout, and then those that it is nested in.
     checkouts: Vec<PathBuf>,
-    pub snapshot: Snapshot,
+    pub snapshot: CheckoutSnapshot,
 }
 
-impl Workspace {
+impl AdoptedWorkspace {
     /// `ours` are left out of it.
     pub fn as_it_is(checkout: &Path, ours: Vec<PathBuf>) -> io::Result<Self> {
         let checkout = checkout.canonicalize()?;
@@ -45,12 +45,12 @@ impl Workspace {
             None => true,
         };
         let git_folder = asked(&checkout, &["rev-parse", "--absolute-git-dir"])?;
-        let snapshot = Snapshot::take(&root, Path::new(&git_folder), ours, is_unversioned)?;
+        let snapshot = CheckoutSnapshot::take(&root, Path::new(&git_folder), ours, is_unversioned)?;
         Ok(Self { root, checkouts, snapshot })
     }
 
     /// Brings it back to the snapshot. A file that neither git nor a copy has is built again.
-    pub fn take_out_products(&self) -> io::Result<Products> {
+    pub fn take_out_products(&self) -> io::Result<BuildProducts> {
         let (products, missing) = self.snapshot.take_out_products()?;
         let mut by_checkout = vec![Vec::new(); self.checkouts.len()];
         for (index, path) in

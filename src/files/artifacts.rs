@@ -10,7 +10,7 @@ use std::{
 use zip::ZipArchive;
 
 use super::{MAX_ENTRIES, read_sized, refusal, too_many_entries};
-use crate::model::{FileError, Files, ReportFile};
+use crate::model::{FileError, JobFiles, ReportFile};
 
 /// The most that a run's artifacts may hold together, after decompression.
 pub const MAX_EXPANDED_BYTES: u64 = 8 << 30;
@@ -22,7 +22,7 @@ const MAX_DIRECTORY_BYTES: u64 = 64 << 20;
 const UNNAMED: &str = "the artifact";
 
 #[derive(Debug, Default)]
-pub struct Artifacts {
+pub struct ArtifactFiles {
     downloads: Vec<Mutex<Download>>,
     entries: BTreeMap<String, Entry>,
     expanded_bytes: u64,
@@ -41,7 +41,7 @@ struct Entry {
     size: u64,
 }
 
-impl Artifacts {
+impl ArtifactFiles {
     /// Names are `ARTIFACT/path`. A download that is no zip is the one file `ARTIFACT`.
     pub fn open(downloads: Vec<(String, File)>) -> Result<Self, FileError> {
         let mut artifacts = Self::default();
@@ -112,7 +112,7 @@ impl Artifacts {
     }
 }
 
-impl Files for Artifacts {
+impl JobFiles for ArtifactFiles {
     fn names(&self) -> Vec<String> {
         self.entries.keys().cloned().collect()
     }

@@ -9,16 +9,16 @@ use std::{
 use walkdir::WalkDir;
 
 use super::{MAX_ENTRIES, read_sized, refusal, too_many_entries};
-use crate::model::{FileError, Files, ReportFile};
+use crate::model::{FileError, JobFiles, ReportFile};
 
 /// Nothing outside the folder can be read, neither by `..` nor through a link.
 #[derive(Debug)]
-pub struct Folder {
+pub struct FolderFiles {
     root: PathBuf,
     names: Vec<String>,
 }
 
-impl Folder {
+impl FolderFiles {
     /// Lists a folder. Given a file, it lists only that, and its companions can be read by name.
     pub fn open(path: &Path) -> Result<Self, FileError> {
         let shown = path.display().to_string();
@@ -39,7 +39,7 @@ impl Folder {
     }
 }
 
-impl Files for Folder {
+impl JobFiles for FolderFiles {
     fn names(&self) -> Vec<String> {
         self.names.clone()
     }

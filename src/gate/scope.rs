@@ -3,7 +3,9 @@
 use bstr::{BString, ByteSlice as _};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Branch, Filter, Pattern, PatternUse, Patterns, Trap, TrapKind};
+use crate::model::{
+    Branch, Pattern, PatternFilter, PatternTrap, PatternTrapKind, PatternUse, Patterns,
+};
 
 /// How many files and patterns are kept as evidence.
 const MAX_EXAMPLES: usize = 5;
@@ -14,7 +16,7 @@ const MAX_TEXT_CHARS: usize = 200;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Scope {
+pub enum CheckScope {
     /// The check's `on` does not list this kind of event.
     NoTrigger,
     /// A push to a branch that the check's `on` leaves out.
@@ -26,40 +28,40 @@ pub enum Scope {
     /// The change set proves nothing.
     Doubted,
     /// A list of patterns would leave the check out, and has a trap.
-    Trapped(Trap),
+    Trapped(PatternTrap),
     /// Some changed files are in scope.
-    Matched(Evidence),
+    Matched(ScopeEvidence),
     /// No changed file is.
-    Unmatched(Evidence),
+    Unmatched(ScopeEvidence),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Evidence {
-    pub key: FilterKey,
+pub struct ScopeEvidence {
+    pub key: PathFilterKey,
     /// The filter's first patterns.
     pub patterns: Vec<String>,
     pub pattern_count: usize,
     pub files_in_scope: usize,
     /// The first files in scope or, if there are none, the first changed files.
-    pub examples: Vec<Example>,
+    pub examples: Vec<ExamplePath>,
 }
 
 /// How the policy spells the filter.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum FilterKey {
+pub enum PathFilterKey {
     Paths,
     PathsIgnore,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Example {
+pub struct ExamplePath {
     pub path: String,
     /// The last pattern that covers the file, if any does.
     pub pattern: Option<String>,
 }
 
-impl Scope {
+impl CheckScope {
     pub fn runs(&self) -> bool {
         matches!(self, Self::Always | Self::Doubted | Self::Trapped(_) | Self::Matched(_))
     }
@@ -69,34 +71,34 @@ impl Scope {
         !matches!(self, Self::NoTrigger | Self::OtherBranch { .. })
     }
 
-    pub fn evidence(&self) -> Option<&Evidence> {
+    pub fn evidence(&self) -> Option<&ScopeEvidence> {
         match self {
             Self::Matched(evidence) | Self::Unmatched(evidence) => Some(evidence),
             _ => None,
         }
     }
 
-    pub(super) fn trapped(trap: Trap) -> Self {
-        Self::Trapped(Trap { pattern: shortened(trap.pattern.as_bytes()), ..trap })
+    pub(super) fn trapped(trap: PatternTrap) -> Self {
+        Self::Trapped(PatternTrap { pattern: shortened(trap.pattern.as_bytes()), ..trap })
     }
 
     /// The scope under a path filter. `paths` is `None` if the change set proves nothing.
-    pub(super) fn of_paths(filter: &Filter, paths: Option<&[BString]>) -> Self {
+    pub(super) fn of_paths(filter: &PatternFilter, paths: Option<&[BString]>) -> Self {
         let (key, patterns) = match filter {
-            Filter::Everything => return Self::Always,
-            Filter::Only(patterns) => (FilterKey::Paths, patterns),
-            Filter::Except(patterns) => (FilterKey::PathsIgnore, patterns),
+            PatternFilter::Everything => return Self::Always,
+            PatternFilter::Only(patterns) => (PathFilterKey::Paths, patterns),
+            PatternFilter::Except(patterns) => (PathFilterKey::PathsIgnore, patterns),
         };
         let Some(paths) = paths else { return Self::Doubted };
         let mut in_scope = paths.iter().filter(|path| filter.admits(path));
         let first: Vec<&BString> = in_scope.by_ref().take(MAX_EXAMPLES).collect();
         let files_in_scope = first.len() + in_scope.count();
-        let evidence = |examples: Vec<&BString>| Evidence {
+        let evidence = |examples: Vec<&BString>| ScopeEvidence {
             key,
             patterns: patterns.0.iter().take(MAX_PATTERNS).map(source).collect(),
             pattern_count: patterns.0.len(),
             files_in_scope,
-            examples: examples.into_iter().map(|path| Example::new(path, patterns)).collect(),
+            examples: examples.into_iter().map(|path| ExamplePath::new(path, patterns)).collect(),
         };
         if files_in_scope == 0
             && let Some(trap) = path_trap(patterns, key, paths)
@@ -111,15 +113,20 @@ impl Scope {
 }
 
 /// A pattern such as `src` or `**/kernels` shows itself to be a folder only by the changed files below it.
-pub(super) fn path_trap(patterns: &Patterns, key: FilterKey, paths: &[BString]) -> Option<Trap> {
+pub(super) fn path_trap(
+    patterns: &Patterns,
+    key: PathFilterKey,
+    paths: &[BString],
+) -> Option<PatternTrap> {
     let is_folder = |pattern: &&Pattern| {
         let last_part = pattern.as_str().rsplit('/').next().unwrap_or_default();
         !last_part.contains('*') && folders_of(paths).any(|folder| pattern.covers(folder))
     };
     // Only a pattern that brings files into scope can miss some by being a folder.
     let mut including =
-        patterns.0.iter().filter(|it| it.is_negated() == (key == FilterKey::PathsIgnore));
-    let folder = including.find(is_folder).map(|pattern| pattern.as_trap(TrapKind::FolderAlone));
+        patterns.0.iter().filter(|it| it.is_negated() == (key == PathFilterKey::PathsIgnore));
+    let folder =
+        including.find(is_folder).map(|pattern| pattern.as_trap(PatternTrapKind::FolderAlone));
     patterns.trap(PatternUse::Paths).or(folder)
 }
 
@@ -133,7 +140,7 @@ fn folders_of(paths: &[BString]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-impl Example {
+impl ExamplePath {
     fn new(path: &[u8], patterns: &Patterns) -> Self {
         Self { path: shortened(path), pattern: patterns.deciding(path).map(source) }
     }

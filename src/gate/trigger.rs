@@ -2,16 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Scope;
+use super::CheckScope;
 use crate::{
-    model::{Branch, Filter, PatternUse},
-    policy::{Policy, Triggers},
+    model::{Branch, PatternFilter, PatternUse},
+    policy::{CheckTriggers, Policy},
 };
 
 /// A branch of `None`, from a terminal that cannot tell, is admitted by every branch filter.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Trigger {
+pub enum GateTrigger {
     /// Also the merge queue.
     PullRequest {
         target: Option<Branch>,
@@ -21,7 +21,7 @@ pub enum Trigger {
     },
 }
 
-impl Trigger {
+impl GateTrigger {
     pub fn branch(&self) -> Option<&Branch> {
         match self {
             Self::PullRequest { target: branch } | Self::Push { branch } => branch.as_ref(),
@@ -29,26 +29,26 @@ impl Trigger {
     }
 
     /// The scope of a check whose `on` does not admit the event, whatever has changed.
-    pub(super) fn rules_out(&self, on: &Triggers) -> Option<Scope> {
-        let refused_by = |branches: &Filter| {
+    pub(super) fn rules_out(&self, on: &CheckTriggers) -> Option<CheckScope> {
+        let refused_by = |branches: &PatternFilter| {
             self.branch().filter(|branch| !branches.admits(branch.as_str().as_bytes())).cloned()
         };
         let branches = match self {
             Self::PullRequest { .. } => on.pull_request.as_ref().map(|trigger| &trigger.branches),
             Self::Push { .. } => on.push.as_ref(),
         };
-        let Some(branches) = branches else { return Some(Scope::NoTrigger) };
+        let Some(branches) = branches else { return Some(CheckScope::NoTrigger) };
         let branch = refused_by(branches)?;
         Some(match (branches.trap(PatternUse::Branches), self) {
-            (Some(trap), _) => Scope::trapped(trap),
-            (None, Self::PullRequest { .. }) => Scope::OtherTarget { target: branch },
-            (None, Self::Push { .. }) => Scope::OtherBranch { branch },
+            (Some(trap), _) => CheckScope::trapped(trap),
+            (None, Self::PullRequest { .. }) => CheckScope::OtherTarget { target: branch },
+            (None, Self::Push { .. }) => CheckScope::OtherBranch { branch },
         })
     }
 }
 
 /// Whether any check's `on` admits the event.
-pub fn covers(policy: &Policy, trigger: &Trigger) -> bool {
+pub fn covers(policy: &Policy, trigger: &GateTrigger) -> bool {
     policy
         .checks
         .values()

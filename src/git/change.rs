@@ -4,21 +4,21 @@ use git2::Oid;
 
 use super::{
     merge_base::{MAX_COMMITS, MergeBases, merge_bases},
-    objects::{Gap, Objects, oid, sha},
+    objects::{GitObjects, GitWalkError, oid, sha},
     tree_diff::TreeDiff,
 };
-use crate::model::{Branch, ChangeSet, ChangedPaths, Doubt, PrNumber, Sha};
+use crate::model::{Branch, ChangeSet, ChangedPaths, PrNumber, RunAllReason, Sha};
 
 /// The commits that a change lies between.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Span {
+pub enum CommitSpan {
     /// A pull request or a merge group: from the merge base with the target to the head.
     Merge { target: Branch, target_tip: Sha, head: Sha, pull: Option<PrNumber> },
     /// `before` is zero for a new branch.
     Push { before: Sha, after: Sha },
 }
 
-impl Span {
+impl CommitSpan {
     pub(super) fn against(&self) -> &Sha {
         match self {
             Self::Merge { target_tip: sha, .. } | Self::Push { before: sha, .. } => sha,
@@ -34,13 +34,13 @@ impl Span {
 
 /// A comparison that can be tried again once missing objects have arrived.
 pub(super) struct Comparison<'a> {
-    pub span: &'a Span,
+    pub span: &'a CommitSpan,
     /// Outlives a later failure, as jobs need their baseline all the same.
     bases: Option<Vec<Oid>>,
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(span: &'a Span) -> Self {
+    pub fn new(span: &'a CommitSpan) -> Self {
         Self { span, bases: None }
     }
 
@@ -56,12 +56,12 @@ impl<'a> Comparison<'a> {
         commits
     }
 
-    pub fn attempt(&mut self, objects: &mut Objects) -> Result<ChangedPaths, Gap> {
+    pub fn attempt(&mut self, objects: &mut GitObjects) -> Result<ChangedPaths, GitWalkError> {
         let doubt = |doubt| Ok(ChangedPaths::Doubtful(doubt));
-        let is_push = matches!(self.span, Span::Push { .. });
+        let is_push = matches!(self.span, CommitSpan::Push { .. });
         let [against, head] = self.ends();
         if is_push && against.is_zero() {
-            return doubt(Doubt::NewBranch);
+            return doubt(RunAllReason::NewBranch);
         }
         let bases = match &self.bases {
             Some(bases) => bases,
@@ -69,13 +69,13 @@ impl<'a> Comparison<'a> {
                 MergeBases::Exactly(bases) => self.bases.insert(bases),
                 MergeBases::TooFarApart => {
                     let cause = format!("no merge base was settled within {MAX_COMMITS} commits");
-                    return doubt(Doubt::Unreadable { cause });
+                    return doubt(RunAllReason::Unreadable { cause });
                 }
             },
         };
         match bases[..] {
-            _ if is_push && bases[..] != [against] => doubt(Doubt::ForcePush),
-            [] => doubt(Doubt::UnrelatedHistories),
+            _ if is_push && bases[..] != [against] => doubt(RunAllReason::ForcePush),
+            [] => doubt(RunAllReason::UnrelatedHistories),
             _ => changed_paths(objects, bases, head, against),
         }
     }
@@ -90,18 +90,18 @@ impl<'a> Comparison<'a> {
     }
 
     pub fn fail(self, cause: String) -> ChangeSet {
-        self.finish(ChangedPaths::Doubtful(Doubt::Unreadable { cause }))
+        self.finish(ChangedPaths::Doubtful(RunAllReason::Unreadable { cause }))
     }
 }
 
 /// With several merge bases, a path counts if it differs from any of them: only a path that is
 /// the same in all is sure to come out of the merge as the target has it.
 fn changed_paths(
-    objects: &mut Objects,
+    objects: &mut GitObjects,
     bases: &[Oid],
     head: Oid,
     target: Oid,
-) -> Result<ChangedPaths, Gap> {
+) -> Result<ChangedPaths, GitWalkError> {
     let (head, target) = (objects.root_tree(head)?, objects.root_tree(target)?);
     let mut diff = TreeDiff::default();
     for &base in bases {
@@ -109,11 +109,11 @@ fn changed_paths(
         diff.add(objects, base, head, target)?;
     }
     let doubt = if diff.is_too_large() {
-        Doubt::TooLarge
+        RunAllReason::TooLarge
     } else if let Some(path) = diff.moved {
-        Doubt::MovedOnTarget { path: path.to_string(), changed_files: diff.paths.len() }
+        RunAllReason::MovedOnTarget { path: path.to_string(), changed_files: diff.paths.len() }
     } else if diff.paths.is_empty() {
-        Doubt::EmptyDiff
+        RunAllReason::EmptyDiff
     } else {
         return Ok(ChangedPaths::Complete(diff.paths));
     };

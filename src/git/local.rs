@@ -8,10 +8,10 @@ use std::{
 use bstr::{BString, ByteSlice as _};
 
 use super::{
-    GitError, Span,
+    CommitSpan, GitError,
     change::Comparison,
     command::{command, complaint},
-    objects::{Gap, Objects, sha},
+    objects::{GitObjects, GitWalkError, sha},
 };
 use crate::{
     model::{Branch, ChangeSet, Sha},
@@ -20,13 +20,13 @@ use crate::{
 
 /// Names go through the `git` program, which knows every way to store refs.
 #[derive(Debug, Clone)]
-pub struct Local {
+pub struct LocalRepository {
     root: PathBuf,
     objects: PathBuf,
     is_shallow: bool,
 }
 
-impl Local {
+impl LocalRepository {
     /// Opens the repository that `dir` is in.
     pub fn open(dir: impl AsRef<Path>) -> Result<Self, GitError> {
         let dir = dir.as_ref();
@@ -74,9 +74,10 @@ impl Local {
     }
 
     /// Never fetches: what a shallow or partial clone lacks becomes a doubt.
-    pub fn change_set(&self, span: &Span) -> ChangeSet {
+    pub fn change_set(&self, span: &CommitSpan) -> ChangeSet {
         let mut comparison = Comparison::new(span);
-        match Objects::open(&self.objects).and_then(|mut objects| comparison.attempt(&mut objects))
+        match GitObjects::open(&self.objects)
+            .and_then(|mut objects| comparison.attempt(&mut objects))
         {
             Ok(paths) => comparison.finish(paths),
             Err(gap) => comparison.fail(self.explain(gap)),
@@ -100,22 +101,28 @@ impl Local {
         Ok(names.split_str("\0").filter(|name| !name.is_empty()).map(BString::from).collect())
     }
 
-    fn explain(&self, gap: Gap) -> String {
+    fn explain(&self, gap: GitWalkError) -> String {
         match gap {
-            Gap::Commits(_) if self.is_shallow => "this clone is too shallow to find the merge \
+            GitWalkError::Commits(_) if self.is_shallow => {
+                "this clone is too shallow to find the merge \
                 base; run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
-                .into(),
-            Gap::Commits(ids) => {
+                    .into()
+            }
+            GitWalkError::Commits(ids) => {
                 let ids: Vec<_> = ids.into_iter().take(2).map(|id| sha(id).to_string()).collect();
                 format!(
                     "this clone lacks {}; fetch it, unless a force push dropped it",
                     ids.join(" and ")
                 )
             }
-            Gap::Trees => "this partial clone lacks trees; clone with `--filter=blob:none`, or \
+            GitWalkError::Trees => {
+                "this partial clone lacks trees; clone with `--filter=blob:none`, or \
                 give actions/checkout `filter: blob:none`"
-                .into(),
-            Gap::Oversized | Gap::Damage(_) => format!("the repository cannot be read: {gap}"),
+                    .into()
+            }
+            GitWalkError::Oversized | GitWalkError::Damage(_) => {
+                format!("the repository cannot be read: {gap}")
+            }
         }
     }
 

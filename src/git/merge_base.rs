@@ -8,7 +8,7 @@ use std::collections::{BinaryHeap, HashMap};
 
 use git2::Oid;
 
-use super::objects::{Gap, Objects};
+use super::objects::{GitObjects, GitWalkError};
 
 /// The most commits that one search visits, which bounds its memory.
 pub const MAX_COMMITS: usize = 800_000;
@@ -31,7 +31,11 @@ pub enum MergeBases {
     TooFarApart,
 }
 
-pub fn merge_bases(objects: &mut Objects, left: Oid, right: Oid) -> Result<MergeBases, Gap> {
+pub fn merge_bases(
+    objects: &mut GitObjects,
+    left: Oid,
+    right: Oid,
+) -> Result<MergeBases, GitWalkError> {
     let candidates = match common_ancestors(objects, left, right)? {
         Some(candidates) if candidates.len() <= MAX_BASES => candidates,
         _ => return Ok(MergeBases::TooFarApart),
@@ -50,13 +54,17 @@ pub fn merge_bases(objects: &mut Objects, left: Oid, right: Oid) -> Result<Merge
 }
 
 /// Common ancestors that include every merge base, or `None` past the limit.
-fn common_ancestors(objects: &mut Objects, left: Oid, right: Oid) -> Result<Option<Vec<Oid>>, Gap> {
+fn common_ancestors(
+    objects: &mut GitObjects,
+    left: Oid,
+    right: Oid,
+) -> Result<Option<Vec<Oid>>, GitWalkError> {
     let mut walk =
         Walk { objects, marks: HashMap::new(), queue: BinaryHeap::new(), missing: vec![], live: 0 };
     walk.mark(left, LEFT)?;
     walk.mark(right, RIGHT)?;
     if !walk.missing.is_empty() {
-        return Err(Gap::Commits(walk.missing));
+        return Err(GitWalkError::Commits(walk.missing));
     }
     let mut found = Vec::new();
     while walk.live > 0
@@ -81,13 +89,13 @@ fn common_ancestors(objects: &mut Objects, left: Oid, right: Oid) -> Result<Opti
     }
     // The stale ones are needed too: they may be the short proof that the others do not matter.
     if walk.live > 0 {
-        return Err(Gap::Commits(walk.missing));
+        return Err(GitWalkError::Commits(walk.missing));
     }
     Ok(Some(found.into_iter().filter(|id| walk.marks[id] & STALE == 0).collect()))
 }
 
 struct Walk<'a> {
-    objects: &'a mut Objects,
+    objects: &'a mut GitObjects,
     marks: HashMap<Oid, Marks>,
     /// Date, commit and parents; the newest on top.
     queue: BinaryHeap<(i64, Oid, Vec<Oid>)>,
@@ -97,7 +105,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn mark(&mut self, id: Oid, added: Marks) -> Result<(), Gap> {
+    fn mark(&mut self, id: Oid, added: Marks) -> Result<(), GitWalkError> {
         let marks = self.marks.entry(id).or_default();
         let before = *marks;
         if before & added == added {

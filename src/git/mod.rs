@@ -10,9 +10,9 @@ mod objects;
 mod tree_diff;
 mod work_tree;
 
-pub use change::Span;
+pub use change::CommitSpan;
 pub use command::{GitError, authorize, command};
-pub use local::Local;
+pub use local::LocalRepository;
 pub use merge_text::merge_text;
-pub use mirror::{Mirrors, Remote};
+pub use mirror::{MirrorPool, MirrorRemote};
 pub use work_tree::WorkTree;

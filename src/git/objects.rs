@@ -16,7 +16,7 @@ const READS_PER_TRIM: usize = 10_000;
 
 /// Why a walk has no answer.
 #[derive(Debug, thiserror::Error)]
-pub enum Gap {
+pub enum GitWalkError {
     /// The merge base depends on these commits, and perhaps on their ancestors.
     #[error("commits are missing")]
     Commits(Vec<Oid>),
@@ -28,26 +28,27 @@ pub enum Gap {
     Damage(String),
 }
 
-impl From<git2::Error> for Gap {
+impl From<git2::Error> for GitWalkError {
     fn from(error: git2::Error) -> Self {
         Self::Damage(error.message().into())
     }
 }
 
 /// Knows nothing of refs, grafts or a shallow boundary: a commit has the parents that it names.
-pub struct Objects {
+pub struct GitObjects {
     folder: PathBuf,
     database: Repository,
     reads: Cell<usize>,
 }
 
-impl Objects {
-    pub fn open(folder: &Path) -> Result<Self, Gap> {
+impl GitObjects {
+    pub fn open(folder: &Path) -> Result<Self, GitWalkError> {
         // Walks seldom read an object twice, and the cache would grow to 256 MB.
         git2::opts::enable_caching(false);
         // A third of a walk's time. git hashed each object as it arrived, and zlib notices damage.
         git2::opts::strict_hash_verification(false);
-        let not_text = || Gap::Damage(format!("the path {} is not UTF-8", folder.display()));
+        let not_text =
+            || GitWalkError::Damage(format!("the path {} is not UTF-8", folder.display()));
         let database = Odb::new()?;
         database.add_disk_alternate(folder.to_str().ok_or_else(not_text)?)?;
         let database = Repository::from_odb(database)?;
@@ -55,7 +56,7 @@ impl Objects {
     }
 
     /// For a long walk to call as it goes: libgit2 keeps all that it has mapped until it is closed.
-    pub fn trim(&mut self) -> Result<(), Gap> {
+    pub fn trim(&mut self) -> Result<(), GitWalkError> {
         if self.reads.get() > READS_PER_TRIM {
             // The two would share their mappings, so the old one must be gone first.
             self.database = Repository::from_odb(Odb::new()?)?;
@@ -64,22 +65,22 @@ impl Objects {
         Ok(())
     }
 
-    pub fn commit(&self, id: Oid) -> Result<Option<Commit<'_>>, Gap> {
+    pub fn commit(&self, id: Oid) -> Result<Option<Commit<'_>>, GitWalkError> {
         Ok(self.has(id)?.then(|| self.database.find_commit(id)).transpose()?)
     }
 
-    pub fn root_tree(&self, commit: Oid) -> Result<Oid, Gap> {
-        Ok(self.commit(commit)?.ok_or_else(|| Gap::Commits(vec![commit]))?.tree_id())
+    pub fn root_tree(&self, commit: Oid) -> Result<Oid, GitWalkError> {
+        Ok(self.commit(commit)?.ok_or_else(|| GitWalkError::Commits(vec![commit]))?.tree_id())
     }
 
-    pub fn tree(&self, id: Oid) -> Result<Tree<'_>, Gap> {
-        if self.has(id)? { Ok(self.database.find_tree(id)?) } else { Err(Gap::Trees) }
+    pub fn tree(&self, id: Oid) -> Result<Tree<'_>, GitWalkError> {
+        if self.has(id)? { Ok(self.database.find_tree(id)?) } else { Err(GitWalkError::Trees) }
     }
 
-    fn has(&self, id: Oid) -> Result<bool, Gap> {
+    fn has(&self, id: Oid) -> Result<bool, GitWalkError> {
         self.reads.update(|reads| reads + 1);
         match self.database.odb()?.read_header(id) {
-            Ok((bytes, _)) if bytes > MAX_OBJECT_BYTES => Err(Gap::Oversized),
+            Ok((bytes, _)) if bytes > MAX_OBJECT_BYTES => Err(GitWalkError::Oversized),
             Ok(_) => Ok(true),
             Err(error) if error.code() == ErrorCode::NotFound => Ok(false),
             Err(error) => Err(error.into()),

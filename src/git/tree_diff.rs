@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use bstr::BString;
 use git2::{ObjectType, Oid, Tree, TreeEntry};
 
-use super::objects::{Gap, Objects};
+use super::objects::{GitObjects, GitWalkError};
 use crate::model::MAX_CHANGED_PATHS;
 
 /// A few small trees that name each other many times can spell billions of paths.
@@ -41,11 +41,11 @@ impl TreeDiff {
     /// Adds what differs between the root trees `base` and `head`, unless it gets too large.
     pub fn add(
         &mut self,
-        objects: &mut Objects,
+        objects: &mut GitObjects,
         base: Oid,
         head: Oid,
         target: Oid,
-    ) -> Result<(), Gap> {
+    ) -> Result<(), GitWalkError> {
         let target = if target == base { OnTarget::Untouched } else { OnTarget::Edited(target) };
         let root = Folder { path: Vec::new(), base: Some(base), head: Some(head), target };
         let mut pending = if base == head { vec![] } else { vec![root] };
@@ -68,10 +68,10 @@ impl TreeDiff {
 
     fn compare(
         &mut self,
-        objects: &Objects,
+        objects: &GitObjects,
         folder: &Folder,
         pending: &mut Vec<Folder>,
-    ) -> Result<(), Gap> {
+    ) -> Result<(), GitWalkError> {
         let mut read = |id| objects.tree(id).inspect(|tree| self.entries_read += tree.len());
         let base = folder.base.map(&mut read).transpose()?;
         let head = folder.head.map(&mut read).transpose()?;

@@ -13,9 +13,9 @@ use crate::model::{ArtifactId, DispatchId, RunId, Sha};
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_mins(10);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Run {
+pub struct WorkflowRun {
     pub id: RunId,
-    pub status: Option<Status>,
+    pub status: Option<WorkflowRunStatus>,
     pub conclusion: Option<RunConclusion>,
     run_attempt: Option<u32>,
     display_title: Option<String>,
@@ -26,7 +26,7 @@ pub struct Run {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum WorkflowRunStatus {
     InProgress,
     Completed,
     #[serde(other)]
@@ -48,17 +48,17 @@ pub enum RunConclusion {
     Undecided,
 }
 
-impl Run {
+impl WorkflowRun {
     pub fn attempt(&self) -> u32 {
         self.run_attempt.unwrap_or(1)
     }
 
     pub fn has_started(&self) -> bool {
-        matches!(self.status, Some(Status::InProgress | Status::Completed))
+        matches!(self.status, Some(WorkflowRunStatus::InProgress | WorkflowRunStatus::Completed))
     }
 
     pub fn is_completed(&self) -> bool {
-        self.status == Some(Status::Completed)
+        self.status == Some(WorkflowRunStatus::Completed)
     }
 
     /// The id that its workflow's `run-name` shows.
@@ -82,7 +82,7 @@ pub struct RunStep {
 }
 
 #[derive(Debug, Clone, Deserialize)]
-pub struct Artifact {
+pub struct RunArtifact {
     pub id: ArtifactId,
     pub name: String,
     #[serde(default)]
@@ -96,7 +96,7 @@ pub struct Artifact {
 
 #[derive(Clone, Deserialize)]
 struct Runs {
-    workflow_runs: Vec<Run>,
+    workflow_runs: Vec<WorkflowRun>,
 }
 
 impl RepoApi {
@@ -120,24 +120,28 @@ impl RepoApi {
         Ok(Some(answer.json::<Dispatched>()?.workflow_run_id))
     }
 
-    pub async fn dispatched_since(&self, workflow: &str, since: Timestamp) -> Result<Vec<Run>> {
+    pub async fn dispatched_since(
+        &self,
+        workflow: &str,
+        since: Timestamp,
+    ) -> Result<Vec<WorkflowRun>> {
         let created = escape(&format!(">={since:.0}"));
         let query = format!("event=workflow_dispatch&created={created}&per_page=100");
         let path = self.path(format!("/actions/workflows/{}/runs?{query}", escape(workflow)));
         self.all(&path, |page: Runs| page.workflow_runs).await
     }
 
-    pub async fn newest_dispatched_runs(&self) -> Result<Vec<Run>> {
+    pub async fn newest_dispatched_runs(&self) -> Result<Vec<WorkflowRun>> {
         let path = self.path("/actions/runs?event=workflow_dispatch&per_page=100");
         Ok(self.get::<Runs>(&path).await?.workflow_runs)
     }
 
     /// Its latest attempt.
-    pub async fn run(&self, id: RunId) -> Result<Run> {
+    pub async fn run(&self, id: RunId) -> Result<WorkflowRun> {
         self.get(&self.path(format!("/actions/runs/{id}"))).await
     }
 
-    pub async fn run_attempt(&self, id: RunId, attempt: u32) -> Result<Run> {
+    pub async fn run_attempt(&self, id: RunId, attempt: u32) -> Result<WorkflowRun> {
         self.get_once(&self.path(format!("/actions/runs/{id}/attempts/{attempt}"))).await
     }
 
@@ -166,10 +170,10 @@ impl RepoApi {
         }
     }
 
-    pub async fn artifacts(&self, id: RunId) -> Result<Vec<Artifact>> {
+    pub async fn artifacts(&self, id: RunId) -> Result<Vec<RunArtifact>> {
         #[derive(Deserialize)]
         struct Listed {
-            artifacts: Vec<Artifact>,
+            artifacts: Vec<RunArtifact>,
         }
         let path = self.path(format!("/actions/runs/{id}/artifacts?per_page=100"));
         self.all(&path, |page: Listed| page.artifacts).await

@@ -4,16 +4,16 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Api, Page, Repository, Result};
+use super::{ApiClient, ApiPage, GitHubRepository, Result};
 use crate::model::{DeliveryId, InstallationId};
 
 #[derive(Debug, Clone, Deserialize)]
-pub struct App {
+pub struct GitHubApp {
     pub slug: String,
 }
 
 #[derive(Debug, Clone, Deserialize)]
-pub struct Installation {
+pub struct AppInstallation {
     pub id: InstallationId,
     pub suspended_at: Option<String>,
 }
@@ -27,25 +27,25 @@ pub struct LoggedDelivery {
     pub action: Option<String>,
 }
 
-impl Api {
-    pub async fn app(&self) -> Result<App> {
+impl ApiClient {
+    pub async fn app(&self) -> Result<GitHubApp> {
         self.get("/app").await
     }
 
-    pub async fn installations(&self) -> Result<Vec<Installation>> {
+    pub async fn installations(&self) -> Result<Vec<AppInstallation>> {
         self.all("/app/installations?per_page=100", |page| page).await
     }
 
-    pub async fn installed_repositories(&self) -> Result<Vec<Repository>> {
+    pub async fn installed_repositories(&self) -> Result<Vec<GitHubRepository>> {
         #[derive(Deserialize)]
         struct Listed {
-            repositories: Vec<Repository>,
+            repositories: Vec<GitHubRepository>,
         }
         self.all("/installation/repositories?per_page=100", |page: Listed| page.repositories).await
     }
 
     /// Newest first. `next` is what the page before gave.
-    pub async fn delivery_log(&self, next: Option<&str>) -> Result<Page<Vec<LoggedDelivery>>> {
+    pub async fn delivery_log(&self, next: Option<&str>) -> Result<ApiPage<Vec<LoggedDelivery>>> {
         self.page_once(next.unwrap_or("/app/hook/deliveries?per_page=100")).await
     }
 

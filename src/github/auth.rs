@@ -12,7 +12,7 @@ use secrecy::{ExposeSecret as _, SecretString};
 use serde::Deserialize;
 use url::Url;
 
-use super::{Api, Error, Pace, Result, Transport, cache::Cache, quota::Quota};
+use super::{ApiClient, Error, HttpTransport, QuotaPriority, Result, cache::Cache, quota::Quota};
 use crate::{
     clock::Clock,
     model::{AppId, InstallationId},
@@ -23,7 +23,7 @@ use crate::{
 const TOKEN_MARGIN: Duration = Duration::from_mins(10);
 
 pub struct GitHub {
-    pub(super) transport: Transport,
+    pub(super) transport: HttpTransport,
     pub(super) api_url: String,
     pub(super) clock: Clock,
     pub(super) cache: Mutex<Cache>,
@@ -54,7 +54,7 @@ pub struct InvalidKey;
 
 impl GitHub {
     pub fn new(
-        transport: Transport,
+        transport: HttpTransport,
         api_url: &Url,
         app: &AppCredentials,
         clock: Clock,
@@ -74,19 +74,24 @@ impl GitHub {
         Ok(Arc::new(github))
     }
 
-    pub fn transport(&self) -> &Transport {
+    pub fn transport(&self) -> &HttpTransport {
         &self.transport
     }
 
-    pub fn as_app(self: &Arc<Self>) -> Api {
-        Api { github: self.clone(), identity: self.app.clone(), pace: Pace::Normal, mandate: None }
+    pub fn as_app(self: &Arc<Self>) -> ApiClient {
+        ApiClient {
+            github: self.clone(),
+            identity: self.app.clone(),
+            pace: QuotaPriority::Normal,
+            mandate: None,
+        }
     }
 
-    pub fn as_installation(self: &Arc<Self>, id: InstallationId) -> Api {
+    pub fn as_installation(self: &Arc<Self>, id: InstallationId) -> ApiClient {
         let mut installations = self.installations.lock().expect("no panic under this lock");
         let new = || Arc::new(Identity { installation: Some(id), ..Identity::default() });
         let identity = installations.entry(id).or_insert_with(new).clone();
-        Api { github: self.clone(), identity, pace: Pace::Normal, mandate: None }
+        ApiClient { github: self.clone(), identity, pace: QuotaPriority::Normal, mandate: None }
     }
 
     /// What each installation has left of its hourly allowance, as last seen.
@@ -108,7 +113,7 @@ impl GitHub {
     }
 }
 
-impl Api {
+impl ApiClient {
     pub async fn token(&self) -> Result<SecretString> {
         let Some(installation) = self.identity.installation else {
             return self.github.jwt().map_err(|error| Error::Lost(error.to_string()));

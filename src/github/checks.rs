@@ -5,13 +5,9 @@ use serde_json::{Value, json};
 
 use super::{RepoApi, Result, escape};
 use crate::{
+    check_run::{CheckConclusion, CheckRunContent, CheckRunState, FileAnnotation},
     model::{AppId, CheckRunId, Sha},
-    plan::{CheckState, Conclusion},
-    render::{
-        Annotation,
-        check::CheckView,
-        markdown::{GITHUB_LIMIT, TITLE_LIMIT, clip},
-    },
+    render::markdown::{GITHUB_LIMIT, TITLE_LIMIT, clip},
 };
 
 const MAX_MESSAGE_BYTES: usize = 8_000;
@@ -37,13 +33,13 @@ impl CheckRun {
         self.status.as_deref() == Some("completed")
     }
 
-    pub fn state(&self) -> CheckState {
+    pub fn state(&self) -> CheckRunState {
         if !self.is_completed() {
-            return CheckState::Queued;
+            return CheckRunState::Queued;
         }
         // GitHub's own `stale` is no pass either.
         let conclusion = serde_json::from_value(json!(self.conclusion));
-        CheckState::Completed(conclusion.unwrap_or(Conclusion::Failure))
+        CheckRunState::Completed(conclusion.unwrap_or(CheckConclusion::Failure))
     }
 
     pub fn has_annotations(&self) -> bool {
@@ -56,7 +52,7 @@ impl RepoApi {
         &self,
         commit: &Sha,
         external_id: &str,
-        view: &CheckView,
+        view: &CheckRunContent,
     ) -> Result<CheckRunId> {
         let mut body = check_body(view, &view.annotations);
         body["head_sha"] = json!(commit);
@@ -68,8 +64,8 @@ impl RepoApi {
     pub async fn update_check(
         &self,
         id: CheckRunId,
-        view: &CheckView,
-        annotations: &[Annotation],
+        view: &CheckRunContent,
+        annotations: &[FileAnnotation],
     ) -> Result<()> {
         let body = check_body(view, annotations);
         self.patch(&self.path(format!("/check-runs/{id}")), &body).await.map(drop)
@@ -104,17 +100,17 @@ impl RepoApi {
     }
 }
 
-fn check_body(view: &CheckView, annotations: &[Annotation]) -> Value {
+fn check_body(view: &CheckRunContent, annotations: &[FileAnnotation]) -> Value {
     let buttons = view.buttons.iter().map(|button| {
-        let (label, description) = crate::render::check::button_text(*button);
+        let (label, description) = button.label_and_description();
         json!({ "label": label, "description": description, "identifier": button.identifier() })
     });
     let mut body = json!({
         "name": view.name,
         "status": match view.state {
-            CheckState::Queued => "queued",
-            CheckState::Running => "in_progress",
-            CheckState::Completed(_) => "completed",
+            CheckRunState::Queued => "queued",
+            CheckRunState::Running => "in_progress",
+            CheckRunState::Completed(_) => "completed",
         },
         "output": {
             "title": clip(&view.title, TITLE_LIMIT),
@@ -122,7 +118,7 @@ fn check_body(view: &CheckView, annotations: &[Annotation]) -> Value {
         },
         "actions": buttons.collect::<Vec<_>>(),
     });
-    if let CheckState::Completed(conclusion) = view.state {
+    if let CheckRunState::Completed(conclusion) = view.state {
         body["conclusion"] = json!(conclusion);
     }
     if let Some(url) = &view.details_url {
@@ -130,12 +126,12 @@ fn check_body(view: &CheckView, annotations: &[Annotation]) -> Value {
     }
     if !annotations.is_empty() {
         body["output"]["annotations"] =
-            annotations.iter().take(Annotation::MAX_COUNT).map(note).collect();
+            annotations.iter().take(FileAnnotation::MAX_COUNT).map(note).collect();
     }
     body
 }
 
-fn note(annotation: &Annotation) -> Value {
+fn note(annotation: &FileAnnotation) -> Value {
     json!({
         "path": annotation.path,
         "start_line": annotation.line.max(1),

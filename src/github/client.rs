@@ -9,10 +9,10 @@ use secrecy::ExposeSecret as _;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    Error, GitHub, Pace, REQUEST_TIMEOUT, Result,
+    Error, GitHub, QuotaPriority, REQUEST_TIMEOUT, Result,
     auth::Identity,
     cache::Cached,
-    transport::{Answer, Sink},
+    transport::{HttpResponse, Sink},
 };
 use crate::model::{RepoName, json};
 
@@ -27,10 +27,10 @@ pub fn escape(text: &str) -> String {
 }
 
 #[derive(Clone)]
-pub struct Api {
+pub struct ApiClient {
     pub(super) github: Arc<GitHub>,
     pub(super) identity: Arc<Identity>,
-    pub(super) pace: Pace,
+    pub(super) pace: QuotaPriority,
     /// Tells until when we have the right to write.
     pub(super) mandate: Option<Arc<dyn Fn() -> Timestamp + Send + Sync>>,
 }
@@ -38,32 +38,32 @@ pub struct Api {
 /// Requests about one repository.
 #[derive(Clone)]
 pub struct RepoApi {
-    api: Api,
+    api: ApiClient,
     name: RepoName,
 }
 
 #[derive(Debug, Clone)]
-pub struct Page<T> {
+pub struct ApiPage<T> {
     pub body: T,
     /// The path of the page after this one.
     pub next: Option<String>,
 }
 
 /// What an answer is parsed into, and kept as for a 304.
-pub trait Parsed: DeserializeOwned + Clone + Send + Sync + 'static {}
-impl<T: DeserializeOwned + Clone + Send + Sync + 'static> Parsed for T {}
+pub trait CacheableBody: DeserializeOwned + Clone + Send + Sync + 'static {}
+impl<T: DeserializeOwned + Clone + Send + Sync + 'static> CacheableBody for T {}
 
-impl Api {
+impl ApiClient {
     pub fn repo(self, name: RepoName) -> RepoApi {
         RepoApi { api: self, name }
     }
 
-    pub fn paced(self, pace: Pace) -> Self {
+    pub fn paced(self, pace: QuotaPriority) -> Self {
         Self { pace, ..self }
     }
 
     /// For what is read again and again: unchanged, it costs no quota.
-    pub async fn get<T: Parsed>(&self, path: &str) -> Result<T> {
+    pub async fn get<T: CacheableBody>(&self, path: &str) -> Result<T> {
         Ok(self.page(path).await?.body)
     }
 
@@ -72,18 +72,18 @@ impl Api {
         self.send(Method::GET, path, None, None, None).await?.json()
     }
 
-    pub async fn page<T: Parsed>(&self, path: &str) -> Result<Page<T>> {
+    pub async fn page<T: CacheableBody>(&self, path: &str) -> Result<ApiPage<T>> {
         let cache = || self.github.cache.lock().expect("no panic under this lock");
         let key = format!("{:?} {path}", self.identity.installation);
         let known = cache().get(&key).and_then(|cached| {
-            Some((cached.etag, cached.value.downcast_ref::<Page<T>>()?.clone()))
+            Some((cached.etag, cached.value.downcast_ref::<ApiPage<T>>()?.clone()))
         });
         let (etag, known) = known.unzip();
         let answer = self.send(Method::GET, path, None, etag, None).await?;
         if let (StatusCode::NOT_MODIFIED, Some(page)) = (answer.status, known) {
             return Ok(page);
         }
-        let page = Page { body: answer.json::<T>()?, next: next_page(path, &answer) };
+        let page = ApiPage { body: answer.json::<T>()?, next: next_page(path, &answer) };
         if let Some(etag) = answer.headers.get(header::ETAG) {
             // A copy, so that the entry does not keep the connection's whole buffer alive.
             let etag = HeaderValue::from_bytes(etag.as_bytes()).unwrap_or_else(|_| etag.clone());
@@ -92,9 +92,9 @@ impl Api {
         Ok(page)
     }
 
-    pub async fn page_once<T: DeserializeOwned>(&self, path: &str) -> Result<Page<T>> {
+    pub async fn page_once<T: DeserializeOwned>(&self, path: &str) -> Result<ApiPage<T>> {
         let answer = self.send(Method::GET, path, None, None, None).await?;
-        Ok(Page { body: answer.json()?, next: next_page(path, &answer) })
+        Ok(ApiPage { body: answer.json()?, next: next_page(path, &answer) })
     }
 
     /// Every item of a list, whose pages `items` takes apart.
@@ -116,11 +116,11 @@ impl Api {
         Err(Error::Lost(format!("a list has more than {MAX_PAGES} pages")))
     }
 
-    pub async fn post(&self, path: &str, body: &(impl Serialize + Sync)) -> Result<Answer> {
+    pub async fn post(&self, path: &str, body: &(impl Serialize + Sync)) -> Result<HttpResponse> {
         self.send(Method::POST, path, Some(json::compact(body)), None, None).await
     }
 
-    pub async fn patch(&self, path: &str, body: &(impl Serialize + Sync)) -> Result<Answer> {
+    pub async fn patch(&self, path: &str, body: &(impl Serialize + Sync)) -> Result<HttpResponse> {
         self.send(Method::PATCH, path, Some(json::compact(body)), None, None).await
     }
 
@@ -131,7 +131,7 @@ impl Api {
         body: Option<String>,
         etag: Option<HeaderValue>,
         mut sink: Option<&mut Sink<'_>>,
-    ) -> Result<Answer> {
+    ) -> Result<HttpResponse> {
         let quota = || self.identity.quota.lock().expect("no panic under this lock");
         quota().admit(self.pace, self.github.clock.now())?;
         let mut may_renew_token = self.identity.installation.is_some();
@@ -180,14 +180,14 @@ impl Api {
 }
 
 /// Only the link's query is taken, so that no answer can send our token elsewhere.
-fn next_page(path: &str, answer: &Answer) -> Option<String> {
+fn next_page(path: &str, answer: &HttpResponse) -> Option<String> {
     let link = answer.header("link")?.split(',').find(|link| link.contains(r#"rel="next""#))?;
     let (_, query) = link.split_once('>')?.0.split_once('?')?;
     Some(format!("{}?{query}", path.split('?').next()?))
 }
 
 impl RepoApi {
-    pub fn paced(&self, pace: Pace) -> Self {
+    pub fn paced(&self, pace: QuotaPriority) -> Self {
         Self { api: self.api.clone().paced(pace), name: self.name.clone() }
     }
 
@@ -204,9 +204,9 @@ impl RepoApi {
 }
 
 impl Deref for RepoApi {
-    type Target = Api;
+    type Target = ApiClient;
 
-    fn deref(&self) -> &Api {
+    fn deref(&self) -> &ApiClient {
         &self.api
     }
 }

@@ -8,28 +8,28 @@ use super::{RepoApi, Result};
 use crate::model::{CommentId, Login, PrNumber};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Comment {
+pub struct IssueComment {
     pub id: CommentId,
     pub body: Option<String>,
-    pub user: Option<User>,
+    pub user: Option<GitHubUser>,
     pub created_at: Timestamp,
     pub updated_at: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct User {
+pub struct GitHubUser {
     pub login: Login,
     #[serde(rename = "type")]
     kind: Option<String>,
 }
 
-impl User {
+impl GitHubUser {
     pub fn is_person(&self) -> bool {
         self.kind.as_deref() != Some("Bot") && !self.login.as_str().ends_with("[bot]")
     }
 }
 
-impl Comment {
+impl IssueComment {
     pub fn text(&self) -> &str {
         self.body.as_deref().unwrap_or_default()
     }
@@ -41,7 +41,11 @@ impl Comment {
 
 impl RepoApi {
     /// Those created or edited at or after `since`, oldest first.
-    pub async fn comments(&self, pr: PrNumber, since: Option<Timestamp>) -> Result<Vec<Comment>> {
+    pub async fn comments(
+        &self,
+        pr: PrNumber,
+        since: Option<Timestamp>,
+    ) -> Result<Vec<IssueComment>> {
         let since = since.map_or_else(String::new, |since| format!("&since={since:.0}"));
         self.all(&self.path(format!("/issues/{pr}/comments?per_page=100{since}")), |page| page)
             .await

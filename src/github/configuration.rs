@@ -4,31 +4,31 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
-use super::{Api, Object, RepoApi, Result, escape, found};
+use super::{ApiClient, RefTarget, RepoApi, Result, escape, found};
 use crate::{
-    audit::{Attempt, Grants, Requirement},
+    audit::{AppGrants, DeliveryAttempt, RequiredCheckRule},
     model::{AppId, Branch, InstallationId, Login},
 };
 
 #[derive(Debug, Clone, Deserialize)]
-pub struct Registration {
+pub struct AppRegistration {
     pub slug: String,
     pub html_url: Url,
     #[serde(flatten)]
-    pub grants: Grants,
+    pub grants: AppGrants,
 }
 
 #[derive(Debug, Clone, Deserialize)]
-pub struct InstalledFor {
+pub struct InstallationDetails {
     pub id: InstallationId,
-    pub account: Owner,
+    pub account: AccountOwner,
     pub suspended_at: Option<String>,
     #[serde(flatten)]
-    pub grants: Grants,
+    pub grants: AppGrants,
 }
 
 #[derive(Debug, Clone, Deserialize)]
-pub struct Owner {
+pub struct AccountOwner {
     /// An enterprise has a slug instead.
     #[serde(alias = "slug")]
     pub login: Login,
@@ -53,7 +53,7 @@ impl HookConfig {
 #[derive(Debug, Clone, Deserialize)]
 pub struct BranchSummary {
     pub name: Branch,
-    pub commit: Object,
+    pub commit: RefTarget,
     protected: bool,
     protection: Option<Protection>,
 }
@@ -78,7 +78,7 @@ struct RequiredCheck {
     app_id: Option<AppId>,
 }
 
-impl From<RequiredCheck> for Requirement {
+impl From<RequiredCheck> for RequiredCheckRule {
     fn from(check: RequiredCheck) -> Self {
         Self { name: check.context, source: check.app_id.filter(|app| app.0 > 0) }
     }
@@ -98,12 +98,12 @@ impl BranchSummary {
     }
 }
 
-impl Api {
-    pub async fn registration(&self) -> Result<Registration> {
+impl ApiClient {
+    pub async fn registration(&self) -> Result<AppRegistration> {
         self.get_once("/app").await
     }
 
-    pub async fn installed_for(&self) -> Result<Vec<InstalledFor>> {
+    pub async fn installed_for(&self) -> Result<Vec<InstallationDetails>> {
         self.all("/app/installations?per_page=100", |page| page).await
     }
 
@@ -113,7 +113,7 @@ impl Api {
     }
 
     /// The last hundred, newest first.
-    pub async fn delivery_attempts(&self) -> Result<Vec<Attempt>> {
+    pub async fn delivery_attempts(&self) -> Result<Vec<DeliveryAttempt>> {
         self.get_once("/app/hook/deliveries?per_page=100").await
     }
 }
@@ -130,7 +130,7 @@ impl RepoApi {
     }
 
     /// From the active rulesets of every level.
-    pub async fn required_by_rulesets(&self, branch: &Branch) -> Result<Vec<Requirement>> {
+    pub async fn required_by_rulesets(&self, branch: &Branch) -> Result<Vec<RequiredCheckRule>> {
         #[derive(Deserialize)]
         struct Rule {
             parameters: Option<Parameters>,
@@ -147,7 +147,10 @@ impl RepoApi {
     }
 
     /// Where the branch's summary is silent, this takes `administration: read`.
-    pub async fn required_by_protection(&self, branch: &BranchSummary) -> Result<Vec<Requirement>> {
+    pub async fn required_by_protection(
+        &self,
+        branch: &BranchSummary,
+    ) -> Result<Vec<RequiredCheckRule>> {
         #[derive(Deserialize)]
         struct Required {
             checks: Vec<RequiredCheck>,

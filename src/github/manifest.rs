@@ -8,14 +8,14 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
-use super::{Result, Transport, User, escape};
-use crate::{audit::Grants, model::AppId};
+use super::{GitHubUser, HttpTransport, Result, escape};
+use crate::{audit::AppGrants, model::AppId};
 
 const MANIFEST: &str = include_str!("../../app-manifest/manifest.json");
 const STAND_IN_URL: &str = "https://proofgate.example.com";
 
 /// All that the server needs of GitHub, and no more.
-pub static NEEDED_GRANTS: LazyLock<Grants> =
+pub static NEEDED_GRANTS: LazyLock<AppGrants> =
     LazyLock::new(|| serde_json::from_str(MANIFEST).expect("the shipped manifest is valid"));
 
 /// For the server at `public_url`. GitHub sends the browser back to `redirect_url`.
@@ -34,14 +34,14 @@ pub struct CreatedApp {
     pub id: AppId,
     pub slug: String,
     pub html_url: Url,
-    pub owner: User,
+    pub owner: GitHubUser,
     pub pem: SecretString,
     pub webhook_secret: SecretString,
     pub client_id: String,
     pub client_secret: SecretString,
 }
 
-impl Transport {
+impl HttpTransport {
     /// The code is its own credential, and works once.
     pub async fn convert_manifest(&self, api_url: &Url, code: &str) -> Result<CreatedApp> {
         let root = api_url.as_str().trim_end_matches('/');

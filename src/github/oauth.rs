@@ -6,9 +6,11 @@ use secrecy::{ExposeSecret as _, SecretString};
 use serde::Deserialize;
 use sha2::{Digest as _, Sha256};
 
-use super::{Error, GitHub, Permission, RepoApi, Repository, Result, escape, found};
+use super::{
+    CollaboratorPermission, Error, GitHub, GitHubRepository, RepoApi, Result, escape, found,
+};
 use crate::{
-    model::{Account, RepoName},
+    model::{RepoName, UserAccount},
     settings::{OAuthCredentials, Settings},
 };
 
@@ -38,7 +40,7 @@ impl WebFlow<'_> {
     }
 
     /// The user's token serves for this one question, and is not kept.
-    pub async fn account(&self, github: &GitHub, code: &str) -> Result<Account> {
+    pub async fn account(&self, github: &GitHub, code: &str) -> Result<UserAccount> {
         let token = self.token(github, code).await?;
         let request = Request::get(format!("{}/user", github.api_url))
             .header(header::ACCEPT, "application/vnd.github+json")
@@ -95,23 +97,25 @@ impl GitHub {
             return Ok(false);
         }
         // A sign-in page at the end of a redirect has status 200 too.
-        let shown = answer.successful()?.json::<Repository>();
+        let shown = answer.successful()?.json::<GitHubRepository>();
         Ok(shown.is_ok_and(|shown| shown.private == Some(false)))
     }
 }
 
 impl RepoApi {
     /// None once the account's login has passed to someone else.
-    pub async fn permission_of(&self, account: &Account) -> Result<Permission> {
+    pub async fn permission_of(&self, account: &UserAccount) -> Result<CollaboratorPermission> {
         #[derive(Clone, Deserialize)]
         struct Granted {
-            permission: Permission,
-            user: Option<Account>,
+            permission: CollaboratorPermission,
+            user: Option<UserAccount>,
         }
         let login = escape(account.login.as_str());
         let path = self.path(format!("/collaborators/{login}/permission"));
         let granted = found(self.get::<Granted>(&path).await)?;
         let is_theirs = |to: &Granted| to.user.as_ref().is_some_and(|user| user.id == account.id);
-        Ok(granted.filter(is_theirs).map_or(Permission::None, |granted| granted.permission))
+        Ok(granted
+            .filter(is_theirs)
+            .map_or(CollaboratorPermission::None, |granted| granted.permission))
     }
 }

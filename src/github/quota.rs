@@ -5,11 +5,11 @@ use std::time::Duration;
 use http::StatusCode;
 use jiff::Timestamp;
 
-use super::{Error, Result, transport::Answer};
+use super::{Error, Result, transport::HttpResponse};
 
 /// How much of the hourly allowance a request may eat into.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Pace {
+pub enum QuotaPriority {
     /// Sweeps and progress updates leave a tenth.
     Background,
     /// Other work leaves a fiftieth.
@@ -40,13 +40,13 @@ impl Quota {
         self.window.map(|window| window.remaining)
     }
 
-    pub fn admit(&self, pace: Pace, now: Timestamp) -> Result<()> {
+    pub fn admit(&self, pace: QuotaPriority, now: Timestamp) -> Result<()> {
         let exhausted = self.window.filter(|window| {
             window.remaining
                 <= match pace {
-                    Pace::Background => window.limit / 10,
-                    Pace::Normal => window.limit / 50,
-                    Pace::Conclusion => 0,
+                    QuotaPriority::Background => window.limit / 10,
+                    QuotaPriority::Normal => window.limit / 50,
+                    QuotaPriority::Conclusion => 0,
                 }
         });
         match self.paused_until.max(exhausted.map(|window| window.reset)) {
@@ -56,7 +56,7 @@ impl Quota {
     }
 
     /// Learns from an answer, and fails if it is a refusal for going too fast.
-    pub fn observe(&mut self, answer: &Answer, now: Timestamp) -> Result<()> {
+    pub fn observe(&mut self, answer: &HttpResponse, now: Timestamp) -> Result<()> {
         let number = |name| answer.header(name)?.parse::<u64>().ok();
         let window = || {
             let reset =

@@ -4,14 +4,14 @@ use base64::{Engine as _, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Page, RepoApi, Result, escape, found};
+use super::{ApiPage, Error, RepoApi, Result, escape, found};
 use crate::{
     model::{Branch, Digest, Login, PrNumber, RepoId, RepoName, Sha},
-    policy::Role,
+    policy::RepoRole,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Repository {
+pub struct GitHubRepository {
     pub id: RepoId,
     pub full_name: RepoName,
     /// A repository that does not say is taken to be private.
@@ -98,17 +98,17 @@ impl PullRequest {
 pub struct GitRef {
     #[serde(rename = "ref")]
     pub name: String,
-    pub object: Object,
+    pub object: RefTarget,
 }
 
 #[derive(Debug, Clone, Deserialize)]
-pub struct Object {
+pub struct RefTarget {
     pub sha: Sha,
 }
 
 impl RepoApi {
     /// Follows a rename.
-    pub async fn repository(&self) -> Result<Repository> {
+    pub async fn repository(&self) -> Result<GitHubRepository> {
         self.get(&self.path("")).await
     }
 
@@ -125,7 +125,7 @@ impl RepoApi {
     pub async fn parents(&self, commit: &Sha) -> Result<Vec<Sha>> {
         #[derive(Deserialize)]
         struct Commit {
-            parents: Vec<Object>,
+            parents: Vec<RefTarget>,
         }
         let commit: Commit = self.get_once(&self.path(format!("/git/commits/{commit}"))).await?;
         Ok(commit.parents.into_iter().map(|parent| parent.sha).collect())
@@ -156,7 +156,7 @@ impl RepoApi {
     pub async fn merge_base(&self, one: &Sha, other: &Sha) -> Result<Sha> {
         #[derive(Deserialize)]
         struct Comparison {
-            merge_base_commit: Object,
+            merge_base_commit: RefTarget,
         }
         let path = self.path(format!("/compare/{one}...{other}?per_page=1"));
         Ok(self.get_once::<Comparison>(&path).await?.merge_base_commit.sha)
@@ -199,19 +199,19 @@ impl RepoApi {
     }
 
     /// Open or not, last updated first. `next` is what the page before gave.
-    pub async fn updated_pulls(&self, next: Option<&str>) -> Result<Page<Vec<PullRequest>>> {
+    pub async fn updated_pulls(&self, next: Option<&str>) -> Result<ApiPage<Vec<PullRequest>>> {
         let first = self.path("/pulls?state=all&sort=updated&direction=desc&per_page=100");
         self.page(next.unwrap_or(&first)).await
     }
 
-    pub async fn permission(&self, user: &Login) -> Result<Permission> {
+    pub async fn permission(&self, user: &Login) -> Result<CollaboratorPermission> {
         #[derive(Deserialize)]
         struct Granted {
-            permission: Permission,
+            permission: CollaboratorPermission,
         }
         let path = self.path(format!("/collaborators/{}/permission", escape(user.as_str())));
         let granted = found(self.get_once::<Granted>(&path).await)?;
-        Ok(granted.map_or(Permission::None, |granted| granted.permission))
+        Ok(granted.map_or(CollaboratorPermission::None, |granted| granted.permission))
     }
 }
 
@@ -224,7 +224,7 @@ pub enum FileContent {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Permission {
+pub enum CollaboratorPermission {
     Admin,
     Write,
     Read,
@@ -232,11 +232,11 @@ pub enum Permission {
     None,
 }
 
-impl Permission {
-    pub fn role(self) -> Option<Role> {
+impl CollaboratorPermission {
+    pub fn role(self) -> Option<RepoRole> {
         match self {
-            Self::Admin => Some(Role::Admin),
-            Self::Write => Some(Role::Write),
+            Self::Admin => Some(RepoRole::Admin),
+            Self::Write => Some(RepoRole::Write),
             Self::Read | Self::None => None,
         }
     }

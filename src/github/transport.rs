@@ -16,10 +16,10 @@ pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_ANSWER_BYTES: u64 = 32 << 20;
 
 #[derive(Debug, Clone)]
-pub struct Transport(Octocrab);
+pub struct HttpTransport(Octocrab);
 
 #[derive(Debug)]
-pub struct Answer {
+pub struct HttpResponse {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
@@ -32,7 +32,7 @@ pub(super) struct Sink<'a> {
     pub timeout: Duration,
 }
 
-impl Transport {
+impl HttpTransport {
     pub fn new() -> Result<Self> {
         let builder = Octocrab::builder()
             .set_connect_timeout(Some(REQUEST_TIMEOUT))
@@ -41,7 +41,7 @@ impl Transport {
     }
 
     /// The request's address is absolute. Redirects to another origin drop its credentials.
-    pub async fn send(&self, request: Request<String>) -> Result<Answer> {
+    pub async fn send(&self, request: Request<String>) -> Result<HttpResponse> {
         self.send_into(request, None).await
     }
 
@@ -49,7 +49,7 @@ impl Transport {
         &self,
         request: Request<String>,
         sink: Option<&mut Sink<'_>>,
-    ) -> Result<Answer> {
+    ) -> Result<HttpResponse> {
         let timeout = sink.as_ref().map_or(REQUEST_TIMEOUT, |sink| sink.timeout);
         let exchange = async {
             let response = self.0.execute(request).await.map_err(|error| lost(&error))?;
@@ -68,7 +68,7 @@ impl Transport {
                 }
                 writer.write_all(&data).map_err(|error| lost(&error))?;
             }
-            Ok(Answer { status: head.status, headers: head.headers, body })
+            Ok(HttpResponse { status: head.status, headers: head.headers, body })
         };
         let timed_out = |_| Error::Lost(format!("none within {} s", timeout.as_secs()));
         tokio::time::timeout(timeout, exchange).await.map_err(timed_out)?
@@ -81,7 +81,7 @@ fn lost(error: &(dyn std::error::Error + 'static)) -> Error {
     Error::Lost(causes.last().unwrap_or(error).to_string())
 }
 
-impl Answer {
+impl HttpResponse {
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_slice(&self.body).map_err(|error| {
             // serde's own message can quote the answer, which may hold a token.

@@ -4,10 +4,11 @@ use hmac::{Hmac, KeyInit as _, Mac as _};
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
-use super::{Comment, Repository, Run, User};
+use super::{GitHubRepository, GitHubUser, IssueComment, WorkflowRun};
 use crate::{
+    check_run::CheckButton,
+    commands::ButtonPress,
     model::{Branch, InstallationId, PrNumber, Sha},
-    plan::{Button, Press},
 };
 
 /// GitHub sends nothing larger.
@@ -58,7 +59,7 @@ pub fn is_signed(secret: &[u8], body: &[u8], signature: &[u8]) -> bool {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Unusable {
+pub enum UnusableDelivery {
     #[error("the payload is not a JSON object")]
     NotJson,
     #[error("the event is of no concern to us")]
@@ -69,7 +70,7 @@ pub enum Unusable {
 }
 
 /// The payload with only the fields that [`read`] takes: some hundred bytes of its tens of thousands.
-pub fn essence(event: &str, body: &[u8]) -> Result<String, Unusable> {
+pub fn essence(event: &str, body: &[u8]) -> Result<String, UnusableDelivery> {
     #[derive(Deserialize)]
     struct Envelope {
         action: Option<String>,
@@ -77,44 +78,45 @@ pub fn essence(event: &str, body: &[u8]) -> Result<String, Unusable> {
     let (action, payload) = match serde_json::from_slice::<Payload>(body) {
         Ok(payload) => (payload.action.clone(), serde_json::to_string(&payload)),
         Err(error) => {
-            let envelope: Envelope = serde_json::from_slice(body).map_err(|_| Unusable::NotJson)?;
+            let envelope: Envelope =
+                serde_json::from_slice(body).map_err(|_| UnusableDelivery::NotJson)?;
             (envelope.action, Err(error))
         }
     };
     match is_relevant(event, action.as_deref()) {
-        true => payload.map_err(Unusable::Misshapen),
-        false => Err(Unusable::Irrelevant),
+        true => payload.map_err(UnusableDelivery::Misshapen),
+        false => Err(UnusableDelivery::Irrelevant),
     }
 }
 
 /// What a delivery tells us.
 #[derive(Debug, Clone)]
-pub enum Hint {
+pub enum WebhookHint {
     /// Where the App is installed, or what a repository is called or who sees it, has changed.
     Installations,
     Repository {
         installation: InstallationId,
-        repository: Repository,
-        news: Box<News>,
+        repository: GitHubRepository,
+        news: Box<RepoEvent>,
     },
 }
 
 #[derive(Debug, Clone)]
-pub enum News {
+pub enum RepoEvent {
     Pull { number: PrNumber },
     Push { branch: Branch, before: Sha, after: Sha, forced: bool },
     Group { head: Sha, target: Branch, destroyed: bool },
-    Comment { number: PrNumber, comment: Comment },
-    Pressed { head: Sha, sender: User, press: Press },
-    Run(Run),
+    Comment { number: PrNumber, comment: IssueComment },
+    Pressed { head: Sha, sender: GitHubUser, press: ButtonPress },
+    Run(WorkflowRun),
 }
 
 #[derive(Serialize, Deserialize)]
 struct Payload {
     action: Option<String>,
     installation: Option<Installed>,
-    repository: Option<Repository>,
-    sender: Option<User>,
+    repository: Option<GitHubRepository>,
+    sender: Option<GitHubUser>,
     pull_request: Option<Numbered>,
     #[serde(rename = "ref")]
     git_ref: Option<String>,
@@ -123,11 +125,11 @@ struct Payload {
     forced: Option<bool>,
     merge_group: Option<Group>,
     issue: Option<Numbered>,
-    comment: Option<Comment>,
+    comment: Option<IssueComment>,
     check_run: Option<Checked>,
     check_suite: Option<Checked>,
     requested_action: Option<Requested>,
-    workflow_run: Option<Run>,
+    workflow_run: Option<WorkflowRun>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -162,28 +164,28 @@ struct Requested {
 }
 
 /// `None` for a delivery that changes nothing for us.
-pub fn read(event: &str, body: &str) -> serde_json::Result<Option<Hint>> {
+pub fn read(event: &str, body: &str) -> serde_json::Result<Option<WebhookHint>> {
     let mut payload: Payload = serde_json::from_str(body)?;
     if !is_relevant(event, payload.action.as_deref()) {
         return Ok(None);
     }
     let repository = payload.repository.take();
     if matches!(event, "installation" | "installation_repositories" | "repository") {
-        return Ok(Some(Hint::Installations));
+        return Ok(Some(WebhookHint::Installations));
     }
     let hint = || {
         let installation = payload.installation.as_ref()?.id;
         let news = Box::new(news(event, payload)?);
-        Some(Hint::Repository { installation, repository: repository?, news })
+        Some(WebhookHint::Repository { installation, repository: repository?, news })
     };
     Ok(hint())
 }
 
-fn news(event: &str, payload: Payload) -> Option<News> {
+fn news(event: &str, payload: Payload) -> Option<RepoEvent> {
     let branch = |git_ref: &str| git_ref.strip_prefix("refs/heads/").map(Branch::new);
     Some(match event {
-        "pull_request" => News::Pull { number: payload.pull_request?.number },
-        "push" => News::Push {
+        "pull_request" => RepoEvent::Pull { number: payload.pull_request?.number },
+        "push" => RepoEvent::Push {
             branch: branch(&payload.git_ref?)
                 .filter(|branch| !branch.as_str().starts_with(QUEUE_PREFIX))?,
             before: payload.before?,
@@ -192,31 +194,31 @@ fn news(event: &str, payload: Payload) -> Option<News> {
         },
         "merge_group" => {
             let group = payload.merge_group?;
-            News::Group {
+            RepoEvent::Group {
                 head: group.head_sha,
                 target: branch(&group.base_ref).unwrap_or_else(|| Branch::new(group.base_ref)),
                 destroyed: payload.action? == "destroyed",
             }
         }
-        "issue_comment" => News::Comment {
+        "issue_comment" => RepoEvent::Comment {
             number: payload.issue.filter(|issue| issue.pull_request.is_some())?.number,
             comment: payload.comment?,
         },
         "check_run" => {
             let run = payload.check_run?;
             let button = match payload.requested_action {
-                Some(requested) => Button::from_identifier(&requested.identifier)?,
-                None => Button::Rerun,
+                Some(requested) => CheckButton::from_identifier(&requested.identifier)?,
+                None => CheckButton::Rerun,
             };
-            let press = Press { button, check: Some(run.name?) };
-            News::Pressed { head: run.head_sha, sender: payload.sender?, press }
+            let press = ButtonPress { button, check: Some(run.name?) };
+            RepoEvent::Pressed { head: run.head_sha, sender: payload.sender?, press }
         }
-        "check_suite" => News::Pressed {
+        "check_suite" => RepoEvent::Pressed {
             head: payload.check_suite?.head_sha,
             sender: payload.sender?,
-            press: Press { button: Button::Rerun, check: None },
+            press: ButtonPress { button: CheckButton::Rerun, check: None },
         },
-        "workflow_run" => News::Run(payload.workflow_run?),
+        "workflow_run" => RepoEvent::Run(payload.workflow_run?),
         _ => return None,
     })
 }

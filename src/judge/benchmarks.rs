@@ -1,26 +1,29 @@
 //! Judging a job's benchmark rounds.
 
 use super::{
-    Cause, Finding, Judgement, Outcome, Point, Prior, Trouble,
-    result::{Saved, not_run, script_failed},
-    saved::{self, bad_end, read_benchmark_step, trouble_in},
+    CheckOutcome, HeadMeasurements, JobProblem, OutcomeDetail, OutcomeWithEvidence, PriorEvidence,
+    ProblemCause,
+    result::{SavedResult, not_run, script_failed},
+    saved,
+    saved::{bad_end, read_benchmark_step, trouble_in},
 };
 use crate::{
     accounting::FoundReports,
-    bench::{self, Pair, Round},
-    model::{BenchRules, Event, Patterns, Side, Verdict},
-    protocol::{Phase, SUMMARY_FILE, Step},
+    bench,
+    bench::{BenchRound, RoundPair},
+    model::{BenchRules, EventName, Patterns, Side, Verdict},
+    protocol::{ExecStep, SUMMARY_FILE, StepPhase},
 };
 
 /// How many of a point's series are kept for its report.
 const SHOWN_SERIES: usize = 100;
 
 pub(super) fn judge(
-    saved: &Saved<'_>,
+    saved: &SavedResult<'_>,
     patterns: &Patterns,
     rules: &BenchRules,
-    prior: &Prior,
-) -> Result<Judgement, Trouble> {
+    prior: &PriorEvidence,
+) -> Result<OutcomeWithEvidence, JobProblem> {
     let mut judgement = match saved.job.base {
         Some(_) => both_sides(saved, patterns, rules, prior),
         None => head_alone(saved, patterns)?,
@@ -29,26 +32,31 @@ pub(super) fn judge(
     Ok(judgement)
 }
 
-fn head_alone(saved: &Saved<'_>, patterns: &Patterns) -> Result<Judgement, Trouble> {
+fn head_alone(
+    saved: &SavedResult<'_>,
+    patterns: &Patterns,
+) -> Result<OutcomeWithEvidence, JobProblem> {
     let round = read(saved, saved.first_run(Side::Head)?, patterns)?;
     match saved.job.event {
-        Event::Push | Event::Schedule | Event::Manual => Ok(point(round)),
-        Event::PullRequest | Event::MergeGroup | Event::Command => Err(Cause::NoBase.into()),
+        EventName::Push | EventName::Schedule | EventName::Manual => Ok(point(round)),
+        EventName::PullRequest | EventName::MergeGroup | EventName::Command => {
+            Err(ProblemCause::NoBase.into())
+        }
     }
 }
 
 fn both_sides(
-    saved: &Saved<'_>,
+    saved: &SavedResult<'_>,
     patterns: &Patterns,
     rules: &BenchRules,
-    prior: &Prior,
-) -> Judgement {
+    prior: &PriorEvidence,
+) -> OutcomeWithEvidence {
     let failure = saved.first_failure();
     let mut trouble = failure.map(|step| bad_end(saved.files, step));
     let mut pairs = Vec::new();
     for (base, head) in saved.runs(Side::Base).zip(saved.runs(Side::Head)) {
         match read(saved, head, patterns)
-            .and_then(|head| Ok(Pair { base: read(saved, base, patterns)?, head }))
+            .and_then(|head| Ok(RoundPair { base: read(saved, base, patterns)?, head }))
         {
             Ok(pair) => pairs.push(pair),
             Err(unreadable) => {
@@ -63,7 +71,7 @@ fn both_sides(
         trouble = trouble.or_else(|| read(saved, unpaired?, patterns).err());
     }
     let mut judgement = match pairs.is_empty() {
-        true => Outcome::from(not_run(Side::Head)).into(),
+        true => CheckOutcome::from(not_run(Side::Head)).into(),
         false => compare(pairs, rules, prior),
     };
     if let Some(trouble) = trouble {
@@ -71,45 +79,54 @@ fn both_sides(
     }
     // The base runs first, so a head that fails where the base did not is the change's doing.
     if failure.is_some_and(|step| {
-        (step.side, step.phase) == (Side::Head, Phase::Run) && script_failed(step)
+        (step.side, step.phase) == (Side::Head, StepPhase::Run) && script_failed(step)
     }) {
         judgement.outcome.verdict = Verdict::Fail;
     }
     judgement
 }
 
-fn read(saved: &Saved<'_>, step: &Step, patterns: &Patterns) -> Result<Round, Trouble> {
+fn read(
+    saved: &SavedResult<'_>,
+    step: &ExecStep,
+    patterns: &Patterns,
+) -> Result<BenchRound, JobProblem> {
     if !step.end.is_success() {
         return Err(bad_end(saved.files, step));
     }
     let trouble = |cause| trouble_in(saved.files, step, cause);
     let round = read_benchmark_step(saved.files, step, patterns);
-    let round = round.map_err(|error| trouble(Cause::Reports(error.to_string())))?;
+    let round = round.map_err(|error| trouble(ProblemCause::Reports(error.to_string())))?;
     if let Some(absent) =
         (FoundReports { patterns, names: &step.reports }).absent_by_name(step.side)
     {
-        return Err(trouble(Cause::AbsentReport(absent)));
+        return Err(trouble(ProblemCause::AbsentReport(absent)));
     }
     Ok(round.with_machine(saved.result.machine.clone()))
 }
 
 /// Compares a job's rounds together with the earlier ones. Each round has both sides on one machine,
 /// so those of another machine count too: else a rerun in a mixed pool would be a new draw.
-pub(super) fn compare(rounds: Vec<Pair>, rules: &BenchRules, prior: &Prior) -> Judgement {
-    let all: Vec<Pair> = prior.rounds.iter().chain(&rounds).cloned().collect();
+pub(super) fn compare(
+    rounds: Vec<RoundPair>,
+    rules: &BenchRules,
+    prior: &PriorEvidence,
+) -> OutcomeWithEvidence {
+    let all: Vec<RoundPair> = prior.rounds.iter().chain(&rounds).cloned().collect();
     let comparison = bench::compare(&all, rules);
-    let outcome = Outcome::new(comparison.verdict(), Finding::Benchmarks(Box::new(comparison)));
-    Judgement { rounds, ..outcome.into() }
+    let outcome =
+        CheckOutcome::new(comparison.verdict(), OutcomeDetail::Benchmarks(Box::new(comparison)));
+    OutcomeWithEvidence { rounds, ..outcome.into() }
 }
 
-pub(super) fn point(round: Round) -> Judgement {
+pub(super) fn point(round: BenchRound) -> OutcomeWithEvidence {
     let mut series: Vec<_> = round.series().collect();
     let measured = series.len();
     series.truncate(SHOWN_SERIES);
     let verdict = if measured > 0 { Verdict::Pass } else { Verdict::Unknown };
     let (without_value, worst_gap) =
         (round.gaps().count(), round.worst_gap().cloned().map(Box::new));
-    let point = Point { measured, series, without_value, worst_gap, placed: None };
-    let outcome = Outcome::new(verdict, Finding::Point(point));
-    Judgement { point: Some(round).filter(|_| measured > 0), ..outcome.into() }
+    let point = HeadMeasurements { measured, series, without_value, worst_gap, placed: None };
+    let outcome = CheckOutcome::new(verdict, OutcomeDetail::Point(point));
+    OutcomeWithEvidence { point: Some(round).filter(|_| measured > 0), ..outcome.into() }
 }

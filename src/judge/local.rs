@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 
-use super::Outcome;
+use super::CheckOutcome;
 use crate::{
     model::{CheckId, Verdict},
-    policy::Cell,
+    policy::MatrixCell,
 };
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -39,8 +39,8 @@ pub enum Fate {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct LocalJob {
-    pub cell: Cell,
-    pub outcome: Outcome,
+    pub cell: MatrixCell,
+    pub outcome: CheckOutcome,
 }
 
 impl LocalRun {

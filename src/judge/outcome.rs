@@ -6,19 +6,20 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     accounting::AbsentReport,
-    bench::{Comparison, Gap, Pair, Round, Series, trend::Assessment},
-    model::{Machine, Sha, Side, TrackId, Verdict},
-    protocol::{End, Phase},
+    bench::{BenchComparison, BenchRound, Measurement, MissingValue, RoundPair},
+    history::trend::PointAssessment,
+    model::{MachineName, Sha, Side, TrackId, Verdict},
+    protocol::{StepEnd, StepPhase},
     testdiff::{TestDiff, TestRun},
 };
 
 /// What the server knows from earlier jobs.
 #[derive(Debug, Clone, Default)]
-pub struct Prior {
+pub struct PriorEvidence {
     /// Trusted runs of the job's base.
-    pub baselines: Vec<(Machine, TestRun)>,
+    pub baselines: Vec<(MachineName, TestRun)>,
     /// Earlier rounds of the same two commits. They stay in the evidence, so a rerun is no new draw.
-    pub rounds: Vec<Pair>,
+    pub rounds: Vec<RoundPair>,
     /// How often each test flaked on the target branch.
     pub known_flakes: BTreeMap<String, u32>,
     /// A workflow run with no base: for a push, a schedule or a manual run.
@@ -27,30 +28,30 @@ pub struct Prior {
 
 /// An outcome, and the evidence that is worth keeping for later jobs.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Judgement {
-    pub outcome: Outcome,
-    pub machine: Option<Machine>,
+pub struct OutcomeWithEvidence {
+    pub outcome: CheckOutcome,
+    pub machine: Option<MachineName>,
     /// Only a complete run.
     pub head_tests: Option<TestRun>,
     /// This job's own.
-    pub rounds: Vec<Pair>,
+    pub rounds: Vec<RoundPair>,
     /// A benchmark run of the head alone.
-    pub point: Option<Round>,
+    pub point: Option<BenchRound>,
 }
 
-impl From<Outcome> for Judgement {
-    fn from(outcome: Outcome) -> Self {
+impl From<CheckOutcome> for OutcomeWithEvidence {
+    fn from(outcome: CheckOutcome) -> Self {
         Self { outcome, machine: None, head_tests: None, rounds: Vec::new(), point: None }
     }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct CheckOutcome {
     pub verdict: Verdict,
-    pub finding: Finding,
+    pub finding: OutcomeDetail,
     /// What went wrong with the job itself.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub trouble: Option<Trouble>,
+    pub trouble: Option<JobProblem>,
     /// The start of a `summary.md` that the job wrote. Untrusted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
@@ -58,65 +59,65 @@ pub struct Outcome {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Finding {
+pub enum OutcomeDetail {
     /// There is only the trouble to tell.
     Nothing,
     /// A plain check's scripts, or its workflow, succeeded.
     Success,
     Tests(Box<TestDiff>),
-    Benchmarks(Box<Comparison>),
+    Benchmarks(Box<BenchComparison>),
     /// The head was measured alone.
-    Point(Point),
+    Point(HeadMeasurements),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Point {
+pub struct HeadMeasurements {
     pub measured: usize,
     /// The first few of them.
-    pub series: Vec<Series>,
+    pub series: Vec<Measurement>,
     /// How many benchmarks failed, were skipped or could not be read.
     pub without_value: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub worst_gap: Option<Box<Gap>>,
+    pub worst_gap: Option<Box<MissingValue>>,
     /// Only a trusted run with default inputs enters the history.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub placed: Option<Box<Placed>>,
+    pub placed: Option<Box<HistoryEntry>>,
 }
 
 /// Where a point went in the history, and what it showed there.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Placed {
+pub struct HistoryEntry {
     pub track: TrackId,
-    pub machine: Machine,
+    pub machine: MachineName,
     /// The repository's page, for links to commits.
     pub repo_url: String,
     /// `None` for a release, which only fills the history in.
-    pub assessment: Option<Assessment>,
+    pub assessment: Option<PointAssessment>,
     /// The same check is to measure again before it concludes.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub awaits_confirmation: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Trouble {
-    pub cause: Cause,
+pub struct JobProblem {
+    pub cause: ProblemCause,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub place: Option<Place>,
+    pub place: Option<StepRef>,
     /// The end of that step's log. Untrusted.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub log: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Place {
+pub struct StepRef {
     pub side: Side,
-    pub phase: Phase,
+    pub phase: StepPhase,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Cause {
-    Ended(End),
+pub enum ProblemCause {
+    Ended(StepEnd),
     /// The job died before it wrote its result.
     NoResult,
     DamagedResult(String),
@@ -141,40 +142,40 @@ pub enum Cause {
     Unreadable(String),
 }
 
-impl From<Cause> for Trouble {
-    fn from(cause: Cause) -> Self {
+impl From<ProblemCause> for JobProblem {
+    fn from(cause: ProblemCause) -> Self {
         Self { cause, place: None, log: String::new() }
     }
 }
 
-impl From<Trouble> for Outcome {
-    fn from(trouble: Trouble) -> Self {
-        Self { trouble: Some(trouble), ..Self::new(Verdict::Unknown, Finding::Nothing) }
+impl From<JobProblem> for CheckOutcome {
+    fn from(trouble: JobProblem) -> Self {
+        Self { trouble: Some(trouble), ..Self::new(Verdict::Unknown, OutcomeDetail::Nothing) }
     }
 }
 
-impl Outcome {
-    pub(super) fn new(verdict: Verdict, finding: Finding) -> Self {
+impl CheckOutcome {
+    pub(super) fn new(verdict: Verdict, finding: OutcomeDetail) -> Self {
         Self { verdict, finding, trouble: None, summary: None }
     }
 
     /// With this trouble, and so not green.
-    pub(super) fn spoilt_by(self, trouble: Trouble) -> Self {
+    pub(super) fn spoilt_by(self, trouble: JobProblem) -> Self {
         Self { verdict: self.verdict.max(Verdict::Unknown), trouble: Some(trouble), ..self }
     }
 
     pub fn unreadable(cause: String) -> Self {
-        Trouble::from(Cause::Unreadable(cause)).into()
+        JobProblem::from(ProblemCause::Unreadable(cause)).into()
     }
 
     pub fn of_other_commit(commit: Sha) -> Self {
-        Trouble::from(Cause::OtherCommit(commit)).into()
+        JobProblem::from(ProblemCause::OtherCommit(commit)).into()
     }
 
     /// From here on the trend decides a point's verdict.
-    pub fn place(&mut self, placed: Placed) {
-        if let Finding::Point(point) = &mut self.finding {
-            let trend = placed.assessment.as_ref().map_or(Verdict::Pass, Assessment::verdict);
+    pub fn place(&mut self, placed: HistoryEntry) {
+        if let OutcomeDetail::Point(point) = &mut self.finding {
+            let trend = placed.assessment.as_ref().map_or(Verdict::Pass, PointAssessment::verdict);
             self.verdict = self.verdict.max(trend);
             point.placed = Some(placed.into());
         }
@@ -190,9 +191,9 @@ impl Outcome {
         }
     }
 
-    pub fn assessment(&self) -> Option<&Assessment> {
+    pub fn assessment(&self) -> Option<&PointAssessment> {
         match &self.finding {
-            Finding::Point(point) => point.placed.as_ref()?.assessment.as_ref(),
+            OutcomeDetail::Point(point) => point.placed.as_ref()?.assessment.as_ref(),
             _ => None,
         }
     }
@@ -200,28 +201,30 @@ impl Outcome {
     /// Whether one more run of the job could settle it.
     pub fn wants_more_rounds(&self) -> bool {
         match &self.finding {
-            Finding::Point(point) => point.placed.as_ref().is_some_and(|it| it.awaits_confirmation),
-            _ => self.sound_comparison().is_some_and(Comparison::wants_more_rounds),
+            OutcomeDetail::Point(point) => {
+                point.placed.as_ref().is_some_and(|it| it.awaits_confirmation)
+            }
+            _ => self.sound_comparison().is_some_and(BenchComparison::wants_more_rounds),
         }
     }
 
     /// Whether a slowdown is all that is wrong, which a writer may accept.
     pub fn is_benchmark_regression(&self) -> bool {
-        self.sound_comparison().is_some_and(Comparison::is_only_slower)
+        self.sound_comparison().is_some_and(BenchComparison::is_only_slower)
     }
 
     /// Whether all that is wrong is that benchmarks or reports of the base are gone, which a writer
     /// may accept.
     pub fn only_lacks_results(&self) -> bool {
-        let is_removal = |trouble: &Trouble| {
-            matches!(trouble.cause, Cause::AbsentReport(AbsentReport::OnlyOnBase { .. }))
+        let is_removal = |trouble: &JobProblem| {
+            matches!(trouble.cause, ProblemCause::AbsentReport(AbsentReport::OnlyOnBase { .. }))
         };
         if !self.trouble.as_ref().is_none_or(is_removal) {
             return false;
         }
         match &self.finding {
-            Finding::Benchmarks(comparison) => comparison.only_lacks_benchmarks(),
-            Finding::Tests(diff) => {
+            OutcomeDetail::Benchmarks(comparison) => comparison.only_lacks_benchmarks(),
+            OutcomeDetail::Tests(diff) => {
                 let is_otherwise_clean = diff.verdict() == Verdict::Pass && diff.head.failed == 0;
                 diff.only_lacks_reports() || (self.trouble.is_some() && is_otherwise_clean)
             }
@@ -233,15 +236,15 @@ impl Outcome {
     pub fn is_noteworthy(&self) -> bool {
         !self.verdict.is_green()
             || match &self.finding {
-                Finding::Tests(diff) => diff.is_noteworthy(),
-                Finding::Benchmarks(comparison) => comparison.is_noteworthy(),
-                Finding::Nothing | Finding::Success | Finding::Point(_) => false,
+                OutcomeDetail::Tests(diff) => diff.is_noteworthy(),
+                OutcomeDetail::Benchmarks(comparison) => comparison.is_noteworthy(),
+                OutcomeDetail::Nothing | OutcomeDetail::Success | OutcomeDetail::Point(_) => false,
             }
     }
 
-    fn sound_comparison(&self) -> Option<&Comparison> {
+    fn sound_comparison(&self) -> Option<&BenchComparison> {
         match (&self.finding, &self.trouble) {
-            (Finding::Benchmarks(comparison), None) => Some(comparison),
+            (OutcomeDetail::Benchmarks(comparison), None) => Some(comparison),
             _ => None,
         }
     }

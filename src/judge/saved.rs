@@ -2,15 +2,16 @@
 
 use itertools::Itertools as _;
 
+use super::{JobProblem, ProblemCause, StepRef};
 use crate::{
     accounting::FoundReports,
-    bench::{self, Round, RoundError},
-    model::{FileError, Files, MAX_REPORT_BYTES, Patterns, ReportFile},
-    protocol::{End, LOG_FILE, REPORTS_FOLDER, Reach, Step},
-    testdiff::{self, EarlyEnd, ScriptOutput, TestRun},
+    bench,
+    bench::{BenchRound, RoundError},
+    model::{FileError, JobFiles, MAX_REPORT_BYTES, Patterns, ReportFile},
+    protocol::{ExecStep, LOG_FILE, REPORTS_FOLDER, ScriptReach, StepEnd},
+    testdiff,
+    testdiff::{EarlyEndReason, ScriptOutput, TestRun},
 };
-
-use super::{Cause, Place, Trouble};
 
 const QUOTED_LOG_BYTES: usize = 6_000;
 const QUOTED_LOG_LINES: usize = 40;
@@ -20,8 +21,12 @@ const SUMMARY_BYTES: usize = 16_000;
 const MAX_HELD_BYTES: u64 = 2 * MAX_REPORT_BYTES;
 
 /// The tests of a `run` step, or `None` if its script was stopped before it could exit.
-pub fn read_test_step(files: &dyn Files, step: &Step, patterns: &Patterns) -> Option<TestRun> {
-    let End::Exit(exit) = step.end else { return None };
+pub fn read_test_step(
+    files: &dyn JobFiles,
+    step: &ExecStep,
+    patterns: &Patterns,
+) -> Option<TestRun> {
+    let StepEnd::Exit(exit) = step.end else { return None };
     let found = FoundReports { patterns, names: &step.reports };
     let read = || {
         Ok(testdiff::read_run(ScriptOutput {
@@ -34,16 +39,21 @@ pub fn read_test_step(files: &dyn Files, step: &Step, patterns: &Patterns) -> Op
     };
     let mut run = read().unwrap_or_else(unreadable_run);
     match &step.reach {
-        Some(Reach::LastCommand) => {}
+        Some(ScriptReach::LastCommand) => {}
         // Each suite has left the report that the policy names for it.
-        Some(Reach::CalledScript { suites, .. }) if found.named_outright().len() >= *suites => {}
-        Some(Reach::CalledScript { name, .. }) => {
-            run.note_early_end(EarlyEnd::CalledScript(name.clone()))
+        Some(ScriptReach::CalledScript { suites, .. })
+            if found.named_outright().len() >= *suites => {}
+        Some(ScriptReach::CalledScript { name, .. }) => {
+            run.note_early_end(EarlyEndReason::CalledScript(name.clone()))
         }
-        Some(Reach::FailFast(flag)) => run.note_early_end(EarlyEnd::FailFast(flag.clone())),
-        Some(Reach::MakeTarget(target)) => run.note_early_end(EarlyEnd::Make(target.clone())),
-        Some(Reach::EarlierCommand) => run.note_early_end(EarlyEnd::Script),
-        None => run.note_early_end(EarlyEnd::OldRunner),
+        Some(ScriptReach::FailFast(flag)) => {
+            run.note_early_end(EarlyEndReason::FailFast(flag.clone()))
+        }
+        Some(ScriptReach::MakeTarget(target)) => {
+            run.note_early_end(EarlyEndReason::Make(target.clone()))
+        }
+        Some(ScriptReach::EarlierCommand) => run.note_early_end(EarlyEndReason::Script),
+        None => run.note_early_end(EarlyEndReason::OldRunner),
     }
     for (line, times) in step.caught_failures.iter().counts() {
         for time in 1..=times {
@@ -56,10 +66,10 @@ pub fn read_test_step(files: &dyn Files, step: &Step, patterns: &Patterns) -> Op
 }
 
 pub fn read_benchmark_step(
-    files: &dyn Files,
-    step: &Step,
+    files: &dyn JobFiles,
+    step: &ExecStep,
     patterns: &Patterns,
-) -> Result<Round, RoundError> {
+) -> Result<BenchRound, RoundError> {
     let named = FoundReports { patterns, names: &step.reports }.named_outright();
     bench::read_round(&Reports::of(files, step), &step.reports, &named)
 }
@@ -68,7 +78,10 @@ pub(super) fn unreadable_run(error: FileError) -> TestRun {
     TestRun::unreadable(error.name, error.cause)
 }
 
-pub(super) fn read_all(files: &dyn Files, names: &[String]) -> Result<Vec<ReportFile>, FileError> {
+pub(super) fn read_all(
+    files: &dyn JobFiles,
+    names: &[String],
+) -> Result<Vec<ReportFile>, FileError> {
     let mut total = 0;
     let read = |name: &String| {
         let file = files.read(name)?;
@@ -83,18 +96,18 @@ pub(super) fn read_all(files: &dyn Files, names: &[String]) -> Result<Vec<Report
 }
 
 /// Trouble in a step, with the end of its log.
-pub(super) fn trouble_in(files: &dyn Files, step: &Step, cause: Cause) -> Trouble {
-    let place = Some(Place { side: step.side, phase: step.phase });
-    Trouble { cause, place, log: log_end(files, &log_name(step)) }
+pub(super) fn trouble_in(files: &dyn JobFiles, step: &ExecStep, cause: ProblemCause) -> JobProblem {
+    let place = Some(StepRef { side: step.side, phase: step.phase });
+    JobProblem { cause, place, log: log_end(files, &log_name(step)) }
 }
 
 /// The trouble of a step that did not succeed.
-pub(super) fn bad_end(files: &dyn Files, step: &Step) -> Trouble {
-    trouble_in(files, step, Cause::Ended(step.end.clone()))
+pub(super) fn bad_end(files: &dyn JobFiles, step: &ExecStep) -> JobProblem {
+    trouble_in(files, step, ProblemCause::Ended(step.end.clone()))
 }
 
 /// Empty without a log: a quotation decides nothing.
-pub(super) fn log_end(files: &dyn Files, name: &str) -> String {
+pub(super) fn log_end(files: &dyn JobFiles, name: &str) -> String {
     let Ok(ReportFile { bytes, .. }) = files.read(name) else { return String::new() };
     let end = String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(QUOTED_LOG_BYTES)..]);
     // A terminal would show only what follows a line's last carriage return.
@@ -103,30 +116,30 @@ pub(super) fn log_end(files: &dyn Files, name: &str) -> String {
     lines[lines.len().saturating_sub(QUOTED_LOG_LINES)..].join("\n")
 }
 
-pub(super) fn summary(files: &dyn Files, name: &str) -> Option<String> {
+pub(super) fn summary(files: &dyn JobFiles, name: &str) -> Option<String> {
     let bytes = files.read(name).ok()?.bytes;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(SUMMARY_BYTES)]);
     let cut = if bytes.len() > SUMMARY_BYTES { "…" } else { "" };
     Some(format!("{}{cut}", text.trim())).filter(|text| !text.is_empty())
 }
 
-fn log_name(step: &Step) -> String {
+fn log_name(step: &ExecStep) -> String {
     format!("{}/{LOG_FILE}", step.folder)
 }
 
 /// A step's reports, under the names that they had in the checkout.
 struct Reports<'a> {
-    files: &'a dyn Files,
-    step: &'a Step,
+    files: &'a dyn JobFiles,
+    step: &'a ExecStep,
 }
 
 impl<'a> Reports<'a> {
-    fn of(files: &'a dyn Files, step: &'a Step) -> Self {
+    fn of(files: &'a dyn JobFiles, step: &'a ExecStep) -> Self {
         Self { files, step }
     }
 }
 
-impl Files for Reports<'_> {
+impl JobFiles for Reports<'_> {
     fn names(&self) -> Vec<String> {
         self.step.reports.clone()
     }

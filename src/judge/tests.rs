@@ -1,35 +1,36 @@
 //! Judging a job's tests against their baseline.
 
 use super::{
-    Cause, Finding, Judgement, Outcome, Prior, Trouble,
-    result::Saved,
+    CheckOutcome, JobProblem, OutcomeDetail, OutcomeWithEvidence, PriorEvidence, ProblemCause,
+    result::SavedResult,
     saved::{bad_end, read_test_step, trouble_in},
 };
 use crate::{
     accounting::{AbsentReport, BaseReports, FoundReports},
-    model::{Baseline, Event, Patterns, Side, TestAllowance, TestRules, Verdict},
-    protocol::{End, Job, Step},
-    testdiff::{self, TestDiff, TestRun},
+    model::{BaselineMode, EventName, Patterns, Side, TestAllowance, TestRules, Verdict},
+    protocol::{ExecJob, ExecStep, StepEnd},
+    testdiff,
+    testdiff::{TestDiff, TestRun},
 };
 
 /// A scheduled or manual run is about no change, so nothing excuses its failures.
-pub fn test_rules_for(job: &Job, rules: &TestRules) -> TestRules {
+pub fn test_rules_for(job: &ExecJob, rules: &TestRules) -> TestRules {
     match (&job.base, job.event) {
-        (None, Event::Schedule | Event::Manual) => without_baseline(rules),
+        (None, EventName::Schedule | EventName::Manual) => without_baseline(rules),
         _ => rules.clone(),
     }
 }
 
 pub(super) fn without_baseline(rules: &TestRules) -> TestRules {
-    TestRules { baseline: Baseline::Never, ..rules.clone() }
+    TestRules { baseline: BaselineMode::Never, ..rules.clone() }
 }
 
 pub(super) fn judge(
-    saved: &Saved<'_>,
+    saved: &SavedResult<'_>,
     patterns: &Patterns,
     rules: &TestRules,
-    prior: &Prior,
-) -> Result<Judgement, Trouble> {
+    prior: &PriorEvidence,
+) -> Result<OutcomeWithEvidence, JobProblem> {
     let rules = &test_rules_for(saved.job, rules);
     let head = read_side(saved, Side::Head, patterns)?;
     let own_base = read_side(saved, Side::Base, patterns);
@@ -49,7 +50,7 @@ pub(super) fn judge(
         Ok(base) if base.run.is_complete() => {
             BaseReports::Found(FoundReports { patterns, names: &base.reports })
         }
-        _ if saved.job.base.is_none() || rules.baseline == Baseline::Never => {
+        _ if saved.job.base.is_none() || rules.baseline == BaselineMode::Never => {
             BaseReports::NotCompared
         }
         _ => BaseReports::Unknown,
@@ -59,7 +60,7 @@ pub(super) fn judge(
     let mut judgement = conclude(diff, head.run, prior);
     if judgement.outcome.verdict == Verdict::Unknown {
         let base_trouble = own_base.map_or_else(Some, |base| base.trouble);
-        let base_trouble = base_trouble.filter(|trouble| trouble.cause != Cause::NotRun);
+        let base_trouble = base_trouble.filter(|trouble| trouble.cause != ProblemCause::NotRun);
         judgement.outcome.trouble = head.trouble.or(base_trouble);
     }
     Ok(unless_a_report_is_absent(judgement, absent, rules))
@@ -67,10 +68,10 @@ pub(super) fn judge(
 
 /// A run that lacks a report is no baseline either.
 pub(super) fn unless_a_report_is_absent(
-    judgement: Judgement,
+    judgement: OutcomeWithEvidence,
     absent: Option<AbsentReport>,
     rules: &TestRules,
-) -> Judgement {
+) -> OutcomeWithEvidence {
     let may_remove = rules.allow.contains(&TestAllowance::RemovedReports)
         && judgement.head_tests.as_ref().is_some_and(|head| !head.has_failures());
     match absent {
@@ -78,16 +79,20 @@ pub(super) fn unless_a_report_is_absent(
         Some(absent)
             if judgement.outcome.verdict.is_green() || judgement.outcome.only_lacks_results() =>
         {
-            judgement.outcome.spoilt_by(Cause::AbsentReport(absent).into()).into()
+            judgement.outcome.spoilt_by(ProblemCause::AbsentReport(absent).into()).into()
         }
         _ => judgement,
     }
 }
 
-pub(super) fn conclude(mut diff: TestDiff, head: TestRun, prior: &Prior) -> Judgement {
+pub(super) fn conclude(
+    mut diff: TestDiff,
+    head: TestRun,
+    prior: &PriorEvidence,
+) -> OutcomeWithEvidence {
     diff.mark_known_flakes(&prior.known_flakes);
-    let outcome = Outcome::new(diff.verdict(), Finding::Tests(Box::new(diff)));
-    Judgement { head_tests: Some(head).filter(TestRun::is_complete), ..outcome.into() }
+    let outcome = CheckOutcome::new(diff.verdict(), OutcomeDetail::Tests(Box::new(diff)));
+    OutcomeWithEvidence { head_tests: Some(head).filter(TestRun::is_complete), ..outcome.into() }
 }
 
 /// A side's first round.
@@ -95,22 +100,31 @@ struct SideTests {
     run: TestRun,
     reports: Vec<String>,
     /// The end of its log, if the run is not complete.
-    trouble: Option<Trouble>,
+    trouble: Option<JobProblem>,
 }
 
-fn read_side(saved: &Saved<'_>, side: Side, patterns: &Patterns) -> Result<SideTests, Trouble> {
+fn read_side(
+    saved: &SavedResult<'_>,
+    side: Side,
+    patterns: &Patterns,
+) -> Result<SideTests, JobProblem> {
     let steps = saved.first_round(side)?;
     let run = read_round(saved, &steps, patterns)?;
     let has_its_exit =
-        |step: &&&Step| run.summary().exit.is_some_and(|exit| step.end == End::Exit(exit));
+        |step: &&&ExecStep| run.summary().exit.is_some_and(|exit| step.end == StepEnd::Exit(exit));
     let culprit = steps.iter().rfind(has_its_exit).or(steps.last()).filter(|_| !run.is_complete());
-    let trouble = culprit.map(|step| trouble_in(saved.files, step, Cause::Ended(step.end.clone())));
+    let trouble =
+        culprit.map(|step| trouble_in(saved.files, step, ProblemCause::Ended(step.end.clone())));
     let reports = steps.iter().flat_map(|step| step.reports.clone()).collect();
     Ok(SideTests { run, reports, trouble })
 }
 
-fn read_round(saved: &Saved<'_>, steps: &[&Step], patterns: &Patterns) -> Result<TestRun, Trouble> {
-    let read = |step: &&Step| {
+fn read_round(
+    saved: &SavedResult<'_>,
+    steps: &[&ExecStep],
+    patterns: &Patterns,
+) -> Result<TestRun, JobProblem> {
+    let read = |step: &&ExecStep| {
         read_test_step(saved.files, step, patterns).ok_or_else(|| bad_end(saved.files, step))
     };
     steps.iter().map(read).collect::<Result<_, _>>().map(testdiff::combine)

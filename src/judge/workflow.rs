@@ -3,16 +3,19 @@
 use itertools::Itertools as _;
 
 use super::{
-    Cause, Finding, Judgement, Outcome, Place, Prior, Trouble, benchmarks,
-    saved::{self, read_all, unreadable_run},
+    CheckOutcome, JobProblem, OutcomeDetail, OutcomeWithEvidence, PriorEvidence, ProblemCause,
+    StepRef, benchmarks, saved,
+    saved::{read_all, unreadable_run},
     tests,
 };
 use crate::{
     accounting::{BaseReports, FoundReports, selects},
-    bench::{self, Pair, Round},
-    model::{BenchRules, Files, Kind, Patterns, Reports, Side, TestRules, Verdict},
-    protocol::{Phase, SUMMARY_FILE},
-    testdiff::{self, EarlyEnd, ScriptOutput, TestRun},
+    bench,
+    bench::{BenchRound, RoundPair},
+    model::{BenchRules, CheckKind, JobFiles, Patterns, ReportLocation, Side, TestRules, Verdict},
+    protocol::{SUMMARY_FILE, StepPhase},
+    testdiff,
+    testdiff::{EarlyEndReason, ScriptOutput, TestRun},
 };
 
 /// What GitHub says of a run, or of the jobs of it that a check names.
@@ -27,29 +30,37 @@ pub struct WorkflowEnd {
     pub is_rerun: bool,
 }
 
-pub fn workflow_run(kind: &Kind, end: &WorkflowEnd, files: &dyn Files, prior: &Prior) -> Judgement {
+pub fn workflow_run(
+    kind: &CheckKind,
+    end: &WorkflowEnd,
+    files: &dyn JobFiles,
+    prior: &PriorEvidence,
+) -> OutcomeWithEvidence {
     let judged = match kind {
-        Kind::Plain => Ok(plain(end).into()),
-        Kind::Tests { reports, rules } => {
+        CheckKind::Plain => Ok(plain(end).into()),
+        CheckKind::Tests { reports, rules } => {
             Uploads::new(files, reports).map(|it| it.tests(rules, end, prior))
         }
-        Kind::Benchmark { reports, rules } => {
+        CheckKind::Benchmark { reports, rules } => {
             Uploads::new(files, reports).and_then(|it| it.benchmarks(rules, end, prior))
         }
     };
-    judged.unwrap_or_else(|trouble| Outcome::from(trouble).into())
+    judged.unwrap_or_else(|trouble| CheckOutcome::from(trouble).into())
 }
 
-fn plain(end: &WorkflowEnd) -> Outcome {
+fn plain(end: &WorkflowEnd) -> CheckOutcome {
     if end.succeeded {
-        return Outcome::new(Verdict::Pass, Finding::Success);
+        return CheckOutcome::new(Verdict::Pass, OutcomeDetail::Success);
     }
-    Outcome { verdict: Verdict::Fail, ..Trouble::from(Cause::FailedConclusion).into() }
+    CheckOutcome {
+        verdict: Verdict::Fail,
+        ..JobProblem::from(ProblemCause::FailedConclusion).into()
+    }
 }
 
 /// Each side's reports among a run's files.
 struct Uploads<'a> {
-    files: &'a dyn Files,
+    files: &'a dyn JobFiles,
     /// `None` if the workflow never runs the base.
     base: Option<SideFiles<'a>>,
     head: SideFiles<'a>,
@@ -67,7 +78,7 @@ impl SideFiles<'_> {
 }
 
 impl<'a> Uploads<'a> {
-    fn new(files: &'a dyn Files, reports: &'a Reports) -> Result<Self, Trouble> {
+    fn new(files: &'a dyn JobFiles, reports: &'a ReportLocation) -> Result<Self, JobProblem> {
         let all = files.names();
         let select = |patterns| {
             let names = all.iter().filter(|name| selects(patterns, name)).cloned().collect();
@@ -75,19 +86,24 @@ impl<'a> Uploads<'a> {
         };
         let head = select(reports.of_head());
         let base = match reports {
-            Reports::Uploaded { base, .. } if !base.is_empty() => Some(select(base)),
+            ReportLocation::Uploaded { base, .. } if !base.is_empty() => Some(select(base)),
             _ => None,
         };
         // A file that is compared with itself always passes.
         let in_both =
             |name: &&String| base.as_ref().is_some_and(|base| selects(base.patterns, name));
         if let Some(name) = head.names.iter().find(in_both) {
-            return Err(Cause::OnBothSides(name.clone()).into());
+            return Err(ProblemCause::OnBothSides(name.clone()).into());
         }
         Ok(Self { files, base, head })
     }
 
-    fn tests(&self, rules: &TestRules, end: &WorkflowEnd, prior: &Prior) -> Judgement {
+    fn tests(
+        &self,
+        rules: &TestRules,
+        end: &WorkflowEnd,
+        prior: &PriorEvidence,
+    ) -> OutcomeWithEvidence {
         let mut head = self.read_tests(&self.head);
         let base_files = self.base.as_ref().filter(|base| !base.names.is_empty());
         let base = base_files.map(|base| self.read_tests(base));
@@ -126,14 +142,15 @@ impl<'a> Uploads<'a> {
         &self,
         rules: &BenchRules,
         end: &WorkflowEnd,
-        prior: &Prior,
-    ) -> Result<Judgement, Trouble> {
+        prior: &PriorEvidence,
+    ) -> Result<OutcomeWithEvidence, JobProblem> {
         let head = self.read_round(Side::Head, &self.head)?;
         let mut judgement = if prior.head_only {
             benchmarks::point(head)
         } else {
-            let base = self.read_round(Side::Base, self.base.as_ref().ok_or(Cause::NoBase)?)?;
-            let mut rounds = vec![Pair { base, head }];
+            let base =
+                self.read_round(Side::Base, self.base.as_ref().ok_or(ProblemCause::NoBase)?)?;
+            let mut rounds = vec![RoundPair { base, head }];
             if end.is_rerun {
                 rounds.retain_mut(|pair| pair.drop_repeats_of(&prior.rounds));
             }
@@ -145,15 +162,15 @@ impl<'a> Uploads<'a> {
         Ok(if is_explained { judgement } else { unexplained(judgement) })
     }
 
-    fn read_round(&self, side: Side, files: &SideFiles<'_>) -> Result<Round, Trouble> {
-        let trouble = |cause: Cause| Trouble {
-            place: Some(Place { side, phase: Phase::Run }),
+    fn read_round(&self, side: Side, files: &SideFiles<'_>) -> Result<BenchRound, JobProblem> {
+        let trouble = |cause: ProblemCause| JobProblem {
+            place: Some(StepRef { side, phase: StepPhase::Run }),
             ..cause.into()
         };
         let round = bench::read_round(self.files, &files.names, &files.found().named_outright());
-        let round = round.map_err(|error| trouble(Cause::Reports(error.to_string())))?;
+        let round = round.map_err(|error| trouble(ProblemCause::Reports(error.to_string())))?;
         match files.found().absent_by_name(side) {
-            Some(absent) => Err(trouble(Cause::AbsentReport(absent))),
+            Some(absent) => Err(trouble(ProblemCause::AbsentReport(absent))),
             None => Ok(round),
         }
     }
@@ -168,16 +185,16 @@ impl<'a> Uploads<'a> {
 
 /// Failing tests explain the failure of the job and the step that ran them, and no other. Each job
 /// has artifacts of its own, and each step reports of its own.
-fn early_end(end: &WorkflowEnd, head: &TestRun) -> Option<EarlyEnd> {
+fn early_end(end: &WorkflowEnd, head: &TestRun) -> Option<EarlyEndReason> {
     if let Some(name) = end.not_run.iter().find(|name| may_test_the_head(name)) {
-        return Some(EarlyEnd::Skipped(name.clone()));
+        return Some(EarlyEndReason::Skipped(name.clone()));
     }
     let reports = head.failing_files().unique().collect_vec();
     let artifacts = reports.iter().map(|file| file.split('/').next()).unique().count();
     let count = |names: &[String]| names.iter().filter(|name| may_test_the_head(name)).count();
     let is_explained =
         count(&end.failed_jobs) <= artifacts && count(&end.failed_steps) <= reports.len();
-    (!is_explained).then_some(EarlyEnd::FailedJobs)
+    (!is_explained).then_some(EarlyEndReason::FailedJobs)
 }
 
 /// A job or a step may, unless its name says that it is a chore, or is about the base alone.
@@ -197,6 +214,6 @@ fn may_test_the_head(name: &str) -> bool {
 }
 
 /// What a run leaves when it fails for an unknown reason is shown, and not kept as evidence.
-fn unexplained(judgement: Judgement) -> Judgement {
-    judgement.outcome.spoilt_by(Cause::FailedConclusion.into()).into()
+fn unexplained(judgement: OutcomeWithEvidence) -> OutcomeWithEvidence {
+    judgement.outcome.spoilt_by(ProblemCause::FailedConclusion.into()).into()
 }

@@ -23,13 +23,13 @@ pub const MAX_CHANGED_PATHS: usize = 500_000;
 pub enum ChangedPaths {
     /// Every changed path in byte order, with both sides of a rename. Never empty.
     Complete(Vec<BString>),
-    Doubtful(Doubt),
+    Doubtful(RunAllReason),
 }
 
 /// Why a change set proves nothing, so that every check runs.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Doubt {
+pub enum RunAllReason {
     NewBranch,
     ForcePush,
     UnrelatedHistories,

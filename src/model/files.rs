@@ -18,7 +18,7 @@ pub struct FileError {
 }
 
 /// A folder or a run's artifacts. Names are untrusted, and are never used as paths to write to.
-pub trait Files {
+pub trait JobFiles {
     /// Sorted, with `/` between the parts.
     fn names(&self) -> Vec<String>;
 

@@ -81,7 +81,7 @@ text_ids! {
     JobId,
     Login,
     /// A runner's fingerprint. Results from different machines are not comparable.
-    Machine,
+    MachineName,
     /// A key under `runners` in the policy.
     RunnerId,
     /// The history of one cell of a check, on one machine and in one `series`.
@@ -90,7 +90,7 @@ text_ids! {
 
 /// A person on GitHub. A login can pass to someone else, and an id cannot.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
-pub struct Account {
+pub struct UserAccount {
     pub id: UserId,
     pub login: Login,
 }

@@ -225,14 +225,14 @@ impl Patterns {
 /// `paths` or `paths-ignore`, and likewise `branches` or `branches-ignore`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Filter {
+pub enum PatternFilter {
     #[default]
     Everything,
     Only(Patterns),
     Except(Patterns),
 }
 
-impl Filter {
+impl PatternFilter {
     pub fn admits(&self, name: &[u8]) -> bool {
         match self {
             Self::Everything => true,

@@ -8,21 +8,21 @@ use super::{Patterns, Quantity, Ratio};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Kind {
+pub enum CheckKind {
     /// The exit status decides.
     Plain,
     Tests {
-        reports: Reports,
+        reports: ReportLocation,
         rules: TestRules,
     },
     Benchmark {
-        reports: Reports,
+        reports: ReportLocation,
         rules: BenchRules,
     },
 }
 
-impl Kind {
-    pub fn reports(&self) -> Option<&Reports> {
+impl CheckKind {
+    pub fn reports(&self) -> Option<&ReportLocation> {
         match self {
             Self::Plain => None,
             Self::Tests { reports, .. } | Self::Benchmark { reports, .. } => Some(reports),
@@ -33,14 +33,14 @@ impl Kind {
 /// Where a check's reports are.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Reports {
+pub enum ReportLocation {
     /// Files or folders that `run` writes, relative to the checkout.
     Written(Patterns),
     /// Files in the artifacts of a team's own workflow. `base` is empty if it runs only the head.
     Uploaded { base: Patterns, head: Patterns },
 }
 
-impl Reports {
+impl ReportLocation {
     pub fn of_head(&self) -> &Patterns {
         let (Self::Written(head) | Self::Uploaded { head, .. }) = self;
         head
@@ -50,7 +50,7 @@ impl Reports {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TestRules {
-    pub baseline: Baseline,
+    pub baseline: BaselineMode,
     /// How often the head's new failures are run again.
     pub retries: u32,
     /// What blocks besides new failures.
@@ -134,7 +134,7 @@ pub enum BenchAllowance {
     Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
-pub enum Baseline {
+pub enum BaselineMode {
     #[default]
     OnFailure,
     Always,

@@ -27,7 +27,7 @@ pub enum Shell {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Submodules {
+pub enum SubmoduleMode {
     #[default]
     None,
     TopLevel,
@@ -36,7 +36,7 @@ pub enum Submodules {
 
 /// A check's scripts, as a runner gets them.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Scripts {
+pub struct CheckScripts {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub build: Option<String>,
     pub run: RunScripts,
@@ -44,7 +44,7 @@ pub struct Scripts {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shell: Option<Shell>,
     #[serde(default)]
-    pub submodules: Submodules,
+    pub submodules: SubmoduleMode,
 }
 
 /// The scripts under `run`. Each runs whatever the ones before it did.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Filter, Pattern, Patterns};
+use super::{Pattern, PatternFilter, Patterns};
 
 /// What a pattern is matched against.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub enum PatternUse {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum TrapKind {
+pub enum PatternTrapKind {
     /// `c++/**`
     PlusSigns,
     /// `*.{c,h}`
@@ -35,21 +35,21 @@ pub enum TrapKind {
 
 /// A list with one of these proves nothing about the names that it does not match.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Trap {
+pub struct PatternTrap {
     pub pattern: String,
-    pub kind: TrapKind,
+    pub kind: PatternTrapKind,
 }
 
-impl Trap {
+impl PatternTrap {
     pub fn cause(&self) -> &'static str {
         match self.kind {
-            TrapKind::PlusSigns => "`+` repeats the character before it",
-            TrapKind::Braces => "braces are plain characters",
-            TrapKind::Rooted => "no path starts with `/` or `./`",
-            TrapKind::FolderAlone => "a folder alone matches no file",
-            TrapKind::FullRef => "a branch is named without `refs/heads/`",
-            TrapKind::CurlyQuotes => "curly quotes are part of the pattern",
-            TrapKind::OnlyNegations => "a list of only `!` patterns matches nothing",
+            PatternTrapKind::PlusSigns => "`+` repeats the character before it",
+            PatternTrapKind::Braces => "braces are plain characters",
+            PatternTrapKind::Rooted => "no path starts with `/` or `./`",
+            PatternTrapKind::FolderAlone => "a folder alone matches no file",
+            PatternTrapKind::FullRef => "a branch is named without `refs/heads/`",
+            PatternTrapKind::CurlyQuotes => "curly quotes are part of the pattern",
+            PatternTrapKind::OnlyNegations => "a list of only `!` patterns matches nothing",
         }
     }
 
@@ -59,62 +59,64 @@ impl Trap {
         let body = text.strip_prefix('!').unwrap_or(text);
         let sign = &text[..text.len() - body.len()];
         match self.kind {
-            TrapKind::PlusSigns => format!("write `'{}'` for plus signs", text.replace('+', r"\+")),
-            TrapKind::Braces => "write one pattern for each choice".into(),
-            TrapKind::Rooted => {
+            PatternTrapKind::PlusSigns => {
+                format!("write `'{}'` for plus signs", text.replace('+', r"\+"))
+            }
+            PatternTrapKind::Braces => "write one pattern for each choice".into(),
+            PatternTrapKind::Rooted => {
                 format!("write `{sign}{}`", body.trim_start_matches('.').trim_start_matches('/'))
             }
-            TrapKind::FolderAlone => format!("write `{}/**`", text.trim_end_matches('/')),
-            TrapKind::FullRef => {
+            PatternTrapKind::FolderAlone => format!("write `{}/**`", text.trim_end_matches('/')),
+            PatternTrapKind::FullRef => {
                 format!("write `{sign}{}`", body.trim_start_matches("refs/heads/"))
             }
-            TrapKind::CurlyQuotes => "write straight quotes".into(),
-            TrapKind::OnlyNegations => "put `'**'` first, to match everything else".into(),
+            PatternTrapKind::CurlyQuotes => "write straight quotes".into(),
+            PatternTrapKind::OnlyNegations => "put `'**'` first, to match everything else".into(),
         }
     }
 }
 
 impl Pattern {
-    pub fn trap(&self, used_for: PatternUse) -> Option<Trap> {
+    pub fn trap(&self, used_for: PatternUse) -> Option<PatternTrap> {
         let body = self.as_str().strip_prefix('!').unwrap_or(self.as_str());
         let is_path = used_for == PatternUse::Paths;
         let kind = if body.replace(r"\+", "").contains("++") {
-            TrapKind::PlusSigns
+            PatternTrapKind::PlusSigns
         } else if used_for != PatternUse::Names
             && body.replace(r"\{", "").contains('{')
             && body.contains(',')
         {
-            TrapKind::Braces
+            PatternTrapKind::Braces
         } else if is_path && (body.starts_with("./") || body.starts_with('/')) {
-            TrapKind::Rooted
+            PatternTrapKind::Rooted
         } else if is_path && body.ends_with('/') {
-            TrapKind::FolderAlone
+            PatternTrapKind::FolderAlone
         } else if used_for == PatternUse::Branches && body.starts_with("refs/heads/") {
-            TrapKind::FullRef
+            PatternTrapKind::FullRef
         } else if body.starts_with(['‘', '“']) {
-            TrapKind::CurlyQuotes
+            PatternTrapKind::CurlyQuotes
         } else {
             return None;
         };
         Some(self.as_trap(kind))
     }
 
-    pub fn as_trap(&self, kind: TrapKind) -> Trap {
-        Trap { pattern: self.as_str().into(), kind }
+    pub fn as_trap(&self, kind: PatternTrapKind) -> PatternTrap {
+        PatternTrap { pattern: self.as_str().into(), kind }
     }
 }
 
 impl Patterns {
-    pub fn trap(&self, used_for: PatternUse) -> Option<Trap> {
+    pub fn trap(&self, used_for: PatternUse) -> Option<PatternTrap> {
         if self.0.iter().all(Pattern::is_negated) {
-            return self.0.first().map(|first| first.as_trap(TrapKind::OnlyNegations));
+            return self.0.first().map(|first| first.as_trap(PatternTrapKind::OnlyNegations));
         }
         self.0.iter().find_map(|pattern| pattern.trap(used_for))
     }
 }
 
-impl Filter {
-    pub fn trap(&self, used_for: PatternUse) -> Option<Trap> {
+impl PatternFilter {
+    pub fn trap(&self, used_for: PatternUse) -> Option<PatternTrap> {
         match self {
             Self::Everything => None,
             Self::Only(patterns) | Self::Except(patterns) => patterns.trap(used_for),

@@ -48,7 +48,7 @@ impl Side {
 /// Why a job runs. Scripts read it from `PROOFGATE_EVENT`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Event {
+pub enum EventName {
     PullRequest,
     MergeGroup,
     Push,
@@ -57,7 +57,7 @@ pub enum Event {
     Manual,
 }
 
-impl Event {
+impl EventName {
     /// Whether it is about a commit that has landed, not about a change that is proposed.
     pub fn is_on_a_branch(self) -> bool {
         matches!(self, Self::Push | Self::Schedule | Self::Manual)

@@ -2,97 +2,42 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Ending, Inherited, Override, PolicyEdit, Slot, Stop};
 use crate::{
-    model::{Login, Verdict},
+    change::{CheckOverride, HoldReason, InheritedResult, JobCellIndex, PolicyEdit},
+    check_run::{CheckConclusion, CheckRunState},
+    job::{AbortReason, CellKey, CellResult},
+    model::Verdict,
     policy::Diagnostic,
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum CheckState {
-    Queued,
-    Running,
-    Completed(Conclusion),
-}
-
-/// GitHub lets a required check pass on the first three.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Conclusion {
-    /// Only for the dashboard's check run, which judges nothing.
-    Neutral,
-    Skipped,
-    Success,
-    ActionRequired,
-    Cancelled,
-    TimedOut,
-    Failure,
-}
-
-impl CheckState {
-    pub fn is_green(self) -> bool {
-        matches!(
-            self,
-            Self::Completed(Conclusion::Neutral | Conclusion::Skipped | Conclusion::Success)
-        )
-    }
-
-    pub fn is_completed(self) -> bool {
-        matches!(self, Self::Completed(_))
-    }
-
-    pub fn is_red(self) -> bool {
-        self.is_completed() && !self.is_green()
-    }
-
-    /// Of several states for one check run, the one with the highest severity is shown.
-    pub fn severity(self) -> impl Ord {
-        let conclusion = match self {
-            Self::Completed(conclusion) => Some(conclusion),
-            Self::Queued | Self::Running => None,
-        };
-        (self.is_red(), !self.is_completed(), conclusion)
-    }
-}
-
 /// One check run of a change.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Row {
-    pub slot: Slot,
+pub struct CellStatus {
+    pub slot: CellKey,
     pub name: String,
     /// It counts in the roll-up.
     pub required: bool,
     /// Someone asked for it.
     pub requested: bool,
     pub default_inputs: bool,
-    pub status: Status,
+    pub status: CellState,
     /// Its part of the case's jobs, if it has one.
-    pub part: Option<PartRef>,
-    pub overridden: Option<Override>,
+    pub part: Option<JobCellIndex>,
+    pub overridden: Option<CheckOverride>,
     /// On a branch, its result at the push before, unless that was green.
-    pub inherited: Option<Inherited>,
+    pub inherited: Option<InheritedResult>,
     /// It has a job only because the push before left it without a result that holds.
     pub is_resumed: bool,
 }
 
-/// Indices into a case's jobs and that job's parts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct PartRef {
-    pub job: usize,
-    pub part: usize,
-}
-
 #[derive(Debug, Clone, PartialEq)]
-pub enum Status {
+pub enum CellState {
     OutOfScope,
     /// Out of scope, and it failed at the push before.
     StillRed,
     /// Out of scope, and it has yet to end at the push before.
     AwaitsEarlierPush,
-    Held(Hold),
+    Held(HoldReason),
     /// Waits for these checks.
     Needs(Vec<String>),
     /// These checks, which it needs, did not pass. `withheld`: only as they wait for a person.
@@ -107,49 +52,40 @@ pub enum Status {
     },
     AwaitingRunner,
     Running,
-    Ended(Ending),
+    Ended(CellResult),
 }
 
-/// Why a check in scope gets no job.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Hold {
-    Draft,
-    Approval,
-    ForksRefused,
-    /// It compares with a base, and none could be found.
-    NoBase,
-    Cancelled(Login),
-}
-
-impl Status {
-    pub fn state(&self) -> CheckState {
-        CheckState::Completed(match self {
+impl CellState {
+    pub fn state(&self) -> CheckRunState {
+        CheckRunState::Completed(match self {
             Self::Needs(_)
             | Self::AwaitsEarlierPush
             | Self::Starting
             | Self::InLine { .. }
             | Self::AwaitingRunner => {
-                return CheckState::Queued;
+                return CheckRunState::Queued;
             }
-            Self::Running => return CheckState::Running,
-            Self::OutOfScope => Conclusion::Skipped,
-            Self::Held(Hold::Draft | Hold::Approval | Hold::ForksRefused)
-            | Self::Blocked { withheld: true, .. } => Conclusion::ActionRequired,
-            Self::Held(Hold::Cancelled(_)) => Conclusion::Cancelled,
-            Self::Held(Hold::NoBase) | Self::Blocked { .. } | Self::StillRed => Conclusion::Failure,
+            Self::Running => return CheckRunState::Running,
+            Self::OutOfScope => CheckConclusion::Skipped,
+            Self::Held(HoldReason::Draft | HoldReason::Approval | HoldReason::ForksRefused)
+            | Self::Blocked { withheld: true, .. } => CheckConclusion::ActionRequired,
+            Self::Held(HoldReason::Cancelled(_)) => CheckConclusion::Cancelled,
+            Self::Held(HoldReason::NoBase) | Self::Blocked { .. } | Self::StillRed => {
+                CheckConclusion::Failure
+            }
             // A job that ran cannot prove its check out of scope, so only a pass is green.
-            Self::Ended(Ending::Judged(gist)) if gist.verdict == Verdict::Pass => {
-                Conclusion::Success
+            Self::Ended(CellResult::Judged(summary)) if summary.verdict == Verdict::Pass => {
+                CheckConclusion::Success
             }
-            Self::Ended(Ending::Judged(_)) => Conclusion::Failure,
-            Self::Ended(Ending::Stopped(stop)) => match stop {
-                Stop::Obsolete | Stop::Command { .. } | Stop::CancelledInActions => {
-                    Conclusion::Cancelled
-                }
-                Stop::QueueTimeout | Stop::Timeout => Conclusion::TimedOut,
-                Stop::Refused { .. } | Stop::Unidentified | Stop::Trouble { .. } => {
-                    Conclusion::Failure
-                }
+            Self::Ended(CellResult::Judged(_)) => CheckConclusion::Failure,
+            Self::Ended(CellResult::Stopped(stop)) => match stop {
+                AbortReason::Obsolete
+                | AbortReason::Command { .. }
+                | AbortReason::CancelledInActions => CheckConclusion::Cancelled,
+                AbortReason::QueueTimeout | AbortReason::Timeout => CheckConclusion::TimedOut,
+                AbortReason::Refused { .. }
+                | AbortReason::Unidentified
+                | AbortReason::Trouble { .. } => CheckConclusion::Failure,
             },
         })
     }
@@ -157,28 +93,28 @@ impl Status {
     /// Whether it ended with no evidence either way.
     pub fn is_unknown(&self) -> bool {
         match self {
-            Self::Ended(Ending::Judged(gist)) => gist.verdict == Verdict::Unknown,
-            Self::Ended(Ending::Stopped(_)) => {
-                self.state() == CheckState::Completed(Conclusion::Failure)
+            Self::Ended(CellResult::Judged(summary)) => summary.verdict == Verdict::Unknown,
+            Self::Ended(CellResult::Stopped(_)) => {
+                self.state() == CheckRunState::Completed(CheckConclusion::Failure)
             }
-            Self::Held(Hold::NoBase) => true,
+            Self::Held(HoldReason::NoBase) => true,
             _ => false,
         }
     }
 
     pub fn is_regression(&self) -> bool {
-        matches!(self, Self::Ended(Ending::Judged(gist)) if gist.is_regression)
+        matches!(self, Self::Ended(CellResult::Judged(summary)) if summary.is_regression)
     }
 
     pub fn is_removal(&self) -> bool {
-        matches!(self, Self::Ended(Ending::Judged(gist)) if gist.is_removal)
+        matches!(self, Self::Ended(CellResult::Judged(summary)) if summary.is_removal)
     }
 }
 
-impl Row {
-    pub fn state(&self) -> CheckState {
+impl CellStatus {
+    pub fn state(&self) -> CheckRunState {
         match self.overridden {
-            Some(_) => CheckState::Completed(Conclusion::Success),
+            Some(_) => CheckRunState::Completed(CheckConclusion::Success),
             None => self.status.state(),
         }
     }
@@ -186,14 +122,14 @@ impl Row {
 
 /// The check run that stands for all required ones.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Rollup {
+pub struct RollupStatus {
     pub name: String,
-    pub basis: Basis,
-    pub state: CheckState,
+    pub reason: RollupReason,
+    pub state: CheckRunState,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Basis {
+pub enum RollupReason {
     Rows,
     /// The gate has yet to decide.
     Deciding,
@@ -204,5 +140,5 @@ pub enum Basis {
     UnreadablePolicy {
         cause: String,
     },
-    Overridden(Override),
+    Overridden(CheckOverride),
 }

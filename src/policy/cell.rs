@@ -3,10 +3,10 @@
 use indexmap::IndexMap;
 
 /// One combination of a matrix, in the policy's order. A check without a matrix has one, empty.
-pub type Cell = IndexMap<String, String>;
+pub type MatrixCell = IndexMap<String, String>;
 
 /// `h100, rhel-9.5`
-pub fn cell_values(cell: &Cell) -> String {
+pub fn cell_values(cell: &MatrixCell) -> String {
     cell.values().map(String::as_str).collect::<Vec<_>>().join(", ")
 }
 

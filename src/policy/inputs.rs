@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Input, Inputs, limits::MAX_INPUT_BYTES, nearest};
+use super::{Check, InputDefinition, InputValues, limits::MAX_INPUT_BYTES, nearest};
 use crate::model::CheckId;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
@@ -28,10 +28,10 @@ pub enum InputProblem {
     NotOneLine,
 }
 
-/// What [`Input::pattern`] has around the expression in the policy.
+/// What [`InputDefinition::pattern`] has around the expression in the policy.
 pub(super) const ANCHORS: (&str, &str) = (r"\A(?:", r")\z");
 
-impl Input {
+impl InputDefinition {
     /// The pattern as the policy has it.
     pub fn written_pattern(&self) -> Option<&str> {
         self.pattern.as_ref()?.as_str().strip_prefix(ANCHORS.0)?.strip_suffix(ANCHORS.1)
@@ -53,7 +53,7 @@ impl Input {
 
 impl Check {
     /// Every input of the check: the given values, and defaults for the rest.
-    pub fn resolve_inputs(&self, given: &Inputs) -> Result<Inputs, InputError> {
+    pub fn resolve_inputs(&self, given: &InputValues) -> Result<InputValues, InputError> {
         let mut resolved = self.default_inputs();
         for (name, value) in given {
             let refuse = |problem, suggestion: Option<&str>| InputError {

@@ -14,9 +14,8 @@ mod workflow;
 mod yaml;
 
 use bstr::BString;
-
 pub use cell::*;
-pub use diagnostic::{Diagnostic, Severity, nearest};
+pub use diagnostic::{Diagnostic, DiagnosticSeverity, nearest};
 pub use inputs::*;
 pub use limits::MAX_POLICY_BYTES;
 pub use schema::schema;
@@ -25,25 +24,28 @@ pub use valid::*;
 pub use workflow::{dispatch_refusals, workflow_warnings};
 
 #[derive(Debug, Clone)]
-pub struct Valid {
+pub struct ParsedPolicy {
     pub policy: Policy,
     pub warnings: Vec<Diagnostic>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Invalid {
+pub struct InvalidPolicy {
     /// Never empty, and in the file's order.
     pub errors: Vec<Diagnostic>,
 }
 
-pub fn parse(bytes: &[u8]) -> Result<Valid, Invalid> {
+pub fn parse(bytes: &[u8]) -> Result<ParsedPolicy, InvalidPolicy> {
     parse_in_repository(bytes, None)
 }
 
 /// As [`parse`]. Given the repository's paths, it also warns of patterns that match none of them.
-pub fn parse_in_repository(bytes: &[u8], paths: Option<&[BString]>) -> Result<Valid, Invalid> {
-    let invalid = |error| Invalid { errors: vec![error] };
-    let source = source::Source::decode(bytes).map_err(invalid)?;
+pub fn parse_in_repository(
+    bytes: &[u8],
+    paths: Option<&[BString]>,
+) -> Result<ParsedPolicy, InvalidPolicy> {
+    let invalid = |error| InvalidPolicy { errors: vec![error] };
+    let source = source::YamlSource::decode(bytes).map_err(invalid)?;
     validate::version(&source).map_err(invalid)?;
     validate::policy(&source.read().map_err(invalid)?, &source, paths)
 }

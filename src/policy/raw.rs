@@ -4,20 +4,20 @@ use schemars::JsonSchema;
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::{
-    Forks, Role, schema,
-    yaml::{At, Key, List, Map, OrEmpty, Shape, Text},
+    ForkPolicy, RepoRole, schema,
+    yaml::{Located, OptionalKey, OrEmpty, YamlList, YamlMap, YamlShape, YamlText},
 };
-use crate::model::{BaseTree, Baseline, BenchAllowance, Shell, TestAllowance, TestConcern};
+use crate::model::{BaseTree, BaselineMode, BenchAllowance, Shell, TestAllowance, TestConcern};
 
-pub type On = At<Shape<Vec<Text>, Events>>;
-pub type Matrix = At<Shape<Vec<At<Map<Text>>>, Map<List>>>;
-pub type Container = At<Shape<IgnoredAny, ContainerFields>>;
+pub type RawOn = Located<YamlShape<Vec<YamlText>, RawEvents>>;
+pub type RawMatrix = Located<YamlShape<Vec<Located<YamlMap<YamlText>>>, YamlMap<YamlList>>>;
+pub type RawContainer = Located<YamlShape<IgnoredAny, RawContainerFields>>;
 
 /// Which checks a change needs, where they run, and how they are judged.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "Proofgate policy")]
-pub struct Policy {
+pub struct RawPolicy {
     /// The version of this format.
     #[serde(rename = "version")]
     #[schemars(schema_with = "schema::version")]
@@ -25,216 +25,216 @@ pub struct Policy {
     /// The triggers of each check that has none of its own. Default: every pull request.
     #[serde(default)]
     #[schemars(schema_with = "schema::on")]
-    pub on: Key<On>,
+    pub on: OptionalKey<RawOn>,
     /// Who may `/override` a check. Default: admin.
     #[serde(default, rename = "override")]
-    pub override_needs: Key<Role>,
+    pub override_needs: OptionalKey<RepoRole>,
     /// Where jobs run, by an id that checks refer to.
     #[serde(default)]
-    pub runners: Map<OrEmpty<Runner>>,
+    pub runners: YamlMap<OrEmpty<RawRunner>>,
     /// Path patterns by name. A flag is true when a changed path matches.
     #[serde(default)]
-    pub flags: Map<List>,
+    pub flags: YamlMap<YamlList>,
     /// The checks, by id.
-    pub checks: At<Map<Check>>,
+    pub checks: Located<YamlMap<RawCheck>>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Events {
+pub struct RawEvents {
     /// Pull requests and the merge queue.
-    pub pull_request: Key<OrEmpty<PullRequest>>,
+    pub pull_request: OptionalKey<OrEmpty<RawPullRequest>>,
     /// Pushes to a branch.
-    pub push: Key<OrEmpty<Push>>,
+    pub push: OptionalKey<OrEmpty<RawPush>>,
     /// `/test` or `/bench` in a pull request's comment.
-    pub command: Key<OrEmpty<NoOptions>>,
+    pub command: OptionalKey<OrEmpty<RawNoOptions>>,
     /// A run started by hand.
-    pub manual: Key<OrEmpty<NoOptions>>,
+    pub manual: OptionalKey<OrEmpty<RawNoOptions>>,
     /// Runs on the default branch at set times.
-    pub schedule: Key<At<Vec<Schedule>>>,
+    pub schedule: OptionalKey<Located<Vec<RawSchedule>>>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct PullRequest {
+pub struct RawPullRequest {
     /// Only pull requests that target these branches.
-    pub branches: Key<List>,
+    pub branches: OptionalKey<YamlList>,
     /// All pull requests but those that target these branches.
-    pub branches_ignore: Key<List>,
+    pub branches_ignore: OptionalKey<YamlList>,
     /// Whether drafts run the check. Default: true.
-    pub drafts: Key<bool>,
+    pub drafts: OptionalKey<bool>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Push {
+pub struct RawPush {
     /// Only pushes to these branches.
-    pub branches: Key<List>,
+    pub branches: OptionalKey<YamlList>,
     /// All pushes but those to these branches.
-    pub branches_ignore: Key<List>,
+    pub branches_ignore: OptionalKey<YamlList>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct NoOptions {}
+pub struct RawNoOptions {}
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Schedule {
+pub struct RawSchedule {
     /// Minute, hour, day of the month, month and day of the week, in UTC.
-    pub cron: Text,
+    pub cron: YamlText,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Runner {
+pub struct RawRunner {
     /// A runner must have all of these labels.
-    pub labels: Key<List>,
+    pub labels: OptionalKey<YamlList>,
     /// A runner group.
-    pub group: Key<Text>,
+    pub group: OptionalKey<YamlText>,
     /// The most jobs at once, across all pull requests. Default: no limit.
-    pub max_parallel: Key<At<u32>>,
+    pub max_parallel: OptionalKey<Located<u32>>,
     /// How long a job may wait for a runner. Default: 12h.
-    pub queue_timeout: Key<Text>,
+    pub queue_timeout: OptionalKey<YamlText>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Check {
+pub struct RawCheck {
     /// The check run's name. Default: the id.
-    pub name: Key<Text>,
+    pub name: OptionalKey<YamlText>,
     /// Replaces the default triggers.
     #[schemars(schema_with = "schema::on")]
-    pub on: Key<On>,
+    pub on: OptionalKey<RawOn>,
     /// Run only if a changed path matches.
-    pub paths: Key<List>,
+    pub paths: OptionalKey<YamlList>,
     /// Run unless every changed path matches.
-    pub paths_ignore: Key<List>,
+    pub paths_ignore: OptionalKey<YamlList>,
     /// Whether the `proofgate` check run waits for this one. Default: true.
-    pub required: Key<bool>,
+    pub required: OptionalKey<bool>,
     /// Ids of checks that must pass first.
-    pub needs: Key<List>,
+    pub needs: OptionalKey<YamlList>,
     /// Whether a fork's code runs. Default: approve, but never with `workflow`.
-    pub forks: Key<Forks>,
+    pub forks: OptionalKey<ForkPolicy>,
     /// Values that a command or a manual run may set.
-    pub inputs: Map<OrEmpty<Input>>,
+    pub inputs: YamlMap<OrEmpty<RawInput>>,
     /// A list of cells, or axes to combine. Each cell is one job and one check run.
     #[schemars(schema_with = "schema::matrix")]
-    pub matrix: Key<Matrix>,
+    pub matrix: OptionalKey<RawMatrix>,
     /// An id under `runners`.
-    pub runner: Key<Text>,
+    pub runner: OptionalKey<YamlText>,
     /// How long a job may run, such as `90m`. Default: 6h.
-    pub timeout: Key<Text>,
+    pub timeout: OptionalKey<YamlText>,
     /// The image that the scripts run in.
     #[schemars(schema_with = "schema::container")]
-    pub container: Key<Container>,
+    pub container: OptionalKey<RawContainer>,
     /// Environment variables for the scripts.
-    pub env: Map<Text>,
+    pub env: YamlMap<YamlText>,
     /// What runs the scripts. Default: the runner's usual shell.
-    pub shell: Key<At<Shell>>,
+    pub shell: OptionalKey<Located<Shell>>,
     /// Whether submodules are checked out. Default: false.
     #[schemars(schema_with = "schema::submodules")]
-    pub submodules: Key<Text>,
+    pub submodules: OptionalKey<YamlText>,
     /// Your extended copy of the job workflow. Default: proofgate-job.yml.
-    pub job_workflow: Key<Text>,
+    pub job_workflow: OptionalKey<YamlText>,
     /// A script that runs once for each side, before `run`.
-    pub build: Key<Text>,
+    pub build: OptionalKey<YamlText>,
     /// The script that does the check, or a list of scripts that each run whatever the others did.
-    pub run: Key<List>,
+    pub run: OptionalKey<YamlList>,
     /// A workflow of your own that does the check, in place of `run`.
-    pub workflow: Key<At<Workflow>>,
+    pub workflow: OptionalKey<Located<RawWorkflow>>,
     /// Judge test reports: only failures that the change brings decide.
-    pub tests: Key<At<Tests>>,
+    pub tests: OptionalKey<Located<RawTests>>,
     /// Judge benchmark reports: the base against the head.
-    pub benchmark: Key<At<Benchmark>>,
+    pub benchmark: OptionalKey<Located<RawBenchmark>>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Input {
+pub struct RawInput {
     /// The value when none is given. Default: empty.
-    pub default: Key<Text>,
+    pub default: OptionalKey<YamlText>,
     /// Shown by `/help`.
-    pub description: Key<Text>,
+    pub description: OptionalKey<YamlText>,
     /// The allowed values.
-    pub options: Key<List>,
+    pub options: OptionalKey<YamlList>,
     /// A regular expression that the whole value must match.
-    pub pattern: Key<Text>,
+    pub pattern: OptionalKey<YamlText>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct ContainerFields {
-    pub image: Text,
+pub struct RawContainerFields {
+    pub image: YamlText,
     /// Options for `docker create`.
     #[serde(default)]
-    pub options: Key<Text>,
+    pub options: OptionalKey<YamlText>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(extend("required" = ["file"]))]
-pub struct Workflow {
+pub struct RawWorkflow {
     /// A file name under .github/workflows.
-    pub file: Key<Text>,
+    pub file: OptionalKey<YamlText>,
     /// The branch or tag whose copy runs. Default: the default branch.
     #[serde(rename = "ref")]
-    pub git_ref: Key<Text>,
+    pub git_ref: OptionalKey<YamlText>,
     /// The name of the job whose conclusion counts. Default: the whole run's.
-    pub job: Key<Text>,
+    pub job: OptionalKey<YamlText>,
     /// The inputs of the dispatch.
-    pub inputs: Map<Text>,
+    pub inputs: YamlMap<YamlText>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Tests {
+pub struct RawTests {
     /// What `run` writes, relative to the checkout. With `workflow`, the same as `head-reports`.
-    pub reports: Key<List>,
+    pub reports: OptionalKey<YamlList>,
     /// The base's reports in the workflow's artifacts.
-    pub base_reports: Key<List>,
+    pub base_reports: OptionalKey<YamlList>,
     /// The head's reports in the workflow's artifacts.
-    pub head_reports: Key<List>,
+    pub head_reports: OptionalKey<YamlList>,
     /// When the base's tests run. Default: on-failure.
-    pub baseline: Key<At<Baseline>>,
+    pub baseline: OptionalKey<Located<BaselineMode>>,
     /// How often the head runs again after new failures. Default: 0.
-    pub retries: Key<At<u32>>,
+    pub retries: OptionalKey<Located<u32>>,
     /// What blocks besides new failures.
     #[schemars(schema_with = "schema::values::<TestConcern>")]
-    pub fail_on: Key<List>,
+    pub fail_on: OptionalKey<YamlList>,
     /// What passes without a writer's acceptance.
     #[schemars(schema_with = "schema::values::<TestAllowance>")]
-    pub allow: Key<List>,
+    pub allow: OptionalKey<YamlList>,
     /// What the base is built on. Default: clean.
-    pub base_tree: Key<At<BaseTree>>,
+    pub base_tree: OptionalKey<Located<BaseTree>>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Benchmark {
+pub struct RawBenchmark {
     /// What `run` writes, relative to the checkout. With `workflow`, the same as `head-reports`.
-    pub reports: Key<List>,
+    pub reports: OptionalKey<YamlList>,
     /// The base's reports in the workflow's artifacts.
-    pub base_reports: Key<List>,
+    pub base_reports: OptionalKey<YamlList>,
     /// The head's reports in the workflow's artifacts.
-    pub head_reports: Key<List>,
+    pub head_reports: OptionalKey<YamlList>,
     /// The smallest relative change that counts. Default: 2%.
-    pub threshold: Key<Text>,
+    pub threshold: OptionalKey<YamlText>,
     /// The smallest absolute change that counts, such as `2ms`.
-    pub min_delta: Key<Text>,
+    pub min_delta: OptionalKey<YamlText>,
     /// Patterns of the series that are judged. Default: all.
-    pub include: Key<List>,
+    pub include: OptionalKey<YamlList>,
     /// Patterns of series in which a higher value is better, whatever their unit.
-    pub higher_is_better: Key<List>,
+    pub higher_is_better: OptionalKey<YamlList>,
     /// Patterns of series in which a lower value is better, whatever their unit.
-    pub lower_is_better: Key<List>,
+    pub lower_is_better: OptionalKey<YamlList>,
     /// The most rounds of base and head. Default: 10.
-    pub max_rounds: Key<At<u32>>,
+    pub max_rounds: OptionalKey<Located<u32>>,
     /// Believe one run's own noise instead of asking for more rounds. Default: false.
-    pub trust_single_run: Key<bool>,
+    pub trust_single_run: OptionalKey<bool>,
     /// A new value starts a new baseline in the history.
-    pub series: Key<Text>,
+    pub series: OptionalKey<YamlText>,
     /// What passes without a writer's acceptance.
     #[schemars(schema_with = "schema::values::<BenchAllowance>")]
-    pub allow: Key<List>,
+    pub allow: OptionalKey<YamlList>,
 }

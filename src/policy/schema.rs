@@ -7,12 +7,12 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, js
 use super::{
     raw,
     validate::{EVENTS, VERSION},
-    yaml::{At, Key, List, Map, OrEmpty, Text},
+    yaml::{Located, OptionalKey, OrEmpty, YamlList, YamlMap, YamlText},
 };
 
 /// What `config/proofgate.schema.json` holds.
 pub fn schema() -> Schema {
-    SchemaSettings::draft07().into_generator().into_root_schema_for::<raw::Policy>()
+    SchemaSettings::draft07().into_generator().into_root_schema_for::<raw::RawPolicy>()
 }
 
 macro_rules! inline_schema {
@@ -33,17 +33,17 @@ macro_rules! inline_schema {
     };
 }
 
-inline_schema!(impl<T> for Key<T>, |generator| generator.subschema_for::<T>());
+inline_schema!(impl<T> for OptionalKey<T>, |generator| generator.subschema_for::<T>());
 inline_schema!(impl<T> for OrEmpty<T>, |generator| generator.subschema_for::<Option<T>>());
-inline_schema!(impl<T> for At<T>, |generator| match TypeId::of::<T>() == TypeId::of::<String>() {
+inline_schema!(impl<T> for Located<T>, |generator| match TypeId::of::<T>() == TypeId::of::<String>() {
     true => json_schema!({ "type": ["string", "number", "boolean"] }),
     false => generator.subschema_for::<T>(),
 });
-inline_schema!(impl<T> for Map<T>, |generator| {
+inline_schema!(impl<T> for YamlMap<T>, |generator| {
     let values = generator.subschema_for::<T>();
     json_schema!({ "type": ["object", "null"], "additionalProperties": values })
 });
-inline_schema!(impl for List, |generator| one_or_many(&generator.subschema_for::<Text>()));
+inline_schema!(impl for YamlList, |generator| one_or_many(&generator.subschema_for::<YamlText>()));
 
 fn one_or_many(item: &Schema) -> Schema {
     json_schema!({ "anyOf": [item, { "type": "array", "items": item }] })
@@ -56,16 +56,16 @@ pub(super) fn version(_: &mut SchemaGenerator) -> Schema {
 pub(super) fn on(generator: &mut SchemaGenerator) -> Schema {
     let names: Vec<_> = EVENTS.into_iter().filter(|&event| event != "schedule").collect();
     let names = one_or_many(&json_schema!({ "enum": names }));
-    json_schema!({ "anyOf": [names, generator.subschema_for::<raw::Events>()] })
+    json_schema!({ "anyOf": [names, generator.subschema_for::<raw::RawEvents>()] })
 }
 
 pub(super) fn matrix(generator: &mut SchemaGenerator) -> Schema {
-    let cells = generator.subschema_for::<Vec<Map<Text>>>();
-    json_schema!({ "anyOf": [cells, generator.subschema_for::<Map<List>>()] })
+    let cells = generator.subschema_for::<Vec<YamlMap<YamlText>>>();
+    json_schema!({ "anyOf": [cells, generator.subschema_for::<YamlMap<YamlList>>()] })
 }
 
 pub(super) fn container(generator: &mut SchemaGenerator) -> Schema {
-    let fields = generator.subschema_for::<raw::ContainerFields>();
+    let fields = generator.subschema_for::<raw::RawContainerFields>();
     json_schema!({ "anyOf": [{ "type": "string" }, fields] })
 }
 

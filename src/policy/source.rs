@@ -4,23 +4,23 @@ use serde::de::DeserializeOwned;
 use serde_saphyr::{Error, Location, NonFiniteFloatPolicy, budget::BudgetBreach};
 
 use super::{
-    Diagnostic, Severity,
+    Diagnostic, DiagnosticSeverity,
     diagnostic::{shortened, suggest},
     limits::{MAX_DEPTH, MAX_EXPANDED_BYTES, MAX_NODES, MAX_POLICY_BYTES},
-    yaml::{At, Shape, Text},
+    yaml::{Located, YamlShape, YamlText},
 };
 
 #[derive(Debug, Default)]
-pub struct Source {
+pub struct YamlSource {
     text: String,
     line_starts: Vec<usize>,
 }
 
-impl Source {
+impl YamlSource {
     pub fn decode(bytes: &[u8]) -> Result<Self, Diagnostic> {
         if bytes.len() > MAX_POLICY_BYTES {
             let message = format!("the file is larger than {} KiB", MAX_POLICY_BYTES / 1024);
-            return Err(Self::default().at(Severity::Error, 1, 1, &message));
+            return Err(Self::default().at(DiagnosticSeverity::Error, 1, 1, &message));
         }
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
@@ -31,7 +31,8 @@ impl Source {
             text.chars().position(is_damage).map(|index| (line, index as u64 + 1))
         });
         let Some((line, column)) = damage else { return Ok(source) };
-        let mut error = source.at(Severity::Error, line, column, "the file is not UTF-8 text");
+        let mut error =
+            source.at(DiagnosticSeverity::Error, line, column, "the file is not UTF-8 text");
         error.hint("save it with the encoding UTF-8");
         Err(error)
     }
@@ -52,24 +53,35 @@ impl Source {
     }
 
     /// The value's text as it was typed, if it is a scalar.
-    pub fn scalar<L, M>(&self, node: &At<Shape<L, M>>) -> Option<Text> {
+    pub fn scalar<L, M>(&self, node: &Located<YamlShape<L, M>>) -> Option<YamlText> {
         let value = match &node.value {
-            Shape::Word(word) => word.clone(),
-            Shape::Literal => {
+            YamlShape::Word(word) => word.clone(),
+            YamlShape::Literal => {
                 let span = node.at.span();
                 let start = usize::try_from(span.byte_offset()?).ok()?;
                 self.text.get(start..)?.get(..usize::try_from(span.byte_len()?).ok()?)?.into()
             }
-            Shape::Empty | Shape::List(_) | Shape::Map(_) => return None,
+            YamlShape::Empty | YamlShape::List(_) | YamlShape::Map(_) => return None,
         };
-        Some(Text { value, at: node.at })
+        Some(YamlText { value, at: node.at })
     }
 
-    pub fn diagnostic(&self, severity: Severity, at: Location, message: &str) -> Diagnostic {
+    pub fn diagnostic(
+        &self,
+        severity: DiagnosticSeverity,
+        at: Location,
+        message: &str,
+    ) -> Diagnostic {
         self.at(severity, at.line(), at.column(), message)
     }
 
-    fn at(&self, severity: Severity, line: u64, column: u64, message: &str) -> Diagnostic {
+    fn at(
+        &self,
+        severity: DiagnosticSeverity,
+        line: u64,
+        column: u64,
+        message: &str,
+    ) -> Diagnostic {
         let from_one = |number: u64| u32::try_from(number.max(1)).unwrap_or(u32::MAX);
         let line = from_one(line);
         Diagnostic {
@@ -95,7 +107,7 @@ impl Source {
         };
         if let Some(index) = self.text.lines().position(is_pasted) {
             let message = "the line has no-break spaces, which YAML does not take for spaces";
-            let mut diagnostic = self.at(Severity::Error, index as u64 + 1, 1, message);
+            let mut diagnostic = self.at(DiagnosticSeverity::Error, index as u64 + 1, 1, message);
             diagnostic.hint("replace them with plain spaces; they come from copying a web page");
             return diagnostic;
         }
@@ -103,7 +115,7 @@ impl Source {
         let at = cause.location().or(error.location()).unwrap_or(Location::UNKNOWN);
         let line = self.line(at.line().max(1) as usize);
         let (message, hint) = describe(cause, line);
-        let mut diagnostic = self.diagnostic(Severity::Error, at, &message);
+        let mut diagnostic = self.diagnostic(DiagnosticSeverity::Error, at, &message);
         if let Some(hint) = hint {
             diagnostic.hint(hint);
         }

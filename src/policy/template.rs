@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::Cell;
+use super::MatrixCell;
 use crate::model::{Branch, PrNumber, Sha};
 
 /// Text with names to fill in. Validation has made sure that its check defines each of them.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Template(pub(super) Vec<Piece>);
+pub struct TextTemplate(pub(super) Vec<TemplatePiece>);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Piece {
+pub enum TemplatePiece {
     Text(String),
     Id,
     Pr,
@@ -22,7 +22,7 @@ pub enum Piece {
     Flag(String),
 }
 
-pub type Inputs = BTreeMap<String, String>;
+pub type InputValues = BTreeMap<String, String>;
 
 /// How scripts get a name: in capitals, with `_` for all but letters and digits.
 pub fn as_variable(name: &str) -> String {
@@ -31,41 +31,41 @@ pub fn as_variable(name: &str) -> String {
 
 /// What the names stand for. One that does not apply to the event is empty text.
 #[derive(Debug, Clone, Copy)]
-pub struct Values<'a> {
+pub struct TemplateValues<'a> {
     pub id: &'a str,
     pub pr: Option<PrNumber>,
     pub head: Option<&'a Sha>,
     pub base: Option<&'a Sha>,
     pub base_ref: Option<&'a Branch>,
-    pub inputs: &'a Inputs,
-    pub matrix: &'a Cell,
+    pub inputs: &'a InputValues,
+    pub matrix: &'a MatrixCell,
     pub flags: &'a BTreeMap<String, bool>,
 }
 
-impl Template {
-    pub fn fill(&self, values: &Values<'_>) -> String {
+impl TextTemplate {
+    pub fn fill(&self, values: &TemplateValues<'_>) -> String {
         fn text(value: Option<impl ToString>) -> String {
             value.map_or_else(String::new, |value| value.to_string())
         }
         let filled = self.0.iter().map(|piece| match piece {
-            Piece::Text(literal) => literal.clone(),
-            Piece::Id => values.id.into(),
-            Piece::Pr => text(values.pr),
-            Piece::HeadSha => text(values.head),
-            Piece::BaseSha => text(values.base),
-            Piece::BaseRef => text(values.base_ref),
-            Piece::Input(name) => text(values.inputs.get(name)),
-            Piece::Matrix(name) => text(values.matrix.get(name)),
-            Piece::Flag(name) => text(values.flags.get(name)),
+            TemplatePiece::Text(literal) => literal.clone(),
+            TemplatePiece::Id => values.id.into(),
+            TemplatePiece::Pr => text(values.pr),
+            TemplatePiece::HeadSha => text(values.head),
+            TemplatePiece::BaseSha => text(values.base),
+            TemplatePiece::BaseRef => text(values.base_ref),
+            TemplatePiece::Input(name) => text(values.inputs.get(name)),
+            TemplatePiece::Matrix(name) => text(values.matrix.get(name)),
+            TemplatePiece::Flag(name) => text(values.flags.get(name)),
         });
         filled.collect()
     }
 
-    pub fn uses(&self, piece: &Piece) -> bool {
+    pub fn uses(&self, piece: &TemplatePiece) -> bool {
         self.0.contains(piece)
     }
 
-    pub fn pieces(&self) -> &[Piece] {
+    pub fn pieces(&self) -> &[TemplatePiece] {
         &self.0
     }
 }

@@ -7,8 +7,8 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Cell, Inputs, Template, cell_values, with_cell};
-use crate::model::{CheckId, Filter, Kind, Patterns, RunnerId, Scripts};
+use super::{InputValues, MatrixCell, TextTemplate, cell_values, with_cell};
+use crate::model::{CheckId, CheckKind, CheckScripts, PatternFilter, Patterns, RunnerId};
 
 #[derive(Debug, Clone)]
 pub struct Policy {
@@ -16,12 +16,12 @@ pub struct Policy {
     pub checks: IndexMap<CheckId, Check>,
     pub flags: BTreeMap<String, Patterns>,
     /// Who may `/override` anything but a benchmark regression, which any writer may accept.
-    pub override_needs: Role,
+    pub override_needs: RepoRole,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Role {
+pub enum RepoRole {
     Write,
     Admin,
 }
@@ -30,37 +30,37 @@ pub enum Role {
 pub struct Check {
     pub id: CheckId,
     pub name: String,
-    pub on: Triggers,
-    pub paths: Filter,
+    pub on: CheckTriggers,
+    pub paths: PatternFilter,
     pub required: bool,
     pub needs: Vec<CheckId>,
-    pub forks: Forks,
-    pub inputs: IndexMap<String, Input>,
+    pub forks: ForkPolicy,
+    pub inputs: IndexMap<String, InputDefinition>,
     /// Never empty.
-    pub cells: Vec<Cell>,
+    pub cells: Vec<MatrixCell>,
     /// Always there for a check with `run`.
-    pub runner: Option<Runner>,
+    pub runner: Option<RunnerDefinition>,
     pub timeout: Duration,
-    pub work: Work,
-    pub kind: Kind,
+    pub work: CheckWork,
+    pub kind: CheckKind,
 }
 
 impl Check {
     /// The name of a cell's check run.
-    pub fn cell_name(&self, cell: &Cell) -> String {
+    pub fn cell_name(&self, cell: &MatrixCell) -> String {
         with_cell(&self.name, &cell_values(cell))
     }
 
-    pub fn default_inputs(&self) -> Inputs {
+    pub fn default_inputs(&self) -> InputValues {
         self.inputs.iter().map(|(name, input)| (name.clone(), input.default.clone())).collect()
     }
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Triggers {
+pub struct CheckTriggers {
     /// Covers the merge queue too.
     pub pull_request: Option<PullRequestTrigger>,
-    pub push: Option<Filter>,
+    pub push: Option<PatternFilter>,
     pub command: bool,
     pub manual: bool,
     /// In UTC.
@@ -69,14 +69,14 @@ pub struct Triggers {
 
 #[derive(Debug, Clone)]
 pub struct PullRequestTrigger {
-    pub branches: Filter,
+    pub branches: PatternFilter,
     pub drafts: bool,
 }
 
 /// Whether a fork's code may run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Forks {
+pub enum ForkPolicy {
     /// Once a writer has approved the exact commit.
     Approve,
     Run,
@@ -84,7 +84,7 @@ pub enum Forks {
 }
 
 #[derive(Debug, Clone)]
-pub struct Input {
+pub struct InputDefinition {
     /// Empty if the policy gives none.
     pub default: String,
     pub description: Option<String>,
@@ -98,26 +98,26 @@ pub struct Input {
 pub const DEFAULT_QUEUE_TIMEOUT: Duration = Duration::from_hours(12);
 
 #[derive(Debug, Clone)]
-pub struct Runner {
+pub struct RunnerDefinition {
     pub id: RunnerId,
-    pub group: Option<Template>,
-    pub labels: Vec<Template>,
+    pub group: Option<TextTemplate>,
+    pub labels: Vec<TextTemplate>,
     pub max_parallel: Option<u32>,
     pub queue_timeout: Duration,
 }
 
 #[derive(Debug, Clone)]
-pub enum Work {
+pub enum CheckWork {
     /// `proofgate exec` runs the check's scripts.
-    Exec(Exec),
+    Exec(ScriptWork),
     /// A team's own workflow does the work.
-    Workflow(Workflow),
+    Workflow(TeamWorkflow),
 }
 
 #[derive(Debug, Clone)]
-pub struct Exec {
-    pub scripts: Scripts,
-    pub env: BTreeMap<String, Template>,
+pub struct ScriptWork {
+    pub scripts: CheckScripts,
+    pub env: BTreeMap<String, TextTemplate>,
     pub container: Option<ContainerTemplate>,
     /// A file name under `.github/workflows`.
     pub job_workflow: String,
@@ -125,17 +125,17 @@ pub struct Exec {
 
 #[derive(Debug, Clone)]
 pub struct ContainerTemplate {
-    pub image: Template,
-    pub options: Option<Template>,
+    pub image: TextTemplate,
+    pub options: Option<TextTemplate>,
 }
 
 #[derive(Debug, Clone)]
-pub struct Workflow {
+pub struct TeamWorkflow {
     /// A file name under `.github/workflows`.
     pub file: String,
     /// The branch or tag whose copy runs; the default branch without one.
-    pub git_ref: Option<Template>,
+    pub git_ref: Option<TextTemplate>,
     /// The job whose conclusion counts; the whole run's without one.
-    pub job: Option<Template>,
-    pub inputs: BTreeMap<String, Template>,
+    pub job: Option<TextTemplate>,
+    pub inputs: BTreeMap<String, TextTemplate>,
 }

@@ -13,12 +13,12 @@ use serde_saphyr::{Location, Spanned};
 
 /// A value and its place. For an alias that is the anchor's place, where the text can be mended.
 #[derive(Debug, Clone)]
-pub struct At<T> {
+pub struct Located<T> {
     pub value: T,
     pub at: Location,
 }
 
-impl<T> Deref for At<T> {
+impl<T> Deref for Located<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -26,7 +26,7 @@ impl<T> Deref for At<T> {
     }
 }
 
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for At<T> {
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Located<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Spanned { value, defined, .. } = Spanned::deserialize(deserializer)?;
         Ok(Self { value, at: defined })
@@ -34,20 +34,20 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for At<T> {
 }
 
 /// Any scalar, exactly as it was typed: `22.10` stays `22.10`.
-pub type Text = At<String>;
+pub type YamlText = Located<String>;
 
-impl fmt::Display for Text {
+impl fmt::Display for YamlText {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.value.fmt(f)
     }
 }
 
 /// A list of scalars, or one in its place.
-pub type List = At<Shape<Vec<At<Shape<IgnoredAny, IgnoredAny>>>, IgnoredAny>>;
+pub type YamlList = Located<YamlShape<Vec<Located<YamlShape<IgnoredAny, IgnoredAny>>>, IgnoredAny>>;
 
 /// A value that may be written in more than one way.
 #[derive(Debug)]
-pub enum Shape<L, M> {
+pub enum YamlShape<L, M> {
     Empty,
     Word(String),
     /// A number or a boolean. Its spelling is lost here, so it is read from the source.
@@ -56,7 +56,7 @@ pub enum Shape<L, M> {
     Map(M),
 }
 
-impl<'de, L: Deserialize<'de>, M: Deserialize<'de>> Deserialize<'de> for Shape<L, M> {
+impl<'de, L: Deserialize<'de>, M: Deserialize<'de>> Deserialize<'de> for YamlShape<L, M> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(ShapeVisitor(PhantomData))
     }
@@ -67,13 +67,13 @@ struct ShapeVisitor<L, M>(PhantomData<(L, M)>);
 macro_rules! visit_literals {
     ($($method:ident: $kind:ty),*) => {$(
         fn $method<E: de::Error>(self, _: $kind) -> Result<Self::Value, E> {
-            Ok(Shape::Literal)
+            Ok(YamlShape::Literal)
         }
     )*};
 }
 
 impl<'de, L: Deserialize<'de>, M: Deserialize<'de>> Visitor<'de> for ShapeVisitor<L, M> {
-    type Value = Shape<L, M>;
+    type Value = YamlShape<L, M>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("text, a list or keys")
@@ -83,28 +83,28 @@ impl<'de, L: Deserialize<'de>, M: Deserialize<'de>> Visitor<'de> for ShapeVisito
     visit_literals!(visit_i64: i64, visit_i128: i128, visit_u64: u64, visit_u128: u128);
 
     fn visit_unit<E: de::Error>(self) -> Result<Self::Value, E> {
-        Ok(Shape::Empty)
+        Ok(YamlShape::Empty)
     }
 
     fn visit_str<E: de::Error>(self, word: &str) -> Result<Self::Value, E> {
-        Ok(Shape::Word(word.into()))
+        Ok(YamlShape::Word(word.into()))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
-        L::deserialize(SeqAccessDeserializer::new(items)).map(Shape::List)
+        L::deserialize(SeqAccessDeserializer::new(items)).map(YamlShape::List)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<Self::Value, A::Error> {
-        M::deserialize(MapAccessDeserializer::new(entries)).map(Shape::Map)
+        M::deserialize(MapAccessDeserializer::new(entries)).map(YamlShape::Map)
     }
 }
 
 /// Keys of the author's choosing, in the file's order.
 #[derive(Debug)]
-pub struct Map<V>(pub Vec<(Text, V)>);
+pub struct YamlMap<V>(pub Vec<(YamlText, V)>);
 
-impl<V> Map<V> {
-    pub fn keys(&self) -> impl Iterator<Item = &Text> {
+impl<V> YamlMap<V> {
+    pub fn keys(&self) -> impl Iterator<Item = &YamlText> {
         self.0.iter().map(|(key, _)| key)
     }
 
@@ -113,19 +113,19 @@ impl<V> Map<V> {
     }
 }
 
-impl<V> Default for Map<V> {
+impl<V> Default for YamlMap<V> {
     fn default() -> Self {
         Self(Vec::new())
     }
 }
 
-impl<'de, V: Deserialize<'de>> Deserialize<'de> for Map<V> {
+impl<'de, V: Deserialize<'de>> Deserialize<'de> for YamlMap<V> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(Self::default())
     }
 }
 
-impl<'de, V: Deserialize<'de>> Visitor<'de> for Map<V> {
+impl<'de, V: Deserialize<'de>> Visitor<'de> for YamlMap<V> {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -146,15 +146,15 @@ impl<'de, V: Deserialize<'de>> Visitor<'de> for Map<V> {
 
 /// A key that may be left out. Unlike with `Option`, `push:` with nothing after it is there.
 #[derive(Debug)]
-pub struct Key<T>(pub Option<T>);
+pub struct OptionalKey<T>(pub Option<T>);
 
-impl<T> Default for Key<T> {
+impl<T> Default for OptionalKey<T> {
     fn default() -> Self {
         Self(None)
     }
 }
 
-impl<T> Deref for Key<T> {
+impl<T> Deref for OptionalKey<T> {
     type Target = Option<T>;
 
     fn deref(&self) -> &Option<T> {
@@ -162,7 +162,7 @@ impl<T> Deref for Key<T> {
     }
 }
 
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Key<T> {
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for OptionalKey<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         T::deserialize(deserializer).map(|value| Self(Some(value)))
     }

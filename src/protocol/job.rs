@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{CheckId, DispatchId, Event, Kind, Machine, PrNumber, RunScripts, Scripts, Sha};
+use crate::model::{
+    CheckId, CheckKind, CheckScripts, DispatchId, EventName, MachineName, PrNumber, RunScripts, Sha,
+};
 
 /// The newest version that this build knows. It is raised only for a change that an older `exec`
 /// must not ignore. New fields get a default.
 pub const VERSION: u32 = 2;
 
 /// The oldest version that can express a job, so that older runners take every job that they can do.
-pub fn version_for(scripts: &Scripts) -> u32 {
+pub fn version_for(scripts: &CheckScripts) -> u32 {
     match scripts.run {
         RunScripts::One(_) => 1,
         RunScripts::Several(_) => 2,
@@ -19,19 +21,19 @@ pub fn version_for(scripts: &Scripts) -> u32 {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Job {
+pub struct ExecJob {
     pub version: u32,
     pub id: DispatchId,
     pub check: CheckId,
-    pub event: Event,
+    pub event: EventName,
     #[serde(default)]
     pub pr: Option<PrNumber>,
     /// The commit to compare with. Without one, only the head runs.
     pub base: Option<Sha>,
     /// The commit to test: the head itself, or its merge preview.
     pub head: Sha,
-    pub scripts: Scripts,
-    pub judge: Kind,
+    pub scripts: CheckScripts,
+    pub judge: CheckKind,
     /// For the whole job; `exec` stops by itself and saves what it has.
     pub timeout_seconds: u64,
     /// A little longer, for the workflow's `timeout-minutes`.
@@ -52,7 +54,7 @@ pub struct Job {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StoredBaseline {
-    pub machine: Machine,
+    pub machine: MachineName,
     /// The base's failing tests.
     #[serde(default)]
     pub failing: Vec<String>,

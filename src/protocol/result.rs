@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{DispatchId, Machine, Sha, Side};
+use crate::model::{DispatchId, MachineName, Sha, Side};
 
 /// Written last, so a folder that has it is whole.
 pub const RESULT_FILE: &str = "result.json";
@@ -23,26 +23,26 @@ pub const SUMMARY_FILE: &str = "summary.md";
 
 /// What happened, with no verdict: the server judges.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct JobResult {
+pub struct ExecResult {
     pub version: u32,
     pub id: DispatchId,
     pub base: Option<Sha>,
     pub head: Sha,
-    pub machine: Machine,
+    pub machine: MachineName,
     /// In the order that they ran.
-    pub steps: Vec<Step>,
+    pub steps: Vec<ExecStep>,
     /// The files in the repository that failing tests come from, by test name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub sources: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Step {
+pub struct ExecStep {
     pub side: Side,
-    pub phase: Phase,
+    pub phase: StepPhase,
     /// From 1. A benchmark's round; for tests, 2 is the first retry. A round has a step for each script.
     pub round: u32,
-    pub end: End,
+    pub end: StepEnd,
     pub milliseconds: u64,
     /// Where its log and reports are.
     pub folder: String,
@@ -54,7 +54,7 @@ pub struct Step {
     pub reports: Vec<String>,
     /// Only for the `run` of a test check. An older `exec` does not tell.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reach: Option<Reach>,
+    pub reach: Option<ScriptReach>,
     /// For each failure that a test script caught with `||`, its line.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub caught_failures: Vec<u32>,
@@ -63,7 +63,7 @@ pub struct Step {
 /// How far a script got.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Reach {
+pub enum ScriptReach {
     LastCommand,
     /// Its last command calls this script, which runs several suites and stops at a failing one.
     CalledScript {
@@ -79,14 +79,14 @@ pub enum Reach {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Phase {
+pub enum StepPhase {
     /// Fetching a commit and putting its files in place.
     Checkout,
     Build,
     Run,
 }
 
-impl Phase {
+impl StepPhase {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Checkout => "checkout",
@@ -98,7 +98,7 @@ impl Phase {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum End {
+pub enum StepEnd {
     Exit(i32),
     Signal(i32),
     TimedOut,
@@ -107,25 +107,26 @@ pub enum End {
     Error(String),
 }
 
-impl End {
+impl StepEnd {
     pub fn is_success(&self) -> bool {
         *self == Self::Exit(0)
     }
 }
 
 /// `steps/002-head-build`: enough to tell where a job was when it died without a result.
-pub fn step_folder(number: usize, side: Side, phase: Phase) -> String {
+pub fn step_folder(number: usize, side: Side, phase: StepPhase) -> String {
     format!("{STEPS_FOLDER}/{number:03}-{}-{}", side.as_str(), phase.as_str())
 }
 
 /// The number, side and phase of the step whose log has this name.
-pub fn step_of_log(name: &str) -> Option<(usize, Side, Phase)> {
+pub fn step_of_log(name: &str) -> Option<(usize, Side, StepPhase)> {
     let folder = name.strip_suffix(LOG_FILE)?.strip_suffix('/')?;
     let number = folder.split(['/', '-']).nth(1)?.parse().ok()?;
     [Side::Base, Side::Head]
         .into_iter()
         .flat_map(|side| {
-            [Phase::Checkout, Phase::Build, Phase::Run].map(|phase| (number, side, phase))
+            [StepPhase::Checkout, StepPhase::Build, StepPhase::Run]
+                .map(|phase| (number, side, phase))
         })
         .find(|&(number, side, phase)| step_folder(number, side, phase) == folder)
 }

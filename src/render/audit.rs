@@ -8,7 +8,10 @@ use super::{
     terminal::BOLD,
 };
 use crate::{
-    audit::{Access, Finding, Level, Matter, Place, Problem, Report},
+    audit::{
+        AuditFinding, AuditLevel, AuditProblem, AuditReport, AuditTarget, PermissionLevel,
+        UnreadResource,
+    },
     model::{POLICY_PATH, ROLLUP_NAME},
     policy::Diagnostic,
 };
@@ -17,36 +20,36 @@ const APP_SETTINGS: &str = "in the App's settings on GitHub";
 
 /// All of it is plain text.
 #[derive(Debug, Clone, Serialize)]
-pub struct Worded {
-    pub level: Level,
+pub struct FindingText {
+    pub level: AuditLevel,
     pub code: &'static str,
     pub place: String,
     pub message: String,
     pub fix: String,
 }
 
-pub fn word(Finding { place, problem }: &Finding) -> Worded {
+pub fn word(AuditFinding { place, problem }: &AuditFinding) -> FindingText {
     let (message, fix) = describe(place, problem);
     let place = match place {
-        Place::App => "the App".into(),
-        Place::Installation(owner) => format!("the installation for {owner}"),
-        Place::Repository(name) => name.to_string(),
-        Place::Branch(name, branch) => format!("{name}, branch {branch}"),
+        AuditTarget::App => "the App".into(),
+        AuditTarget::Installation(owner) => format!("the installation for {owner}"),
+        AuditTarget::Repository(name) => name.to_string(),
+        AuditTarget::Branch(name, branch) => format!("{name}, branch {branch}"),
     };
-    Worded { level: problem.level(), code: problem.code(), place, message, fix }
+    FindingText { level: problem.level(), code: problem.code(), place, message, fix }
 }
 
-pub fn terminal(report: &Report) -> String {
+pub fn terminal(report: &AuditReport) -> String {
     let cyan = AnsiColor::Cyan.on_default();
     let findings: Vec<_> = report.findings.iter().map(word).collect();
     let mut text = String::new();
     for group in findings.chunk_by(|a, b| a.place == b.place) {
         text += &format!("{BOLD}{}{BOLD:#}\n", one_line(&group[0].place));
-        for Worded { level, message, fix, .. } in group {
+        for FindingText { level, message, fix, .. } in group {
             let (label, colour) = match level {
-                Level::Error => ("error", AnsiColor::Red),
-                Level::Unknown => ("unknown", AnsiColor::Magenta),
-                Level::Warning => ("warning", AnsiColor::Yellow),
+                AuditLevel::Error => ("error", AnsiColor::Red),
+                AuditLevel::Unknown => ("unknown", AnsiColor::Magenta),
+                AuditLevel::Warning => ("warning", AnsiColor::Yellow),
             };
             let tone = colour.on_default().bold();
             text += &format!("  {tone}{label}:{tone:#} {}\n", one_line(message));
@@ -57,9 +60,12 @@ pub fn terminal(report: &Report) -> String {
     text + &conclusion(report)
 }
 
-fn conclusion(report: &Report) -> String {
-    let tallies =
-        [(Level::Error, "error"), (Level::Unknown, "unknown"), (Level::Warning, "warning")];
+fn conclusion(report: &AuditReport) -> String {
+    let tallies = [
+        (AuditLevel::Error, "error"),
+        (AuditLevel::Unknown, "unknown"),
+        (AuditLevel::Warning, "warning"),
+    ];
     let tallies = tallies.map(|(level, noun)| (report.count(level), noun));
     let found: Vec<_> =
         tallies.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)).collect();
@@ -73,11 +79,11 @@ fn conclusion(report: &Report) -> String {
 }
 
 /// Why the App asks for a permission.
-pub fn purpose(permission: &str, access: Access) -> &'static str {
+pub fn purpose(permission: &str, access: PermissionLevel) -> &'static str {
     match permission {
         "actions" => "start and cancel jobs, and read their results",
         "checks" => "report checks",
-        "contents" if access > Access::Read => "push to the results repositories",
+        "contents" if access > PermissionLevel::Read => "push to the results repositories",
         "contents" => "read the policy and see what a change touches",
         "issues" => "hear of commands in comments",
         "merge_queues" => "hear of the merge queue",
@@ -86,35 +92,35 @@ pub fn purpose(permission: &str, access: Access) -> &'static str {
     }
 }
 
-pub fn access(access: Access) -> &'static str {
+pub fn access(access: PermissionLevel) -> &'static str {
     match access {
-        Access::Read => "read",
-        Access::Write => "write",
-        Access::Admin => "admin",
+        PermissionLevel::Read => "read",
+        PermissionLevel::Write => "write",
+        PermissionLevel::Admin => "admin",
     }
 }
 
-fn describe(place: &Place, problem: &Problem) -> (String, String) {
+fn describe(place: &AuditTarget, problem: &AuditProblem) -> (String, String) {
     let grant = |what: &str| match place {
-        Place::App => format!(
+        AuditTarget::App => format!(
             "{what} {APP_SETTINGS}, under Permissions & events; each installation must then accept it"
         ),
         _ => "have an owner accept the App's request, in the account's settings under GitHub Apps"
             .into(),
     };
     match problem {
-        Problem::Unread { matter, cause } => unread(matter, cause),
-        Problem::KeyInvalid => (
+        AuditProblem::Unread { matter, cause } => unread(matter, cause),
+        AuditProblem::KeyInvalid => (
             "the private key is not an RSA key in PEM".into(),
             format!("generate a key {APP_SETTINGS}, and name its file in `private_key_file`"),
         ),
-        Problem::KeyRefused { app, cause } => (
+        AuditProblem::KeyRefused { app, cause } => (
             format!("the private key is not accepted for App {app}: {cause}"),
             format!(
                 "check `app_id`, `github_url` and this machine's clock; if the key was deleted, generate one {APP_SETTINGS}"
             ),
         ),
-        Problem::PermissionMissing { name, access: level } => (
+        AuditProblem::PermissionMissing { name, access: level } => (
             format!(
                 "it lacks the permission `{name}: {}`, to {}",
                 access(*level),
@@ -122,63 +128,63 @@ fn describe(place: &Place, problem: &Problem) -> (String, String) {
             ),
             grant("grant it"),
         ),
-        Problem::PermissionUnneeded { name, access: level } => (
+        AuditProblem::PermissionUnneeded { name, access: level } => (
             format!("it holds `{name}: {}`, which is more than it needs", access(*level)),
             format!("reduce it {APP_SETTINGS}, under Permissions & events"),
         ),
-        Problem::EventMissing { name } => (
+        AuditProblem::EventMissing { name } => (
             format!("it is not subscribed to `{name}`, so {}", without_event(name)),
             grant("subscribe to it"),
         ),
-        Problem::WebhookOff => (
+        AuditProblem::WebhookOff => (
             "the webhook is not active".into(),
             format!("activate it {APP_SETTINGS}, with the address PUBLIC_URL/webhook"),
         ),
-        Problem::WebhookUnsigned => (
+        AuditProblem::WebhookUnsigned => (
             "the webhook has no secret, so the server refuses every delivery".into(),
             format!("enter the value of `webhook_secret` {APP_SETTINGS}"),
         ),
-        Problem::WebhookUnverified => (
+        AuditProblem::WebhookUnverified => (
             "GitHub does not verify the server's certificate".into(),
             format!("enable SSL verification {APP_SETTINGS}"),
         ),
-        Problem::WebhookElsewhere { url, expected } => (
+        AuditProblem::WebhookElsewhere { url, expected } => (
             format!("webhooks go to {url}, not to {expected}"),
             format!("unless that address relays them, change it {APP_SETTINGS}, or `public_url`"),
         ),
-        Problem::DeliveriesFailed { failed, of, ongoing, status, answer } => (
+        AuditProblem::DeliveriesFailed { failed, of, ongoing, status, answer } => (
             format!(
                 "{failed} of the last {of} webhook deliveries failed ({answer}), {}",
                 if *ongoing { "the newest among them" } else { "but the newest arrived" }
             ),
             mend_delivery(*status, *ongoing).into(),
         ),
-        Problem::OwnersUnrestricted => (
+        AuditProblem::OwnersUnrestricted => (
             "no owners are listed, so anyone who can install the App is served".into(),
             "name your organisations and users in `allowed_owners`".into(),
         ),
-        Problem::OwnerNotAllowed | Problem::RepositoryNotServed => (
+        AuditProblem::OwnerNotAllowed | AuditProblem::RepositoryNotServed => (
             "the owner is not allowed, so its repositories get no checks".into(),
             "add the owner to `allowed_owners`, or uninstall the App there".into(),
         ),
-        Problem::NotInstalled { url } => {
+        AuditProblem::NotInstalled { url } => {
             ("the App is not installed".into(), format!("install it at {url}"))
         }
-        Problem::Suspended => (
+        AuditProblem::Suspended => (
             "it is suspended, so its repositories get no checks".into(),
             "unsuspend it in the account's settings, under GitHub Apps".into(),
         ),
-        Problem::PolicyMissing => (
+        AuditProblem::PolicyMissing => (
             format!("there is no {POLICY_PATH}, so nothing is reported"),
             "run `proofgate init`, and commit both files to the default branch".into(),
         ),
-        Problem::PolicyInvalid(diagnostic) | Problem::PolicyWarning(diagnostic) => {
+        AuditProblem::PolicyInvalid(diagnostic) | AuditProblem::PolicyWarning(diagnostic) => {
             at_line(POLICY_PATH, diagnostic)
         }
-        Problem::NotAFile { path } => {
+        AuditProblem::NotAFile { path } => {
             (format!("{path} is not a plain file of under 1 MB"), "replace it with one".into())
         }
-        Problem::WorkflowMissing { file, git_ref, is_job_workflow } => (
+        AuditProblem::WorkflowMissing { file, git_ref, is_job_workflow } => (
             format!("the policy dispatches {file}, which Actions does not find on `{git_ref}`"),
             match is_job_workflow {
                 true => format!(
@@ -187,65 +193,67 @@ fn describe(place: &Place, problem: &Problem) -> (String, String) {
                 false => format!("commit .github/workflows/{file} there, or correct the policy"),
             },
         ),
-        Problem::WorkflowDisabled { file, state } => (
+        AuditProblem::WorkflowDisabled { file, state } => (
             format!("the workflow {file} is not active ({state})"),
             "enable it on the repository's Actions page".into(),
         ),
-        Problem::WorkflowRefuses { file, diagnostic }
-        | Problem::WorkflowWarning { file, diagnostic } => {
+        AuditProblem::WorkflowRefuses { file, diagnostic }
+        | AuditProblem::WorkflowWarning { file, diagnostic } => {
             at_line(&format!(".github/workflows/{file}"), diagnostic)
         }
-        Problem::DownloadUnpinned { file, label } => (
+        AuditProblem::DownloadUnpinned { file, label } => (
             format!(
                 "{file} pins no download, and GitHub's `{label}` runners have no `proofgate` of their own"
             ),
             "set PROOFGATE_RELEASES, PROOFGATE_VERSION and PROOFGATE_SHA256 at its top".into(),
         ),
-        Problem::RollupNotRequired => (
+        AuditProblem::RollupNotRequired => (
             format!("no rule requires `{ROLLUP_NAME}`, so a failed check may not stop a merge"),
             format!(
                 "in the repository's Settings > Rules, require the status check `{ROLLUP_NAME}` with this App as its source"
             ),
         ),
-        Problem::NeverReported { name, ours, nearest } => {
+        AuditProblem::NeverReported { name, ours, nearest } => {
             never_reported(name, *ours, nearest.as_deref())
         }
-        Problem::RequiredWithoutPolicy { name } => (
+        AuditProblem::RequiredWithoutPolicy { name } => (
             format!("a rule requires `{name}`, which a branch without a policy never gets"),
             format!("commit {POLICY_PATH} to this branch, or take the branch out of the rule"),
         ),
-        Problem::Unpinned { name } => (
+        AuditProblem::Unpinned { name } => (
             format!("a rule takes `{name}` from any source, so anyone who can push can pass it"),
             "in the rule, choose this App as the check's source".into(),
         ),
-        Problem::PinnedElsewhere { name, app } => (
+        AuditProblem::PinnedElsewhere { name, app } => (
             format!("a rule takes `{name}` only from App {app}, so ours does not count"),
             "in the rule, choose this App as the check's source".into(),
         ),
     }
 }
 
-fn unread(matter: &Matter, cause: &str) -> (String, String) {
+fn unread(matter: &UnreadResource, cause: &str) -> (String, String) {
     let what = match matter {
-        Matter::App => "the App",
-        Matter::Webhook => "the webhook's settings",
-        Matter::Deliveries => "the webhook's deliveries",
-        Matter::Installations => "the installations",
-        Matter::Repositories => "its repositories",
-        Matter::Repository => "the default branch",
-        Matter::Branches => "all protected branches",
-        Matter::Policy => POLICY_PATH,
-        Matter::Workflow(file) => file,
-        Matter::Rulesets => "its rulesets",
-        Matter::ClassicProtection => "its classic protection",
+        UnreadResource::App => "the App",
+        UnreadResource::Webhook => "the webhook's settings",
+        UnreadResource::Deliveries => "the webhook's deliveries",
+        UnreadResource::Installations => "the installations",
+        UnreadResource::Repositories => "its repositories",
+        UnreadResource::Repository => "the default branch",
+        UnreadResource::Branches => "all protected branches",
+        UnreadResource::Policy => POLICY_PATH,
+        UnreadResource::Workflow(file) => file,
+        UnreadResource::Rulesets => "its rulesets",
+        UnreadResource::ClassicProtection => "its classic protection",
     };
     let fix = match matter {
-        Matter::App => "check `github_url` and the network, and try again",
-        Matter::ClassicProtection => {
+        UnreadResource::App => "check `github_url` and the network, and try again",
+        UnreadResource::ClassicProtection => {
             "look at Settings > Branches yourself, or grant the App `administration: read`"
         }
-        Matter::Branches => "try again, or look at the other branches' rules yourself",
-        Matter::Webhook | Matter::Deliveries | Matter::Installations => "try again",
+        UnreadResource::Branches => "try again, or look at the other branches' rules yourself",
+        UnreadResource::Webhook | UnreadResource::Deliveries | UnreadResource::Installations => {
+            "try again"
+        }
         _ => "mend any missing permission, and try again",
     };
     (format!("could not read {what}: {cause}"), fix.into())

@@ -4,14 +4,18 @@ use std::cmp::Reverse;
 
 use super::{
     check::{
-        Report, policy_edit,
+        ChangeReport, policy_edit,
         rollup::{rows_table, tally},
         status,
     },
-    markdown::{Budget, GITHUB_LIMIT, code, join, prose},
+    markdown::{BoundedDocument, GITHUB_LIMIT, code, join, prose},
     outcome,
 };
-use crate::plan::{Basis, Ending, Hold, Row, Status, Stop};
+use crate::{
+    change::{HoldReason, JobCellIndex},
+    job::{AbortReason, CellResult},
+    plan::{CellState, CellStatus, RollupReason},
+};
 
 /// Finds the comment again, together with its author.
 pub const MARKER: &str = "<!-- proofgate:report -->";
@@ -22,16 +26,16 @@ const TABLE_BUDGET: usize = 10_000;
 const POLICY_BUDGET: usize = 4_000;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Comment {
+pub struct ReportComment {
     pub body: String,
     /// Whether it is worth a notification. A comment that exists is kept current either way.
     pub is_news: bool,
 }
 
-pub fn comment(report: &Report<'_>) -> Comment {
-    let mut rows: Vec<&Row> = report.plan.rows.iter().collect();
+pub fn comment(report: &ChangeReport<'_>) -> ReportComment {
+    let mut rows: Vec<&CellStatus> = report.plan.rows.iter().collect();
     rows.sort_by_key(|row| Reverse((row.state().severity(), row.required)));
-    let (mut sections, mut others): (Vec<&Row>, Vec<&Row>) =
+    let (mut sections, mut others): (Vec<&CellStatus>, Vec<&CellStatus>) =
         rows.iter().partition(|row| deserves_section(row));
     others.extend(sections.drain(sections.len().min(MAX_SECTIONS)..));
 
@@ -41,31 +45,35 @@ pub fn comment(report: &Report<'_>) -> Comment {
         join(&[[format!("{MARKER}\n{}", heading(report, &rows))].as_slice(), &notices].concat());
     let tail = join(&[rows_table(report, others, TABLE_BUDGET), stale(report)]);
 
-    let mut middle = Budget::new(GITHUB_LIMIT.saturating_sub(lead.len() + tail.len() + 10));
+    let mut middle =
+        BoundedDocument::new(GITHUB_LIMIT.saturating_sub(lead.len() + tail.len() + 10));
     for (index, row) in sections.iter().enumerate() {
         // What a short section leaves over goes to those after it.
         middle.push(&section(report, row, middle.left() / (sections.len() - index)));
     }
-    Comment { body: join(&[lead, middle.finish(), tail]), is_news }
+    ReportComment { body: join(&[lead, middle.finish(), tail]), is_news }
 }
 
-fn deserves_section(row: &Row) -> bool {
+fn deserves_section(row: &CellStatus) -> bool {
     match &row.status {
         _ if row.overridden.is_some() => true,
-        Status::Ended(Ending::Judged(gist)) => gist.is_noteworthy || row.requested,
-        Status::Ended(Ending::Stopped(stop)) => {
-            !matches!(stop, Stop::Obsolete | Stop::Command { .. } | Stop::CancelledInActions)
-        }
-        Status::Held(Hold::NoBase) => true,
-        Status::Held(Hold::ForksRefused) => row.required,
+        CellState::Ended(CellResult::Judged(summary)) => summary.is_noteworthy || row.requested,
+        CellState::Ended(CellResult::Stopped(stop)) => !matches!(
+            stop,
+            AbortReason::Obsolete | AbortReason::Command { .. } | AbortReason::CancelledInActions
+        ),
+        CellState::Held(HoldReason::NoBase) => true,
+        CellState::Held(HoldReason::ForksRefused) => row.required,
         _ => false,
     }
 }
 
-fn heading(report: &Report<'_>, rows: &[&Row]) -> String {
-    let head = code(report.case.revision.head.short());
+fn heading(report: &ChangeReport<'_>, rows: &[&CellStatus]) -> String {
+    let head = code(report.change.revision.head.short());
     match &report.plan.rollup {
-        Some(rollup) if rows.is_empty() || matches!(rollup.basis, Basis::HarmfulEdit(_)) => {
+        Some(rollup)
+            if rows.is_empty() || matches!(rollup.reason, RollupReason::HarmfulEdit(_)) =>
+        {
             format!(
                 "### {} Proofgate on {head}: see the {} check",
                 status::icon(rollup.state),
@@ -79,40 +87,40 @@ fn heading(report: &Report<'_>, rows: &[&Row]) -> String {
     }
 }
 
-fn notices(report: &Report<'_>) -> Vec<String> {
+fn notices(report: &ChangeReport<'_>) -> Vec<String> {
     let mut notices = Vec::new();
-    if report.plan.rows.iter().any(|row| row.status == Status::Held(Hold::Approval)) {
-        notices.push(status::approval(&report.case.revision.head));
+    if report.plan.rows.iter().any(|row| row.status == CellState::Held(HoldReason::Approval)) {
+        notices.push(status::approval(&report.change.revision.head));
     }
     if let Some(edit) = report.policy_edit().filter(|edit| edit.blocks()) {
         notices.push(policy_edit::harm(edit, POLICY_BUDGET));
     }
-    if let Some(Basis::Overridden(granted)) =
-        report.plan.rollup.as_ref().map(|rollup| &rollup.basis)
+    if let Some(RollupReason::Overridden(granted)) =
+        report.plan.rollup.as_ref().map(|rollup| &rollup.reason)
     {
         notices.push(status::override_note(granted));
     }
     notices
 }
 
-fn section(report: &Report<'_>, row: &Row, budget: usize) -> String {
+fn section(report: &ChangeReport<'_>, row: &CellStatus, budget: usize) -> String {
     let optional = if row.required { "" } else { " (optional)" };
     let line = prose(&status::line(report, row));
     let title = format!("#### {} {}{optional}: {line}", status::icon(row.state()), code(&row.name));
     let note = row.overridden.as_ref().map_or_else(String::new, status::override_note);
-    let links = row.part.map(|at| report.links.of(&report.case.jobs[at.job])).unwrap_or_default();
+    let links = row.part.map(|at| report.links.of(&report.change.jobs[at.job])).unwrap_or_default();
     let mut blocks = vec![title, note, links.join(" · ")];
     blocks.insert(2, status::body(report, row, budget.saturating_sub(join(&blocks).len() + 4)));
     join(&blocks) + "\n"
 }
 
-fn stale(report: &Report<'_>) -> String {
-    let line = |at: crate::plan::PartRef| {
-        let job = &report.case.jobs[at.job];
+fn stale(report: &ChangeReport<'_>) -> String {
+    let line = |at: JobCellIndex| {
+        let job = &report.change.jobs[at.job];
         let headline = outcome::headline(report.outcomes.get(&at)?, &report.context(at));
-        let (name, head) = (code(&report.case.part(at).name), code(job.head.short()));
+        let (name, head) = (code(&report.change.part(at).name), code(job.head.short()));
         let text = format!("- {name}, stale, from {head}: {}", prose(&headline));
         Some([[text].as_slice(), &report.links.of(job)].concat().join(" · ") + "\n")
     };
-    report.case.stale_results(&report.plan.rows).into_iter().filter_map(line).collect()
+    report.change.stale_results(&report.plan.rows).into_iter().filter_map(line).collect()
 }

@@ -2,18 +2,18 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{
-    Annotation, Level,
-    markdown::{Budget, fenced, one_line},
+use super::markdown::{BoundedDocument, fenced, one_line};
+use crate::{
+    check_run::{AnnotationLevel, FileAnnotation},
+    policy::{Diagnostic, DiagnosticSeverity},
 };
-use crate::policy::{Diagnostic, Severity};
 
 /// Room for the line that says how many were left out.
 const RESERVE: usize = 32;
 
 /// Messages quote the file, so each stands in a fence, where it stays text.
 pub fn markdown(diagnostics: &[Diagnostic], budget: usize) -> String {
-    let mut document = Budget::new(budget);
+    let mut document = BoundedDocument::new(budget);
     for (index, diagnostic) in diagnostics.iter().enumerate() {
         let place = format!("line {}, column {}", diagnostic.line, diagnostic.column);
         let block = fenced(&drawing(&place, diagnostic, false));
@@ -34,15 +34,21 @@ pub fn terminal(file: &str, diagnostics: &[Diagnostic]) -> String {
     diagnostics.iter().map(draw).collect::<Vec<_>>().join("\n")
 }
 
-pub fn annotations(path: &str, diagnostics: &[Diagnostic]) -> Vec<Annotation> {
+pub fn annotations(path: &str, diagnostics: &[Diagnostic]) -> Vec<FileAnnotation> {
     let annotate = |diagnostic: &Diagnostic| {
         let (level, title) = match diagnostic.severity {
-            Severity::Error => (Level::Failure, "Invalid Proofgate policy"),
-            Severity::Warning => (Level::Warning, "Proofgate warning"),
+            DiagnosticSeverity::Error => (AnnotationLevel::Failure, "Invalid Proofgate policy"),
+            DiagnosticSeverity::Warning => (AnnotationLevel::Warning, "Proofgate warning"),
         };
         let hint = diagnostic.hint.iter().map(|hint| format!("\nHint: {}", one_line(hint)));
         let message = one_line(&diagnostic.message) + &hint.collect::<String>();
-        Annotation { path: path.into(), line: diagnostic.line, level, title: title.into(), message }
+        FileAnnotation {
+            path: path.into(),
+            line: diagnostic.line,
+            level,
+            title: title.into(),
+            message,
+        }
     };
     diagnostics.iter().map(annotate).collect()
 }
@@ -50,8 +56,8 @@ pub fn annotations(path: &str, diagnostics: &[Diagnostic]) -> Vec<Annotation> {
 fn drawing(place: &str, diagnostic: &Diagnostic, styled: bool) -> String {
     let style = |color: AnsiColor| if styled { color.on_default().bold() } else { Style::new() };
     let (word, tone) = match diagnostic.severity {
-        Severity::Error => ("error", style(AnsiColor::Red)),
-        Severity::Warning => ("warning", style(AnsiColor::Yellow)),
+        DiagnosticSeverity::Error => ("error", style(AnsiColor::Red)),
+        DiagnosticSeverity::Warning => ("warning", style(AnsiColor::Yellow)),
     };
     let number = diagnostic.line.to_string();
     let gutter = " ".repeat(number.len());

@@ -4,13 +4,13 @@ use std::fmt::Write as _;
 
 use super::{
     markdown::{
-        Quote, cell_code, clip, clip_start, code, count, fenced, one_line, prose, thousands,
+        QuoteFn, cell_code, clip, clip_start, code, count, fenced, one_line, prose, thousands,
     },
     terminal::{DIM, style_of},
 };
 use crate::{
-    gate::{Decision, Evidence, Example, FilterKey, Scope, Trigger},
-    model::{CheckId, Doubt, MAX_CHANGED_PATHS, Verdict},
+    gate::{CheckScope, ExamplePath, GateDecision, GateTrigger, PathFilterKey, ScopeEvidence},
+    model::{CheckId, MAX_CHANGED_PATHS, RunAllReason, Verdict},
 };
 
 /// Bytes kept of a name and of an error. They hold the evidence under 6 KB.
@@ -21,19 +21,19 @@ const CAUSE_BYTES: usize = 400;
 const BRANCH_BYTES: usize = 255;
 
 /// One plain line, for a title.
-pub fn reason(decision: &Decision, check: &CheckId) -> String {
+pub fn reason(decision: &GateDecision, check: &CheckId) -> String {
     sentence(decision, check, one_line)
 }
 
 /// Markdown, under 6 KB.
-pub fn evidence(decision: &Decision, check: &CheckId, trigger: &Trigger) -> String {
+pub fn evidence(decision: &GateDecision, check: &CheckId, trigger: &GateTrigger) -> String {
     let mut blocks =
         vec![format!("{}.", sentence(decision, check, code)), compared(decision, code)];
-    if let Some(evidence) = decision.checks.get(check).and_then(Scope::evidence) {
+    if let Some(evidence) = decision.checks.get(check).and_then(CheckScope::evidence) {
         blocks.push(filter(evidence));
         blocks.push(examples(evidence, decision));
     }
-    if let Some(Scope::Trapped(trap)) = decision.checks.get(check) {
+    if let Some(CheckScope::Trapped(trap)) = decision.checks.get(check) {
         blocks.push(format!("To mend the policy: {}.", prose(&trap.hint().replace('`', ""))));
     }
     blocks.push(repeat_block(decision, trigger));
@@ -41,7 +41,7 @@ pub fn evidence(decision: &Decision, check: &CheckId, trigger: &Trigger) -> Stri
 }
 
 /// Every check and flag, as Markdown for a job's summary.
-pub fn summary(decision: &Decision, trigger: &Trigger) -> String {
+pub fn summary(decision: &GateDecision, trigger: &GateTrigger) -> String {
     let mut text = format!("### Checks in scope\n\n{}\n\n", compared(decision, code));
     text.push_str("| Check | Decision | Reason |\n|---|---|---|\n");
     for (id, scope) in &decision.checks {
@@ -55,14 +55,14 @@ pub fn summary(decision: &Decision, trigger: &Trigger) -> String {
 }
 
 /// Every check and flag, with styles.
-pub fn terminal(decision: &Decision) -> String {
+pub fn terminal(decision: &GateDecision) -> String {
     let mut text = format!("{}\n\n", compared(decision, one_line));
     let width = decision.checks.keys().map(|id| id.as_str().chars().count()).max().unwrap_or(0);
     for (id, scope) in &decision.checks {
         let style = style_of(if scope.runs() { Verdict::Pass } else { Verdict::Skipped });
         let (name, reason) = (one_line(id.as_str()), reason(decision, id));
         writeln!(text, "{style}{:4}{style:#}  {name:width$}  {reason}", action(scope)).ok();
-        if let Scope::Matched(evidence) = scope {
+        if let CheckScope::Matched(evidence) = scope {
             for example in &evidence.examples {
                 writeln!(text, "{:width$}        {DIM}- {}{DIM:#}", "", one_line(&example.path))
                     .ok();
@@ -76,10 +76,10 @@ pub fn terminal(decision: &Decision) -> String {
 }
 
 /// The command that repeats the decision in a clone.
-pub fn repeat(decision: &Decision, trigger: &Trigger) -> String {
+pub fn repeat(decision: &GateDecision, trigger: &GateTrigger) -> String {
     let mut words = vec!["proofgate", "gate"];
     words.extend(["--base", decision.against.as_str(), "--head", decision.head.as_str()]);
-    if matches!(trigger, Trigger::Push { .. }) {
+    if matches!(trigger, GateTrigger::Push { .. }) {
         words.extend(["--event", "push"]);
     }
     if let Some(branch) = trigger.branch().filter(|name| name.as_str().len() <= BRANCH_BYTES) {
@@ -89,68 +89,70 @@ pub fn repeat(decision: &Decision, trigger: &Trigger) -> String {
 }
 
 /// One plain line on why the change set proves nothing.
-pub fn doubt(doubt: &Doubt) -> String {
+pub fn doubt(doubt: &RunAllReason) -> String {
     doubt_sentence(doubt, one_line)
 }
 
-fn action(scope: &Scope) -> &'static str {
+fn action(scope: &CheckScope) -> &'static str {
     if scope.runs() { "run" } else { "skip" }
 }
 
-fn sentence(decision: &Decision, check: &CheckId, quote: Quote) -> String {
+fn sentence(decision: &GateDecision, check: &CheckId, quote: QuoteFn) -> String {
     let changed = decision.changed_files.unwrap_or(0);
     match decision.checks.get(check) {
         None => "The policy had no such check when the change was gated".into(),
-        Some(Scope::NoTrigger) => "This kind of event does not start it".into(),
-        Some(Scope::OtherBranch { branch }) => {
+        Some(CheckScope::NoTrigger) => "This kind of event does not start it".into(),
+        Some(CheckScope::OtherBranch { branch }) => {
             format!("It does not cover pushes to {}", name(branch.as_str(), quote))
         }
-        Some(Scope::OtherTarget { target }) => {
+        Some(CheckScope::OtherTarget { target }) => {
             format!("It does not cover pull requests to {}", name(target.as_str(), quote))
         }
-        Some(Scope::Always) => "It runs for every change".into(),
-        Some(Scope::Doubted) => match &decision.doubt {
+        Some(CheckScope::Always) => "It runs for every change".into(),
+        Some(CheckScope::Doubted) => match &decision.doubt {
             Some(doubt) => doubt_sentence(doubt, quote),
             None => "The changed files are not known".into(),
         },
-        Some(Scope::Trapped(trap)) => format!(
+        Some(CheckScope::Trapped(trap)) => format!(
             "It runs because the policy's pattern {} proves nothing: {}",
             name(&trap.pattern, quote),
             trap.cause()
         ),
-        Some(Scope::Matched(evidence)) => matched(evidence, changed, quote),
-        Some(Scope::Unmatched(_)) if changed == 1 => "The one changed file is out of scope".into(),
-        Some(Scope::Unmatched(_)) => {
+        Some(CheckScope::Matched(evidence)) => matched(evidence, changed, quote),
+        Some(CheckScope::Unmatched(_)) if changed == 1 => {
+            "The one changed file is out of scope".into()
+        }
+        Some(CheckScope::Unmatched(_)) => {
             format!("None of the {} is in scope", count(changed, "changed file"))
         }
     }
 }
 
-fn matched(evidence: &Evidence, changed: usize, quote: Quote) -> String {
+fn matched(evidence: &ScopeEvidence, changed: usize, quote: QuoteFn) -> String {
     let verb = if evidence.files_in_scope == 1 { "is" } else { "are" };
     let (some, all) = (thousands(evidence.files_in_scope), count(changed, "changed file"));
-    let first = evidence.examples.first().map(|Example { path, pattern }| match pattern {
+    let first = evidence.examples.first().map(|ExamplePath { path, pattern }| match pattern {
         Some(pattern) => format!(": {} matches {}", name(path, quote), name(pattern, quote)),
         None => format!(": {} is not ignored", name(path, quote)),
     });
     format!("{some} of {all} {verb} in scope{}", first.unwrap_or_default())
 }
 
-fn doubt_sentence(doubt: &Doubt, quote: Quote) -> String {
+fn doubt_sentence(doubt: &RunAllReason, quote: QuoteFn) -> String {
     let cause = match doubt {
-        Doubt::NewBranch => "the branch is new".into(),
-        Doubt::ForcePush => "the push rewrote the branch's history".into(),
-        Doubt::UnrelatedHistories => "the two commits share no history".into(),
-        Doubt::EmptyDiff => "the diff is empty".into(),
-        Doubt::MovedOnTarget { path, .. } => format!(
+        RunAllReason::NewBranch => "the branch is new".into(),
+        RunAllReason::ForcePush => "the push rewrote the branch's history".into(),
+        RunAllReason::UnrelatedHistories => "the two commits share no history".into(),
+        RunAllReason::EmptyDiff => "the diff is empty".into(),
+        RunAllReason::MovedOnTarget { path, .. } => format!(
             "the target has since moved or deleted {} or its folder, so the change may land elsewhere",
             name(path, quote)
         ),
-        Doubt::TooLarge => format!(
+        RunAllReason::TooLarge => format!(
             "the change is too large to list (the limit is {} paths)",
             thousands(MAX_CHANGED_PATHS)
         ),
-        Doubt::Unreadable { cause } => {
+        RunAllReason::Unreadable { cause } => {
             let cause = quote(&clip(&one_line(cause), CAUSE_BYTES));
             format!("the changed files could not be listed: {cause}")
         }
@@ -158,7 +160,7 @@ fn doubt_sentence(doubt: &Doubt, quote: Quote) -> String {
     format!("Nothing is skipped, because {cause}")
 }
 
-fn compared(decision: &Decision, quote: Quote) -> String {
+fn compared(decision: &GateDecision, quote: QuoteFn) -> String {
     let (against, head) = (quote(decision.against.short()), quote(decision.head.short()));
     let files = decision.changed_files.map(|files| format!(": {}", count(files, "changed file")));
     let files = files.unwrap_or_default();
@@ -173,10 +175,10 @@ fn compared(decision: &Decision, quote: Quote) -> String {
     }
 }
 
-fn filter(evidence: &Evidence) -> String {
+fn filter(evidence: &ScopeEvidence) -> String {
     let key = match evidence.key {
-        FilterKey::Paths => "paths",
-        FilterKey::PathsIgnore => "paths-ignore",
+        PathFilterKey::Paths => "paths",
+        PathFilterKey::PathsIgnore => "paths-ignore",
     };
     let mut shown: Vec<_> = evidence.patterns.iter().map(|pattern| name(pattern, code)).collect();
     if evidence.pattern_count > shown.len() {
@@ -185,13 +187,13 @@ fn filter(evidence: &Evidence) -> String {
     format!("The check's `{key}`: {}.", shown.join(", "))
 }
 
-fn examples(evidence: &Evidence, decision: &Decision) -> String {
+fn examples(evidence: &ScopeEvidence, decision: &GateDecision) -> String {
     let (heading, total) = match evidence.files_in_scope {
         0 => ("Out of scope", decision.changed_files.unwrap_or(0)),
         files => ("In scope", files),
     };
     let mut table = format!("| {heading} | Deciding pattern |\n|---|---|");
-    for Example { path, pattern } in &evidence.examples {
+    for ExamplePath { path, pattern } in &evidence.examples {
         let pattern = pattern.as_ref().map_or("none matches".into(), |p| name(p, cell_code));
         write!(table, "\n| {} | {pattern} |", name(path, cell_code)).ok();
     }
@@ -201,18 +203,18 @@ fn examples(evidence: &Evidence, decision: &Decision) -> String {
     table
 }
 
-fn flags(decision: &Decision, quote: Quote) -> String {
+fn flags(decision: &GateDecision, quote: QuoteFn) -> String {
     let flags = decision.flags.iter().map(|(flag, set)| format!("{} is {set}", name(flag, quote)));
     let why = if decision.doubt.is_some() { ", all set as the diff proves nothing" } else { "" };
     format!("Flags{why}: {}.", flags.collect::<Vec<_>>().join(", "))
 }
 
-fn repeat_block(decision: &Decision, trigger: &Trigger) -> String {
+fn repeat_block(decision: &GateDecision, trigger: &GateTrigger) -> String {
     format!("To repeat this in a clone:\n\n{}", fenced(&repeat(decision, trigger)))
 }
 
 /// A long name loses its middle, as a path's two ends say the most.
-fn name(text: &str, quote: Quote) -> String {
+fn name(text: &str, quote: QuoteFn) -> String {
     let line = one_line(text);
     if line.len() <= NAME_BYTES {
         return quote(&line);

@@ -1,10 +1,15 @@
 //! Answers to comment commands: `/help`, and why a command was not understood.
 
-use super::markdown::{Budget, GITHUB_LIMIT, cell_code, clip, code};
+use super::markdown::{BoundedDocument, GITHUB_LIMIT, cell_code, clip, code};
 use crate::{
+    commands::{
+        COMMAND_NAMES, CheckSelectionError, CommandSyntaxError, MAX_COMMANDS, MAX_LINE_BYTES,
+        RunVerb,
+    },
     model::CheckId,
-    policy::{Check, Input, InputError, InputProblem, Policy, Role, limits::MAX_INPUT_BYTES},
-    slash::{COMMAND_NAMES, MAX_COMMANDS, MAX_LINE_BYTES, SelectError, SyntaxError, Verb},
+    policy::{
+        Check, InputDefinition, InputError, InputProblem, Policy, RepoRole, limits::MAX_INPUT_BYTES,
+    },
 };
 
 /// Leaves room for the answers to a comment's other commands.
@@ -13,9 +18,9 @@ const MAX_LISTED: usize = 20;
 const MAX_QUOTED_BYTES: usize = 120;
 
 pub fn help(policy: &Policy) -> String {
-    let mut document = Budget::new(HELP_BYTES);
+    let mut document = BoundedDocument::new(HELP_BYTES);
     document.push(&commands(policy));
-    let checks: Vec<_> = policy.checks.values().filter(|c| Verb::Test.can_start(c)).collect();
+    let checks: Vec<_> = policy.checks.values().filter(|c| RunVerb::Test.can_start(c)).collect();
     if !checks.is_empty() {
         document.push("\n| Check | Starts | Required | Inputs |\n|---|---|---|---|\n");
     }
@@ -29,15 +34,15 @@ pub fn help(policy: &Policy) -> String {
 }
 
 fn commands(policy: &Policy) -> String {
-    let has_benchmark = policy.checks.values().any(|check| Verb::Bench.can_start(check));
+    let has_benchmark = policy.checks.values().any(|check| RunVerb::Bench.can_start(check));
     let bench = match has_benchmark {
         true => "| `/bench [CHECK] [key=value…]` | Compare a benchmark with the base |\n",
         false => "",
     };
     let who = match (policy.override_needs, has_benchmark) {
-        (Role::Write, _) => "",
-        (Role::Admin, false) => " (admins)",
-        (Role::Admin, true) => " (admins; for a benchmark regression, any writer)",
+        (RepoRole::Write, _) => "",
+        (RepoRole::Admin, false) => " (admins)",
+        (RepoRole::Admin, true) => " (admins; for a benchmark regression, any writer)",
     };
     format!(
         "Write a command on a line of its own, and quote arguments as in a shell. \
@@ -59,7 +64,7 @@ fn check_row(check: &Check) -> String {
     if check.name != check.id.as_str() {
         name += &format!(" or {}", cell_code(&shell_words::quote(&check.name)));
     }
-    let verb = if Verb::Bench.can_start(check) { Verb::Bench } else { Verb::Test };
+    let verb = if RunVerb::Bench.can_start(check) { RunVerb::Bench } else { RunVerb::Test };
     let starts = match check.on.pull_request {
         Some(_) => "by itself".into(),
         None => format!("with {}", cell_code(&format!("{} {}", command(verb), check.id))),
@@ -69,7 +74,7 @@ fn check_row(check: &Check) -> String {
     format!("| {name} | {starts} | {required} | {} |\n", inputs.join("<br>").replace('|', "\\|"))
 }
 
-fn input_line(name: &str, input: &Input) -> String {
+fn input_line(name: &str, input: &InputDefinition) -> String {
     let mut line = quoted(&format!("{name}={}", shell_words::quote(&input.default)));
     if !input.options.is_empty() {
         line += &format!(", one of {}", list(&input.options));
@@ -95,79 +100,87 @@ fn unformatted(text: &str) -> String {
     words.collect::<Vec<_>>().join(" ")
 }
 
-pub fn syntax_error(error: &SyntaxError) -> String {
+pub fn syntax_error(error: &CommandSyntaxError) -> String {
     match error {
-        SyntaxError::UnknownCommand { name, suggestion } => {
+        CommandSyntaxError::UnknownCommand { name, suggestion } => {
             let suggestion = suggestion.as_ref().map(|name| format!("/proofgate {name}"));
             let advice = advice(suggestion.as_deref(), "The commands are", &COMMAND_NAMES);
             format!("There is no command {}.{advice}", quoted(name))
         }
-        SyntaxError::UnclosedQuote => "A quote is never closed. Arguments are quoted as in a \
+        CommandSyntaxError::UnclosedQuote => {
+            "A quote is never closed. Arguments are quoted as in a \
             shell: `filter='a b'`, or `note=\"it's\"`."
-            .into(),
-        SyntaxError::CurlyQuotes => "The command has curly quotes (`‘ ’ “ ”`), which do not \
+                .into()
+        }
+        CommandSyntaxError::CurlyQuotes => {
+            "The command has curly quotes (`‘ ’ “ ”`), which do not \
             quote. Write it again with straight ones (`'` or `\"`)."
-            .into(),
-        SyntaxError::TakesNoArguments { command } => {
+                .into()
+        }
+        CommandSyntaxError::TakesNoArguments { command } => {
             let other = if command == "retest" { " `/test CHECK` runs one check." } else { "" };
             format!("{} takes no arguments.{other}", quoted(&format!("/{command}")))
         }
-        SyntaxError::InputWithoutName => {
+        CommandSyntaxError::InputWithoutName => {
             "An input is written `key=value`, with no space around the `=`.".into()
         }
-        SyntaxError::RepeatedInput { name } => {
+        CommandSyntaxError::RepeatedInput { name } => {
             format!("The input {} is given twice.", quoted(name))
         }
-        SyntaxError::UnknownPolicy { value } => format!(
+        CommandSyntaxError::UnknownPolicy { value } => format!(
             "`policy` cannot be {}. Write `policy=head` to try this pull request's own policy.",
             quoted(value)
         ),
-        SyntaxError::SeveralBenchmarks => "`/bench` takes one check. Write a line for each, and \
+        CommandSyntaxError::SeveralBenchmarks => {
+            "`/bench` takes one check. Write a line for each, and \
             put a name or a value with spaces in quotes."
-            .into(),
-        SyntaxError::NeedsFullSha => {
+                .into()
+        }
+        CommandSyntaxError::NeedsFullSha => {
             "`/ok-to-test` needs the full 40-digit id of the commit that you reviewed.".into()
         }
-        SyntaxError::OverrideIncomplete => "`/override` needs a check and a reason, as in \
+        CommandSyntaxError::OverrideIncomplete => "`/override` needs a check and a reason, as in \
             `/override lint the runner's disk was full`."
             .into(),
-        SyntaxError::OverrideUnquotedCell => "Put a name with spaces in quotes, as in \
+        CommandSyntaxError::OverrideUnquotedCell => "Put a name with spaces in quotes, as in \
             `/override \"gpu (h100)\" the runner is down`."
             .into(),
-        SyntaxError::LineTooLong => format!("A command has at most {} KiB.", MAX_LINE_BYTES / 1024),
-        SyntaxError::TooManyCommands => {
+        CommandSyntaxError::LineTooLong => {
+            format!("A command has at most {} KiB.", MAX_LINE_BYTES / 1024)
+        }
+        CommandSyntaxError::TooManyCommands => {
             format!("A comment holds at most {MAX_COMMANDS} commands. The rest were not read.")
         }
     }
 }
 
-pub fn select_error(error: &SelectError) -> String {
+pub fn select_error(error: &CheckSelectionError) -> String {
     match error {
-        SelectError::UnknownCheck { name, suggestion, choices } => {
+        CheckSelectionError::UnknownCheck { name, suggestion, choices } => {
             let suggestion = suggestion.as_ref().map(CheckId::as_str);
             let advice = advice(suggestion, "Choose from", choices);
             format!("There is no check {}.{advice}", quoted(name))
         }
-        SelectError::NotForPullRequests { check } => format!(
+        CheckSelectionError::NotForPullRequests { check } => format!(
             "{} does not run on pull requests: its `on` has no `pull_request` or `command`.",
             quoted(check.as_str())
         ),
-        SelectError::NotABenchmark { check } => format!(
+        CheckSelectionError::NotABenchmark { check } => format!(
             "{} is not a benchmark. Run it with {}.",
             quoted(check.as_str()),
             quoted(&format!("/test {check}"))
         ),
-        SelectError::NeedsName { verb, choices } => {
+        CheckSelectionError::NeedsName { verb, choices } => {
             format!(
                 "`{}` needs a check's name here. Choose from {}.",
                 command(*verb),
                 list(choices)
             )
         }
-        SelectError::NothingToStart { verb } => {
+        CheckSelectionError::NothingToStart { verb } => {
             format!("The policy has no check that `{}` can start.", command(*verb))
         }
-        SelectError::Input { error } => input_error(error),
+        CheckSelectionError::Input { error } => input_error(error),
     }
 }
 
@@ -198,10 +211,10 @@ pub fn input_error(error: &InputError) -> String {
     }
 }
 
-fn command(verb: Verb) -> &'static str {
+fn command(verb: RunVerb) -> &'static str {
     match verb {
-        Verb::Test => "/test",
-        Verb::Bench => "/bench",
+        RunVerb::Test => "/test",
+        RunVerb::Bench => "/bench",
     }
 }
 

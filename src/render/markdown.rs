@@ -9,7 +9,7 @@ pub const GITHUB_LIMIT: usize = 65_535;
 pub const TITLE_LIMIT: usize = 255;
 
 /// Sets someone else's text apart: [`code`] in Markdown, [`one_line`] in plain text.
-pub type Quote = fn(&str) -> String;
+pub type QuoteFn = fn(&str) -> String;
 
 /// A name on one line, as a code span: nothing in it links, mentions or formats.
 pub fn code(text: &str) -> String {
@@ -101,12 +101,12 @@ fn longest_tick_run(text: &str) -> usize {
 
 /// A document that takes whole blocks while they fit, so that a cut never breaks a fence or a row.
 #[derive(Debug)]
-pub struct Budget {
+pub struct BoundedDocument {
     text: String,
     limit: usize,
 }
 
-impl Budget {
+impl BoundedDocument {
     pub fn new(limit: usize) -> Self {
         Self { text: String::new(), limit }
     }

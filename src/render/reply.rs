@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use super::{
     check::status,
     help,
-    markdown::{Budget, GITHUB_LIMIT, clip, code, join, names},
+    markdown::{BoundedDocument, GITHUB_LIMIT, clip, code, join, names},
 };
 use crate::{
+    change::{ChangeState, HoldReason},
+    commands::{CommandAnswer, CommandRefusal, CommandSyntaxError},
     model::Login,
-    plan::{Answer, Case, Hold, Refusal},
-    policy::Role,
-    slash::SyntaxError,
+    policy::RepoRole,
 };
 
 /// Finds the reply to one comment or press again, together with its author.
@@ -20,34 +20,39 @@ pub fn marker(source: &str) -> String {
     format!("<!-- proofgate:reply {safe} -->")
 }
 
-pub fn reply(source: &str, to: &Login, answers: &[Answer], case: &Case) -> String {
-    let mut text = Budget::new(GITHUB_LIMIT);
+pub fn reply(source: &str, to: &Login, answers: &[CommandAnswer], change: &ChangeState) -> String {
+    let mut text = BoundedDocument::new(GITHUB_LIMIT);
     text.push(&format!("{}\nFor {}:\n", marker(source), code(to.as_str())));
     let mut said = Vec::new();
     for answer in answers {
         if !said.contains(&answer) {
-            text.push(&format!("\n{}\n", answer_text(answer, case).trim_end()));
+            text.push(&format!("\n{}\n", answer_text(answer, change).trim_end()));
             said.push(answer);
         }
     }
     text.finish()
 }
 
-fn answer_text(answer: &Answer, case: &Case) -> String {
-    let head = code(case.revision.head.short());
+fn answer_text(answer: &CommandAnswer, change: &ChangeState) -> String {
+    let head = code(change.revision.head.short());
     match answer {
-        Answer::Help => case.rules.policy().map(help::help).unwrap_or_default(),
-        Answer::Started { started, under_way, withheld, blocked } => {
+        CommandAnswer::Help => change.policy.policy().map(help::help).unwrap_or_default(),
+        CommandAnswer::Started { started, under_way, withheld, blocked } => {
             let list = |lead: &str, checks: &[String]| match checks {
                 [] => String::new(),
                 _ => format!("{lead} on {head}: {}.", names(checks.iter())),
             };
             let mut blocks = vec![list("Started", started), list("Already under way", under_way)];
-            for hold in [Hold::Approval, Hold::ForksRefused, Hold::Draft, Hold::NoBase] {
+            for hold in [
+                HoldReason::Approval,
+                HoldReason::ForksRefused,
+                HoldReason::Draft,
+                HoldReason::NoBase,
+            ] {
                 let held = withheld.iter().filter(|(_, why)| *why == hold);
                 let held: Vec<String> = held.map(|(name, _)| name.clone()).collect();
                 if !held.is_empty() {
-                    let advice = status::hold_advice(&hold, &case.revision.head);
+                    let advice = status::hold_advice(&hold, &change.revision.head);
                     blocks.push(format!("{} {advice}", list("Not started", &held)));
                 }
             }
@@ -59,55 +64,57 @@ fn answer_text(answer: &Answer, case: &Case) -> String {
             }
             join(&blocks)
         }
-        Answer::Woken => format!("Started the checks on {head}."),
-        Answer::Cancelled(checks) => format!("Cancelled on {head}: {}.", names(checks.iter())),
-        Answer::Approved => format!("Approved {head}. A new commit needs a new approval."),
-        Answer::Overridden { checks, reason } => format!(
+        CommandAnswer::Woken => format!("Started the checks on {head}."),
+        CommandAnswer::Cancelled(checks) => {
+            format!("Cancelled on {head}: {}.", names(checks.iter()))
+        }
+        CommandAnswer::Approved => format!("Approved {head}. A new commit needs a new approval."),
+        CommandAnswer::Overridden { checks, reason } => format!(
             "Overrode {} on {head} against {}: {}",
             names(checks.iter()),
-            code(case.revision.target.as_str()),
+            code(change.revision.target.as_str()),
             code(&clip(reason, 1000)),
         ),
-        Answer::Refused(refusal) => refusal_text(refusal, case),
+        CommandAnswer::Refused(refusal) => refusal_text(refusal, change),
     }
 }
 
-fn refusal_text(refusal: &Refusal, case: &Case) -> String {
-    let head = code(case.revision.head.short());
-    let approval = || match case.standing.fork && case.revision.approved_by.is_none() {
-        true => status::approval(&case.revision.head),
+fn refusal_text(refusal: &CommandRefusal, change: &ChangeState) -> String {
+    let head = code(change.revision.head.short());
+    let approval = || match change.standing.fork && change.revision.approved_by.is_none() {
+        true => status::approval(&change.revision.head),
         false => String::new(),
     };
     match refusal {
-        Refusal::Syntax(error @ SyntaxError::NeedsFullSha) => {
+        CommandRefusal::Syntax(error @ CommandSyntaxError::NeedsFullSha) => {
             join(&[help::syntax_error(error), approval()])
         }
-        Refusal::Syntax(error) => help::syntax_error(error),
-        Refusal::Selection(error) => help::select_error(error),
-        Refusal::Needs(Role::Write) => "Not done: this needs write access to the repository.".into(),
-        Refusal::Needs(Role::Admin) => {
+        CommandRefusal::Syntax(error) => help::syntax_error(error),
+        CommandRefusal::Selection(error) => help::select_error(error),
+        CommandRefusal::Needs(RepoRole::Write) => "Not done: this needs write access to the repository.".into(),
+        CommandRefusal::Needs(RepoRole::Admin) => {
             "Not done: this override needs admin rights. A writer can accept a benchmark regression, or a removal of benchmarks or reports."
                 .into()
         }
-        Refusal::Closed => "Not done: the pull request is closed.".into(),
-        Refusal::InvalidPolicy => {
+        CommandRefusal::Closed => "Not done: the pull request is closed.".into(),
+        CommandRefusal::InvalidPolicy => {
             "Not done: the target's policy is invalid or unreadable. See the `proofgate` check.".into()
         }
-        Refusal::NoOwnPolicy => format!("Not done: {head} has no valid policy of its own."),
-        Refusal::OtherCommit => {
+        CommandRefusal::NoOwnPolicy => format!("Not done: {head} has no valid policy of its own."),
+        CommandRefusal::OtherCommit => {
             join(&[format!("Not done: that commit is not the head, which is now {head}."), approval()])
         }
-        Refusal::Outdated => format!(
+        CommandRefusal::Outdated => format!(
             "Not done: this may have been written before the head or the target changed. If it \
              holds for {head}, say it again."
         ),
-        Refusal::NotAFork => "Nothing to approve: this branch is in the repository itself.".into(),
-        Refusal::NothingFailed => format!("Nothing to run again on {head}."),
-        Refusal::NothingRunning => format!("Nothing is running on {head}."),
-        Refusal::NoSuchCheck { name, nearest } => {
+        CommandRefusal::NotAFork => "Nothing to approve: this branch is in the repository itself.".into(),
+        CommandRefusal::NothingFailed => format!("Nothing to run again on {head}."),
+        CommandRefusal::NothingRunning => format!("Nothing is running on {head}."),
+        CommandRefusal::NoSuchCheck { name, nearest } => {
             let hint = nearest.as_ref().map(|nearest| format!(" Did you mean {}?", code(nearest)));
             format!("Not done: there is no check {}.{}", code(&clip(name, 200)), hint.unwrap_or_default())
         }
-        Refusal::AlreadyGreen(name) => format!("Nothing to override: {} is green.", code(name)),
+        CommandRefusal::AlreadyGreen(name) => format!("Nothing to override: {} is green.", code(name)),
     }
 }

@@ -8,7 +8,7 @@ use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
 pub use results::ResultsRepository;
 use secrecy::SecretString;
-pub use source::{CREDENTIALS_FILE, Error, KEYS, Source};
+pub use source::{CREDENTIALS_FILE, Error, KEYS, RawSettings};
 use url::Url;
 
 use crate::model::{AppId, Branch};
@@ -75,7 +75,7 @@ pub enum LogFormat {
 }
 
 impl Settings {
-    pub fn new(source: Source) -> Result<Self, Error> {
+    pub fn new(source: RawSettings) -> Result<Self, Error> {
         let data_dir = PathBuf::from(source.text("data_dir").unwrap_or("proofgate-data"));
         let source = source.over_stored_credentials(&data_dir)?;
         let github_url = source.parse_or("github_url", "https://github.com", web_address)?;
@@ -199,7 +199,7 @@ fn period(text: &str) -> Result<Duration, &'static str> {
         .ok_or("write a time with its unit, such as `60s` or `180d`")
 }
 
-fn app_credentials(source: &Source) -> Result<Option<AppCredentials>, Error> {
+fn app_credentials(source: &RawSettings) -> Result<Option<AppCredentials>, Error> {
     let id = source.parse("app_id", str::parse)?.map(AppId);
     let private_key = source.parse("private_key_file", text_of)?;
     let missing = |key| Err(Error::Incomplete { missing: key });
@@ -214,7 +214,7 @@ fn app_credentials(source: &Source) -> Result<Option<AppCredentials>, Error> {
     }
 }
 
-fn oauth_credentials(source: &Source) -> Result<Option<OAuthCredentials>, Error> {
+fn oauth_credentials(source: &RawSettings) -> Result<Option<OAuthCredentials>, Error> {
     match (source.text("client_id"), source.secret("client_secret")) {
         (None, None) => Ok(None),
         (Some(id), Some(client_secret)) => {

@@ -64,9 +64,9 @@ fn variable(key: &str) -> String {
 }
 
 #[derive(Clone, Default)]
-pub struct Source(BTreeMap<String, String>);
+pub struct RawSettings(BTreeMap<String, String>);
 
-impl Source {
+impl RawSettings {
     /// The file, if there is one, under this process's variables.
     pub fn load(file: Option<&Path>) -> Result<Self, Error> {
         let mut source = file.map(Self::read).transpose()?.unwrap_or_default();

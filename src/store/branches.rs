@@ -1,10 +1,10 @@
 //! Where the checks stand at each pushed commit.
 
-use super::{Result, Store, Tx, from_json, parse, to_json};
-use crate::plan::{BranchResults, Subject};
+use super::{Result, Store, Transaction, from_json, parse, to_json};
+use crate::{change::BranchResults, queue::WorkKey};
 
 impl Store {
-    pub async fn branch_results(&self, push: &Subject) -> Result<Option<BranchResults>> {
+    pub async fn branch_results(&self, push: &WorkKey) -> Result<Option<BranchResults>> {
         let query = sqlx::query_scalar("SELECT results FROM branch_results WHERE subject = $1");
         let json: Option<String> =
             query.bind(push.to_string()).fetch_optional(&self.readers).await?;
@@ -12,12 +12,12 @@ impl Store {
     }
 }
 
-impl Tx {
+impl Transaction {
     /// If they have changed, the pushes that follow this one are marked.
     pub async fn save_branch_results(
         &mut self,
-        push: &Subject,
-        follows: Option<&Subject>,
+        push: &WorkKey,
+        follows: Option<&WorkKey>,
         results: &BranchResults,
     ) -> Result<()> {
         let saved = sqlx::query(
@@ -26,7 +26,7 @@ impl Tx {
              WHERE branch_results.results <> $3",
         )
         .bind(push.to_string())
-        .bind(follows.map(Subject::to_string))
+        .bind(follows.map(WorkKey::to_string))
         .bind(to_json(results))
         .execute(&mut *self.tx)
         .await?;
@@ -36,7 +36,7 @@ impl Tx {
         let query = sqlx::query_scalar("SELECT subject FROM branch_results WHERE follows = $1");
         let followers: Vec<String> = query.bind(push.to_string()).fetch_all(&mut *self.tx).await?;
         for follower in followers {
-            self.mark(&parse(&follower)?).await?;
+            self.enqueue(&parse(&follower)?).await?;
         }
         Ok(())
     }

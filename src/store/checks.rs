@@ -2,20 +2,20 @@
 
 use jiff::Timestamp;
 
-use super::{Result, Store, Tx, from_json, millis, parse, to_json};
+use super::{Result, Store, Transaction, from_json, millis, parse, to_json};
 use crate::{
+    check_run::CheckRunContent,
     model::{Digest, RepoId, Sha},
-    plan::{Subject, Topic},
-    render::check::CheckView,
+    queue::{RepoWork, WorkKey},
 };
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct WantedChecks {
-    pub subject: Subject,
+    pub subject: WorkKey,
     pub commit: Sha,
     /// False once the change has moved on from the commit, is closed, or is a finished errand.
     pub live: bool,
-    pub views: Vec<CheckView>,
+    pub views: Vec<CheckRunContent>,
 }
 
 type Row = (String, String, i64, String);
@@ -37,11 +37,11 @@ impl Store {
     }
 }
 
-impl Tx {
+impl Transaction {
     /// What the subject still wants on commits other than `except`.
     pub async fn live_checks(
         &mut self,
-        subject: &Subject,
+        subject: &WorkKey,
         except: Option<&Sha>,
     ) -> Result<Vec<WantedChecks>> {
         let rows = sqlx::query_as(
@@ -61,12 +61,12 @@ impl Tx {
         let rows = rows.bind(repo.0).bind(commit.as_str()).fetch_all(&mut *self.tx).await?;
         let mut changes = rows.into_iter().map(wanted).collect::<Result<Vec<_>>>()?;
         // The dashboard's check run belongs to no change.
-        changes.retain(|it| matches!(it.subject, Subject::In(_, Topic::Change(_))));
+        changes.retain(|it| matches!(it.subject, WorkKey::Repo(_, RepoWork::Change(_))));
         Ok(changes)
     }
 
     /// For a subject that never expires, and moves from commit to commit.
-    pub async fn forget_checks_before(&mut self, subject: &Subject, time: Timestamp) -> Result<()> {
+    pub async fn forget_checks_before(&mut self, subject: &WorkKey, time: Timestamp) -> Result<()> {
         let query = sqlx::query("DELETE FROM wanted_checks WHERE subject = $1 AND updated_at < $2");
         query.bind(subject.to_string()).bind(millis(time)).execute(&mut *self.tx).await?;
         Ok(())
@@ -96,7 +96,7 @@ impl Tx {
     pub async fn count_spared(
         &mut self,
         repo: RepoId,
-        subject: &Subject,
+        subject: &WorkKey,
         revision: u32,
         cells: usize,
     ) -> Result<()> {

@@ -4,12 +4,16 @@ use std::{cmp::Reverse, collections::HashMap, time::Duration};
 
 use jiff::Timestamp;
 
-use super::{Repo, Result, Store, Suite, Track, from_json, millis, parse, timestamp, unreadable};
+use super::{
+    HistoryTrack, Result, ServedRepo, Store, SuiteKey, from_json, millis, parse, timestamp,
+    unreadable,
+};
 use crate::{
+    history::SuiteHistory,
     model::{Branch, JobId, RepoId},
-    plan::{
-        self, ChangeJob, NamedTrend, Overview, SAVINGS_DAYS, Savings, Subject, SuiteHistory, Topic,
-    },
+    overview,
+    overview::{ChangeJob, JobSavings, NamedTrend, RepoOverview, SAVINGS_DAYS},
+    queue::{RepoWork, WorkKey},
 };
 
 /// A cell or a machine that has not run for this long, while others did, is out of use.
@@ -17,14 +21,17 @@ const ABANDONED_AFTER: Duration = Duration::from_hours(14 * 24);
 
 fn change_job((subject, job): (String, String)) -> Result<ChangeJob> {
     match parse(&subject)? {
-        Subject::In(_, Topic::Change(change)) => Ok(ChangeJob { change, job: from_json(&job)? }),
+        WorkKey::Repo(_, RepoWork::Change(change)) => {
+            Ok(ChangeJob { change, job: from_json(&job)? })
+        }
         other => Err(unreadable(format!("a job of {other}"))),
     }
 }
 
 /// Whether it still gets points, going by its cell's latest track. `all` is as [`Store::tracks`] gives it.
-pub fn is_in_use(track: &Track, all: &[Track]) -> bool {
-    let cell = |it: &&Track| (&it.key.check, &it.key.cell) == (&track.key.check, &track.key.cell);
+pub fn is_in_use(track: &HistoryTrack, all: &[HistoryTrack]) -> bool {
+    let cell =
+        |it: &&HistoryTrack| (&it.key.check, &it.key.cell) == (&track.key.check, &track.key.cell);
     all.iter().find(cell).is_none_or(|latest| {
         latest.key.series == track.key.series
             && track.changed_at + ABANDONED_AFTER > latest.changed_at
@@ -36,24 +43,24 @@ impl Store {
         &self,
         repo: RepoId,
         default_branch: Option<&Branch>,
-    ) -> Result<Overview> {
+    ) -> Result<RepoOverview> {
         let tracks = self.tracks(repo).await?;
         let in_use: Vec<bool> = tracks.iter().map(|track| is_in_use(track, &tracks)).collect();
         let tracks = tracks.into_iter().zip(in_use).filter(|(_, in_use)| *in_use);
-        let named = |(Track { id, name, trend, .. }, _)| NamedTrend { id, name, trend };
-        Ok(Overview {
+        let named = |(HistoryTrack { id, name, trend, .. }, _)| NamedTrend { id, name, trend };
+        Ok(RepoOverview {
             tracks: tracks.map(named).collect(),
             suites: match default_branch {
                 Some(branch) => self.suites(repo, branch).await?,
                 None => Vec::new(),
             },
-            queues: plan::queues(&self.live_jobs_in(repo).await?),
+            queues: overview::queues(&self.live_jobs_in(repo).await?),
             savings: self.savings(repo).await?,
         })
     }
 
     /// The active repositories with the time of their last job, latest first.
-    pub async fn repos_by_activity(&self) -> Result<Vec<(Repo, Option<Timestamp>)>> {
+    pub async fn repos_by_activity(&self) -> Result<Vec<(ServedRepo, Option<Timestamp>)>> {
         let rows: Vec<(i64, Option<i64>)> = sqlx::query_as(
             "SELECT r.id, (SELECT MAX(queued_at) FROM jobs j WHERE j.repo_id = r.id)
              FROM repositories r WHERE r.active = 1",
@@ -61,7 +68,7 @@ impl Store {
         .fetch_all(&self.readers)
         .await?;
         let last_jobs: HashMap<_, _> = rows.into_iter().collect();
-        let with_time = |repo: Repo| {
+        let with_time = |repo: ServedRepo| {
             let last = last_jobs.get(&repo.id.0).copied().flatten();
             Ok((repo, last.map(timestamp).transpose()?))
         };
@@ -72,7 +79,7 @@ impl Store {
     }
 
     /// Whatever the case, as on GitHub.
-    pub async fn active_repo_named(&self, name: &str) -> Result<Option<Repo>> {
+    pub async fn active_repo_named(&self, name: &str) -> Result<Option<ServedRepo>> {
         let id: Option<i64> = sqlx::query_scalar(
             "SELECT id FROM repositories WHERE lower(name) = lower($1) AND active = 1
              ORDER BY id DESC LIMIT 1",
@@ -112,7 +119,7 @@ impl Store {
         query.bind(repo.0).fetch_all(&self.readers).await?.into_iter().map(change_job).collect()
     }
 
-    async fn savings(&self, repo: RepoId) -> Result<Savings> {
+    async fn savings(&self, repo: RepoId) -> Result<JobSavings> {
         let (spared, started): (i64, i64) = sqlx::query_as(
             "SELECT (SELECT CAST(COALESCE(SUM(cells), 0) AS BIGINT) FROM spared
                      WHERE repo_id = $1 AND decided_at >= $2),
@@ -123,7 +130,7 @@ impl Store {
         .bind(millis(self.clock.now() - Duration::from_hours(24 * SAVINGS_DAYS)))
         .fetch_one(&self.readers)
         .await?;
-        Ok(Savings { spared: spared as usize, started: started as usize })
+        Ok(JobSavings { spared: spared as usize, started: started as usize })
     }
 
     pub async fn tested_branches(&self, repo: RepoId) -> Result<Vec<Branch>> {
@@ -147,7 +154,7 @@ impl Store {
         let mut suites = Vec::new();
         for (cell, last) in cells {
             if newest - last < ABANDONED_AFTER.as_millis() as i64 {
-                suites.push(self.suite_history(Suite { repo, branch, cell: &cell }).await?);
+                suites.push(self.suite_history(SuiteKey { repo, branch, cell: &cell }).await?);
             }
         }
         Ok(suites)

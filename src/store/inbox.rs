@@ -3,11 +3,11 @@
 use jiff::Timestamp;
 use sqlx::AssertSqlSafe;
 
-use super::{Result, Store, Tx, millis, timestamp};
-use crate::{model::DeliveryId, plan::Subject};
+use super::{Result, Store, Transaction, millis, timestamp};
+use crate::{model::DeliveryId, queue::WorkKey};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Delivery {
+pub struct WebhookDelivery {
     pub guid: DeliveryId,
     pub event: String,
     pub body: String,
@@ -18,7 +18,7 @@ const MAX_ATTEMPTS: i64 = 5;
 
 impl Store {
     /// One commit for all of them. Those that are known already are left as they are.
-    pub async fn store_deliveries(&self, mut deliveries: Vec<Delivery>) -> Result<()> {
+    pub async fn store_deliveries(&self, mut deliveries: Vec<WebhookDelivery>) -> Result<()> {
         // PostgreSQL refuses a statement that meets one row twice.
         deliveries.sort_by(|one, other| one.guid.cmp(&other.guid));
         deliveries.dedup_by(|one, other| one.guid == other.guid);
@@ -32,9 +32,9 @@ impl Store {
         )));
         let mut tx = self.begin().await?;
         // First, as the inbox's reader takes this row before the deliveries too.
-        tx.mark(&Subject::Inbox).await?;
+        tx.enqueue(&WorkKey::Inbox).await?;
         let mut insert = insert.persistent(false).bind(millis(tx.now)).bind(MAX_ATTEMPTS);
-        for Delivery { guid, event, body } in deliveries {
+        for WebhookDelivery { guid, event, body } in deliveries {
             insert = insert.bind(guid.to_string()).bind(event).bind(body);
         }
         insert.execute(&mut *tx.tx).await?;
@@ -52,7 +52,7 @@ impl Store {
     }
 
     /// Oldest first, behind those that have not failed yet.
-    pub async fn unread_deliveries(&self, limit: u32) -> Result<Vec<Delivery>> {
+    pub async fn unread_deliveries(&self, limit: u32) -> Result<Vec<WebhookDelivery>> {
         let rows: Vec<(String, String, String)> = sqlx::query_as(
             "SELECT guid, event, body FROM deliveries WHERE body IS NOT NULL
              ORDER BY attempts, received_at LIMIT $1",
@@ -60,7 +60,8 @@ impl Store {
         .bind(i64::from(limit))
         .fetch_all(&self.readers)
         .await?;
-        let delivery = |(guid, event, body)| Delivery { guid: DeliveryId::new(guid), event, body };
+        let delivery =
+            |(guid, event, body)| WebhookDelivery { guid: DeliveryId::new(guid), event, body };
         Ok(rows.into_iter().map(delivery).collect())
     }
 
@@ -74,7 +75,7 @@ impl Store {
     }
 }
 
-impl Tx {
+impl Transaction {
     /// `guids` is not empty.
     pub async fn deliveries_read(&mut self, guids: &[&DeliveryId]) -> Result<()> {
         let places: Vec<String> = (1..=guids.len()).map(|n| format!("${n}")).collect();

@@ -2,15 +2,16 @@
 
 use jiff::Timestamp;
 
-use super::{Result, Store, Tx, from_json, millis, parse, to_json};
+use super::{Result, Store, Transaction, from_json, millis, parse, to_json};
 use crate::{
+    job::{Job, JobState, RunRef},
     model::{DispatchId, JobId, RepoId, RunId},
-    plan::{Job, Phase, RunRef, Subject},
+    queue::WorkKey,
 };
 
 /// What a delivery or a list says of a run.
 #[derive(Debug, Clone)]
-pub struct Sighting {
+pub struct RunSighting {
     pub run: RunRef,
     pub dispatch: Option<DispatchId>,
     pub started: bool,
@@ -19,7 +20,7 @@ pub struct Sighting {
 
 impl Store {
     /// Those of the revision, after the earlier ones that still live or that someone asked for.
-    pub async fn jobs_of(&self, subject: &Subject, revision: u32) -> Result<Vec<Job>> {
+    pub async fn jobs_of(&self, subject: &WorkKey, revision: u32) -> Result<Vec<Job>> {
         let rows: Vec<String> = sqlx::query_scalar(
             "SELECT job FROM jobs
              WHERE subject = $1 AND (revision = $2 OR phase <> 'done' OR event = 'command')
@@ -38,7 +39,7 @@ impl Store {
         Ok(query.bind(repo.0).bind(millis(since)).fetch_optional(&self.readers).await?.is_some())
     }
 
-    pub async fn has_live_runs(&self, subject: &Subject) -> Result<bool> {
+    pub async fn has_live_runs(&self, subject: &WorkKey) -> Result<bool> {
         let query = sqlx::query(
             "SELECT 1 FROM jobs WHERE subject = $1 AND phase IN ('awaiting_runner', 'running') LIMIT 1",
         );
@@ -46,7 +47,7 @@ impl Store {
     }
 
     /// Lowest run first.
-    pub async fn sightings(&self, subject: &Subject) -> Result<Vec<(JobId, RunRef)>> {
+    pub async fn sightings(&self, subject: &WorkKey) -> Result<Vec<(JobId, RunRef)>> {
         let rows: Vec<(String, i64, i64)> = sqlx::query_as(
             "SELECT s.job_id, s.run_id, s.run_attempt FROM sightings s JOIN jobs j ON j.id = s.job_id
              WHERE j.subject = $1 ORDER BY s.run_id",
@@ -61,8 +62,8 @@ impl Store {
     }
 }
 
-impl Tx {
-    pub async fn save_job(&mut self, repo: RepoId, subject: &Subject, job: &Job) -> Result<()> {
+impl Transaction {
+    pub async fn save_job(&mut self, repo: RepoId, subject: &WorkKey, job: &Job) -> Result<()> {
         sqlx::query(
             "INSERT INTO jobs (id, subject, repo_id, revision, serial, event, phase, runner, rank,
                                dispatch_id, run_id, run_attempt, queued_at, job)
@@ -89,7 +90,7 @@ impl Tx {
     }
 
     /// Marks the run's subject if this is news to it. Runs of others, and echoes, change nothing.
-    pub async fn sight(&mut self, repo: RepoId, seen: &Sighting) -> Result<()> {
+    pub async fn sight(&mut self, repo: RepoId, seen: &RunSighting) -> Result<()> {
         // `+ 0` keeps the planner off the index on `repo_id`, which would visit every job.
         let job: Option<(String, String, String, Option<i64>, i64)> = sqlx::query_as(
             "SELECT id, subject, phase, run_id, run_attempt FROM jobs
@@ -116,16 +117,16 @@ impl Tx {
             .bind(i64::from(seen.run.attempt));
             added.execute(&mut *self.tx).await?.rows_affected() == 1 || phase != "done"
         };
-        if is_news { self.mark(&parse(&subject)?).await } else { Ok(()) }
+        if is_news { self.enqueue(&parse(&subject)?).await } else { Ok(()) }
     }
 }
 
-fn phase_column(phase: Phase) -> &'static str {
+fn phase_column(phase: JobState) -> &'static str {
     match phase {
-        Phase::Queued { .. } => "queued",
-        Phase::Unsent | Phase::Sent { .. } => "sent",
-        Phase::AwaitingRunner => "awaiting_runner",
-        Phase::Running { .. } => "running",
-        Phase::Done => "done",
+        JobState::Queued { .. } => "queued",
+        JobState::Unsent | JobState::Sent { .. } => "sent",
+        JobState::AwaitingRunner => "awaiting_runner",
+        JobState::Running { .. } => "running",
+        JobState::Done => "done",
     }
 }

@@ -8,18 +8,20 @@ use std::{
 use jiff::Timestamp;
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Error, Result, Store, Tx, Urgency, from_json, millis, parse, timestamp, to_json};
+use super::{
+    Error, Result, Store, Transaction, WorkPriority, from_json, millis, parse, timestamp, to_json,
+};
 use crate::{
     model::RepoId,
-    plan::{Origin, Subject, Topic},
+    queue::{Origin, RepoWork, WorkKey},
 };
 
 /// Longer than a request to GitHub may take: a write starts only if the lease will outlast it.
 pub const LEASE: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Clone)]
-pub struct Lease {
-    pub subject: Subject,
+pub struct WorkLease {
+    pub subject: WorkKey,
     pub due_at: Timestamp,
     /// Passes in a row that have failed.
     pub failures: u32,
@@ -33,7 +35,7 @@ pub struct Lease {
     state: Option<String>,
 }
 
-impl Lease {
+impl WorkLease {
     /// Before this, nobody else can claim the subject.
     pub fn held_until(&self) -> Timestamp {
         *self.until.lock().expect("no panic under this lock")
@@ -54,7 +56,7 @@ type Claimed = (i64, i64, i64, i64, i64, Option<i64>, Option<String>, Option<Str
 impl Store {
     /// The most urgent due subject. In a `busy` repository only relaying is taken on, and in a
     /// `full` one nothing.
-    pub async fn claim(&self, busy: &[RepoId], full: &[RepoId]) -> Result<Option<Lease>> {
+    pub async fn claim(&self, busy: &[RepoId], full: &[RepoId]) -> Result<Option<WorkLease>> {
         let listed =
             |repos: &[RepoId]| repos.iter().map(|id| format!(",{id},")).collect::<String>();
         let due: Vec<String> = sqlx::query_scalar(
@@ -77,7 +79,7 @@ impl Store {
         Ok(None)
     }
 
-    async fn try_claim(&self, subject: &str) -> Result<Option<Lease>> {
+    async fn try_claim(&self, subject: &str) -> Result<Option<WorkLease>> {
         let mut tx = self.begin().await?;
         let until = tx.now + LEASE;
         let claimed: Option<Claimed> = sqlx::query_as(
@@ -95,7 +97,7 @@ impl Store {
         else {
             return Ok(None);
         };
-        Ok(Some(Lease {
+        Ok(Some(WorkLease {
             subject: parse(subject)?,
             due_at: timestamp(due_at)?,
             failures: failures as u32,
@@ -111,7 +113,7 @@ impl Store {
 
     /// A transaction that renews the lease, or fails if it is lost. It has its repository to
     /// itself, so runner slots are counted exactly and subjects that mark each other cannot deadlock.
-    pub async fn fenced(&self, lease: &Lease) -> Result<Tx> {
+    pub async fn fenced(&self, lease: &WorkLease) -> Result<Transaction> {
         let mut tx = self.begin().await?;
         if let Some(repo) = lease.subject.repo() {
             tx.lock(repo).await?;
@@ -131,14 +133,14 @@ impl Store {
         Ok(tx)
     }
 
-    pub async fn renew(&self, lease: &Lease) -> Result<()> {
+    pub async fn renew(&self, lease: &WorkLease) -> Result<()> {
         self.fenced(lease).await?.commit().await
     }
 
     /// Gives the subject back. If it was marked meanwhile it stays due, whatever `wake` says.
     pub async fn release(
         &self,
-        lease: &Lease,
+        lease: &WorkLease,
         wake: Option<Timestamp>,
         failures: u32,
     ) -> Result<()> {
@@ -155,7 +157,7 @@ impl Store {
         .bind(wake.map(millis))
         .bind(i64::from(failures))
         .bind(millis(tx.now))
-        .bind(Urgency::of(&lease.subject) as i64)
+        .bind(WorkPriority::of(&lease.subject) as i64)
         .execute(&mut *tx.tx)
         .await?;
         tx.commit().await
@@ -172,14 +174,14 @@ impl Store {
     }
 
     /// What another subject's last pass saved.
-    pub async fn state_of<T: DeserializeOwned>(&self, subject: &Subject) -> Result<Option<T>> {
+    pub async fn state_of<T: DeserializeOwned>(&self, subject: &WorkKey) -> Result<Option<T>> {
         let query = sqlx::query_scalar("SELECT state FROM subjects WHERE subject = $1");
         let json: Option<Option<String>> =
             query.bind(subject.to_string()).fetch_optional(&self.readers).await?;
         json.flatten().as_deref().map(from_json).transpose()
     }
 
-    pub async fn mark_publishers_of_open_pulls(&self) -> Result<()> {
+    pub async fn enqueue_publishers_of_open_pulls(&self) -> Result<()> {
         let commits: Vec<(i64, String)> = sqlx::query_as(
             "SELECT DISTINCT repo_id, sha FROM wanted_checks
              WHERE live = 1 AND subject IN (SELECT subject FROM open_pulls)",
@@ -188,15 +190,18 @@ impl Store {
         .await?;
         for (repo, commit) in commits {
             let mut tx = self.begin().await?;
-            tx.mark_as(&Subject::In(RepoId(repo), Topic::Publish(parse(&commit)?)), Urgency::Bulk)
-                .await?;
+            tx.enqueue_with(
+                &WorkKey::Repo(RepoId(repo), RepoWork::Publish(parse(&commit)?)),
+                WorkPriority::Bulk,
+            )
+            .await?;
             tx.commit().await?;
         }
         Ok(())
     }
 }
 
-impl Tx {
+impl Transaction {
     pub async fn lock(&mut self, repo: RepoId) -> Result<()> {
         sqlx::query("UPDATE repositories SET active = active WHERE id = $1")
             .bind(repo.0)
@@ -206,14 +211,14 @@ impl Tx {
     }
 
     /// Whether a pass has ever saved anything for the subject.
-    pub async fn has_state(&mut self, subject: &Subject) -> Result<bool> {
+    pub async fn has_state(&mut self, subject: &WorkKey) -> Result<bool> {
         let query = sqlx::query("SELECT 1 FROM subjects WHERE subject = $1 AND state IS NOT NULL");
         Ok(query.bind(subject.to_string()).fetch_optional(&mut *self.tx).await?.is_some())
     }
 
     pub async fn save_state(
         &mut self,
-        lease: &Lease,
+        lease: &WorkLease,
         state: &(impl Serialize + Sync),
     ) -> Result<()> {
         sqlx::query("UPDATE subjects SET state = $2 WHERE subject = $1")

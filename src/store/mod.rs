@@ -1,34 +1,34 @@
 //! The database: SQLite or PostgreSQL, through one set of queries.
 
-mod asks;
 mod branches;
 mod checks;
+mod commands;
 mod connect;
 mod dashboard;
+mod enqueue;
 mod history;
 mod inbox;
 mod jobs;
 mod leases;
-mod marks;
 mod repos;
 mod results;
 mod retention;
 mod runners;
 mod sessions;
 
-pub use asks::*;
 pub use checks::*;
+pub use commands::*;
 pub use dashboard::*;
+pub use enqueue::*;
 pub use history::*;
 pub use inbox::*;
 use jiff::Timestamp;
 pub use jobs::*;
 pub use leases::*;
-pub use marks::*;
 pub use repos::*;
 pub use results::*;
 use serde::de::DeserializeOwned;
-use sqlx::{Any, AnyPool, Transaction};
+use sqlx::{Any, AnyPool};
 
 use crate::{clock::Clock, model::json::compact as to_json};
 
@@ -56,14 +56,14 @@ pub struct Store {
 }
 
 /// Changes that are kept together or not at all.
-pub struct Tx {
-    tx: Transaction<'static, Any>,
+pub struct Transaction {
+    tx: sqlx::Transaction<'static, Any>,
     now: Timestamp,
 }
 
 impl Store {
-    pub async fn begin(&self) -> Result<Tx> {
-        Ok(Tx { tx: self.writers.begin_with(self.begin).await?, now: self.clock.now() })
+    pub async fn begin(&self) -> Result<Transaction> {
+        Ok(Transaction { tx: self.writers.begin_with(self.begin).await?, now: self.clock.now() })
     }
 
     pub async fn ping(&self) -> Result<()> {
@@ -77,7 +77,7 @@ impl Store {
     }
 }
 
-impl Tx {
+impl Transaction {
     pub async fn commit(self) -> Result<()> {
         Ok(self.tx.commit().await?)
     }

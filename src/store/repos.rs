@@ -2,14 +2,14 @@
 
 use jiff::Timestamp;
 
-use super::{Result, Store, Tx, millis, parse, timestamp};
+use super::{Result, Store, Transaction, millis, parse, timestamp};
 use crate::{
     model::{Branch, Digest, InstallationId, PrNumber, RepoId, RepoName, Sha},
-    plan::{Change, Subject, Topic},
+    queue::{Change, RepoWork, WorkKey},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Repo {
+pub struct ServedRepo {
     pub id: RepoId,
     pub installation: InstallationId,
     pub name: RepoName,
@@ -41,8 +41,10 @@ macro_rules! select_repos {
     };
 }
 
-fn repo((id, installation, name, private, branch, active, first_seen): RepoRow) -> Result<Repo> {
-    Ok(Repo {
+fn repo(
+    (id, installation, name, private, branch, active, first_seen): RepoRow,
+) -> Result<ServedRepo> {
+    Ok(ServedRepo {
         id: RepoId(id),
         installation: InstallationId(installation),
         name: parse(&name)?,
@@ -54,12 +56,12 @@ fn repo((id, installation, name, private, branch, active, first_seen): RepoRow) 
 }
 
 impl Store {
-    pub async fn repo(&self, id: RepoId) -> Result<Option<Repo>> {
+    pub async fn repo(&self, id: RepoId) -> Result<Option<ServedRepo>> {
         let row = select_repos!("WHERE id = $1").bind(id.0).fetch_optional(&self.readers).await?;
         row.map(repo).transpose()
     }
 
-    pub async fn active_repos(&self) -> Result<Vec<Repo>> {
+    pub async fn active_repos(&self) -> Result<Vec<ServedRepo>> {
         let rows = select_repos!("WHERE active = 1 ORDER BY name").fetch_all(&self.readers).await?;
         rows.into_iter().map(repo).collect()
     }
@@ -117,16 +119,16 @@ impl Store {
     }
 }
 
-impl Tx {
+impl Transaction {
     /// Takes the repository's lock, and returns what was known of it.
-    pub async fn locked_repo(&mut self, id: RepoId) -> Result<Option<Repo>> {
+    pub async fn locked_repo(&mut self, id: RepoId) -> Result<Option<ServedRepo>> {
         self.lock(id).await?;
         let row = select_repos!("WHERE id = $1").bind(id.0).fetch_optional(&mut *self.tx).await?;
         row.map(repo).transpose()
     }
 
     /// One that is new, back, or under another name or installation is swept and resumed.
-    pub async fn save_repo(&mut self, repo: &Repo) -> Result<()> {
+    pub async fn save_repo(&mut self, repo: &ServedRepo) -> Result<()> {
         let known = self.locked_repo(repo.id).await?;
         sqlx::query(
             "INSERT INTO repositories (id, installation_id, name, private, default_branch, active, first_seen)
@@ -148,7 +150,7 @@ impl Tx {
         });
         if repo.active && !as_before {
             self.resume(repo.id).await?;
-            self.mark(&Subject::In(repo.id, Topic::Sweep)).await?;
+            self.enqueue(&WorkKey::Repo(repo.id, RepoWork::Resync)).await?;
         }
         Ok(())
     }
@@ -161,7 +163,7 @@ impl Tx {
         )
         .bind(repo.0)
         .bind(pull.number.0)
-        .bind(Subject::change(repo, Change::Pull(pull.number)).to_string())
+        .bind(WorkKey::change(repo, Change::Pull(pull.number)).to_string())
         .bind(pull.target.as_str())
         .bind(pull.fingerprint.as_str())
         .bind(pull.lower_branch.as_ref().map(Branch::to_string))

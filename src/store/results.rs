@@ -1,11 +1,11 @@
 //! What jobs have shown. Artifacts expire, so verdicts and their evidence are kept here.
 
-use super::{Result, Store, Tx, from_json, millis, parse, timestamp, to_json};
+use super::{Result, Store, Transaction, from_json, millis, parse, timestamp, to_json};
 use crate::{
-    bench::Pair,
-    judge::Outcome,
-    model::{Branch, Digest, JobId, Machine, RepoId, Sha},
-    plan::{SuiteHistory, SuiteRun, TestRecord},
+    bench::RoundPair,
+    history::{SuiteHistory, SuiteResults, SuiteRun},
+    judge::CheckOutcome,
+    model::{Branch, Digest, JobId, MachineName, RepoId, Sha},
     testdiff::TestRun,
 };
 
@@ -22,14 +22,14 @@ pub struct BaselineKey<'a> {
 
 /// One cell of a check on one branch.
 #[derive(Debug, Clone, Copy)]
-pub struct Suite<'a> {
+pub struct SuiteKey<'a> {
     pub repo: RepoId,
     pub branch: &'a Branch,
     pub cell: &'a str,
 }
 
 impl Store {
-    pub async fn outcome(&self, job: &JobId, part: usize) -> Result<Outcome> {
+    pub async fn outcome(&self, job: &JobId, part: usize) -> Result<CheckOutcome> {
         let query =
             sqlx::query_scalar("SELECT outcome FROM evidence WHERE job_id = $1 AND part = $2");
         let json: String =
@@ -38,7 +38,7 @@ impl Store {
     }
 
     /// The benchmark rounds that this part measured itself.
-    pub async fn rounds(&self, job: &JobId, part: usize) -> Result<Vec<Pair>> {
+    pub async fn rounds(&self, job: &JobId, part: usize) -> Result<Vec<RoundPair>> {
         let query =
             sqlx::query_scalar("SELECT rounds FROM evidence WHERE job_id = $1 AND part = $2");
         let json: String =
@@ -46,7 +46,7 @@ impl Store {
         from_json(&json)
     }
 
-    pub async fn baselines(&self, key: BaselineKey<'_>) -> Result<Vec<(Machine, TestRun)>> {
+    pub async fn baselines(&self, key: BaselineKey<'_>) -> Result<Vec<(MachineName, TestRun)>> {
         let rows: Vec<(String, String)> = sqlx::query_as(
             "SELECT machine, run FROM baselines WHERE repo_id = $1 AND sha = $2 AND definition = $3
              ORDER BY machine",
@@ -57,12 +57,12 @@ impl Store {
         .fetch_all(&self.readers)
         .await?;
         rows.into_iter()
-            .map(|(machine, run)| Ok((Machine::new(machine), from_json(&run)?)))
+            .map(|(machine, run)| Ok((MachineName::new(machine), from_json(&run)?)))
             .collect()
     }
 
     /// The latest [`TEST_HISTORY`] runs.
-    pub async fn suite_history(&self, suite: Suite<'_>) -> Result<SuiteHistory> {
+    pub async fn suite_history(&self, suite: SuiteKey<'_>) -> Result<SuiteHistory> {
         let rows: Vec<(String, String, i64, String)> = sqlx::query_as(
             "SELECT job_id, sha, recorded_at, record FROM test_records
              WHERE repo_id = $1 AND branch = $2 AND cell = $3 ORDER BY recorded_at DESC LIMIT $4",
@@ -86,13 +86,13 @@ impl Store {
     }
 }
 
-impl Tx {
+impl Transaction {
     pub async fn save_evidence(
         &mut self,
         job: &JobId,
         part: usize,
-        outcome: &Outcome,
-        rounds: &[Pair],
+        outcome: &CheckOutcome,
+        rounds: &[RoundPair],
     ) -> Result<()> {
         sqlx::query("INSERT INTO evidence (job_id, part, outcome, rounds) VALUES ($1, $2, $3, $4)")
             .bind(job.as_str())
@@ -107,7 +107,7 @@ impl Tx {
     pub async fn save_baseline(
         &mut self,
         key: BaselineKey<'_>,
-        machine: &Machine,
+        machine: &MachineName,
         run: &TestRun,
     ) -> Result<()> {
         sqlx::query(
@@ -128,10 +128,10 @@ impl Tx {
 
     pub async fn save_test_record(
         &mut self,
-        suite: Suite<'_>,
+        suite: SuiteKey<'_>,
         job: &JobId,
         commit: &Sha,
-        record: &TestRecord,
+        record: &SuiteResults,
     ) -> Result<()> {
         sqlx::query(
             "INSERT INTO test_records (repo_id, branch, cell, job_id, sha, recorded_at, record)

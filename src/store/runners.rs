@@ -1,16 +1,16 @@
 //! Runner slots, shared by all of a repository's changes.
 
-use super::{Result, Store, Tx, parse};
+use super::{Result, Store, Transaction, parse};
 use crate::{
     model::{JobId, RepoId, RepoName, RunnerId},
-    plan::Subject,
+    queue::WorkKey,
 };
 
 /// How many of those in line are told their new place when it moves. The rest learn it later.
 const TOLD_AT_ONCE: i64 = 10;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Line {
+pub struct RunnerLine {
     /// Jobs that hold a slot.
     pub taken: usize,
     /// The others, in their order.
@@ -26,9 +26,9 @@ pub struct QueueDepth {
     pub running: i64,
 }
 
-impl Tx {
+impl Transaction {
     /// Exact for as long as this transaction, which holds the repository's lock, lasts.
-    pub async fn line(&mut self, repo: RepoId, runner: &RunnerId) -> Result<Line> {
+    pub async fn line(&mut self, repo: RepoId, runner: &RunnerId) -> Result<RunnerLine> {
         let live: Vec<(String, String)> = sqlx::query_as(
             "SELECT id, phase FROM jobs WHERE repo_id = $1 AND runner = $2 AND phase <> 'done'
              ORDER BY rank, subject, serial",
@@ -39,7 +39,7 @@ impl Tx {
         .await?;
         let (waiting, taken): (Vec<_>, Vec<_>) =
             live.into_iter().partition(|(_, phase)| phase == "queued");
-        Ok(Line {
+        Ok(RunnerLine {
             taken: taken.len(),
             waiting: waiting.into_iter().map(|(id, _)| JobId::new(id)).collect(),
         })
@@ -50,7 +50,7 @@ impl Tx {
         &mut self,
         repo: RepoId,
         runner: &RunnerId,
-        by: &Subject,
+        by: &WorkKey,
     ) -> Result<()> {
         // SQLite uses the index of live jobs only if the query repeats its `phase <> 'done'`.
         let mut front: Vec<String> = sqlx::query_scalar(
@@ -67,7 +67,7 @@ impl Tx {
         .await?;
         front.dedup();
         for subject in front {
-            self.mark(&parse(&subject)?).await?;
+            self.enqueue(&parse(&subject)?).await?;
         }
         Ok(())
     }

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use super::{Result, Store, millis};
-use crate::model::{Account, Digest, Login, UserId};
+use crate::model::{Digest, Login, UserAccount, UserId};
 
 impl Store {
     pub async fn start_session(
         &self,
         token: &Digest,
-        account: &Account,
+        account: &UserAccount,
         lifetime: Duration,
     ) -> Result<()> {
         let mut tx = self.begin().await?;
@@ -27,7 +27,7 @@ impl Store {
         tx.commit().await
     }
 
-    pub async fn session(&self, token: &Digest) -> Result<Option<Account>> {
+    pub async fn session(&self, token: &Digest) -> Result<Option<UserAccount>> {
         let row: Option<(i64, String)> = sqlx::query_as(
             "SELECT user_id, login FROM sessions WHERE token = $1 AND expires_at > $2",
         )
@@ -35,7 +35,7 @@ impl Store {
         .bind(millis(self.clock.now()))
         .fetch_optional(&self.readers)
         .await?;
-        Ok(row.map(|(id, login)| Account { id: UserId(id), login: Login::new(login) }))
+        Ok(row.map(|(id, login)| UserAccount { id: UserId(id), login: Login::new(login) }))
     }
 
     pub async fn end_session(&self, token: &Digest) -> Result<()> {

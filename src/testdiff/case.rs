@@ -13,7 +13,7 @@ const MAX_OUTPUT_BYTES: usize = 4096;
 /// When two files of one run disagree, the later variant stands: it is worse, or says more.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-pub enum Code {
+pub enum TestCode {
     /// Left out by a filter, or part of another shard.
     Excluded,
     /// Skipped without being started, after fail-fast or a suite's failed set-up.
@@ -31,7 +31,7 @@ pub enum Code {
     Crash,
 }
 
-impl Code {
+impl TestCode {
     pub fn is_failure(self) -> bool {
         self >= Self::Fail
     }
@@ -64,12 +64,12 @@ impl Code {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Case {
+pub struct TestCase {
     pub name: Box<str>,
     /// An index into the origins of its report, and later of its run.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub origin: u32,
-    pub code: Code,
+    pub code: TestCode,
     /// How many of its subtests or assertions failed; 0 where the format does not count them.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub failures: u16,
@@ -80,7 +80,7 @@ pub struct Case {
     #[serde(skip)]
     pub is_attempt: bool,
     #[serde(skip)]
-    pub(super) detail: Option<Box<FailureDetail>>,
+    pub(crate) detail: Option<Box<FailureDetail>>,
 }
 
 /// Kept apart, as most tests pass.
@@ -95,8 +95,8 @@ fn is_zero<T: Default + PartialEq>(number: &T) -> bool {
     *number == T::default()
 }
 
-impl Case {
-    pub fn new(name: impl Into<Box<str>>, code: Code) -> Self {
+impl TestCase {
+    pub fn new(name: impl Into<Box<str>>, code: TestCode) -> Self {
         Self {
             name: name.into(),
             origin: 0,
@@ -139,7 +139,7 @@ impl Case {
         }
         // Debian's lit writes an XPASS to JUnit as a pass.
         self.is_disputed |=
-            self.code.is_failure() && self.code != Code::XPass && other.code.is_pass();
+            self.code.is_failure() && self.code != TestCode::XPass && other.code.is_pass();
         self.failures = self.failures.max(other.failures);
         if self.output().is_none() && other.detail.is_some() {
             self.detail = other.detail;
@@ -160,14 +160,14 @@ impl Case {
 }
 
 /// Sorts by name. Namesakes stand worst first, since a parallel run lists them in any order.
-pub fn sorted(mut cases: Vec<Case>) -> Vec<Case> {
+pub fn sorted(mut cases: Vec<TestCase>) -> Vec<TestCase> {
     sort_from(&mut cases, 0);
     cases
 }
 
 /// Names share long beginnings and lie all over the heap. So a long list is sorted on one word of
 /// its names at a time, which reads each name a few times instead of once for each comparison.
-fn sort_from(cases: &mut [Case], offset: usize) {
+fn sort_from(cases: &mut [TestCase], offset: usize) {
     const SHORT_LIST: usize = 64;
     const MAX_OFFSET: usize = 256;
     if cases.len() <= SHORT_LIST || offset >= MAX_OFFSET {
@@ -175,7 +175,7 @@ fn sort_from(cases: &mut [Case], offset: usize) {
             (&a.name, b.code, b.failures, a.origin).cmp(&(&b.name, a.code, a.failures, b.origin))
         });
     }
-    let word = |case: &Case| word_at(case.name.as_bytes(), offset);
+    let word = |case: &TestCase| word_at(case.name.as_bytes(), offset);
     if !cases.is_sorted_by_key(word) {
         cases.sort_by_cached_key(word);
     }
@@ -194,7 +194,7 @@ fn word_at(name: &[u8], offset: usize) -> u64 {
 }
 
 /// The results of one name among sorted cases.
-pub fn named<'a>(cases: &'a [Case], name: &str) -> &'a [Case] {
+pub fn named<'a>(cases: &'a [TestCase], name: &str) -> &'a [TestCase] {
     let from_name = &cases[cases.partition_point(|case| &*case.name < name)..];
     &from_name[..from_name.partition_point(|case| &*case.name == name)]
 }

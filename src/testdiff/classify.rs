@@ -3,23 +3,24 @@
 use std::{borrow::Cow, collections::BTreeMap};
 
 use super::{
-    case::{Case, Code},
-    diff::{Change, Doubt, Entry, Status},
-    excuse::{self, Ruling},
+    case::{TestCase, TestCode},
+    diff::{TestChange, TestChangeStatus, TestDoubt, TestEntry},
+    excuse,
+    excuse::FailureRuling,
     formats::lit_names,
-    pairing::{Pairing, TestPair},
-    run::{BlindSpot, TestRun},
+    pairing::{TestPair, TestPairing},
+    run::{ReportBlindSpot, TestRun},
 };
 
 /// Only so many failures keep their output, which is more than any report has room for.
 const MAX_OUTPUTS: usize = 100;
 
 #[derive(Default)]
-pub struct Findings {
-    pub tests: Vec<Change>,
-    pub unclassified: Vec<Entry>,
+pub struct ClassifiedTests {
+    pub tests: Vec<TestChange>,
+    pub unclassified: Vec<TestEntry>,
     /// Why the first failure that has a counterpart on the base is unclassified all the same.
-    pub undecided: Option<Doubt>,
+    pub undecided: Option<TestDoubt>,
     pub no_longer_failing: Vec<String>,
     pub removed: Vec<String>,
     pub changed_kind: Vec<String>,
@@ -33,13 +34,13 @@ pub struct Findings {
 }
 
 /// For a head without a base. A failure is flaky if it passes in one of `retries`.
-pub fn alone(head: &TestRun, retries: &[TestRun]) -> Findings {
-    let mut findings = Findings::default();
-    Pairing::new(&[], &head.origins).for_each(&[], &head.cases, |pair| {
+pub fn alone(head: &TestRun, retries: &[TestRun]) -> ClassifiedTests {
+    let mut findings = ClassifiedTests::default();
+    TestPairing::new(&[], &head.origins).for_each(&[], &head.cases, |pair| {
         let Some(case) = pair.head else { return };
         let recovers = || excuse::passes_on_a_retry(case, pair.head_executions, retries);
-        if case.code == Code::FlakyPass || (case.code.is_failure() && recovers()) {
-            findings.add(Status::Flaky, case, &pair, head);
+        if case.code == TestCode::FlakyPass || (case.code.is_failure() && recovers()) {
+            findings.add(TestChangeStatus::Flaky, case, &pair, head);
         } else if case.code.is_failure() {
             findings.add_unclassified(case, &pair, head);
         }
@@ -48,11 +49,11 @@ pub fn alone(head: &TestRun, retries: &[TestRun]) -> Findings {
 }
 
 /// For a complete base. Of an incomplete head, only the failures are believed.
-pub fn against(base: &TestRun, head: &TestRun, retries: &[TestRun]) -> Findings {
+pub fn against(base: &TestRun, head: &TestRun, retries: &[TestRun]) -> ClassifiedTests {
     let sides = Sides { base, head, retries };
     let (base_cases, head_cases) = (respelled(base, head), respelled(head, base));
-    let pairing = Pairing::new(&base.origins, &head.origins);
-    let mut findings = Findings::default();
+    let pairing = TestPairing::new(&base.origins, &head.origins);
+    let mut findings = ClassifiedTests::default();
     let mut presence = vec![Presence::NothingExecuted; base.origins.len()];
     pairing.for_each(&base_cases, &head_cases, |pair| {
         if let Some(before) = pair.base.filter(|before| before.code.was_executed()) {
@@ -83,7 +84,7 @@ enum Presence {
     SomeKept,
 }
 
-fn lost_file(base: &TestRun, by_origin: &[Presence], pairing: &Pairing) -> Option<String> {
+fn lost_file(base: &TestRun, by_origin: &[Presence], pairing: &TestPairing) -> Option<String> {
     let mut by_file = BTreeMap::new();
     for (index, (origin, &presence)) in base.origins.iter().zip(by_origin).enumerate() {
         let (known, _) = by_file.entry(origin.report_unit()).or_insert((presence, index));
@@ -102,45 +103,52 @@ struct Sides<'a> {
 }
 
 impl Sides<'_> {
-    fn failing(&self, now: &Case, pair: &TestPair<'_>, findings: &mut Findings) {
+    fn failing(&self, now: &TestCase, pair: &TestPair<'_>, findings: &mut ClassifiedTests) {
         let status = match excuse::rule_on(now, pair, self.base, self.retries) {
-            Ruling::Classified(status) => status,
-            Ruling::Undecided(doubt) => {
+            FailureRuling::Classified(status) => status,
+            FailureRuling::Undecided(doubt) => {
                 findings.undecided.get_or_insert(doubt);
                 return findings.add_unclassified(now, pair, self.head);
             }
         };
-        let blind = |run: &TestRun| run.summary.blind_spots.contains(&BlindSpot::KindOfFailure);
+        let blind =
+            |run: &TestRun| run.summary.blind_spots.contains(&ReportBlindSpot::KindOfFailure);
         let kinds_differ = pair.base.is_some_and(|before| before.code != now.code);
-        if status == Status::Preexisting && kinds_differ && !blind(self.base) && !blind(self.head) {
+        if status == TestChangeStatus::Preexisting
+            && kinds_differ
+            && !blind(self.base)
+            && !blind(self.head)
+        {
             findings.changed_kind.push(now.name.to_string());
         }
         findings.add(status, now, pair, self.head);
     }
 
-    fn not_failing(&self, now: &Case, pair: &TestPair<'_>, findings: &mut Findings) {
+    fn not_failing(&self, now: &TestCase, pair: &TestPair<'_>, findings: &mut ClassifiedTests) {
         let before = pair.base.map(|case| case.code);
-        let failed = before.is_some_and(Code::is_failure);
-        if now.code == Code::Unstarted {
+        let failed = before.is_some_and(TestCode::is_failure);
+        if now.code == TestCode::Unstarted {
             findings.unstarted += 1;
         }
         let status = match now.code {
-            Code::FlakyPass => Status::Flaky,
-            Code::Pass if failed => Status::Fixed,
-            Code::Pass => return,
-            _ if failed => Status::SilencedFailing,
-            _ if before.is_some_and(Code::is_pass) => Status::NoLongerChecked,
+            TestCode::FlakyPass => TestChangeStatus::Flaky,
+            TestCode::Pass if failed => TestChangeStatus::Fixed,
+            TestCode::Pass => return,
+            _ if failed => TestChangeStatus::SilencedFailing,
+            _ if before.is_some_and(TestCode::is_pass) => TestChangeStatus::NoLongerChecked,
             _ => return,
         };
         findings.add(status, now, pair, self.head);
     }
 
-    fn absent(&self, before: &Case, pair: &TestPair<'_>, findings: &mut Findings) {
+    fn absent(&self, before: &TestCase, pair: &TestPair<'_>, findings: &mut ClassifiedTests) {
         findings.missing += usize::from(before.code.was_executed());
         match (before.code.is_failure(), self.head.summary.unnamed > 0) {
             (true, true) => findings.no_longer_failing.push(before.name.to_string()),
-            (true, false) => findings.add(Status::RemovedFailing, before, pair, self.base),
-            (false, false) if before.code > Code::Skipped => {
+            (true, false) => {
+                findings.add(TestChangeStatus::RemovedFailing, before, pair, self.base)
+            }
+            (false, false) if before.code > TestCode::Skipped => {
                 findings.removed.push(before.name.to_string());
             }
             // lit's JSON leaves out what is skipped or excluded, so that may well be there still.
@@ -149,18 +157,25 @@ impl Sides<'_> {
     }
 }
 
-impl Findings {
-    fn add(&mut self, status: Status, case: &Case, pair: &TestPair<'_>, run: &TestRun) {
+impl ClassifiedTests {
+    fn add(
+        &mut self,
+        status: TestChangeStatus,
+        case: &TestCase,
+        pair: &TestPair<'_>,
+        run: &TestRun,
+    ) {
         let output = if status.is_new_failure() { self.output_of(case) } else { None };
-        self.tests.push(Change { test: Entry { output, ..entry(case, pair, run) }, status });
+        self.tests
+            .push(TestChange { test: TestEntry { output, ..entry(case, pair, run) }, status });
     }
 
-    fn add_unclassified(&mut self, case: &Case, pair: &TestPair<'_>, run: &TestRun) {
+    fn add_unclassified(&mut self, case: &TestCase, pair: &TestPair<'_>, run: &TestRun) {
         let output = self.output_of(case);
-        self.unclassified.push(Entry { output, ..entry(case, pair, run) });
+        self.unclassified.push(TestEntry { output, ..entry(case, pair, run) });
     }
 
-    fn output_of(&mut self, case: &Case) -> Option<String> {
+    fn output_of(&mut self, case: &TestCase) -> Option<String> {
         let output = case.output()?;
         self.outputs += 1;
         (self.outputs <= MAX_OUTPUTS).then(|| output.into())
@@ -168,9 +183,9 @@ impl Findings {
 }
 
 /// `case` is one of the pair, and `run` its side.
-fn entry(case: &Case, pair: &TestPair<'_>, run: &TestRun) -> Entry {
+fn entry(case: &TestCase, pair: &TestPair<'_>, run: &TestRun) -> TestEntry {
     let place = pair.has_namesakes.then(|| run.origins[case.origin as usize].describe());
-    Entry {
+    TestEntry {
         name: case.name.to_string(),
         place: place.filter(|place| !place.is_empty()),
         base: pair.base.map(|case| case.code),
@@ -183,7 +198,7 @@ fn entry(case: &Case, pair: &TestPair<'_>, run: &TestRun) -> Entry {
 }
 
 /// The run's cases, with the names that lit's JUnit changed spelt as the other side spells them.
-fn respelled<'a>(run: &'a TestRun, other: &TestRun) -> Cow<'a, [Case]> {
+fn respelled<'a>(run: &'a TestRun, other: &TestRun) -> Cow<'a, [TestCase]> {
     if !run.summary.approximate_names {
         return Cow::Borrowed(&run.cases);
     }

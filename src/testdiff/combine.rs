@@ -2,7 +2,7 @@
 
 use super::{
     case,
-    run::{Gap, Summary, TestRun},
+    run::{IncompleteReason, TestRun, TestRunSummary},
 };
 
 /// Each script has had to explain its own exit code, so an old failure in one covers for no other.
@@ -10,7 +10,7 @@ pub fn combine(mut runs: Vec<TestRun>) -> TestRun {
     if runs.len() == 1 {
         return runs.remove(0);
     }
-    let mut all = TestRun::new(Summary::default(), Vec::new(), Vec::new());
+    let mut all = TestRun::new(TestRunSummary::default(), Vec::new(), Vec::new());
     for (mut run, number) in runs.into_iter().zip(1..) {
         run.cases.iter_mut().for_each(|case| case.origin += all.origins.len() as u32);
         for origin in &mut run.origins {
@@ -26,16 +26,23 @@ pub fn combine(mut runs: Vec<TestRun>) -> TestRun {
     }
     all.cases = case::sorted(all.cases);
     if all.summary.checked() == 0 && all.summary.expected_failures == 0 {
-        let gap = if all.summary.parts == 0 { Gap::NoReport } else { Gap::NothingExecuted };
+        let gap = if all.summary.parts == 0 {
+            IncompleteReason::NoReport
+        } else {
+            IncompleteReason::NothingExecuted
+        };
         all.summary.gap.get_or_insert(gap);
     }
     all
 }
 
-fn add(all: &mut Summary, mut one: Summary) {
+fn add(all: &mut TestRunSummary, mut one: TestRunSummary) {
     // A script that succeeds need not be one that tests.
-    if one.gap == Some(Gap::NoReport) {
-        one.gap = one.exit.filter(|&exit| exit != 0).map(|exit| Gap::UnexplainedExit { exit });
+    if one.gap == Some(IncompleteReason::NoReport) {
+        one.gap = one
+            .exit
+            .filter(|&exit| exit != 0)
+            .map(|exit| IncompleteReason::UnexplainedExit { exit });
     }
     if all.gap.is_none() && (one.gap.is_some() || matches!(all.exit, None | Some(0))) {
         all.gap = one.gap;

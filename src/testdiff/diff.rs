@@ -5,21 +5,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    case::Code,
-    run::{EarlyEnd, Summary},
+    case::TestCode,
+    run::{EarlyEndReason, TestRunSummary},
 };
 use crate::model::{TestConcern, Verdict};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TestDiff {
-    pub(super) verdict: Verdict,
+    pub(crate) verdict: Verdict,
     /// What keeps the head from passing, apart from its failures.
-    pub doubt: Option<Doubt>,
+    pub doubt: Option<TestDoubt>,
     /// Sorted by name. Tests that pass on both sides are left out.
-    pub tests: Vec<Change>,
+    pub tests: Vec<TestChange>,
     /// The head's failures that no result of a base can be set against.
     #[serde(default)]
-    pub unclassified: Vec<Entry>,
+    pub unclassified: Vec<TestEntry>,
     /// They failed on the base, and the head's log does not say whether they pass or are gone.
     #[serde(default)]
     pub no_longer_failing: Vec<String>,
@@ -32,26 +32,26 @@ pub struct TestDiff {
     /// What blocks because the policy says so.
     #[serde(default)]
     pub blocking: BTreeSet<TestConcern>,
-    pub base: Option<Summary>,
-    pub head: Summary,
+    pub base: Option<TestRunSummary>,
+    pub head: TestRunSummary,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Change {
+pub struct TestChange {
     #[serde(flatten)]
-    pub test: Entry,
-    pub status: Status,
+    pub test: TestEntry,
+    pub status: TestChangeStatus,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Entry {
+pub struct TestEntry {
     pub name: String,
     /// Where it was found, if other tests have its name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub place: Option<String>,
     /// `None` if that side does not name the test.
-    pub base: Option<Code>,
-    pub head: Option<Code>,
+    pub base: Option<TestCode>,
+    pub head: Option<TestCode>,
     /// It failed on the base too, in fewer subtests or assertions.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub more_failures: bool,
@@ -67,7 +67,7 @@ pub struct Entry {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum TestChangeStatus {
     Regressed,
     AddedFailing,
     Fixed,
@@ -78,7 +78,7 @@ pub enum Status {
     NoLongerChecked,
 }
 
-impl Status {
+impl TestChangeStatus {
     pub fn is_new_failure(self) -> bool {
         matches!(self, Self::Regressed | Self::AddedFailing)
     }
@@ -86,7 +86,7 @@ impl Status {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "reason", rename_all = "snake_case")]
-pub enum Doubt {
+pub enum TestDoubt {
     /// The head's summary has the gap.
     HeadIncomplete,
     BaseMissing,
@@ -97,7 +97,7 @@ pub enum Doubt {
     NothingPasses,
     /// The head's failures may have kept later suites from running.
     EndedEarly {
-        cause: EarlyEnd,
+        cause: EarlyEndReason,
     },
     /// Nothing shows that the test that fails is the one of this name that failed on the base.
     Namesakes {
@@ -139,12 +139,12 @@ impl TestDiff {
         self.verdict
     }
 
-    pub fn with_status(&self, status: Status) -> impl Iterator<Item = &Entry> {
+    pub fn with_status(&self, status: TestChangeStatus) -> impl Iterator<Item = &TestEntry> {
         self.tests.iter().filter(move |it| it.status == status).map(|it| &it.test)
     }
 
     /// The failures that block. Under `baseline: never` those are all of them.
-    pub fn new_failures(&self) -> impl Iterator<Item = &Entry> {
+    pub fn new_failures(&self) -> impl Iterator<Item = &TestEntry> {
         let classified = self.tests.iter().filter(|it| it.status.is_new_failure());
         let unexcused = self.unclassified.iter().filter(|_| self.doubt.is_none());
         classified.map(|it| &it.test).chain(unexcused)
@@ -152,7 +152,7 @@ impl TestDiff {
 
     /// Whether the tests that the head lacks may not have been deleted, but only not run.
     pub fn may_lack_results(&self) -> bool {
-        use Doubt::*;
+        use TestDoubt::*;
         matches!(
             self.doubt,
             Some(
@@ -165,12 +165,15 @@ impl TestDiff {
     pub fn only_lacks_reports(&self) -> bool {
         self.verdict == Verdict::Unknown
             && self.head.failed == 0
-            && matches!(self.doubt, Some(Doubt::PartsMissing { .. } | Doubt::ReportLost { .. }))
+            && matches!(
+                self.doubt,
+                Some(TestDoubt::PartsMissing { .. } | TestDoubt::ReportLost { .. })
+            )
     }
 
     /// On a branch an old failure is no excuse: the branch is red until the test is mended.
     pub fn without_excuses(mut self) -> Self {
-        let has_old_failure = self.with_status(Status::Preexisting).next().is_some();
+        let has_old_failure = self.with_status(TestChangeStatus::Preexisting).next().is_some();
         if self.head.gap.is_some() || (!has_old_failure && self.unclassified.is_empty()) {
             return self;
         }
@@ -190,7 +193,7 @@ impl TestDiff {
     pub fn is_noteworthy(&self) -> bool {
         let lists = [&self.no_longer_failing, &self.removed, &self.changed_kind];
         self.verdict != Verdict::Pass
-            || self.tests.iter().any(|it| it.status != Status::Preexisting)
+            || self.tests.iter().any(|it| it.status != TestChangeStatus::Preexisting)
             || self.unnamed_losses() > 0
             || lists.iter().any(|names| !names.is_empty())
     }
@@ -208,7 +211,7 @@ impl TestDiff {
         }
     }
 
-    fn entries_mut(&mut self) -> impl Iterator<Item = &mut Entry> {
+    fn entries_mut(&mut self) -> impl Iterator<Item = &mut TestEntry> {
         self.tests.iter_mut().map(|it| &mut it.test).chain(&mut self.unclassified)
     }
 }

@@ -7,48 +7,59 @@
 use std::collections::BTreeSet;
 
 use super::{
-    case::Case,
-    diff::{Doubt, Status},
-    pairing::{Identity, TestPair},
-    run::{Provenance, TestRun},
+    case::TestCase,
+    diff::{TestChangeStatus, TestDoubt},
+    pairing::{PairCertainty, TestPair},
+    run::{RunProvenance, TestRun},
 };
 
 /// What the evidence says of one failure of the head.
-pub enum Ruling {
-    Classified(Status),
+pub enum FailureRuling {
+    Classified(TestChangeStatus),
     /// It may be old and may be new.
-    Undecided(Doubt),
+    Undecided(TestDoubt),
 }
 
 /// `failure` is the pair's head, and `base` the run that its base is from.
-pub fn rule_on(failure: &Case, pair: &TestPair<'_>, base: &TestRun, retries: &[TestRun]) -> Ruling {
+pub fn rule_on(
+    failure: &TestCase,
+    pair: &TestPair<'_>,
+    base: &TestRun,
+    retries: &[TestRun],
+) -> FailureRuling {
     let is_flaky = || passes_on_a_retry(failure, pair.head_executions, retries);
     let Some(before) = pair.base else {
         // A terse log does not name the tests that pass, so the base may well have had this one.
         let may_have_passed = base.summary.unnamed > 0;
-        return Ruling::Classified(if may_have_passed {
-            Status::Regressed
+        return FailureRuling::Classified(if may_have_passed {
+            TestChangeStatus::Regressed
         } else {
-            Status::AddedFailing
+            TestChangeStatus::AddedFailing
         });
     };
     if !before.code.is_failure() || failure.fails_more_than(before) {
-        return Ruling::Classified(if is_flaky() { Status::Flaky } else { Status::Regressed });
+        return FailureRuling::Classified(if is_flaky() {
+            TestChangeStatus::Flaky
+        } else {
+            TestChangeStatus::Regressed
+        });
     }
     let name = failure.name.to_string();
     match pair.identity {
-        Identity::OtherSuite => Ruling::Classified(Status::AddedFailing),
-        Identity::Unsure => Ruling::Undecided(Doubt::Namesakes { name }),
-        Identity::Certain if before.is_disputed => Ruling::Undecided(Doubt::Namesakes { name }),
-        Identity::Certain if failure.fails_other_subtests_than(before) => {
-            Ruling::Undecided(Doubt::OtherSubtests { name })
+        PairCertainty::OtherSuite => FailureRuling::Classified(TestChangeStatus::AddedFailing),
+        PairCertainty::Unsure => FailureRuling::Undecided(TestDoubt::Namesakes { name }),
+        PairCertainty::Certain if before.is_disputed => {
+            FailureRuling::Undecided(TestDoubt::Namesakes { name })
         }
-        Identity::Certain => Ruling::Classified(Status::Preexisting),
+        PairCertainty::Certain if failure.fails_other_subtests_than(before) => {
+            FailureRuling::Undecided(TestDoubt::OtherSubtests { name })
+        }
+        PairCertainty::Certain => FailureRuling::Classified(TestChangeStatus::Preexisting),
     }
 }
 
 /// Whether a complete retry ran the test, and all its namesakes, without a failure.
-pub fn passes_on_a_retry(failure: &Case, executions: usize, retries: &[TestRun]) -> bool {
+pub fn passes_on_a_retry(failure: &TestCase, executions: usize, retries: &[TestRun]) -> bool {
     retries.iter().filter(|retry| retry.is_complete()).any(|retry| {
         // Namesakes stand worst first.
         let results = retry.named(&failure.name);
@@ -61,7 +72,7 @@ pub fn passes_on_a_retry(failure: &Case, executions: usize, retries: &[TestRun])
 
 /// A stored run may have failed by chance, or only on a push. It can blame, and cannot excuse.
 pub fn may_excuse(base: &TestRun) -> bool {
-    base.provenance == Provenance::ThisChange
+    base.provenance == RunProvenance::ThisChange
 }
 
 /// What the head's excused failures may hide. `has_flakes`: its console shows those as failures.
@@ -69,23 +80,23 @@ pub fn hidden_behind_failures(
     head: &TestRun,
     base: Option<&TestRun>,
     has_flakes: bool,
-) -> Option<Doubt> {
+) -> Option<TestDoubt> {
     let nothing = BTreeSet::new();
     let unreported_before = base.map_or(&nothing, |base| &base.summary.unreported);
     if let Some(name) = head.summary.unreported.difference(unreported_before).next() {
-        return Some(Doubt::Unreported { name: name.clone() });
+        return Some(TestDoubt::Unreported { name: name.clone() });
     }
     // A script may hide its exit code, so a failing test counts as a failing exit.
     if !head.has_failures() {
         return None;
     }
     if let Some(cause) = &head.early_end {
-        return Some(Doubt::EndedEarly { cause: cause.clone() });
+        return Some(TestDoubt::EndedEarly { cause: cause.clone() });
     }
     if has_flakes {
         return None;
     }
     let shown_before = base?.console_failures.as_ref()?;
     let name = head.console_failures.as_ref()?.difference(shown_before).next()?;
-    Some(Doubt::Unreported { name: name.clone() })
+    Some(TestDoubt::Unreported { name: name.clone() })
 }

@@ -6,14 +6,15 @@
 use itertools::Itertools as _;
 
 use super::{
-    case::{self, Case, Code},
+    case,
+    case::{TestCase, TestCode},
     formats::lit_names,
-    origin::Origin,
-    report::{Format, Report, Tool},
+    origin::TestOrigin,
+    report::{TestReport, TestReportFormat, TestTool},
 };
 
 /// Takes the cases out of the reports. Each case refers to one of the origins.
-pub fn merge(reports: &mut [Report]) -> (Vec<Case>, Vec<Origin>) {
+pub fn merge(reports: &mut [TestReport]) -> (Vec<TestCase>, Vec<TestOrigin>) {
     restore_lit_names(reports);
     let mut cases = Vec::new();
     let mut origins = Vec::new();
@@ -50,19 +51,23 @@ pub fn merge(reports: &mut [Report]) -> (Vec<Case>, Vec<Origin>) {
 
 /// The script's console repeats a log that it also wrote to a file, and a run may have a terse log
 /// and a full one. Of such copies, the one that names the most tests stays.
-pub fn drop_repeated_logs(reports: &mut Vec<Report>) {
+pub fn drop_repeated_logs(reports: &mut Vec<TestReport>) {
     // Without another format to count the runs, logs in two files may be two runs that ended alike.
-    let is_counted =
-        reports.iter().any(|it| it.format.tool() == Tool::Lit && it.format != Format::LitLog);
-    let mut kept: Vec<(Report, Vec<String>)> = Vec::new();
+    let is_counted = reports
+        .iter()
+        .any(|it| it.format.tool() == TestTool::Lit && it.format != TestReportFormat::LitLog);
+    let mut kept: Vec<(TestReport, Vec<String>)> = Vec::new();
     for report in reports.drain(..) {
-        let is_copy = |(earlier, copies): &&mut (Report, Vec<String>)| {
+        let is_copy = |(earlier, copies): &&mut (TestReport, Vec<String>)| {
             (is_counted || report.file.is_empty())
                 && report.is_same_lit_run_as(earlier)
                 && !copies.contains(&report.file)
         };
-        let original =
-            if report.format == Format::LitLog { kept.iter_mut().find(is_copy) } else { None };
+        let original = if report.format == TestReportFormat::LitLog {
+            kept.iter_mut().find(is_copy)
+        } else {
+            None
+        };
         match original {
             Some((earlier, copies)) => {
                 copies.push(report.file.clone());
@@ -79,12 +84,14 @@ pub fn drop_repeated_logs(reports: &mut Vec<Report>) {
     reports.extend(kept.into_iter().map(|(report, _)| report));
 }
 
-fn restore_lit_names(reports: &mut [Report]) {
-    let is_junit = |report: &Report| report.format == Format::JUnit(Tool::Lit);
+fn restore_lit_names(reports: &mut [TestReport]) {
+    let is_junit = |report: &TestReport| report.format == TestReportFormat::JUnit(TestTool::Lit);
     if !reports.iter().any(is_junit) {
         return;
     }
-    let exact = reports.iter().filter(|it| matches!(it.format, Format::LitJson | Format::LitLog));
+    let exact = reports
+        .iter()
+        .filter(|it| matches!(it.format, TestReportFormat::LitJson | TestReportFormat::LitLog));
     let spellings = lit_names::spellings(exact.flat_map(|report| &report.cases));
     for report in reports.iter_mut().filter(|report| is_junit(report)) {
         lit_names::restore(&mut report.cases, &spellings);
@@ -92,9 +99,9 @@ fn restore_lit_names(reports: &mut [Report]) {
 }
 
 /// The executions that the results of one name, worst first, stand for.
-fn executions(mut results: Vec<Case>, formats: &[Format]) -> Vec<Case> {
+fn executions(mut results: Vec<TestCase>, formats: &[TestReportFormat]) -> Vec<TestCase> {
     // Each shard lists the tests of the others as excluded.
-    let selected = results.iter().take_while(|case| case.code != Code::Excluded).count();
+    let selected = results.iter().take_while(|case| case.code != TestCode::Excluded).count();
     results.truncate(selected.max(1));
     let by_format = results.into_iter().into_group_map_by(|case| formats[case.origin as usize]);
     // The format that has the most of them tells, and among equals the most exact one.
@@ -111,7 +118,7 @@ fn executions(mut results: Vec<Case>, formats: &[Format]) -> Vec<Case> {
 }
 
 /// With several executions nothing says which is which, but no failure may get lost.
-fn add_further_failures(executions: &mut Vec<Case>, others: Vec<Case>) {
+fn add_further_failures(executions: &mut Vec<TestCase>, others: Vec<TestCase>) {
     let known = executions.iter().filter(|case| case.code.is_failure()).count();
     let further = others.into_iter().filter(|case| case.code.is_failure()).skip(known);
     executions.splice(known..known, further);

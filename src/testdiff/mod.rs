@@ -20,13 +20,13 @@ mod report;
 mod run;
 mod sources;
 
-pub use case::Code;
+pub use case::TestCode;
 pub use combine::combine;
 pub use compare::compare;
-pub use diff::{Change, Doubt, Entry, Status, TestDiff};
+pub use diff::{TestChange, TestChangeStatus, TestDiff, TestDoubt, TestEntry};
 pub use excerpt::excerpt;
 pub use formats::{GZIP_MAGIC, MAX_RUN_BYTES};
 pub use read::{ScriptOutput, read_run};
-pub use report::Tool;
-pub use run::{BlindSpot, EarlyEnd, Gap, Summary, TestRun};
+pub use report::TestTool;
+pub use run::{EarlyEndReason, IncompleteReason, ReportBlindSpot, TestRun, TestRunSummary};
 pub use sources::find_sources;

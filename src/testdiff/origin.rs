@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Origin {
+pub struct TestOrigin {
     /// Empty for the script's own console.
     pub file: String,
     /// The suite, source file or folder, where the test's name does not hold it.
@@ -16,7 +16,7 @@ pub struct Origin {
     pub lit_run: Option<u32>,
 }
 
-impl Origin {
+impl TestOrigin {
     /// The file, or the folder, that counts as one report.
     pub fn report_unit(&self) -> &str {
         class_folder(&self.file).unwrap_or(&self.file)
@@ -42,19 +42,19 @@ pub fn class_folder(file: &str) -> Option<&str> {
 /// Words that only one side has, as `base` in `base/a.xml`, are left out. Numbers stand apart from
 /// words, since a test moves from `shard-1` to `shard-2` and stays the same test.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct OriginKey {
-    pub file: Label,
-    pub suite: Label,
+pub struct TestOriginKey {
+    pub file: OriginLabel,
+    pub suite: OriginLabel,
     pub lit_run: Option<u32>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct Label {
+pub struct OriginLabel {
     pub words: String,
     numbers: String,
 }
 
-impl OriginKey {
+impl TestOriginKey {
     /// What the shards of one suite have in common.
     pub fn across_shards(&self) -> (&str, &str) {
         (&self.file.words, &self.suite.words)
@@ -62,19 +62,19 @@ impl OriginKey {
 }
 
 /// A key for each origin of the base, and for each of the head.
-pub fn keys(base: &[Origin], head: &[Origin]) -> [Vec<OriginKey>; 2] {
+pub fn keys(base: &[TestOrigin], head: &[TestOrigin]) -> [Vec<TestOriginKey>; 2] {
     let files = labels([base, head], |origin| &origin.file);
     let suites = labels([base, head], |origin| &origin.suite);
     let mut sides =
         itertools::izip!([base, head], files, suites).map(|(origins, files, suites)| {
             itertools::izip!(origins, files, suites)
-                .map(|(origin, file, suite)| OriginKey { file, suite, lit_run: origin.lit_run })
+                .map(|(origin, file, suite)| TestOriginKey { file, suite, lit_run: origin.lit_run })
                 .collect()
         });
     std::array::from_fn(|_| sides.next().unwrap_or_default())
 }
 
-fn labels(sides: [&[Origin]; 2], text_of: fn(&Origin) -> &str) -> [Vec<Label>; 2] {
+fn labels(sides: [&[TestOrigin]; 2], text_of: fn(&TestOrigin) -> &str) -> [Vec<OriginLabel>; 2] {
     [(sides[0], sides[1]), (sides[1], sides[0])].map(|(own, other)| {
         let texts = own.iter().map(text_of).filter(|text| !text.is_empty());
         let sets = texts.map(|text| tokens(text).collect::<BTreeSet<_>>());
@@ -86,11 +86,11 @@ fn labels(sides: [&[Origin]; 2], text_of: fn(&Origin) -> &str) -> [Vec<Label>; 2
     })
 }
 
-fn label(text: &str, left_out: &BTreeSet<&str>) -> Label {
+fn label(text: &str, left_out: &BTreeSet<&str>) -> OriginLabel {
     let kept = tokens(text).filter(|token| !left_out.contains(token));
     let (numbers, words): (Vec<_>, Vec<_>) =
         kept.partition(|token| token.starts_with(char::is_numeric));
-    Label { words: words.join(" "), numbers: numbers.join(" ") }
+    OriginLabel { words: words.join(" "), numbers: numbers.join(" ") }
 }
 
 /// The runs of letters and the runs of digits.

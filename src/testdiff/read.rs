@@ -5,11 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools as _;
 
 use super::{
-    case::{self, Case, Code},
-    formats::{self, Console, Content, Ending},
+    case,
+    case::{TestCase, TestCode},
+    formats,
+    formats::{ConsoleFacts, TestFileContent, ToolEnding},
     merge, origin,
-    report::{Format, Report, Tool, Totals, sum, tally},
-    run::{BlindSpot, EarlyEnd, Gap, Summary, TestRun},
+    report::{TestReport, TestReportFormat, TestTool, TestTotals, sum, tally},
+    run::{EarlyEndReason, IncompleteReason, ReportBlindSpot, TestRun, TestRunSummary},
 };
 use crate::model::ReportFile;
 
@@ -38,7 +40,7 @@ pub fn read_run(output: ScriptOutput<'_>) -> TestRun {
         let added = formats::read(file, &mut read_so_far)
             .and_then(|content| evidence.add_file(content, &file.name, named.contains(&file.name)));
         if let Err(cause) = added {
-            evidence.lacks(Gap::Unreadable { file: file.name.clone(), cause });
+            evidence.lacks(IncompleteReason::Unreadable { file: file.name.clone(), cause });
         }
     }
     if let Some(console) = output.console {
@@ -50,13 +52,18 @@ pub fn read_run(output: ScriptOutput<'_>) -> TestRun {
 
 #[derive(Default)]
 struct Evidence {
-    reports: Vec<Report>,
-    console: Console,
-    summary: Summary,
+    reports: Vec<TestReport>,
+    console: ConsoleFacts,
+    summary: TestRunSummary,
 }
 
 impl Evidence {
-    fn add_file(&mut self, content: Content, name: &str, is_named: bool) -> Result<(), String> {
+    fn add_file(
+        &mut self,
+        content: TestFileContent,
+        name: &str,
+        is_named: bool,
+    ) -> Result<(), String> {
         if content.is_empty() {
             // A log of what went to stderr is often blank, and then there is nothing to read.
             let is_named = is_named && !content.is_blank;
@@ -67,7 +74,7 @@ impl Evidence {
         Ok(())
     }
 
-    fn add(&mut self, content: Content, name: &str) {
+    fn add(&mut self, content: TestFileContent, name: &str) {
         self.console.absorb(content.console);
         for mut report in content.reports {
             if let Some(gap) = report.gap.take() {
@@ -80,20 +87,20 @@ impl Evidence {
     }
 
     /// The first gap found is the one that is told.
-    fn lacks(&mut self, gap: Gap) {
+    fn lacks(&mut self, gap: IncompleteReason) {
         self.summary.gap.get_or_insert(gap);
     }
 
-    fn has(&self, format: Format) -> bool {
+    fn has(&self, format: TestReportFormat) -> bool {
         self.reports.iter().any(|report| report.format == format)
     }
 
-    fn of(&self, format: Format) -> impl Iterator<Item = &Report> {
+    fn of(&self, format: TestReportFormat) -> impl Iterator<Item = &TestReport> {
         self.reports.iter().filter(move |report| report.format == format)
     }
 
     fn into_run(mut self) -> TestRun {
-        let tools: BTreeSet<Tool> = self.reports.iter().map(|it| it.format.tool()).collect();
+        let tools: BTreeSet<TestTool> = self.reports.iter().map(|it| it.format.tool()).collect();
         let vouched = self.lit_tests_seen_to_the_end();
         merge::drop_repeated_logs(&mut self.reports);
         self.credit_own_retries();
@@ -105,9 +112,9 @@ impl Evidence {
         self.note_blind_spots(&cases, &unnamed);
         for &tool in &tools {
             match self.ending(tool, &cases, vouched) {
-                Ending::Finished => {}
-                Ending::Stopped => self.lacks(Gap::StoppedEarly),
-                Ending::Unknown => drop(self.summary.unproven.insert(tool)),
+                ToolEnding::Finished => {}
+                ToolEnding::Stopped => self.lacks(IncompleteReason::StoppedEarly),
+                ToolEnding::Unknown => drop(self.summary.unproven.insert(tool)),
             }
         }
         self.note_unreported_failures(&tools, &cases);
@@ -117,10 +124,10 @@ impl Evidence {
         let stop = self.runners_stop(&tools);
         let mut run = TestRun::new(self.summary, cases, origins);
         if self.console.ninja_left_targets {
-            run.note_early_end(EarlyEnd::Ninja);
+            run.note_early_end(EarlyEndReason::Ninja);
         }
         if let Some(words) = stop {
-            run.note_early_end(EarlyEnd::Runner(words));
+            run.note_early_end(EarlyEndReason::Runner(words));
         }
         run.console_failures = self.console.is_recognised.then_some(self.console.failures.shown);
         run
@@ -142,24 +149,24 @@ impl Evidence {
     }
 
     /// What shows that a failure kept other tests from running, as it will have on the base too.
-    fn runners_stop(&self, tools: &BTreeSet<Tool>) -> Option<String> {
+    fn runners_stop(&self, tools: &BTreeSet<TestTool>) -> Option<String> {
         let in_report = self.reports.iter().find_map(|report| report.stop.clone());
-        if in_report.is_none() && tools.contains(&Tool::Other) {
+        if in_report.is_none() && tools.contains(&TestTool::Other) {
             return self.console.failures.stop.clone();
         }
         in_report
     }
 
-    fn note_unreported_failures(&mut self, tools: &BTreeSet<Tool>, cases: &[Case]) {
+    fn note_unreported_failures(&mut self, tools: &BTreeSet<TestTool>, cases: &[TestCase]) {
         let failures = &mut self.console.failures;
-        if tools.contains(&Tool::GoogleTest) {
+        if tools.contains(&TestTool::GoogleTest) {
             let is_reported =
                 |name: &str| case::named(cases, name).iter().any(|it| it.code.is_failure());
             failures.of_gtest.retain(|name| !is_reported(name));
             self.summary.unreported.append(&mut failures.of_gtest);
         }
         // What a test of lit or pytest prints may look like any runner's words.
-        if tools.contains(&Tool::Other) {
+        if tools.contains(&TestTool::Other) {
             self.summary.unreported.append(&mut failures.never_reported);
         }
     }
@@ -176,16 +183,16 @@ impl Evidence {
     }
 
     /// What the logs count beyond the tests that any file names.
-    fn unnamed(&self, cases: &[Case]) -> Totals {
+    fn unnamed(&self, cases: &[TestCase]) -> TestTotals {
         let mut counted = BTreeMap::new();
-        for (&code, &count) in self.of(Format::LitLog).flat_map(|log| &log.totals) {
+        for (&code, &count) in self.of(TestReportFormat::LitLog).flat_map(|log| &log.totals) {
             let total: &mut usize = counted.entry(code).or_default();
             *total = total.saturating_add(count);
         }
-        counted.remove(&Code::Excluded);
-        if self.has(Format::LitJson) {
+        counted.remove(&TestCode::Excluded);
+        if self.has(TestReportFormat::LitJson) {
             // The JSON never lists these, on either side.
-            counted.remove(&Code::Skipped);
+            counted.remove(&TestCode::Skipped);
         }
         for case in cases {
             if let Some(count) = counted.get_mut(&case.code).filter(|_| is_of_lit(case)) {
@@ -196,86 +203,99 @@ impl Evidence {
         counted
     }
 
-    fn count(&mut self, named: &Totals, unnamed: &Totals) {
+    fn count(&mut self, named: &TestTotals, unnamed: &TestTotals) {
         // lit's JUnit names every test. What a log counts besides is among its apparent passes.
-        let listed = self.has(Format::JUnit(Tool::Lit));
-        let extra = |wanted: fn(Code) -> bool| if listed { 0 } else { sum(unnamed, wanted) };
-        let count = |wanted: fn(Code) -> bool| sum(named, wanted).saturating_add(extra(wanted));
-        self.summary.passed = count(Code::is_pass);
-        self.summary.failed = count(Code::is_failure);
-        self.summary.expected_failures = count(|code| code == Code::XFail);
-        self.summary.skipped = count(|code| code != Code::Excluded && !code.was_executed());
+        let listed = self.has(TestReportFormat::JUnit(TestTool::Lit));
+        let extra = |wanted: fn(TestCode) -> bool| if listed { 0 } else { sum(unnamed, wanted) };
+        let count = |wanted: fn(TestCode) -> bool| sum(named, wanted).saturating_add(extra(wanted));
+        self.summary.passed = count(TestCode::is_pass);
+        self.summary.failed = count(TestCode::is_failure);
+        self.summary.expected_failures = count(|code| code == TestCode::XFail);
+        self.summary.skipped = count(|code| code != TestCode::Excluded && !code.was_executed());
         self.summary.unnamed = extra(|_| true);
     }
 
-    fn note_blind_spots(&mut self, cases: &[Case], unnamed: &Totals) {
-        let lit_junit = self.has(Format::JUnit(Tool::Lit)) && !self.has(Format::LitJson);
-        let lit_junit_alone = lit_junit && !self.has(Format::LitLog);
-        let ctest_junit_alone = self.has(Format::JUnit(Tool::CTest)) && !self.has(Format::CTestXml);
+    fn note_blind_spots(&mut self, cases: &[TestCase], unnamed: &TestTotals) {
+        let lit_junit = self.has(TestReportFormat::JUnit(TestTool::Lit))
+            && !self.has(TestReportFormat::LitJson);
+        let lit_junit_alone = lit_junit && !self.has(TestReportFormat::LitLog);
+        let ctest_junit_alone = self.has(TestReportFormat::JUnit(TestTool::CTest))
+            && !self.has(TestReportFormat::CTestXml);
         self.summary.approximate_names = lit_junit;
         let unnamed = |code| unnamed.contains_key(&code);
         let spots = [
-            (BlindSpot::KindOfPass, lit_junit_alone || (lit_junit && unnamed(Code::XFail))),
-            (BlindSpot::KindOfFailure, lit_junit_alone || ctest_junit_alone),
-            (BlindSpot::FlakyNames, unnamed(Code::FlakyPass)),
-            (BlindSpot::Disagreement, cases.iter().any(|case| case.is_disputed)),
+            (
+                ReportBlindSpot::KindOfPass,
+                lit_junit_alone || (lit_junit && unnamed(TestCode::XFail)),
+            ),
+            (ReportBlindSpot::KindOfFailure, lit_junit_alone || ctest_junit_alone),
+            (ReportBlindSpot::FlakyNames, unnamed(TestCode::FlakyPass)),
+            (ReportBlindSpot::Disagreement, cases.iter().any(|case| case.is_disputed)),
         ];
         self.summary.blind_spots.extend(spots.into_iter().filter(|it| it.1).map(|it| it.0));
     }
 
     /// lit's log and its JUnit show an early stop, so they vouch for the tests that they cover.
     fn lit_tests_seen_to_the_end(&self) -> usize {
-        let selected = |totals: &Totals| sum(totals, |code| code != Code::Excluded);
-        let logged = self.of(Format::LitLog).map(|it| selected(&it.totals));
-        let listed = self.of(Format::JUnit(Tool::Lit)).map(|it| selected(&tally(&it.cases)));
+        let selected = |totals: &TestTotals| sum(totals, |code| code != TestCode::Excluded);
+        let logged = self.of(TestReportFormat::LitLog).map(|it| selected(&it.totals));
+        let listed =
+            self.of(TestReportFormat::JUnit(TestTool::Lit)).map(|it| selected(&tally(&it.cases)));
         logged.fold(0, usize::saturating_add).max(listed.sum())
     }
 
-    fn ending(&self, tool: Tool, cases: &[Case], vouched: usize) -> Ending {
-        let selected = |case: &&Case| case.code != Code::Excluded && is_of_lit(case);
+    fn ending(&self, tool: TestTool, cases: &[TestCase], vouched: usize) -> ToolEnding {
+        let selected = |case: &&TestCase| case.code != TestCode::Excluded && is_of_lit(case);
         match tool {
-            Tool::Lit if vouched > 0 && vouched >= cases.iter().filter(selected).count() => {
-                Ending::Finished
+            TestTool::Lit if vouched > 0 && vouched >= cases.iter().filter(selected).count() => {
+                ToolEnding::Finished
             }
             _ => self.console.ending(tool),
         }
     }
 
-    fn gap(&self, tools: &BTreeSet<Tool>, named: &Totals, unnamed: &Totals) -> Option<Gap> {
+    fn gap(
+        &self,
+        tools: &BTreeSet<TestTool>,
+        named: &TestTotals,
+        unnamed: &TestTotals,
+    ) -> Option<IncompleteReason> {
         let summary = &self.summary;
-        let unnamed_failures = sum(unnamed, Code::is_failure);
-        if self.console.build_failed && tools.iter().all(|&tool| tool == Tool::Lit) {
-            return Some(Gap::BuildFailed);
+        let unnamed_failures = sum(unnamed, TestCode::is_failure);
+        if self.console.build_failed && tools.iter().all(|&tool| tool == TestTool::Lit) {
+            return Some(IncompleteReason::BuildFailed);
         } else if tools.is_empty() {
-            return Some(Gap::NoReport);
+            return Some(IncompleteReason::NoReport);
         } else if unnamed_failures > 0 {
-            return Some(Gap::UnnamedFailures { count: unnamed_failures });
+            return Some(IncompleteReason::UnnamedFailures { count: unnamed_failures });
         } else if [summary.passed, summary.failed, summary.expected_failures] == [0; 3] {
-            return Some(Gap::NothingExecuted);
+            return Some(IncompleteReason::NothingExecuted);
         }
         let has_failures = summary.failed > 0;
         if let Some(name) = summary.unreported.first().filter(|_| !has_failures) {
-            return Some(Gap::UnreportedFailure { name: name.clone() });
+            return Some(IncompleteReason::UnreportedFailure { name: name.clone() });
         }
         match summary.exit {
             None if !has_failures => {
                 // With neither an exit code nor a flake, nothing explains what the console shows.
                 let shown = self.console.failures.shown.first();
-                match shown.filter(|_| !named.contains_key(&Code::FlakyPass)) {
-                    Some(name) => Some(Gap::UnreportedFailure { name: name.clone() }),
-                    None => named.get(&Code::Unstarted).map(|&count| Gap::Unstarted { count }),
+                match shown.filter(|_| !named.contains_key(&TestCode::FlakyPass)) {
+                    Some(name) => Some(IncompleteReason::UnreportedFailure { name: name.clone() }),
+                    None => named
+                        .get(&TestCode::Unstarted)
+                        .map(|&count| IncompleteReason::Unstarted { count }),
                 }
             }
             None | Some(0) => None,
             Some(exit) => {
                 let through_make = exit == MAKE_FAILURE && self.console.make_failed;
                 let usual = through_make || tools.iter().any(|tool| tool.fails_with(exit));
-                (!(has_failures && usual)).then_some(Gap::UnexplainedExit { exit })
+                (!(has_failures && usual)).then_some(IncompleteReason::UnexplainedExit { exit })
             }
         }
     }
 }
 
-fn is_of_lit(case: &Case) -> bool {
+fn is_of_lit(case: &TestCase) -> bool {
     case.name.contains(" :: ")
 }

@@ -5,15 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    case::{Case, Code},
-    origin::Origin,
-    run::Gap,
+    case::{TestCase, TestCode},
+    origin::TestOrigin,
+    run::IncompleteReason,
 };
 
 /// The program that ran the tests.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Tool {
+pub enum TestTool {
     Lit,
     CTest,
     GoogleTest,
@@ -23,7 +23,7 @@ pub enum Tool {
     Other,
 }
 
-impl Tool {
+impl TestTool {
     /// Whether this is how the tool, or a wrapper around it, ends when tests fail.
     pub(super) fn fails_with(self, exit: i32) -> bool {
         exit == 1
@@ -40,38 +40,38 @@ impl Tool {
 
 /// Of two formats of one tool, the earlier says more.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Format {
+pub enum TestReportFormat {
     LitJson,
     LitLog,
     CTestXml,
     GoogleTestJson,
-    JUnit(Tool),
+    JUnit(TestTool),
 }
 
-impl Format {
-    pub fn tool(self) -> Tool {
+impl TestReportFormat {
+    pub fn tool(self) -> TestTool {
         match self {
-            Self::LitJson | Self::LitLog => Tool::Lit,
-            Self::CTestXml => Tool::CTest,
-            Self::GoogleTestJson => Tool::GoogleTest,
+            Self::LitJson | Self::LitLog => TestTool::Lit,
+            Self::CTestXml => TestTool::CTest,
+            Self::GoogleTestJson => TestTool::GoogleTest,
             Self::JUnit(tool) => tool,
         }
     }
 }
 
-pub type Totals = BTreeMap<Code, usize>;
+pub type TestTotals = BTreeMap<TestCode, usize>;
 
 #[derive(Debug)]
-pub struct Report {
-    pub format: Format,
+pub struct TestReport {
+    pub format: TestReportFormat,
     /// Empty for the script's own console.
     pub file: String,
     /// Sorted. Each one's origin is an index into `suites`.
-    pub cases: Vec<Case>,
+    pub cases: Vec<TestCase>,
     /// What tells namesakes in this file apart.
     pub suites: Vec<String>,
     /// A lit log's closing totals, which also count the tests that it does not name.
-    pub totals: Totals,
+    pub totals: TestTotals,
     /// The shard that a lit log says it ran.
     pub shard: Option<String>,
     /// From 1, in a log that has several lit runs.
@@ -81,17 +81,17 @@ pub struct Report {
     pub is_of_go: bool,
     /// What shows that a failure ended its program, with tests left.
     pub stop: Option<String>,
-    pub gap: Option<Gap>,
+    pub gap: Option<IncompleteReason>,
 }
 
-impl Report {
-    pub fn new(format: Format, cases: Vec<Case>) -> Self {
+impl TestReport {
+    pub fn new(format: TestReportFormat, cases: Vec<TestCase>) -> Self {
         Self {
             format,
             file: String::new(),
             cases,
             suites: vec![String::new()],
-            totals: Totals::new(),
+            totals: TestTotals::new(),
             shard: None,
             lit_run: None,
             unreported: BTreeSet::new(),
@@ -106,8 +106,8 @@ impl Report {
         self
     }
 
-    pub fn origins(&self) -> impl Iterator<Item = Origin> {
-        let origin = |suite: &String| Origin {
+    pub fn origins(&self) -> impl Iterator<Item = TestOrigin> {
+        let origin = |suite: &String| TestOrigin {
             file: self.file.clone(),
             suite: suite.clone(),
             lit_run: self.lit_run,
@@ -130,7 +130,7 @@ impl Report {
     pub fn fold_attempts(&mut self) {
         self.cases.retain(|case| !(case.is_attempt && case.code.is_failure()));
         for case in self.cases.iter_mut().filter(|case| case.is_attempt) {
-            case.code = Code::FlakyPass;
+            case.code = TestCode::FlakyPass;
         }
     }
 
@@ -139,15 +139,15 @@ impl Report {
     }
 }
 
-pub fn tally(cases: &[Case]) -> Totals {
-    let mut totals = Totals::new();
+pub fn tally(cases: &[TestCase]) -> TestTotals {
+    let mut totals = TestTotals::new();
     for case in cases {
         *totals.entry(case.code).or_default() += 1;
     }
     totals
 }
 
-pub fn sum(totals: &Totals, wanted: impl Fn(Code) -> bool) -> usize {
+pub fn sum(totals: &TestTotals, wanted: impl Fn(TestCode) -> bool) -> usize {
     let counts = totals.iter().filter(|(code, _)| wanted(**code));
     counts.fold(0, |sum, (_, count)| count.saturating_add(sum))
 }

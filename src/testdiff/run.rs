@@ -5,35 +5,36 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    case::{self, Case, Code},
-    origin::Origin,
-    report::Tool,
+    case,
+    case::{TestCase, TestCode},
+    origin::TestOrigin,
+    report::TestTool,
 };
 use crate::accounting::IgnoredFiles;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TestRun {
-    pub(super) summary: Summary,
+    pub(crate) summary: TestRunSummary,
     /// Sorted by name. Namesakes stand worst first.
-    pub(super) cases: Vec<Case>,
+    pub(crate) cases: Vec<TestCase>,
     #[serde(default = "one_origin")]
-    pub(super) origins: Vec<Origin>,
+    pub(crate) origins: Vec<TestOrigin>,
     /// Whatever the consoles call a failure; `None` without a console.
     #[serde(skip)]
-    pub(super) console_failures: Option<BTreeSet<String>>,
+    pub(crate) console_failures: Option<BTreeSet<String>>,
     #[serde(skip)]
-    pub(super) early_end: Option<EarlyEnd>,
+    pub(crate) early_end: Option<EarlyEndReason>,
     /// Never stored, so that no run that comes from the database can pass for a fresh one.
     #[serde(skip)]
-    pub(super) provenance: Provenance,
+    pub(crate) provenance: RunProvenance,
 }
 
-fn one_origin() -> Vec<Origin> {
-    vec![Origin::default()]
+fn one_origin() -> Vec<TestOrigin> {
+    vec![TestOrigin::default()]
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Provenance {
+pub enum RunProvenance {
     #[default]
     Stored,
     ThisChange,
@@ -42,7 +43,7 @@ pub enum Provenance {
 /// Why a failure may have kept later suites from running.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum EarlyEnd {
+pub enum EarlyEndReason {
     /// The check's script did not get to its last command.
     Script,
     /// It calls this script, which runs several suites and stops at the first that fails.
@@ -65,9 +66,9 @@ pub enum EarlyEnd {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Summary {
+pub struct TestRunSummary {
     /// Why the run is not complete.
-    pub gap: Option<Gap>,
+    pub gap: Option<IncompleteReason>,
     pub exit: Option<i32>,
     pub passed: usize,
     pub failed: usize,
@@ -78,17 +79,17 @@ pub struct Summary {
     /// How many shards, programs or lit runs it consists of.
     pub parts: usize,
     /// The tools whose files would look the same had they stopped early.
-    pub unproven: BTreeSet<Tool>,
+    pub unproven: BTreeSet<TestTool>,
     /// Failures that the console shows and the report does not.
     pub unreported: BTreeSet<String>,
-    pub blind_spots: BTreeSet<BlindSpot>,
+    pub blind_spots: BTreeSet<ReportBlindSpot>,
     /// Some names may come from lit's JUnit, which changes the dots in them.
     pub approximate_names: bool,
     #[serde(flatten)]
     pub ignored: IgnoredFiles,
 }
 
-impl Summary {
+impl TestRunSummary {
     /// How many tests were held to their assertions.
     pub(super) fn checked(&self) -> usize {
         self.passed.saturating_add(self.failed)
@@ -98,7 +99,7 @@ impl Summary {
 /// Why a run is not complete.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "reason", rename_all = "snake_case")]
-pub enum Gap {
+pub enum IncompleteReason {
     NoReport,
     Unreadable {
         file: String,
@@ -132,7 +133,7 @@ pub enum Gap {
 /// What a run's files cannot tell.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum BlindSpot {
+pub enum ReportBlindSpot {
     /// lit's JUnit shows XFAIL and FLAKYPASS as passes.
     KindOfPass,
     /// The JUnit of lit and of CTest shows all failures alike.
@@ -146,17 +147,21 @@ pub enum BlindSpot {
 impl TestRun {
     /// A run of which a file could not be fetched.
     pub fn unreadable(file: String, cause: String) -> Self {
-        let gap = Some(Gap::Unreadable { file, cause });
-        Self::new(Summary { gap, ..Summary::default() }, Vec::new(), Vec::new())
+        let gap = Some(IncompleteReason::Unreadable { file, cause });
+        Self::new(TestRunSummary { gap, ..TestRunSummary::default() }, Vec::new(), Vec::new())
     }
 
-    pub(super) fn new(summary: Summary, cases: Vec<Case>, origins: Vec<Origin>) -> Self {
-        let provenance = Provenance::ThisChange;
+    pub(super) fn new(
+        summary: TestRunSummary,
+        cases: Vec<TestCase>,
+        origins: Vec<TestOrigin>,
+    ) -> Self {
+        let provenance = RunProvenance::ThisChange;
         Self { summary, cases, origins, console_failures: None, early_end: None, provenance }
     }
 
     /// Notes that the run's failures, if it has any, may have kept something from running.
-    pub fn note_early_end(&mut self, cause: EarlyEnd) {
+    pub fn note_early_end(&mut self, cause: EarlyEndReason) {
         if self.has_failures() {
             self.early_end.get_or_insert(cause);
         }
@@ -173,11 +178,11 @@ impl TestRun {
         failures.map(|case| self.origins[case.origin as usize].file.as_str())
     }
 
-    pub(super) fn named(&self, name: &str) -> &[Case] {
+    pub(super) fn named(&self, name: &str) -> &[TestCase] {
         case::named(&self.cases, name)
     }
 
-    pub fn summary(&self) -> &Summary {
+    pub fn summary(&self) -> &TestRunSummary {
         &self.summary
     }
 
@@ -190,25 +195,25 @@ impl TestRun {
     }
 
     /// Every test that the files name, sorted by name.
-    pub fn results(&self) -> impl Iterator<Item = (&str, Code)> {
+    pub fn results(&self) -> impl Iterator<Item = (&str, TestCode)> {
         self.cases.iter().map(|case| (&*case.name, case.code))
     }
 
     pub fn failing(&self) -> impl Iterator<Item = &str> {
-        self.names(Code::is_failure)
+        self.names(TestCode::is_failure)
     }
 
     /// Those that passed after the tool's own retry.
     pub fn flaky(&self) -> impl Iterator<Item = &str> {
-        self.names(|code| code == Code::FlakyPass)
+        self.names(|code| code == TestCode::FlakyPass)
     }
 
     /// Those that were seen to pass, the flaky ones included.
     pub fn passed(&self) -> impl Iterator<Item = &str> {
-        self.names(Code::is_pass)
+        self.names(TestCode::is_pass)
     }
 
-    fn names(&self, wanted: fn(Code) -> bool) -> impl Iterator<Item = &str> {
+    fn names(&self, wanted: fn(TestCode) -> bool) -> impl Iterator<Item = &str> {
         self.results().filter(move |&(_, code)| wanted(code)).map(|(name, _)| name)
     }
 }

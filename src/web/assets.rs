@@ -4,29 +4,30 @@ use std::sync::LazyLock;
 
 use axum::{Router, http::header, routing::get};
 
-use crate::{model::Digest, render::chart};
+use crate::{model::Digest, render::history::chart};
 
-pub static STYLE: LazyLock<Asset> = LazyLock::new(|| {
+pub static STYLE: LazyLock<StaticAsset> = LazyLock::new(|| {
     let parts =
         [include_str!("assets/base.css"), chart::STYLE, include_str!("assets/dashboard.css")];
-    Asset::new("style.css", "text/css", &parts)
+    StaticAsset::new("style.css", "text/css", &parts)
 });
 
-pub static SCRIPT: LazyLock<Asset> = LazyLock::new(|| {
-    Asset::new("dashboard.js", "text/javascript", &[include_str!("assets/dashboard.js")])
+pub static SCRIPT: LazyLock<StaticAsset> = LazyLock::new(|| {
+    StaticAsset::new("dashboard.js", "text/javascript", &[include_str!("assets/dashboard.js")])
 });
 
-pub static ICON: LazyLock<Asset> =
-    LazyLock::new(|| Asset::new("icon.svg", "image/svg+xml", &[include_str!("assets/icon.svg")]));
+pub static ICON: LazyLock<StaticAsset> = LazyLock::new(|| {
+    StaticAsset::new("icon.svg", "image/svg+xml", &[include_str!("assets/icon.svg")])
+});
 
-pub struct Asset {
+pub struct StaticAsset {
     path: String,
     content_type: String,
     version: Digest,
     body: String,
 }
 
-impl Asset {
+impl StaticAsset {
     fn new(name: &str, media_type: &str, parts: &[&str]) -> Self {
         let body = parts.join("\n");
         Self {

@@ -13,9 +13,12 @@ use tokio::sync::Semaphore;
 
 use crate::{
     engine::Engine,
-    github::webhook::{self, MAX_DELIVERY_BYTES, Unusable},
+    github::{
+        webhook,
+        webhook::{MAX_DELIVERY_BYTES, UnusableDelivery},
+    },
     model::DeliveryId,
-    store::Delivery,
+    store::WebhookDelivery,
 };
 
 /// GitHub itself gives up after 10 s.
@@ -65,16 +68,16 @@ pub async fn receive(
     let payload = if is_form { form_payload(&body).ok_or(NOT_JSON)? } else { body };
     let body = match webhook::essence(event, &payload) {
         Ok(essence) => essence,
-        Err(Unusable::NotJson) => return Err(NOT_JSON),
-        Err(Unusable::Irrelevant) => return Ok((StatusCode::OK, "ignored\n")),
-        Err(error @ Unusable::Misshapen(_)) => {
+        Err(UnusableDelivery::NotJson) => return Err(NOT_JSON),
+        Err(UnusableDelivery::Irrelevant) => return Ok((StatusCode::OK, "ignored\n")),
+        Err(error @ UnusableDelivery::Misshapen(_)) => {
             tracing::warn!(delivery = guid, event, %error, "ignoring a delivery");
             return Ok((StatusCode::OK, "ignored: the payload does not fit its event\n"));
         }
     };
     drop((payload, turn));
 
-    let delivery = Delivery { guid: DeliveryId::new(guid), event: event.into(), body };
+    let delivery = WebhookDelivery { guid: DeliveryId::new(guid), event: event.into(), body };
     engine.receive(delivery).await.map_err(|error| {
         tracing::error!(delivery = guid, %error, "cannot store a delivery");
         (StatusCode::SERVICE_UNAVAILABLE, "the delivery could not be stored\n")

@@ -7,7 +7,7 @@ use regex::Regex;
 use crate::support::{files_below, project, read};
 
 /// Rows up to this one have no I/O and no clock.
-const LAST_PURE_ROW: usize = 6;
+const LAST_PURE_ROW: usize = 11;
 
 static IMPURE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(

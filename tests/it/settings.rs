@@ -2,7 +2,7 @@
 
 use std::{fs, time::Duration};
 
-use proofgate::internals::settings::{KEYS, Settings, Source};
+use proofgate::internals::settings::{KEYS, RawSettings, Settings};
 use secrecy::ExposeSecret as _;
 use tempfile::TempDir;
 
@@ -13,7 +13,7 @@ fn read(file: impl AsRef<[u8]>) -> Result<Settings, String> {
     let path = dir.path().join("server.toml");
     fs::write(&path, file).unwrap();
     let source =
-        Source::load(Some(&path)).map(|source| source.with("data_dir", dir.path().display()));
+        RawSettings::load(Some(&path)).map(|source| source.with("data_dir", dir.path().display()));
     let hide_dir = |error: String| error.replace(dir.path().to_str().unwrap(), "DIR");
     source.and_then(Settings::new).map_err(|error| hide_dir(error.to_string()))
 }

@@ -4,11 +4,11 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{
-    Source,
-    json::{self, Document, Number},
+    BenchFile, json,
+    json::{LenientNumber, RawJsonDocument},
 };
 use crate::{
-    bench::{RoundError, Series, round::Report},
+    bench::{Measurement, RoundError, round::BenchReport},
     model::json::from_file,
 };
 
@@ -20,12 +20,15 @@ struct Benchmark {
 #[derive(Deserialize)]
 struct Estimate {
     #[serde(alias = "estimate")]
-    point_estimate: Number,
+    point_estimate: LenientNumber,
     unit: Option<String>,
 }
 
 /// An `estimates.json`. Its name is in the file beside it, as the folder's is mangled.
-pub fn estimates(document: &Document, source: &Source) -> Result<Option<Report>, RoundError> {
+pub fn estimates(
+    document: &RawJsonDocument,
+    source: &BenchFile,
+) -> Result<Option<BenchReport>, RoundError> {
     if is_saved_baseline(source) {
         return Ok(None);
     }
@@ -37,13 +40,13 @@ pub fn estimates(document: &Document, source: &Source) -> Result<Option<Report>,
         Some(slope) => slope,
         None => document.field("mean", source)?,
     };
-    let mut report = Report::default();
+    let mut report = BenchReport::default();
     report.push(series(benchmark.full_id, &typical, Some(document.field("std_dev", source)?)));
     Ok(Some(report))
 }
 
 /// Beside `new`, any other folder holds an earlier run or a copy.
-fn is_saved_baseline(source: &Source) -> bool {
+fn is_saved_baseline(source: &BenchFile) -> bool {
     let folder = source.name.trim_end_matches(|c| c != '/').trim_end_matches('/');
     let new = format!("{}new/estimates.json", folder.trim_end_matches(|c| c != '/'));
     !folder.is_empty() && source.name != new && source.given.contains(new.as_str())
@@ -72,11 +75,11 @@ struct Message {
 }
 
 /// The lines of `cargo criterion --message-format=json`, if that is what the text holds.
-pub fn messages(text: &str, source: &Source) -> Result<Option<Report>, RoundError> {
+pub fn messages(text: &str, source: &BenchFile) -> Result<Option<BenchReport>, RoundError> {
     if !text.contains("\"benchmark-complete\"") {
         return Ok(None);
     }
-    let mut report = Report::default();
+    let mut report = BenchReport::default();
     let mut last_reason = String::new();
     for (index, line) in text.lines().enumerate().filter(|(_, line)| line.starts_with('{')) {
         let raw: &RawValue = serde_json::from_str(line)
@@ -96,9 +99,9 @@ pub fn messages(text: &str, source: &Source) -> Result<Option<Report>, RoundErro
     }
 }
 
-fn series(name: String, typical: &Estimate, deviation: Option<Estimate>) -> Series {
+fn series(name: String, typical: &Estimate, deviation: Option<Estimate>) -> Measurement {
     let value = typical.point_estimate.0;
     let deviation = deviation.map(|estimate| estimate.point_estimate).unwrap_or_default();
-    Series::new(name, value, typical.unit.as_deref().unwrap_or("ns"))
+    Measurement::new(name, value, typical.unit.as_deref().unwrap_or("ns"))
         .with_noise(deviation.0 / value)
 }

@@ -3,24 +3,28 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::json::{self, Named, Number};
-use crate::bench::{Series, round::Report};
+use super::{
+    json,
+    json::{LenientNumber, NamedJsonRow},
+};
+use crate::bench::{Measurement, round::BenchReport};
 
 #[derive(Deserialize)]
 struct Row<'a> {
     unit: String,
-    value: Number,
+    value: LenientNumber,
     #[serde(borrow)]
     range: Option<&'a RawValue>,
 }
 
-pub fn read(rows: &[&RawValue]) -> Report {
-    let mut report = Report::default();
+pub fn read(rows: &[&RawValue]) -> BenchReport {
+    let mut report = BenchReport::default();
     for raw in rows {
-        let Some((name, row)) = json::row::<Named, Row>(raw, &mut report) else { continue };
+        let Some((name, row)) = json::row::<NamedJsonRow, Row>(raw, &mut report) else { continue };
         let noise = row.range.and_then(|range| relative(range.get(), row.value.0));
-        report
-            .push(Series::new(name, row.value.0, &row.unit).with_noise(noise.unwrap_or(f64::NAN)));
+        report.push(
+            Measurement::new(name, row.value.0, &row.unit).with_noise(noise.unwrap_or(f64::NAN)),
+        );
     }
     report
 }

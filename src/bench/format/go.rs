@@ -8,10 +8,10 @@ use std::{
 use indexmap::IndexMap;
 use regex::Regex;
 
-use super::{Source, refused};
+use super::{BenchFile, refused};
 use crate::bench::{
-    Direction, GapKind, MAX_SERIES, Noise, RoundError, Series,
-    round::{Report, bounded},
+    BetterDirection, MAX_SERIES, Measurement, MissingValueKind, RoundError, SampleNoise,
+    round::{BenchReport, bounded},
 };
 
 /// A longer line is something that a benchmark printed.
@@ -23,7 +23,7 @@ const THROUGHPUT: &str = "MB/s";
 
 #[derive(Default)]
 struct Reader<'a> {
-    report: Report,
+    report: BenchReport,
     package: Option<&'a str>,
     /// How many packages' runs have ended. A file may hold two runs of one, built differently.
     ended: usize,
@@ -31,7 +31,7 @@ struct Reader<'a> {
     samples: IndexMap<(usize, String, &'a str), Vec<f64>>,
     /// The benchmark whose name has come, and whose result has not.
     awaited: Option<&'a str>,
-    directions: HashMap<&'a str, Direction>,
+    directions: HashMap<&'a str, BetterDirection>,
     exact: HashSet<&'a str>,
     /// A package's header has come, and its `PASS` or `FAIL` has not.
     running: bool,
@@ -39,7 +39,7 @@ struct Reader<'a> {
     explained: bool,
 }
 
-pub fn read(text: &str, source: &Source) -> Result<Option<Report>, RoundError> {
+pub fn read(text: &str, source: &BenchFile) -> Result<Option<BenchReport>, RoundError> {
     let mut reader = Reader::default();
     for line in text.lines() {
         reader.line(line.trim_end_matches(' '));
@@ -81,7 +81,7 @@ impl<'a> Reader<'a> {
     fn add(&mut self, name: &str, measures: &'a str) {
         let measures: Vec<&str> = measures.split_whitespace().collect();
         if measures.is_empty() || measures.len() % 2 == 1 {
-            self.report.gap(self.qualify(name), GapKind::Unreadable, "a unit is missing");
+            self.report.gap(self.qualify(name), MissingValueKind::Unreadable, "a unit is missing");
         }
         for &[value, unit] in measures.as_chunks().0 {
             let samples = self.samples.entry((self.ended, self.qualify(name), unit)).or_default();
@@ -91,7 +91,11 @@ impl<'a> Reader<'a> {
 
     fn lose_awaited(&mut self) {
         if let Some(name) = self.awaited.take() {
-            self.report.gap(self.qualify(name), GapKind::Unreadable, "its result cannot be found");
+            self.report.gap(
+                self.qualify(name),
+                MissingValueKind::Unreadable,
+                "its result cannot be found",
+            );
         }
     }
 
@@ -108,7 +112,7 @@ impl<'a> Reader<'a> {
             ["---", "FAIL:", name, ..] | [_, "---", "FAIL:", name, ..] if is_name(name) => {
                 self.explained = true;
                 self.awaited = None;
-                self.report.gap(self.qualify(name), GapKind::Failed, "");
+                self.report.gap(self.qualify(name), MissingValueKind::Failed, "");
             }
             ["---", "SKIP:", ..] | [_, "---", "SKIP:", ..] => self.awaited = None,
             _ => {}
@@ -127,14 +131,14 @@ impl<'a> Reader<'a> {
         self.end_run();
         if let Some(package) = package.filter(|&name| !self.explained || self.package != Some(name))
         {
-            self.report.gap(package, GapKind::Failed, "");
+            self.report.gap(package, MissingValueKind::Failed, "");
         }
     }
 
     fn fact(&mut self, unit: &'a str, fact: &str) {
         match fact {
-            "better=higher" => drop(self.directions.insert(unit, Direction::HigherIsBetter)),
-            "better=lower" => drop(self.directions.insert(unit, Direction::LowerIsBetter)),
+            "better=higher" => drop(self.directions.insert(unit, BetterDirection::HigherIsBetter)),
+            "better=lower" => drop(self.directions.insert(unit, BetterDirection::LowerIsBetter)),
             "assume=exact" => drop(self.exact.insert(unit)),
             _ => {}
         }
@@ -144,15 +148,15 @@ impl<'a> Reader<'a> {
         bounded(&self.package.map_or_else(|| name.into(), |package| format!("{package}.{name}")))
     }
 
-    fn finish(mut self) -> Report {
+    fn finish(mut self) -> BenchReport {
         self.lose_awaited();
         for ((_, name, unit), samples) in self.samples {
             let name = if unit == TIME { name } else { format!("{name}|{unit}") };
-            let series = Series::of_samples(name, &samples, unit);
+            let series = Measurement::of_samples(name, &samples, unit);
             let exact = self.exact.contains(unit) && samples.iter().all(|&s| s == samples[0]);
-            self.report.push(Series {
+            self.report.push(Measurement {
                 direction: self.directions.get(unit).copied().or(series.direction),
-                noise: if exact { Noise::Exact } else { series.noise },
+                noise: if exact { SampleNoise::Exact } else { series.noise },
                 judged: unit != THROUGHPUT,
                 ..series
             });

@@ -5,10 +5,10 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{
-    Source,
-    json::{self, Document, Number, Object},
+    BenchFile, json,
+    json::{LenientNumber, RawJsonDocument, RawJsonObject},
 };
-use crate::bench::{GapKind, MAX_SERIES, RoundError, Series, round::Report};
+use crate::bench::{MAX_SERIES, Measurement, MissingValueKind, RoundError, round::BenchReport};
 
 /// The keys with numbers that are not measures.
 const BOOKKEEPING: [&str; 6] = [
@@ -71,16 +71,17 @@ struct Measure {
     aggregates: IndexMap<String, f64>,
 }
 
-pub fn read(document: &Document, source: &Source) -> Result<Report, RoundError> {
+pub fn read(document: &RawJsonDocument, source: &BenchFile) -> Result<BenchReport, RoundError> {
     let context: Option<Context> = document.field("context", source)?;
-    let mut report = Report { machine: context.and_then(Context::machine), ..Report::default() };
+    let mut report =
+        BenchReport { machine: context.and_then(Context::machine), ..BenchReport::default() };
     let mut measures = IndexMap::new();
     for raw in document.field::<Vec<&RawValue>>("benchmarks", source)? {
         let Some((name, row)) = json::row::<Name, Row>(raw, &mut report) else { continue };
         if row.error_occurred {
-            report.gap(name, GapKind::Failed, &row.error_message);
+            report.gap(name, MissingValueKind::Failed, &row.error_message);
         } else if row.skipped {
-            report.gap(name, GapKind::Skipped, &row.skip_message);
+            report.gap(name, MissingValueKind::Skipped, &row.skip_message);
         } else if matches!(row.aggregate_name.as_deref(), None | Some("mean" | "median" | "stddev"))
         {
             let fields = json::parse(raw).map_err(|cause| source.damaged(cause))?;
@@ -94,7 +95,7 @@ pub fn read(document: &Document, source: &Source) -> Result<Report, RoundError> 
     measures.sort_by(|one, _, other, _| one.0.cmp(&other.0));
     for ((_, name), measure) in measures {
         for series in measure.series(&name) {
-            report.push(Series { judged: measure.judged, ..series });
+            report.push(Measurement { judged: measure.judged, ..series });
         }
     }
     Ok(report)
@@ -112,7 +113,7 @@ impl Row {
     fn gather(
         &self,
         name: &str,
-        fields: &Object,
+        fields: &RawJsonObject,
         measures: &mut IndexMap<((u64, u64), String), Measure>,
     ) {
         let time_unit = self.time_unit.as_deref().unwrap_or("ns");
@@ -131,7 +132,7 @@ impl Row {
                 None => measure.repetitions.push(value),
             }
         };
-        let time = fields.get("real_time").map(|&raw| Number::from(raw)).unwrap_or_default();
+        let time = fields.get("real_time").map(|&raw| LenientNumber::from(raw)).unwrap_or_default();
         add(name.into(), time.0, time_unit, true);
         for (key, raw) in fields.iter().filter(|(key, raw)| is_detail(key, raw)).take(MAX_SERIES) {
             let unit = match key.as_str() {
@@ -140,7 +141,7 @@ impl Row {
                 "items_per_second" => "items/s",
                 _ => "",
             };
-            add(format!("{name}|{key}"), Number::from(*raw).0, unit, false);
+            add(format!("{name}|{key}"), LenientNumber::from(*raw).0, unit, false);
         }
     }
 }
@@ -153,15 +154,15 @@ fn is_detail(key: &str, raw: &RawValue) -> bool {
 
 impl Measure {
     /// More than one only for namesakes in a file without indices.
-    fn series(&self, name: &str) -> Vec<Series> {
+    fn series(&self, name: &str) -> Vec<Measurement> {
         if !self.repetitions.is_empty() {
             let each = if self.planned == 0 { self.repetitions.len() } else { self.planned };
-            let of_samples = |samples| Series::of_samples(name, samples, &self.unit);
+            let of_samples = |samples| Measurement::of_samples(name, samples, &self.unit);
             return self.repetitions.chunks(each).map(of_samples).collect();
         }
         let aggregate = |name: &str| self.aggregates.get(name).copied();
         let value = aggregate("median").or(aggregate("mean")).unwrap_or(f64::NAN);
         let deviation = aggregate("stddev").unwrap_or(f64::NAN);
-        vec![Series::new(name, value, &self.unit).with_noise(deviation / value)]
+        vec![Measurement::new(name, value, &self.unit).with_noise(deviation / value)]
     }
 }

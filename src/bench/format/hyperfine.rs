@@ -4,10 +4,10 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{
-    Source,
-    json::{self, Document, Number},
+    BenchFile, json,
+    json::{LenientNumber, RawJsonDocument},
 };
-use crate::bench::{GapKind, RoundError, Series, round::Report};
+use crate::bench::{Measurement, MissingValueKind, RoundError, round::BenchReport};
 
 #[derive(Deserialize)]
 struct Command {
@@ -23,22 +23,26 @@ impl From<Command> for String {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Row {
-    median: Option<Number>,
-    mean: Number,
-    stddev: Number,
+    median: Option<LenientNumber>,
+    mean: LenientNumber,
+    stddev: LenientNumber,
     /// Null for a run that a signal ended.
     exit_codes: Vec<Option<i64>>,
 }
 
-pub fn read(document: &Document, source: &Source) -> Result<Report, RoundError> {
-    let mut report = Report::default();
+pub fn read(document: &RawJsonDocument, source: &BenchFile) -> Result<BenchReport, RoundError> {
+    let mut report = BenchReport::default();
     for raw in document.field::<Vec<&RawValue>>("results", source)? {
         let Some((name, row)) = json::row::<Command, Row>(raw, &mut report) else { continue };
         let value = row.median.unwrap_or(row.mean).0;
         match row.exit_codes.iter().find(|&&code| code != Some(0)) {
-            Some(Some(code)) => report.gap(name, GapKind::Failed, &format!("exit status {code}")),
-            Some(None) => report.gap(name, GapKind::Failed, "ended by a signal"),
-            None => report.push(Series::new(name, value, "s").with_noise(row.stddev.0 / value)),
+            Some(Some(code)) => {
+                report.gap(name, MissingValueKind::Failed, &format!("exit status {code}"))
+            }
+            Some(None) => report.gap(name, MissingValueKind::Failed, "ended by a signal"),
+            None => {
+                report.push(Measurement::new(name, value, "s").with_noise(row.stddev.0 / value))
+            }
         }
     }
     Ok(report)

@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::json::{self, Number};
-use crate::bench::{Series, round::Report, sample};
+use super::{json, json::LenientNumber};
+use crate::bench::{Measurement, round::BenchReport, sample};
 
 #[derive(Deserialize)]
 struct Name {
@@ -35,28 +35,29 @@ struct Row {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Metric {
-    score: Number,
+    score: LenientNumber,
     score_unit: String,
     /// By fork and iteration. The `sample` mode has a histogram instead.
     #[serde(default)]
-    raw_data: Vec<Vec<Number>>,
+    raw_data: Vec<Vec<LenientNumber>>,
 }
 
-pub fn read(rows: &[&RawValue]) -> Report {
-    let mut report = Report::default();
+pub fn read(rows: &[&RawValue]) -> BenchReport {
+    let mut report = BenchReport::default();
     for raw in rows {
         let Some((name, row)) = json::row::<Name, Row>(raw, &mut report) else { continue };
         report.push(row.primary_metric.series(name.clone()));
         for (measure, metric) in &row.secondary_metrics {
-            report.push(Series { judged: false, ..metric.series(format!("{name}|{measure}")) });
+            report
+                .push(Measurement { judged: false, ..metric.series(format!("{name}|{measure}")) });
         }
     }
     report
 }
 
 impl Metric {
-    fn series(&self, name: String) -> Series {
+    fn series(&self, name: String) -> Measurement {
         let deviation = sample::variance(self.raw_data.iter().flatten().map(|n| n.0)).sqrt();
-        Series::new(name, self.score.0, &self.score_unit).with_noise(deviation / self.score.0)
+        Measurement::new(name, self.score.0, &self.score_unit).with_noise(deviation / self.score.0)
     }
 }

@@ -7,21 +7,21 @@ use regex::{Captures, Regex};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::Source;
+use super::BenchFile;
 use crate::bench::{
-    GapKind, RoundError,
-    round::{Report, bounded},
+    MissingValueKind, RoundError,
+    round::{BenchReport, bounded},
 };
 
-pub type Object<'a> = IndexMap<String, &'a RawValue>;
+pub type RawJsonObject<'a> = IndexMap<String, &'a RawValue>;
 
 /// The top level of a file, with everything below it still unread.
-pub enum Document<'a> {
-    Object(Object<'a>),
+pub enum RawJsonDocument<'a> {
+    Object(RawJsonObject<'a>),
     Array(Vec<&'a RawValue>),
 }
 
-impl<'a> Document<'a> {
+impl<'a> RawJsonDocument<'a> {
     pub fn parse(text: &'a str) -> serde_json::Result<Self> {
         match text.trim_start().starts_with('[') {
             true => serde_json::from_str(text).map(Self::Array),
@@ -41,7 +41,11 @@ impl<'a> Document<'a> {
     }
 
     /// A part of the file without which none of its rows can be trusted. Missing reads as null.
-    pub fn field<T: Deserialize<'a>>(&self, key: &str, source: &Source) -> Result<T, RoundError> {
+    pub fn field<T: Deserialize<'a>>(
+        &self,
+        key: &str,
+        source: &BenchFile,
+    ) -> Result<T, RoundError> {
         parse(self.get(key).unwrap_or(RawValue::NULL))
             .map_err(|cause| source.damaged(format!("`{key}`: {cause}")))
     }
@@ -62,7 +66,7 @@ impl<'a> Document<'a> {
 }
 
 fn some_row_has(rows: &[&RawValue], keys: &[&str]) -> bool {
-    let mut objects = rows.iter().filter_map(|row| parse::<Object>(row).ok());
+    let mut objects = rows.iter().filter_map(|row| parse::<RawJsonObject>(row).ok());
     objects.any(|object| keys.iter().all(|&key| object.contains_key(key)))
 }
 
@@ -78,7 +82,7 @@ pub fn parse<'a, T: Deserialize<'a>>(raw: &'a RawValue) -> Result<T, String> {
 /// name that the series would have had, and so is not mistaken for a removal.
 pub fn row<'a, Name: Deserialize<'a> + Into<String>, Body: Deserialize<'a>>(
     raw: &'a RawValue,
-    report: &mut Report,
+    report: &mut BenchReport,
 ) -> Option<(String, Body)> {
     let name = parse::<Name>(raw).map(|name| bounded(&name.into()));
     let (name, cause) = match (name, parse(raw)) {
@@ -86,39 +90,39 @@ pub fn row<'a, Name: Deserialize<'a> + Into<String>, Body: Deserialize<'a>>(
         (Ok(name), Err(cause)) => (name, cause),
         (Err(cause), _) => (format!("row {}", report.size() + 1), cause),
     };
-    report.gap(name, GapKind::Unreadable, &cause);
+    report.gap(name, MissingValueKind::Unreadable, &cause);
     None
 }
 
 /// The name of a row that has it under `name`.
 #[derive(Deserialize)]
-pub struct Named {
+pub struct NamedJsonRow {
     name: String,
 }
 
-impl From<Named> for String {
-    fn from(row: Named) -> Self {
+impl From<NamedJsonRow> for String {
+    fn from(row: NamedJsonRow) -> Self {
         row.name
     }
 }
 
 /// A number, in quotes or not. Anything else, and a missing one, is NaN.
 #[derive(Debug, Clone, Copy)]
-pub struct Number(pub f64);
+pub struct LenientNumber(pub f64);
 
-impl Default for Number {
+impl Default for LenientNumber {
     fn default() -> Self {
         Self(f64::NAN)
     }
 }
 
-impl From<&RawValue> for Number {
+impl From<&RawValue> for LenientNumber {
     fn from(raw: &RawValue) -> Self {
         raw.get().trim_matches('"').trim().parse().map(Self).unwrap_or_default()
     }
 }
 
-impl<'de> Deserialize<'de> for Number {
+impl<'de> Deserialize<'de> for LenientNumber {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         <&RawValue>::deserialize(deserializer).map(Self::from)
     }

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use indexmap::IndexMap;
 use regex::Regex;
 
-use super::Source;
-use crate::bench::{GapKind, RoundError, Series, round::Report};
+use super::BenchFile;
+use crate::bench::{Measurement, MissingValueKind, RoundError, round::BenchReport};
 
 const NO_RESULT: &str = "its result cannot be read";
 
@@ -15,8 +15,8 @@ static MEASUREMENT: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// A report for each of cargo's targets, since two of them may use one name.
-pub fn read(text: &str, source: &Source) -> Result<Vec<Report>, RoundError> {
-    let mut reports = IndexMap::<&str, Report>::new();
+pub fn read(text: &str, source: &BenchFile) -> Result<Vec<BenchReport>, RoundError> {
+    let mut reports = IndexMap::<&str, BenchReport>::new();
     let mut target = "";
     let mut unended = 0;
     let mut has_started = false;
@@ -55,13 +55,13 @@ pub fn read(text: &str, source: &Source) -> Result<Vec<Report>, RoundError> {
     reports.retain(|_, report| report.size() > 0);
     Ok(reports
         .into_iter()
-        .map(|(target, report)| Report { path: target.into(), ..report })
+        .map(|(target, report)| BenchReport { path: target.into(), ..report })
         .collect())
 }
 
-fn lose(report: &mut Report, name: Option<&str>) {
+fn lose(report: &mut BenchReport, name: Option<&str>) {
     if let Some(name) = name {
-        report.gap(name, GapKind::Unreadable, NO_RESULT);
+        report.gap(name, MissingValueKind::Unreadable, NO_RESULT);
     }
 }
 
@@ -82,14 +82,15 @@ fn split(line: &str) -> Option<(&str, &str)> {
 }
 
 /// Says whether `result` is one.
-fn add(report: &mut Report, name: &str, result: &str) -> bool {
+fn add(report: &mut BenchReport, name: &str, result: &str) -> bool {
     if let Some(measurement) = MEASUREMENT.captures(result) {
         let (_, [value, unit, range]) = measurement.extract();
         let number = |text: &str| text.replace(',', "").parse().unwrap_or(f64::NAN);
-        report
-            .push(Series::new(name, number(value), unit).with_noise(number(range) / number(value)));
+        report.push(
+            Measurement::new(name, number(value), unit).with_noise(number(range) / number(value)),
+        );
     } else if result.starts_with("FAILED") {
-        report.gap(name, GapKind::Failed, "");
+        report.gap(name, MissingValueKind::Failed, "");
     } else {
         // `cargo bench` lists every unit test as ignored, so these are not worth naming.
         return result == "ok" || result.starts_with("ignored");

@@ -16,12 +16,12 @@ mod slang;
 
 use std::collections::BTreeSet;
 
-use self::json::Document;
-pub(super) use refused::Refusal;
-pub(super) use slang::TOTAL as SLANG_TOTAL;
+pub(super) use refused::UnsupportedBenchFormat;
+pub use slang::TOTAL as SLANG_TOTAL;
 
-use super::{RoundError, round::Report};
-use crate::model::Files;
+use self::json::RawJsonDocument;
+use super::{RoundError, round::BenchReport};
+use crate::model::JobFiles;
 
 pub const NAMES: &str = "NVBench, Google Benchmark, hyperfine, pytest-benchmark and JMH JSON, \
     Slang's results.json, Criterion's folder, cargo-criterion's JSON messages, the output of \
@@ -43,11 +43,11 @@ pub enum BenchTool {
     Other,
 }
 
-pub enum Reading {
+pub enum BenchFileContent {
     /// A file has one report, unless it tells of several programs, some of which may be refused.
-    Results(BenchTool, Vec<Report>, Option<Refusal>),
+    Results(BenchTool, Vec<BenchReport>, Option<UnsupportedBenchFormat>),
     /// Results in a form that is not read.
-    Refused(Refusal),
+    Refused(UnsupportedBenchFormat),
     /// A file that belongs with the results, and holds none of its own.
     Companion,
     /// No benchmark results.
@@ -59,16 +59,16 @@ const COMPANIONS: [&str; 6] =
     ["meta.json", "summary.md", "benchmark.json", "sample.json", "tukey.json", "estimates.json"];
 
 /// A file, and the only way to its companions.
-pub struct Source<'a> {
+pub struct BenchFile<'a> {
     pub name: &'a str,
-    pub files: &'a dyn Files,
+    pub files: &'a dyn JobFiles,
     /// The files of the round.
     pub given: &'a BTreeSet<&'a str>,
     /// What `files` lists. Of a single file that is only itself.
     pub listed: &'a BTreeSet<String>,
 }
 
-impl Source<'_> {
+impl BenchFile<'_> {
     /// The bytes of a file in or below this one's folder, if there is such a file.
     fn beside(&self, relative: &str) -> Result<Option<Vec<u8>>, RoundError> {
         let name = format!("{}{relative}", self.name.trim_end_matches(|c| c != '/'));
@@ -84,17 +84,17 @@ impl Source<'_> {
     }
 }
 
-pub fn read(source: &Source) -> Result<Reading, RoundError> {
+pub fn read(source: &BenchFile) -> Result<BenchFileContent, RoundError> {
     if source.name.ends_with(".bin") {
-        return Ok(Reading::Companion);
+        return Ok(BenchFileContent::Companion);
     }
     let file = source.files.read(source.name)?;
     let (text, ..) = encoding_rs::UTF_8.decode(&file.bytes);
     if let Some(report) = criterion::messages(&text, source)? {
-        return Ok(Reading::Results(BenchTool::Criterion, vec![report], None));
+        return Ok(BenchFileContent::Results(BenchTool::Criterion, vec![report], None));
     }
     let text = json::quote_bare_numbers(&text);
-    let results = match Document::parse(&text) {
+    let results = match RawJsonDocument::parse(&text) {
         Ok(document) => from_json(&document, source)?.map(|(tool, report)| (tool, vec![report])),
         Err(error) if json::is_cut(&text, &error) => return Err(source.damaged(error)),
         Err(error) => match from_console(&text, source)? {
@@ -108,18 +108,18 @@ pub fn read(source: &Source) -> Result<Reading, RoundError> {
         // One `cargo bench` may print Criterion's lines for people between those of libtest.
         let beside = refused::recognise(&text)
             .filter(|it| tool == BenchTool::Libtest && it.tool == Some(BenchTool::Criterion));
-        return Ok(Reading::Results(tool, reports, beside));
+        return Ok(BenchFileContent::Results(tool, reports, beside));
     }
     if COMPANIONS.iter().any(|name| source.name.rsplit('/').next() == Some(name)) {
-        return Ok(Reading::Companion);
+        return Ok(BenchFileContent::Companion);
     }
-    Ok(refused::recognise(&text).map_or(Reading::Other, Reading::Refused))
+    Ok(refused::recognise(&text).map_or(BenchFileContent::Other, BenchFileContent::Refused))
 }
 
 fn from_json(
-    document: &Document,
-    source: &Source,
-) -> Result<Option<(BenchTool, Report)>, RoundError> {
+    document: &RawJsonDocument,
+    source: &BenchFile,
+) -> Result<Option<(BenchTool, BenchReport)>, RoundError> {
     let has = |key| document.has(key);
     let has_benchmarks =
         |key, row_key| has("benchmarks") && (has(key) || document.rows_have("benchmarks", row_key));
@@ -147,8 +147,8 @@ fn from_json(
 
 fn from_console(
     text: &str,
-    source: &Source,
-) -> Result<Option<(BenchTool, Vec<Report>)>, RoundError> {
+    source: &BenchFile,
+) -> Result<Option<(BenchTool, Vec<BenchReport>)>, RoundError> {
     // The stripper drops tabs along with the colours.
     let plain = if text.contains('\x1b') {
         &strip_ansi_escapes::strip_str(text.replace('\t', "  "))

@@ -6,12 +6,12 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{
-    Source,
-    json::{self, Document, Named, Number},
+    BenchFile, json,
+    json::{LenientNumber, NamedJsonRow, RawJsonDocument},
 };
 use crate::bench::{
-    GapKind, Noise, RoundError, Series,
-    round::{Report, bounded},
+    Measurement, MissingValueKind, RoundError, SampleNoise,
+    round::{BenchReport, bounded},
     sample,
 };
 
@@ -59,23 +59,23 @@ struct Datum<'a> {
     value: &'a RawValue,
 }
 
-pub fn read(document: &Document, source: &Source) -> Result<Report, RoundError> {
+pub fn read(document: &RawJsonDocument, source: &BenchFile) -> Result<BenchReport, RoundError> {
     let devices: Option<Vec<Device>> = document.field("devices", source)?;
     let devices: HashMap<i64, String> =
         devices.iter().flatten().map(|device| (device.id, bounded(&device.name))).collect();
-    let mut report = Report::default();
+    let mut report = BenchReport::default();
     for benchmark in document.field::<Vec<Benchmark>>("benchmarks", source)? {
         let prefix = bounded(&benchmark.name);
         for (index, raw) in benchmark.states.into_iter().flatten().enumerate() {
-            let name =
-                json::parse::<Named>(raw).map_or_else(|_| format!("state {index}"), Into::into);
+            let name = json::parse::<NamedJsonRow>(raw)
+                .map_or_else(|_| format!("state {index}"), Into::into);
             let name = format!("{prefix} {name}");
             match json::parse::<State>(raw) {
                 Ok(state) => {
                     let device = state.device.and_then(|id| devices.get(&id));
                     state.add_to(&mut report, name.trim_end(), device, source)?;
                 }
-                Err(cause) => report.gap(name.trim_end(), GapKind::Unreadable, &cause),
+                Err(cause) => report.gap(name.trim_end(), MissingValueKind::Unreadable, &cause),
             }
         }
     }
@@ -85,16 +85,20 @@ pub fn read(document: &Document, source: &Source) -> Result<Report, RoundError> 
 impl State<'_> {
     fn add_to(
         &self,
-        report: &mut Report,
+        report: &mut BenchReport,
         name: &str,
         device: Option<&String>,
-        source: &Source,
+        source: &BenchFile,
     ) -> Result<(), RoundError> {
         if self.is_skipped {
             // NVBench reports a state that threw as skipped.
             let reason = self.skip_reason.as_deref().unwrap_or_default();
             let threw = reason.starts_with("Unexpected error");
-            report.gap(name, if threw { GapKind::Failed } else { GapKind::Skipped }, reason);
+            report.gap(
+                name,
+                if threw { MissingValueKind::Failed } else { MissingValueKind::Skipped },
+                reason,
+            );
             return Ok(());
         }
         let setup = device.cloned();
@@ -102,34 +106,38 @@ impl State<'_> {
             Some((self.number(&format!("{tag}/mean"))?, tag, measure))
         });
         let Some((mean, tag, _)) = times.next() else {
-            report.gap(name, GapKind::Unreadable, "the state has no mean time");
+            report.gap(name, MissingValueKind::Unreadable, "the state has no mean time");
             return Ok(());
         };
         let noise = self.noise(tag, source)?;
-        report.push(Series { noise, setup: setup.clone(), ..Series::new(name, mean, "s") });
+        report.push(Measurement {
+            noise,
+            setup: setup.clone(),
+            ..Measurement::new(name, mean, "s")
+        });
         for (mean, _, measure) in times {
-            let detail = Series::new(format!("{name}|{measure}"), mean, "s");
-            report.push(Series { judged: false, setup: setup.clone(), ..detail });
+            let detail = Measurement::new(format!("{name}|{measure}"), mean, "s");
+            report.push(Measurement { judged: false, setup: setup.clone(), ..detail });
         }
         Ok(())
     }
 
-    fn noise(&self, tag: &str, source: &Source) -> Result<Noise, RoundError> {
+    fn noise(&self, tag: &str, source: &BenchFile) -> Result<SampleNoise, RoundError> {
         let stated = self.number(&format!("{tag}/stdev/relative")).filter(|n| n.is_finite());
         let relative = match stated {
             Some(stated) => stated,
             None => relative_deviation(&self.samples(source)?),
         };
         Ok(if relative.is_finite() {
-            Noise::Relative(relative.abs())
+            SampleNoise::Relative(relative.abs())
         } else {
-            Noise::TooFewSamples
+            SampleNoise::TooFewSamples
         })
     }
 
     /// The times of `--jsonbin`. Of the path in the file only `FILE.json-bin/N.bin` is used, and
     /// it is looked for beside the JSON, so it can lead nowhere else.
-    fn samples(&self, source: &Source) -> Result<Vec<f64>, RoundError> {
+    fn samples(&self, source: &BenchFile) -> Result<Vec<f64>, RoundError> {
         let path = self.datum("nv/json/bin:nv/cold/sample_times", "filename");
         let path: String = path.and_then(|path| json::parse(path).ok()).unwrap_or_default();
         let bytes = match path.rsplit(['/', '\\']).take(2).collect::<Vec<_>>()[..] {
@@ -142,7 +150,7 @@ impl State<'_> {
     }
 
     fn number(&self, tag: &str) -> Option<f64> {
-        self.datum(tag, "value").map(|raw| Number::from(raw).0)
+        self.datum(tag, "value").map(|raw| LenientNumber::from(raw).0)
     }
 
     fn datum(&self, tag: &str, name: &str) -> Option<&RawValue> {

@@ -4,10 +4,10 @@ use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
 use super::{
-    Source,
-    json::{self, Document, Number},
+    BenchFile, json,
+    json::{LenientNumber, RawJsonDocument},
 };
-use crate::bench::{RoundError, Series, round::Report};
+use crate::bench::{Measurement, RoundError, round::BenchReport};
 
 #[derive(Deserialize)]
 struct Name {
@@ -28,20 +28,22 @@ struct Row {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Stats {
-    median: Number,
-    stddev: Number,
-    rounds: Number,
+    median: LenientNumber,
+    stddev: LenientNumber,
+    rounds: LenientNumber,
 }
 
-pub fn read(document: &Document, source: &Source) -> Result<Report, RoundError> {
+pub fn read(document: &RawJsonDocument, source: &BenchFile) -> Result<BenchReport, RoundError> {
     let machine: Value = document.field("machine_info", source)?;
     let machine = machine["cpu"]["brand_raw"].as_str().map(Into::into);
-    let mut report = Report { machine, ..Report::default() };
+    let mut report = BenchReport { machine, ..BenchReport::default() };
     for raw in document.field::<Vec<&RawValue>>("benchmarks", source)? {
         let Some((name, Row { stats })) = json::row::<Name, _>(raw, &mut report) else { continue };
         // One round has a `stddev` of 0, which is no statement about noise.
         let deviation = if stats.rounds.0 > 1.0 { stats.stddev.0 } else { f64::NAN };
-        report.push(Series::new(name, stats.median.0, "s").with_noise(deviation / stats.median.0));
+        report.push(
+            Measurement::new(name, stats.median.0, "s").with_noise(deviation / stats.median.0),
+        );
     }
     Ok(report)
 }

@@ -9,7 +9,7 @@ use std::{
 use regex::{Regex, RegexSet};
 
 use super::BenchTool;
-use crate::{accounting::ForeignFormat, bench::Round};
+use crate::{accounting::ForeignFormat, bench::BenchRound};
 
 const CONVERT: &str = "convert it to github-action-benchmark's custom JSON";
 
@@ -84,28 +84,32 @@ const FORMS: [(Option<BenchTool>, &str, &str, &str); 16] = [
     (None, r#""warmups"\s*:\s*\[\s*\["#, "pyperf's JSON", CONVERT),
 ];
 
-pub struct Refusal {
+pub struct UnsupportedBenchFormat {
     pub format: ForeignFormat,
     pub tool: Option<BenchTool>,
     /// The benchmarks that it names, as far as they can be made out.
     names: Vec<String>,
 }
 
-impl Refusal {
+impl UnsupportedBenchFormat {
     /// Whether the round, whose results come from these tools, has all that this file tells of.
-    pub fn only_repeats(&self, tools: &BTreeSet<BenchTool>, round: &Round) -> bool {
+    pub fn only_repeats(&self, tools: &BTreeSet<BenchTool>, round: &BenchRound) -> bool {
         let read: HashSet<&str> = round.reports.iter().flat_map(|report| report.names()).collect();
         let is_read = |name: &String| read.contains(name.as_str());
         self.tool.is_some_and(|tool| tools.contains(&tool)) && self.names.iter().all(is_read)
     }
 }
 
-pub fn recognise(text: &str) -> Option<Refusal> {
+pub fn recognise(text: &str) -> Option<UnsupportedBenchFormat> {
     static MARKS: LazyLock<RegexSet> = LazyLock::new(|| {
         RegexSet::new(FORMS.map(|(_, mark, ..)| mark)).expect("valid expressions")
     });
     let (tool, _, name, advice) = FORMS[MARKS.matches(text).iter().next()?];
-    Some(Refusal { format: ForeignFormat { name, advice }, tool, names: names_in(text, tool) })
+    Some(UnsupportedBenchFormat {
+        format: ForeignFormat { name, advice },
+        tool,
+        names: names_in(text, tool),
+    })
 }
 
 /// These tools are often run as several programs, of which only some write their results.

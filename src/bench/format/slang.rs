@@ -6,12 +6,9 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
-use super::{
-    Source,
-    json::{self, Number},
-};
+use super::{BenchFile, json, json::LenientNumber};
 use crate::{
-    bench::{Direction, GapKind, RoundError, Series, round::Report},
+    bench::{BetterDirection, Measurement, MissingValueKind, RoundError, round::BenchReport},
     model::json::from_file,
 };
 
@@ -44,15 +41,15 @@ struct Row {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Stat {
-    median: Number,
-    stdev: Number,
+    median: LenientNumber,
+    stdev: LenientNumber,
     /// In our own export, a series that this format cannot express.
-    series: Option<Series>,
+    series: Option<Measurement>,
 }
 
-pub fn read(rows: &[&RawValue], source: &Source) -> Result<Report, RoundError> {
+pub fn read(rows: &[&RawValue], source: &BenchFile) -> Result<BenchReport, RoundError> {
     let runner = runner(source)?;
-    let mut report = Report::default();
+    let mut report = BenchReport::default();
     let mut seen = HashSet::new();
     for raw in rows {
         let Some((workload, row)) = json::row::<Workload, Row>(raw, &mut report) else { continue };
@@ -61,7 +58,7 @@ pub fn read(rows: &[&RawValue], source: &Source) -> Result<Report, RoundError> {
         let size = row.size.unwrap_or_default();
         let name = if tracked { workload } else { format!("{workload}@{size}") };
         if row.ok == Some(false) && row.expected_fail != Some(true) {
-            report.gap(name, GapKind::Failed, row.error.as_deref().unwrap_or_default());
+            report.gap(name, MissingValueKind::Failed, row.error.as_deref().unwrap_or_default());
             continue;
         }
         for (timer, stat) in row.stats() {
@@ -70,9 +67,9 @@ pub fn read(rows: &[&RawValue], source: &Source) -> Result<Report, RoundError> {
                 continue;
             }
             let unit = if timer.ends_with("Kb") { "KiB" } else { "ms" };
-            let series = Series::new(format!("{name}|{timer}"), stat.median.0, unit);
-            report.push(Series {
-                direction: Some(Direction::LowerIsBetter),
+            let series = Measurement::new(format!("{name}|{timer}"), stat.median.0, unit);
+            report.push(Measurement {
+                direction: Some(BetterDirection::LowerIsBetter),
                 judged: tracked && row.judges(timer),
                 setup: Some(format!("size {size}")),
                 ..series.with_noise(stat.stdev.0 / stat.median.0)
@@ -97,7 +94,7 @@ impl Row {
 }
 
 /// The machine's fingerprint, from the `meta.json` that a nightly run has beside its results.
-fn runner(source: &Source) -> Result<Option<String>, RoundError> {
+fn runner(source: &BenchFile) -> Result<Option<String>, RoundError> {
     let Some(bytes) = source.beside("meta.json")? else { return Ok(None) };
     let meta: Value = from_file(&bytes)
         .map_err(|error| source.damaged(format!("the meta.json beside it: {error}")))?;

@@ -11,10 +11,11 @@ use anstyle::Style;
 use anyhow::Context as _;
 
 use super::{
-    exit::{Exit, Failure, Outcome, Output},
-    run::{self, Report},
+    exit::{CliError, CliResult, ExitStatus, Printer},
+    run,
+    run::LocalReport,
 };
-use crate::{model::Verdict, platform::Interrupt, render::markdown::thousands};
+use crate::{model::Verdict, platform::InterruptFlag, render::markdown::thousands};
 
 /// Make a sample repository, gate, run and judge a change to it, and serve its dashboard
 ///
@@ -28,8 +29,8 @@ pub struct Args {
     once: bool,
 }
 
-pub fn run(args: &Args, output: Output) -> Outcome {
-    let interrupt = Interrupt::on_signals()?;
+pub fn run(args: &Args, output: Printer) -> CliResult {
+    let interrupt = InterruptFlag::on_signals()?;
     let folder = tempfile::Builder::new().prefix("proofgate-demo-").tempdir();
     let folder = folder.context("cannot make a temporary folder")?;
     if !output.json {
@@ -38,7 +39,7 @@ pub fn run(args: &Args, output: Output) -> Outcome {
     let report = perform(folder.path(), &interrupt)?;
     output.print(&report.document(), || format!("\n{}", report.terminal()));
     if interrupt.is_raised() || report.run.verdict() == Verdict::Unknown {
-        return Ok(Exit::Unknown);
+        return Ok(ExitStatus::Unknown);
     }
     if !args.once {
         let (base, head, path) = (sample::TARGET, sample::CHANGE, folder.keep());
@@ -50,11 +51,11 @@ pub fn run(args: &Args, output: Output) -> Outcome {
         tokio::runtime::Runtime::new()?.block_on(serve::dashboard(&path, &report, &interrupt))?;
     }
     // The sample's failures are the point.
-    Ok(Exit::Success)
+    Ok(ExitStatus::Success)
 }
 
 /// Makes the sample in an empty folder, and does `proofgate run` on it.
-fn perform(folder: &Path, interrupt: &Interrupt) -> Result<Report, Failure> {
+fn perform(folder: &Path, interrupt: &InterruptFlag) -> Result<LocalReport, CliError> {
     sample::create(folder).context("cannot make the sample repository")?;
     let (base, head) = (sample::TARGET.into(), sample::CHANGE.into());
     run::perform(&run::Args { base, head, repo: folder.into(), ..Default::default() }, interrupt)

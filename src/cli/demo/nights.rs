@@ -5,18 +5,23 @@ use std::path::Path;
 use anyhow::Context as _;
 use jiff::Timestamp;
 
-use super::{record::Recorder, sample};
+use super::{record::DemoRecorder, sample};
 use crate::{
-    bench::history::{Point, PointKind},
-    cli::progress::Progress,
-    exec::{self, Checkout, RunWatcher as _, Site},
-    files::Folder,
-    git::Local,
-    judge::{self, Judgement, Prior},
-    model::{Branch, DispatchId, Event, Kind, Sha},
-    plan::{self, Change, Occasion},
-    platform::Interrupt,
+    cli::progress::ProgressDisplay,
+    exec,
+    exec::{CheckoutMode, ExecSite},
+    files::FolderFiles,
+    git::LocalRepository,
+    history::{HistoryPoint, PointKind},
+    job,
+    job::JobContext,
+    judge,
+    judge::{OutcomeWithEvidence, PriorEvidence},
+    local::RunWatcher as _,
+    model::{Branch, CheckKind, DispatchId, EventName, Sha},
+    platform::InterruptFlag,
     policy::{Check, Policy},
+    queue::Change,
 };
 
 const NIGHTLY_CHECKS: [&str; 2] = ["tests", "speed"];
@@ -25,11 +30,11 @@ const NIGHTLY_CHECKS: [&str; 2] = ["tests", "speed"];
 pub async fn measure(
     folder: &Path,
     policy: &Policy,
-    recorder: &mut Recorder,
-    interrupt: &Interrupt,
+    recorder: &mut DemoRecorder,
+    interrupt: &InterruptFlag,
 ) -> anyhow::Result<()> {
     let nights = sample::add_nights(folder, Timestamp::now())?;
-    let (repo, mut progress) = (Local::open(folder)?, Progress::new(false));
+    let (repo, mut progress) = (LocalRepository::open(folder)?, ProgressDisplay::new(false));
     for (index, night) in nights.iter().enumerate() {
         let head = repo.resolve(&format!("{}~{}", sample::NIGHTLY, nights.len() - 1 - index))?;
         progress.job_started(&format!("night {} of {}", index + 1, nights.len()));
@@ -44,7 +49,9 @@ pub async fn measure(
                 return Ok(());
             }
             let times = (started, Some(Timestamp::now()));
-            if let (Kind::Benchmark { rules, .. }, Some(round)) = (&check.kind, &judgement.point) {
+            if let (CheckKind::Benchmark { rules, .. }, Some(round)) =
+                (&check.kind, &judgement.point)
+            {
                 let placed = recorder.point(check, rules, point(night, &head), round).await?;
                 judgement.outcome.place(placed);
             }
@@ -57,9 +64,9 @@ pub async fn measure(
     Ok(())
 }
 
-fn occasion(head: &Sha, parent: Sha) -> Occasion {
-    Occasion {
-        event: Event::Schedule,
+fn occasion(head: &Sha, parent: Sha) -> JobContext {
+    JobContext {
+        event: EventName::Schedule,
         pr: None,
         head: head.clone(),
         base: Some(parent),
@@ -72,23 +79,23 @@ fn occasion(head: &Sha, parent: Sha) -> Occasion {
 fn run(
     folder: &Path,
     check: &Check,
-    occasion: &Occasion,
-    interrupt: &Interrupt,
-    progress: &mut Progress,
-) -> anyhow::Result<Judgement> {
+    occasion: &JobContext,
+    interrupt: &InterruptFlag,
+    progress: &mut ProgressDisplay,
+) -> anyhow::Result<OutcomeWithEvidence> {
     let id = DispatchId::new(check.id.as_str());
-    let job = plan::job_for(check, &check.cells[0], &check.default_inputs(), occasion, id);
+    let job = job::job_for(check, &check.cells[0], &check.default_inputs(), occasion, id);
     let (job, out) = (job.context("the sample's checks have scripts")?, tempfile::tempdir()?);
-    let (checkout, machine) = (Checkout::Borrowing(folder), exec::this_machine());
-    let site = Site { out: out.path(), checkout, remote: None, machine, interrupt };
+    let (checkout, machine) = (CheckoutMode::Borrowing(folder), exec::this_machine());
+    let site = ExecSite { out: out.path(), checkout, remote: None, machine, interrupt };
     exec::execute(&job, &site, progress)?;
-    Ok(judge::exec_result(&job, &Folder::open(out.path())?, &Prior::default()))
+    Ok(judge::exec_result(&job, &FolderFiles::open(out.path())?, &PriorEvidence::default()))
 }
 
-fn point(night: &sample::Night, head: &Sha) -> Point {
+fn point(night: &sample::NightlyCommit, head: &Sha) -> HistoryPoint {
     let (label, kind) = match night.release {
         Some(tag) => (tag.into(), PointKind::Release),
         None => (format!("{}-{}", night.time.strftime("%F"), head.short()), PointKind::Daily),
     };
-    Point::new(&label, kind, Some(head.clone()), Some(night.time))
+    HistoryPoint::new(&label, kind, Some(head.clone()), Some(night.time))
 }

@@ -6,19 +6,18 @@ use jiff::Timestamp;
 
 use super::sample;
 use crate::{
-    bench::{
-        Round,
-        history::{Point, PointKind},
-        trend::assess,
-    },
-    cli::run::Report,
+    bench::BenchRound,
+    cli::run::LocalReport,
     clock::Clock,
     exec,
-    judge::{Fate, Outcome, Placed},
-    model::{BenchRules, Branch, Event, InstallationId, JobId, PrNumber, RepoId, Sha},
-    plan::{Change, Job, Occasion, Subject, TestRecord},
+    history::{HistoryPoint, PointKind, SuiteResults, trend::assess},
+    job::{Job, JobContext},
+    judge::{CheckOutcome, Fate, HistoryEntry},
+    model::{BenchRules, Branch, EventName, InstallationId, JobId, PrNumber, RepoId, Sha},
     policy::{Check, Policy},
-    store::{self, NewPoint, Repo, Store, Suite, TrackKey},
+    queue::{Change, WorkKey},
+    store,
+    store::{NewPoint, ServedRepo, Store, SuiteKey, TrackKey},
     testdiff::TestRun,
 };
 
@@ -26,16 +25,16 @@ pub const REPO_NAME: &str = "demo/calc";
 const REPO: RepoId = RepoId(1);
 const PULL: PrNumber = PrNumber(1);
 
-pub struct Recorder {
+pub struct DemoRecorder {
     store: Store,
     jobs: u32,
 }
 
-impl Recorder {
+impl DemoRecorder {
     pub async fn open(data_dir: &Path) -> anyhow::Result<Self> {
         let store = Store::open(&Store::sqlite_url(data_dir), Clock::System).await?;
         let mut tx = store.begin().await?;
-        tx.save_repo(&Repo {
+        tx.save_repo(&ServedRepo {
             id: REPO,
             installation: InstallationId(0),
             name: REPO_NAME.parse()?,
@@ -49,9 +48,13 @@ impl Recorder {
         Ok(Self { store, jobs: 0 })
     }
 
-    pub async fn pull_request(&mut self, policy: &Policy, report: &Report) -> store::Result<()> {
-        let occasion = Occasion {
-            event: Event::PullRequest,
+    pub async fn pull_request(
+        &mut self,
+        policy: &Policy,
+        report: &LocalReport,
+    ) -> store::Result<()> {
+        let occasion = JobContext {
+            event: EventName::PullRequest,
             pr: Some(PULL),
             head: report.decision.head.clone(),
             base: report.decision.base.clone(),
@@ -67,8 +70,8 @@ impl Recorder {
                 self.job(&change, &policy.checks[id], &occasion, &job.outcome, times).await?;
             }
         }
-        let (subject, mut tx) = (Subject::change(REPO, change), self.store.begin().await?);
-        tx.mark(&subject).await?;
+        let (subject, mut tx) = (WorkKey::change(REPO, change), self.store.begin().await?);
+        tx.enqueue(&subject).await?;
         tx.count_spared(REPO, &subject, 1, spared).await?;
         tx.commit().await
     }
@@ -78,8 +81,8 @@ impl Recorder {
         &mut self,
         change: &Change,
         check: &Check,
-        occasion: &Occasion,
-        outcome: &Outcome,
+        occasion: &JobContext,
+        outcome: &CheckOutcome,
         (queued_at, finished_at): (Timestamp, Option<Timestamp>),
     ) -> store::Result<JobId> {
         self.jobs += 1;
@@ -87,8 +90,8 @@ impl Recorder {
             finished_at,
             ..Job::done_locally(self.jobs, check, occasion, outcome, queued_at)
         };
-        let (subject, mut tx) = (Subject::change(REPO, change.clone()), self.store.begin().await?);
-        tx.mark(&subject).await?;
+        let (subject, mut tx) = (WorkKey::change(REPO, change.clone()), self.store.begin().await?);
+        tx.enqueue(&subject).await?;
         tx.save_job(REPO, &subject, &job).await?;
         tx.save_evidence(&job.id, 0, outcome, &[]).await?;
         tx.commit().await?;
@@ -103,9 +106,9 @@ impl Recorder {
         run: &TestRun,
     ) -> store::Result<()> {
         let suite =
-            Suite { repo: REPO, branch: &Branch::new(sample::NIGHTLY), cell: check.id.as_str() };
+            SuiteKey { repo: REPO, branch: &Branch::new(sample::NIGHTLY), cell: check.id.as_str() };
         let mut tx = self.store.begin().await?;
-        tx.save_test_record(suite, job, head, &TestRecord::new(run, [])).await?;
+        tx.save_test_record(suite, job, head, &SuiteResults::new(run, [])).await?;
         tx.commit().await
     }
 
@@ -114,9 +117,9 @@ impl Recorder {
         &self,
         check: &Check,
         rules: &BenchRules,
-        point: Point,
-        round: &Round,
-    ) -> anyhow::Result<Placed> {
+        point: HistoryPoint,
+        round: &BenchRound,
+    ) -> anyhow::Result<HistoryEntry> {
         let key = TrackKey {
             repo: REPO,
             check: check.id.clone(),
@@ -131,7 +134,7 @@ impl Recorder {
         tx.commit().await?;
         let history = self.store.history(&key.id(), None).await?;
         let assessment = assess(&history, id, rules).filter(|_| is_night);
-        Ok(Placed {
+        Ok(HistoryEntry {
             track: key.id(),
             machine: key.machine,
             repo_url: String::new(),

@@ -56,13 +56,13 @@ pub fn create(folder: &Path) -> anyhow::Result<()> {
 }
 
 /// A commit of [`NIGHTLY`].
-pub struct Night {
+pub struct NightlyCommit {
     pub time: Timestamp,
     pub release: Option<&'static str>,
 }
 
 /// A commit a day until `today`, oldest first. One of them brings the change's interpreter.
-pub fn add_nights(folder: &Path, today: Timestamp) -> anyhow::Result<Vec<Night>> {
+pub fn add_nights(folder: &Path, today: Timestamp) -> anyhow::Result<Vec<NightlyCommit>> {
     let (mut commits, mut nights) = (String::new(), Vec::new());
     for night in 0..NIGHTS {
         let time = today - Duration::from_hours(24) * (NIGHTS - 1 - night);
@@ -77,7 +77,7 @@ pub fn add_nights(folder: &Path, today: Timestamp) -> anyhow::Result<Vec<Night>>
         }
         add(&mut commits, "docs/notes.md", &format!("Night {night}\n"));
         let release = RELEASES.iter().find(|(on, _)| *on == night).map(|(_, tag)| *tag);
-        nights.push(Night { time, release });
+        nights.push(NightlyCommit { time, release });
     }
     import(folder, &commits)?;
     Ok(nights)

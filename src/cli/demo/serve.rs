@@ -7,14 +7,14 @@ use tokio::net::TcpListener;
 
 use super::{
     nights,
-    record::{REPO_NAME, Recorder},
+    record::{DemoRecorder, REPO_NAME},
     sample,
 };
 use crate::{
-    cli::{exit::Failure, policy_file, run::Report},
+    cli::{exit::CliError, policy_file, run::LocalReport},
     clock::Clock,
     model::POLICY_PATH,
-    platform::Interrupt,
+    platform::InterruptFlag,
     web::dashboard,
 };
 
@@ -24,12 +24,12 @@ const POLL: Duration = Duration::from_millis(100);
 /// Until the user interrupts it.
 pub async fn dashboard(
     folder: &Path,
-    report: &Report,
-    interrupt: &Interrupt,
-) -> Result<(), Failure> {
+    report: &LocalReport,
+    interrupt: &InterruptFlag,
+) -> Result<(), CliError> {
     let policy = policy_file::parse(POLICY_PATH, &std::fs::read(folder.join(POLICY_PATH))?)?;
     let data = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let mut recorder = Recorder::open(data.path()).await?;
+    let mut recorder = DemoRecorder::open(data.path()).await?;
     anstream::eprintln!(
         "\nNow a history for the dashboard: on the branch {}, the change is merged all the same.",
         sample::NIGHTLY
@@ -59,7 +59,7 @@ async fn listen() -> std::io::Result<TcpListener> {
     }
 }
 
-async fn interrupted(interrupt: &Interrupt) {
+async fn interrupted(interrupt: &InterruptFlag) {
     while !interrupt.is_raised() {
         tokio::time::sleep(POLL).await;
     }

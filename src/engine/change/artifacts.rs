@@ -11,34 +11,35 @@ use jiff::Timestamp;
 use sha2::{Digest as _, Sha256};
 
 use crate::{
-    engine::{Result, task::Task},
-    github::{self, Artifact},
-    model::{Kind, Pattern, Reports},
+    engine::{Result, context::WorkContext},
+    github,
+    github::RunArtifact,
+    model::{CheckKind, Pattern, ReportLocation},
 };
 
 /// For all artifacts that one check reads. They go to unnamed files in the data folder.
 const MAX_DOWNLOAD_BYTES: u64 = 2 << 30;
 
 /// The files, or why they will never be had.
-pub type Downloads = std::result::Result<Vec<(String, File)>, String>;
+pub type DownloadedArtifacts = std::result::Result<Vec<(String, File)>, String>;
 
 /// The newest artifact of each name that can hold a check's reports. A pattern's first part names
 /// the artifact. "Re-run failed jobs" keeps what the other jobs uploaded in earlier attempts.
 ///
 /// The list does not say which attempt made each, so those of later ones are known by their time.
 pub fn with_reports<'a>(
-    all: &'a [Artifact],
-    kind: &Kind,
+    all: &'a [RunArtifact],
+    kind: &CheckKind,
     superseded_at: Option<Timestamp>,
-) -> Vec<&'a Artifact> {
+) -> Vec<&'a RunArtifact> {
     let patterns: Vec<&Pattern> = match kind {
-        Kind::Plain => Vec::new(),
-        Kind::Tests { reports, .. } | Kind::Benchmark { reports, .. } => match reports {
-            Reports::Written(head) => head.0.iter().collect(),
-            Reports::Uploaded { base, head } => base.0.iter().chain(&head.0).collect(),
+        CheckKind::Plain => Vec::new(),
+        CheckKind::Tests { reports, .. } | CheckKind::Benchmark { reports, .. } => match reports {
+            ReportLocation::Written(head) => head.0.iter().collect(),
+            ReportLocation::Uploaded { base, head } => base.0.iter().chain(&head.0).collect(),
         },
     };
-    let may_hold = |artifact: &Artifact| {
+    let may_hold = |artifact: &RunArtifact| {
         patterns.iter().filter(|pattern| !pattern.is_negated()).any(|pattern| {
             let first = pattern.as_str().split('/').next().unwrap_or_default();
             first.contains("**")
@@ -47,7 +48,7 @@ pub fn with_reports<'a>(
                     .map_or(true, |first| first.covers(artifact.name.as_bytes()))
         })
     };
-    let was_there = |artifact: &Artifact| {
+    let was_there = |artifact: &RunArtifact| {
         superseded_at.is_none_or(|until| artifact.created_at.is_some_and(|made| made < until))
     };
     let mut wanted: Vec<_> = all.iter().filter(|it| was_there(it) && may_hold(it)).collect();
@@ -57,7 +58,10 @@ pub fn with_reports<'a>(
     wanted
 }
 
-pub async fn download(task: &Task<'_>, artifacts: &[&Artifact]) -> Result<Downloads> {
+pub async fn download(
+    task: &WorkContext<'_>,
+    artifacts: &[&RunArtifact],
+) -> Result<DownloadedArtifacts> {
     let too_large = || {
         format!(
             "the artifacts are larger than {} GiB; start each report pattern with its artifact's name",

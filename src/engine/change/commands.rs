@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
-use super::pass::Pass;
+use super::reconciler::ChangeReconciler;
 use crate::{
-    engine::{Result, inbox::ask_in, task::Task},
-    plan::{Answer, Ask, Rules, UNREADABLE_LIMIT, Words},
-    policy::Role,
+    change::LoadedPolicy,
+    commands::{CommandAnswer, CommandInput, CommandRequest},
+    engine::{Result, context::WorkContext, inbox::command_in},
+    plan::UNREADABLE_LIMIT,
+    policy::RepoRole,
     render::reply::reply,
-    store::Reply,
+    store::PendingReply,
 };
 
 /// A command that is found later than this is no longer what its writer wants.
@@ -18,24 +20,25 @@ const HORIZON: Duration = Duration::from_hours(3 * 24);
 /// cannot spend the App's allowance of comments.
 const REPLIES_AN_HOUR: i64 = 20;
 
-impl Pass<'_> {
-    pub async fn obey_commands(&mut self) -> Result<()> {
-        let Task { engine, lease, .. } = self.task;
-        if let Rules::Unreadable { since, .. } = self.case.rules
-            && self.case.standing.open
+impl ChangeReconciler<'_> {
+    pub async fn apply_commands(&mut self) -> Result<()> {
+        let WorkContext { engine, lease, .. } = self.task;
+        if let LoadedPolicy::Unreadable { since, .. } = self.change.policy
+            && self.change.standing.open
             && self.task.now() < since + UNREADABLE_LIMIT
         {
             return Ok(());
         }
         let searched = self.find_missed_commands().await;
-        for (source, ask) in engine.store.new_asks(&lease.subject).await? {
+        for (source, ask) in engine.store.new_commands(&lease.subject).await? {
             let reply = self.obey(&source, &ask).await?;
             let mut tx = self.begin().await?;
             match reply {
                 Some(text) => {
-                    tx.owe_reply(&lease.subject, &Reply { source, text, sent_at: None }).await?
+                    tx.owe_reply(&lease.subject, &PendingReply { source, text, sent_at: None })
+                        .await?
                 }
-                None => tx.close_ask(&lease.subject, &source).await?,
+                None => tx.close_command(&lease.subject, &source).await?,
             }
             tx.commit().await?;
             self.gate().await?;
@@ -44,24 +47,24 @@ impl Pass<'_> {
     }
 
     /// Returns the reply, if one is due.
-    async fn obey(&mut self, source: &str, ask: &Ask) -> Result<Option<String>> {
-        if matches!(self.case.rules, Rules::Absent) {
+    async fn obey(&mut self, source: &str, ask: &CommandRequest) -> Result<Option<String>> {
+        if matches!(self.change.policy, LoadedPolicy::Absent) {
             return Ok(None);
         }
         let role = self.task.api.permission(&ask.by).await?.role();
         if role.is_some() && ask.tries_own_policy() {
-            self.read_own_rules().await?;
+            self.read_own_policy().await?;
         }
         let may_reply = self.pull.is_some() && self.may_reply(role).await?;
-        let answers = self.case.obey(ask, role, self.task.now());
+        let answers = self.change.obey(ask, role, self.task.now());
         tracing::info!(source, by = %ask.by, ?role, "obeyed a command");
-        let expects_reply =
-            matches!(ask.words, Words::Comment(_)) || answers.iter().any(Answer::disappoints);
-        Ok((may_reply && expects_reply).then(|| reply(source, &ask.by, &answers, &self.case)))
+        let expects_reply = matches!(ask.words, CommandInput::Comment(_))
+            || answers.iter().any(CommandAnswer::disappoints);
+        Ok((may_reply && expects_reply).then(|| reply(source, &ask.by, &answers, &self.change)))
     }
 
-    async fn may_reply(&self, role: Option<Role>) -> Result<bool> {
-        let Task { engine, lease, .. } = self.task;
+    async fn may_reply(&self, role: Option<RepoRole>) -> Result<bool> {
+        let WorkContext { engine, lease, .. } = self.task;
         let hour_ago = engine.now() - Duration::from_hours(1);
         Ok(role.is_some()
             || engine.store.replies_since(&lease.subject, hour_ago).await? < REPLIES_AN_HOUR)
@@ -70,7 +73,7 @@ impl Pass<'_> {
     /// Reads the comments whenever there may be new ones, in case their delivery was lost.
     async fn find_missed_commands(&mut self) -> Result<()> {
         let Some(pull) = &self.pull else { return Ok(()) };
-        let Task { api, repo, lease, .. } = self.task;
+        let WorkContext { api, repo, lease, .. } = self.task;
         let current = Some((pull.updated_at, pull.comments));
         let earliest = (self.task.now() - HORIZON).as_second().max(repo.first_seen.as_second());
         let is_quiet = pull.comments == Some(0) || pull.updated_at.as_second() < earliest;
@@ -80,8 +83,8 @@ impl Pass<'_> {
         let since =
             self.docket.comments_read.map_or(self.task.now() - HORIZON, |(updated, _)| updated);
         // A minute's overlap, for a list that lagged at the last look.
-        let comments = match self.case.rules {
-            Rules::Absent => Vec::new(),
+        let comments = match self.change.policy {
+            LoadedPolicy::Absent => Vec::new(),
             _ => api.comments(pull.number, Some(since - Duration::from_mins(1))).await?,
         };
         // A new comment may be missing from the list yet, unless that shows the last update.
@@ -96,8 +99,8 @@ impl Pass<'_> {
         for comment in comments.iter().filter(|comment| comment.created_at.as_second() >= earliest)
         {
             // What an edited comment said when it was created can no longer be told.
-            if let Some((source, ask)) = ask_in(comment).filter(|_| !comment.was_edited()) {
-                tx.add_ask(&lease.subject, &source, &ask).await?;
+            if let Some((source, ask)) = command_in(comment).filter(|_| !comment.was_edited()) {
+                tx.add_command(&lease.subject, &source, &ask).await?;
             }
         }
         Ok(tx.commit().await?)

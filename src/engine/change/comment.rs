@@ -5,16 +5,17 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::pass::Pass;
+use super::reconciler::ChangeReconciler;
 use crate::{
-    engine::{Result, task::Task},
-    github::{self, found},
+    engine::{Result, context::WorkContext},
+    github,
+    github::found,
     model::{CommentId, Digest, PrNumber},
     render::{
-        comment::{Comment, MARKER},
+        comment::{MARKER, ReportComment},
         reply,
     },
-    store::Reply,
+    store::PendingReply,
 };
 
 /// For clocks that differ.
@@ -23,7 +24,7 @@ const LOOK_BACK: Duration = Duration::from_mins(10);
 /// What is known of the report comment.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Posted {
+pub struct PostedComment {
     id: Option<CommentId>,
     /// `None` while it is unclear what the comment says.
     body: Option<Digest>,
@@ -31,12 +32,12 @@ pub struct Posted {
     sent_at: Option<Timestamp>,
 }
 
-impl Pass<'_> {
-    pub async fn post_report(&mut self, comment: &Comment) -> Result<()> {
+impl ChangeReconciler<'_> {
+    pub async fn post_report(&mut self, comment: &ReportComment) -> Result<()> {
         let Some(pull) = &self.pull else { return Ok(()) };
         let (pr, has_comments) = (pull.number, pull.comments != Some(0));
         let body = Some(Digest::of(&comment.body));
-        let Posted { id, sent_at, body: posted } = self.docket.comment.clone();
+        let PostedComment { id, sent_at, body: posted } = self.docket.comment.clone();
         if posted == body || (id.is_none() && sent_at.is_none() && !comment.is_news) {
             return Ok(());
         }
@@ -48,7 +49,7 @@ impl Pass<'_> {
             known => known,
         };
         if let Some(id) = id {
-            self.docket.comment = Posted { id: Some(id), body: None, sent_at: None };
+            self.docket.comment = PostedComment { id: Some(id), body: None, sent_at: None };
             self.save().await?;
             match found(self.task.api.edit_comment(id, &comment.body).await) {
                 Ok(None) => tracing::info!("the comment has been deleted"),
@@ -61,7 +62,7 @@ impl Pass<'_> {
         } else if self.still_looking(sent_at) {
             return Ok(());
         }
-        self.docket.comment = Posted::default();
+        self.docket.comment = PostedComment::default();
         if !comment.is_news {
             return Ok(());
         }
@@ -71,13 +72,13 @@ impl Pass<'_> {
         if !created.as_ref().is_err_and(github::Error::may_have_had_effect) {
             self.docket.comment.sent_at = None;
         }
-        self.docket.comment = Posted { id: unless_final(created)?, body, sent_at: None };
+        self.docket.comment = PostedComment { id: unless_final(created)?, body, sent_at: None };
         Ok(())
     }
 
     pub async fn post_replies(&mut self) -> Result<()> {
-        let Some(pr) = self.case.standing.pr else { return Ok(()) };
-        let Task { engine, lease, api, .. } = self.task;
+        let Some(pr) = self.change.standing.pr else { return Ok(()) };
+        let WorkContext { engine, lease, api, .. } = self.task;
         for mut reply in engine.store.unposted_replies(&lease.subject).await? {
             let exists = match reply.sent_at {
                 Some(at) => {
@@ -98,13 +99,17 @@ impl Pass<'_> {
                 unless_final(created)?;
             }
             let mut tx = self.task.begin().await?;
-            tx.close_ask(&lease.subject, &reply.source).await?;
+            tx.close_command(&lease.subject, &reply.source).await?;
             tx.commit().await?;
         }
         Ok(())
     }
 
-    async fn record_reply(&self, reply: &mut Reply, sent_at: Option<Timestamp>) -> Result<()> {
+    async fn record_reply(
+        &self,
+        reply: &mut PendingReply,
+        sent_at: Option<Timestamp>,
+    ) -> Result<()> {
         reply.sent_at = sent_at;
         let mut tx = self.task.begin().await?;
         tx.owe_reply(&self.task.lease.subject, reply).await?;
@@ -131,7 +136,7 @@ impl Pass<'_> {
             return Ok(None);
         }
         let bot = format!("{}[bot]", self.task.engine.github.as_app().app().await?.slug);
-        let is_ours = |comment: &&github::Comment| {
+        let is_ours = |comment: &&github::IssueComment| {
             comment.user.as_ref().is_some_and(|user| user.login.as_str() == bot)
         };
         Ok(marked.iter().find(is_ours).map(|comment| comment.id))

@@ -1,21 +1,21 @@
 //! What a run's jobs say of one part of it.
 
 use crate::{
-    github::{Run, RunConclusion, RunJob},
+    github::{RunConclusion, RunJob, WorkflowRun},
+    job::JobCell,
     judge::WorkflowEnd,
-    plan::Part,
 };
 
 /// How a part's share of a run ended.
-pub enum Concluded {
+pub enum CellConclusion {
     As(Option<RunConclusion>),
     NoSuchJob(String),
 }
 
 /// A named job stands for its matrix cells and called jobs too, which all exist only at the end.
-pub fn concluded(part: &Part, run: &Run, run_jobs: &[RunJob]) -> Option<Concluded> {
+pub fn concluded(part: &JobCell, run: &WorkflowRun, run_jobs: &[RunJob]) -> Option<CellConclusion> {
     let Some(name) = &part.workflow_job else {
-        return run.is_completed().then_some(Concluded::As(run.conclusion));
+        return run.is_completed().then_some(CellConclusion::As(run.conclusion));
     };
     let named = jobs_of(part, run_jobs);
     let ended_early =
@@ -26,14 +26,19 @@ pub fn concluded(part: &Part, run: &Run, run_jobs: &[RunJob]) -> Option<Conclude
     let worst = named.iter().map(|job| job.conclusion.unwrap_or(RunConclusion::Undecided)).max();
     Some(match worst {
         None if run.conclusion != Some(RunConclusion::Cancelled) => {
-            Concluded::NoSuchJob(name.clone())
+            CellConclusion::NoSuchJob(name.clone())
         }
-        worst => Concluded::As(worst.or(run.conclusion)),
+        worst => CellConclusion::As(worst.or(run.conclusion)),
     })
 }
 
 /// `run_jobs` are needed only of a run that failed.
-pub fn workflow_end(part: &Part, run: &Run, succeeded: bool, run_jobs: &[RunJob]) -> WorkflowEnd {
+pub fn workflow_end(
+    part: &JobCell,
+    run: &WorkflowRun,
+    succeeded: bool,
+    run_jobs: &[RunJob],
+) -> WorkflowEnd {
     let mut end = WorkflowEnd { succeeded, is_rerun: run.attempt() > 1, ..WorkflowEnd::default() };
     if succeeded {
         return end;
@@ -57,7 +62,7 @@ pub fn workflow_end(part: &Part, run: &Run, succeeded: bool, run_jobs: &[RunJob]
     end
 }
 
-fn jobs_of<'a>(part: &Part, run_jobs: &'a [RunJob]) -> Vec<&'a RunJob> {
+fn jobs_of<'a>(part: &JobCell, run_jobs: &'a [RunJob]) -> Vec<&'a RunJob> {
     let is_named = |job: &RunJob, name: &str| {
         let rest = job.name.strip_prefix(name);
         rest.is_some_and(|rest| {

@@ -5,12 +5,13 @@ use std::time::Duration;
 use itertools::Itertools as _;
 use tracing::Instrument as _;
 
-use super::pass::Pass;
+use super::reconciler::ChangeReconciler;
 use crate::{
-    engine::{Result, error::Setbacks, task::Task},
-    github::{self, Pace},
-    model::Kind,
-    plan::{Cancel, Job, Payload, Phase, RunRef, Stop},
+    engine::{Result, context::WorkContext, error::DeferredErrors},
+    github,
+    github::QuotaPriority,
+    job::{AbortReason, CancelState, Job, JobState, JobWork, RunRef},
+    model::CheckKind,
     protocol::StoredBaseline,
     store::BaselineKey,
 };
@@ -27,44 +28,44 @@ const FIRST_LOOK: Duration = Duration::from_secs(3);
 /// Of the 65,535 characters that all inputs may have.
 const BASELINE_BUDGET: usize = 24_000;
 
-impl Pass<'_> {
-    pub async fn drive_jobs(&mut self, setbacks: &mut Setbacks) -> Result<()> {
-        for index in 0..self.case.jobs.len() {
-            let job = &self.case.jobs[index];
-            if job.is_live() && !self.troubled.contains(&job.id) {
+impl ChangeReconciler<'_> {
+    pub async fn drive_jobs(&mut self, errors: &mut DeferredErrors) -> Result<()> {
+        for index in 0..self.change.jobs.len() {
+            let job = &self.change.jobs[index];
+            if job.is_live() && !self.failed_jobs.contains(&job.id) {
                 let span = tracing::info_span!("job", job = %job.id);
                 let step = self.drive(index).instrument(span).await;
-                setbacks.absorb(self.note(index, step))?;
+                errors.absorb(self.note(index, step))?;
             }
         }
         self.save().await
     }
 
     async fn drive(&mut self, index: usize) -> Result<()> {
-        if matches!(self.case.jobs[index].phase, Phase::Queued { .. }) {
+        if matches!(self.change.jobs[index].phase, JobState::Queued { .. }) {
             self.take_slot(index).await?;
         }
-        if self.case.jobs[index].phase == Phase::Unsent {
+        if self.change.jobs[index].phase == JobState::Unsent {
             self.send(index).await?;
         }
         self.cancel(index).await
     }
 
     async fn take_slot(&mut self, index: usize) -> Result<()> {
-        let job = &mut self.case.jobs[index];
+        let job = &mut self.change.jobs[index];
         let (Some(runner), Some(slots)) = (job.runner.clone(), job.max_parallel) else {
-            job.phase = Phase::Unsent;
+            job.phase = JobState::Unsent;
             return Ok(());
         };
         let mut tx = self.begin().await?;
         let line = tx.line(self.task.repo.id, &runner).await?;
-        let job = &mut self.case.jobs[index];
+        let job = &mut self.change.jobs[index];
         let ahead = line.waiting.iter().take_while(|id| **id != job.id).count();
         job.phase = match ahead.checked_sub((slots as usize).saturating_sub(line.taken)) {
-            None => Phase::Unsent,
-            Some(ahead) => Phase::Queued { place: Some(ahead + 1) },
+            None => JobState::Unsent,
+            Some(ahead) => JobState::Queued { place: Some(ahead + 1) },
         };
-        if job.phase != Phase::Unsent {
+        if job.phase != JobState::Unsent {
             self.task.wake.at(self.task.now() + self.task.engine.settings.sweep_interval * 30);
         }
         self.write(&mut tx).await?;
@@ -73,39 +74,39 @@ impl Pass<'_> {
 
     async fn send(&mut self, index: usize) -> Result<()> {
         let task = self.task;
-        let dispatch = self.case.jobs[index].dispatch.clone();
+        let dispatch = self.change.jobs[index].dispatch.clone();
         let git_ref = match &dispatch.git_ref {
             Some(git_ref) => git_ref.clone(),
             None => task.default_branch().await?.to_string(),
         };
-        let (job, at) = (&mut self.case.jobs[index], task.now());
+        let (job, at) = (&mut self.change.jobs[index], task.now());
         if job.sends >= MAX_SENDS {
             let cause = format!("GitHub did not answer {MAX_SENDS} dispatches, and started no run");
-            job.stop(&Stop::Trouble { cause }, at);
+            job.stop(&AbortReason::Trouble { cause }, at);
             return Ok(());
         }
-        job.phase = Phase::Sent { at, accepted: false };
+        job.phase = JobState::Sent { at, accepted: false };
         job.sends += 1;
         self.save().await?;
 
-        let api = task.api.paced(Pace::Normal);
+        let api = task.api.paced(QuotaPriority::Normal);
         let sent = api.dispatch(&dispatch.workflow, &git_ref, &dispatch.inputs()).await;
-        let (job, now) = (&mut self.case.jobs[index], task.now());
+        let (job, now) = (&mut self.change.jobs[index], task.now());
         task.wake.at(now + FIRST_LOOK);
         match sent {
             Ok(Some(id)) => {
                 tracing::info!(run = %id, workflow = dispatch.workflow, "dispatched");
-                (job.phase, job.run) = (Phase::AwaitingRunner, Some(RunRef { id, attempt: 1 }));
+                (job.phase, job.run) = (JobState::AwaitingRunner, Some(RunRef { id, attempt: 1 }));
             }
-            Ok(None) => job.phase = Phase::Sent { at, accepted: true },
+            Ok(None) => job.phase = JobState::Sent { at, accepted: true },
             Err(error) if error.may_have_had_effect() => {
                 tracing::warn!(%error, "a dispatch went unanswered")
             }
             Err(error) => {
-                (job.phase, job.sends) = (Phase::Unsent, job.sends - 1);
+                (job.phase, job.sends) = (JobState::Unsent, job.sends - 1);
                 match &error {
                     github::Error::Refused { message, .. } if error.is_final() => {
-                        job.stop(&Stop::Refused { message: message.clone() }, now);
+                        job.stop(&AbortReason::Refused { message: message.clone() }, now);
                     }
                     _ => return Err(error.into()),
                 }
@@ -116,19 +117,21 @@ impl Pass<'_> {
     }
 
     async fn cancel(&mut self, index: usize) -> Result<()> {
-        let Task { api, wake, .. } = self.task;
-        let (job, now) = (&mut self.case.jobs[index], self.task.now());
+        let WorkContext { api, wake, .. } = self.task;
+        let (job, now) = (&mut self.change.jobs[index], self.task.now());
         let (Some(cancel), Some(run), true) = (job.cancel, job.run, job.is_live()) else {
             return Ok(());
         };
         let (next, force) = match cancel {
-            Cancel::Asked { at } | Cancel::Forced { at } if now < at + CANCEL_PATIENCE => {
+            CancelState::Asked { at } | CancelState::Forced { at }
+                if now < at + CANCEL_PATIENCE =>
+            {
                 wake.at(at + CANCEL_PATIENCE);
                 return Ok(());
             }
-            Cancel::Wanted => (Cancel::Asked { at: now }, false),
-            Cancel::Asked { .. } => (Cancel::Forced { at: now }, true),
-            Cancel::Forced { .. } => {
+            CancelState::Wanted => (CancelState::Asked { at: now }, false),
+            CancelState::Asked { .. } => (CancelState::Forced { at: now }, true),
+            CancelState::Forced { .. } => {
                 tracing::warn!(run = %run.id, "the run outlives its cancellation; its slot is given back");
                 job.finish(now);
                 return Ok(());
@@ -136,7 +139,7 @@ impl Pass<'_> {
         };
         self.save().await?;
         api.cancel(run.id, force).await?;
-        self.case.jobs[index].cancel = Some(next);
+        self.change.jobs[index].cancel = Some(next);
         wake.at(now + FIRST_LOOK);
         Ok(())
     }
@@ -144,14 +147,14 @@ impl Pass<'_> {
     /// Tells a new job what failed on the base, so that a failure that is new spares it the base's run.
     pub async fn offer_baselines(&self, job: &mut Job) -> Result<()> {
         let definition = job.dispatch.baseline_key();
-        let Payload::Exec { job: sent, .. } = &mut job.dispatch.payload else { return Ok(()) };
-        let (Kind::Tests { .. }, Some(commit), Some(definition)) =
+        let JobWork::Exec { job: sent, .. } = &mut job.dispatch.payload else { return Ok(()) };
+        let (CheckKind::Tests { .. }, Some(commit), Some(definition)) =
             (&sent.judge, &sent.base, &definition)
         else {
             return Ok(());
         };
         // A rerun measures the base afresh: the stored run may have been a fluke.
-        let is_rerun = !self.case.parts_like(&job.parts[0]).is_empty();
+        let is_rerun = !self.change.attempts_at(&job.parts[0]).is_empty();
         if is_rerun {
             return Ok(());
         }

@@ -5,12 +5,13 @@ use std::time::Duration;
 use jiff::Timestamp;
 use tracing::Instrument as _;
 
-use super::pass::Pass;
+use super::reconciler::ChangeReconciler;
 use crate::{
-    engine::{Error, Result, error::Setbacks, task::Task},
-    github::{Run, found},
+    engine::{Error, Result, context::WorkContext, error::DeferredErrors},
+    github::{WorkflowRun, found},
+    job::{AbortReason, JobState, RunRef},
     model::RunId,
-    plan::{Phase, RunRef, Stop, job_id},
+    plan::job_id,
 };
 
 /// For clocks that differ, and for the run of the send before.
@@ -22,14 +23,14 @@ const ACCEPTED_PATIENCE: Duration = Duration::from_mins(10);
 /// Deliveries and the repository's sweep report a run's progress, so its own reading can be rare.
 const SWEEPS_BETWEEN_READINGS: u32 = 5;
 
-impl Pass<'_> {
-    pub async fn follow_jobs(&mut self, setbacks: &mut Setbacks) -> Result<()> {
+impl ChangeReconciler<'_> {
+    pub async fn follow_jobs(&mut self, errors: &mut DeferredErrors) -> Result<()> {
         let sightings = self.task.engine.store.sightings(&self.task.lease.subject).await?;
         // A job for a new attempt joins the list, and is followed in its turn.
         let mut index = 0;
-        while let Some(job) = self.case.jobs.get(index) {
+        while let Some(job) = self.change.jobs.get(index) {
             let same_dispatch = |id| {
-                self.case
+                self.change
                     .jobs
                     .iter()
                     .any(|other| other.id == id && other.dispatch.id == job.dispatch.id)
@@ -38,25 +39,25 @@ impl Pass<'_> {
             let seen: Vec<RunRef> = seen.map(|(_, run)| *run).collect();
             let span = tracing::info_span!("job", job = %job.id);
             let step = self.follow(index, seen).instrument(span).await;
-            setbacks.absorb(self.note(index, step))?;
+            errors.absorb(self.note(index, step))?;
             index += 1;
         }
         Ok(())
     }
 
     async fn follow(&mut self, index: usize, mut seen: Vec<RunRef>) -> Result<()> {
-        let job = &self.case.jobs[index];
-        if let (Phase::Sent { at, accepted }, true) = (job.phase, seen.is_empty()) {
+        let job = &self.change.jobs[index];
+        if let (JobState::Sent { at, accepted }, true) = (job.phase, seen.is_empty()) {
             seen = self.search(index, at, accepted).await?;
         }
-        let job = &mut self.case.jobs[index];
-        if let (Phase::Sent { .. } | Phase::Unsent, Some(first)) = (job.phase, seen.first()) {
+        let job = &mut self.change.jobs[index];
+        if let (JobState::Sent { .. } | JobState::Unsent, Some(first)) = (job.phase, seen.first()) {
             tracing::info!(run = %first.id, "found the run by its title");
             (job.phase, job.run) =
-                (Phase::AwaitingRunner, Some(RunRef { id: first.id, attempt: 1 }));
+                (JobState::AwaitingRunner, Some(RunRef { id: first.id, attempt: 1 }));
         }
         self.cancel_duplicates(index, &seen).await?;
-        let job = &self.case.jobs[index];
+        let job = &self.change.jobs[index];
         let Some(ours) = job.run else { return Ok(()) };
         if job.is_live() {
             seen.extend(self.read_run(index, ours).await?);
@@ -70,8 +71,8 @@ impl Pass<'_> {
     /// Looks for the run of a dispatch that did not name one. Only a proof that there is none
     /// lets the job be sent again.
     async fn search(&mut self, index: usize, at: Timestamp, accepted: bool) -> Result<Vec<RunRef>> {
-        let Task { engine, api, wake, .. } = self.task;
-        let job = &mut self.case.jobs[index];
+        let WorkContext { engine, api, wake, .. } = self.task;
+        let job = &mut self.change.jobs[index];
         let mut is_ambiguous = !job.dispatch.is_identifiable();
         if !is_ambiguous {
             let runs = api.dispatched_since(&job.dispatch.workflow, at - LOOK_BACK).await?;
@@ -92,26 +93,26 @@ impl Pass<'_> {
         }
         let now = engine.now();
         if is_ambiguous || (accepted && now >= at + ACCEPTED_PATIENCE) {
-            job.stop(&Stop::Unidentified, now);
+            job.stop(&AbortReason::Unidentified, now);
             job.finish(now);
         } else if accepted {
             wake.at(now + engine.list_lag());
         } else if job.cancel.is_some() {
             job.finish(now);
         } else {
-            job.phase = Phase::Unsent;
+            job.phase = JobState::Unsent;
         }
         Ok(Vec::new())
     }
 
     async fn cancel_duplicates(&mut self, index: usize, seen: &[RunRef]) -> Result<()> {
         for RunRef { id, .. } in seen {
-            let job = &self.case.jobs[index];
+            let job = &self.change.jobs[index];
             if job.run.map(|run| run.id) != Some(*id) && !job.duplicates.contains(id) {
                 tracing::warn!(run = %id, "cancelling a duplicate run");
                 self.save().await?;
                 self.task.api.cancel(*id, false).await?;
-                self.case.jobs[index].duplicates.push(*id);
+                self.change.jobs[index].duplicates.push(*id);
             }
         }
         Ok(())
@@ -119,19 +120,19 @@ impl Pass<'_> {
 
     /// Returns the run's latest attempt.
     async fn read_run(&mut self, index: usize, ours: RunRef) -> Result<Option<RunRef>> {
-        let Task { engine, api, wake, repo, .. } = self.task;
+        let WorkContext { engine, api, wake, repo, .. } = self.task;
         let Some(latest) = found(api.run(ours.id).await)? else {
             return self.run_is_gone(index, ours.id).map(|()| None);
         };
-        let earlier: Option<Run> = match latest.attempt() > ours.attempt {
+        let earlier: Option<WorkflowRun> = match latest.attempt() > ours.attempt {
             true => Some(api.run_attempt(ours.id, ours.attempt).await?),
             false => None,
         };
         let run = earlier.as_ref().unwrap_or(&latest);
-        let job = &mut self.case.jobs[index];
+        let job = &mut self.change.jobs[index];
         if run.attempt() == ours.attempt && run.has_started() {
-            if job.phase == Phase::AwaitingRunner {
-                job.phase = Phase::Running { since: engine.now() };
+            if job.phase == JobState::AwaitingRunner {
+                job.phase = JobState::Running { since: engine.now() };
                 if let Some(runner) = &job.runner {
                     engine.metrics.job_started(
                         &repo.name,
@@ -143,7 +144,7 @@ impl Pass<'_> {
             let superseded_at = earlier.as_ref().and(latest.run_started_at);
             self.collect(index, run, superseded_at).await?;
         }
-        let job = &mut self.case.jobs[index];
+        let job = &mut self.change.jobs[index];
         job.trouble = None;
         if job.is_live() {
             // Nothing else tells us when one job of a run has ended.
@@ -156,26 +157,26 @@ impl Pass<'_> {
 
     /// A new run can be missing for a moment. One that stays missing has been deleted.
     fn run_is_gone(&mut self, index: usize, run: RunId) -> Result<()> {
-        let (job, engine) = (&mut self.case.jobs[index], self.task.engine);
+        let (job, engine) = (&mut self.change.jobs[index], self.task.engine);
         let cause = format!("GitHub does not know run {run}; it may have been deleted");
         if job.trouble.as_ref().is_none_or(|trouble| engine.next_look(trouble.since).is_some()) {
             return Err(Error::Other(cause));
         }
-        job.stop(&Stop::Trouble { cause }, engine.now());
+        job.stop(&AbortReason::Trouble { cause }, engine.now());
         job.finish(engine.now());
         Ok(())
     }
 
     /// A rerun from the Actions page counts if it is of the job that its checks stand on.
     fn adopt_next_attempt(&mut self, index: usize) {
-        let job = &self.case.jobs[index];
+        let job = &self.change.jobs[index];
         let stands = job.parts.iter().all(|part| {
-            self.case.parts_like(part).last().is_some_and(|newest| newest.job == index)
+            self.change.attempts_at(part).last().is_some_and(|newest| newest.job == index)
         });
-        if stands && !job.is_live() && self.case.standing.open {
-            let serial = self.case.current_jobs().count() as u32;
+        if stands && !job.is_live() && self.change.standing.open {
+            let serial = self.change.current_jobs().count() as u32;
             let next = job.next_attempt(job_id(rand::random()), serial, self.task.now());
-            self.case.jobs.push(next);
+            self.change.jobs.push(next);
         }
     }
 }

@@ -4,14 +4,17 @@ use std::time::Duration;
 
 use http::StatusCode;
 
-use super::pass::Pass;
+use super::reconciler::ChangeReconciler;
 use crate::{
-    engine::{Error, Result, task::Task},
-    gate::{self, Decision},
-    git::{Remote, Span},
+    change::{GateResult, IDLE_AFTER, LoadedPolicy, MergePreview, PolicyEdit},
+    engine::{Error, Result, context::WorkContext},
+    gate,
+    gate::GateDecision,
+    git::{CommitSpan, MirrorRemote},
     github::found,
-    model::{ChangeSet, ChangedPaths, Doubt, Sha, Verdict},
-    plan::{Change, Gated, IDLE_AFTER, Origin, PolicyEdit, Preview, Rules, Status},
+    model::{ChangeSet, ChangedPaths, RunAllReason, Sha, Verdict},
+    plan::CellState,
+    queue::{Change, Origin},
 };
 
 /// How long jobs wait for GitHub to build a new head's merge preview.
@@ -21,35 +24,37 @@ const PREVIEW_POLL: Duration = Duration::from_secs(3);
 /// After so many failed passes, the checks go on without what they can do without.
 const FAILURES_TO_BEAR: u32 = 3;
 
-impl Pass<'_> {
+impl ChangeReconciler<'_> {
     /// Decides again while it is unknown what the pull request does to the policy.
     pub async fn reread_policy_edit(&mut self) -> Result<()> {
-        let Some(PolicyEdit::Unread { .. }) = self.case.revision.policy_edit() else {
+        let Some(PolicyEdit::Unread { .. }) = self.change.revision.policy_edit() else {
             return Ok(());
         };
-        if !self.case.standing.open || self.case.revision.decision().is_none() {
+        if !self.change.standing.open || self.change.revision.decision().is_none() {
             return Ok(());
         }
         let changes = self.change_set().await?;
         let policy_edit = self.policy_edit(Some(&changes)).await?;
-        if let Some(gated) = &mut self.case.revision.gated {
+        if let Some(gated) = &mut self.change.revision.gated {
             gated.policy_edit = policy_edit;
         }
         Ok(())
     }
 
     pub async fn gate(&mut self) -> Result<()> {
-        let due = self.case.standing.open && self.case.needs_gate();
-        let Some(digest) = self.case.rules.digest().filter(|_| due).cloned() else { return Ok(()) };
-        if self.case.revision.idle || self.is_idle() {
-            self.case.revision.idle = true;
+        let due = self.change.standing.open && self.change.needs_gate();
+        let Some(digest) = self.change.policy.digest().filter(|_| due).cloned() else {
+            return Ok(());
+        };
+        if self.change.revision.idle || self.is_idle() {
+            self.change.revision.idle = true;
             return Ok(());
         }
-        if self.case.revision.gated.is_none() {
+        if self.change.revision.gated.is_none() {
             self.announce_revision().await?;
         }
-        let gated = match (self.case.rules.clone(), self.case.trigger()) {
-            (Rules::Valid { policy, .. }, Some(trigger)) => {
+        let gated = match (self.change.policy.clone(), self.change.trigger()) {
+            (LoadedPolicy::Valid { policy, .. }, Some(trigger)) => {
                 let changes = self.change_set().await?;
                 Some((gate::decide(&policy, &trigger, &changes), changes))
             }
@@ -62,19 +67,19 @@ impl Pass<'_> {
         if let Some(decision) = &mut decision {
             self.follow_earlier_push(decision).await?;
         }
-        self.case.revision.gated = Some(Gated { policy: digest, decision, policy_edit });
+        self.change.revision.gated = Some(GateResult { policy: digest, decision, policy_edit });
 
-        let Task { engine, repo, lease, .. } = self.task;
+        let WorkContext { engine, repo, lease, .. } = self.task;
         let plan = self.plan();
-        let spared = plan.rows.iter().filter(|row| row.status == Status::OutOfScope).count();
+        let spared = plan.rows.iter().filter(|row| row.status == CellState::OutOfScope).count();
         let mut tx = self.begin().await?;
-        tx.count_spared(repo.id, &lease.subject, self.case.revision.number, spared).await?;
-        if let (Change::Push { head, branch }, true) = (self.change, is_judged) {
+        tx.count_spared(repo.id, &lease.subject, self.change.revision.number, spared).await?;
+        if let (Change::Push { head, branch }, true) = (self.key, is_judged) {
             tx.push_judged(repo.id, branch, head).await?;
             self.hand_on_results(&mut tx, &plan).await?;
         }
         tx.commit().await?;
-        tracing::info!(head = %self.case.revision.head, spared, "decided the scope");
+        tracing::info!(head = %self.change.revision.head, spared, "decided the scope");
         engine.metrics.decided(engine.now().duration_since(lease.due_at));
         (0..spared).for_each(|_| engine.metrics.judged(Verdict::Skipped));
         Ok(())
@@ -83,9 +88,9 @@ impl Pass<'_> {
     /// A force push that takes the merge base off the target, or off the branch below in a stack, adds
     /// commits to a pull request, though its head stays. What was decided without them proves nothing.
     pub async fn notice_lost_base(&mut self) -> Result<()> {
-        let revision = &self.case.revision;
-        let applies = self.pull.is_some() && self.case.standing.open && self.target_tip.is_some();
-        let (true, Some(Decision { base: Some(base), against, .. })) =
+        let revision = &self.change.revision;
+        let applies = self.pull.is_some() && self.change.standing.open && self.target_tip.is_some();
+        let (true, Some(GateDecision { base: Some(base), against, .. })) =
             (applies, revision.decision())
         else {
             return Ok(());
@@ -103,7 +108,7 @@ impl Pass<'_> {
             self.docket.base_held = held;
         } else {
             tracing::info!(%base, %tip, "the target has lost the merge base");
-            self.case.revision = revision.anew(self.task.now());
+            self.change.revision = revision.anew(self.task.now());
         }
         Ok(())
     }
@@ -125,22 +130,25 @@ impl Pass<'_> {
 
     fn is_idle(&self) -> bool {
         self.pull.as_ref().is_some_and(|pull| {
-            let signs =
-                [Some(pull.updated_at), self.task.lease.touched_at, self.case.revision.last_asked];
+            let signs = [
+                Some(pull.updated_at),
+                self.task.lease.touched_at,
+                self.change.revision.last_asked,
+            ];
             signs.into_iter().flatten().all(|active| active + IDLE_AFTER < self.task.now())
         })
     }
 
     async fn change_set(&self) -> Result<ChangeSet> {
-        let Task { engine, api, repo, .. } = self.task;
+        let WorkContext { engine, api, repo, .. } = self.task;
         let span = self.span().await?;
         let url = engine.settings.on_github(&format!("/{}.git", repo.name));
-        let remote = Remote { id: repo.id, url, token: Some(api.token().await?) };
+        let remote = MirrorRemote { id: repo.id, url, token: Some(api.token().await?) };
         let mut changes = engine.mirrors.change_set(&remote, &span).await;
         if let (
             None,
-            ChangedPaths::Doubtful(Doubt::Unreadable { cause }),
-            Span::Merge { target_tip, head, .. },
+            ChangedPaths::Doubtful(RunAllReason::Unreadable { cause }),
+            CommitSpan::Merge { target_tip, head, .. },
         ) = (&changes.base, &changes.paths, &span)
         {
             tracing::warn!(cause, "git failed, so every check runs");
@@ -153,8 +161,8 @@ impl Pass<'_> {
         Ok(changes)
     }
 
-    async fn span(&self) -> Result<Span> {
-        let revision = &self.case.revision;
+    async fn span(&self) -> Result<CommitSpan> {
+        let revision = &self.change.revision;
         let head = revision.head.clone();
         let Some(Origin::Push { before, forced }) = self.task.lease.origin()? else {
             // Without the branch below it in a stack, the trunk gives a change set that is no smaller.
@@ -162,21 +170,26 @@ impl Pass<'_> {
                 Some(tip) => (revision.base_ref.clone(), tip),
                 None => (revision.target.clone(), self.task.api.tip(&revision.target).await?),
             };
-            return Ok(Span::Merge { target, target_tip, head, pull: self.case.standing.pr });
+            return Ok(CommitSpan::Merge {
+                target,
+                target_tip,
+                head,
+                pull: self.change.standing.pr,
+            });
         };
         if forced || before.is_zero() {
-            return Ok(Span::Push { before, after: head });
+            return Ok(CommitSpan::Push { before, after: head });
         }
         let store = &self.task.engine.store;
         let judged = store.judged_commit(self.task.repo.id, &revision.target, &before).await?;
-        Ok(Span::Push {
+        Ok(CommitSpan::Push {
             before: judged.filter(|judged| *judged != head).unwrap_or(before),
             after: head,
         })
     }
 
     async fn base_tip(&self) -> Result<Sha> {
-        let revision = &self.case.revision;
+        let revision = &self.change.revision;
         match &self.target_tip {
             Some(tip) if revision.base_ref == revision.target => Ok(tip.clone()),
             _ => self.task.api.tip(&revision.base_ref).await.map_err(Error::from),
@@ -186,15 +199,15 @@ impl Pass<'_> {
     /// The preview is used only if it is of exactly this head and the target's tip.
     pub async fn settle_preview(&mut self) -> Result<()> {
         let Some(pull) = &self.pull else { return Ok(()) };
-        let (now, patience) = (self.task.now(), self.case.revision.since + PREVIEW_WAIT);
-        let mut preview = Preview::Unused;
+        let (now, patience) = (self.task.now(), self.change.revision.since + PREVIEW_WAIT);
+        let mut preview = MergePreview::Unused;
         let mut may_come = pull.mergeable.is_none();
         if let Some(merge) = pull.merge_preview() {
             let parents = found(self.task.api.parents(&merge).await).map_err(Error::from);
             match self.dispensable(parents)?.as_deref() {
-                Some([parent, head]) if *head == self.case.revision.head => {
+                Some([parent, head]) if *head == self.change.revision.head => {
                     if *parent == self.base_tip().await? {
-                        preview = Preview::Used { merge, parent: parent.clone() };
+                        preview = MergePreview::Used { merge, parent: parent.clone() };
                     }
                 }
                 _ => may_come = true,
@@ -203,7 +216,7 @@ impl Pass<'_> {
         if may_come && now < patience {
             self.task.wake.at(patience.min(now + PREVIEW_POLL));
         } else {
-            self.case.revision.preview = preview;
+            self.change.revision.preview = preview;
         }
         Ok(())
     }

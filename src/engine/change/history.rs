@@ -2,24 +2,23 @@
 
 use std::collections::HashMap;
 
-use super::pass::Pass;
+use super::reconciler::ChangeReconciler;
 use crate::{
-    bench::{
-        Round,
-        history::{Point, PointKind, folder::UNSTATED},
-        trend::assess,
-    },
-    engine::{Result, error::blocking, task::Task},
-    judge::{Judgement, Outcome, Placed},
-    model::{BenchRules, Digest, Event, Kind, Machine, Verdict},
-    plan::{Change, Errand, Origin, PartRef, Plan, Purpose, Subject},
-    policy::{Inputs, cell_values},
+    bench::BenchRound,
+    change::JobCellIndex,
+    check_run::CheckRunContent,
+    engine::{Result, context::WorkContext, error::blocking},
+    history::{HistoryPoint, PointKind, folder::UNSTATED, trend::assess},
+    judge::{CheckOutcome, HistoryEntry, OutcomeWithEvidence},
+    model::{BenchRules, CheckKind, Digest, EventName, MachineName, Verdict},
+    plan::ChangePlan,
+    policy::{InputValues, cell_values},
+    queue::{Change, Origin, Purpose, RunRequest, WorkKey},
     render::{
-        check::CheckView,
+        history::slack,
         markdown::{clip, one_line},
-        trend::slack,
     },
-    store::{NewPoint, Notice, TrackKey},
+    store::{NewPoint, SlackMessage, TrackKey},
 };
 
 const MAX_MACHINE_BYTES: usize = 200;
@@ -32,13 +31,18 @@ enum Trusted {
     Release(String),
 }
 
-impl Pass<'_> {
+impl ChangeReconciler<'_> {
     /// The point is stored first. It is judged against the points that arrived before it,
     /// so a pass that repeats this after a crash comes to the same verdict.
-    pub async fn enter_history(&self, at: PartRef, mut judgement: Judgement) -> Result<Judgement> {
-        let Task { engine, repo, .. } = self.task;
-        let (job, part) = (&self.case.jobs[at.job], self.case.part(at));
-        let (Some(round), Kind::Benchmark { rules, .. }) = (judgement.point.take(), &part.kind)
+    pub async fn enter_history(
+        &self,
+        at: JobCellIndex,
+        mut judgement: OutcomeWithEvidence,
+    ) -> Result<OutcomeWithEvidence> {
+        let WorkContext { engine, repo, .. } = self.task;
+        let (job, part) = (&self.change.jobs[at.job], self.change.part(at));
+        let (Some(round), CheckKind::Benchmark { rules, .. }) =
+            (judgement.point.take(), &part.kind)
         else {
             return Ok(judgement);
         };
@@ -53,7 +57,7 @@ impl Pass<'_> {
             tx.add_point(NewPoint { key: &key, check, source: &source, point, round: &round });
         let id = match added.await? {
             Ok(id) => id,
-            Err(refusal) => return Ok(Outcome::unreadable(refusal.to_string()).into()),
+            Err(refusal) => return Ok(CheckOutcome::unreadable(refusal.to_string()).into()),
         };
         tx.commit().await?;
 
@@ -64,12 +68,12 @@ impl Pass<'_> {
             assessment = blocking("the judge", move || assess(&history, id, &rules)).await?;
         }
         let is_suspicious = assessment.as_ref().is_some_and(|it| it.wants_confirmation());
-        let is_push = job.event == Event::Push;
+        let is_push = job.event == EventName::Push;
         if is_suspicious && !is_push && trusted != Trusted::Confirmation {
             self.confirm(at).await?;
         }
-        let is_first_attempt = self.case.parts_like(part).first() == Some(&at);
-        judgement.outcome.place(Placed {
+        let is_first_attempt = self.change.attempts_at(part).first() == Some(&at);
+        judgement.outcome.place(HistoryEntry {
             track: key.id(),
             machine: key.machine,
             repo_url: engine.links(repo).github,
@@ -83,7 +87,7 @@ impl Pass<'_> {
     }
 
     async fn trusted(&self) -> Result<Option<Trusted>> {
-        Ok(match (self.change, self.task.lease.origin()?) {
+        Ok(match (self.key, self.task.lease.origin()?) {
             (Change::Push { branch, .. }, _) => {
                 (*branch == self.task.default_branch().await?).then_some(Trusted::DefaultBranch)
             }
@@ -102,31 +106,33 @@ impl Pass<'_> {
     /// A team's own workflow has no fingerprint but what its reports say, or its runner's id.
     fn track_key(
         &self,
-        at: PartRef,
+        at: JobCellIndex,
         rules: &BenchRules,
-        machine: Option<&Machine>,
-        round: &Round,
+        machine: Option<&MachineName>,
+        round: &BenchRound,
     ) -> TrackKey {
-        let (runner, slot) = (&self.case.jobs[at.job].runner, &self.case.part(at).slot);
-        let machine = machine.or(round.machine()).map(Machine::as_str).or(round.stated_machine());
+        let (runner, slot) = (&self.change.jobs[at.job].runner, &self.change.part(at).slot);
+        let machine =
+            machine.or(round.machine()).map(MachineName::as_str).or(round.stated_machine());
         let machine = machine.or(runner.as_ref().map(|id| id.as_str())).unwrap_or(UNSTATED);
         TrackKey {
             repo: self.task.repo.id,
             check: slot.check.clone(),
             cell: cell_values(&slot.cell),
-            machine: Machine::new(clip(&one_line(machine), MAX_MACHINE_BYTES)),
+            machine: MachineName::new(clip(&one_line(machine), MAX_MACHINE_BYTES)),
             series: one_line(&rules.series),
         }
     }
 
-    fn cell_name(&self, at: PartRef) -> String {
-        let part = self.case.part(at);
-        let check = self.case.rules.policy().and_then(|policy| policy.checks.get(&part.slot.check));
+    fn cell_name(&self, at: JobCellIndex) -> String {
+        let part = self.change.part(at);
+        let check =
+            self.change.policy.policy().and_then(|policy| policy.checks.get(&part.slot.check));
         check.map_or_else(|| part.name.clone(), |check| check.cell_name(&part.slot.cell))
     }
 
-    async fn new_point(&self, at: PartRef, trusted: &Trusted) -> Result<Point> {
-        let job = &self.case.jobs[at.job];
+    async fn new_point(&self, at: JobCellIndex, trusted: &Trusted) -> Result<HistoryPoint> {
+        let job = &self.change.jobs[at.job];
         let committed = self.task.api.commit(job.head.as_str()).await?.map(|(_, time)| time);
         // A commit dated in the future would stay the newest point for ever.
         let time = committed.map_or(job.queued_at, |time| time.min(job.queued_at));
@@ -134,57 +140,57 @@ impl Pass<'_> {
             Trusted::Release(tag) => (tag.clone(), PointKind::Release),
             _ => (format!("{}-{}", time.strftime("%F"), job.head.short()), PointKind::Daily),
         };
-        Ok(Point::new(&label, kind, Some(job.head.clone()), Some(time)))
+        Ok(HistoryPoint::new(&label, kind, Some(job.head.clone()), Some(time)))
     }
 
     /// Named after this run, so that its cells and its repeated passes ask for one between them.
-    async fn confirm(&self, at: PartRef) -> Result<()> {
-        let (check, revision) = (self.case.part(at).slot.check.clone(), &self.case.revision);
+    async fn confirm(&self, at: JobCellIndex) -> Result<()> {
+        let (check, revision) = (self.change.part(at).slot.check.clone(), &self.change.revision);
         let run = Digest::of(&self.task.lease.subject.to_string());
         let name = Change::Errand(format!("confirm/{check}/{}", &run.as_str()[..16]));
-        let errand = Errand {
+        let errand = RunRequest {
             check,
-            inputs: Inputs::new(),
+            inputs: InputValues::new(),
             head: revision.head.clone(),
             branch: revision.target.clone(),
             policy_commit: revision.head.clone(),
             purpose: Purpose::Confirm,
         };
         let mut tx = self.task.begin().await?;
-        tx.introduce(&Subject::change(self.task.repo.id, name), &Origin::Errand(errand)).await?;
+        tx.introduce(&WorkKey::change(self.task.repo.id, name), &Origin::Errand(errand)).await?;
         Ok(tx.commit().await?)
     }
 
     /// How each scheduled benchmark ended, and a regression whichever run confirms it.
     pub fn notices(
         &self,
-        plan: &Plan,
-        views: &[CheckView],
-        outcomes: &HashMap<PartRef, Outcome>,
-    ) -> Vec<Notice> {
-        let Task { engine, repo, lease, .. } = self.task;
+        plan: &ChangePlan,
+        views: &[CheckRunContent],
+        outcomes: &HashMap<JobCellIndex, CheckOutcome>,
+    ) -> Vec<SlackMessage> {
+        let WorkContext { engine, repo, lease, .. } = self.task;
         let policy =
-            self.case.rules.policy().filter(|_| engine.settings.slack_webhook_url.is_some());
+            self.change.policy.policy().filter(|_| engine.settings.slack_webhook_url.is_some());
         let ended = plan.rows.iter().zip(views).filter(|(row, _)| row.state().is_completed());
         let notices = ended.filter_map(|(row, view)| {
             let is_benchmark =
-                matches!(policy?.checks.get(&row.slot.check)?.kind, Kind::Benchmark { .. });
+                matches!(policy?.checks.get(&row.slot.check)?.kind, CheckKind::Benchmark { .. });
             let assessment = row.part.and_then(|at| outcomes.get(&at)?.assessment());
-            let is_due = (is_benchmark && self.case.standing.event == Event::Schedule)
+            let is_due = (is_benchmark && self.change.standing.event == EventName::Schedule)
                 || assessment.is_some_and(|it| it.verdict() == Verdict::Fail);
-            let (job, links) = (row.part.map(|at| &self.case.jobs[at.job]), engine.links(repo));
+            let (job, links) = (row.part.map(|at| &self.change.jobs[at.job]), engine.links(repo));
             let named = [
                 ("Run", job.and_then(|job| links.run(job))),
                 ("Report", job.and_then(|job| links.full_report(job))),
                 ("Dashboard", links.dashboard.clone()),
             ];
-            is_due.then(|| Notice {
+            is_due.then(|| SlackMessage {
                 subject: lease.subject.clone(),
                 source: format!("{} {}", job.map_or("", |job| job.id.as_str()), row.name),
-                text: slack::message(&slack::Notice {
+                text: slack::message(&slack::SlackReport {
                     repo: &repo.name,
                     repo_url: &links.github,
-                    commit: &self.case.revision.head,
+                    commit: &self.change.revision.head,
                     name: &row.name,
                     title: &view.title,
                     assessment,

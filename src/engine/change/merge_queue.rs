@@ -1,29 +1,30 @@
 //! What a merge group takes over from its pull requests. Nobody can comment on the group itself.
 
-use super::pass::{Docket, Pass};
+use super::reconciler::{ChangeReconciler, SavedChange};
 use crate::{
+    change::OverrideScope,
     engine::Result,
     github::{GitRef, found, webhook::QUEUE_PREFIX},
     model::{PrNumber, Sha},
-    plan::{Change, Covers, Subject},
+    queue::{Change, WorkKey},
 };
 
-impl Pass<'_> {
+impl ChangeReconciler<'_> {
     /// An accepted removal, or edit of the policy, is the same in the queue. A failure is judged anew.
     pub async fn take_over_from_queued_pulls(&mut self) -> Result<()> {
-        let Change::Group(head) = self.change else { return Ok(()) };
-        let prefix = format!("heads/{QUEUE_PREFIX}{}/", self.case.revision.target);
+        let Change::Group(head) = self.key else { return Ok(()) };
+        let prefix = format!("heads/{QUEUE_PREFIX}{}/", self.change.revision.target);
         let queue = found(self.task.api.refs(&prefix).await)?.unwrap_or_default();
         for number in pulls_in_group(head, &queue) {
-            let pull = Subject::change(self.task.repo.id, Change::Pull(number));
-            let docket: Option<Docket> = self.task.engine.store.state_of(&pull).await?;
+            let pull = WorkKey::change(self.task.repo.id, Change::Pull(number));
+            let docket: Option<SavedChange> = self.task.engine.store.state_of(&pull).await?;
             let Some(revision) = docket.and_then(|docket| docket.revision) else { continue };
             let has_harmful_edit = revision.policy_edit().is_some_and(|edit| edit.blocks());
             for granted in revision.overrides {
                 match granted.covers {
-                    Covers::Rollup => self.docket.is_edit_accepted |= has_harmful_edit,
-                    Covers::Removal { .. } => self.case.revision.overrides.push(granted),
-                    Covers::Cell { .. } | Covers::Regression { .. } => {}
+                    OverrideScope::Rollup => self.docket.is_edit_accepted |= has_harmful_edit,
+                    OverrideScope::Removal { .. } => self.change.revision.overrides.push(granted),
+                    OverrideScope::Cell { .. } | OverrideScope::Regression { .. } => {}
                 }
             }
         }

@@ -1,72 +1,79 @@
 //! Bringing one change to its wanted state: read it, plan, apply the difference, report.
 
 mod artifacts;
-mod bound;
 mod branch;
 mod collect;
 mod commands;
 mod comment;
 mod conclusion;
 mod dispatch;
+mod evidence_quota;
 mod follow;
 mod gate;
 mod history;
 mod merge_queue;
-mod pass;
 mod policy_edit;
 mod read;
+mod reconciler;
 mod report;
 
-use pass::Pass;
+use reconciler::ChangeReconciler;
 
-use super::{Error, Result, error::Setbacks, task::Task};
-use crate::plan::{Change, Plan, Rules, Stop, plan};
+use super::{Error, Result, context::WorkContext, error::DeferredErrors};
+use crate::{
+    change::LoadedPolicy,
+    job::AbortReason,
+    plan::{ChangePlan, plan},
+    queue::Change,
+};
 
 /// Each round of planning can end jobs that others wait for. The rest is left to the next pass.
 const MAX_ROUNDS: usize = 8;
 
-pub async fn reconcile(task: &Task<'_>, change: &Change) -> Result<()> {
-    let Some(mut pass) = read::read(task, change).await? else { return Ok(()) };
-    let mut setbacks = Setbacks::default();
-    setbacks.absorb(pass.notice_lost_base().await)?;
-    pass.follow_jobs(&mut setbacks).await?;
-    setbacks.absorb(pass.reread_policy_edit().await)?;
+pub async fn reconcile(task: &WorkContext<'_>, key: &Change) -> Result<()> {
+    let Some(mut pass) = read::read(task, key).await? else { return Ok(()) };
+    let mut errors = DeferredErrors::default();
+    errors.absorb(pass.notice_lost_base().await)?;
+    pass.follow_jobs(&mut errors).await?;
+    errors.absorb(pass.reread_policy_edit().await)?;
     pass.gate().await?;
-    setbacks.absorb(pass.obey_commands().await)?;
-    let plan = pass.apply(&mut setbacks).await?;
-    pass.report(&plan, &mut setbacks).await?;
-    if let (Rules::Unreadable { cause, .. }, true) = (&pass.case.rules, pass.case.standing.open) {
+    errors.absorb(pass.apply_commands().await)?;
+    let plan = pass.apply(&mut errors).await?;
+    pass.report(&plan, &mut errors).await?;
+    if let (LoadedPolicy::Unreadable { cause, .. }, true) =
+        (&pass.change.policy, pass.change.standing.open)
+    {
         return Err(Error::Other(format!("the policy cannot be read: {cause}")));
     }
-    setbacks.finish()
+    errors.finish()
 }
 
-impl Pass<'_> {
-    fn plan(&self) -> Plan {
-        plan(&self.case, self.task.now(), &mut rand::random)
+impl ChangeReconciler<'_> {
+    fn plan(&self) -> ChangePlan {
+        plan(&self.change, self.task.now(), &mut rand::random)
     }
 
     /// Plans and acts until the plan asks for nothing more, and returns that plan.
-    async fn apply(&mut self, setbacks: &mut Setbacks) -> Result<Plan> {
+    async fn apply(&mut self, errors: &mut DeferredErrors) -> Result<ChangePlan> {
         let mut plan = self.plan();
         for _ in 0..MAX_ROUNDS {
             if plan.needs_preview {
-                setbacks.absorb(self.settle_preview().await)?;
+                errors.absorb(self.settle_preview().await)?;
                 plan = self.plan();
             }
             for (index, stop) in &plan.stop {
-                let (job, now) = (&mut self.case.jobs[*index], self.task.now());
+                let (job, now) = (&mut self.change.jobs[*index], self.task.now());
                 tracing::info!(job = %job.id, ?stop, "stopping a job");
                 job.stop(stop, now);
-                if matches!(stop, Stop::Trouble { .. }) {
+                if matches!(stop, AbortReason::Trouble { .. }) {
                     job.finish(now);
                 }
             }
             for mut job in plan.start {
                 self.offer_baselines(&mut job).await?;
-                self.case.jobs.push(job);
+                self.change.jobs.push(job);
             }
-            self.drive_jobs(setbacks).await?;
+            self.drive_jobs(errors).await?;
             plan = self.plan();
             if plan.start.is_empty() && plan.stop.is_empty() {
                 self.task.wake.at(plan.wake);

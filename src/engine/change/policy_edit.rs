@@ -4,24 +4,24 @@ use std::time::Duration;
 
 use itertools::Itertools as _;
 
-use super::pass::Pass;
+use super::reconciler::ChangeReconciler;
 use crate::{
-    engine::{Result, task::Task},
+    change::{LoadedPolicy, PolicyEdit},
+    engine::{Result, context::WorkContext},
     git::merge_text,
     github::FileContent,
-    model::{Branch, ChangeSet, ChangedPaths, Event, POLICY_PATH},
-    plan::{PolicyEdit, Rules},
-    policy::{Check, Piece, Policy, Work, dispatch_refusals},
+    model::{Branch, ChangeSet, ChangedPaths, EventName, POLICY_PATH},
+    policy::{Check, CheckWork, Policy, TemplatePiece, dispatch_refusals},
 };
 
 const WORKFLOWS: &str = ".github/workflows/";
 
 const LOOK_AGAIN_AFTER: Duration = Duration::from_mins(5);
 
-impl Pass<'_> {
+impl ChangeReconciler<'_> {
     /// If GitHub keeps failing, the checks go on and the roll-up waits for a later look.
     pub async fn policy_edit(&mut self, changes: Option<&ChangeSet>) -> Result<Option<PolicyEdit>> {
-        let is_queued = self.case.standing.event == Event::MergeGroup;
+        let is_queued = self.change.standing.event == EventName::MergeGroup;
         if (self.pull.is_none() && !is_queued) || self.docket.is_edit_accepted {
             return Ok(None);
         }
@@ -30,7 +30,7 @@ impl Pass<'_> {
             None => self.edit_of_an_invalid_policy().await,
         };
         let was_unread =
-            matches!(self.case.revision.policy_edit(), Some(PolicyEdit::Unread { .. }));
+            matches!(self.change.revision.policy_edit(), Some(PolicyEdit::Unread { .. }));
         match read {
             Err(error)
                 if error.limited_until().is_none() && (was_unread || self.has_failed_often()) =>
@@ -46,19 +46,19 @@ impl Pass<'_> {
 
     /// The target's policy gives no change set, so only the head's is looked at.
     async fn edit_of_an_invalid_policy(&mut self) -> Result<Option<PolicyEdit>> {
-        let own = self.read_own_rules().await?;
-        let is_edited = own.digest().is_some() && own.digest() != self.case.rules.digest();
+        let own = self.read_own_policy().await?;
+        let is_edited = own.digest().is_some() && own.digest() != self.change.policy.digest();
         Ok(is_edited.then(|| edit_to(&own)))
     }
 
     async fn read_policy_edit(&self, changes: &ChangeSet) -> Result<Option<PolicyEdit>> {
-        let Task { engine, api, repo, .. } = self.task;
+        let WorkContext { engine, api, repo, .. } = self.task;
         if !may_touch(changes, POLICY_PATH) && !may_touch(changes, WORKFLOWS) {
             return Ok(None);
         }
-        let before = engine.rules_at(api, repo.id, &changes.against).await?;
+        let before = engine.policy_at(api, repo.id, &changes.against).await?;
         let after = if may_touch(changes, POLICY_PATH) {
-            engine.rules_in(self.merged_file(POLICY_PATH, changes).await?).await?
+            engine.parse_policy_file(self.merged_file(POLICY_PATH, changes).await?).await?
         } else {
             before.clone()
         };
@@ -97,7 +97,7 @@ impl Pass<'_> {
     /// A workflow that GitHub would refuse to dispatch after the merge, and does not refuse now.
     async fn broken_workflow(&self, merge: &Merge<'_>) -> Result<Option<PolicyEdit>> {
         let default = self.task.default_branch().await?;
-        let target = &self.case.revision.target;
+        let target = &self.change.revision.target;
         let workflows = |policy: &Policy| {
             let checks = policy.checks.values();
             checks.filter_map(|check| workflow_of(check, target, &default)).unique().collect_vec()
@@ -151,11 +151,11 @@ struct Merge<'a> {
     is_edited: bool,
 }
 
-fn edit_to(rules: &Rules) -> PolicyEdit {
+fn edit_to(rules: &LoadedPolicy) -> PolicyEdit {
     match rules {
-        Rules::Valid { warnings, .. } => PolicyEdit::Valid { warnings: warnings.to_vec() },
-        Rules::Invalid { errors, .. } => PolicyEdit::Invalid { errors: errors.to_vec() },
-        Rules::Absent | Rules::Unreadable { .. } => PolicyEdit::Removed,
+        LoadedPolicy::Valid { warnings, .. } => PolicyEdit::Valid { warnings: warnings.to_vec() },
+        LoadedPolicy::Invalid { errors, .. } => PolicyEdit::Invalid { errors: errors.to_vec() },
+        LoadedPolicy::Absent | LoadedPolicy::Unreadable { .. } => PolicyEdit::Removed,
     }
 }
 
@@ -168,12 +168,13 @@ fn may_touch(changes: &ChangeSet, path_start: &str) -> bool {
 /// The ref and the path of the workflow that a check dispatches. `None` if the ref differs from run to run.
 fn workflow_of(check: &Check, target: &Branch, default: &Branch) -> Option<(String, String)> {
     let git_ref = match &check.work {
-        Work::Workflow(workflow) if let Some(git_ref) = &workflow.git_ref => match git_ref.pieces()
-        {
-            [Piece::Text(name)] => name.trim_start_matches("refs/heads/"),
-            [Piece::BaseRef] => target.as_str(),
-            _ => return None,
-        },
+        CheckWork::Workflow(workflow) if let Some(git_ref) = &workflow.git_ref => {
+            match git_ref.pieces() {
+                [TemplatePiece::Text(name)] => name.trim_start_matches("refs/heads/"),
+                [TemplatePiece::BaseRef] => target.as_str(),
+                _ => return None,
+            }
+        }
         _ => default.as_str(),
     };
     Some((git_ref.into(), format!("{WORKFLOWS}{}", check.workflow_file())))

@@ -2,37 +2,42 @@
 
 use http::StatusCode;
 
-use super::pass::{Docket, Pass};
+use super::reconciler::{ChangeReconciler, SavedChange};
 use crate::{
-    engine::{Error, Result, open_pull, task::Task},
+    change::{ChangeState, CheckRequest, LoadedPolicy, PullRequestState, Revision},
+    engine::{Error, Result, context::WorkContext, open_pull},
     gate,
     github::PullRequest,
-    model::{Branch, Event, PrNumber, Sha},
-    plan::{Case, Change, Origin, Purpose, Request, Revision, Rules, Standing, UNREADABLE_LIMIT},
+    model::{Branch, EventName, PrNumber, Sha},
+    plan::UNREADABLE_LIMIT,
+    queue::{Change, Origin, Purpose},
 };
 
 const MISSES_UNTIL_GONE: u32 = 5;
 
 /// What a change is, before its rules are read.
 struct Observed {
-    standing: Standing,
+    standing: PullRequestState,
     head: Sha,
     target: Branch,
     base_ref: Branch,
     /// Where the policy comes from, if not from the target's tip.
     policy_commit: Option<Sha>,
-    request: Option<Request>,
+    request: Option<CheckRequest>,
     pull: Option<PullRequest>,
 }
 
 /// `None` for a change that is none of our business.
-pub async fn read<'a>(task: &'a Task<'a>, change: &'a Change) -> Result<Option<Pass<'a>>> {
+pub async fn read<'a>(
+    task: &'a WorkContext<'a>,
+    key: &'a Change,
+) -> Result<Option<ChangeReconciler<'a>>> {
     let (store, subject) = (&task.engine.store, &task.lease.subject);
-    let saved_docket: Docket = task.lease.state()?;
-    let mut docket = saved_docket.clone();
+    let last_written: SavedChange = task.lease.state()?;
+    let mut docket = last_written.clone();
     let is_long_missing =
         std::mem::take(&mut docket.vanished) || task.lease.failures >= MISSES_UNTIL_GONE;
-    let seen = match (observe(task, change).await, change, &docket.revision) {
+    let seen = match (observe(task, key).await, key, &docket.revision) {
         (Err(Error::GitHub(error)), Change::Pull(number), Some(last))
             if error.is(StatusCode::NOT_FOUND) && is_long_missing =>
         {
@@ -42,14 +47,14 @@ pub async fn read<'a>(task: &'a Task<'a>, change: &'a Change) -> Result<Option<P
         (seen, ..) => seen?,
     };
     let is_new = docket.revision.is_none();
-    if is_new && !seen.standing.open && store.new_asks(subject).await?.is_empty() {
+    if is_new && !seen.standing.open && store.new_commands(subject).await?.is_empty() {
         return Ok(None);
     }
 
     let mut revision =
         Revision::at(docket.revision.clone(), &seen.head, &seen.target, &seen.base_ref, task.now());
     revision.requests.extend(seen.request.clone().filter(|_| is_new));
-    let (target_tip, rules) = match read_rules(task, &seen).await {
+    let (target_tip, rules) = match read_policy(task, &seen).await {
         Ok((tip, rules)) => {
             docket.unreadable_since = None;
             (Some(tip), rules)
@@ -59,73 +64,88 @@ pub async fn read<'a>(task: &'a Task<'a>, change: &'a Change) -> Result<Option<P
             let since = *docket.unreadable_since.get_or_insert(task.now());
             // What has been decided stands through a short outage.
             let is_decided = revision.gated.is_some() && task.now() < since + UNREADABLE_LIMIT;
-            if seen.standing.open && (is_decided || matches!(change, Change::Errand(_))) {
+            if seen.standing.open && (is_decided || matches!(key, Change::Errand(_))) {
                 task.save(&docket).await?;
                 return Err(error);
             }
-            (None, Rules::Unreadable { cause: error.to_string(), since })
+            (None, LoadedPolicy::Unreadable { cause: error.to_string(), since })
         }
     };
 
     let jobs = store.jobs_of(subject, revision.number).await?;
-    let saved_jobs = jobs.iter().map(|job| (job.id.clone(), job.clone())).collect();
-    let case = Case {
+    let written_jobs = jobs.iter().map(|job| (job.id.clone(), job.clone())).collect();
+    let change = ChangeState {
         standing: seen.standing,
-        rules,
-        own_rules: None,
+        policy: rules,
+        own_policy: None,
         earlier_push: None,
         revision,
         jobs,
     };
-    if is_new && !concerns_us(task, &case).await? {
+    if is_new && !concerns_us(task, &change).await? {
         return Ok(None);
     }
-    let (pull, troubled) = (seen.pull, Default::default());
-    let mut pass =
-        Pass { task, change, case, docket, pull, target_tip, troubled, saved_docket, saved_jobs };
-    if pass.case.revision.requests.iter().any(|request| request.own_policy) {
-        pass.read_own_rules().await?;
+    let (pull, failed_jobs) = (seen.pull, Default::default());
+    let mut pass = ChangeReconciler {
+        task,
+        key,
+        change,
+        docket,
+        pull,
+        target_tip,
+        failed_jobs,
+        last_written,
+        written_jobs,
+    };
+    if pass.change.revision.requests.iter().any(|request| request.own_policy) {
+        pass.read_own_policy().await?;
     }
     pass.read_earlier_push().await?;
     Ok(Some(pass))
 }
 
-impl Pass<'_> {
-    pub async fn read_own_rules(&mut self) -> Result<Rules> {
-        let Task { engine, api, repo, .. } = self.task;
-        let rules = engine.rules_at(api, repo.id, &self.case.revision.head).await?;
-        Ok(self.case.own_rules.insert(rules).clone())
+impl ChangeReconciler<'_> {
+    pub async fn read_own_policy(&mut self) -> Result<LoadedPolicy> {
+        let WorkContext { engine, api, repo, .. } = self.task;
+        let rules = engine.policy_at(api, repo.id, &self.change.revision.head).await?;
+        Ok(self.change.own_policy.insert(rules).clone())
     }
 }
 
-async fn read_rules(task: &Task<'_>, seen: &Observed) -> Result<(Sha, Rules)> {
+async fn read_policy(task: &WorkContext<'_>, seen: &Observed) -> Result<(Sha, LoadedPolicy)> {
     let commit = match &seen.policy_commit {
         Some(commit) => commit.clone(),
         None => task.api.tip(&seen.target).await?,
     };
-    let rules = task.engine.rules_at(&task.api, task.repo.id, &commit).await?;
+    let rules = task.engine.policy_at(&task.api, task.repo.id, &commit).await?;
     Ok((commit, rules))
 }
 
 /// Most pushes are to branches that no check covers, and those get nothing at all.
-async fn concerns_us(task: &Task<'_>, case: &Case) -> Result<bool> {
-    let (Event::Push, Some(trigger)) = (case.standing.event, case.trigger()) else {
+async fn concerns_us(task: &WorkContext<'_>, change: &ChangeState) -> Result<bool> {
+    let (EventName::Push, Some(trigger)) = (change.standing.event, change.trigger()) else {
         return Ok(true);
     };
-    let Revision { target, head, .. } = &case.revision;
+    let Revision { target, head, .. } = &change.revision;
     let is_watched = task.repo.default_branch.as_ref() == Some(target)
         || task.engine.store.judged_commit(task.repo.id, target, head).await?.is_some();
-    match &case.rules {
-        Rules::Absent => Ok(false),
-        Rules::Valid { policy, .. } => Ok(gate::covers(policy, &trigger)),
-        Rules::Unreadable { cause, .. } if !is_watched => Err(Error::Other(cause.clone())),
-        Rules::Invalid { .. } | Rules::Unreadable { .. } => Ok(is_watched),
+    match &change.policy {
+        LoadedPolicy::Absent => Ok(false),
+        LoadedPolicy::Valid { policy, .. } => Ok(gate::covers(policy, &trigger)),
+        LoadedPolicy::Unreadable { cause, .. } if !is_watched => Err(Error::Other(cause.clone())),
+        LoadedPolicy::Invalid { .. } | LoadedPolicy::Unreadable { .. } => Ok(is_watched),
     }
 }
 
-async fn observe(task: &Task<'_>, change: &Change) -> Result<Observed> {
+async fn observe(task: &WorkContext<'_>, key: &Change) -> Result<Observed> {
     let on_branch = |event, head: &Sha, branch: &Branch| Observed {
-        standing: Standing { event, pr: None, open: !task.lease.ended, draft: false, fork: false },
+        standing: PullRequestState {
+            event,
+            pr: None,
+            open: !task.lease.ended,
+            draft: false,
+            fork: false,
+        },
         head: head.clone(),
         target: branch.clone(),
         base_ref: branch.clone(),
@@ -133,21 +153,22 @@ async fn observe(task: &Task<'_>, change: &Change) -> Result<Observed> {
         request: None,
         pull: None,
     };
-    Ok(match (change, task.lease.origin()?) {
+    Ok(match (key, task.lease.origin()?) {
         (Change::Pull(number), _) => observe_pull(task, *number).await?,
-        (Change::Push { head, branch }, _) => {
-            Observed { policy_commit: Some(head.clone()), ..on_branch(Event::Push, head, branch) }
-        }
+        (Change::Push { head, branch }, _) => Observed {
+            policy_commit: Some(head.clone()),
+            ..on_branch(EventName::Push, head, branch)
+        },
         (Change::Group(head), Some(Origin::Group { target })) => {
-            on_branch(Event::MergeGroup, head, &target)
+            on_branch(EventName::MergeGroup, head, &target)
         }
         (Change::Errand(_), Some(Origin::Errand(errand))) => {
             let event = match errand.purpose {
-                Purpose::Schedule | Purpose::Confirm => Event::Schedule,
-                Purpose::Manual { .. } | Purpose::Release { .. } => Event::Manual,
+                Purpose::Schedule | Purpose::Confirm => EventName::Schedule,
+                Purpose::Manual { .. } | Purpose::Release { .. } => EventName::Manual,
             };
             Observed {
-                request: Some(Request {
+                request: Some(CheckRequest {
                     check: errand.check,
                     inputs: errand.inputs,
                     own_policy: false,
@@ -161,14 +182,14 @@ async fn observe(task: &Task<'_>, change: &Change) -> Result<Observed> {
 }
 
 /// GitHub hides the pull requests of a banned account. One counts as closed, to free its runners.
-async fn vanished(task: &Task<'_>, number: PrNumber, last: &Revision) -> Result<Observed> {
+async fn vanished(task: &WorkContext<'_>, number: PrNumber, last: &Revision) -> Result<Observed> {
     task.api.repository().await?;
     let mut tx = task.begin().await?;
     tx.forget_open_pull(task.repo.id, number).await?;
     tx.commit().await?;
-    let (event, pr) = (Event::PullRequest, Some(number));
+    let (event, pr) = (EventName::PullRequest, Some(number));
     Ok(Observed {
-        standing: Standing { event, pr, open: false, draft: false, fork: false },
+        standing: PullRequestState { event, pr, open: false, draft: false, fork: false },
         head: last.head.clone(),
         target: last.target.clone(),
         base_ref: last.base_ref.clone(),
@@ -178,7 +199,7 @@ async fn vanished(task: &Task<'_>, number: PrNumber, last: &Revision) -> Result<
     })
 }
 
-async fn observe_pull(task: &Task<'_>, number: PrNumber) -> Result<Observed> {
+async fn observe_pull(task: &WorkContext<'_>, number: PrNumber) -> Result<Observed> {
     let (pull, repo) = (task.api.pull(number).await?, task.repo.id);
     if !pull.base.is_in(repo) {
         return Err(Error::Other("the repository's name now belongs to another".into()));
@@ -191,8 +212,8 @@ async fn observe_pull(task: &Task<'_>, number: PrNumber) -> Result<Observed> {
     }
     tx.commit().await?;
     Ok(Observed {
-        standing: Standing {
-            event: Event::PullRequest,
+        standing: PullRequestState {
+            event: EventName::PullRequest,
             pr: Some(number),
             open: pull.is_open(),
             draft: pull.draft,

@@ -2,29 +2,34 @@
 
 use std::collections::HashMap;
 
-use super::pass::Pass;
+use super::reconciler::ChangeReconciler;
 use crate::{
-    engine::{Result, error::Setbacks, task::Task},
-    judge::Outcome,
+    change::JobCellIndex,
+    check_run::CheckRunContent,
+    engine::{Result, context::WorkContext, error::DeferredErrors},
+    job::CellResult,
+    judge::CheckOutcome,
     model::Sha,
-    plan::{Change, Ending, PartRef, Plan, Subject, Topic},
+    plan::ChangePlan,
+    queue::{Change, RepoWork, WorkKey},
     render::{
-        check::{CheckView, Report, Retirement},
+        check::{ChangeReport, RetireReason},
         comment::comment,
     },
-    store::{Tx, WantedChecks},
+    store::{Transaction, WantedChecks},
 };
 
-impl Pass<'_> {
-    pub async fn report(&mut self, plan: &Plan, setbacks: &mut Setbacks) -> Result<()> {
+impl ChangeReconciler<'_> {
+    pub async fn report(&mut self, plan: &ChangePlan, errors: &mut DeferredErrors) -> Result<()> {
         let (outcomes, links) =
             (self.outcomes(plan).await?, self.task.engine.links(&self.task.repo));
-        let report = Report { case: &self.case, plan, outcomes: &outcomes, links: &links };
+        let report =
+            ChangeReport { change: &self.change, plan, outcomes: &outcomes, links: &links };
         let (views, comment) = (report.views(), self.pull.is_some().then(|| comment(&report)));
         // The comment first, so that it is there when the check turns red.
-        setbacks.absorb(self.post_replies().await)?;
-        if let Some(comment) = comment.filter(|_| self.case.standing.open) {
-            setbacks.absorb(self.post_report(&comment).await)?;
+        errors.absorb(self.post_replies().await)?;
+        if let Some(comment) = comment.filter(|_| self.change.standing.open) {
+            errors.absorb(self.post_report(&comment).await)?;
         }
         let notices = self.notices(plan, &views, &outcomes);
         let mut tx = self.begin().await?;
@@ -33,7 +38,7 @@ impl Pass<'_> {
         }
         self.hand_on_results(&mut tx, plan).await?;
         if self.want(&mut tx, views).await? {
-            tx.mark(&self.publisher(&self.case.revision.head)).await?;
+            tx.enqueue(&self.publisher(&self.change.revision.head)).await?;
         }
         Ok(tx.commit().await?)
     }
@@ -41,10 +46,14 @@ impl Pass<'_> {
     /// Before a gate that may be slow: no other result on this commit may pass for this revision's.
     pub async fn announce_revision(&mut self) -> Result<()> {
         let (plan, links) = (self.plan(), self.task.engine.links(&self.task.repo));
-        let views =
-            Report { case: &self.case, plan: &plan, outcomes: &HashMap::new(), links: &links }
-                .views();
-        let (repo, head) = (self.task.repo.id, self.case.revision.head.clone());
+        let views = ChangeReport {
+            change: &self.change,
+            plan: &plan,
+            outcomes: &HashMap::new(),
+            links: &links,
+        }
+        .views();
+        let (repo, head) = (self.task.repo.id, self.change.revision.head.clone());
         let mut tx = self.begin().await?;
         // On a fresh commit the wait is not worth a request, unless this has gone wrong before.
         let is_final = plan.rollup.as_ref().is_some_and(|rollup| rollup.state.is_completed());
@@ -53,24 +62,25 @@ impl Pass<'_> {
             || !tx.changes_at(repo, &head).await?.is_empty();
         self.want(&mut tx, views).await?;
         if worth_showing {
-            tx.mark(&self.publisher(&head)).await?;
+            tx.enqueue(&self.publisher(&head)).await?;
         }
         Ok(tx.commit().await?)
     }
 
     /// Retires what is left on other commits, and says whether the head's check runs changed.
-    async fn want(&self, tx: &mut Tx, views: Vec<CheckView>) -> Result<bool> {
-        let Task { repo, lease, .. } = self.task;
-        let (head, open) = (&self.case.revision.head, self.case.standing.open);
+    async fn want(&self, tx: &mut Transaction, views: Vec<CheckRunContent>) -> Result<bool> {
+        let WorkContext { repo, lease, .. } = self.task;
+        let (head, open) = (&self.change.revision.head, self.change.standing.open);
         for mut left in tx.live_checks(&lease.subject, open.then_some(head)).await? {
-            let why = if open { Retirement::Replaced(head.clone()) } else { Retirement::Closed };
+            let why =
+                if open { RetireReason::Replaced(head.clone()) } else { RetireReason::Closed };
             left.views = left.views.into_iter().map(|view| view.retired(&why)).collect();
             left.live = false;
             tx.want_checks(repo.id, &left).await?;
-            tx.mark(&self.publisher(&left.commit)).await?;
+            tx.enqueue(&self.publisher(&left.commit)).await?;
         }
         // Tonight's run on an unchanged commit takes the place of last night's.
-        let is_over = matches!(self.change, Change::Errand(_))
+        let is_over = matches!(self.key, Change::Errand(_))
             && views.iter().all(|view| view.state.is_completed());
         let wanted = WantedChecks {
             subject: lease.subject.clone(),
@@ -81,19 +91,22 @@ impl Pass<'_> {
         Ok(open && tx.want_checks(repo.id, &wanted).await?)
     }
 
-    fn publisher(&self, commit: &Sha) -> Subject {
-        Subject::In(self.task.repo.id, Topic::Publish(commit.clone()))
+    fn publisher(&self, commit: &Sha) -> WorkKey {
+        WorkKey::Repo(self.task.repo.id, RepoWork::Publish(commit.clone()))
     }
 
-    async fn outcomes(&self, plan: &Plan) -> Result<HashMap<PartRef, Outcome>> {
-        let shown =
-            plan.rows.iter().filter_map(|row| row.part).chain(self.case.stale_results(&plan.rows));
+    async fn outcomes(&self, plan: &ChangePlan) -> Result<HashMap<JobCellIndex, CheckOutcome>> {
+        let shown = plan
+            .rows
+            .iter()
+            .filter_map(|row| row.part)
+            .chain(self.change.stale_results(&plan.rows));
         let mut outcomes = HashMap::new();
         for at in shown.collect::<Vec<_>>() {
-            if matches!(self.case.part(at).ending, Some(Ending::Judged(_))) {
+            if matches!(self.change.part(at).ending, Some(CellResult::Judged(_))) {
                 outcomes.insert(
                     at,
-                    self.task.engine.store.outcome(&self.case.jobs[at.job].id, at.part).await?,
+                    self.task.engine.store.outcome(&self.change.jobs[at.job].id, at.part).await?,
                 );
             }
         }

@@ -3,13 +3,10 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    bench::{
-        history::{Point, Remark},
-        trend::Status,
-    },
     engine::{ActionError, Engine},
+    history::{HistoryPoint, MaintainerNote, trend::LevelChangeStatus},
     model::{Login, PointId, TrackId},
-    store::Repo,
+    store::ServedRepo,
 };
 
 const MAX_REASON_CHARS: usize = 500;
@@ -18,7 +15,7 @@ impl Engine {
     /// The point stays on the chart, and no longer counts.
     pub async fn exclude_point(
         &self,
-        repo: &Repo,
+        repo: &ServedRepo,
         by: &Login,
         track: &TrackId,
         point: PointId,
@@ -31,7 +28,7 @@ impl Engine {
     /// Undoes an exclusion.
     pub async fn include_point(
         &self,
-        repo: &Repo,
+        repo: &ServedRepo,
         track: &TrackId,
         point: PointId,
     ) -> Result<(), ActionError> {
@@ -41,7 +38,7 @@ impl Engine {
     /// Accepts the changes for the worse that start at `first`: that of one series, or of all.
     pub async fn accept_step(
         &self,
-        repo: &Repo,
+        repo: &ServedRepo,
         by: &Login,
         track: &TrackId,
         first: PointId,
@@ -54,7 +51,10 @@ impl Engine {
         for change in changes.into_iter().flatten() {
             if change.first.id == first
                 && series.is_none_or(|name| name == change.series)
-                && !matches!(change.status, Status::Improved | Status::Unconfirmed)
+                && !matches!(
+                    change.status,
+                    LevelChangeStatus::Improved | LevelChangeStatus::Unconfirmed
+                )
             {
                 by_point.entry(change.confirmed.id).or_default().push(change.series);
             }
@@ -62,28 +62,28 @@ impl Engine {
         if by_point.is_empty() {
             return Err(ActionError::mistake("No confirmed regression starts at that point."));
         }
-        let accept = |point: &mut Point| {
+        let accept = |point: &mut HistoryPoint| {
             let names = by_point[&point.id].iter();
             point.accepted.extend(names.map(|name| (name.clone(), remark.clone())));
         };
         self.edit_points(repo, track, by_point.keys().copied().collect::<Vec<_>>(), accept).await
     }
 
-    fn remark(&self, by: &Login, reason: &str) -> Result<Remark, ActionError> {
+    fn remark(&self, by: &Login, reason: &str) -> Result<MaintainerNote, ActionError> {
         let reason = reason.split_whitespace().collect::<Vec<_>>().join(" ");
         if !(1..=MAX_REASON_CHARS).contains(&reason.chars().count()) {
             let message = format!("Give a reason, in at most {MAX_REASON_CHARS} characters.");
             return Err(ActionError::mistake(message));
         }
-        Ok(Remark { by: by.clone(), reason, at: self.now() })
+        Ok(MaintainerNote { by: by.clone(), reason, at: self.now() })
     }
 
     async fn edit_points(
         &self,
-        repo: &Repo,
+        repo: &ServedRepo,
         track: &TrackId,
         points: impl IntoIterator<Item = PointId>,
-        edit: impl Fn(&mut Point),
+        edit: impl Fn(&mut HistoryPoint),
     ) -> Result<(), ActionError> {
         let mut tx = self.store.begin().await?;
         for point in points {

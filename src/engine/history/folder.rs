@@ -6,43 +6,45 @@ use anyhow::{Context as _, bail};
 use serde::Serialize;
 
 use crate::{
-    bench::history::{
-        Point,
-        export::{self, Original},
-        folder::{self, Broken, Entry, Listing, Meta, Release},
+    files::FolderFiles,
+    history::{
+        HistoryPoint, export,
+        export::ImportedFiles,
+        folder,
+        folder::{FolderListing, FolderPoint, PointMeta, ReleaseIndexEntry, UnreadablePath},
     },
-    files::Folder,
-    model::{CheckId, Machine, RepoId, json},
+    model::{CheckId, MachineName, RepoId, json},
     render::markdown::one_line,
-    store::{self, NewPoint, Store, Track, TrackKey},
+    store,
+    store::{HistoryTrack, NewPoint, Store, TrackKey},
 };
 
 /// Where a folder's points go.
 #[derive(Debug, Clone)]
-pub struct Import {
+pub struct ImportTarget {
     pub repo: RepoId,
     pub check: CheckId,
     pub cell: String,
     /// In place of what the folder says.
-    pub machine: Option<Machine>,
+    pub machine: Option<MachineName>,
     pub series: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
-pub struct Imported {
+pub struct ImportSummary {
     pub added: usize,
     pub known: usize,
-    pub broken: Vec<Broken>,
+    pub broken: Vec<UnreadablePath>,
 }
 
 /// Each point is a transaction of its own, so a running server waits for none of them long.
 pub async fn import_folder(
     store: &Store,
-    into: &Import,
-    files: &Folder,
-) -> store::Result<Imported> {
-    let listing = Listing::of(files);
-    let mut imported = Imported { broken: listing.broken.clone(), ..Imported::default() };
+    into: &ImportTarget,
+    files: &FolderFiles,
+) -> store::Result<ImportSummary> {
+    let listing = FolderListing::of(files);
+    let mut imported = ImportSummary { broken: listing.broken.clone(), ..ImportSummary::default() };
     for entry in &listing.entries {
         match import_point(store, into, files, entry).await? {
             Ok(true) => imported.added += 1,
@@ -57,10 +59,10 @@ pub async fn import_folder(
 
 async fn import_point(
     store: &Store,
-    into: &Import,
-    files: &Folder,
-    entry: &Entry,
-) -> store::Result<Result<bool, Broken>> {
+    into: &ImportTarget,
+    files: &FolderFiles,
+    entry: &FolderPoint,
+) -> store::Result<Result<bool, UnreadablePath>> {
     let read = entry.results(files).and_then(|file| Ok((entry.round(&file)?, file)));
     let (round, file) = match read {
         Ok(read) => read,
@@ -70,10 +72,12 @@ async fn import_point(
         repo: into.repo,
         check: into.check.clone(),
         cell: into.cell.clone(),
-        machine: Machine::new(one_line(into.machine.as_ref().unwrap_or(&entry.machine).as_str())),
+        machine: MachineName::new(one_line(
+            into.machine.as_ref().unwrap_or(&entry.machine).as_str(),
+        )),
         series: one_line(into.series.as_ref().unwrap_or(&entry.series)),
     };
-    let original = Original {
+    let original = ImportedFiles {
         results: encoding_rs::UTF_8.decode(&file.bytes).0.into(),
         meta: entry.meta.clone(),
         release: entry.release.clone(),
@@ -97,7 +101,11 @@ async fn import_point(
 }
 
 /// Writes the tracks of one cell, and returns how many points the folder lacked.
-pub async fn export_folder(store: &Store, tracks: &[Track], dir: &Path) -> anyhow::Result<usize> {
+pub async fn export_folder(
+    store: &Store,
+    tracks: &[HistoryTrack],
+    dir: &Path,
+) -> anyhow::Result<usize> {
     let (mut added, mut releases) = (0, Vec::new());
     for track in tracks {
         for point in store.points(&track.id).await? {
@@ -127,20 +135,21 @@ pub async fn export_folder(store: &Store, tracks: &[Track], dir: &Path) -> anyho
 /// The results come last: they are what says that a point is there.
 async fn add_point(
     store: &Store,
-    track: &Track,
-    point: &Point,
+    track: &HistoryTrack,
+    point: &HistoryPoint,
     home: &Path,
-    releases: &mut Vec<Release>,
-) -> anyhow::Result<Meta> {
+    releases: &mut Vec<ReleaseIndexEntry>,
+) -> anyhow::Result<PointMeta> {
     let (results, meta) = match store.original(&track.id, point.id).await? {
-        Some(Original { results, mut meta, release }) => {
+        Some(ImportedFiles { results, mut meta, release }) => {
             meta.date = meta.date.or(release.as_ref().and_then(|it| it.date.clone()));
             releases.extend(release);
             (results, meta)
         }
-        None => {
-            (export::results(point, &store.values(&track.id, point.id).await?), Meta::default())
-        }
+        None => (
+            export::results(point, &store.values(&track.id, point.id).await?),
+            PointMeta::default(),
+        ),
     };
     let meta = meta.describing(point, &track.key.machine, &track.key.series);
     write(&home.join(folder::META), json::pretty(&meta)).await?;
@@ -148,7 +157,7 @@ async fn add_point(
     Ok(meta)
 }
 
-async fn read_meta(home: &Path) -> anyhow::Result<Option<Meta>> {
+async fn read_meta(home: &Path) -> anyhow::Result<Option<PointMeta>> {
     let path = home.join(folder::META);
     match tokio::fs::read(&path).await {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -156,10 +165,13 @@ async fn read_meta(home: &Path) -> anyhow::Result<Option<Meta>> {
     }
 }
 
-fn indexes(dir: &Path, releases: &[Release]) -> anyhow::Result<[(&'static str, String); 3]> {
-    let files = Folder::open(dir)?;
-    let listing = Listing::of(&files);
-    if let Some(Broken { path, cause }) = listing.broken.first() {
+fn indexes(
+    dir: &Path,
+    releases: &[ReleaseIndexEntry],
+) -> anyhow::Result<[(&'static str, String); 3]> {
+    let files = FolderFiles::open(dir)?;
+    let listing = FolderListing::of(&files);
+    if let Some(UnreadablePath { path, cause }) = listing.broken.first() {
         bail!("{path} cannot be read, so it is left as it is: {cause}");
     }
     Ok(export::indexes(&files, &listing, releases))

@@ -7,12 +7,12 @@ mod slack;
 
 pub use folder::*;
 
-use super::{Result, error::Setbacks, task::Task};
+use super::{Result, context::WorkContext, error::DeferredErrors};
 
-pub(super) async fn reconcile(task: &Task<'_>) -> Result<()> {
-    let mut setbacks = Setbacks::default();
-    setbacks.absorb(slack::send_notices(task).await)?;
+pub(super) async fn reconcile(task: &WorkContext<'_>) -> Result<()> {
+    let mut errors = DeferredErrors::default();
+    errors.absorb(slack::send_notices(task).await)?;
     task.engine.store.refresh_trends(task.repo.id).await?;
-    setbacks.absorb(results::push(task).await)?;
-    setbacks.finish()
+    errors.absorb(results::push(task).await)?;
+    errors.finish()
 }

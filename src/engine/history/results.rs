@@ -10,27 +10,27 @@ use serde::{Deserialize, Serialize};
 
 use super::export_folder;
 use crate::{
-    bench::trend::Survey,
-    engine::{Error, Result, error::Setbacks, task::Task},
-    files::{Folder, write_all},
+    engine::{Error, Result, context::WorkContext, error::DeferredErrors},
+    files::{FolderFiles, write_all},
     git::WorkTree,
+    history::trend::FolderTrends,
     model::{BenchRules, Branch, Digest},
-    render::trend::site,
+    render::history::site,
     settings::ResultsRepository,
-    store::Track,
+    store::HistoryTrack,
 };
 
 /// For each entry of the setting, the tracks as they were when it was last pushed.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-struct State {
+struct PushedResults {
     pushed: BTreeMap<String, Digest>,
 }
 
-pub async fn push(task: &Task<'_>) -> Result<()> {
+pub async fn push(task: &WorkContext<'_>) -> Result<()> {
     let settings = &task.engine.settings;
-    let mut state: State = task.lease.state()?;
-    let mut setbacks = Setbacks::default();
+    let mut state: PushedResults = task.lease.state()?;
+    let mut errors = DeferredErrors::default();
     for target in settings.results_repositories.iter().filter(|it| it.is_for(&task.repo.name)) {
         let mut tracks = task.engine.store.tracks(task.repo.id).await?;
         tracks.retain(|track| track.key.check == target.check);
@@ -47,20 +47,20 @@ pub async fn push(task: &Task<'_>) -> Result<()> {
             }
             Err(error) => {
                 let cause = format!("cannot push to {}: {error:#}", target.results);
-                setbacks.absorb(Err(Error::Other(cause)))?;
+                errors.absorb(Err(Error::Other(cause)))?;
             }
         }
     }
-    setbacks.finish()
+    errors.finish()
 }
 
 /// Starts from what the repository holds, so after a crash or another's push it only runs again.
 async fn push_to(
-    task: &Task<'_>,
+    task: &WorkContext<'_>,
     target: &ResultsRepository,
-    tracks: &[Track],
+    tracks: &[HistoryTrack],
 ) -> anyhow::Result<()> {
-    let Task { engine, repo, .. } = task;
+    let WorkContext { engine, repo, .. } = task;
     let api = engine.github.as_installation(repo.installation).repo(target.results.clone());
     let branch = api.repository().await?.default_branch.context("it has no default branch")?;
     let (url, token) =
@@ -92,11 +92,11 @@ async fn push_to(
 }
 
 /// Each cell of a matrix has a folder of its own.
-fn home(root: &Path, cell: &[Track]) -> PathBuf {
-    root.join(crate::bench::history::Point::label_for(&cell[0].key.cell.replace(", ", "_")))
+fn home(root: &Path, cell: &[HistoryTrack]) -> PathBuf {
+    root.join(crate::history::HistoryPoint::label_for(&cell[0].key.cell.replace(", ", "_")))
 }
 
 fn write_site(from: &Path, rules: &BenchRules, repo_url: &str, to: &Path) -> anyhow::Result<()> {
-    let survey = Survey::of(&Folder::open(from)?, rules);
+    let survey = FolderTrends::of(&FolderFiles::open(from)?, rules);
     Ok(write_all(to, site(&survey, Some(repo_url)))?)
 }

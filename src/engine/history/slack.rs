@@ -4,14 +4,14 @@ use http::{Request, StatusCode, header};
 use secrecy::ExposeSecret as _;
 
 use crate::{
-    engine::{Error, Result, task::Task},
+    engine::{Error, Result, context::WorkContext},
     github,
-    store::Notice,
+    store::SlackMessage,
 };
 
 /// Slack cannot be asked whether a message has arrived, so one is struck off before it is sent,
 /// and put back only if Slack says that it did not take it.
-pub async fn send_notices(task: &Task<'_>) -> Result<()> {
+pub async fn send_notices(task: &WorkContext<'_>) -> Result<()> {
     let Some(url) = &task.engine.settings.slack_webhook_url else { return Ok(()) };
     for notice in task.engine.store.unsent_notices(task.repo.id).await? {
         let request = Request::post(url.expose_secret())
@@ -33,7 +33,7 @@ pub async fn send_notices(task: &Task<'_>) -> Result<()> {
     Ok(())
 }
 
-async fn set_unsent(task: &Task<'_>, notice: &Notice, unsent: bool) -> Result<()> {
+async fn set_unsent(task: &WorkContext<'_>, notice: &SlackMessage, unsent: bool) -> Result<()> {
     let mut tx = task.begin().await?;
     tx.set_notice_unsent(notice, unsent).await?;
     Ok(tx.commit().await?)

@@ -16,13 +16,13 @@ const MAX_STDERR_BYTES: u64 = 64 << 10;
 
 /// How long the caller still wants an answer.
 #[derive(Debug, Clone)]
-pub struct Patience {
+pub struct FetchDeadline {
     pub until: Instant,
     pub dropped: CancellationToken,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Stop {
+pub enum GitChildError {
     #[error("the fetch took too long")]
     OutOfTime,
     #[error("the fetch is larger than the room for mirrors")]
@@ -36,10 +36,10 @@ pub enum Stop {
     Disk(#[from] io::Error),
 }
 
-impl Patience {
-    pub fn check(&self) -> Result<(), Stop> {
+impl FetchDeadline {
+    pub fn check(&self) -> Result<(), GitChildError> {
         let is_over = self.dropped.is_cancelled() || Instant::now() >= self.until;
-        if is_over { Err(Stop::OutOfTime) } else { Ok(()) }
+        if is_over { Err(GitChildError::OutOfTime) } else { Ok(()) }
     }
 }
 
@@ -47,15 +47,15 @@ impl Patience {
 pub fn run(
     mut git: Command,
     input: &str,
-    watch: impl Fn() -> Result<(), Stop>,
-) -> Result<(), Stop> {
+    watch: impl Fn() -> Result<(), GitChildError>,
+) -> Result<(), GitChildError> {
     watch()?;
     let mut stdin = tempfile::tempfile_in(git.get_current_dir().unwrap_or(".".as_ref()))?;
     stdin.write_all(input.as_bytes())?;
     stdin.rewind()?;
     let (mut stderr, writer) = io::pipe()?;
     git.stdin(stdin).stdout(Stdio::null()).stderr(writer);
-    let mut child = platform::spawn_group(git).map_err(Stop::Spawn)?;
+    let mut child = platform::spawn_group(git).map_err(GitChildError::Spawn)?;
 
     // The end of stderr tells at once that git is done, where polling would add a delay.
     let (sender, closed) = mpsc::channel();
@@ -76,9 +76,11 @@ pub fn run(
             text => break text.unwrap_or_default(),
         }
     };
-    match child.wait().map_err(Stop::Spawn)? {
+    match child.wait().map_err(GitChildError::Spawn)? {
         status if status.success() => Ok(()),
-        status if stderr.is_empty() => Err(Stop::Failed(format!("git ended with {status}"))),
-        _ => Err(Stop::Failed(complaint(&stderr))),
+        status if stderr.is_empty() => {
+            Err(GitChildError::Failed(format!("git ended with {status}")))
+        }
+        _ => Err(GitChildError::Failed(complaint(&stderr))),
     }
 }

@@ -2,10 +2,7 @@
 
 use git2::Oid;
 
-use super::{
-    child::{self, Stop},
-    visit::Visit,
-};
+use super::{child, child::GitChildError, visit::FetchSession};
 use crate::git::command::{NO_REDIRECTS, authorize, configure, redact};
 
 /// An increment has no depth, so from a stale mirror it could bring a whole history. Past this
@@ -24,7 +21,7 @@ const SETTINGS: [(&str, &str); 9] = [
     ("http.lowSpeedTime", "60"),
 ];
 
-pub enum Fetch<'a> {
+pub enum FetchKind<'a> {
     /// The commits and trees that `wants` add to `haves`. The server is not told that our history
     /// is cut, because it would then walk every tree of ours.
     Increment { wants: &'a [Oid], haves: &'a [Oid] },
@@ -36,8 +33,8 @@ pub enum Fetch<'a> {
     Unfiltered { names: &'a [String], depth: u32 },
 }
 
-impl Fetch<'_> {
-    pub fn run(&self, visit: &Visit) -> Result<(), Stop> {
+impl FetchKind<'_> {
+    pub fn run(&self, visit: &FetchSession) -> Result<(), GitChildError> {
         let scratch = visit.packs.scratch()?;
         let mut git = scratch.git();
         git.args(["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc"]);
@@ -68,12 +65,14 @@ impl Fetch<'_> {
         };
         git.arg("origin");
         let watch = || match scratch.bytes() > room {
-            true => Err(Stop::OutOfRoom),
+            true => Err(GitChildError::OutOfRoom),
             false => visit.patience.check(),
         };
         child::run(git, &self.input(), watch).map_err(|stop| {
             match (stop, &visit.remote.token) {
-                (Stop::Failed(text), Some(token)) => Stop::Failed(redact(&text, token)),
+                (GitChildError::Failed(text), Some(token)) => {
+                    GitChildError::Failed(redact(&text, token))
+                }
                 (stop, _) => stop,
             }
         })?;

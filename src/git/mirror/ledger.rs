@@ -10,14 +10,14 @@ use std::{
 
 use tokio::sync::OwnedMutexGuard;
 
-use super::packs::Packs;
+use super::packs::MirrorPacks;
 use crate::model::RepoId;
 
 /// The sole right to use one mirror.
-pub type Turn = OwnedMutexGuard<()>;
+pub type MirrorGuard = OwnedMutexGuard<()>;
 
 #[derive(Debug)]
-pub struct Ledger {
+pub struct MirrorRegistry {
     dir: PathBuf,
     max_bytes: u64,
     entries: Mutex<HashMap<RepoId, Entry>>,
@@ -31,7 +31,7 @@ struct Entry {
     used: Option<SystemTime>,
 }
 
-impl Ledger {
+impl MirrorRegistry {
     pub fn new(dir: PathBuf, max_bytes: u64) -> Self {
         Self { dir, max_bytes, entries: Mutex::default(), surveyed: Once::new() }
     }
@@ -44,13 +44,13 @@ impl Ledger {
         self.dir.join(id.to_string())
     }
 
-    pub async fn turn(&self, id: RepoId) -> Turn {
+    pub async fn turn(&self, id: RepoId) -> MirrorGuard {
         let turn = self.entries().entry(id).or_default().turn.clone();
         turn.lock_owned().await
     }
 
     /// Ends a turn, and deletes idle mirrors until the rest fit.
-    pub fn settle(&self, id: RepoId, turn: Turn) {
+    pub fn settle(&self, id: RepoId, turn: MirrorGuard) {
         self.surveyed.call_once(|| self.survey());
         self.record(id, Some(SystemTime::now()));
         drop(turn);
@@ -67,8 +67,8 @@ impl Ledger {
         }
     }
 
-    pub fn evict(&self, id: RepoId, _: &Turn) {
-        if let Err(error) = Packs::new(self.folder(id)).delete() {
+    pub fn evict(&self, id: RepoId, _: &MirrorGuard) {
+        if let Err(error) = MirrorPacks::new(self.folder(id)).delete() {
             tracing::warn!(repo = %id, %error, "cannot delete the mirror");
         }
         self.record(id, None);
@@ -84,7 +84,7 @@ impl Ledger {
     }
 
     fn record(&self, id: RepoId, used: Option<SystemTime>) {
-        let bytes = Packs::new(self.folder(id)).bytes();
+        let bytes = MirrorPacks::new(self.folder(id)).bytes();
         let mut entries = self.entries();
         let entry = entries.entry(id).or_default();
         (entry.bytes, entry.used) = (bytes, used);

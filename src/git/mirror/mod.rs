@@ -20,19 +20,19 @@ use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
 use self::{
-    child::Patience,
-    ledger::{Ledger, Turn},
-    packs::Packs,
-    visit::Visit,
+    child::FetchDeadline,
+    ledger::{MirrorGuard, MirrorRegistry},
+    packs::MirrorPacks,
+    visit::FetchSession,
 };
-use super::{Span, change::Comparison};
+use super::{CommitSpan, change::Comparison};
 use crate::model::{ChangeSet, RepoId};
 
 /// For one change set, with the wait for earlier ones of the same repository.
 const TIME_LIMIT: Duration = Duration::from_mins(5);
 
 #[derive(Debug, Clone)]
-pub struct Remote {
+pub struct MirrorRemote {
     pub id: RepoId,
     pub url: String,
     pub token: Option<SecretString>,
@@ -40,18 +40,18 @@ pub struct Remote {
 
 /// Clones share the mirrors. The folder belongs to one process.
 #[derive(Debug, Clone)]
-pub struct Mirrors {
-    ledger: Arc<Ledger>,
+pub struct MirrorPool {
+    ledger: Arc<MirrorRegistry>,
     walking: Arc<Mutex<()>>,
     time_limit: Duration,
 }
 
-impl Mirrors {
+impl MirrorPool {
     /// Past `max_bytes` in all, the mirrors that were used least recently are deleted.
     pub fn new(dir: PathBuf, max_bytes: u64) -> Self {
         // git runs in other folders than ours.
         let dir = std::path::absolute(&dir).unwrap_or(dir);
-        let ledger = Arc::new(Ledger::new(dir, max_bytes));
+        let ledger = Arc::new(MirrorRegistry::new(dir, max_bytes));
         Self { ledger, walking: Arc::default(), time_limit: TIME_LIMIT }
     }
 
@@ -60,9 +60,11 @@ impl Mirrors {
     }
 
     /// Never fails: trouble becomes a doubt. Dropping the future ends the work, git included.
-    pub async fn change_set(&self, remote: &Remote, span: &Span) -> ChangeSet {
-        let patience =
-            Patience { until: Instant::now() + self.time_limit, dropped: CancellationToken::new() };
+    pub async fn change_set(&self, remote: &MirrorRemote, span: &CommitSpan) -> ChangeSet {
+        let patience = FetchDeadline {
+            until: Instant::now() + self.time_limit,
+            dropped: CancellationToken::new(),
+        };
         let _on_drop = patience.dropped.clone().drop_guard();
         let unreadable = |cause: &str| Comparison::new(span).fail(cause.into());
         let turn = tokio::time::timeout(self.time_limit, self.ledger.turn(remote.id));
@@ -80,10 +82,16 @@ impl Mirrors {
         spawn_blocking(move || ledger.evict(id, &turn)).await.ok();
     }
 
-    fn visit(&self, remote: &Remote, span: &Span, patience: &Patience, turn: Turn) -> ChangeSet {
-        let packs = &Packs::new(self.ledger.folder(remote.id));
+    fn visit(
+        &self,
+        remote: &MirrorRemote,
+        span: &CommitSpan,
+        patience: &FetchDeadline,
+        turn: MirrorGuard,
+    ) -> ChangeSet {
+        let packs = &MirrorPacks::new(self.ledger.folder(remote.id));
         let (max_bytes, walking) = (self.ledger.max_bytes(), &self.walking);
-        let change = Visit { packs, remote, patience, max_bytes, walking }.change_set(span);
+        let change = FetchSession { packs, remote, patience, max_bytes, walking }.change_set(span);
         if let Err(error) = packs.compact(patience) {
             tracing::warn!(repo = %remote.id, %error, "cannot compact the mirror");
         }

@@ -13,7 +13,10 @@ use std::{
 use git2::Oid;
 use tempfile::TempDir;
 
-use super::child::{self, Patience, Stop};
+use super::{
+    child,
+    child::{FetchDeadline, GitChildError},
+};
 use crate::git::command::{command, configure};
 
 /// Past this many packs, the small ones are merged.
@@ -25,14 +28,14 @@ const MAX_TIPS: usize = 16;
 /// A pack's files, in the order in which they appear: readers go by the index.
 const PACK_FILES: [&str; 3] = ["promisor", "pack", "idx"];
 
-pub struct Packs {
+pub struct MirrorPacks {
     folder: PathBuf,
 }
 
 /// An empty bare repository, deleted when dropped.
-pub struct Scratch(TempDir);
+pub struct ScratchRepository(TempDir);
 
-impl Packs {
+impl MirrorPacks {
     pub fn new(folder: PathBuf) -> Self {
         Self { folder }
     }
@@ -74,7 +77,7 @@ impl Packs {
         )
     }
 
-    pub fn scratch(&self) -> io::Result<Scratch> {
+    pub fn scratch(&self) -> io::Result<ScratchRepository> {
         // Whatever is here was left by a process that was killed.
         let parent = self.folder.join("scratch");
         fs::remove_dir_all(&parent).ok();
@@ -84,11 +87,11 @@ impl Packs {
             fs::create_dir_all(dir.path().join(folder))?;
         }
         fs::write(dir.path().join("HEAD"), "ref: refs/heads/none\n")?;
-        Ok(Scratch(dir))
+        Ok(ScratchRepository(dir))
     }
 
     /// Moves the scratch repository's packs in, and names them.
-    pub fn adopt(&self, scratch: Scratch) -> io::Result<Vec<PathBuf>> {
+    pub fn adopt(&self, scratch: ScratchRepository) -> io::Result<Vec<PathBuf>> {
         let mut adopted = Vec::new();
         for (_, pack) in packs_in(&scratch.0.path().join("objects"))? {
             let home = self.objects().join("pack").join(pack.file_name().unwrap_or_default());
@@ -103,7 +106,7 @@ impl Packs {
     }
 
     /// Keeps the packs few. A mirror that git cannot merge is damaged, and is deleted.
-    pub fn compact(&self, patience: &Patience) -> Result<(), Stop> {
+    pub fn compact(&self, patience: &FetchDeadline) -> Result<(), GitChildError> {
         let mut packs = packs_in(&self.objects()).unwrap_or_default();
         if packs.len() <= MAX_PACKS {
             return Ok(());
@@ -118,7 +121,7 @@ impl Packs {
         let (kept, merged) =
             packs.split_at(packs.iter().take(MAX_PACKS / 2).take_while(stays).count());
         self.merge(merged, kept, patience).inspect_err(|stop| {
-            if matches!(stop, Stop::Failed(_)) {
+            if matches!(stop, GitChildError::Failed(_)) {
                 self.delete().ok();
             }
         })
@@ -128,8 +131,8 @@ impl Packs {
         &self,
         merged: &[(u64, PathBuf)],
         kept: &[(u64, PathBuf)],
-        patience: &Patience,
-    ) -> Result<(), Stop> {
+        patience: &FetchDeadline,
+    ) -> Result<(), GitChildError> {
         let line = |mark: &str, pack: &Path| {
             format!("{mark}{}\n", pack.file_name().unwrap_or_default().display())
         };
@@ -152,7 +155,7 @@ impl Packs {
     }
 }
 
-impl Scratch {
+impl ScratchRepository {
     /// Lets git read the mirror's objects.
     pub fn borrow_objects(&self) -> io::Result<()> {
         fs::write(self.0.path().join("objects/info/alternates"), "../../../objects\n")

@@ -5,27 +5,27 @@ use std::sync::{Mutex, PoisonError};
 use git2::Oid;
 
 use super::{
-    Remote,
-    child::{Patience, Stop},
-    fetch::Fetch,
-    packs::Packs,
+    MirrorRemote,
+    child::{FetchDeadline, GitChildError},
+    fetch::FetchKind,
+    packs::MirrorPacks,
 };
 use crate::{
     git::{
-        Span,
+        CommitSpan,
         change::Comparison,
-        objects::{Gap, Objects},
+        objects::{GitObjects, GitWalkError},
     },
-    model::{ChangeSet, ChangedPaths, Doubt},
+    model::{ChangeSet, ChangedPaths, RunAllReason},
 };
 
 /// How many generations of commits each round asks for. The last figure repeats.
 const DEPTHS: [u32; 5] = [64, 512, 4096, 16_384, 65_536];
 
-pub struct Visit<'a> {
-    pub packs: &'a Packs,
-    pub remote: &'a Remote,
-    pub patience: &'a Patience,
+pub struct FetchSession<'a> {
+    pub packs: &'a MirrorPacks,
+    pub remote: &'a MirrorRemote,
+    pub patience: &'a FetchDeadline,
     pub max_bytes: u64,
     pub walking: &'a Mutex<()>,
 }
@@ -43,26 +43,28 @@ struct Tried {
 }
 
 #[derive(Debug, thiserror::Error)]
-enum Trouble {
+enum FetchFailure {
     #[error("{0}")]
     Damage(String),
     #[error(transparent)]
-    Stop(#[from] Stop),
+    Stop(#[from] GitChildError),
 }
 
-impl Visit<'_> {
-    pub fn change_set(&self, span: &Span) -> ChangeSet {
+impl FetchSession<'_> {
+    pub fn change_set(&self, span: &CommitSpan) -> ChangeSet {
         let mut comparison = Comparison::new(span);
         let mut result = self.compare(&mut comparison);
-        if let Err(error @ (Trouble::Damage(_) | Trouble::Stop(Stop::Disk(_)))) = &result {
+        if let Err(error @ (FetchFailure::Damage(_) | FetchFailure::Stop(GitChildError::Disk(_)))) =
+            &result
+        {
             tracing::warn!(repo = %self.remote.id, %error, "rebuilding the mirror");
             self.packs.delete().ok();
             result = self.compare(&mut comparison);
         }
         match result {
             Ok(paths) => comparison.finish(paths),
-            Err(Trouble::Stop(Stop::Failed(text))) if lost_start(span, &text) => {
-                comparison.finish(ChangedPaths::Doubtful(Doubt::ForcePush))
+            Err(FetchFailure::Stop(GitChildError::Failed(text))) if lost_start(span, &text) => {
+                comparison.finish(ChangedPaths::Doubtful(RunAllReason::ForcePush))
             }
             Err(error) => {
                 tracing::warn!(repo = %self.remote.id, %error, "cannot list the changed files");
@@ -71,8 +73,8 @@ impl Visit<'_> {
         }
     }
 
-    fn compare(&self, comparison: &mut Comparison) -> Result<ChangedPaths, Trouble> {
-        self.packs.create().map_err(Stop::Disk)?;
+    fn compare(&self, comparison: &mut Comparison) -> Result<ChangedPaths, FetchFailure> {
+        self.packs.create().map_err(GitChildError::Disk)?;
         let mut tried = Tried::default();
         loop {
             let gap = match self.walk(comparison) {
@@ -80,7 +82,7 @@ impl Visit<'_> {
                 Err(gap) => gap,
             };
             match self.fill(gap, comparison, &mut tried) {
-                Err(Trouble::Stop(Stop::Failed(text)))
+                Err(FetchFailure::Stop(GitChildError::Failed(text)))
                     if is_refusal(&text) && !tried.unfiltered =>
                 {
                     tried = Tried { increment: true, unfiltered: true, ..Tried::default() };
@@ -91,44 +93,49 @@ impl Visit<'_> {
     }
 
     /// One walk at a time, and libgit2's memory freed after each, so that their peaks never add up.
-    fn walk(&self, comparison: &mut Comparison) -> Result<ChangedPaths, Gap> {
+    fn walk(&self, comparison: &mut Comparison) -> Result<ChangedPaths, GitWalkError> {
         let _alone = self.walking.lock().unwrap_or_else(PoisonError::into_inner);
-        comparison.attempt(&mut Objects::open(&self.packs.objects())?)
+        comparison.attempt(&mut GitObjects::open(&self.packs.objects())?)
     }
 
-    fn fill(&self, gap: Gap, comparison: &Comparison, tried: &mut Tried) -> Result<(), Trouble> {
+    fn fill(
+        &self,
+        gap: GitWalkError,
+        comparison: &Comparison,
+        tried: &mut Tried,
+    ) -> Result<(), FetchFailure> {
         match gap {
-            Gap::Damage(cause) => Err(Trouble::Damage(cause)),
-            Gap::Oversized => Err(Stop::Failed(gap.to_string()).into()),
-            Gap::Commits(wants) if !tried.increment => {
+            GitWalkError::Damage(cause) => Err(FetchFailure::Damage(cause)),
+            GitWalkError::Oversized => Err(GitChildError::Failed(gap.to_string()).into()),
+            GitWalkError::Commits(wants) if !tried.increment => {
                 tried.increment = true;
                 self.increment(&wants, comparison.ends())
             }
             _ if tried.unfiltered => self.unfiltered(comparison.span, tried),
-            Gap::Commits(wants) if wants != tried.wanted => {
-                Fetch::History { wants: &wants, depth: tried.next_depth() }.run(self)?;
+            GitWalkError::Commits(wants) if wants != tried.wanted => {
+                FetchKind::History { wants: &wants, depth: tried.next_depth() }.run(self)?;
                 tried.wanted = wants;
                 Ok(())
             }
-            Gap::Trees if !tried.snapshots => {
+            GitWalkError::Trees if !tried.snapshots => {
                 tried.snapshots = true;
                 let wants = comparison.snapshots();
-                Fetch::Snapshots { wants: &wants }.run(self)?;
-                Ok(self.packs.add_tips(&wants).map_err(Stop::Disk)?)
+                FetchKind::Snapshots { wants: &wants }.run(self)?;
+                Ok(self.packs.add_tips(&wants).map_err(GitChildError::Disk)?)
             }
-            gap => Err(Trouble::Damage(format!("{gap} even after a fetch"))),
+            gap => Err(FetchFailure::Damage(format!("{gap} even after a fetch"))),
         }
     }
 
     /// The short way for a warm mirror. If it fails, the long way is still open.
-    fn increment(&self, wants: &[Oid], ends: [Oid; 2]) -> Result<(), Trouble> {
+    fn increment(&self, wants: &[Oid], ends: [Oid; 2]) -> Result<(), FetchFailure> {
         let haves = self.packs.tips();
         if haves.is_empty() || !wants.iter().all(|want| ends.contains(want)) {
             return Ok(());
         }
-        match (Fetch::Increment { wants, haves: &haves }).run(self) {
-            Ok(()) => self.packs.add_tips(&ends).map_err(Stop::Disk)?,
-            Err(error @ (Stop::Failed(_) | Stop::OutOfRoom)) => {
+        match (FetchKind::Increment { wants, haves: &haves }).run(self) {
+            Ok(()) => self.packs.add_tips(&ends).map_err(GitChildError::Disk)?,
+            Err(error @ (GitChildError::Failed(_) | GitChildError::OutOfRoom)) => {
                 tracing::debug!(repo = %self.remote.id, %error, "no incremental fetch");
             }
             Err(stop) => return Err(stop.into()),
@@ -136,19 +143,19 @@ impl Visit<'_> {
         Ok(())
     }
 
-    fn unfiltered(&self, span: &Span, tried: &mut Tried) -> Result<(), Trouble> {
+    fn unfiltered(&self, span: &CommitSpan, tried: &mut Tried) -> Result<(), FetchFailure> {
         if tried.rounds == DEPTHS.len() {
             let cause = "the server's refs do not lead to the commits to compare";
-            return Err(Stop::Failed(cause.into()).into());
+            return Err(GitChildError::Failed(cause.into()).into());
         }
         let names = match span {
-            Span::Merge { target, head, pull, .. } => vec![
+            CommitSpan::Merge { target, head, pull, .. } => vec![
                 format!("refs/heads/{target}"),
                 pull.map_or_else(|| head.to_string(), |number| format!("refs/pull/{number}/head")),
             ],
-            Span::Push { after, .. } => vec![after.to_string()],
+            CommitSpan::Push { after, .. } => vec![after.to_string()],
         };
-        Ok(Fetch::Unfiltered { names: &names, depth: tried.next_depth() }.run(self)?)
+        Ok(FetchKind::Unfiltered { names: &names, depth: tried.next_depth() }.run(self)?)
     }
 }
 
@@ -164,6 +171,6 @@ fn is_refusal(complaint: &str) -> bool {
 }
 
 /// A server that no longer has `before` cannot have it as an ancestor of `after`.
-fn lost_start(span: &Span, complaint: &str) -> bool {
-    matches!(span, Span::Push { before, .. } if complaint.contains(&format!("not our ref {before}")))
+fn lost_start(span: &CommitSpan, complaint: &str) -> bool {
+    matches!(span, CommitSpan::Push { before, .. } if complaint.contains(&format!("not our ref {before}")))
 }

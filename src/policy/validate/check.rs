@@ -2,32 +2,36 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use super::{Validator, runner::Declared, templates::Scope};
-use crate::model::PatternUse;
+use super::{Validator, runner::DeclaredRunner, templates::TemplateScope};
 use crate::{
-    model::CheckId,
-    policy::{Check, Forks, Triggers, limits::MAX_TIMEOUT, raw, yaml::Text},
+    model::{CheckId, PatternUse},
+    policy::{Check, CheckTriggers, ForkPolicy, limits::MAX_TIMEOUT, raw, yaml::YamlText},
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_hours(6);
 
 /// What the top of the policy gives every check.
-pub struct Shared<'a> {
-    pub policy: &'a raw::Policy,
-    pub on: &'a Triggers,
-    pub runners: &'a HashMap<&'a str, Declared<'a>>,
+pub struct PolicyDefaults<'a> {
+    pub policy: &'a raw::RawPolicy,
+    pub on: &'a CheckTriggers,
+    pub runners: &'a HashMap<&'a str, DeclaredRunner<'a>>,
 }
 
 impl Validator<'_> {
     /// Leaves `needs` empty: that takes all checks.
-    pub(super) fn check(&mut self, id: &Text, raw: &raw::Check, shared: &Shared<'_>) -> Check {
+    pub(super) fn check(
+        &mut self,
+        id: &YamlText,
+        raw: &raw::RawCheck,
+        shared: &PolicyDefaults<'_>,
+    ) -> Check {
         self.check_id(id);
         let on = raw.on.as_ref().map_or_else(|| shared.on.clone(), |on| self.triggers(on));
         let required = raw.required.unwrap_or(true);
         self.require_a_trigger(id, &on, required);
         let cells = self.cells(raw.matrix.as_ref());
-        let scope = Scope::new(id, raw, &cells, shared.policy);
-        let forks = if raw.workflow.is_some() { Forks::Never } else { Forks::Approve };
+        let scope = TemplateScope::new(id, raw, &cells, shared.policy);
+        let forks = if raw.workflow.is_some() { ForkPolicy::Never } else { ForkPolicy::Approve };
         Check {
             id: CheckId::new(id.as_str()),
             name: raw.name.as_ref().unwrap_or(id).value.clone(),
@@ -49,7 +53,7 @@ impl Validator<'_> {
     }
 
     /// Only a pull request or a push has a roll-up that can wait for a check.
-    fn require_a_trigger(&mut self, id: &Text, on: &Triggers, required: bool) {
+    fn require_a_trigger(&mut self, id: &YamlText, on: &CheckTriggers, required: bool) {
         if on.pull_request.is_some() || on.push.is_some() {
             return;
         }

@@ -5,27 +5,30 @@ use regex::{Regex, RegexBuilder};
 
 use super::Validator;
 use crate::policy::{
-    Input,
+    InputDefinition,
     inputs::ANCHORS,
     limits::{MAX_COMPILED_BYTES, MAX_INPUT_PATTERNS},
     raw,
-    yaml::{Map, OrEmpty, Text},
+    yaml::{OrEmpty, YamlMap, YamlText},
 };
 
 impl Validator<'_> {
-    pub(super) fn inputs(&mut self, raw: &Map<OrEmpty<raw::Input>>) -> IndexMap<String, Input> {
+    pub(super) fn inputs(
+        &mut self,
+        raw: &YamlMap<OrEmpty<raw::RawInput>>,
+    ) -> IndexMap<String, InputDefinition> {
         self.variable_names("input", raw.keys());
         raw.0.iter().map(|(name, raw)| (name.value.clone(), self.input(name, raw))).collect()
     }
 
-    fn input(&mut self, name: &Text, raw: &raw::Input) -> Input {
+    fn input(&mut self, name: &YamlText, raw: &raw::RawInput) -> InputDefinition {
         if name.value == "policy" {
             self.error(name.at, "an input cannot be named `policy`")
                 .hint("`policy=head` in a command means the pull request's own policy; rename it");
         }
         let options = raw.options.as_ref().map_or_else(Vec::new, |list| self.some_items(list));
-        let input = Input {
-            default: raw.default.as_ref().map_or_else(String::new, Text::to_string),
+        let input = InputDefinition {
+            default: raw.default.as_ref().map_or_else(String::new, YamlText::to_string),
             description: raw.description.as_ref().map(|text| text.trim().into()),
             options: options.into_iter().map(|option| option.value).collect(),
             pattern: raw.pattern.as_ref().and_then(|pattern| self.expression(pattern)),
@@ -42,7 +45,7 @@ impl Validator<'_> {
         input
     }
 
-    fn expression(&mut self, text: &Text) -> Option<Regex> {
+    fn expression(&mut self, text: &YamlText) -> Option<Regex> {
         if !self.expressions.contains_key(text.as_str()) {
             if self.expressions.len() >= MAX_INPUT_PATTERNS {
                 let message = format!("a policy has at most {MAX_INPUT_PATTERNS} input patterns");

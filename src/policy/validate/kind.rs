@@ -6,49 +6,48 @@ use clap::{ValueEnum, builder::PossibleValue};
 use serde_saphyr::Location;
 
 use super::Validator;
-use crate::model::PatternUse;
 use crate::{
-    model::{Baseline, BenchRules, Kind, Patterns, Reports, TestRules},
+    model::{BaselineMode, BenchRules, CheckKind, PatternUse, Patterns, ReportLocation, TestRules},
     policy::{
-        Triggers,
+        CheckTriggers,
         diagnostic::suggest,
         limits::{MAX_RETRIES, MAX_ROUNDS},
         raw,
-        yaml::{At, List, Text},
+        yaml::{Located, YamlList, YamlText},
     },
 };
 
 /// `reports`, `base-reports` and `head-reports`.
-type ReportKeys<'a> = [&'a Option<List>; 3];
+type ReportKeys<'a> = [&'a Option<YamlList>; 3];
 
 impl Validator<'_> {
-    pub(super) fn kind(&mut self, check: &raw::Check, on: &Triggers) -> Kind {
+    pub(super) fn kind(&mut self, check: &raw::RawCheck, on: &CheckTriggers) -> CheckKind {
         let uploaded = check.workflow.is_some();
         match (&*check.tests, &*check.benchmark) {
-            (None, None) => Kind::Plain,
+            (None, None) => CheckKind::Plain,
             (Some(tests), None) => self.tests(tests, uploaded),
             (None, Some(benchmark)) => self.benchmark(benchmark, uploaded, on),
             (Some(_), Some(benchmark)) => {
                 self.error(benchmark.at, "a check has `tests` or `benchmark`, not both")
                     .hint("make it two checks");
-                Kind::Plain
+                CheckKind::Plain
             }
         }
     }
 
-    fn tests(&mut self, raw: &At<raw::Tests>, uploaded: bool) -> Kind {
+    fn tests(&mut self, raw: &Located<raw::RawTests>, uploaded: bool) -> CheckKind {
         let keys = [&*raw.reports, &*raw.base_reports, &*raw.head_reports];
         let reports = self.reports(raw.at, keys, uploaded);
         let has_base = !uploaded || raw.base_reports.is_some();
         let baseline = match &*raw.baseline {
-            Some(chosen) if !has_base && chosen.value != Baseline::Never => {
+            Some(chosen) if !has_base && chosen.value != BaselineMode::Never => {
                 self.error(chosen.at, "the workflow gives no baseline")
                     .hint("add `base-reports`, or remove `baseline`");
-                Baseline::Never
+                BaselineMode::Never
             }
             Some(chosen) => chosen.value,
-            None if has_base => Baseline::default(),
-            None => Baseline::Never,
+            None if has_base => BaselineMode::default(),
+            None => BaselineMode::Never,
         };
         if let Some(retries) = raw.retries.as_ref().filter(|retries| uploaded && retries.value > 0)
         {
@@ -66,11 +65,11 @@ impl Validator<'_> {
             allow: self.choices(&raw.allow),
             base_tree: raw.base_tree.as_ref().map(|chosen| chosen.value).unwrap_or_default(),
         };
-        Kind::Tests { reports, rules }
+        CheckKind::Tests { reports, rules }
     }
 
     /// The values are spelt as on the command line.
-    fn choices<T: ValueEnum + Ord>(&mut self, list: &Option<List>) -> BTreeSet<T> {
+    fn choices<T: ValueEnum + Ord>(&mut self, list: &Option<YamlList>) -> BTreeSet<T> {
         let names: Vec<_> = T::value_variants().iter().filter_map(T::to_possible_value).collect();
         let names: Vec<&str> = names.iter().map(PossibleValue::get_name).collect();
         let mut chosen = BTreeSet::new();
@@ -86,7 +85,12 @@ impl Validator<'_> {
         chosen
     }
 
-    fn benchmark(&mut self, raw: &At<raw::Benchmark>, uploaded: bool, on: &Triggers) -> Kind {
+    fn benchmark(
+        &mut self,
+        raw: &Located<raw::RawBenchmark>,
+        uploaded: bool,
+        on: &CheckTriggers,
+    ) -> CheckKind {
         let keys = [&*raw.reports, &*raw.base_reports, &*raw.head_reports];
         let reports = self.reports(raw.at, keys, uploaded);
         if uploaded && raw.base_reports.is_none() && (on.pull_request.is_some() || on.command) {
@@ -104,19 +108,19 @@ impl Validator<'_> {
             max_rounds: max_rounds
                 .map_or(usual.max_rounds, |n| self.number("max-rounds", n, 1..=MAX_ROUNDS)),
             trust_single_run: raw.trust_single_run.unwrap_or(usual.trust_single_run),
-            series: raw.series.as_ref().map_or(usual.series, Text::to_string),
+            series: raw.series.as_ref().map_or(usual.series, YamlText::to_string),
             allow: self.choices(&raw.allow),
         };
-        Kind::Benchmark { reports, rules }
+        CheckKind::Benchmark { reports, rules }
     }
 
-    fn reports(&mut self, at: Location, keys: ReportKeys<'_>, uploaded: bool) -> Reports {
+    fn reports(&mut self, at: Location, keys: ReportKeys<'_>, uploaded: bool) -> ReportLocation {
         match (keys, uploaded) {
             ([Some(written), None, None], false) => {
-                return Reports::Written(self.patterns(written, PatternUse::Reports));
+                return ReportLocation::Written(self.patterns(written, PatternUse::Reports));
             }
             ([head @ Some(_), base, None] | [None, base, head @ Some(_)], true) => {
-                return Reports::Uploaded { base: self.names(base), head: self.names(head) };
+                return ReportLocation::Uploaded { base: self.names(base), head: self.names(head) };
             }
             ([_, Some(side), _] | [_, _, Some(side)], false) => self
                 .error(side.at, "`base-reports` and `head-reports` are for a check with `workflow`")
@@ -131,14 +135,14 @@ impl Validator<'_> {
                 .error(at, "`head-reports` is missing")
                 .hint("name files in the artifacts, as in `head-reports: ['**/head/*.json']`"),
         }
-        Reports::Written(Patterns::default())
+        ReportLocation::Written(Patterns::default())
     }
 
-    fn names(&mut self, list: &Option<List>) -> Patterns {
+    fn names(&mut self, list: &Option<YamlList>) -> Patterns {
         list.as_ref().map_or_else(Patterns::default, |list| self.patterns(list, PatternUse::Names))
     }
 
-    fn amount<T: FromStr<Err: Display>>(&mut self, text: &Option<Text>) -> Option<T> {
+    fn amount<T: FromStr<Err: Display>>(&mut self, text: &Option<YamlText>) -> Option<T> {
         let text = text.as_ref()?;
         let refuse = |cause: T::Err| {
             self.error(text.at, format!("`{text}` is not a valid amount")).hint(cause.to_string());

@@ -4,19 +4,19 @@ use serde_saphyr::Location;
 
 use super::Validator;
 use crate::policy::{
-    Cell,
+    MatrixCell,
     limits::{MAX_AXES, MAX_CELLS, MAX_NAME_BYTES},
     raw,
-    yaml::{At, List, Map, Shape, Text},
+    yaml::{Located, YamlList, YamlMap, YamlShape, YamlText},
 };
 
 impl Validator<'_> {
     /// The stand-in is no cells at all, which defines every name and collides with none.
-    pub(super) fn cells(&mut self, matrix: Option<&raw::Matrix>) -> Vec<Cell> {
-        let Some(matrix) = matrix else { return vec![Cell::new()] };
+    pub(super) fn cells(&mut self, matrix: Option<&raw::RawMatrix>) -> Vec<MatrixCell> {
+        let Some(matrix) = matrix else { return vec![MatrixCell::new()] };
         match &matrix.value {
-            Shape::List(cells) if !cells.is_empty() => self.listed_cells(matrix.at, cells),
-            Shape::Map(axes) if !axes.0.is_empty() => self.combined_cells(matrix.at, axes),
+            YamlShape::List(cells) if !cells.is_empty() => self.listed_cells(matrix.at, cells),
+            YamlShape::Map(axes) if !axes.0.is_empty() => self.combined_cells(matrix.at, axes),
             _ => {
                 self.error(matrix.at, "the matrix has no cells")
                     .hint("write axes, as in `{ os: [a, b] }`, or cells, as in `[{ os: a }]`");
@@ -25,13 +25,17 @@ impl Validator<'_> {
         }
     }
 
-    fn listed_cells(&mut self, at: Location, cells: &[At<Map<Text>>]) -> Vec<Cell> {
+    fn listed_cells(
+        &mut self,
+        at: Location,
+        cells: &[Located<YamlMap<YamlText>>],
+    ) -> Vec<MatrixCell> {
         let axes = cells.iter().map(|cell| cell.0.len()).max().unwrap_or(0);
         if !self.fits(at, cells.len(), axes) {
             return Vec::new();
         }
         self.variable_names("matrix", cells.iter().flat_map(|cell| cell.keys()));
-        let mut cell = |cell: &Map<Text>| -> Cell {
+        let mut cell = |cell: &YamlMap<YamlText>| -> MatrixCell {
             cell.0
                 .iter()
                 .map(|(axis, value)| (axis.value.clone(), self.cell_value(value)))
@@ -40,23 +44,24 @@ impl Validator<'_> {
         cells.iter().map(|written| cell(written)).collect()
     }
 
-    fn combined_cells(&mut self, at: Location, axes: &Map<List>) -> Vec<Cell> {
+    fn combined_cells(&mut self, at: Location, axes: &YamlMap<YamlList>) -> Vec<MatrixCell> {
         if let Some(key) = axes.keys().find(|key| matches!(key.as_str(), "include" | "exclude")) {
             self.error(key.at, format!("a matrix has no `{key}`"))
                 .hint("list the cells that you want, as in `matrix: [{ os: a, gpu: b }]`");
             return Vec::new();
         }
         self.variable_names("matrix", axes.keys());
-        let values: Vec<Vec<Text>> = axes.0.iter().map(|(_, list)| self.some_items(list)).collect();
+        let values: Vec<Vec<YamlText>> =
+            axes.0.iter().map(|(_, list)| self.some_items(list)).collect();
         let count = values.iter().map(Vec::len).fold(1, usize::saturating_mul);
         if count == 0 || !self.fits(at, count, values.len()) {
             return Vec::new();
         }
-        let mut cells = vec![Cell::new()];
+        let mut cells = vec![MatrixCell::new()];
         for (axis, values) in axes.names().zip(&values) {
             let axis = &axis[..axis.floor_char_boundary(MAX_NAME_BYTES)];
             let values: Vec<String> = values.iter().map(|value| self.cell_value(value)).collect();
-            let extend = |cell: &Cell, value: &String| {
+            let extend = |cell: &MatrixCell, value: &String| {
                 cell.clone().into_iter().chain([(axis.to_owned(), value.clone())]).collect()
             };
             cells = cells.iter().flat_map(|c| values.iter().map(move |v| extend(c, v))).collect();
@@ -64,7 +69,7 @@ impl Validator<'_> {
         cells
     }
 
-    fn cell_value(&mut self, value: &Text) -> String {
+    fn cell_value(&mut self, value: &YamlText) -> String {
         if value.len() > MAX_NAME_BYTES {
             self.error(value.at, format!("a matrix value has at most {MAX_NAME_BYTES} bytes"))
                 .hint("it is part of the check run's name");

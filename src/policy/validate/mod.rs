@@ -23,52 +23,52 @@ use bstr::BString;
 use regex::Regex;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_saphyr::Location;
-
 pub use triggers::EVENTS;
 
 use super::{
-    Diagnostic, Invalid, Policy, Role, Severity, Valid,
+    Diagnostic, DiagnosticSeverity, InvalidPolicy, ParsedPolicy, Policy, RepoRole,
     limits::{MAX_CHECKS, MAX_DIAGNOSTICS},
     raw,
-    source::Source,
-    yaml::{At, List, Shape, Text},
+    source::YamlSource,
+    yaml::{Located, YamlList, YamlShape, YamlText},
 };
-use crate::model::PatternUse;
-use crate::model::{Pattern, Patterns};
+use crate::model::{Pattern, PatternUse, Patterns};
 
 pub const VERSION: u32 = 1;
 
 /// Comes before all else, as a later version's keys would only be reported as unknown.
-pub fn version(source: &Source) -> Result<(), Diagnostic> {
+pub fn version(source: &YamlSource) -> Result<(), Diagnostic> {
     #[derive(Deserialize)]
     struct Versioned {
-        version: Option<Text>,
+        version: Option<YamlText>,
     }
-    let top: At<Shape<IgnoredAny, Versioned>> = source.read()?;
+    let top: Located<YamlShape<IgnoredAny, Versioned>> = source.read()?;
     let start = format!("start the file with `version: {VERSION}`");
     let (at, message, hint) = match &top.value {
-        Shape::Map(Versioned { version: Some(found) }) if found.value == VERSION.to_string() => {
+        YamlShape::Map(Versioned { version: Some(found) })
+            if found.value == VERSION.to_string() =>
+        {
             return Ok(());
         }
-        Shape::Map(Versioned { version: Some(found) }) => (
+        YamlShape::Map(Versioned { version: Some(found) }) => (
             found.at,
             format!("unknown version `{found}`"),
             format!("this release of Proofgate reads `version: {VERSION}`"),
         ),
-        Shape::Map(_) => (top.at, "`version` is missing".into(), start),
-        Shape::Empty => (Location::UNKNOWN, "the policy is empty".into(), start),
+        YamlShape::Map(_) => (top.at, "`version` is missing".into(), start),
+        YamlShape::Empty => (Location::UNKNOWN, "the policy is empty".into(), start),
         _ => (top.at, "a policy is made of keys such as `version` and `checks`".into(), start),
     };
-    let mut error = source.diagnostic(Severity::Error, at, &message);
+    let mut error = source.diagnostic(DiagnosticSeverity::Error, at, &message);
     error.hint(hint);
     Err(error)
 }
 
 pub fn policy(
-    raw: &raw::Policy,
-    source: &Source,
+    raw: &raw::RawPolicy,
+    source: &YamlSource,
     paths: Option<&[BString]>,
-) -> Result<Valid, Invalid> {
+) -> Result<ParsedPolicy, InvalidPolicy> {
     let mut validator = Validator {
         source,
         paths,
@@ -78,15 +78,15 @@ pub fn policy(
         expressions: HashMap::new(),
     };
     let policy = validator.policy(raw);
-    let errors = validator.found(Severity::Error);
+    let errors = validator.found(DiagnosticSeverity::Error);
     match errors.is_empty() {
-        true => Ok(Valid { policy, warnings: validator.found(Severity::Warning) }),
-        false => Err(Invalid { errors }),
+        true => Ok(ParsedPolicy { policy, warnings: validator.found(DiagnosticSeverity::Warning) }),
+        false => Err(InvalidPolicy { errors }),
     }
 }
 
 struct Validator<'a> {
-    source: &'a Source,
+    source: &'a YamlSource,
     paths: Option<&'a [BString]>,
     diagnostics: Vec<Diagnostic>,
     /// Aliases repeat patterns, and compiling one is the costly part of validation.
@@ -96,7 +96,7 @@ struct Validator<'a> {
 }
 
 impl Validator<'_> {
-    fn policy(&mut self, raw: &raw::Policy) -> Policy {
+    fn policy(&mut self, raw: &raw::RawPolicy) -> Policy {
         let flags = self.flags(raw);
         let on = self.default_triggers(raw.on.as_ref());
         let runners = self.runners(&raw.runners);
@@ -108,15 +108,15 @@ impl Validator<'_> {
         if let Some((id, _)) = written.get(MAX_CHECKS) {
             self.error(id.at, format!("a policy has at most {MAX_CHECKS} checks"));
         }
-        let shared = check::Shared { policy: raw, on: &on, runners: &runners };
+        let shared = check::PolicyDefaults { policy: raw, on: &on, runners: &runners };
         let written = &written[..written.len().min(MAX_CHECKS)];
         let checks: Vec<_> = written.iter().map(|(id, raw)| self.check(id, raw, &shared)).collect();
         self.check_run_names(written, &checks);
         let checks = self.in_order(written, checks);
-        Policy { checks, flags, override_needs: raw.override_needs.unwrap_or(Role::Admin) }
+        Policy { checks, flags, override_needs: raw.override_needs.unwrap_or(RepoRole::Admin) }
     }
 
-    fn flags(&mut self, raw: &raw::Policy) -> BTreeMap<String, Patterns> {
+    fn flags(&mut self, raw: &raw::RawPolicy) -> BTreeMap<String, Patterns> {
         self.variable_names("flag", raw.flags.keys());
         let flags = raw.flags.0.iter();
         flags
@@ -125,15 +125,23 @@ impl Validator<'_> {
     }
 
     fn error(&mut self, at: Location, message: impl AsRef<str>) -> &mut Diagnostic {
-        self.diagnostics.push_mut(self.source.diagnostic(Severity::Error, at, message.as_ref()))
+        self.diagnostics.push_mut(self.source.diagnostic(
+            DiagnosticSeverity::Error,
+            at,
+            message.as_ref(),
+        ))
     }
 
     fn warn(&mut self, at: Location, message: impl AsRef<str>) -> &mut Diagnostic {
-        self.diagnostics.push_mut(self.source.diagnostic(Severity::Warning, at, message.as_ref()))
+        self.diagnostics.push_mut(self.source.diagnostic(
+            DiagnosticSeverity::Warning,
+            at,
+            message.as_ref(),
+        ))
     }
 
     /// In the file's order. An anchor's fault is found once for each alias, and reported once.
-    fn found(&self, severity: Severity) -> Vec<Diagnostic> {
+    fn found(&self, severity: DiagnosticSeverity) -> Vec<Diagnostic> {
         let mut found: Vec<_> =
             self.diagnostics.iter().filter(|d| d.severity == severity).collect();
         found.sort_by_key(|d| (d.line, d.column, &d.message));
@@ -142,9 +150,11 @@ impl Validator<'_> {
     }
 
     /// The items of a list that may be empty.
-    fn items(&mut self, list: &List) -> Vec<Text> {
+    fn items(&mut self, list: &YamlList) -> Vec<YamlText> {
         match (&list.value, self.source.scalar(list)) {
-            (Shape::List(items), _) => items.iter().filter_map(|item| self.item(item)).collect(),
+            (YamlShape::List(items), _) => {
+                items.iter().filter_map(|item| self.item(item)).collect()
+            }
             (_, Some(only)) => vec![only],
             _ => {
                 self.error(list.at, "expected a value or a list here")
@@ -154,7 +164,7 @@ impl Validator<'_> {
         }
     }
 
-    fn item(&mut self, item: &At<Shape<IgnoredAny, IgnoredAny>>) -> Option<Text> {
+    fn item(&mut self, item: &Located<YamlShape<IgnoredAny, IgnoredAny>>) -> Option<YamlText> {
         let text = self.source.scalar(item);
         if text.is_none() {
             self.error(item.at, "expected a single value here")
@@ -163,14 +173,14 @@ impl Validator<'_> {
         text
     }
 
-    fn some_items(&mut self, list: &List) -> Vec<Text> {
-        if matches!(&list.value, Shape::List(items) if items.is_empty()) {
+    fn some_items(&mut self, list: &YamlList) -> Vec<YamlText> {
+        if matches!(&list.value, YamlShape::List(items) if items.is_empty()) {
             self.error(list.at, "the list is empty").hint("add to it, or remove the key");
         }
         self.items(list)
     }
 
-    fn number(&mut self, key: &str, number: &At<u32>, range: RangeInclusive<u32>) -> u32 {
+    fn number(&mut self, key: &str, number: &Located<u32>, range: RangeInclusive<u32>) -> u32 {
         if !range.contains(number) {
             let (least, most) = range.into_inner();
             self.error(number.at, format!("`{key}` is between {least} and {most}"));
@@ -178,7 +188,7 @@ impl Validator<'_> {
         number.value
     }
 
-    fn duration(&mut self, text: &Text, most: Duration) -> Duration {
+    fn duration(&mut self, text: &YamlText, most: Duration) -> Duration {
         let duration = humantime::parse_duration(text);
         match duration {
             Ok(duration) if (Duration::from_secs(1)..=most).contains(&duration) => {}

@@ -9,7 +9,7 @@ use crate::{
         Check, as_variable,
         limits::{MAX_NAME_BYTES, MAX_TOTAL_CELLS},
         raw,
-        yaml::Text,
+        yaml::YamlText,
     },
 };
 
@@ -22,7 +22,7 @@ fn is_word(name: &str, punctuation: &str) -> bool {
 }
 
 impl Validator<'_> {
-    pub(super) fn check_id(&mut self, id: &Text) {
+    pub(super) fn check_id(&mut self, id: &YamlText) {
         if !is_word(id, "_-.") {
             self.error(id.at, format!("`{id}` cannot be a check's id"))
                 .hint("use letters, digits, `-`, `_` and `.`; `name` takes any text");
@@ -30,7 +30,11 @@ impl Validator<'_> {
     }
 
     /// Names of inputs, axes and flags, which scripts get in capitals with `_` for `-`.
-    pub(super) fn variable_names<'t>(&mut self, what: &str, names: impl Iterator<Item = &'t Text>) {
+    pub(super) fn variable_names<'t>(
+        &mut self,
+        what: &str,
+        names: impl Iterator<Item = &'t YamlText>,
+    ) {
         let mut seen = HashMap::new();
         for name in names {
             if !is_word(name, "_-") {
@@ -46,7 +50,7 @@ impl Validator<'_> {
         }
     }
 
-    pub(super) fn env_name(&mut self, name: &Text) {
+    pub(super) fn env_name(&mut self, name: &YamlText) {
         if !is_word(name, "_") || name.starts_with(|c: char| c.is_ascii_digit()) {
             self.error(name.at, format!("`{name}` cannot be an environment variable"))
                 .hint("use letters, digits and `_`, and no digit first");
@@ -56,7 +60,11 @@ impl Validator<'_> {
         }
     }
 
-    pub(super) fn check_run_names(&mut self, written: &[(Text, raw::Check)], checks: &[Check]) {
+    pub(super) fn check_run_names(
+        &mut self,
+        written: &[(YamlText, raw::RawCheck)],
+        checks: &[Check],
+    ) {
         let mut owners = HashMap::new();
         let mut total = 0;
         for ((id, raw), check) in written.iter().zip(checks) {

@@ -5,16 +5,16 @@ use indexmap::IndexMap;
 use super::Validator;
 use crate::{
     model::CheckId,
-    policy::{Check, diagnostic::suggest, raw, yaml::Text},
+    policy::{Check, diagnostic::suggest, raw, yaml::YamlText},
 };
 
 /// For each check, the index of each need and the text that names it.
-type Needs = Vec<Vec<(usize, Text)>>;
+type Needs = Vec<Vec<(usize, YamlText)>>;
 
 impl Validator<'_> {
     pub(super) fn in_order(
         &mut self,
-        written: &[(Text, raw::Check)],
+        written: &[(YamlText, raw::RawCheck)],
         mut checks: Vec<Check>,
     ) -> IndexMap<CheckId, Check> {
         let needs: Needs = written.iter().map(|(_, raw)| self.needs(raw, written)).collect();
@@ -28,9 +28,13 @@ impl Validator<'_> {
         ranked.into_iter().map(|(_, check)| (check.id.clone(), check)).collect()
     }
 
-    fn needs(&mut self, raw: &raw::Check, all: &[(Text, raw::Check)]) -> Vec<(usize, Text)> {
+    fn needs(
+        &mut self,
+        raw: &raw::RawCheck,
+        all: &[(YamlText, raw::RawCheck)],
+    ) -> Vec<(usize, YamlText)> {
         let ids = || all.iter().map(|(id, _)| id.as_str());
-        let mut needs: Vec<(usize, Text)> = Vec::new();
+        let mut needs: Vec<(usize, YamlText)> = Vec::new();
         for need in raw.needs.as_ref().map_or_else(Vec::new, |list| self.items(list)) {
             match ids().position(|id| id == need.value) {
                 Some(index) if needs.iter().any(|(known, _)| *known == index) => {}
@@ -48,7 +52,7 @@ impl Validator<'_> {
     fn place(
         &mut self,
         index: usize,
-        written: &[(Text, raw::Check)],
+        written: &[(YamlText, raw::RawCheck)],
         needs: &Needs,
         path: &mut Vec<usize>,
         order: &mut Vec<usize>,

@@ -2,10 +2,10 @@
 
 use super::Validator;
 use crate::{
-    model::{Filter, Pattern, PatternUse, Patterns, Trap, TrapKind},
+    model::{Pattern, PatternFilter, PatternTrap, PatternTrapKind, PatternUse, Patterns},
     policy::{
         limits::{MAX_PATTERN_BYTES, MAX_PATTERNS},
-        yaml::{List, Text},
+        yaml::{YamlList, YamlText},
     },
 };
 
@@ -13,34 +13,35 @@ impl Validator<'_> {
     pub(super) fn filter(
         &mut self,
         key: &str,
-        only: &Option<List>,
-        except: &Option<List>,
+        only: &Option<YamlList>,
+        except: &Option<YamlList>,
         of: PatternUse,
-    ) -> Filter {
+    ) -> PatternFilter {
         match (only, except) {
-            (None, None) => Filter::Everything,
-            (Some(only), None) => Filter::Only(self.patterns(only, of)),
-            (None, Some(except)) => Filter::Except(self.patterns(except, of)),
+            (None, None) => PatternFilter::Everything,
+            (Some(only), None) => PatternFilter::Only(self.patterns(only, of)),
+            (None, Some(except)) => PatternFilter::Except(self.patterns(except, of)),
             (Some(_), Some(except)) => {
                 self.error(except.at, format!("`{key}` and `{key}-ignore` exclude each other"))
                     .hint(format!("keep `{key}`, and add these to its end with a leading `!`"));
-                Filter::Everything
+                PatternFilter::Everything
             }
         }
     }
 
-    pub(super) fn patterns(&mut self, list: &List, of: PatternUse) -> Patterns {
+    pub(super) fn patterns(&mut self, list: &YamlList, of: PatternUse) -> Patterns {
         let items = self.some_items(list);
         if let Some(first) = items.first()
             && items.iter().all(|item| item.starts_with('!'))
         {
-            let trap = Trap { pattern: first.value.clone(), kind: TrapKind::OnlyNegations };
+            let trap =
+                PatternTrap { pattern: first.value.clone(), kind: PatternTrapKind::OnlyNegations };
             self.warn(first.at, trap.cause()).hint(trap.hint());
         }
         Patterns(items.iter().filter_map(|item| self.pattern(item, of)).collect())
     }
 
-    fn pattern(&mut self, text: &Text, of: PatternUse) -> Option<Pattern> {
+    fn pattern(&mut self, text: &YamlText, of: PatternUse) -> Option<Pattern> {
         let source =
             if of == PatternUse::Reports { self.report_path(text)? } else { text.as_str() };
         let pattern = self.compile(source).map_err(|cause| self.error(text.at, cause)).ok()?;
@@ -74,7 +75,7 @@ impl Validator<'_> {
     }
 
     /// `exec` deletes what these match before each run, so they must stay clear of all else.
-    fn report_path<'t>(&mut self, text: &'t Text) -> Option<&'t str> {
+    fn report_path<'t>(&mut self, text: &'t YamlText) -> Option<&'t str> {
         let path = text.trim_start_matches("./").trim_end_matches('/');
         let segments = || path.trim_start_matches('!').split(['/', '\\']);
         let is_absolute = text.starts_with(['/', '\\', '~']) || path.get(1..2) == Some(":");

@@ -2,22 +2,22 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use super::{Validator, check::Shared, templates::Scope};
+use super::{Validator, check::PolicyDefaults, templates::TemplateScope};
 use crate::{
     model::RunnerId,
     policy::{
-        DEFAULT_QUEUE_TIMEOUT, Runner,
+        DEFAULT_QUEUE_TIMEOUT, RunnerDefinition,
         diagnostic::suggest,
         limits::{MAX_LABEL_BYTES, MAX_LABELS, MAX_PARALLEL, MAX_QUEUE_TIMEOUT},
         raw,
-        yaml::{Map, OrEmpty, Text},
+        yaml::{OrEmpty, YamlMap, YamlText},
     },
 };
 
 /// A runner whose templates are still text: their names depend on the check that uses it.
-pub struct Declared<'a> {
-    group: Option<&'a Text>,
-    labels: Vec<Text>,
+pub struct DeclaredRunner<'a> {
+    group: Option<&'a YamlText>,
+    labels: Vec<YamlText>,
     max_parallel: Option<u32>,
     queue_timeout: Duration,
 }
@@ -25,12 +25,12 @@ pub struct Declared<'a> {
 impl Validator<'_> {
     pub(super) fn runners<'r>(
         &mut self,
-        raw: &'r Map<OrEmpty<raw::Runner>>,
-    ) -> HashMap<&'r str, Declared<'r>> {
+        raw: &'r YamlMap<OrEmpty<raw::RawRunner>>,
+    ) -> HashMap<&'r str, DeclaredRunner<'r>> {
         raw.0.iter().map(|(id, runner)| (id.as_str(), self.declared(runner))).collect()
     }
 
-    fn declared<'r>(&mut self, raw: &'r raw::Runner) -> Declared<'r> {
+    fn declared<'r>(&mut self, raw: &'r raw::RawRunner) -> DeclaredRunner<'r> {
         let mut labels = raw.labels.as_ref().map_or_else(Vec::new, |list| self.items(list));
         if let Some(extra) = labels.get(MAX_LABELS) {
             self.error(extra.at, format!("a runner has at most {MAX_LABELS} labels"));
@@ -42,7 +42,7 @@ impl Validator<'_> {
             }
         }
         let (max_parallel, wait) = (raw.max_parallel.as_ref(), raw.queue_timeout.as_ref());
-        Declared {
+        DeclaredRunner {
             group: raw.group.as_ref(),
             labels,
             max_parallel: max_parallel.map(|n| self.number("max-parallel", n, 1..=MAX_PARALLEL)),
@@ -53,10 +53,10 @@ impl Validator<'_> {
 
     pub(super) fn runner_of(
         &mut self,
-        check: &raw::Check,
-        shared: &Shared<'_>,
-        scope: &Scope<'_>,
-    ) -> Option<Runner> {
+        check: &raw::RawCheck,
+        shared: &PolicyDefaults<'_>,
+        scope: &TemplateScope<'_>,
+    ) -> Option<RunnerDefinition> {
         let runs_scripts = check.run.is_some() && check.workflow.is_none();
         let Some(id) = &*check.runner else {
             if runs_scripts {
@@ -79,8 +79,8 @@ impl Validator<'_> {
             self.error(id.at, format!("the runner `{id}` has no `labels` or `group`"))
                 .hint("add one; only a check with `workflow` finds its own runner");
         }
-        let is_short = |text: &&Text| text.len() <= MAX_LABEL_BYTES;
-        Some(Runner {
+        let is_short = |text: &&YamlText| text.len() <= MAX_LABEL_BYTES;
+        Some(RunnerDefinition {
             id: RunnerId::new(id.as_str()),
             group: declared.group.filter(is_short).map(|group| self.template(group, scope)),
             labels: declared

@@ -3,37 +3,50 @@
 use std::collections::BTreeSet;
 
 use super::Validator;
-use crate::policy::{Cell, Piece, Template, as_variable, diagnostic::suggest, raw, yaml::Text};
+use crate::policy::{
+    MatrixCell, TemplatePiece, TextTemplate, as_variable, diagnostic::suggest, raw, yaml::YamlText,
+};
 
-const FIXED: [(&str, Piece); 5] = [
-    ("id", Piece::Id),
-    ("pr", Piece::Pr),
-    ("head.sha", Piece::HeadSha),
-    ("base.sha", Piece::BaseSha),
-    ("base.ref", Piece::BaseRef),
+const FIXED: [(&str, TemplatePiece); 5] = [
+    ("id", TemplatePiece::Id),
+    ("pr", TemplatePiece::Pr),
+    ("head.sha", TemplatePiece::HeadSha),
+    ("base.sha", TemplatePiece::BaseSha),
+    ("base.ref", TemplatePiece::BaseRef),
 ];
 
 /// The names that one check's templates may use.
-pub struct Scope<'a> {
-    pub check: &'a Text,
+pub struct TemplateScope<'a> {
+    pub check: &'a YamlText,
     inputs: BTreeSet<&'a str>,
     flags: BTreeSet<&'a str>,
-    pub cells: &'a [Cell],
+    pub cells: &'a [MatrixCell],
 }
 
-impl<'a> Scope<'a> {
-    pub fn new(id: &'a Text, raw: &'a raw::Check, cells: &'a [Cell], top: &'a raw::Policy) -> Self {
+impl<'a> TemplateScope<'a> {
+    pub fn new(
+        id: &'a YamlText,
+        raw: &'a raw::RawCheck,
+        cells: &'a [MatrixCell],
+        top: &'a raw::RawPolicy,
+    ) -> Self {
         let (inputs, flags) = (raw.inputs.names().collect(), top.flags.names().collect());
         Self { check: id, inputs, flags, cells }
     }
 
-    fn piece(&self, name: &str) -> Option<Piece> {
+    fn piece(&self, name: &str) -> Option<TemplatePiece> {
         match name.split_once('.') {
-            Some(("inputs", key)) => self.inputs.contains(key).then(|| Piece::Input(key.into())),
-            Some(("flags", key)) => self.flags.contains(key).then(|| Piece::Flag(key.into())),
-            Some(("matrix", key)) => {
-                self.cells.iter().all(|c| c.contains_key(key)).then(|| Piece::Matrix(key.into()))
+            Some(("inputs", key)) => {
+                self.inputs.contains(key).then(|| TemplatePiece::Input(key.into()))
             }
+            Some(("flags", key)) => {
+                self.flags.contains(key).then(|| TemplatePiece::Flag(key.into()))
+            }
+            Some(("matrix", key)) => self
+                .cells
+                .iter()
+                .all(|c| c.contains_key(key))
+                .then(|| TemplatePiece::Matrix(key.into())),
             _ => FIXED.into_iter().find(|(fixed, _)| *fixed == name).map(|(_, piece)| piece),
         }
     }
@@ -50,7 +63,7 @@ impl<'a> Scope<'a> {
         if name.contains([' ', '(', '|', '&', '=', '!']) {
             return "`${{ }}` holds one name; there are no expressions".into();
         }
-        let axes = self.cells.iter().take(1).flat_map(Cell::keys);
+        let axes = self.cells.iter().take(1).flat_map(MatrixCell::keys);
         let names: Vec<String> = (FIXED.iter().map(|(name, _)| (*name).to_owned()))
             .chain(self.inputs.iter().map(|key| format!("inputs.{key}")))
             .chain(axes.map(|key| format!("matrix.{key}")))
@@ -61,9 +74,10 @@ impl<'a> Scope<'a> {
 }
 
 impl Validator<'_> {
-    pub(super) fn template(&mut self, text: &Text, scope: &Scope<'_>) -> Template {
+    pub(super) fn template(&mut self, text: &YamlText, scope: &TemplateScope<'_>) -> TextTemplate {
         let mut parts = text.split("${{");
-        let mut pieces = Vec::from_iter(parts.next().map(|start| Piece::Text(start.into())));
+        let mut pieces =
+            Vec::from_iter(parts.next().map(|start| TemplatePiece::Text(start.into())));
         for part in parts {
             let Some((name, after)) = part.split_once("}}") else {
                 self.error(text.at, "`${{` is never closed").hint("end the name with `}}`");
@@ -75,14 +89,14 @@ impl Validator<'_> {
                 self.error(text.at, message).hint(scope.hint(name));
                 break;
             };
-            pieces.extend([piece, Piece::Text(after.into())]);
+            pieces.extend([piece, TemplatePiece::Text(after.into())]);
         }
-        pieces.retain(|piece| !matches!(piece, Piece::Text(text) if text.is_empty()));
-        Template(pieces)
+        pieces.retain(|piece| !matches!(piece, TemplatePiece::Text(text) if text.is_empty()));
+        TextTemplate(pieces)
     }
 
     /// A script is never a template, so that a comment's text never becomes shell.
-    pub(super) fn script(&mut self, key: &str, text: &Text) -> String {
+    pub(super) fn script(&mut self, key: &str, text: &YamlText) -> String {
         if text.trim().is_empty() {
             self.error(text.at, format!("`{key}` is empty"));
         }

@@ -7,48 +7,51 @@ use croner::{
 use jiff::civil::date;
 
 use super::Validator;
-use crate::model::Filter;
-use crate::model::PatternUse;
-use crate::policy::{
-    PullRequestTrigger, Triggers,
-    diagnostic::suggest,
-    limits::MAX_SCHEDULES,
-    raw,
-    source::actions_equivalent,
-    yaml::{At, Shape, Text},
+use crate::{
+    model::{PatternFilter, PatternUse},
+    policy::{
+        CheckTriggers, PullRequestTrigger,
+        diagnostic::suggest,
+        limits::MAX_SCHEDULES,
+        raw,
+        source::actions_equivalent,
+        yaml::{Located, YamlShape, YamlText},
+    },
 };
 
 pub const EVENTS: [&str; 5] = ["pull_request", "push", "command", "manual", "schedule"];
 
 const EVERY_PULL_REQUEST: PullRequestTrigger =
-    PullRequestTrigger { branches: Filter::Everything, drafts: true };
+    PullRequestTrigger { branches: PatternFilter::Everything, drafts: true };
 
 impl Validator<'_> {
-    pub(super) fn default_triggers(&mut self, on: Option<&raw::On>) -> Triggers {
+    pub(super) fn default_triggers(&mut self, on: Option<&raw::RawOn>) -> CheckTriggers {
         match on {
             Some(on) => self.triggers(on),
-            None => Triggers { pull_request: Some(EVERY_PULL_REQUEST), ..Triggers::default() },
+            None => {
+                CheckTriggers { pull_request: Some(EVERY_PULL_REQUEST), ..CheckTriggers::default() }
+            }
         }
     }
 
-    pub(super) fn triggers(&mut self, on: &raw::On) -> Triggers {
+    pub(super) fn triggers(&mut self, on: &raw::RawOn) -> CheckTriggers {
         match &on.value {
-            Shape::Map(events) => self.events(events),
-            Shape::List(names) => self.named_events(names),
+            YamlShape::Map(events) => self.events(events),
+            YamlShape::List(names) => self.named_events(names),
             _ => self.named_events(self.source.scalar(on).as_slice()),
         }
     }
 
-    fn named_events(&mut self, names: &[Text]) -> Triggers {
-        let mut on = Triggers::default();
+    fn named_events(&mut self, names: &[YamlText]) -> CheckTriggers {
+        let mut on = CheckTriggers::default();
         for name in names {
             match name.as_str() {
                 "pull_request" => on.pull_request = Some(EVERY_PULL_REQUEST),
-                "push" => on.push = Some(Filter::Everything),
+                "push" => on.push = Some(PatternFilter::Everything),
                 "command" => on.command = true,
                 "manual" => on.manual = true,
                 "schedule" => {
-                    on.schedule = self.schedule(&At { value: Vec::new(), at: name.at });
+                    on.schedule = self.schedule(&Located { value: Vec::new(), at: name.at });
                 }
                 other => {
                     let hint = actions_equivalent(other, &EVENTS)
@@ -62,7 +65,7 @@ impl Validator<'_> {
         on
     }
 
-    fn events(&mut self, events: &raw::Events) -> Triggers {
+    fn events(&mut self, events: &raw::RawEvents) -> CheckTriggers {
         let pull_request = events.pull_request.as_ref().map(|raw| PullRequestTrigger {
             branches: self.filter(
                 "branches",
@@ -73,7 +76,7 @@ impl Validator<'_> {
             drafts: raw.drafts.unwrap_or(true),
         });
         let push = events.push.as_ref();
-        Triggers {
+        CheckTriggers {
             pull_request,
             push: push.map(|p| {
                 self.filter("branches", &p.branches, &p.branches_ignore, PatternUse::Branches)
@@ -84,7 +87,7 @@ impl Validator<'_> {
         }
     }
 
-    fn schedule(&mut self, times: &At<Vec<raw::Schedule>>) -> Vec<Cron> {
+    fn schedule(&mut self, times: &Located<Vec<raw::RawSchedule>>) -> Vec<Cron> {
         if times.is_empty() {
             self.error(times.at, "`schedule` has no times")
                 .hint("write `schedule: [{ cron: '0 6 * * *' }]`");
@@ -96,7 +99,7 @@ impl Validator<'_> {
         times.iter().filter_map(|time| self.cron(&time.cron)).collect()
     }
 
-    fn cron(&mut self, text: &Text) -> Option<Cron> {
+    fn cron(&mut self, text: &YamlText) -> Option<Cron> {
         let parser = CronParser::builder()
             .seconds(Seconds::Disallowed)
             .year(Year::Disallowed)

@@ -2,30 +2,36 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Validator, templates::Scope};
+use super::{Validator, templates::TemplateScope};
 use crate::{
-    model::{JOB_WORKFLOW, RunScripts, Scripts, Submodules},
+    model::{CheckScripts, JOB_WORKFLOW, RunScripts, SubmoduleMode},
     policy::{
-        Cell, ContainerTemplate, Exec, Piece, Template, Triggers, Work, Workflow,
+        CheckTriggers, CheckWork, ContainerTemplate, MatrixCell, ScriptWork, TeamWorkflow,
+        TemplatePiece, TextTemplate,
         diagnostic::suggest,
         limits::{MAX_RUN_SCRIPTS, MAX_SCRIPT_BYTES, MAX_WORKFLOW_INPUTS},
         raw,
-        yaml::{At, Map, Shape, Text},
+        yaml::{Located, YamlMap, YamlShape, YamlText},
     },
 };
 
 impl Validator<'_> {
-    pub(super) fn work(&mut self, raw: &raw::Check, on: &Triggers, scope: &Scope<'_>) -> Work {
+    pub(super) fn work(
+        &mut self,
+        raw: &raw::RawCheck,
+        on: &CheckTriggers,
+        scope: &TemplateScope<'_>,
+    ) -> CheckWork {
         match &*raw.workflow {
             Some(workflow) => {
                 self.refuse_script_keys(raw);
-                Work::Workflow(self.workflow(workflow, on, scope))
+                CheckWork::Workflow(self.workflow(workflow, on, scope))
             }
-            None => Work::Exec(self.exec(raw, scope)),
+            None => CheckWork::Exec(self.exec(raw, scope)),
         }
     }
 
-    fn exec(&mut self, raw: &raw::Check, scope: &Scope<'_>) -> Exec {
+    fn exec(&mut self, raw: &raw::RawCheck, scope: &TemplateScope<'_>) -> ScriptWork {
         let id = scope.check;
         if raw.run.is_none() {
             self.error(id.at, format!("`{id}` has nothing to do"))
@@ -48,15 +54,15 @@ impl Validator<'_> {
         }
         raw.env.keys().for_each(|name| self.env_name(name));
         let job_workflow = raw.job_workflow.as_ref();
-        Exec {
-            scripts: Scripts {
+        ScriptWork {
+            scripts: CheckScripts {
                 build: raw.build.as_ref().map(|text| self.script("build", text)),
                 run: self.run_scripts(&run),
                 shell: raw.shell.as_ref().map(|shell| shell.value),
                 submodules: raw
                     .submodules
                     .as_ref()
-                    .map_or(Submodules::None, |t| self.submodules(t)),
+                    .map_or(SubmoduleMode::None, |t| self.submodules(t)),
             },
             env: self.templates(&raw.env, scope),
             container: raw.container.as_ref().and_then(|raw| self.container(raw, scope)),
@@ -64,29 +70,33 @@ impl Validator<'_> {
         }
     }
 
-    fn run_scripts(&mut self, texts: &[Text]) -> RunScripts {
+    fn run_scripts(&mut self, texts: &[YamlText]) -> RunScripts {
         match texts {
             [only] => RunScripts::One(self.script("run", only)),
             _ => RunScripts::Several(texts.iter().map(|text| self.script("run", text)).collect()),
         }
     }
 
-    fn submodules(&mut self, text: &Text) -> Submodules {
+    fn submodules(&mut self, text: &YamlText) -> SubmoduleMode {
         match text.to_ascii_lowercase().as_str() {
-            "false" => Submodules::None,
-            "true" => Submodules::TopLevel,
-            "recursive" => Submodules::Recursive,
+            "false" => SubmoduleMode::None,
+            "true" => SubmoduleMode::TopLevel,
+            "recursive" => SubmoduleMode::Recursive,
             other => {
                 self.error(text.at, format!("unknown value `{text}`"))
                     .hint(suggest(other, ["true", "false", "recursive"]));
-                Submodules::None
+                SubmoduleMode::None
             }
         }
     }
 
-    fn container(&mut self, raw: &raw::Container, scope: &Scope<'_>) -> Option<ContainerTemplate> {
+    fn container(
+        &mut self,
+        raw: &raw::RawContainer,
+        scope: &TemplateScope<'_>,
+    ) -> Option<ContainerTemplate> {
         let (image, options) = match &raw.value {
-            Shape::Map(fields) => (Some(fields.image.clone()), fields.options.as_ref()),
+            YamlShape::Map(fields) => (Some(fields.image.clone()), fields.options.as_ref()),
             _ => (self.source.scalar(raw), None),
         };
         let Some(image) = image.filter(|image| !image.trim().is_empty()) else {
@@ -100,7 +110,7 @@ impl Validator<'_> {
         })
     }
 
-    fn refuse_script_keys(&mut self, raw: &raw::Check) {
+    fn refuse_script_keys(&mut self, raw: &raw::RawCheck) {
         let keys = [
             ("run", raw.run.as_ref().map(|value| value.at)),
             ("build", raw.build.as_ref().map(|value| value.at)),
@@ -118,7 +128,12 @@ impl Validator<'_> {
         }
     }
 
-    fn workflow(&mut self, raw: &At<raw::Workflow>, on: &Triggers, scope: &Scope<'_>) -> Workflow {
+    fn workflow(
+        &mut self,
+        raw: &Located<raw::RawWorkflow>,
+        on: &CheckTriggers,
+        scope: &TemplateScope<'_>,
+    ) -> TeamWorkflow {
         if raw.file.is_none() {
             self.error(raw.at, "`workflow` has no `file`").hint("add one, as in `file: build.yml`");
         }
@@ -128,12 +143,12 @@ impl Validator<'_> {
         let faults = self.diagnostics.len();
         let inputs = self.templates(&raw.inputs, scope);
         let lacks_head = faults == self.diagnostics.len()
-            && !inputs.values().any(|value| value.uses(&Piece::HeadSha));
+            && !inputs.values().any(|value| value.uses(&TemplatePiece::HeadSha));
         if lacks_head && (on.pull_request.is_some() || on.command) {
             self.error(raw.at, format!("the workflow of `{}` never gets `head.sha`", scope.check))
                 .hint("it would test its own branch; pass `${{ head.sha }}` as an input, and check that out");
         }
-        let workflow = Workflow {
+        let workflow = TeamWorkflow {
             file: raw.file.as_ref().map_or_else(String::new, |file| self.workflow_file(file)),
             git_ref: raw.git_ref.as_ref().map(|text| self.workflow_ref(text, scope)),
             job: raw.job.as_ref().map(|text| self.template(text, scope)),
@@ -149,16 +164,19 @@ impl Validator<'_> {
         workflow
     }
 
-    fn workflow_ref(&mut self, text: &Text, scope: &Scope<'_>) -> Template {
+    fn workflow_ref(&mut self, text: &YamlText, scope: &TemplateScope<'_>) -> TextTemplate {
         let template = self.template(text, scope);
-        if [Piece::HeadSha, Piece::BaseSha, Piece::Pr].iter().any(|piece| template.uses(piece)) {
+        if [TemplatePiece::HeadSha, TemplatePiece::BaseSha, TemplatePiece::Pr]
+            .iter()
+            .any(|piece| template.uses(piece))
+        {
             self.error(text.at, "GitHub dispatches a workflow only on a branch or a tag")
                 .hint("remove `ref`, or write `${{ base.ref }}`; pass commits as inputs");
         }
         template
     }
 
-    fn workflow_file(&mut self, text: &Text) -> String {
+    fn workflow_file(&mut self, text: &YamlText) -> String {
         let name = text.trim_start_matches("./").trim_start_matches(".github/workflows/");
         let stem = name.strip_suffix(".yml").or_else(|| name.strip_suffix(".yaml"));
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
@@ -169,15 +187,19 @@ impl Validator<'_> {
         name.into()
     }
 
-    fn templates(&mut self, raw: &Map<Text>, scope: &Scope<'_>) -> BTreeMap<String, Template> {
+    fn templates(
+        &mut self,
+        raw: &YamlMap<YamlText>,
+        scope: &TemplateScope<'_>,
+    ) -> BTreeMap<String, TextTemplate> {
         raw.0.iter().map(|(name, text)| (name.value.clone(), self.template(text, scope))).collect()
     }
 }
 
-fn tells_cells_apart(workflow: &Workflow, cells: &[Cell]) -> bool {
+fn tells_cells_apart(workflow: &TeamWorkflow, cells: &[MatrixCell]) -> bool {
     let templates = workflow.inputs.values().chain(&workflow.git_ref).chain(&workflow.job);
     let passed: BTreeSet<&String> = (templates.flat_map(|template| &template.0))
-        .filter_map(|piece| if let Piece::Matrix(key) = piece { Some(key) } else { None })
+        .filter_map(|piece| if let TemplatePiece::Matrix(key) = piece { Some(key) } else { None })
         .collect();
     let mut seen = BTreeSet::new();
     cells.iter().all(|cell| seen.insert(Vec::from_iter(passed.iter().map(|key| cell.get(*key)))))

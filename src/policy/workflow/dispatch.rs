@@ -1,7 +1,7 @@
 //! A workflow that was written for `pull_request` and `push` sees another event under dispatch.
 
-use super::{Node, Review, names};
-use crate::policy::{Piece, nearest};
+use super::{Review, YamlNode, names};
+use crate::policy::{TemplatePiece, nearest};
 
 impl Review<'_> {
     pub(super) fn dispatch(&mut self) {
@@ -28,8 +28,8 @@ impl Review<'_> {
         }
     }
 
-    fn inputs(&mut self, trigger: &Node) {
-        let declared = trigger.get("inputs").map_or(&[][..], Node::entries);
+    fn inputs(&mut self, trigger: &YamlNode) {
+        let declared = trigger.get("inputs").map_or(&[][..], YamlNode::entries);
         let declared_names = || declared.iter().map(|(name, _)| name.as_str());
         for check in self.checks {
             let given = check.dispatch_inputs();
@@ -61,7 +61,9 @@ impl Review<'_> {
 
     fn run_name(&mut self) {
         let run_name = self.root.get("run-name");
-        if !self.depends_on(run_name.and_then(Node::word).unwrap_or_default(), &[Piece::Id]) {
+        if !self
+            .depends_on(run_name.and_then(YamlNode::word).unwrap_or_default(), &[TemplatePiece::Id])
+        {
             self.warn(
                 run_name.unwrap_or(self.root).at(),
                 "no `run-name` shows the job's id, by which a run is found if the dispatch returns none",
@@ -75,7 +77,10 @@ impl Review<'_> {
             let group = setting.get("group").unwrap_or(setting);
             let text = group.word().unwrap_or_default();
             if !names(text).any(|name| name == "github.run_id")
-                && !self.depends_on(text, &[Piece::Id, Piece::Pr, Piece::HeadSha])
+                && !self.depends_on(
+                    text,
+                    &[TemplatePiece::Id, TemplatePiece::Pr, TemplatePiece::HeadSha],
+                )
             {
                 self.warn(
                     group.at(),
@@ -87,7 +92,7 @@ impl Review<'_> {
     }
 
     /// Whether, for every check, the text reads an input that holds one of the pieces.
-    fn depends_on(&self, text: &str, pieces: &[Piece]) -> bool {
+    fn depends_on(&self, text: &str, pieces: &[TemplatePiece]) -> bool {
         let read = || names(text).filter_map(|name| Some(name.split_once("inputs.")?.1));
         self.checks.iter().all(|check| {
             let carriers = check.inputs_with(pieces);

@@ -6,12 +6,13 @@ mod trust;
 
 use std::collections::BTreeSet;
 
+use node::YamlNode;
 use serde_saphyr::Location;
 
 use super::{
-    Check, Diagnostic, Piece, Policy, Severity, Work, limits::MAX_DIAGNOSTICS, source::Source,
+    Check, CheckWork, Diagnostic, DiagnosticSeverity, Policy, TemplatePiece,
+    limits::MAX_DIAGNOSTICS, source::YamlSource,
 };
-use node::Node;
 
 /// The inputs of the job workflow and of its extended copies.
 const JOB_INPUTS: [&str; 4] = ["id", "runs-on", "container", "job"];
@@ -20,21 +21,21 @@ impl Check {
     /// The file under `.github/workflows` that is dispatched for it.
     pub fn workflow_file(&self) -> &str {
         match &self.work {
-            Work::Exec(exec) => &exec.job_workflow,
-            Work::Workflow(workflow) => &workflow.file,
+            CheckWork::Exec(exec) => &exec.job_workflow,
+            CheckWork::Workflow(workflow) => &workflow.file,
         }
     }
 
     fn dispatch_inputs(&self) -> Vec<&str> {
         match &self.work {
-            Work::Exec(_) => JOB_INPUTS.into(),
-            Work::Workflow(workflow) => workflow.inputs.keys().map(String::as_str).collect(),
+            CheckWork::Exec(_) => JOB_INPUTS.into(),
+            CheckWork::Workflow(workflow) => workflow.inputs.keys().map(String::as_str).collect(),
         }
     }
 
     /// The inputs of its dispatch that hold one of these.
-    fn inputs_with(&self, pieces: &[Piece]) -> Vec<&str> {
-        let Work::Workflow(workflow) = &self.work else { return vec!["id"] };
+    fn inputs_with(&self, pieces: &[TemplatePiece]) -> Vec<&str> {
+        let CheckWork::Workflow(workflow) = &self.work else { return vec!["id"] };
         let holding = workflow.inputs.iter().filter(|(_, v)| pieces.iter().any(|p| v.uses(p)));
         holding.map(|(name, _)| name.as_str()).collect()
     }
@@ -67,15 +68,16 @@ fn review(policy: &Policy, file: &str, bytes: &[u8], look: fn(&mut Review)) -> V
     if checks.is_empty() {
         return Vec::new();
     }
-    let reviewed = Source::decode(bytes).and_then(|source| {
+    let reviewed = YamlSource::decode(bytes).and_then(|source| {
         let root = source.read()?;
         let mut review =
             Review { source: &source, root: &root, checks: &checks, found: Vec::new() };
         look(&mut review);
         Ok(review.found)
     });
-    let mut found =
-        reviewed.unwrap_or_else(|error| vec![Diagnostic { severity: Severity::Warning, ..error }]);
+    let mut found = reviewed.unwrap_or_else(|error| {
+        vec![Diagnostic { severity: DiagnosticSeverity::Warning, ..error }]
+    });
     found.sort_by(|a, b| (a.line, a.column, &a.message).cmp(&(b.line, b.column, &b.message)));
     found.dedup();
     found.truncate(MAX_DIAGNOSTICS);
@@ -83,8 +85,8 @@ fn review(policy: &Policy, file: &str, bytes: &[u8], look: fn(&mut Review)) -> V
 }
 
 struct Review<'a> {
-    source: &'a Source,
-    root: &'a Node,
+    source: &'a YamlSource,
+    root: &'a YamlNode,
     /// Those that dispatch the workflow.
     checks: &'a [&'a Check],
     found: Vec<Diagnostic>,
@@ -92,20 +94,22 @@ struct Review<'a> {
 
 impl<'a> Review<'a> {
     fn warn(&mut self, at: Location, message: &str, hint: &str) {
-        self.found.push_mut(self.source.diagnostic(Severity::Warning, at, message)).hint(hint);
+        self.found
+            .push_mut(self.source.diagnostic(DiagnosticSeverity::Warning, at, message))
+            .hint(hint);
     }
 
-    fn jobs(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
-        self.root.get("jobs").into_iter().flat_map(Node::entries).map(|(_, job)| job)
+    fn jobs(&self) -> impl Iterator<Item = &'a YamlNode> + use<'a> {
+        self.root.get("jobs").into_iter().flat_map(YamlNode::entries).map(|(_, job)| job)
     }
 
     /// A key's values at the top of the workflow and in each job.
-    fn settings(&self, key: &str) -> Vec<&'a Node> {
+    fn settings(&self, key: &str) -> Vec<&'a YamlNode> {
         [self.root].into_iter().chain(self.jobs()).filter_map(|node| node.get(key)).collect()
     }
 
     /// Every expression, with the key and the node that hold it. `if` needs no `${{ }}`.
-    fn expressions(&self) -> Vec<(&'a str, &'a Node, &'a str)> {
+    fn expressions(&self) -> Vec<(&'a str, &'a YamlNode, &'a str)> {
         let mut all = Vec::new();
         self.root.walk("", &mut |key, node| match node.word() {
             Some(condition) if key == "if" => all.push((key, node, condition)),

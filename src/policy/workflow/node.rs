@@ -3,44 +3,44 @@
 use serde::Deserialize;
 use serde_saphyr::Location;
 
-use crate::policy::yaml::{At, Map, Shape, Text};
+use crate::policy::yaml::{Located, YamlMap, YamlShape, YamlText};
 
 #[derive(Debug, Deserialize)]
 #[serde(transparent)]
-pub struct Node(pub At<Shape<Vec<Node>, Map<Node>>>);
+pub struct YamlNode(pub Located<YamlShape<Vec<YamlNode>, YamlMap<YamlNode>>>);
 
-impl Node {
+impl YamlNode {
     pub fn at(&self) -> Location {
         self.0.at
     }
 
     pub fn word(&self) -> Option<&str> {
         match &self.0.value {
-            Shape::Word(word) => Some(word),
+            YamlShape::Word(word) => Some(word),
             _ => None,
         }
     }
 
-    pub fn items(&self) -> &[Node] {
+    pub fn items(&self) -> &[YamlNode] {
         match &self.0.value {
-            Shape::List(items) => items,
+            YamlShape::List(items) => items,
             _ => &[],
         }
     }
 
-    pub fn entries(&self) -> &[(Text, Node)] {
+    pub fn entries(&self) -> &[(YamlText, YamlNode)] {
         match &self.0.value {
-            Shape::Map(map) => &map.0,
+            YamlShape::Map(map) => &map.0,
             _ => &[],
         }
     }
 
-    pub fn get(&self, key: &str) -> Option<&Node> {
+    pub fn get(&self, key: &str) -> Option<&YamlNode> {
         self.entries().iter().find(|(name, _)| name.value == key).map(|(_, value)| value)
     }
 
     /// This node and all below it, each with the nearest key above it.
-    pub fn walk<'a>(&'a self, key: &'a str, visit: &mut impl FnMut(&'a str, &'a Node)) {
+    pub fn walk<'a>(&'a self, key: &'a str, visit: &mut impl FnMut(&'a str, &'a YamlNode)) {
         visit(key, self);
         self.items().iter().for_each(|item| item.walk(key, visit));
         self.entries().iter().for_each(|(key, value)| value.walk(key, visit));

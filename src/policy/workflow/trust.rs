@@ -1,6 +1,6 @@
 //! A dispatched run has the default branch's standing, and here it runs a pull request's code.
 
-use super::{Node, Review, names};
+use super::{Review, YamlNode, names};
 
 impl Review<'_> {
     pub(super) fn trust(&mut self) {
@@ -44,7 +44,7 @@ impl Review<'_> {
     fn cache_writes(&mut self) {
         let top = self.root.get("cache-mode");
         for mode in self.jobs().map(|job| job.get("cache-mode").or(top)) {
-            if !matches!(mode.and_then(Node::word), Some("read" | "none")) {
+            if !matches!(mode.and_then(YamlNode::word), Some("read" | "none")) {
                 self.warn(
                     mode.unwrap_or(self.root).at(),
                     "a pull request's code can write caches that the default branch restores",

@@ -2,8 +2,8 @@
 
 use super::{number, words};
 use crate::{
-    bench::{Comparison, Row, Status},
-    render::markdown::{Budget, cell_code, clip, code, count, thousands},
+    bench::{BenchComparison, SeriesComparison, SeriesStatus},
+    render::markdown::{BoundedDocument, cell_code, clip, code, count, thousands},
 };
 
 const MAX_NAME_BYTES: usize = 300;
@@ -14,7 +14,7 @@ struct Section<'a> {
     /// Without a title it is not folded.
     title: Option<String>,
     layout: Layout,
-    rows: Vec<&'a Row>,
+    rows: Vec<&'a SeriesComparison>,
 }
 
 #[derive(Clone, Copy)]
@@ -24,8 +24,8 @@ enum Layout {
 }
 
 /// Without the headline, and at most `budget` bytes.
-pub fn markdown(comparison: &Comparison, budget: usize) -> String {
-    let mut document = Budget::new(budget);
+pub fn markdown(comparison: &BenchComparison, budget: usize) -> String {
+    let mut document = BoundedDocument::new(budget);
     for paragraph in words::overview(comparison).into_iter().chain(words::advice(comparison, code))
     {
         document.push_keeping(&format!("{paragraph}\n\n"), OMISSION_BYTES);
@@ -42,8 +42,8 @@ pub fn markdown(comparison: &Comparison, budget: usize) -> String {
     document.finish()
 }
 
-fn sections(comparison: &Comparison) -> Vec<Section<'_>> {
-    let open = |layout, statuses: &[Status]| {
+fn sections(comparison: &BenchComparison) -> Vec<Section<'_>> {
+    let open = |layout, statuses: &[SeriesStatus]| {
         let rows = comparison.benchmarks.iter().filter(|row| statuses.contains(&row.status));
         Section { title: None, layout, rows: rows.collect() }
     };
@@ -52,37 +52,37 @@ fn sections(comparison: &Comparison) -> Vec<Section<'_>> {
         Section { title: Some(title), ..open(layout, &[status]) }
     };
     vec![
-        open(Layout::List, &[Status::Failed, Status::Unreadable]),
+        open(Layout::List, &[SeriesStatus::Failed, SeriesStatus::Unreadable]),
         open(
             Layout::Table,
             &[
-                Status::Regressed,
-                Status::Unconfirmed,
-                Status::Changed,
-                Status::NotComparable,
-                Status::Ambiguous,
-                Status::Improved,
+                SeriesStatus::Regressed,
+                SeriesStatus::Unconfirmed,
+                SeriesStatus::Changed,
+                SeriesStatus::NotComparable,
+                SeriesStatus::Ambiguous,
+                SeriesStatus::Improved,
             ],
         ),
         if comparison.is_held_by_removal() {
-            open(Layout::Table, &[Status::Removed])
+            open(Layout::Table, &[SeriesStatus::Removed])
         } else {
-            folded(Layout::List, Status::Removed)
+            folded(Layout::List, SeriesStatus::Removed)
         },
-        folded(Layout::List, Status::Added),
+        folded(Layout::List, SeriesStatus::Added),
         if comparison.doubt.is_some() {
-            open(Layout::Table, &[Status::Inconclusive])
+            open(Layout::Table, &[SeriesStatus::Inconclusive])
         } else {
-            folded(Layout::Table, Status::Inconclusive)
+            folded(Layout::Table, SeriesStatus::Inconclusive)
         },
-        folded(Layout::List, Status::NotMeasured),
-        folded(Layout::Table, Status::Same),
+        folded(Layout::List, SeriesStatus::NotMeasured),
+        folded(Layout::Table, SeriesStatus::Same),
     ]
 }
 
 impl Section<'_> {
     /// Says how many rows fitted.
-    fn write(&self, document: &mut Budget) -> usize {
+    fn write(&self, document: &mut BoundedDocument) -> usize {
         let (mut block, close) = match &self.title {
             Some(title) => (format!("<details><summary>{title}</summary>\n\n"), "\n</details>\n\n"),
             None => (String::new(), "\n"),
@@ -113,7 +113,7 @@ impl Layout {
         }
     }
 
-    fn line(self, row: &Row) -> String {
+    fn line(self, row: &SeriesComparison) -> String {
         let name = clip(&row.name, MAX_NAME_BYTES);
         let [base, head, change, interval, rounds] = number::cells(row);
         match self {

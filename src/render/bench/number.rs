@@ -1,6 +1,6 @@
 //! Values and changes as people read them.
 
-use crate::bench::{Row, Unit};
+use crate::bench::{MeasureUnit, SeriesComparison};
 
 const TIMES: [(f64, &str); 4] = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")];
 const DECIMAL: [(f64, &str); 5] = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"), (1.0, "")];
@@ -11,7 +11,7 @@ const NONE: &str = "–";
 
 /// Four significant digits, scaled to suit: `1.726 µs`, `2.833 GB/s`, `3.376G ops/s`. The unit
 /// is a file's text, and is not escaped.
-pub fn value(value: f64, unit: &Unit) -> String {
+pub fn value(value: f64, unit: &MeasureUnit) -> String {
     let scaled = |steps: &[(f64, &'static str)]| {
         let fitting = steps.iter().find(|(step, _)| value.abs() >= step * 0.99995);
         let (step, name) = *fitting.unwrap_or(&steps[steps.len() - 1]);
@@ -61,7 +61,7 @@ pub fn size(change: f64) -> String {
 }
 
 /// The row's base, head, change, interval and rounds.
-pub fn cells(row: &Row) -> [String; 5] {
+pub fn cells(row: &SeriesComparison) -> [String; 5] {
     // Where the units differ, the row has the base's.
     let level = |level: Option<f64>, unit| level.map_or(NONE.into(), |level| value(level, unit));
     let head_unit = row.mismatch.as_ref().and_then(|mismatch| mismatch.head_unit.as_ref());
@@ -78,7 +78,7 @@ pub fn cells(row: &Row) -> [String; 5] {
     ]
 }
 
-pub fn change(row: &Row) -> String {
+pub fn change(row: &SeriesComparison) -> String {
     match row.change {
         Some(change) => percent(change),
         None if row.status.is_compared() && row.base == Some(0.0) => "from 0".into(),

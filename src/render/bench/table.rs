@@ -2,7 +2,7 @@
 
 use super::{number, words};
 use crate::{
-    bench::{Comparison, Row, Status},
+    bench::{BenchComparison, SeriesComparison, SeriesStatus},
     render::{
         markdown::{clip, one_line, thousands},
         terminal::{table, verdict_line},
@@ -14,13 +14,13 @@ const MAX_QUIET_ROWS: usize = 20;
 const MAX_NAME_BYTES: usize = 200;
 
 /// With the headline.
-pub fn terminal(comparison: &Comparison) -> String {
+pub fn terminal(comparison: &BenchComparison) -> String {
     let mut parts = vec![verdict_line(comparison.verdict(), &words::headline(comparison))];
 
-    let mut folded = vec![Status::Same, Status::NotMeasured];
+    let mut folded = vec![SeriesStatus::Same, SeriesStatus::NotMeasured];
     folded.retain(|&status| comparison.count(status) > MAX_QUIET_ROWS);
     let rows = || comparison.benchmarks.iter().filter(|row| !folded.contains(&row.status));
-    let measured = rows().filter(|row| row.status != Status::NotMeasured);
+    let measured = rows().filter(|row| row.status != SeriesStatus::NotMeasured);
     parts.extend(table(words::COLUMNS, &words::COLUMNS[2..], measured.map(cells)));
     let gaps =
         rows().filter_map(|row| Some(format!("{} {}", name(row), words::gap(row, one_line)?)));
@@ -35,12 +35,12 @@ pub fn terminal(comparison: &Comparison) -> String {
     parts.join("\n\n") + "\n"
 }
 
-fn cells(row: &Row) -> [String; 7] {
+fn cells(row: &SeriesComparison) -> [String; 7] {
     let [base, head, change, interval, rounds] =
         number::cells(row).map(|cell| clip(&one_line(&cell), 60));
     [name(row), words::label(row.status).into(), base, head, change, interval, rounds]
 }
 
-fn name(row: &Row) -> String {
+fn name(row: &SeriesComparison) -> String {
     clip(&one_line(&row.name), MAX_NAME_BYTES)
 }

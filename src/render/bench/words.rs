@@ -2,10 +2,13 @@
 
 use super::number;
 use crate::{
-    bench::{Comparison, FIRST_ROUNDS, Gap, GapKind, NoiseDoubt, Row, Status},
+    bench::{
+        BenchComparison, FIRST_ROUNDS, MissingValue, MissingValueKind, NoiseDoubt,
+        SeriesComparison, SeriesStatus,
+    },
     model::Verdict,
     render::{
-        markdown::{Quote, clip, count, one_line, thousands},
+        markdown::{QuoteFn, clip, count, one_line, thousands},
         tests::reasons::file_names,
     },
 };
@@ -14,7 +17,7 @@ pub const COLUMNS: [&str; 7] =
     ["Benchmark", "Status", "Base", "Head", "Change", "95% interval", "Rounds"];
 
 /// One line of plain text.
-pub fn headline(comparison: &Comparison) -> String {
+pub fn headline(comparison: &BenchComparison) -> String {
     let compared = count(comparison.compared(), "benchmark");
     let worst = comparison.benchmarks.first().filter(|row| row.status.verdict() != Verdict::Pass);
     match worst {
@@ -33,7 +36,7 @@ pub fn headline(comparison: &Comparison) -> String {
         }
         None if comparison.is_held_by_removal() && comparison.doubt.is_none() => format!(
             "{} of the base not measured, no regression in the other {}",
-            count(comparison.count(Status::Removed), "benchmark"),
+            count(comparison.count(SeriesStatus::Removed), "benchmark"),
             thousands(comparison.compared())
         ),
         None => format!(
@@ -43,16 +46,17 @@ pub fn headline(comparison: &Comparison) -> String {
     }
 }
 
-fn suspect(comparison: &Comparison) -> Option<&Row> {
+fn suspect(comparison: &BenchComparison) -> Option<&SeriesComparison> {
     let Some(NoiseDoubt::Suspect { name }) = &comparison.doubt else { return None };
     comparison.benchmarks.iter().find(|row| row.name == *name)
 }
 
 /// What else a reader of a green headline should know.
-fn caveats(comparison: &Comparison) -> String {
-    let broken =
-        comparison.rows(Status::NotMeasured).filter(|row| row.gap.iter().any(Gap::is_fault));
-    [Status::Improved, Status::Inconclusive, Status::Removed]
+fn caveats(comparison: &BenchComparison) -> String {
+    let broken = comparison
+        .rows(SeriesStatus::NotMeasured)
+        .filter(|row| row.gap.iter().any(MissingValue::is_fault));
+    [SeriesStatus::Improved, SeriesStatus::Inconclusive, SeriesStatus::Removed]
         .map(|status| (comparison.count(status), label(status)))
         .into_iter()
         .chain([(broken.count(), "already failing")])
@@ -61,7 +65,7 @@ fn caveats(comparison: &Comparison) -> String {
         .collect()
 }
 
-fn trouble(comparison: &Comparison, worst: &Row) -> String {
+fn trouble(comparison: &BenchComparison, worst: &SeriesComparison) -> String {
     let n = comparison.count(worst.status);
     let some = count(n, "benchmark");
     let name = clip(&one_line(&worst.name), 80);
@@ -70,36 +74,38 @@ fn trouble(comparison: &Comparison, worst: &Row) -> String {
     let first = if n == 1 { format!(": {name}") } else { format!(", such as {name}") };
     let s = if n == 1 { "s" } else { "" };
     match worst.status {
-        Status::Regressed => format!("{some} regressed{example}"),
-        Status::Failed => format!("{some} fail{s} on the head{first}"),
-        Status::Unconfirmed => format!("{some} look{s} worse, unconfirmed{example}"),
-        Status::Changed => format!("{some} changed, for better or worse{example}"),
-        Status::Unreadable => format!("{some} cannot be read on the head{first}"),
-        Status::Ambiguous => format!("{some} cannot be told from others of the same name{first}"),
+        SeriesStatus::Regressed => format!("{some} regressed{example}"),
+        SeriesStatus::Failed => format!("{some} fail{s} on the head{first}"),
+        SeriesStatus::Unconfirmed => format!("{some} look{s} worse, unconfirmed{example}"),
+        SeriesStatus::Changed => format!("{some} changed, for better or worse{example}"),
+        SeriesStatus::Unreadable => format!("{some} cannot be read on the head{first}"),
+        SeriesStatus::Ambiguous => {
+            format!("{some} cannot be told from others of the same name{first}")
+        }
         _ => format!("{some} cannot be compared: the sides were measured differently"),
     }
 }
 
-pub fn label(status: Status) -> &'static str {
+pub fn label(status: SeriesStatus) -> &'static str {
     match status {
-        Status::Regressed => "regressed",
-        Status::Failed => "failed",
-        Status::Unconfirmed => "unconfirmed",
-        Status::Changed => "changed",
-        Status::Unreadable => "unreadable",
-        Status::NotComparable => "not comparable",
-        Status::Ambiguous => "ambiguous",
-        Status::Improved => "improved",
-        Status::Inconclusive => "inconclusive",
-        Status::Same => "unchanged",
-        Status::Added => "added",
-        Status::Removed => "removed",
-        Status::NotMeasured => "not measured",
+        SeriesStatus::Regressed => "regressed",
+        SeriesStatus::Failed => "failed",
+        SeriesStatus::Unconfirmed => "unconfirmed",
+        SeriesStatus::Changed => "changed",
+        SeriesStatus::Unreadable => "unreadable",
+        SeriesStatus::NotComparable => "not comparable",
+        SeriesStatus::Ambiguous => "ambiguous",
+        SeriesStatus::Improved => "improved",
+        SeriesStatus::Inconclusive => "inconclusive",
+        SeriesStatus::Same => "unchanged",
+        SeriesStatus::Added => "added",
+        SeriesStatus::Removed => "removed",
+        SeriesStatus::NotMeasured => "not measured",
     }
 }
 
 /// The geometric mean, and what this run could have seen.
-pub fn overview(comparison: &Comparison) -> Option<String> {
+pub fn overview(comparison: &BenchComparison) -> Option<String> {
     if comparison.compared() == 0 {
         return None;
     }
@@ -126,7 +132,7 @@ pub fn overview(comparison: &Comparison) -> Option<String> {
 }
 
 /// What the reader can do about a verdict of `unknown`, and what was not read.
-pub fn advice(comparison: &Comparison, quote: Quote) -> Vec<String> {
+pub fn advice(comparison: &BenchComparison, quote: QuoteFn) -> Vec<String> {
     let mut advice = Vec::new();
     let has = |status| comparison.count(status) > 0;
     if let Some(mismatch) = comparison.benchmarks.iter().find_map(|row| row.mismatch.as_ref()) {
@@ -135,12 +141,12 @@ pub fn advice(comparison: &Comparison, quote: Quote) -> Vec<String> {
             "Not comparable: the base was measured with {base} and the head with {head}. \
              Run both sides again on one machine, with the same settings."
         ));
-    } else if comparison.compared() == 0 && has(Status::Added) && has(Status::Removed) {
+    } else if comparison.compared() == 0 && has(SeriesStatus::Added) && has(SeriesStatus::Removed) {
         advice.push("Benchmarks are matched by name, and the sides have none in common. Keep the checkout's path out of their names, as with hyperfine's `--command-name`.".into());
     } else if comparison.benchmarks.is_empty() {
         advice.push("No series is judged. Check the patterns of `include`.".into());
     }
-    if has(Status::Ambiguous) {
+    if has(SeriesStatus::Ambiguous) {
         advice.push("A file gives several benchmarks one name, and their order does not show which is which. Give each a name of its own.".into());
     }
     if comparison.is_held_by_removal() && comparison.compared() > 0 {
@@ -164,14 +170,14 @@ pub fn advice(comparison: &Comparison, quote: Quote) -> Vec<String> {
                 .into(),
         );
     }
-    if has(Status::Changed) {
+    if has(SeriesStatus::Changed) {
         advice.push(
             "Neither the file nor the unit tells which way is better. \
              Say so with `higher-is-better` or `lower-is-better`."
                 .into(),
         );
     }
-    if comparison.verdict() == Verdict::Unknown && has(Status::Unconfirmed) {
+    if comparison.verdict() == Verdict::Unknown && has(SeriesStatus::Unconfirmed) {
         advice.push(format!(
             "Runs differ more than the samples within one, so it takes more rounds, \
              {FIRST_ROUNDS} at least, to tell a change from noise."
@@ -183,12 +189,12 @@ pub fn advice(comparison: &Comparison, quote: Quote) -> Vec<String> {
 }
 
 /// Why a row lacks a value, in some round or in all.
-pub fn gap(row: &Row, quote: Quote) -> Option<String> {
+pub fn gap(row: &SeriesComparison, quote: QuoteFn) -> Option<String> {
     let gap = row.gap.as_ref()?;
     let what = match gap.kind {
-        GapKind::Skipped => "skipped",
-        GapKind::Unreadable => "unreadable",
-        GapKind::Failed => "failed",
+        MissingValueKind::Skipped => "skipped",
+        MissingValueKind::Unreadable => "unreadable",
+        MissingValueKind::Failed => "failed",
     };
     let when = if row.status.is_compared() { " in some rounds" } else { "" };
     Some(match gap.cause.as_str() {

@@ -1,23 +1,24 @@
 //! What a pull request does to the policy and its workflows.
 
-use super::{CheckView, SUMMARY_BUDGET};
+use super::SUMMARY_BUDGET;
 use crate::{
+    change::PolicyEdit,
+    check_run::{CheckConclusion, CheckRunContent, CheckRunState},
     model::{POLICY_CHECK, POLICY_PATH},
-    plan::{CheckState, Conclusion, PolicyEdit},
     render::{
         diagnostics,
         markdown::{clip, code, count, fenced, join},
     },
 };
 
-pub fn view(edit: &PolicyEdit) -> CheckView {
+pub fn view(edit: &PolicyEdit) -> CheckRunContent {
     let (conclusion, found) = match edit {
-        PolicyEdit::Valid { warnings } => (Conclusion::Success, warnings.as_slice()),
-        PolicyEdit::Invalid { errors } => (Conclusion::Failure, errors.as_slice()),
+        PolicyEdit::Valid { warnings } => (CheckConclusion::Success, warnings.as_slice()),
+        PolicyEdit::Invalid { errors } => (CheckConclusion::Failure, errors.as_slice()),
         PolicyEdit::BreaksWorkflow { .. } | PolicyEdit::Unread { .. } => {
-            (Conclusion::Failure, &[][..])
+            (CheckConclusion::Failure, &[][..])
         }
-        PolicyEdit::Removed => (Conclusion::ActionRequired, &[][..]),
+        PolicyEdit::Removed => (CheckConclusion::ActionRequired, &[][..]),
     };
     let summary = match edit {
         PolicyEdit::BreaksWorkflow { .. } | PolicyEdit::Unread { .. } => harm(edit, SUMMARY_BUDGET),
@@ -28,9 +29,14 @@ pub fn view(edit: &PolicyEdit) -> CheckView {
             diagnostics::markdown(found, SUMMARY_BUDGET - 500),
         ),
     };
-    CheckView {
+    CheckRunContent {
         annotations: diagnostics::annotations(POLICY_PATH, found),
-        ..CheckView::new(POLICY_CHECK, CheckState::Completed(conclusion), title(edit), summary)
+        ..CheckRunContent::new(
+            POLICY_CHECK,
+            CheckRunState::Completed(conclusion),
+            title(edit),
+            summary,
+        )
     }
 }
 

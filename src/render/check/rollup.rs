@@ -2,31 +2,33 @@
 
 use std::cmp::Reverse;
 
-use super::{CheckView, Report, SUMMARY_BUDGET, policy_edit, status};
+use super::{ChangeReport, SUMMARY_BUDGET, policy_edit, status};
 use crate::{
+    change::HoldReason,
+    check_run::{CheckButton, CheckConclusion, CheckRunContent, CheckRunState},
     model::POLICY_PATH,
-    plan::{Basis, Button, CheckState, Conclusion, Hold, Rollup, Row, Status},
+    plan::{CellState, CellStatus, RollupReason, RollupStatus},
     render::{
         diagnostics, gate,
-        markdown::{Budget, cell_code, clip, code, count, fenced, join, prose},
+        markdown::{BoundedDocument, cell_code, clip, code, count, fenced, join, prose},
     },
 };
 
-pub fn view(report: &Report<'_>, rollup: &Rollup) -> CheckView {
-    let (title, summary, buttons) = match &rollup.basis {
-        Basis::Deciding => (
+pub fn view(report: &ChangeReport<'_>, rollup: &RollupStatus) -> CheckRunContent {
+    let (title, summary, buttons) = match &rollup.reason {
+        RollupReason::Deciding => (
             "Working out which checks are in scope".into(),
             "Reading the change set. If that fails, every check runs.".into(),
             Vec::new(),
         ),
-        Basis::Idle => (
+        RollupReason::Idle => (
             "Comment /test to run the checks".into(),
             "This pull request has been idle for over a week, so a new policy does not spend \
              runners on it. Push a commit, or have a writer comment `/test`."
                 .into(),
-            vec![Button::Rerun],
+            vec![CheckButton::Rerun],
         ),
-        Basis::InvalidPolicy(errors) => (
+        RollupReason::InvalidPolicy(errors) => (
             "The policy is invalid".into(),
             join(&[
                 format!("{} is invalid, so nothing can be judged.", policy_file(report)),
@@ -35,11 +37,11 @@ pub fn view(report: &Report<'_>, rollup: &Rollup) -> CheckView {
             ]),
             Vec::new(),
         ),
-        Basis::HarmfulEdit(edit) => {
+        RollupReason::HarmfulEdit(edit) => {
             let summary = join(&[policy_edit::harm(edit, 3000), table(report)]);
             (policy_edit::title(edit), summary, Vec::new())
         }
-        Basis::UnreadablePolicy { cause } => (
+        RollupReason::UnreadablePolicy { cause } => (
             match rollup.state.is_completed() {
                 true => "Unknown: the policy could not be read".into(),
                 false => "Waiting to read the policy".into(),
@@ -50,35 +52,36 @@ pub fn view(report: &Report<'_>, rollup: &Rollup) -> CheckView {
             ]),
             Vec::new(),
         ),
-        Basis::Overridden(granted) => {
+        RollupReason::Overridden(granted) => {
             let summary = join(&[status::override_note(granted), table(report)]);
             (format!("Overridden by {}", granted.by), summary, Vec::new())
         }
-        Basis::Rows => of_rows(report),
+        RollupReason::Rows => of_rows(report),
     };
-    CheckView {
+    CheckRunContent {
         buttons,
         details_url: report.links.dashboard.clone(),
-        ..CheckView::new(&rollup.name, rollup.state, title, summary)
+        ..CheckRunContent::new(&rollup.name, rollup.state, title, summary)
     }
 }
 
-fn policy_file(report: &Report<'_>) -> String {
-    format!("{} on {}", code(POLICY_PATH), code(report.case.revision.target.as_str()))
+fn policy_file(report: &ChangeReport<'_>) -> String {
+    format!("{} on {}", code(POLICY_PATH), code(report.change.revision.target.as_str()))
 }
 
-fn of_rows(report: &Report<'_>) -> (String, String, Vec<Button>) {
-    let required: Vec<&Row> = report.plan.rows.iter().filter(|row| row.required).collect();
+fn of_rows(report: &ChangeReport<'_>) -> (String, String, Vec<CheckButton>) {
+    let required: Vec<&CellStatus> = report.plan.rows.iter().filter(|row| row.required).collect();
     let title = match tally(&required) {
-        _ if required.iter().all(|row| row.status == Status::OutOfScope) => {
+        _ if required.iter().all(|row| row.status == CellState::OutOfScope) => {
             "No required check is in scope".into()
         }
         tally => format!("Required checks: {tally}"),
     };
-    let awaits_approval = required.iter().any(|row| row.status == Status::Held(Hold::Approval));
-    let approval = awaits_approval.then(|| status::approval(&report.case.revision.head));
-    let change =
-        report.case.revision.decision().zip(report.case.trigger()).map(|(decision, trigger)| {
+    let awaits_approval =
+        required.iter().any(|row| row.status == CellState::Held(HoldReason::Approval));
+    let approval = awaits_approval.then(|| status::approval(&report.change.revision.head));
+    let change = report.change.revision.decision().zip(report.change.trigger()).map(
+        |(decision, trigger)| {
             let size = match (&decision.doubt, decision.changed_files) {
                 (Some(doubt), _) => format!("{}.", prose(&gate::doubt(doubt))),
                 (None, files) => format!("{} changed.", count(files.unwrap_or(0), "file")),
@@ -87,23 +90,24 @@ fn of_rows(report: &Report<'_>) -> (String, String, Vec<Button>) {
                 "{size} To repeat the decision:\n\n{}",
                 fenced(&gate::repeat(decision, &trigger))
             )
-        });
+        },
+    );
     let blocks: Vec<String> = approval.into_iter().chain([table(report)]).chain(change).collect();
-    (title, join(&blocks), Vec::from_iter(awaits_approval.then_some(Button::Approve)))
+    (title, join(&blocks), Vec::from_iter(awaits_approval.then_some(CheckButton::Approve)))
 }
 
 /// `1 failed, 2 pending, 3 passed`.
-pub fn tally(rows: &[&Row]) -> String {
-    let word = |row: &Row| match row.state() {
+pub fn tally(rows: &[&CellStatus]) -> String {
+    let word = |row: &CellStatus| match row.state() {
         _ if row.overridden.is_some() => "overridden",
-        CheckState::Queued | CheckState::Running => "pending",
+        CheckRunState::Queued | CheckRunState::Running => "pending",
         _ if row.status.is_unknown() => "unknown",
-        CheckState::Completed(Conclusion::Failure) => "failed",
-        CheckState::Completed(Conclusion::TimedOut) => "timed out",
-        CheckState::Completed(Conclusion::Cancelled) => "cancelled",
-        CheckState::Completed(Conclusion::ActionRequired) => "withheld",
-        CheckState::Completed(Conclusion::Success) => "passed",
-        CheckState::Completed(Conclusion::Skipped | Conclusion::Neutral) => "skipped",
+        CheckRunState::Completed(CheckConclusion::Failure) => "failed",
+        CheckRunState::Completed(CheckConclusion::TimedOut) => "timed out",
+        CheckRunState::Completed(CheckConclusion::Cancelled) => "cancelled",
+        CheckRunState::Completed(CheckConclusion::ActionRequired) => "withheld",
+        CheckRunState::Completed(CheckConclusion::Success) => "passed",
+        CheckRunState::Completed(CheckConclusion::Skipped | CheckConclusion::Neutral) => "skipped",
     };
     let mut counts = indexmap::IndexMap::<_, usize>::new();
     let mut worst_first = rows.to_vec();
@@ -114,19 +118,19 @@ pub fn tally(rows: &[&Row]) -> String {
     counts.iter().map(|(word, n)| format!("{n} {word}")).collect::<Vec<_>>().join(", ")
 }
 
-fn table(report: &Report<'_>) -> String {
+fn table(report: &ChangeReport<'_>) -> String {
     rows_table(report, report.plan.rows.iter().collect(), SUMMARY_BUDGET - 5000)
 }
 
 /// Worst first. Jobs under way all read alike, so that their progress costs no request here.
-pub fn rows_table(report: &Report<'_>, mut rows: Vec<&Row>, budget: usize) -> String {
+pub fn rows_table(report: &ChangeReport<'_>, mut rows: Vec<&CellStatus>, budget: usize) -> String {
     if rows.is_empty() {
         return String::new();
     }
     rows.sort_by_key(|row| Reverse(row.state().severity()));
-    let mut table = Budget::new(budget);
+    let mut table = BoundedDocument::new(budget);
     table.push("| | Check | Result |\n|---|---|---|\n");
-    let mut fits = |row: &Row| {
+    let mut fits = |row: &CellStatus| {
         let result = match row.state().is_completed() {
             true => prose(&status::line(report, row)),
             false => "Pending".into(),

@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
-use super::Report;
+use super::ChangeReport;
 use crate::{
+    change::{CheckOverride, HoldReason},
+    check_run::{CheckConclusion, CheckRunState},
+    job::{AbortReason, CellResult, Job},
     model::{RunsOn, Sha},
-    plan::{CheckState, Conclusion, Ending, Hold, Job, Override, Row, Status, Stop},
+    plan::{CellState, CellStatus},
     render::{
         gate,
         markdown::{clip, code, fenced, names, one_line},
@@ -13,42 +16,42 @@ use crate::{
     },
 };
 
-pub fn icon(state: CheckState) -> &'static str {
+pub fn icon(state: CheckRunState) -> &'static str {
     match state {
-        CheckState::Queued | CheckState::Running => "⏳",
-        CheckState::Completed(Conclusion::Success) => "✅",
-        CheckState::Completed(Conclusion::Skipped | Conclusion::Neutral) => "⏭️",
-        CheckState::Completed(Conclusion::ActionRequired) => "✋",
-        CheckState::Completed(Conclusion::Cancelled) => "🚫",
-        CheckState::Completed(Conclusion::TimedOut | Conclusion::Failure) => "❌",
+        CheckRunState::Queued | CheckRunState::Running => "⏳",
+        CheckRunState::Completed(CheckConclusion::Success) => "✅",
+        CheckRunState::Completed(CheckConclusion::Skipped | CheckConclusion::Neutral) => "⏭️",
+        CheckRunState::Completed(CheckConclusion::ActionRequired) => "✋",
+        CheckRunState::Completed(CheckConclusion::Cancelled) => "🚫",
+        CheckRunState::Completed(CheckConclusion::TimedOut | CheckConclusion::Failure) => "❌",
     }
 }
 
 /// One plain line.
-pub fn line(report: &Report<'_>, row: &Row) -> String {
-    let job = row.part.map(|at| &report.case.jobs[at.job]);
+pub fn line(report: &ChangeReport<'_>, row: &CellStatus) -> String {
+    let job = row.part.map(|at| &report.change.jobs[at.job]);
     let runner = job.map_or_else(|| "a runner".into(), runner_of);
     let line = match (&row.status, row.part) {
-        (Status::OutOfScope, _) => match report.case.revision.decision() {
+        (CellState::OutOfScope, _) => match report.change.revision.decision() {
             Some(decision) => gate::reason(decision, &row.slot.check),
             None => "Out of scope".into(),
         },
-        (Status::StillRed, _) => "This push changes none of its files".into(),
-        (Status::AwaitsEarlierPush, _) => {
+        (CellState::StillRed, _) => "This push changes none of its files".into(),
+        (CellState::AwaitsEarlierPush, _) => {
             format!("Waiting for its result on {}", earlier_commit(row))
         }
-        (Status::Held(hold), _) => hold_line(hold),
-        (Status::Needs(needs), _) => format!("Waiting for {}", needs.join(", ")),
-        (Status::Blocked { by, .. }, _) => format!("Not run: it needs {}", by.join(", ")),
-        (Status::Starting, _) => "Waiting for GitHub's merge preview".into(),
-        (Status::InLine { place }, _) => format!("Waiting for {runner}: place {place} in line"),
-        (Status::AwaitingRunner, _) => format!("Waiting for {runner}"),
-        (Status::Running, _) => format!("Running on {runner}"),
-        (Status::Ended(Ending::Stopped(stop)), _) => stop_line(stop, &runner),
-        (Status::Ended(Ending::Judged(gist)), at) => {
+        (CellState::Held(hold), _) => hold_line(hold),
+        (CellState::Needs(needs), _) => format!("Waiting for {}", needs.join(", ")),
+        (CellState::Blocked { by, .. }, _) => format!("Not run: it needs {}", by.join(", ")),
+        (CellState::Starting, _) => "Waiting for GitHub's merge preview".into(),
+        (CellState::InLine { place }, _) => format!("Waiting for {runner}: place {place} in line"),
+        (CellState::AwaitingRunner, _) => format!("Waiting for {runner}"),
+        (CellState::Running, _) => format!("Running on {runner}"),
+        (CellState::Ended(CellResult::Stopped(stop)), _) => stop_line(stop, &runner),
+        (CellState::Ended(CellResult::Judged(summary)), at) => {
             match at.and_then(|at| Some((report.outcomes.get(&at)?, at))) {
                 Some((found, at)) => outcome::headline(found, &report.context(at)),
-                None => gist.verdict.as_str().into(),
+                None => summary.verdict.as_str().into(),
             }
         }
     };
@@ -65,24 +68,26 @@ pub fn line(report: &Report<'_>, row: &Row) -> String {
 }
 
 /// Markdown that follows the line, in at most `budget` bytes if that is a few thousand.
-pub fn body(report: &Report<'_>, row: &Row, budget: usize) -> String {
-    let job = row.part.map(|at| &report.case.jobs[at.job]);
+pub fn body(report: &ChangeReport<'_>, row: &CellStatus, budget: usize) -> String {
+    let job = row.part.map(|at| &report.change.jobs[at.job]);
     match (&row.status, row.part, job) {
-        (Status::Held(hold), ..) => hold_advice(hold, &report.case.revision.head),
-        (Status::StillRed | Status::AwaitsEarlierPush, ..) => format!(
+        (CellState::Held(hold), ..) => hold_advice(hold, &report.change.revision.head),
+        (CellState::StillRed | CellState::AwaitsEarlierPush, ..) => format!(
             "This push is out of the check's scope, so its result is that of {}. On a branch, a \
              check stays red until it is mended.\n",
             code(earlier_commit(row)),
         ),
-        (Status::Needs(needs), ..) => format!("It starts once {} passed.\n", have(needs)),
-        (Status::Blocked { by, .. }, ..) => format!("It starts once {} passed.\n", have(by)),
-        (Status::InLine { .. } | Status::AwaitingRunner, _, Some(job)) => format!(
+        (CellState::Needs(needs), ..) => format!("It starts once {} passed.\n", have(needs)),
+        (CellState::Blocked { by, .. }, ..) => format!("It starts once {} passed.\n", have(by)),
+        (CellState::InLine { .. } | CellState::AwaitingRunner, _, Some(job)) => format!(
             "If no runner has taken it by {}, it times out.\n",
             (job.queued_at + job.queue_timeout).strftime("%F %R UTC"),
         ),
-        (Status::Running, _, Some(job)) => format!("It times out after {}.\n", span(job.timeout)),
-        (Status::Ended(Ending::Stopped(stop)), _, Some(job)) => stop_advice(stop, job),
-        (Status::Ended(Ending::Judged(_)), Some(at), _) => match report.outcomes.get(&at) {
+        (CellState::Running, _, Some(job)) => {
+            format!("It times out after {}.\n", span(job.timeout))
+        }
+        (CellState::Ended(CellResult::Stopped(stop)), _, Some(job)) => stop_advice(stop, job),
+        (CellState::Ended(CellResult::Judged(_)), Some(at), _) => match report.outcomes.get(&at) {
             Some(found) => outcome::markdown(found, &report.context(at), budget),
             None => String::new(),
         },
@@ -90,11 +95,11 @@ pub fn body(report: &Report<'_>, row: &Row, budget: usize) -> String {
     }
 }
 
-pub(super) fn earlier_commit(row: &Row) -> &str {
+pub(super) fn earlier_commit(row: &CellStatus) -> &str {
     row.inherited.as_ref().map_or("the push before", |inherited| inherited.from.short())
 }
 
-pub fn override_note(granted: &Override) -> String {
+pub fn override_note(granted: &CheckOverride) -> String {
     let (by, reason) = (code(granted.by.as_str()), code(&clip(&granted.reason, 1000)));
     format!("Overridden by {by}, for this head and target only: {reason}\n")
 }
@@ -107,65 +112,67 @@ pub fn approval(head: &Sha) -> String {
     )
 }
 
-pub fn hold_line(hold: &Hold) -> String {
+pub fn hold_line(hold: &HoldReason) -> String {
     match hold {
-        Hold::Draft => "Waiting until the pull request is ready for review".into(),
-        Hold::Approval => "Waiting for a writer to approve this fork's commit".into(),
-        Hold::ForksRefused => "Not run for forks".into(),
-        Hold::NoBase => "There is no base to compare with".into(),
-        Hold::Cancelled(by) => format!("Cancelled by {by}"),
+        HoldReason::Draft => "Waiting until the pull request is ready for review".into(),
+        HoldReason::Approval => "Waiting for a writer to approve this fork's commit".into(),
+        HoldReason::ForksRefused => "Not run for forks".into(),
+        HoldReason::NoBase => "There is no base to compare with".into(),
+        HoldReason::Cancelled(by) => format!("Cancelled by {by}"),
     }
 }
 
-pub fn hold_advice(hold: &Hold, head: &Sha) -> String {
+pub fn hold_advice(hold: &HoldReason, head: &Sha) -> String {
     match hold {
-        Hold::Approval => return approval(head),
-        Hold::Draft => "The policy leaves drafts out. Mark it ready, or comment `/test`.\n",
-        Hold::ForksRefused => {
+        HoldReason::Approval => return approval(head),
+        HoldReason::Draft => "The policy leaves drafts out. Mark it ready, or comment `/test`.\n",
+        HoldReason::ForksRefused => {
             "The target's policy does not open this check, or its runner, container or workflow, \
              to a fork's code. A maintainer can push the commits to a branch of this repository, or \
              `/override` the check.\n"
         }
-        Hold::NoBase => "No merge base could be found. `/retest` looks again.\n",
-        Hold::Cancelled(_) => "`/retest` starts it.\n",
+        HoldReason::NoBase => "No merge base could be found. `/retest` looks again.\n",
+        HoldReason::Cancelled(_) => "`/retest` starts it.\n",
     }
     .into()
 }
 
-pub fn stop_line(stop: &Stop, runner: &str) -> String {
+pub fn stop_line(stop: &AbortReason, runner: &str) -> String {
     match stop {
-        Stop::Obsolete => "Cancelled: no longer needed".into(),
-        Stop::Command { by } => format!("Cancelled by {by}"),
-        Stop::CancelledInActions => "Cancelled in GitHub Actions".into(),
-        Stop::QueueTimeout => format!("Timed out waiting for {runner}"),
-        Stop::Timeout => "Timed out".into(),
-        Stop::Refused { .. } => "GitHub refused to start the workflow".into(),
-        Stop::Unidentified => "The workflow's run could not be identified".into(),
-        Stop::Trouble { .. } => "The job's result could not be had".into(),
+        AbortReason::Obsolete => "Cancelled: no longer needed".into(),
+        AbortReason::Command { by } => format!("Cancelled by {by}"),
+        AbortReason::CancelledInActions => "Cancelled in GitHub Actions".into(),
+        AbortReason::QueueTimeout => format!("Timed out waiting for {runner}"),
+        AbortReason::Timeout => "Timed out".into(),
+        AbortReason::Refused { .. } => "GitHub refused to start the workflow".into(),
+        AbortReason::Unidentified => "The workflow's run could not be identified".into(),
+        AbortReason::Trouble { .. } => "The job's result could not be had".into(),
     }
 }
 
-pub fn stop_advice(stop: &Stop, job: &Job) -> String {
+pub fn stop_advice(stop: &AbortReason, job: &Job) -> String {
     let workflow = code(&format!(".github/workflows/{}", job.dispatch.workflow));
     let advice = match stop {
-        Stop::Obsolete | Stop::Command { .. } | Stop::CancelledInActions => String::new(),
-        Stop::QueueTimeout => format!(
+        AbortReason::Obsolete | AbortReason::Command { .. } | AbortReason::CancelledInActions => {
+            String::new()
+        }
+        AbortReason::QueueTimeout => format!(
             "No runner took it within {}. See that one with these labels is online.\n",
             span(job.queue_timeout),
         ),
-        Stop::Timeout => {
+        AbortReason::Timeout => {
             format!("It ran for longer than its `timeout` of {}.\n", span(job.timeout))
         }
-        Stop::Refused { message } => format!(
+        AbortReason::Refused { message } => format!(
             "{}\nSee that {workflow} is on the default branch, is enabled, and declares these \
              inputs. `proofgate init` writes the job workflow.\n",
             fenced(&clip(message, 1000)),
         ),
-        Stop::Unidentified => format!(
+        AbortReason::Unidentified => format!(
             "GitHub did not say which run it started, so it was not sent again. Give {workflow} an \
              input for `${{{{ id }}}}`, and show that in its `run-name`.\n"
         ),
-        Stop::Trouble { cause } => fenced(&clip(cause, 1000)),
+        AbortReason::Trouble { cause } => fenced(&clip(cause, 1000)),
     };
     format!("{advice}\nRe-run the check, or comment `/retest`, to try again.\n").trim_start().into()
 }

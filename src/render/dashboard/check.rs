@@ -2,12 +2,14 @@
 
 use super::words;
 use crate::{
+    check_run::{CheckConclusion, CheckRunContent, CheckRunState},
+    history::{TestHistory, TestState},
     model::Branch,
-    plan::{CheckState, Conclusion, Overview, TestHistory, TestState},
+    overview::RepoOverview,
     render::{
-        check::{CheckView, Links},
+        check::RepoLinks,
+        history,
         markdown::{cell_code, clip, code, count, join, thousands},
-        trend,
     },
 };
 
@@ -18,7 +20,7 @@ const MAX_ROWS: usize = 15;
 const MAX_NAME_BYTES: usize = 120;
 const MOVERS: usize = 8;
 
-pub fn check(overview: &Overview, branch: &Branch, links: &Links) -> CheckView {
+pub fn check(overview: &RepoOverview, branch: &Branch, links: &RepoLinks) -> CheckRunContent {
     let tests = overview.failing_and_flaky();
     let lead = format!(
         "An overview of {}. It never blocks.",
@@ -33,14 +35,14 @@ pub fn check(overview: &Overview, branch: &Branch, links: &Links) -> CheckView {
         queues(overview),
         format!("### Jobs spared\n\n{}", words::savings(overview.savings)),
     ]);
-    let neutral = CheckState::Completed(Conclusion::Neutral);
-    CheckView {
+    let neutral = CheckRunState::Completed(CheckConclusion::Neutral);
+    CheckRunContent {
         details_url: links.dashboard.clone(),
-        ..CheckView::new(DASHBOARD_CHECK, neutral, title(overview, &tests), summary)
+        ..CheckRunContent::new(DASHBOARD_CHECK, neutral, title(overview, &tests), summary)
     }
 }
 
-fn title(overview: &Overview, tests: &[TestHistory<'_>]) -> String {
+fn title(overview: &RepoOverview, tests: &[TestHistory<'_>]) -> String {
     let in_state = |state| tests.iter().filter(|test| test.state == state).count();
     let counts = [
         (in_state(TestState::Failing), "failing test"),
@@ -55,19 +57,19 @@ fn title(overview: &Overview, tests: &[TestHistory<'_>]) -> String {
     if parts.is_empty() { "Nothing to report".into() } else { parts.join(" · ") }
 }
 
-fn regressions(overview: &Overview, links: &Links) -> String {
+fn regressions(overview: &RepoOverview, links: &RepoLinks) -> String {
     if overview.tracks.is_empty() {
         return String::new();
     }
     let rows = overview.open_regressions().into_iter().map(|(track, change)| {
-        let range = name(&trend::range(change));
-        let url = trend::range_url(change, &links.github);
+        let range = name(&history::range(change));
+        let url = history::range_url(change, &links.github);
         let range = url.map_or(range.clone(), |url| format!("[{range}]({url})"));
         [
             name(&change.series),
             name(&track.name),
-            trend::size(change),
-            name(&trend::levels(change)),
+            history::size(change),
+            name(&history::levels(change)),
             range,
         ]
     });
@@ -81,14 +83,14 @@ fn regressions(overview: &Overview, links: &Links) -> String {
     ])
 }
 
-fn movers(overview: &Overview) -> String {
+fn movers(overview: &RepoOverview) -> String {
     let rows = overview.top_movers(MOVERS).into_iter().map(|(track, series)| {
         [
             name(&series.name),
             name(&track.name),
-            name(&trend::sparkline(&series.recent)),
-            trend::movement(series),
-            name(&trend::latest(series)),
+            name(&history::sparkline(&series.recent)),
+            history::movement(series),
+            name(&history::latest(series)),
         ]
     });
     table(
@@ -97,7 +99,7 @@ fn movers(overview: &Overview) -> String {
     )
 }
 
-fn test_section(overview: &Overview, tests: &[TestHistory<'_>]) -> String {
+fn test_section(overview: &RepoOverview, tests: &[TestHistory<'_>]) -> String {
     if tests.is_empty() && !overview.suites.is_empty() {
         return "### Tests\n\nNone is failing or flaky.".into();
     }
@@ -117,7 +119,7 @@ fn test_section(overview: &Overview, tests: &[TestHistory<'_>]) -> String {
     )
 }
 
-fn queues(overview: &Overview) -> String {
+fn queues(overview: &RepoOverview) -> String {
     if overview.queues.is_empty() {
         return "### Runners\n\nNo job is waiting or running.".into();
     }

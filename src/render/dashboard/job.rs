@@ -1,52 +1,58 @@
 //! One job in words, whether it waits, runs or has ended.
 
-use super::{Badge, Tone};
+use super::{StatusBadge, StatusTone};
 use crate::{
-    judge::Outcome,
-    model::{Event, Verdict},
-    plan::{Change, ChangeJob, CheckState, Conclusion, Ending, Job, Part, Payload, Phase, Status},
+    check_run::{CheckConclusion, CheckRunState},
+    job::{CellResult, Job, JobCell, JobState, JobWork},
+    judge::CheckOutcome,
+    model::{EventName, Verdict},
+    overview::ChangeJob,
+    plan::CellState,
+    queue::Change,
     render::{
-        Context,
+        ReportContext,
         check::{repeat_command, status},
         outcome,
     },
 };
 
-pub fn badge(job: &Job, part: &Part) -> Badge<'static> {
+pub fn badge(job: &Job, part: &JobCell) -> StatusBadge<'static> {
     let (tone, words) = match (&part.ending, job.phase) {
-        (None, Phase::Running { .. }) => (Tone::Busy, "running"),
-        (None, _) => (Tone::Plain, "waiting"),
-        (Some(Ending::Judged(gist)), _) => match gist.verdict {
-            Verdict::Pass => (Tone::Good, "passed"),
-            Verdict::Fail => (Tone::Bad, "failed"),
-            Verdict::Unknown | Verdict::Skipped => (Tone::Warn, "unknown"),
+        (None, JobState::Running { .. }) => (StatusTone::Busy, "running"),
+        (None, _) => (StatusTone::Plain, "waiting"),
+        (Some(CellResult::Judged(summary)), _) => match summary.verdict {
+            Verdict::Pass => (StatusTone::Good, "passed"),
+            Verdict::Fail => (StatusTone::Bad, "failed"),
+            Verdict::Unknown | Verdict::Skipped => (StatusTone::Warn, "unknown"),
         },
-        (Some(stopped), _) => match Status::Ended(stopped.clone()).state() {
-            CheckState::Completed(Conclusion::Cancelled) => (Tone::Plain, "cancelled"),
-            CheckState::Completed(Conclusion::TimedOut) => (Tone::Bad, "timed out"),
-            _ => (Tone::Warn, "unknown"),
+        (Some(stopped), _) => match CellState::Ended(stopped.clone()).state() {
+            CheckRunState::Completed(CheckConclusion::Cancelled) => {
+                (StatusTone::Plain, "cancelled")
+            }
+            CheckRunState::Completed(CheckConclusion::TimedOut) => (StatusTone::Bad, "timed out"),
+            _ => (StatusTone::Warn, "unknown"),
         },
     };
-    Badge::new(tone, words)
+    StatusBadge::new(tone, words)
 }
 
 /// One plain line.
-pub fn headline(entry: &ChangeJob, part: &Part, found: Option<&Outcome>) -> String {
+pub fn headline(entry: &ChangeJob, part: &JobCell, found: Option<&CheckOutcome>) -> String {
     let runner = status::runner_of(&entry.job);
     match (found, &part.ending, entry.job.phase) {
         (Some(found), ..) => outcome::headline(found, &context(entry, part)),
-        (_, Some(Ending::Stopped(stop)), _) => status::stop_line(stop, &runner),
-        (.., Phase::Running { .. }) => format!("Running on {runner}"),
-        (.., Phase::Queued { .. }) => format!("In line for {runner}"),
+        (_, Some(CellResult::Stopped(stop)), _) => status::stop_line(stop, &runner),
+        (.., JobState::Running { .. }) => format!("Running on {runner}"),
+        (.., JobState::Queued { .. }) => format!("In line for {runner}"),
         _ => format!("Waiting for {runner}"),
     }
 }
 
 /// Markdown: how long a job without a result may take, or what to do now that it has stopped.
-pub fn advice(job: &Job, part: &Part) -> String {
+pub fn advice(job: &Job, part: &JobCell) -> String {
     let deadline = job.deadline().map(|(time, _)| time.strftime("%F %R UTC"));
     match (&part.ending, deadline) {
-        (Some(Ending::Stopped(stop)), _) => status::stop_advice(stop, job),
+        (Some(CellResult::Stopped(stop)), _) => status::stop_advice(stop, job),
         (None, Some(deadline)) => format!("If nothing has moved by {deadline}, it is given up."),
         _ => String::new(),
     }
@@ -55,19 +61,19 @@ pub fn advice(job: &Job, part: &Part) -> String {
 /// Why the job ran.
 pub fn occasion(ChangeJob { change, job }: &ChangeJob) -> String {
     match (change, job.event) {
-        (Change::Pull(number), Event::Command) => format!("command on #{number}"),
+        (Change::Pull(number), EventName::Command) => format!("command on #{number}"),
         (Change::Pull(number), _) => format!("pull request #{number}"),
         (Change::Push { branch, .. }, _) => format!("push to {branch}"),
         (Change::Group(_), _) => "merge queue".into(),
-        (Change::Errand(_), Event::Schedule) => "schedule".into(),
+        (Change::Errand(_), EventName::Schedule) => "schedule".into(),
         (Change::Errand(_), _) => "manual run".into(),
     }
 }
 
-pub fn context(ChangeJob { job, .. }: &ChangeJob, part: &Part) -> Context {
+pub fn context(ChangeJob { job, .. }: &ChangeJob, part: &JobCell) -> ReportContext {
     let base = match &job.dispatch.payload {
-        Payload::Exec { job: sent, .. } => sent.base.as_ref(),
-        Payload::Workflow { .. } => None,
+        JobWork::Exec { job: sent, .. } => sent.base.as_ref(),
+        JobWork::Workflow { .. } => None,
     };
-    Context { target: None, repeat: base.map(|base| repeat_command(base, &job.head, part)) }
+    ReportContext { target: None, repeat: base.map(|base| repeat_command(base, &job.head, part)) }
 }

@@ -2,21 +2,22 @@
 
 use std::rc::Rc;
 
-use super::{Badge, Tone};
+use super::{StatusBadge, StatusTone};
 use crate::{
-    bench::{Row, Status},
-    judge::{Finding, Outcome},
+    bench::{SeriesComparison, SeriesStatus},
+    judge::{CheckOutcome, OutcomeDetail},
     model::Verdict,
     render::{
-        Context,
+        ReportContext,
         bench::{number, words},
+        history,
         markdown::{code, join, one_line},
         outcome::trouble,
         tests::{
-            groups::{self, Item, Kind},
+            groups,
+            groups::{TestGroupItem, TestGroupKind},
             reasons,
         },
-        trend,
     },
     testdiff::TestDiff,
 };
@@ -25,20 +26,20 @@ use crate::{
 const LOG_BUDGET: usize = 1 << 24;
 
 /// Markdown: all that the outcome says, apart from its headline and its lines.
-pub fn prose(outcome: &Outcome, context: &Context) -> String {
+pub fn prose(outcome: &CheckOutcome, context: &ReportContext) -> String {
     let mut blocks = Vec::new();
     match &outcome.finding {
-        Finding::Tests(diff) => {
+        OutcomeDetail::Tests(diff) => {
             blocks.extend(diff.doubt.iter().map(|doubt| reasons::in_full(doubt, diff, code)));
             blocks.push(reasons::totals(diff));
             blocks.extend(reasons::notes(diff, code));
         }
-        Finding::Benchmarks(comparison) => {
+        OutcomeDetail::Benchmarks(comparison) => {
             blocks.extend(words::overview(comparison));
             blocks.extend(words::advice(comparison, code));
         }
-        Finding::Point(_) => blocks.extend(outcome.assessment().map(trend::notes)),
-        Finding::Nothing | Finding::Success => {}
+        OutcomeDetail::Point(_) => blocks.extend(outcome.assessment().map(history::notes)),
+        OutcomeDetail::Nothing | OutcomeDetail::Success => {}
     }
     blocks.extend(outcome.trouble.iter().map(|found| trouble::markdown(found, LOG_BUDGET)));
     blocks.extend(context.repeat_block(outcome.verdict));
@@ -46,16 +47,16 @@ pub fn prose(outcome: &Outcome, context: &Context) -> String {
 }
 
 pub struct TestLine<'a> {
-    pub item: Item<'a>,
+    pub item: TestGroupItem<'a>,
     /// The place of its list in the report.
     pub rank: usize,
-    tone: Tone,
+    tone: StatusTone,
     words: Rc<str>,
 }
 
 impl TestLine<'_> {
-    pub fn badge(&self) -> Badge<'_> {
-        Badge::new(self.tone, &self.words)
+    pub fn badge(&self) -> StatusBadge<'_> {
+        StatusBadge::new(self.tone, &self.words)
     }
 }
 
@@ -64,10 +65,10 @@ pub fn test_lines(diff: &TestDiff) -> Vec<TestLine<'_>> {
     let mut lines = Vec::new();
     for (rank, group) in groups::of(diff).into_iter().enumerate() {
         let tone = match group.kind {
-            _ if group.blocks || group.shows_output() => Tone::Bad,
-            Kind::Fixed | Kind::NoLongerFailing => Tone::Good,
-            _ if group.is_background() => Tone::Plain,
-            _ => Tone::Warn,
+            _ if group.blocks || group.shows_output() => StatusTone::Bad,
+            TestGroupKind::Fixed | TestGroupKind::NoLongerFailing => StatusTone::Good,
+            _ if group.is_background() => StatusTone::Plain,
+            _ => StatusTone::Warn,
         };
         let title = group.words(diff, "the base");
         let words: Rc<str> = title.to_lowercase().replace("failures", "failure").into();
@@ -77,21 +78,21 @@ pub fn test_lines(diff: &TestDiff) -> Vec<TestLine<'_>> {
     lines
 }
 
-pub fn benchmark_badge(row: &Row) -> Badge<'static> {
+pub fn benchmark_badge(row: &SeriesComparison) -> StatusBadge<'static> {
     let tone = match row.status.verdict() {
-        Verdict::Fail => Tone::Bad,
-        Verdict::Unknown => Tone::Warn,
-        _ if row.status == Status::Improved => Tone::Good,
-        _ => Tone::Plain,
+        Verdict::Fail => StatusTone::Bad,
+        Verdict::Unknown => StatusTone::Warn,
+        _ if row.status == SeriesStatus::Improved => StatusTone::Good,
+        _ => StatusTone::Plain,
     };
-    Badge::new(tone, words::label(row.status))
+    StatusBadge::new(tone, words::label(row.status))
 }
 
 /// The base, the head, the change, its interval and the rounds.
-pub fn benchmark_cells(row: &Row) -> [String; 5] {
+pub fn benchmark_cells(row: &SeriesComparison) -> [String; 5] {
     number::cells(row)
 }
 
-pub fn benchmark_gap(row: &Row) -> Option<String> {
+pub fn benchmark_gap(row: &SeriesComparison) -> Option<String> {
     words::gap(row, one_line)
 }

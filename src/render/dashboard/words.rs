@@ -4,17 +4,20 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use crate::{
-    bench::trend::{Change, SeriesTrend, Status, TOO_NOISY, Trend},
-    plan::{Mark, Overview, RunnerQueue, SAVINGS_DAYS, Savings, TestState},
+    history::{
+        TestMark, TestState,
+        trend::{HistoryTrend, LevelChange, LevelChangeStatus, SeriesTrend, TOO_NOISY},
+    },
+    overview::{JobSavings, RepoOverview, RunnerQueue, SAVINGS_DAYS},
     render::{
+        history,
         markdown::{count, thousands},
-        trend,
     },
 };
 
 /// What a status means for its reader, worst first. A page gives each a colour and a shape.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Tone {
+pub enum StatusTone {
     Bad,
     Warn,
     Busy,
@@ -22,7 +25,7 @@ pub enum Tone {
     Plain,
 }
 
-impl Tone {
+impl StatusTone {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Bad => "bad",
@@ -37,92 +40,96 @@ impl Tone {
 /// A status in a word or two.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(transparent)]
-pub struct Badge<'a> {
+pub struct StatusBadge<'a> {
     #[serde(skip)]
-    pub tone: Tone,
+    pub tone: StatusTone,
     pub words: &'a str,
 }
 
-impl<'a> Badge<'a> {
-    pub fn new(tone: Tone, words: &'a str) -> Self {
+impl<'a> StatusBadge<'a> {
+    pub fn new(tone: StatusTone, words: &'a str) -> Self {
         Self { tone, words }
     }
 }
 
-pub fn test_state(state: TestState) -> Badge<'static> {
+pub fn test_state(state: TestState) -> StatusBadge<'static> {
     match state {
-        TestState::Failing => Badge::new(Tone::Bad, "failing"),
-        TestState::Flaky => Badge::new(Tone::Warn, "flaky"),
-        TestState::NoLongerFailing => Badge::new(Tone::Good, "no longer failing"),
+        TestState::Failing => StatusBadge::new(StatusTone::Bad, "failing"),
+        TestState::Flaky => StatusBadge::new(StatusTone::Warn, "flaky"),
+        TestState::NoLongerFailing => StatusBadge::new(StatusTone::Good, "no longer failing"),
     }
 }
 
-pub fn mark_tone(mark: &Mark) -> Tone {
+pub fn mark_tone(mark: &TestMark) -> StatusTone {
     match mark {
-        Mark::Clear => Tone::Plain,
-        Mark::Flaked => Tone::Warn,
-        Mark::Failed => Tone::Bad,
+        TestMark::Clear => StatusTone::Plain,
+        TestMark::Flaked => StatusTone::Warn,
+        TestMark::Failed => StatusTone::Bad,
     }
 }
 
-pub fn change_badge(change: &Change) -> Badge<'static> {
+pub fn change_badge(change: &LevelChange) -> StatusBadge<'static> {
     let tone = match change.status {
-        Status::Regressed | Status::Drifted if change.open => Tone::Bad,
-        Status::Changed | Status::Unconfirmed if change.accepted.is_none() => Tone::Warn,
-        Status::Improved => Tone::Good,
-        _ => Tone::Plain,
+        LevelChangeStatus::Regressed | LevelChangeStatus::Drifted if change.open => StatusTone::Bad,
+        LevelChangeStatus::Changed | LevelChangeStatus::Unconfirmed
+            if change.accepted.is_none() =>
+        {
+            StatusTone::Warn
+        }
+        LevelChangeStatus::Improved => StatusTone::Good,
+        _ => StatusTone::Plain,
     };
-    Badge::new(tone, trend::status(change))
+    StatusBadge::new(tone, history::status(change))
 }
 
 /// `pending` is its worst change that is open or not yet confirmed.
-pub fn series_badge(series: &SeriesTrend, pending: Option<&Change>) -> Badge<'static> {
-    let plain = |words| Badge::new(Tone::Plain, words);
+pub fn series_badge(series: &SeriesTrend, pending: Option<&LevelChange>) -> StatusBadge<'static> {
+    let plain = |words| StatusBadge::new(StatusTone::Plain, words);
     match (pending, series.detectable) {
         (Some(change), _) => change_badge(change),
         _ if !series.judged => plain("detail"),
         _ if !series.current => plain("no longer measured"),
         (_, None) => plain("too little history"),
         (_, Some(least)) if least > TOO_NOISY => plain("too noisy"),
-        _ => Badge::new(Tone::Good, "no regression"),
+        _ => StatusBadge::new(StatusTone::Good, "no regression"),
     }
 }
 
 /// Of how far it has lately moved. A move within its noise is plain.
-pub fn movement_tone(series: &SeriesTrend) -> Tone {
+pub fn movement_tone(series: &SeriesTrend) -> StatusTone {
     match series.has_worsened() {
-        Some(true) => Tone::Bad,
-        Some(false) => Tone::Good,
-        None => Tone::Plain,
+        Some(true) => StatusTone::Bad,
+        Some(false) => StatusTone::Good,
+        None => StatusTone::Plain,
     }
 }
 
-pub fn trend_tone(trend: &Trend) -> Tone {
+pub fn trend_tone(trend: &HistoryTrend) -> StatusTone {
     match trend.changes.iter().any(|change| change.open) {
-        true => Tone::Bad,
-        false if trend.coverage().compared == 0 => Tone::Warn,
-        false => Tone::Good,
+        true => StatusTone::Bad,
+        false if trend.coverage().compared == 0 => StatusTone::Warn,
+        false => StatusTone::Good,
     }
 }
 
 /// The checks whose history cannot be judged, each with the cause.
-pub fn shortfalls(overview: &Overview) -> impl Iterator<Item = (&str, String)> {
+pub fn shortfalls(overview: &RepoOverview) -> impl Iterator<Item = (&str, String)> {
     overview
         .tracks
         .iter()
-        .filter_map(|track| Some((&*track.name, trend::shortfall(&track.trend.coverage())?)))
+        .filter_map(|track| Some((&*track.name, history::shortfall(&track.trend.coverage())?)))
 }
 
 /// One plain line. It says "no regression" only of histories that could show one.
-pub fn regressions(overview: &Overview) -> (Tone, String) {
+pub fn regressions(overview: &RepoOverview) -> (StatusTone, String) {
     match (overview.open_regressions().len(), shortfalls(overview).count(), overview.tracks.len()) {
-        (_, _, 0) => (Tone::Plain, "No benchmark history".into()),
-        (0, 0, _) => (Tone::Good, "No open regression".into()),
+        (_, _, 0) => (StatusTone::Plain, "No benchmark history".into()),
+        (0, 0, _) => (StatusTone::Good, "No open regression".into()),
         (0, unjudged, all) if unjudged == all => {
-            (Tone::Warn, "Benchmarks cannot be judged yet".into())
+            (StatusTone::Warn, "Benchmarks cannot be judged yet".into())
         }
-        (0, ..) => (Tone::Warn, "No open regression in what can be judged".into()),
-        (open, ..) => (Tone::Bad, count(open, "open regression")),
+        (0, ..) => (StatusTone::Warn, "No open regression in what can be judged".into()),
+        (open, ..) => (StatusTone::Bad, count(open, "open regression")),
     }
 }
 
@@ -130,7 +137,7 @@ pub fn runner(queue: &RunnerQueue) -> &str {
     queue.runner.as_ref().map_or("own workflows", |runner| runner.as_str())
 }
 
-pub fn savings(Savings { spared, started }: Savings) -> String {
+pub fn savings(JobSavings { spared, started }: JobSavings) -> String {
     match spared + started {
         0 => format!("No change was gated in the last {SAVINGS_DAYS} days."),
         all => format!(

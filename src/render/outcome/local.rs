@@ -1,12 +1,12 @@
 //! The report on checks that were done on this machine.
 
 use crate::{
-    gate::Decision,
-    judge::{Fate, Finding, LocalRun},
+    gate::GateDecision,
+    judge::{Fate, LocalRun, OutcomeDetail},
     model::CheckId,
     policy::{cell_values, with_cell},
     render::{
-        Context, gate,
+        ReportContext, gate,
         markdown::{count, one_line},
         terminal::{BOLD, DIM, style_of},
     },
@@ -16,7 +16,7 @@ const RULE_WIDTH: usize = 72;
 
 /// Each job that has something to tell, and then a line for every check: the end is what stays on
 /// the screen.
-pub fn terminal(run: &LocalRun, decision: &Decision, context: &Context) -> String {
+pub fn terminal(run: &LocalRun, decision: &GateDecision, context: &ReportContext) -> String {
     let mut text = String::new();
     let mut rows = Vec::new();
     for (id, check) in &run.checks {
@@ -29,7 +29,7 @@ pub fn terminal(run: &LocalRun, decision: &Decision, context: &Context) -> Strin
         for job in jobs {
             let (name, outcome) = (with_cell(id.as_str(), &cell_values(&job.cell)), &job.outcome);
             let name = one_line(&name);
-            if outcome.finding != Finding::Success {
+            if outcome.finding != OutcomeDetail::Success {
                 text += &format!("{}\n{}\n", rule(&name), super::terminal(outcome, context));
             }
             rows.push((outcome.verdict, name, super::headline(outcome, context) + optional));
@@ -49,7 +49,12 @@ pub fn terminal(run: &LocalRun, decision: &Decision, context: &Context) -> Strin
 }
 
 /// One plain line on a check.
-pub fn reason(id: &CheckId, fate: &Fate, decision: &Decision, context: &Context) -> String {
+pub fn reason(
+    id: &CheckId,
+    fate: &Fate,
+    decision: &GateDecision,
+    context: &ReportContext,
+) -> String {
     match fate {
         Fate::OutOfScope => gate::reason(decision, id),
         Fate::NeedsActions { workflow } => {
@@ -64,7 +69,7 @@ pub fn reason(id: &CheckId, fate: &Fate, decision: &Decision, context: &Context)
     }
 }
 
-fn compared(decision: &Decision) -> String {
+fn compared(decision: &GateDecision) -> String {
     let base = decision.base.as_ref().unwrap_or(&decision.against);
     let files = decision.changed_files.map(|n| format!(", {}", count(n, "changed file")));
     format!("{} against {}{}", decision.head.short(), base.short(), files.unwrap_or_default())

@@ -6,17 +6,20 @@ pub mod steps;
 pub(super) mod trouble;
 
 use super::{
-    Annotation, Context, bench,
-    markdown::{Budget, clip, clip_start, details, fenced, one_line, without_escapes},
+    ReportContext, bench,
+    markdown::{BoundedDocument, clip, clip_start, details, fenced, one_line, without_escapes},
     tests,
 };
-use crate::judge::{Cause, Finding, Outcome, Trouble};
+use crate::{
+    check_run::FileAnnotation,
+    judge::{CheckOutcome, JobProblem, OutcomeDetail, ProblemCause},
+};
 
 /// Room for the fence, the fold and the escapes around a quotation.
 const QUOTATION_OVERHEAD: usize = 100;
 
 /// One plain line.
-pub fn headline(outcome: &Outcome, context: &Context) -> String {
+pub fn headline(outcome: &CheckOutcome, context: &ReportContext) -> String {
     match (leading_trouble(outcome), finding_headline(&outcome.finding, context)) {
         (Some(trouble), _) => trouble::headline(trouble),
         (None, headline) => headline.unwrap_or_else(|| "No result".into()),
@@ -24,9 +27,9 @@ pub fn headline(outcome: &Outcome, context: &Context) -> String {
 }
 
 /// What follows the headline, in at most `budget` bytes.
-pub fn markdown(outcome: &Outcome, context: &Context, budget: usize) -> String {
+pub fn markdown(outcome: &CheckOutcome, context: &ReportContext, budget: usize) -> String {
     let trouble = outcome.trouble.as_ref().map_or_else(String::new, |trouble| {
-        let share = if outcome.finding == Finding::Nothing { budget } else { budget / 3 };
+        let share = if outcome.finding == OutcomeDetail::Nothing { budget } else { budget / 3 };
         trouble::markdown(trouble, share)
     });
     let summary = outcome.summary.as_ref().map_or_else(String::new, |text| {
@@ -35,18 +38,18 @@ pub fn markdown(outcome: &Outcome, context: &Context, budget: usize) -> String {
     });
     let left = budget.saturating_sub(trouble.len() + summary.len() + 1);
     let finding = match &outcome.finding {
-        Finding::Success => String::new(),
-        Finding::Nothing => repeat(outcome, context),
-        Finding::Tests(diff) => tests::markdown(diff, context, left),
-        Finding::Benchmarks(comparison) => bench::markdown(comparison, left),
-        Finding::Point(point) => point::markdown(point, left),
+        OutcomeDetail::Success => String::new(),
+        OutcomeDetail::Nothing => repeat(outcome, context),
+        OutcomeDetail::Tests(diff) => tests::markdown(diff, context, left),
+        OutcomeDetail::Benchmarks(comparison) => bench::markdown(comparison, left),
+        OutcomeDetail::Point(point) => point::markdown(point, left),
     };
     let gap = if trouble.is_empty() || finding.is_empty() { "" } else { "\n" };
     let blocks = match leading_trouble(outcome) {
         Some(_) => [&trouble, gap, &finding, &summary],
         None => [&finding, gap, &trouble, &summary],
     };
-    let mut document = Budget::new(budget);
+    let mut document = BoundedDocument::new(budget);
     for block in blocks {
         document.push(block);
     }
@@ -54,13 +57,13 @@ pub fn markdown(outcome: &Outcome, context: &Context, budget: usize) -> String {
 }
 
 /// The whole report, headline first.
-pub fn terminal(outcome: &Outcome, context: &Context) -> String {
+pub fn terminal(outcome: &CheckOutcome, context: &ReportContext) -> String {
     let finding = match &outcome.finding {
-        Finding::Nothing => String::new(),
-        Finding::Success => headline(outcome, context),
-        Finding::Tests(diff) => tests::terminal(diff, context),
-        Finding::Benchmarks(comparison) => bench::terminal(comparison),
-        Finding::Point(point) => point::terminal(point),
+        OutcomeDetail::Nothing => String::new(),
+        OutcomeDetail::Success => headline(outcome, context),
+        OutcomeDetail::Tests(diff) => tests::terminal(diff, context),
+        OutcomeDetail::Benchmarks(comparison) => bench::terminal(comparison),
+        OutcomeDetail::Point(point) => point::terminal(point),
     };
     let trouble = outcome.trouble.as_ref().map_or_else(String::new, trouble::terminal);
     let summary = outcome.summary.as_ref();
@@ -75,38 +78,41 @@ pub fn terminal(outcome: &Outcome, context: &Context) -> String {
     blocks.join("\n\n") + "\n"
 }
 
-pub fn annotations(outcome: &Outcome) -> Vec<Annotation> {
+pub fn annotations(outcome: &CheckOutcome) -> Vec<FileAnnotation> {
     match &outcome.finding {
-        Finding::Tests(diff) => tests::annotations(diff),
+        OutcomeDetail::Tests(diff) => tests::annotations(diff),
         _ => Vec::new(),
     }
 }
 
 /// A test report says itself that a run is incomplete, so there a step's trouble is only detail.
-fn leading_trouble(outcome: &Outcome) -> Option<&Trouble> {
-    let is_tests = matches!(outcome.finding, Finding::Tests(_));
+fn leading_trouble(outcome: &CheckOutcome) -> Option<&JobProblem> {
+    let is_tests = matches!(outcome.finding, OutcomeDetail::Tests(_));
     outcome.trouble.as_ref().filter(|trouble| {
         !is_tests
             || matches!(
                 trouble.cause,
-                Cause::FailedConclusion | Cause::MissingReport(_) | Cause::AbsentReport(_)
+                ProblemCause::FailedConclusion
+                    | ProblemCause::MissingReport(_)
+                    | ProblemCause::AbsentReport(_)
             )
     })
 }
 
-fn finding_headline(finding: &Finding, context: &Context) -> Option<String> {
+fn finding_headline(finding: &OutcomeDetail, context: &ReportContext) -> Option<String> {
     match finding {
-        Finding::Nothing => None,
-        Finding::Success => Some("Passed".into()),
-        Finding::Tests(diff) => Some(tests::headline(diff, context)),
-        Finding::Benchmarks(comparison) => Some(bench::headline(comparison)),
-        Finding::Point(point) => Some(point::headline(point)),
+        OutcomeDetail::Nothing => None,
+        OutcomeDetail::Success => Some("Passed".into()),
+        OutcomeDetail::Tests(diff) => Some(tests::headline(diff, context)),
+        OutcomeDetail::Benchmarks(comparison) => Some(bench::headline(comparison)),
+        OutcomeDetail::Point(point) => Some(point::headline(point)),
     }
 }
 
 /// Worth offering only where one of the check's own scripts went wrong.
-fn repeat(outcome: &Outcome, context: &Context) -> String {
-    let is_script = outcome.trouble.as_ref().is_some_and(|it| matches!(it.cause, Cause::Ended(_)));
+fn repeat(outcome: &CheckOutcome, context: &ReportContext) -> String {
+    let is_script =
+        outcome.trouble.as_ref().is_some_and(|it| matches!(it.cause, ProblemCause::Ended(_)));
     context.repeat_block(outcome.verdict).filter(|_| is_script).unwrap_or_default()
 }
 

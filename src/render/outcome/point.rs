@@ -1,11 +1,10 @@
 //! A benchmark run of the head alone.
 
 use crate::{
-    judge::{Placed, Point},
+    judge::{HeadMeasurements, HistoryEntry},
     render::{
-        bench,
-        markdown::{Budget, cell_code, clip, code, count, details, one_line, thousands},
-        trend,
+        bench, history,
+        markdown::{BoundedDocument, cell_code, clip, code, count, details, one_line, thousands},
     },
 };
 
@@ -14,10 +13,10 @@ const MAX_NAME_BYTES: usize = 200;
 /// Room for the line that counts the rows left out.
 const RESERVE: usize = 40;
 
-pub fn headline(point: &Point) -> String {
+pub fn headline(point: &HeadMeasurements) -> String {
     let benchmarks = count(point.measured, "benchmark");
     let measured = match point.placed.as_ref().map(|placed| &placed.assessment) {
-        Some(Some(assessment)) => return one_line(&trend::headline(assessment)),
+        Some(Some(assessment)) => return one_line(&history::headline(assessment)),
         Some(None) => format!("Added {benchmarks} to the history"),
         None => format!("Measured {benchmarks}"),
     };
@@ -31,15 +30,15 @@ pub fn headline(point: &Point) -> String {
     }
 }
 
-pub fn markdown(point: &Point, budget: usize) -> String {
-    let Some(Placed { assessment: Some(assessment), machine, repo_url, .. }) =
+pub fn markdown(point: &HeadMeasurements, budget: usize) -> String {
+    let Some(HistoryEntry { assessment: Some(assessment), machine, repo_url, .. }) =
         point.placed.as_deref()
     else {
         return values(point, budget);
     };
-    let mut document = Budget::new(budget);
+    let mut document = BoundedDocument::new(budget);
     let machine = format!("\nMachine: {}\n\n", code(machine.as_str()));
-    document.push(&trend::markdown(
+    document.push(&history::markdown(
         assessment,
         Some(repo_url),
         budget.saturating_sub(machine.len()),
@@ -49,8 +48,8 @@ pub fn markdown(point: &Point, budget: usize) -> String {
     document.finish()
 }
 
-fn values(point: &Point, budget: usize) -> String {
-    let mut document = Budget::new(budget);
+fn values(point: &HeadMeasurements, budget: usize) -> String {
+    let mut document = BoundedDocument::new(budget);
     if point.measured > 0 && document.push_keeping("| Benchmark | Value |\n|---|--:|\n", RESERVE) {
         let fits = |(name, value): &(String, String)| {
             document
@@ -62,21 +61,21 @@ fn values(point: &Point, budget: usize) -> String {
     document.finish()
 }
 
-pub fn terminal(point: &Point) -> String {
+pub fn terminal(point: &HeadMeasurements) -> String {
     let width = rows(point).map(|(name, _)| name.chars().count()).max().unwrap_or(0);
     let table: String =
         rows(point).map(|(name, value)| format!("{name:width$}  {value}\n")).collect();
     format!("{}\n\n{table}{}", headline(point), left_out(point, point.series.len()))
 }
 
-fn rows(point: &Point) -> impl Iterator<Item = (String, String)> {
+fn rows(point: &HeadMeasurements) -> impl Iterator<Item = (String, String)> {
     point.series.iter().map(|series| {
         let name = one_line(&clip(&series.name, MAX_NAME_BYTES));
         (name, one_line(&bench::value(series.value, &series.unit)))
     })
 }
 
-fn left_out(point: &Point, shown: usize) -> String {
+fn left_out(point: &HeadMeasurements, shown: usize) -> String {
     match point.measured.saturating_sub(shown) {
         0 => String::new(),
         n => format!("\n…and {} more.\n", thousands(n)),

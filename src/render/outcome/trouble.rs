@@ -3,54 +3,60 @@
 use super::{fenced_end, quoted};
 use crate::{
     accounting::AbsentReport,
-    judge::{Cause, Place, Trouble},
-    protocol::End,
-    render::markdown::{Budget, clip, code, one_line},
+    judge::{JobProblem, ProblemCause, StepRef},
+    protocol::StepEnd,
+    render::markdown::{BoundedDocument, clip, code, one_line},
 };
 
 const MAX_DETAIL_BYTES: usize = 1_000;
 
 /// Holds none of the job's own text.
-pub fn headline(trouble: &Trouble) -> String {
+pub fn headline(trouble: &JobProblem) -> String {
     let step = trouble.place.map_or_else(|| "job".into(), step_name);
     let during = trouble.place.map_or_else(String::new, |_| format!(" during the {step}"));
     match &trouble.cause {
-        Cause::Ended(End::Exit(0)) => format!("The {step} ended with exit code 0"),
-        Cause::Ended(End::Exit(code)) => format!("The {step} failed with exit code {code}"),
-        Cause::Ended(End::Signal(signal)) => format!("The {step} was killed by signal {signal}"),
-        Cause::Ended(End::TimedOut) => format!("Timed out{during}"),
-        Cause::Ended(End::Cancelled) => format!("Cancelled{during}"),
-        Cause::Ended(End::Error(_)) => format!("The {step} could not be carried out"),
-        Cause::NoResult => format!("No result: the job stopped{during}"),
-        Cause::DamagedResult(_) => match trouble.place {
+        ProblemCause::Ended(StepEnd::Exit(0)) => format!("The {step} ended with exit code 0"),
+        ProblemCause::Ended(StepEnd::Exit(code)) => {
+            format!("The {step} failed with exit code {code}")
+        }
+        ProblemCause::Ended(StepEnd::Signal(signal)) => {
+            format!("The {step} was killed by signal {signal}")
+        }
+        ProblemCause::Ended(StepEnd::TimedOut) => format!("Timed out{during}"),
+        ProblemCause::Ended(StepEnd::Cancelled) => format!("Cancelled{during}"),
+        ProblemCause::Ended(StepEnd::Error(_)) => format!("The {step} could not be carried out"),
+        ProblemCause::NoResult => format!("No result: the job stopped{during}"),
+        ProblemCause::DamagedResult(_) => match trouble.place {
             Some(_) => format!("The result is cut or unreadable; the last step was the {step}"),
             None => "The result is cut or unreadable".into(),
         },
-        Cause::OtherJob => "The result is of another job or other commits".into(),
-        Cause::NotRun => format!("The result lacks the {step}"),
-        Cause::NoBase => "There is no base to compare with".into(),
-        Cause::Reports(_) => format!("The {step} left no readable results"),
-        Cause::MissingReport(_) => "The head failed, and one of its reports is missing".into(),
-        Cause::AbsentReport(AbsentReport::Named { side, .. }) => {
+        ProblemCause::OtherJob => "The result is of another job or other commits".into(),
+        ProblemCause::NotRun => format!("The result lacks the {step}"),
+        ProblemCause::NoBase => "There is no base to compare with".into(),
+        ProblemCause::Reports(_) => format!("The {step} left no readable results"),
+        ProblemCause::MissingReport(_) => {
+            "The head failed, and one of its reports is missing".into()
+        }
+        ProblemCause::AbsentReport(AbsentReport::Named { side, .. }) => {
             format!("The {} lacks a report that the policy names", side.as_str())
         }
-        Cause::AbsentReport(AbsentReport::OnlyOnBase { .. }) => {
+        ProblemCause::AbsentReport(AbsentReport::OnlyOnBase { .. }) => {
             "The head lacks reports that the base had".into()
         }
-        Cause::AbsentReport(AbsentReport::Unexplained { .. }) => {
+        ProblemCause::AbsentReport(AbsentReport::Unexplained { .. }) => {
             "A pattern of the head's reports matches no file".into()
         }
-        Cause::OtherCommit(commit) => {
+        ProblemCause::OtherCommit(commit) => {
             format!("The workflow ran on another commit, {}", commit.short())
         }
-        Cause::OnBothSides(_) => "A report counts for both the base and the head".into(),
-        Cause::FailedConclusion => "The workflow failed".into(),
-        Cause::Unreadable(_) => "The job's result could not be read".into(),
+        ProblemCause::OnBothSides(_) => "A report counts for both the base and the head".into(),
+        ProblemCause::FailedConclusion => "The workflow failed".into(),
+        ProblemCause::Unreadable(_) => "The job's result could not be read".into(),
     }
 }
 
-pub fn markdown(trouble: &Trouble, budget: usize) -> String {
-    let mut document = Budget::new(budget);
+pub fn markdown(trouble: &JobProblem, budget: usize) -> String {
+    let mut document = BoundedDocument::new(budget);
     if let Some(detail) = detail(&trouble.cause) {
         document.push(&format!("{}\n\n", code(&detail)));
     }
@@ -58,7 +64,7 @@ pub fn markdown(trouble: &Trouble, budget: usize) -> String {
         document.push(&format!("{advice}\n\n"));
     }
     if trouble.log.is_empty() {
-        if trouble.place.is_some() && matches!(trouble.cause, Cause::Ended(_)) {
+        if trouble.place.is_some() && matches!(trouble.cause, ProblemCause::Ended(_)) {
             document.push(&format!("{}, and printed nothing.\n", headline(trouble)));
         }
     } else {
@@ -72,71 +78,75 @@ pub fn markdown(trouble: &Trouble, budget: usize) -> String {
     document.finish()
 }
 
-pub fn terminal(trouble: &Trouble) -> String {
+pub fn terminal(trouble: &JobProblem) -> String {
     let detail = detail(&trouble.cause).map(|detail| one_line(&detail));
     let advice = advice(&trouble.cause).map(String::from);
     let lines = [headline(trouble)].into_iter().chain(detail).chain(advice);
     lines.map(|line| line + "\n").collect::<String>() + &quoted(&trouble.log)
 }
 
-fn step_name(Place { side, phase }: Place) -> String {
+fn step_name(StepRef { side, phase }: StepRef) -> String {
     format!("{}'s {}", side.as_str(), phase.as_str())
 }
 
-fn ending(cause: &Cause) -> String {
+fn ending(cause: &ProblemCause) -> String {
     match cause {
-        Cause::Ended(End::Exit(code)) => format!(" (exit code {code})"),
-        Cause::Ended(End::Signal(signal)) => format!(" (killed by signal {signal})"),
-        Cause::Ended(End::TimedOut) => " (timed out)".into(),
-        Cause::Ended(End::Cancelled) => " (cancelled)".into(),
+        ProblemCause::Ended(StepEnd::Exit(code)) => format!(" (exit code {code})"),
+        ProblemCause::Ended(StepEnd::Signal(signal)) => format!(" (killed by signal {signal})"),
+        ProblemCause::Ended(StepEnd::TimedOut) => " (timed out)".into(),
+        ProblemCause::Ended(StepEnd::Cancelled) => " (cancelled)".into(),
         _ => String::new(),
     }
 }
 
 /// Text that may come from the job.
-fn detail(cause: &Cause) -> Option<String> {
+fn detail(cause: &ProblemCause) -> Option<String> {
     match cause {
-        Cause::Ended(End::Error(text))
-        | Cause::DamagedResult(text)
-        | Cause::Reports(text)
-        | Cause::MissingReport(text)
-        | Cause::AbsentReport(
+        ProblemCause::Ended(StepEnd::Error(text))
+        | ProblemCause::DamagedResult(text)
+        | ProblemCause::Reports(text)
+        | ProblemCause::MissingReport(text)
+        | ProblemCause::AbsentReport(
             AbsentReport::Named { name: text, .. }
             | AbsentReport::OnlyOnBase { pattern: text }
             | AbsentReport::Unexplained { pattern: text },
         )
-        | Cause::OnBothSides(text)
-        | Cause::Unreadable(text) => Some(clip(text, MAX_DETAIL_BYTES)),
+        | ProblemCause::OnBothSides(text)
+        | ProblemCause::Unreadable(text) => Some(clip(text, MAX_DETAIL_BYTES)),
         _ => None,
     }
 }
 
-fn advice(cause: &Cause) -> Option<&'static str> {
+fn advice(cause: &ProblemCause) -> Option<&'static str> {
     match cause {
-        Cause::Ended(End::TimedOut) => Some("If it needs longer, raise the check's `timeout`."),
-        Cause::NoResult => {
+        ProblemCause::Ended(StepEnd::TimedOut) => {
+            Some("If it needs longer, raise the check's `timeout`.")
+        }
+        ProblemCause::NoResult => {
             Some("The runner may have been lost, or have run out of memory or disk.")
         }
-        Cause::MissingReport(_) | Cause::AbsentReport(AbsentReport::Named { .. }) => Some(
-            "Its suite may not have run. To run every suite whatever the others do, give the check \
+        ProblemCause::MissingReport(_) | ProblemCause::AbsentReport(AbsentReport::Named { .. }) => {
+            Some(
+                "Its suite may not have run. To run every suite whatever the others do, give the check \
              a list of scripts, as in `run: [./suite unit, ./suite e2e]`. Put a `*` in the name of \
              a report that is optional.",
-        ),
-        Cause::AbsentReport(AbsentReport::Unexplained { .. }) => Some(
+            )
+        }
+        ProblemCause::AbsentReport(AbsentReport::Unexplained { .. }) => Some(
             "A failure may have kept its suite from running. To run every suite whatever the others \
              do, give the check a list of scripts, as in `run: [./suite unit, ./suite e2e]`. If the \
              report is optional, let one pattern take it together with the others.",
         ),
-        Cause::AbsentReport(AbsentReport::OnlyOnBase { .. }) => Some(
+        ProblemCause::AbsentReport(AbsentReport::OnlyOnBase { .. }) => Some(
             "A shard or a suite may not have run. If it was deleted on purpose, a writer can accept \
              that, or the policy can have `allow: [removed_reports]`.",
         ),
-        Cause::OtherCommit(_) => Some(
+        ProblemCause::OtherCommit(_) => Some(
             "A dispatched workflow runs on its own branch's tip. Pass it `${{ head.sha }}` as an \
              input, and check that out.",
         ),
-        Cause::OnBothSides(_) => Some("Narrow `base-reports` or `head-reports`."),
-        Cause::FailedConclusion => Some("The run's log has the cause."),
+        ProblemCause::OnBothSides(_) => Some("Narrow `base-reports` or `head-reports`."),
+        ProblemCause::FailedConclusion => Some("The run's log has the cause."),
         _ => None,
     }
 }

@@ -1,29 +1,32 @@
 //! Notes on the files of failing tests.
 
-use super::groups::Item;
+use super::groups::TestGroupItem;
 use crate::{
-    render::{
-        Annotation, Level,
-        markdown::{TITLE_LIMIT, clip, one_line},
-    },
-    testdiff::{Entry, Status, TestDiff},
+    check_run::{AnnotationLevel, FileAnnotation},
+    render::markdown::{TITLE_LIMIT, clip, one_line},
+    testdiff::{TestChangeStatus, TestDiff, TestEntry},
 };
 
 /// For the new and the unclassified failures whose file is known.
-pub fn annotations(diff: &TestDiff) -> Vec<Annotation> {
+pub fn annotations(diff: &TestDiff) -> Vec<FileAnnotation> {
     let new = diff.tests.iter().filter(|it| it.status.is_new_failure());
-    let level = if diff.doubt.is_some() { Level::Warning } else { Level::Failure };
-    new.filter_map(|it| annotation(&it.test, Some(it.status), Level::Failure))
+    let level =
+        if diff.doubt.is_some() { AnnotationLevel::Warning } else { AnnotationLevel::Failure };
+    new.filter_map(|it| annotation(&it.test, Some(it.status), AnnotationLevel::Failure))
         .chain(diff.unclassified.iter().filter_map(|test| annotation(test, None, level)))
-        .take(Annotation::MAX_COUNT)
+        .take(FileAnnotation::MAX_COUNT)
         .collect()
 }
 
-fn annotation(test: &Entry, status: Option<Status>, level: Level) -> Option<Annotation> {
+fn annotation(
+    test: &TestEntry,
+    status: Option<TestChangeStatus>,
+    level: AnnotationLevel,
+) -> Option<FileAnnotation> {
     let path = test.source.clone()?;
-    let item = Item::of(test, status);
+    let item = TestGroupItem::of(test, status);
     let (remark, output) = (item.remark().unwrap_or_default(), item.plain_output());
-    Some(Annotation {
+    Some(FileAnnotation {
         line: failing_line(&output).unwrap_or(1),
         path,
         level,

@@ -1,14 +1,14 @@
 //! The report as Markdown, within a budget of bytes.
 
 use super::{
-    base_name,
-    groups::{self, Group, Item},
+    base_name, groups,
+    groups::{TestGroup, TestGroupItem},
     reasons,
 };
 use crate::{
     render::{
-        Context,
-        markdown::{Budget, code, count, details, fenced, html_code, thousands},
+        ReportContext,
+        markdown::{BoundedDocument, code, count, details, fenced, html_code, thousands},
     },
     testdiff::{TestDiff, excerpt},
 };
@@ -23,9 +23,9 @@ const MIN_OUTPUT_BYTES: usize = 600;
 const MAX_OPEN_ITEMS: usize = 10;
 
 /// Without the headline.
-pub fn markdown(diff: &TestDiff, context: &Context, budget: usize) -> String {
+pub fn markdown(diff: &TestDiff, context: &ReportContext, budget: usize) -> String {
     let groups = groups::of(diff);
-    let mut page = Budget::new(budget);
+    let mut page = BoundedDocument::new(budget);
     if let Some(doubt) = &diff.doubt {
         page.push_keeping(&format!("{}\n\n", reasons::in_full(doubt, diff, code)), LAST_WORD_BYTES);
     }
@@ -62,25 +62,30 @@ pub fn markdown(diff: &TestDiff, context: &Context, budget: usize) -> String {
     page.finish()
 }
 
-fn wanted_bytes(group: &Group<'_>) -> usize {
+fn wanted_bytes(group: &TestGroup<'_>) -> usize {
     let lines = group.items.iter().take(LIST_BYTES / 10).map(|item| line(item).len());
     (lines.sum::<usize>() + 4 * LAST_WORD_BYTES).min(LIST_BYTES)
 }
 
-fn line(item: &Item<'_>) -> String {
+fn line(item: &TestGroupItem<'_>) -> String {
     let remark = item.remark().map(|remark| format!(": {remark}")).unwrap_or_default();
     format!("- {}{remark}\n", code(&item.name()))
 }
 
 /// As many lines as fit, and a count of the rest.
-fn lines(items: &[Item<'_>], room: usize) -> Option<String> {
-    let mut text = Budget::new(room);
+fn lines(items: &[TestGroupItem<'_>], room: usize) -> Option<String> {
+    let mut text = BoundedDocument::new(room);
     let shown = items.iter().take_while(|it| text.push_keeping(&line(it), LAST_WORD_BYTES)).count();
     let rest = items.len() - shown;
     (rest == 0 || text.push(&format!("- … and {} more\n", thousands(rest)))).then(|| text.finish())
 }
 
-fn list(group: &Group<'_>, diff: &TestDiff, context: &Context, room: usize) -> Option<String> {
+fn list(
+    group: &TestGroup<'_>,
+    diff: &TestDiff,
+    context: &ReportContext,
+    room: usize,
+) -> Option<String> {
     let wrap = |body: &str| match group.is_background() || group.len() > MAX_OPEN_ITEMS {
         true => details(&group.title(diff, &base_name(context, html_code)), body) + "\n",
         false => format!("**{}**\n\n{body}\n", group.title(diff, &base_name(context, code))),
@@ -89,8 +94,8 @@ fn list(group: &Group<'_>, diff: &TestDiff, context: &Context, room: usize) -> O
 }
 
 /// Names matter more than output, so the output gets what the names leave, or else half.
-fn failures(group: &Group<'_>, title: &str, room: usize) -> Option<String> {
-    let mut text = Budget::new(room);
+fn failures(group: &TestGroup<'_>, title: &str, room: usize) -> Option<String> {
+    let mut text = BoundedDocument::new(room);
     text.push(&format!("**{title}**\n\n")).then_some(())?;
     let mut names = 0;
     for item in &group.items {
@@ -117,7 +122,7 @@ fn failures(group: &Group<'_>, title: &str, room: usize) -> Option<String> {
     Some(text.finish())
 }
 
-fn folded(item: &Item<'_>, output_bytes: usize) -> String {
+fn folded(item: &TestGroupItem<'_>, output_bytes: usize) -> String {
     let Some(output) = item.output() else { return line(item) + "\n" };
     let summary = format!("{}: {}", html_code(&item.name()), item.remark().unwrap_or_default());
     details(&summary, &fenced(&excerpt(output, output_bytes))) + "\n"

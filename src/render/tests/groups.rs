@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use crate::{
     model::TestConcern,
     render::markdown::{clip, clip_start, count, thousands, without_escapes},
-    testdiff::{Code, Entry, Status, TestDiff},
+    testdiff::{TestChangeStatus, TestCode, TestDiff, TestEntry},
 };
 
 const MAX_NAME_BYTES: usize = 400;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum TestGroupKind {
     New,
     Unclassified,
     Silenced,
@@ -25,56 +25,62 @@ pub enum Kind {
     Preexisting,
 }
 
-pub struct Group<'a> {
-    pub kind: Kind,
+pub struct TestGroup<'a> {
+    pub kind: TestGroupKind,
     /// The policy's `fail-on` names it.
     pub blocks: bool,
-    pub items: Vec<Item<'a>>,
+    pub items: Vec<TestGroupItem<'a>>,
 }
 
-pub struct Item<'a> {
+pub struct TestGroupItem<'a> {
     pub name: &'a str,
-    pub entry: Option<&'a Entry>,
-    status: Option<Status>,
+    pub entry: Option<&'a TestEntry>,
+    status: Option<TestChangeStatus>,
 }
 
-pub fn of(diff: &TestDiff) -> Vec<Group<'_>> {
+pub fn of(diff: &TestDiff) -> Vec<TestGroup<'_>> {
     let changed: BTreeSet<&str> = diff.changed_kind.iter().map(String::as_str).collect();
     let kind_of = |status, name: &str| match status {
-        Status::Regressed | Status::AddedFailing => Kind::New,
-        Status::Fixed => Kind::Fixed,
-        Status::Preexisting if changed.contains(name) => Kind::Different,
-        Status::Preexisting => Kind::Preexisting,
-        Status::Flaky => Kind::Flaky,
-        Status::SilencedFailing => Kind::Silenced,
-        Status::RemovedFailing => Kind::RemovedFailing,
-        Status::NoLongerChecked => Kind::NoLongerChecked,
+        TestChangeStatus::Regressed | TestChangeStatus::AddedFailing => TestGroupKind::New,
+        TestChangeStatus::Fixed => TestGroupKind::Fixed,
+        TestChangeStatus::Preexisting if changed.contains(name) => TestGroupKind::Different,
+        TestChangeStatus::Preexisting => TestGroupKind::Preexisting,
+        TestChangeStatus::Flaky => TestGroupKind::Flaky,
+        TestChangeStatus::SilencedFailing => TestGroupKind::Silenced,
+        TestChangeStatus::RemovedFailing => TestGroupKind::RemovedFailing,
+        TestChangeStatus::NoLongerChecked => TestGroupKind::NoLongerChecked,
     };
     let items = |kind| match kind {
-        Kind::Unclassified => diff.unclassified.iter().map(|it| Item::of(it, None)).collect(),
-        Kind::Removed => diff.removed.iter().map(|name| Item::named(name)).collect(),
-        Kind::NoLongerFailing => diff.no_longer_failing.iter().map(|it| Item::named(it)).collect(),
+        TestGroupKind::Unclassified => {
+            diff.unclassified.iter().map(|it| TestGroupItem::of(it, None)).collect()
+        }
+        TestGroupKind::Removed => {
+            diff.removed.iter().map(|name| TestGroupItem::named(name)).collect()
+        }
+        TestGroupKind::NoLongerFailing => {
+            diff.no_longer_failing.iter().map(|it| TestGroupItem::named(it)).collect()
+        }
         _ => (diff.tests.iter().filter(|it| kind_of(it.status, &it.test.name) == kind))
-            .map(|it| Item::of(&it.test, Some(it.status)))
+            .map(|it| TestGroupItem::of(&it.test, Some(it.status)))
             .collect(),
     };
     let mut groups: Vec<_> = [
-        (Kind::New, None),
-        (Kind::Unclassified, None),
-        (Kind::Silenced, Some(TestConcern::SilencedFailing)),
-        (Kind::RemovedFailing, Some(TestConcern::RemovedFailing)),
-        (Kind::NoLongerChecked, Some(TestConcern::NoLongerChecked)),
-        (Kind::Different, Some(TestConcern::ChangedKind)),
-        (Kind::Flaky, Some(TestConcern::Flaky)),
-        (Kind::Removed, Some(TestConcern::Removed)),
-        (Kind::Fixed, None),
-        (Kind::NoLongerFailing, None),
-        (Kind::Preexisting, None),
+        (TestGroupKind::New, None),
+        (TestGroupKind::Unclassified, None),
+        (TestGroupKind::Silenced, Some(TestConcern::SilencedFailing)),
+        (TestGroupKind::RemovedFailing, Some(TestConcern::RemovedFailing)),
+        (TestGroupKind::NoLongerChecked, Some(TestConcern::NoLongerChecked)),
+        (TestGroupKind::Different, Some(TestConcern::ChangedKind)),
+        (TestGroupKind::Flaky, Some(TestConcern::Flaky)),
+        (TestGroupKind::Removed, Some(TestConcern::Removed)),
+        (TestGroupKind::Fixed, None),
+        (TestGroupKind::NoLongerFailing, None),
+        (TestGroupKind::Preexisting, None),
     ]
     .into_iter()
     .map(|(kind, concern)| {
         let blocks = concern.is_some_and(|concern| diff.blocking.contains(&concern));
-        Group { kind, blocks, items: items(kind) }
+        TestGroup { kind, blocks, items: items(kind) }
     })
     .filter(|group| group.len() > 0)
     .collect();
@@ -82,13 +88,13 @@ pub fn of(diff: &TestDiff) -> Vec<Group<'_>> {
     groups
 }
 
-impl Group<'_> {
+impl TestGroup<'_> {
     pub fn len(&self) -> usize {
         self.items.len()
     }
 
     pub fn shows_output(&self) -> bool {
-        matches!(self.kind, Kind::New | Kind::Unclassified)
+        matches!(self.kind, TestGroupKind::New | TestGroupKind::Unclassified)
     }
 
     /// Whether the author can do without reading it.
@@ -96,7 +102,10 @@ impl Group<'_> {
         !self.blocks
             && matches!(
                 self.kind,
-                Kind::Removed | Kind::Fixed | Kind::NoLongerFailing | Kind::Preexisting
+                TestGroupKind::Removed
+                    | TestGroupKind::Fixed
+                    | TestGroupKind::NoLongerFailing
+                    | TestGroupKind::Preexisting
             )
     }
 
@@ -107,28 +116,28 @@ impl Group<'_> {
 
     pub fn words(&self, diff: &TestDiff, base: &str) -> String {
         match self.kind {
-            Kind::New => "New failures".into(),
-            Kind::Unclassified if diff.doubt.is_some() => "Unclassified failures".into(),
-            Kind::Unclassified => "Failures".into(),
-            Kind::Silenced => "Silenced, not fixed".into(),
-            Kind::RemovedFailing if diff.may_lack_results() => {
+            TestGroupKind::New => "New failures".into(),
+            TestGroupKind::Unclassified if diff.doubt.is_some() => "Unclassified failures".into(),
+            TestGroupKind::Unclassified => "Failures".into(),
+            TestGroupKind::Silenced => "Silenced, not fixed".into(),
+            TestGroupKind::RemovedFailing if diff.may_lack_results() => {
                 "Missing, and failing on the base".into()
             }
-            Kind::Removed if diff.may_lack_results() => "Missing".into(),
-            Kind::RemovedFailing => "Deleted while failing".into(),
-            Kind::NoLongerChecked => "No longer checked".into(),
-            Kind::Different => "Already failing, but in another way".into(),
-            Kind::Flaky => "Flaky: failed, then passed on a retry".into(),
-            Kind::Removed => "Deleted".into(),
-            Kind::Fixed => "Fixed".into(),
-            Kind::NoLongerFailing => "No longer failing: fixed, skipped or deleted".into(),
-            Kind::Preexisting => format!("Already failing on {base}"),
+            TestGroupKind::Removed if diff.may_lack_results() => "Missing".into(),
+            TestGroupKind::RemovedFailing => "Deleted while failing".into(),
+            TestGroupKind::NoLongerChecked => "No longer checked".into(),
+            TestGroupKind::Different => "Already failing, but in another way".into(),
+            TestGroupKind::Flaky => "Flaky: failed, then passed on a retry".into(),
+            TestGroupKind::Removed => "Deleted".into(),
+            TestGroupKind::Fixed => "Fixed".into(),
+            TestGroupKind::NoLongerFailing => "No longer failing: fixed, skipped or deleted".into(),
+            TestGroupKind::Preexisting => format!("Already failing on {base}"),
         }
     }
 }
 
-impl<'a> Item<'a> {
-    pub fn of(entry: &'a Entry, status: Option<Status>) -> Self {
+impl<'a> TestGroupItem<'a> {
+    pub fn of(entry: &'a TestEntry, status: Option<TestChangeStatus>) -> Self {
         Self { name: &entry.name, entry: Some(entry), status }
     }
 
@@ -158,11 +167,13 @@ impl<'a> Item<'a> {
         let entry = self.entry?;
         let mut parts: Vec<String> = entry.head.iter().map(|code| code.as_str().into()).collect();
         let base = entry.base.filter(|&base| Some(base) != entry.head);
-        parts.extend(base.map(Code::as_str).map(|base| format!("was {base}")));
+        parts.extend(base.map(TestCode::as_str).map(|base| format!("was {base}")));
         parts.extend(
             entry.more_failures.then(|| "in more subtests or assertions than before".into()),
         );
-        parts.extend((self.status == Some(Status::AddedFailing)).then(|| "new test".into()));
+        parts.extend(
+            (self.status == Some(TestChangeStatus::AddedFailing)).then(|| "new test".into()),
+        );
         parts.extend(entry.known_flakes.map(|times| {
             format!("known flake: flaked {} on the target branch", count(times as usize, "time"))
         }));

@@ -1,13 +1,13 @@
 //! The report for a terminal.
 
 use super::{
-    base_name,
-    groups::{self, Group, Item},
+    base_name, groups,
+    groups::{TestGroup, TestGroupItem},
     headline, reasons,
 };
 use crate::{
     render::{
-        Context,
+        ReportContext,
         markdown::{one_line, thousands},
         terminal::{BOLD, DIM, style_of},
     },
@@ -20,7 +20,7 @@ const MAX_OUTPUTS: usize = 10;
 const OUTPUT_BYTES: usize = 800;
 
 /// With the headline.
-pub fn terminal(diff: &TestDiff, context: &Context) -> String {
+pub fn terminal(diff: &TestDiff, context: &ReportContext) -> String {
     let style = style_of(diff.verdict());
     let mut blocks = vec![format!("{style}{}{style:#}", headline(diff, context))];
     blocks.extend(diff.doubt.iter().map(|doubt| reasons::in_full(doubt, diff, one_line)));
@@ -35,7 +35,7 @@ pub fn terminal(diff: &TestDiff, context: &Context) -> String {
     blocks.join("\n\n") + "\n"
 }
 
-fn list(group: &Group<'_>, title: &str) -> String {
+fn list(group: &TestGroup<'_>, title: &str) -> String {
     let limit = if group.shows_output() { MAX_FAILURES } else { MAX_OTHER_NAMES };
     let mut lines = vec![format!("{BOLD}{title}{BOLD:#}")];
     for (index, item) in group.items.iter().take(limit).enumerate() {
@@ -51,7 +51,7 @@ fn list(group: &Group<'_>, title: &str) -> String {
     lines.join("\n")
 }
 
-fn output(item: &Item<'_>) -> Vec<String> {
+fn output(item: &TestGroupItem<'_>) -> Vec<String> {
     let text = excerpt(&item.plain_output(), OUTPUT_BYTES);
     // The bar also keeps a line from being read as a command to GitHub Actions.
     let shown = |line| format!("    {DIM}│{DIM:#} {}", one_line(line));

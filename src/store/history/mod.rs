@@ -12,8 +12,8 @@ pub use write::*;
 
 use super::{Result, Store, from_json, timestamp, to_json};
 use crate::{
-    bench::trend::{self, Trend},
-    model::{BenchRules, CheckId, Digest, Machine, RepoId, RepoName, TrackId},
+    history::{trend, trend::HistoryTrend},
+    model::{BenchRules, CheckId, Digest, MachineName, RepoId, RepoName, TrackId},
 };
 
 /// What the points of one track have in common. Only they are compared with each other.
@@ -23,7 +23,7 @@ pub struct TrackKey {
     pub check: CheckId,
     /// The matrix cell's values, with `, ` between them.
     pub cell: String,
-    pub machine: Machine,
+    pub machine: MachineName,
     pub series: String,
 }
 
@@ -35,7 +35,7 @@ impl TrackKey {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Track {
+pub struct HistoryTrack {
     pub id: TrackId,
     pub key: TrackKey,
     /// The cell's name, as its check runs show it.
@@ -45,7 +45,7 @@ pub struct Track {
     /// Rises with every point, exclusion and acceptance.
     pub revision: i64,
     pub changed_at: Timestamp,
-    pub trend: Trend,
+    pub trend: HistoryTrend,
 }
 
 type TrackRow = (String, String, String, String, String, String, i64, i64, String);
@@ -60,12 +60,12 @@ macro_rules! select_tracks {
     };
 }
 
-fn track(repo: RepoId, row: TrackRow) -> Result<Track> {
+fn track(repo: RepoId, row: TrackRow) -> Result<HistoryTrack> {
     let (check, cell, machine, series, name, rules, revision, changed_at, trend) = row;
-    let (check, machine) = (CheckId::new(check), Machine::new(machine));
+    let (check, machine) = (CheckId::new(check), MachineName::new(machine));
     let key = TrackKey { repo, check, cell, machine, series };
     let (rules, trend) = (from_json(&rules)?, from_json(&trend)?);
-    Ok(Track {
+    Ok(HistoryTrack {
         id: key.id(),
         key,
         name,
@@ -87,12 +87,12 @@ impl Store {
     }
 
     /// By check and cell, and within those the one that changed last first.
-    pub async fn tracks(&self, repo: RepoId) -> Result<Vec<Track>> {
+    pub async fn tracks(&self, repo: RepoId) -> Result<Vec<HistoryTrack>> {
         let query = select_tracks!("ORDER BY check_id, cell, changed_at DESC, id").bind(repo.0);
         query.fetch_all(&self.readers).await?.into_iter().map(|row| track(repo, row)).collect()
     }
 
-    pub async fn track(&self, repo: RepoId, id: &TrackId) -> Result<Option<Track>> {
+    pub async fn track(&self, repo: RepoId, id: &TrackId) -> Result<Option<HistoryTrack>> {
         let query = select_tracks!("AND id = $2").bind(repo.0).bind(id.as_str());
         query.fetch_optional(&self.readers).await?.map(|row| track(repo, row)).transpose()
     }
@@ -103,7 +103,7 @@ impl Store {
         let stale = query.fetch_all(&self.readers).await?;
         let any = !stale.is_empty();
         for row in stale {
-            let Track { id, rules, revision, .. } = track(repo, row)?;
+            let HistoryTrack { id, rules, revision, .. } = track(repo, row)?;
             let history = self.history(&id, None).await?;
             let judging = move || to_json(&trend::trend(&history, &rules));
             let trend = tokio::task::spawn_blocking(judging).await.map_err(super::unreadable)?;

@@ -2,13 +2,13 @@
 
 use crate::{
     model::RepoId,
-    plan::{Subject, Topic},
-    store::{Result, Store, Tx, millis, parse},
+    queue::{RepoWork, WorkKey},
+    store::{Result, Store, Transaction, millis, parse},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Notice {
-    pub subject: Subject,
+pub struct SlackMessage {
+    pub subject: WorkKey,
     /// One source is told once within its subject.
     pub source: String,
     pub text: String,
@@ -16,7 +16,7 @@ pub struct Notice {
 
 impl Store {
     /// Oldest first.
-    pub async fn unsent_notices(&self, repo: RepoId) -> Result<Vec<Notice>> {
+    pub async fn unsent_notices(&self, repo: RepoId) -> Result<Vec<SlackMessage>> {
         let rows: Vec<(String, String, String)> = sqlx::query_as(
             "SELECT subject, source, text FROM notices WHERE repo_id = $1 AND text IS NOT NULL
              ORDER BY queued_at, subject, source",
@@ -25,14 +25,14 @@ impl Store {
         .fetch_all(&self.readers)
         .await?;
         let notice = |(subject, source, text): (String, _, _)| {
-            Ok(Notice { subject: parse(&subject)?, source, text })
+            Ok(SlackMessage { subject: parse(&subject)?, source, text })
         };
         rows.into_iter().map(notice).collect()
     }
 }
 
-impl Tx {
-    pub async fn queue_notice(&mut self, repo: RepoId, notice: &Notice) -> Result<()> {
+impl Transaction {
+    pub async fn queue_notice(&mut self, repo: RepoId, notice: &SlackMessage) -> Result<()> {
         let queued = sqlx::query(
             "INSERT INTO notices (subject, source, repo_id, queued_at, text)
              VALUES ($1, $2, $3, $4, $5) ON CONFLICT (subject, source) DO NOTHING",
@@ -45,12 +45,12 @@ impl Tx {
         .execute(&mut *self.tx)
         .await?;
         if queued.rows_affected() > 0 {
-            self.mark(&Subject::In(repo, Topic::History)).await?;
+            self.enqueue(&WorkKey::Repo(repo, RepoWork::History)).await?;
         }
         Ok(())
     }
 
-    pub async fn set_notice_unsent(&mut self, notice: &Notice, unsent: bool) -> Result<()> {
+    pub async fn set_notice_unsent(&mut self, notice: &SlackMessage, unsent: bool) -> Result<()> {
         sqlx::query("UPDATE notices SET text = $3 WHERE subject = $1 AND source = $2")
             .bind(notice.subject.to_string())
             .bind(&notice.source)

@@ -2,10 +2,8 @@
 
 use super::packed::{WIDTH, unpack};
 use crate::{
-    bench::{
-        Series,
-        history::{Heading, History, Point, export::Original},
-    },
+    bench::Measurement,
+    history::{BenchHistory, HistoryPoint, SeriesInfo, export::ImportedFiles},
     model::{PointId, TrackId},
     store::{Result, Store, from_json},
 };
@@ -16,22 +14,22 @@ const MAX_POINTS: usize = 10_000;
 
 impl Store {
     /// Every series. With `until`, as it was when that point arrived.
-    pub async fn history(&self, track: &TrackId, until: Option<PointId>) -> Result<History> {
+    pub async fn history(&self, track: &TrackId, until: Option<PointId>) -> Result<BenchHistory> {
         self.columns(track, until, |_| true).await
     }
 
     /// The points with that one series, or with no column if the track has no such series.
-    pub async fn series_history(&self, track: &TrackId, name: &str) -> Result<History> {
+    pub async fn series_history(&self, track: &TrackId, name: &str) -> Result<BenchHistory> {
         self.columns(track, None, |heading| heading.name == name).await
     }
 
     /// The points with every series named `workload` or `workload|…`.
-    pub async fn workload_history(&self, track: &TrackId, workload: &str) -> Result<History> {
+    pub async fn workload_history(&self, track: &TrackId, workload: &str) -> Result<BenchHistory> {
         self.columns(track, None, |heading| heading.workload() == workload).await
     }
 
     /// In the order of their commits.
-    pub async fn points(&self, track: &TrackId) -> Result<Vec<Point>> {
+    pub async fn points(&self, track: &TrackId) -> Result<Vec<HistoryPoint>> {
         let query =
             sqlx::query_scalar("SELECT point FROM points WHERE track_id = $1 ORDER BY place, id");
         let rows: Vec<String> = query.bind(track.as_str()).fetch_all(&self.readers).await?;
@@ -39,7 +37,7 @@ impl Store {
     }
 
     /// What one point measured.
-    pub async fn values(&self, track: &TrackId, point: PointId) -> Result<Vec<Series>> {
+    pub async fn values(&self, track: &TrackId, point: PointId) -> Result<Vec<Measurement>> {
         let query = sqlx::query_scalar("SELECT packed FROM points WHERE track_id = $1 AND id = $2");
         let packed: String =
             query.bind(track.as_str()).bind(point.0).fetch_one(&self.readers).await?;
@@ -50,7 +48,7 @@ impl Store {
             .collect())
     }
 
-    pub async fn original(&self, track: &TrackId, point: PointId) -> Result<Option<Original>> {
+    pub async fn original(&self, track: &TrackId, point: PointId) -> Result<Option<ImportedFiles>> {
         let query =
             sqlx::query_scalar("SELECT original FROM points WHERE track_id = $1 AND id = $2");
         let json: Option<String> =
@@ -58,7 +56,7 @@ impl Store {
         json.as_deref().map(from_json).transpose()
     }
 
-    async fn headings(&self, track: &TrackId) -> Result<Vec<Heading>> {
+    async fn headings(&self, track: &TrackId) -> Result<Vec<SeriesInfo>> {
         let query = sqlx::query_scalar("SELECT headings FROM tracks WHERE id = $1");
         let json: Option<String> = query.bind(track.as_str()).fetch_optional(&self.readers).await?;
         json.map_or_else(|| Ok(Vec::new()), |json| from_json(&json))
@@ -68,8 +66,8 @@ impl Store {
         &self,
         track: &TrackId,
         until: Option<PointId>,
-        wanted: impl Fn(&Heading) -> bool,
-    ) -> Result<History> {
+        wanted: impl Fn(&SeriesInfo) -> bool,
+    ) -> Result<BenchHistory> {
         let mut headings = self.headings(track).await?;
         let points = (MAX_VALUES / headings.len().max(1)).min(MAX_POINTS);
         headings.truncate(headings.iter().rposition(&wanted).map_or(0, |last| last + 1));
@@ -88,7 +86,7 @@ impl Store {
         .await?;
         let rows = rows.into_iter().rev();
         let rows = rows.map(|(point, packed)| Ok((from_json(&point)?, unpack(&packed)?)));
-        let mut history = History::from_rows(headings, rows.collect::<Result<_>>()?);
+        let mut history = BenchHistory::from_rows(headings, rows.collect::<Result<_>>()?);
         history.columns.retain(|column| wanted(&column.heading));
         Ok(history)
     }

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use crate::{
-    bench::history::{Point, PointKind},
+    history::{HistoryPoint, PointKind},
     model::{CheckId, RepoId},
-    plan::{Change, Subject},
+    queue::{Change, WorkKey},
     store::{Result, Store},
 };
 
@@ -15,7 +15,7 @@ pub struct SettledReleases(HashSet<String>);
 
 impl SettledReleases {
     pub fn covers(&self, tag: &str) -> bool {
-        self.0.contains(&Point::label_for(tag))
+        self.0.contains(&HistoryPoint::label_for(tag))
     }
 }
 
@@ -43,12 +43,12 @@ impl Store {
         let mut settled: HashSet<_> =
             measured.iter().flatten().filter(everywhere).cloned().collect();
 
-        let prefix = Subject::change(repo, Change::Errand(format!("release/{check}/"))).to_string();
+        let prefix = WorkKey::change(repo, Change::Errand(format!("release/{check}/"))).to_string();
         let query = "SELECT subject FROM subjects WHERE repo_id = $1 AND due_at IS NOT NULL";
         let live: Vec<String> =
             sqlx::query_scalar(query).bind(repo.0).fetch_all(&self.readers).await?;
         let tags = live.iter().filter_map(|name| name.strip_prefix(&prefix)?.split_once('/'));
-        settled.extend(tags.map(|(_, tag)| Point::label_for(tag)));
+        settled.extend(tags.map(|(_, tag)| HistoryPoint::label_for(tag)));
         Ok(SettledReleases(settled))
     }
 }

@@ -2,14 +2,13 @@
 
 use super::{TrackKey, packed::pack};
 use crate::{
-    bench::{
-        Round,
-        history::{self, Heading, Point, TooManySeries, export::Original},
-    },
+    bench::BenchRound,
+    history,
+    history::{HistoryPoint, SeriesInfo, TooManySeries, export::ImportedFiles},
     model::{BenchRules, PointId, RepoId, TrackId},
-    plan::{Subject, Topic},
     policy::with_cell,
-    store::{Result, Tx, from_json, millis, to_json},
+    queue::{RepoWork, WorkKey},
+    store::{Result, Transaction, from_json, millis, to_json},
 };
 
 #[derive(Debug, Clone)]
@@ -19,11 +18,11 @@ pub struct NewPoint<'a> {
     pub check: Option<(&'a str, &'a BenchRules)>,
     /// One source adds one point, however often it is stored.
     pub source: &'a str,
-    pub point: Point,
-    pub round: &'a Round,
+    pub point: HistoryPoint,
+    pub round: &'a BenchRound,
 }
 
-impl Tx {
+impl Transaction {
     /// The label gets a number if the cell has it already.
     pub async fn add_point(
         &mut self,
@@ -49,7 +48,7 @@ impl Tx {
         };
         self.save_track(&new, &headings).await?;
         let label = self.free_label(new.key, &new.point.label).await?;
-        let point = Point { id: PointId(revision + 1), label, ..new.point };
+        let point = HistoryPoint { id: PointId(revision + 1), label, ..new.point };
         let point = point.with_failures_of(new.round);
         sqlx::query(
             "INSERT INTO points (track_id, id, source, label, place, point, packed)
@@ -72,7 +71,7 @@ impl Tx {
         &mut self,
         track: &TrackId,
         id: PointId,
-        original: &Original,
+        original: &ImportedFiles,
     ) -> Result<()> {
         let update = sqlx::query("UPDATE points SET original = $3 WHERE track_id = $1 AND id = $2");
         update
@@ -90,7 +89,7 @@ impl Tx {
         repo: RepoId,
         track: &TrackId,
         id: PointId,
-        edit: impl FnOnce(&mut Point),
+        edit: impl FnOnce(&mut HistoryPoint),
     ) -> Result<bool> {
         self.lock(repo).await?;
         let stored: Option<String> = sqlx::query_scalar(
@@ -111,10 +110,10 @@ impl Tx {
         Ok(true)
     }
 
-    async fn save_track(&mut self, new: &NewPoint<'_>, headings: &[Heading]) -> Result<()> {
+    async fn save_track(&mut self, new: &NewPoint<'_>, headings: &[SeriesInfo]) -> Result<()> {
         let TrackKey { repo, check, cell, machine, series } = new.key;
         let unnamed = with_cell(check.as_str(), cell);
-        let folder_rules = crate::bench::trend::folder_rules();
+        let folder_rules = crate::history::trend::folder_rules();
         let (name, rules) = new.check.unwrap_or((&unnamed, &folder_rules));
         sqlx::query(
             "INSERT INTO tracks (id, repo_id, check_id, cell, machine, series, name, rules, headings,
@@ -145,7 +144,7 @@ impl Tx {
             .bind(millis(self.now))
             .execute(&mut *self.tx)
             .await?;
-        self.mark(&Subject::In(repo, Topic::History)).await
+        self.enqueue(&WorkKey::Repo(repo, RepoWork::History)).await
     }
 
     /// Whether any track of the cell has a point with this label.

@@ -6,19 +6,19 @@ use std::{
 };
 
 use super::console_failures::ConsoleFailures;
-use crate::testdiff::report::Tool;
+use crate::testdiff::report::TestTool;
 
 /// Ordered so that the maximum of several is what is known of them all.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Ending {
+pub enum ToolEnding {
     Unknown,
     Finished,
     Stopped,
 }
 
 #[derive(Debug, Default)]
-pub struct Console {
-    endings: BTreeMap<Tool, Ending>,
+pub struct ConsoleFacts {
+    endings: BTreeMap<TestTool, ToolEnding>,
     pub failures: ConsoleFailures,
     /// It is the output of a test runner, or of the script itself.
     pub is_recognised: bool,
@@ -27,9 +27,9 @@ pub struct Console {
     pub make_failed: bool,
 }
 
-impl Console {
-    pub fn ending(&self, tool: Tool) -> Ending {
-        self.endings.get(&tool).copied().unwrap_or(Ending::Unknown)
+impl ConsoleFacts {
+    pub fn ending(&self, tool: TestTool) -> ToolEnding {
+        self.endings.get(&tool).copied().unwrap_or(ToolEnding::Unknown)
     }
 
     pub fn absorb(&mut self, other: Self) {
@@ -41,16 +41,16 @@ impl Console {
         self.make_failed |= other.make_failed;
     }
 
-    fn note(&mut self, tool: Tool, ending: Ending) {
+    fn note(&mut self, tool: TestTool, ending: ToolEnding) {
         self.endings.insert(tool, self.ending(tool).max(ending));
     }
 }
 
 #[derive(Default)]
-pub struct Reader {
-    console: Console,
+pub struct ConsoleReader {
+    console: ConsoleFacts,
     /// The tools that began a run and have not yet summed it up.
-    running: BTreeSet<Tool>,
+    running: BTreeSet<TestTool>,
     /// CTest's `done/planned`.
     progress: Option<(usize, usize)>,
     /// `lit -q` prints no header, so its runs are not read.
@@ -59,7 +59,7 @@ pub struct Reader {
     ninja_steps_left: usize,
 }
 
-impl Reader {
+impl ConsoleReader {
     pub fn line(&mut self, line: &str) {
         self.console.build_failed |= line.starts_with("ninja: build stopped");
         self.quiet_lit_failed |= line.starts_with("Total Discovered Tests: ");
@@ -73,8 +73,8 @@ impl Reader {
         self.nextest(line.trim_start());
     }
 
-    pub fn finish(mut self) -> Console {
-        self.running.iter().for_each(|&tool| self.console.note(tool, Ending::Stopped));
+    pub fn finish(mut self) -> ConsoleFacts {
+        self.running.iter().for_each(|&tool| self.console.note(tool, ToolEnding::Stopped));
         self.console.build_failed &= !self.quiet_lit_failed;
         self.console.is_recognised |= !self.console.endings.is_empty()
             || self.console.build_failed
@@ -91,14 +91,14 @@ impl Reader {
         }
     }
 
-    fn end(&mut self, tool: Tool, finished: bool) {
+    fn end(&mut self, tool: TestTool, finished: bool) {
         self.running.remove(&tool);
-        self.console.note(tool, if finished { Ending::Finished } else { Ending::Stopped });
+        self.console.note(tool, if finished { ToolEnding::Finished } else { ToolEnding::Stopped });
     }
 
     fn ctest(&mut self, line: &str) {
         if let Some((done, planned)) = ctest_progress(line) {
-            self.running.insert(Tool::CTest);
+            self.running.insert(TestTool::CTest);
             let known = self.progress.get_or_insert((done, planned));
             if known.1 == planned {
                 known.0 = known.0.max(done);
@@ -107,16 +107,16 @@ impl Reader {
             && line.contains("% tests passed")
             && let Some((done, planned)) = self.progress.take()
         {
-            self.end(Tool::CTest, done == planned);
+            self.end(TestTool::CTest, done == planned);
         }
     }
 
     fn gtest(&mut self, line: &str) {
         if let Some(rest) = line.strip_prefix("[==========] ") {
             if !rest.starts_with("Running ") {
-                self.end(Tool::GoogleTest, true);
-            } else if !self.running.insert(Tool::GoogleTest) {
-                self.console.note(Tool::GoogleTest, Ending::Stopped);
+                self.end(TestTool::GoogleTest, true);
+            } else if !self.running.insert(TestTool::GoogleTest) {
+                self.console.note(TestTool::GoogleTest, ToolEnding::Stopped);
             }
         } else if let Some(rest) = line.strip_prefix("[  FAILED  ] ") {
             let name = match rest.contains(": SetUpTestSuite") {
@@ -139,18 +139,21 @@ impl Reader {
             "xdist.",
         ];
         if line.starts_with('!') && stops.iter().any(|stop| text.starts_with(stop)) {
-            self.end(Tool::Pytest, false);
+            self.end(TestTool::Pytest, false);
         } else if is_pytest_summary(text) {
-            self.end(Tool::Pytest, true);
+            self.end(TestTool::Pytest, true);
         }
     }
 
     /// `Summary [ 0.033s] 1/8 tests run: …`, with a plain `8` if all of them ran.
     fn nextest(&mut self, line: &str) {
         if let Some((_, rest)) = line.strip_prefix("Summary [").and_then(|it| it.split_once("] ")) {
-            self.end(Tool::Nextest, rest.split(' ').next().is_some_and(|run| !run.contains('/')));
+            self.end(
+                TestTool::Nextest,
+                rest.split(' ').next().is_some_and(|run| !run.contains('/')),
+            );
         } else if line.starts_with("Nextest run ID ") {
-            self.running.insert(Tool::Nextest);
+            self.running.insert(TestTool::Nextest);
         }
     }
 }

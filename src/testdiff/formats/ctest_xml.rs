@@ -6,10 +6,11 @@ use base64::{Engine as _, prelude::BASE64_STANDARD};
 use indexmap::IndexSet;
 use regex::Regex;
 
-use super::xml::{self, Element};
+use super::{xml, xml::XmlElement};
 use crate::testdiff::{
-    case::{self, Case, Code},
-    report::{Format, Report},
+    case,
+    case::{TestCase, TestCode},
+    report::{TestReport, TestReportFormat},
 };
 
 /// For all of a file's compressed outputs together.
@@ -19,7 +20,7 @@ const MAX_INFLATED_BYTES: u64 = 256 << 20;
 pub const FIXTURE_FAILED: &str = "Fixture dependency failed";
 
 /// `None` for the dashboard's other files, which have the same root.
-pub fn read(text: &str) -> Result<Option<Report>, String> {
+pub fn read(text: &str) -> Result<Option<TestReport>, String> {
     let (mut cases, mut folders) = (Vec::new(), IndexSet::new());
     let mut allowance = MAX_INFLATED_BYTES;
     let mut stop = None;
@@ -33,7 +34,7 @@ pub fn read(text: &str) -> Result<Option<Report>, String> {
             let name = without_addresses(&name.text, command);
             let folder = test.child("Path").map(|path| path.text.to_string()).unwrap_or_default();
             let origin = folders.insert_full(folder).0 as u32;
-            let case = Case { origin, ..Case::new(name, code(test)) };
+            let case = TestCase { origin, ..TestCase::new(name, code(test)) };
             if !case.code.is_failure() {
                 cases.push(case);
                 return Ok(());
@@ -43,8 +44,9 @@ pub fn read(text: &str) -> Result<Option<Report>, String> {
         }
         Ok(())
     })?;
-    let report = Report::new(Format::CTestXml, case::sorted(cases)).with_suites(folders);
-    Ok(text.contains("<Testing>").then_some(Report { stop, ..report }))
+    let report =
+        TestReport::new(TestReportFormat::CTestXml, case::sorted(cases)).with_suites(folders);
+    Ok(text.contains("<Testing>").then_some(TestReport { stop, ..report }))
 }
 
 /// `gtest_discover_tests` puts a parameter into a test's name, as text or as its bytes. A pointer
@@ -77,32 +79,32 @@ pub fn failing_gtests(output: &str) -> BTreeSet<String> {
     names.filter(|name| name.contains('.')).map(String::from).collect()
 }
 
-fn code(test: &Element<'_>) -> Code {
+fn code(test: &XmlElement<'_>) -> TestCode {
     match (&*test.get("Status"), measurement(test, "Exit Code")) {
-        ("passed", _) => Code::Pass,
+        ("passed", _) => TestCode::Pass,
         ("notrun", _) => not_run(measurement(test, "Completion Status")),
-        (_, "Timeout") => Code::Timeout,
-        (_, "Failed" | "Completed" | "") => Code::Fail,
-        _ => Code::Crash,
+        (_, "Timeout") => TestCode::Timeout,
+        (_, "Failed" | "Completed" | "") => TestCode::Fail,
+        _ => TestCode::Crash,
     }
 }
 
 /// CTest files a missing program or a failed fixture with the skips, though it fails for them.
-pub fn not_run(reason: &str) -> Code {
+pub fn not_run(reason: &str) -> TestCode {
     match reason.starts_with("SKIP_") || reason == "Disabled" {
-        true => Code::Skipped,
-        false => Code::Unresolved,
+        true => TestCode::Skipped,
+        false => TestCode::Unresolved,
     }
 }
 
-fn measurement<'a>(test: &'a Element<'_>, name: &str) -> &'a str {
+fn measurement<'a>(test: &'a XmlElement<'_>, name: &str) -> &'a str {
     let value = test.child("Results").and_then(|results| {
         results.children.iter().find(|it| it.get("name") == name)?.child("Value")
     });
     value.map_or("", |value| &value.text)
 }
 
-fn output(test: &Element<'_>, allowance: &mut u64) -> String {
+fn output(test: &XmlElement<'_>, allowance: &mut u64) -> String {
     let value = test.child("Results").and_then(|it| it.child("Measurement")?.child("Value"));
     match value {
         Some(value) if value.attribute("compression").is_some() => inflated(&value.text, allowance)

@@ -4,8 +4,9 @@ use serde::{Deserialize, de::Error as _};
 
 use super::{MAX_REPEATED_BYTES, REPEATS_TOO_MUCH};
 use crate::testdiff::{
-    case::{self, Case, Code},
-    report::{Format, Report},
+    case,
+    case::{TestCase, TestCode},
+    report::{TestReport, TestReportFormat},
 };
 
 #[derive(Deserialize)]
@@ -37,7 +38,7 @@ struct Failure {
     failure: String,
 }
 
-pub fn read(text: &str) -> serde_json::Result<Report> {
+pub fn read(text: &str) -> serde_json::Result<TestReport> {
     let Document { testsuites } = serde_json::from_str(text)?;
     let tests = testsuites.iter().flat_map(|it| it.testsuite.iter().map(move |test| (it, test)));
     if tests.clone().map(|(suite, _)| suite.name.len()).sum::<usize>() > MAX_REPEATED_BYTES {
@@ -45,26 +46,26 @@ pub fn read(text: &str) -> serde_json::Result<Report> {
     }
     let cases = tests.map(|(suite, test)| {
         let output = || test.failures.iter().map(|it| &*it.failure).collect::<Vec<_>>().join("\n");
-        let case = Case::new(format!("{}.{}", suite.name, test.name), code(test));
+        let case = TestCase::new(format!("{}.{}", suite.name, test.name), code(test));
         case.with_failures(test.failures.len()).with_output(output)
     });
-    Ok(Report::new(Format::GoogleTestJson, case::sorted(cases.collect())))
+    Ok(TestReport::new(TestReportFormat::GoogleTestJson, case::sorted(cases.collect())))
 }
 
-fn code(test: &Test) -> Code {
+fn code(test: &Test) -> TestCode {
     match (&*test.status, &*test.result) {
-        _ if !test.failures.is_empty() => Code::Fail,
+        _ if !test.failures.is_empty() => TestCode::Fail,
         ("RUN", "SKIPPED") => skipped(&test.timestamp),
-        ("RUN", "COMPLETED" | "") => Code::Pass,
-        ("NOTRUN" | "SKIPPED", _) => Code::Skipped,
-        _ => Code::Error,
+        ("RUN", "COMPLETED" | "") => TestCode::Pass,
+        ("NOTRUN" | "SKIPPED", _) => TestCode::Skipped,
+        _ => TestCode::Error,
     }
 }
 
 /// A test that never started has the epoch, in local time, as its start.
-pub fn skipped(timestamp: &str) -> Code {
+pub fn skipped(timestamp: &str) -> TestCode {
     match timestamp.starts_with("1970-01-01") || timestamp.starts_with("1969-12-31") {
-        true => Code::Unstarted,
-        false => Code::Skipped,
+        true => TestCode::Unstarted,
+        false => TestCode::Skipped,
     }
 }

@@ -6,17 +6,16 @@ use indexmap::IndexSet;
 use itertools::Itertools as _;
 
 use super::{
-    MAX_REPEATED_BYTES, REPEATS_TOO_MUCH, ctest_xml,
-    junit_case::JUnitCase,
-    xml::{self, Element},
+    MAX_REPEATED_BYTES, REPEATS_TOO_MUCH, ctest_xml, junit_case::JUnitCase, xml, xml::XmlElement,
 };
 use crate::testdiff::{
-    case::{self, Case, Code},
-    report::{Format, Report, Tool},
-    run::Gap,
+    case,
+    case::{TestCase, TestCode},
+    report::{TestReport, TestReportFormat, TestTool},
+    run::IncompleteReason,
 };
 
-pub fn read(text: &str) -> Result<Report, String> {
+pub fn read(text: &str) -> Result<TestReport, String> {
     let reader = RefCell::new(Reader::default());
     xml::records_and_rest(
         text,
@@ -29,10 +28,10 @@ pub fn read(text: &str) -> Result<Report, String> {
 
 #[derive(Default)]
 struct Reader {
-    tool: Option<Tool>,
-    cases: Vec<Case>,
+    tool: Option<TestTool>,
+    cases: Vec<TestCase>,
     /// The tests since the last end of a suite, in the file's order.
-    suite: Vec<Case>,
+    suite: Vec<TestCase>,
     contexts: IndexSet<String>,
     /// For each open element, how many failures the tests below it have shown.
     shown: Vec<u64>,
@@ -40,29 +39,33 @@ struct Reader {
     /// Go has one test of a name in a package, so a name that comes again is another attempt.
     is_go: bool,
     stop: Option<String>,
-    gap: Option<Gap>,
+    gap: Option<IncompleteReason>,
     uncollected: usize,
     repeated_bytes: usize,
 }
 
 impl Reader {
-    fn test(&mut self, ancestors: &[Element<'_>], element: &Element<'_>) -> Result<(), String> {
+    fn test(
+        &mut self,
+        ancestors: &[XmlElement<'_>],
+        element: &XmlElement<'_>,
+    ) -> Result<(), String> {
         let suite = ancestors.last().ok_or("a test case stands outside any suite")?;
-        self.repeated_bytes += ancestors.iter().map(Element::tag_bytes).sum::<usize>();
+        self.repeated_bytes += ancestors.iter().map(XmlElement::tag_bytes).sum::<usize>();
         if self.repeated_bytes > MAX_REPEATED_BYTES {
             return Err(REPEATS_TOO_MUCH.into());
         }
         let test = JUnitCase { suite, element, root: &ancestors[0] };
         let tool = *self.tool.get_or_insert_with(|| test.writer());
         if test.shows_early_stop(tool) {
-            self.gap = Some(Gap::StoppedEarly);
+            self.gap = Some(IncompleteReason::StoppedEarly);
             return Ok(());
         }
         self.uncollected += usize::from(test.message("error") == "collection failure");
         if self.is_go && test.has_panicked() {
             self.stop = Some(format!("{} panicked", element.get("name")));
         }
-        if tool == Tool::CTest && test.message("skipped") == ctest_xml::FIXTURE_FAILED {
+        if tool == TestTool::CTest && test.message("skipped") == ctest_xml::FIXTURE_FAILED {
             self.stop = Some(ctest_xml::FIXTURE_FAILED.into());
         }
         let mut case = test.read(tool)?;
@@ -75,11 +78,11 @@ impl Reader {
     }
 
     /// Called at the end of an element that has `depth` ancestors.
-    fn outside_tests(&mut self, depth: usize, element: &Element<'_>) {
+    fn outside_tests(&mut self, depth: usize, element: &XmlElement<'_>) {
         let shown = self.shown.get(depth).copied().unwrap_or(0);
         self.shown.truncate(depth);
         match element.name() {
-            "error" | "failure" => drop(self.gap.get_or_insert(Gap::ToolFailed)),
+            "error" | "failure" => drop(self.gap.get_or_insert(IncompleteReason::ToolFailed)),
             "property" => self.is_go |= element.get("name") == "go.version",
             "testsuite" | "testsuites" => {
                 self.hold_to_its_count(element, shown);
@@ -89,11 +92,11 @@ impl Reader {
         }
     }
 
-    fn hold_to_its_count(&mut self, suite: &Element<'_>, shown: u64) {
+    fn hold_to_its_count(&mut self, suite: &XmlElement<'_>, shown: u64) {
         let count = |what| suite.get(what).parse::<u64>().unwrap_or(0);
         let counted = count("errors").saturating_add(count("failures"));
         if counted > 0 && shown == 0 {
-            self.gap.get_or_insert(Gap::ToolFailed);
+            self.gap.get_or_insert(IncompleteReason::ToolFailed);
         } else if counted > shown {
             let (name, more) = (suite.get("name"), counted - shown);
             let name = &name[..name.floor_char_boundary(200)];
@@ -104,10 +107,10 @@ impl Reader {
 
     fn end_suite(&mut self) {
         let mut cases = std::mem::take(&mut self.suite);
-        if self.tool == Some(Tool::Pytest) {
+        if self.tool == Some(TestTool::Pytest) {
             return self.cases.extend(last_words(cases));
         }
-        if self.tool == Some(Tool::Other) && cases.iter().any(|case| case.code.is_failure()) {
+        if self.tool == Some(TestTool::Other) && cases.iter().any(|case| case.code.is_failure()) {
             // A stable sort, which leaves each test's attempts in their order.
             cases.sort_by(|a, b| (&a.name, a.origin).cmp(&(&b.name, b.origin)));
             let by_test = cases.chunk_by_mut(|a, b| (&a.name, a.origin) == (&b.name, b.origin));
@@ -123,45 +126,45 @@ impl Reader {
         self.cases.append(&mut cases);
     }
 
-    fn finish(mut self) -> Report {
+    fn finish(mut self) -> TestReport {
         self.end_suite();
         let executed = self.cases.iter().filter(|case| case.code.was_executed()).count();
         if self.uncollected > 0 && executed == self.uncollected {
-            self.gap = Some(Gap::ToolFailed);
+            self.gap = Some(IncompleteReason::ToolFailed);
         }
-        let format = Format::JUnit(self.tool.unwrap_or(Tool::Other));
-        Report {
+        let format = TestReportFormat::JUnit(self.tool.unwrap_or(TestTool::Other));
+        TestReport {
             gap: self.gap,
             is_of_go: self.is_go,
             stop: self.stop,
             unreported: self.unreported,
-            ..Report::new(format, case::sorted(self.cases)).with_suites(self.contexts)
+            ..TestReport::new(format, case::sorted(self.cases)).with_suites(self.contexts)
         }
     }
 }
 
 /// Failures and then a pass, of a test that is named by an identifier. A title with spaces, as
 /// JavaScript's runners take, may be that of two tests.
-fn looks_retried(attempts: &[Case]) -> bool {
+fn looks_retried(attempts: &[TestCase]) -> bool {
     let Some((last, earlier)) = attempts.split_last() else { return false };
-    last.code == Code::Pass
+    last.code == TestCode::Pass
         && !earlier.is_empty()
         && earlier.iter().all(|case| case.code.is_failure())
         && !last.name.contains(' ')
 }
 
 /// pytest writes a case for each attempt and phase. A failed attempt looks like a pass.
-fn last_words(cases: Vec<Case>) -> impl Iterator<Item = Case> {
+fn last_words(cases: Vec<TestCase>) -> impl Iterator<Item = TestCase> {
     case::sorted(cases).into_iter().coalesce(|worst, other| {
         if worst.name != other.name {
             return Err((worst, other));
         }
         let failures = worst.failures.saturating_add(other.failures);
         Ok(match (worst.code, other.code) {
-            (Code::Pass, Code::Pass) => Case { code: Code::FlakyPass, ..worst },
+            (TestCode::Pass, TestCode::Pass) => TestCase { code: TestCode::FlakyPass, ..worst },
             // The test's own failure says more than the error in its teardown.
-            (_, Code::Fail) => Case { failures, ..other },
-            _ => Case { failures, ..worst },
+            (_, TestCode::Fail) => TestCase { failures, ..other },
+            _ => TestCase { failures, ..worst },
         })
     })
 }

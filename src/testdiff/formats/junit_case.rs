@@ -5,29 +5,29 @@ use std::{collections::BTreeSet, sync::LazyLock};
 use itertools::Itertools as _;
 use regex::Regex;
 
-use super::{ctest_xml, gtest_json, lit_names, xml::Element};
+use super::{ctest_xml, gtest_json, lit_names, xml::XmlElement};
 use crate::testdiff::{
-    case::{Case, Code},
-    report::Tool,
+    case::{TestCase, TestCode},
+    report::TestTool,
 };
 
 const MAX_MESSAGE_BYTES: usize = 200;
 
 pub struct JUnitCase<'a, 'xml> {
-    pub suite: &'a Element<'xml>,
-    pub element: &'a Element<'xml>,
-    pub root: &'a Element<'xml>,
+    pub suite: &'a XmlElement<'xml>,
+    pub element: &'a XmlElement<'xml>,
+    pub root: &'a XmlElement<'xml>,
 }
 
 impl JUnitCase<'_, '_> {
-    pub fn read(&self, tool: Tool) -> Result<Case, String> {
-        let case = Case::new(self.name(tool), self.code(tool)?);
+    pub fn read(&self, tool: TestTool) -> Result<TestCase, String> {
+        let case = TestCase::new(self.name(tool), self.code(tool)?);
         let failures = self.failures().count();
         let case = case.with_failures(failures).with_output(|| self.output());
-        if tool == Tool::Pytest && failures > 1 {
+        if tool == TestTool::Pytest && failures > 1 {
             return Ok(case.with_subtests(self.subtest_messages()));
         }
-        if tool == Tool::CTest && case.code.is_failure() {
+        if tool == TestTool::CTest && case.code.is_failure() {
             return Ok(case.with_subtests(ctest_xml::failing_gtests(&self.output())));
         }
         Ok(case)
@@ -39,8 +39,8 @@ impl JUnitCase<'_, '_> {
     }
 
     /// What the file says of the test beside its name. The runners that we know say it all there.
-    pub fn context(&self, ancestors: &[Element<'_>], tool: Tool) -> String {
-        if tool != Tool::Other {
+    pub fn context(&self, ancestors: &[XmlElement<'_>], tool: TestTool) -> String {
+        if tool != TestTool::Other {
             return String::new();
         }
         let suites = ancestors.iter().filter(|element| element.name() == "testsuite");
@@ -51,8 +51,8 @@ impl JUnitCase<'_, '_> {
     }
 
     /// How many of the failures that its suite counts it can account for.
-    pub fn failures_shown(&self, code: Code) -> u64 {
-        let is_shown = |child: &&Element<'_>| {
+    pub fn failures_shown(&self, code: TestCode) -> u64 {
+        let is_shown = |child: &&XmlElement<'_>| {
             let name = child.name().to_ascii_lowercase();
             name.ends_with("failure") || name.ends_with("error")
         };
@@ -60,7 +60,7 @@ impl JUnitCase<'_, '_> {
         shown.max(code.is_failure().into())
     }
 
-    fn failures(&self) -> impl Iterator<Item = &Element<'_>> {
+    fn failures(&self) -> impl Iterator<Item = &XmlElement<'_>> {
         self.element.children.iter().filter(|child| matches!(child.name(), "failure" | "error"))
     }
 
@@ -70,7 +70,7 @@ impl JUnitCase<'_, '_> {
             Regex::new(r"0x[0-9a-f]+|\S*[/\\]\S*|contains [0-9]+ failed subtests?")
                 .expect("a valid expression")
         });
-        let steady = |failure: &Element<'_>| {
+        let steady = |failure: &XmlElement<'_>| {
             let message = failure.get("message");
             let message = &message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)];
             VOLATILE.replace_all(message, "").into_owned()
@@ -88,27 +88,27 @@ impl JUnitCase<'_, '_> {
         (is_script && !self.root.get("name").starts_with("vitest")).then(|| project.into())
     }
 
-    pub fn writer(&self) -> Tool {
+    pub fn writer(&self) -> TestTool {
         let root = self.root;
-        let has = |element: &Element<'_>, name| element.attribute(name).is_some();
+        let has = |element: &XmlElement<'_>, name| element.attribute(name).is_some();
         let (class, name) = (self.element.get("classname"), self.element.get("name"));
         if root.get("name") == "AllTests" {
-            Tool::GoogleTest
+            TestTool::GoogleTest
         } else if root.get("name") == "pytest tests" || self.suite.get("name") == "pytest" {
-            Tool::Pytest
+            TestTool::Pytest
         } else if root.get("name") == "nextest-run" || has(root, "uuid") {
-            Tool::Nextest
+            TestTool::Nextest
         } else if root.name() == "testsuite" && class == name && has(self.element, "status") {
-            Tool::CTest
+            TestTool::CTest
         } else if root.name() == "testsuites"
             && has(root, "time")
             && has(self.suite, "skipped")
             && !has(self.suite, "errors")
             && self.lit_name().is_some()
         {
-            Tool::Lit
+            TestTool::Lit
         } else {
-            Tool::Other
+            TestTool::Other
         }
     }
 
@@ -118,23 +118,26 @@ impl JUnitCase<'_, '_> {
     }
 
     /// The name that the tool itself shows.
-    fn name(&self, tool: Tool) -> String {
+    fn name(&self, tool: TestTool) -> String {
         let (class, name) = (self.element.get("classname"), self.element.get("name"));
-        let class =
-            if class.is_empty() && tool == Tool::Other { self.suite.get("name") } else { class };
+        let class = if class.is_empty() && tool == TestTool::Other {
+            self.suite.get("name")
+        } else {
+            class
+        };
         match tool {
-            Tool::Lit if let Some(name) = self.lit_name() => name,
-            Tool::CTest => {
+            TestTool::Lit if let Some(name) = self.lit_name() => name,
+            TestTool::CTest => {
                 let output = self.element.child("system-out").map_or("", |output| &output.text);
                 ctest_xml::without_addresses(&name, output).into()
             }
-            Tool::Other if let Some(project) = self.playwright_project() => {
+            TestTool::Other if let Some(project) = self.playwright_project() => {
                 format!("[{project}] {class}.{name}")
             }
             _ if class.is_empty() => name.into(),
-            Tool::Pytest => format!("{class}::{name}"),
-            Tool::Nextest => format!("{class} {name}"),
-            Tool::Lit | Tool::GoogleTest | Tool::Other => format!("{class}.{name}"),
+            TestTool::Pytest => format!("{class}::{name}"),
+            TestTool::Nextest => format!("{class} {name}"),
+            TestTool::Lit | TestTool::GoogleTest | TestTool::Other => format!("{class}.{name}"),
         }
     }
 
@@ -142,60 +145,60 @@ impl JUnitCase<'_, '_> {
         self.element.child(child).map(|it| it.get("message").into()).unwrap_or_default()
     }
 
-    pub fn shows_early_stop(&self, tool: Tool) -> bool {
+    pub fn shows_early_stop(&self, tool: TestTool) -> bool {
         match tool {
             // lit says the same of a GoogleTest that skips itself. Its path has a `.` folder.
-            Tool::Lit if self.message("skipped") == "User interrupt" => {
+            TestTool::Lit if self.message("skipped") == "User interrupt" => {
                 self.lit_name().is_none_or(|name| {
                     let is_gtest = name.contains("/_/") || name.contains(" :: _/");
                     !is_gtest || lit_names::is_gtest_part(&name)
                 })
             }
             // The test that was running when pytest was interrupted.
-            Tool::Pytest => self.element.attribute("name").is_none(),
+            TestTool::Pytest => self.element.attribute("name").is_none(),
             _ => false,
         }
     }
 
-    fn code(&self, tool: Tool) -> Result<Code, String> {
+    fn code(&self, tool: TestTool) -> Result<TestCode, String> {
         let element = self.element;
         let has = |child| element.child(child).is_some();
         if let Some(failure) = element.child("failure").or(element.child("error")) {
             return Ok(self.kind_of_failure(tool, failure));
         }
         Ok(match &*element.get("status").to_ascii_lowercase() {
-            "fail" | "failed" | "failure" | "error" | "errored" | "broken" => Code::Fail,
+            "fail" | "failed" | "failure" | "error" | "errored" | "broken" => TestCode::Fail,
             _ if has("skipped") => self.kind_of_skip(tool),
             "notrun" | "disabled" | "skip" | "skipped" | "ignored" | "pending" | "todo"
-            | "untested" => Code::Skipped,
-            _ if has("flakyFailure") || has("flakyError") => Code::FlakyPass,
+            | "untested" => TestCode::Skipped,
+            _ if has("flakyFailure") || has("flakyError") => TestCode::FlakyPass,
             "" | "run" | "pass" | "passed" | "ok" | "success" | "successful" | "completed" => {
-                Code::Pass
+                TestCode::Pass
             }
             other => return Err(format!("a test has the status `{other}`, which is not known")),
         })
     }
 
-    fn kind_of_failure(&self, tool: Tool, failure: &Element<'_>) -> Code {
+    fn kind_of_failure(&self, tool: TestTool, failure: &XmlElement<'_>) -> TestCode {
         match tool {
-            Tool::Nextest if failure.get("type").contains("timeout") => Code::Timeout,
-            Tool::Nextest if failure.get("type").contains("abort") => Code::Crash,
-            _ if failure.name() == "error" => Code::Error,
-            Tool::Pytest if failure.text.starts_with("[XPASS(strict)]") => Code::XPass,
-            _ => Code::Fail,
+            TestTool::Nextest if failure.get("type").contains("timeout") => TestCode::Timeout,
+            TestTool::Nextest if failure.get("type").contains("abort") => TestCode::Crash,
+            _ if failure.name() == "error" => TestCode::Error,
+            TestTool::Pytest if failure.text.starts_with("[XPASS(strict)]") => TestCode::XPass,
+            _ => TestCode::Fail,
         }
     }
 
-    fn kind_of_skip(&self, tool: Tool) -> Code {
+    fn kind_of_skip(&self, tool: TestTool) -> TestCode {
         let message = self.message("skipped");
         let kind = self.element.child("skipped").map(|it| it.get("type")).unwrap_or_default();
         match tool {
-            Tool::Lit if message.starts_with("Test not selected") => Code::Excluded,
-            Tool::Lit if message != "User interrupt" => Code::Unsupported,
-            Tool::CTest => ctest_xml::not_run(&message),
-            Tool::GoogleTest => gtest_json::skipped(&self.element.get("timestamp")),
-            Tool::Pytest if kind == "pytest.xfail" => Code::XFail,
-            _ => Code::Skipped,
+            TestTool::Lit if message.starts_with("Test not selected") => TestCode::Excluded,
+            TestTool::Lit if message != "User interrupt" => TestCode::Unsupported,
+            TestTool::CTest => ctest_xml::not_run(&message),
+            TestTool::GoogleTest => gtest_json::skipped(&self.element.get("timestamp")),
+            TestTool::Pytest if kind == "pytest.xfail" => TestCode::XFail,
+            _ => TestCode::Skipped,
         }
     }
 

@@ -7,8 +7,9 @@ use serde_json::value::RawValue;
 
 use super::lit_names;
 use crate::testdiff::{
-    case::{self, Case},
-    report::{Format, Report},
+    case,
+    case::TestCase,
+    report::{TestReport, TestReportFormat},
 };
 
 #[derive(Deserialize)]
@@ -17,7 +18,7 @@ struct Document {
 }
 
 /// Converted as it is read, so that only one copy of the list is ever held.
-struct Test(Case);
+struct Test(TestCase);
 
 impl<'de> Deserialize<'de> for Test {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -40,12 +41,12 @@ impl From<Written<'_>> for Test {
         let raw = test.output.map_or("", RawValue::get);
         // Python writes lone surrogates, which do not decode. Escaped output is better than none.
         let output = || serde_json::from_str::<String>(raw).unwrap_or_else(|_| raw.into());
-        Self(Case::new(test.name, lit_names::code(&test.code)).with_output(output))
+        Self(TestCase::new(test.name, lit_names::code(&test.code)).with_output(output))
     }
 }
 
-pub fn read(text: &str) -> serde_json::Result<Report> {
+pub fn read(text: &str) -> serde_json::Result<TestReport> {
     let Document { tests } = serde_json::from_str(text)?;
     let cases = tests.into_iter().map(|Test(case)| case).collect();
-    Ok(Report::new(Format::LitJson, case::sorted(cases)))
+    Ok(TestReport::new(TestReportFormat::LitJson, case::sorted(cases)))
 }

@@ -8,17 +8,18 @@ use std::collections::BTreeSet;
 
 use super::{
     lit_names,
-    lit_summary::{RULE, Summary},
+    lit_summary::{LitSummary, RULE},
 };
 use crate::testdiff::{
-    case::{self, Case, Code},
-    report::{Format, Report, Totals, sum, tally},
-    run::Gap,
+    case,
+    case::{TestCase, TestCode},
+    report::{TestReport, TestReportFormat, TestTotals, sum, tally},
+    run::IncompleteReason,
 };
 
 #[derive(Default)]
-pub struct Reader {
-    reports: Vec<Report>,
+pub struct LitLogReader {
+    reports: Vec<TestReport>,
     run: Option<Run>,
     shard: Option<String>,
     /// ninja names a target whose tests failed just as it names a failed compile.
@@ -26,7 +27,7 @@ pub struct Reader {
     failed_targets: BTreeSet<String>,
 }
 
-impl Reader {
+impl LitLogReader {
     pub fn line(&mut self, line: &str) {
         if let Some(run) = &mut self.run {
             run.follow_summary(line);
@@ -57,14 +58,14 @@ impl Reader {
         self.reports.extend(self.run.take().map(Run::into_report));
     }
 
-    pub fn finish(mut self) -> Vec<Report> {
+    pub fn finish(mut self) -> Vec<TestReport> {
         self.end_run();
         let failing =
-            self.reports.iter().filter(|it| sum(&it.totals, Code::is_failure) > 0).count();
+            self.reports.iter().filter(|it| sum(&it.totals, TestCode::is_failure) > 0).count();
         if let Some(report) =
             self.reports.last_mut().filter(|_| self.failed_targets.len() > failing)
         {
-            report.gap.get_or_insert(Gap::BuildFailed);
+            report.gap.get_or_insert(IncompleteReason::BuildFailed);
         }
         // A test moves between shards, so their order says nothing of it.
         if self.reports.len() > 1 {
@@ -84,12 +85,12 @@ struct Run {
     shard: Option<String>,
     /// The number on the last result line.
     done: usize,
-    results: Vec<Case>,
+    results: Vec<TestCase>,
     /// The output of the last result, while it is being read.
     output: Option<Output>,
     /// Lines that may turn out to be the summary.
-    candidate: Summary,
-    summary: Option<Summary>,
+    candidate: LitSummary,
+    summary: Option<LitSummary>,
     says_it_stopped: bool,
     has_own_errors: bool,
 }
@@ -127,14 +128,14 @@ impl Run {
     }
 
     /// `CODE: suite :: path (3 of 10)`, perhaps with `, 2 of 3 attempts` in the brackets.
-    fn result(&self, line: &str) -> Option<(usize, Case)> {
+    fn result(&self, line: &str) -> Option<(usize, TestCase)> {
         let (rest, counts) = line.strip_suffix(')')?.rsplit_once(" (")?;
         let (word, name) = rest.split_once(": ")?;
         let (number, planned) = counts.split(',').next()?.split_once(" of ")?;
         let number = number.parse().ok()?;
         let is_next = planned.parse() == Ok(self.planned) && number > self.done;
         (is_next && word.bytes().all(|byte| byte.is_ascii_uppercase()) && name.contains(" :: "))
-            .then(|| (number, Case::new(name, lit_names::code(word))))
+            .then(|| (number, TestCase::new(name, lit_names::code(word))))
     }
 
     fn is_banner(&self, line: &str) -> bool {
@@ -168,37 +169,45 @@ impl Run {
         let lists_last_failure = open.is_none_or(|last| {
             let is_listed = candidate.listed.iter().any(|it| it.name == last.name);
             let cannot_be = candidate.listed.is_empty() || lit_names::is_gtest_part(&last.name);
-            is_listed || (cannot_be && sum(&candidate.totals, Code::is_failure) > 0)
+            is_listed || (cannot_be && sum(&candidate.totals, TestCode::is_failure) > 0)
         });
         if lists_last_failure {
             self.summary = Some(candidate);
         }
     }
 
-    fn into_report(mut self) -> Report {
+    fn into_report(mut self) -> TestReport {
         self.weigh_candidate();
         self.end_output();
         let Some(summary) = self.summary else {
-            let gap = Some(Gap::Cut);
-            return Report { gap, ..Report::new(Format::LitLog, case::sorted(self.results)) };
+            let gap = Some(IncompleteReason::Cut);
+            return TestReport {
+                gap,
+                ..TestReport::new(TestReportFormat::LitLog, case::sorted(self.results))
+            };
         };
         // GoogleTest's own skips are counted as Skipped too, among more tests than were planned.
-        let stopped = summary.totals.contains_key(&Code::Skipped)
+        let stopped = summary.totals.contains_key(&TestCode::Skipped)
             && (self.says_it_stopped || summary.selected() == self.planned);
-        let gap =
-            stopped.then_some(Gap::StoppedEarly).or(self.has_own_errors.then_some(Gap::ToolFailed));
+        let gap = stopped
+            .then_some(IncompleteReason::StoppedEarly)
+            .or(self.has_own_errors.then_some(IncompleteReason::ToolFailed));
         let cases = confirmed(self.results, summary.listed, &summary.totals);
-        Report {
+        TestReport {
             totals: summary.totals,
             shard: self.shard,
             gap,
-            ..Report::new(Format::LitLog, cases)
+            ..TestReport::new(TestReportFormat::LitLog, cases)
         }
     }
 }
 
 /// The listed tests, and the result lines that the summary bears out.
-fn confirmed(mut results: Vec<Case>, listed: Vec<Case>, totals: &Totals) -> Vec<Case> {
+fn confirmed(
+    mut results: Vec<TestCase>,
+    listed: Vec<TestCase>,
+    totals: &TestTotals,
+) -> Vec<TestCase> {
     let mut listed = case::sorted(listed);
     let in_lists = tally(&listed);
     // Debian's lit counts an XPASS and lists none.

@@ -2,30 +2,33 @@
 
 use std::collections::HashMap;
 
-use crate::testdiff::case::{self, Case, Code};
+use crate::testdiff::{
+    case,
+    case::{TestCase, TestCode},
+};
 
 /// Each result's code in the JSON and on a test's line, and its label in the closing summary.
-const RESULTS: [(&str, &str, Code); 11] = [
-    ("PASS", "Passed", Code::Pass),
-    ("UNSUPPORTED", "Unsupported", Code::Unsupported),
-    ("XFAIL", "Expectedly Failed", Code::XFail),
-    ("FAIL", "Failed", Code::Fail),
-    ("FLAKYPASS", "Passed With Retry", Code::FlakyPass),
-    ("FIXED", "Passed After Update", Code::Pass),
-    ("XPASS", "Unexpectedly Passed", Code::XPass),
-    ("UNRESOLVED", "Unresolved", Code::Unresolved),
-    ("TIMEOUT", "Timed Out", Code::Timeout),
-    ("SKIPPED", "Skipped", Code::Skipped),
-    ("EXCLUDED", "Excluded", Code::Excluded),
+const RESULTS: [(&str, &str, TestCode); 11] = [
+    ("PASS", "Passed", TestCode::Pass),
+    ("UNSUPPORTED", "Unsupported", TestCode::Unsupported),
+    ("XFAIL", "Expectedly Failed", TestCode::XFail),
+    ("FAIL", "Failed", TestCode::Fail),
+    ("FLAKYPASS", "Passed With Retry", TestCode::FlakyPass),
+    ("FIXED", "Passed After Update", TestCode::Pass),
+    ("XPASS", "Unexpectedly Passed", TestCode::XPass),
+    ("UNRESOLVED", "Unresolved", TestCode::Unresolved),
+    ("TIMEOUT", "Timed Out", TestCode::Timeout),
+    ("SKIPPED", "Skipped", TestCode::Skipped),
+    ("EXCLUDED", "Excluded", TestCode::Excluded),
 ];
 
 /// A suite may define codes of its own. They count as errors.
-pub fn code(word: &str) -> Code {
-    RESULTS.iter().find(|it| it.0 == word).map_or(Code::Error, |it| it.2)
+pub fn code(word: &str) -> TestCode {
+    RESULTS.iter().find(|it| it.0 == word).map_or(TestCode::Error, |it| it.2)
 }
 
-pub fn labelled(label: &str) -> Code {
-    RESULTS.iter().find(|it| it.1 == label).map_or(Code::Error, |it| it.2)
+pub fn labelled(label: &str) -> TestCode {
+    RESULTS.iter().find(|it| it.1 == label).map_or(TestCode::Error, |it| it.2)
 }
 
 /// lit runs a GoogleTest program in parts named `PROGRAM/3/10`, and then reports the tests in them.
@@ -58,14 +61,14 @@ fn through_junit(name: &str) -> Option<String> {
 }
 
 /// From the names as JUnit would change them to the names as they are.
-pub type Spellings = HashMap<Box<str>, Box<str>>;
+pub type LitSpellings = HashMap<Box<str>, Box<str>>;
 
-pub fn spellings<'a>(exact: impl IntoIterator<Item = &'a Case>) -> Spellings {
-    let changed = |case: &Case| Some((through_junit(&case.name)?.into(), case.name.clone()));
+pub fn spellings<'a>(exact: impl IntoIterator<Item = &'a TestCase>) -> LitSpellings {
+    let changed = |case: &TestCase| Some((through_junit(&case.name)?.into(), case.name.clone()));
     exact.into_iter().filter_map(changed).collect()
 }
 
-pub fn restore(cases: &mut Vec<Case>, spellings: &Spellings) {
+pub fn restore(cases: &mut Vec<TestCase>, spellings: &LitSpellings) {
     if spellings.is_empty() {
         return;
     }

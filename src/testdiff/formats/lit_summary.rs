@@ -2,14 +2,14 @@
 
 use super::lit_names;
 use crate::testdiff::{
-    case::{Case, Code},
-    report::{Totals, sum},
+    case::{TestCase, TestCode},
+    report::{TestTotals, sum},
 };
 
 #[derive(Default)]
-pub struct Summary {
-    pub listed: Vec<Case>,
-    pub totals: Totals,
+pub struct LitSummary {
+    pub listed: Vec<TestCase>,
+    pub totals: TestTotals,
     /// lit 15 does not print it.
     discovered: Option<usize>,
     part: Part,
@@ -19,20 +19,20 @@ pub struct Summary {
 enum Part {
     #[default]
     Between,
-    List(Code),
+    List(TestCode),
     Totals,
 }
 
 pub const RULE: &str = "********************";
 
-impl Summary {
+impl LitSummary {
     /// Takes the line if it can be the next one of a summary.
     pub fn accepts(&mut self, line: &str) -> bool {
         match (self.part, line.strip_prefix("  ")) {
             (Part::Totals, _) => return self.accepts_total(line).is_some(),
             // With `--relative-paths` the lists have paths, and only the result lines have names.
             (Part::List(code), Some(name)) => {
-                self.listed.extend(name.contains(" :: ").then(|| Case::new(name, code)));
+                self.listed.extend(name.contains(" :: ").then(|| TestCase::new(name, code)));
             }
             _ if line.is_empty() || line == RULE => self.part = Part::Between,
             _ if line.starts_with("Testing Time: ") => self.part = Part::Totals,
@@ -61,7 +61,7 @@ impl Summary {
     }
 
     pub fn selected(&self) -> usize {
-        sum(&self.totals, |code| code != Code::Excluded)
+        sum(&self.totals, |code| code != TestCode::Excluded)
     }
 
     /// Whether the totals are all there, for a run that set out to do `planned` tests.

@@ -15,11 +15,11 @@ mod xml;
 
 use std::{borrow::Cow, io::Read as _};
 
-pub use console::{Console, Ending};
+pub use console::{ConsoleFacts, ToolEnding};
 use flate2::bufread::MultiGzDecoder;
 use serde::de::IgnoredAny;
 
-use super::report::Report;
+use super::report::TestReport;
 use crate::{
     accounting::ForeignFormat,
     model::{MAX_REPORT_BYTES, ReportFile},
@@ -35,15 +35,15 @@ const MAX_REPEATED_BYTES: usize = 1 << 30;
 const REPEATS_TOO_MUCH: &str = "its suites' names, repeated for each test, come to more than 1 GiB";
 
 #[derive(Default)]
-pub struct Content {
-    pub reports: Vec<Report>,
-    pub console: Console,
+pub struct TestFileContent {
+    pub reports: Vec<TestReport>,
+    pub console: ConsoleFacts,
     /// Set for a file that says nothing that we read.
     pub foreign: Option<ForeignFormat>,
     pub is_blank: bool,
 }
 
-impl Content {
+impl TestFileContent {
     /// Whether the file says nothing about tests.
     pub fn is_empty(&self) -> bool {
         self.reports.is_empty() && !self.console.is_recognised
@@ -52,7 +52,7 @@ impl Content {
 
 /// The error is why a file that should be a report cannot be read.
 /// `read_so_far` counts the bytes of the run's files.
-pub fn read(file: &ReportFile, read_so_far: &mut u64) -> Result<Content, String> {
+pub fn read(file: &ReportFile, read_so_far: &mut u64) -> Result<TestFileContent, String> {
     let bytes = unpacked(&file.bytes, read_so_far)?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     let start = text.trim_start();
@@ -66,7 +66,7 @@ pub fn read(file: &ReportFile, read_so_far: &mut u64) -> Result<Content, String>
     Ok(content)
 }
 
-fn read_text(text: &str, name: &str) -> Result<Content, String> {
+fn read_text(text: &str, name: &str) -> Result<TestFileContent, String> {
     let has_ending = |ending| name.trim_end_matches(".gz").ends_with(ending);
     let report = if text.starts_with('{') {
         // Another tool's JSON may be made of lines, or have keys that look like lit's.
@@ -88,23 +88,24 @@ fn read_text(text: &str, name: &str) -> Result<Content, String> {
             if text.is_empty() { "it is empty" } else { "it does not begin as JSON or XML does" };
         return Err(cause.into());
     };
-    Ok(Content { reports: report.into_iter().collect(), ..Content::default() })
+    Ok(TestFileContent { reports: report.into_iter().collect(), ..TestFileContent::default() })
 }
 
 /// Of a console that has lost its middle, only the failures that it shows are taken.
-pub fn read_console(file: &ReportFile, is_cut: bool) -> Content {
+pub fn read_console(file: &ReportFile, is_cut: bool) -> TestFileContent {
     let content = read_log(&encoding_rs::UTF_8.decode(&file.bytes).0);
     if !is_cut {
         return content;
     }
-    let mut failures_only = Content::default();
+    let mut failures_only = TestFileContent::default();
     failures_only.console.failures = content.console.failures;
     failures_only.console.ninja_left_targets = content.console.ninja_left_targets;
     failures_only
 }
 
-fn read_log(text: &str) -> Content {
-    let (mut lit, mut console) = (lit_log::Reader::default(), console::Reader::default());
+fn read_log(text: &str) -> TestFileContent {
+    let (mut lit, mut console) =
+        (lit_log::LitLogReader::default(), console::ConsoleReader::default());
     for line in text.lines().map(console::as_shown) {
         lit.line(&line);
         console.line(&line);
@@ -112,10 +113,10 @@ fn read_log(text: &str) -> Content {
     let (reports, mut console) = (lit.finish(), console.finish());
     // lit's reader has told failing tests from a failing build.
     console.build_failed &= reports.is_empty();
-    Content { reports, console, ..Content::default() }
+    TestFileContent { reports, console, ..TestFileContent::default() }
 }
 
-fn read_json(text: &str, named_json: bool) -> Result<Option<Report>, String> {
+fn read_json(text: &str, named_json: bool) -> Result<Option<TestReport>, String> {
     let has_key = |key: &str| text.contains(&format!("\"{key}\""));
     let error = match lit_json::read(text) {
         Ok(report) => return Ok(Some(report)),
@@ -139,7 +140,7 @@ fn is_json(text: &str) -> bool {
     serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
 
-fn read_xml(text: &str) -> Result<Option<Report>, String> {
+fn read_xml(text: &str) -> Result<Option<TestReport>, String> {
     match xml::root(text)?.as_str() {
         "testsuites" | "testsuite" => junit::read(text).map(Some),
         "Site" => ctest_xml::read(text),

@@ -12,13 +12,13 @@ const MAX_DEPTH: usize = 64;
 const MAX_RECORD_ELEMENTS: usize = 1_000_000;
 const CUT_SHORT: &str = "the XML is cut short";
 
-pub struct Element<'a> {
+pub struct XmlElement<'a> {
     tag: BytesStart<'a>,
     pub text: Cow<'a, str>,
-    pub children: Vec<Element<'a>>,
+    pub children: Vec<XmlElement<'a>>,
 }
 
-impl<'a> Element<'a> {
+impl<'a> XmlElement<'a> {
     pub fn name(&self) -> &str {
         self.tag.name().0
     }
@@ -84,7 +84,7 @@ pub fn is_well_formed(text: &str) -> bool {
 pub fn records<'a>(
     text: &'a str,
     record: &str,
-    each: impl FnMut(&[Element<'a>], &Element<'a>) -> Result<(), String>,
+    each: impl FnMut(&[XmlElement<'a>], &XmlElement<'a>) -> Result<(), String>,
 ) -> Result<(), String> {
     records_and_rest(text, record, each, |_, _| {})
 }
@@ -93,11 +93,11 @@ pub fn records<'a>(
 pub fn records_and_rest<'a>(
     text: &'a str,
     record: &str,
-    mut each: impl FnMut(&[Element<'a>], &Element<'a>) -> Result<(), String>,
-    mut rest: impl FnMut(usize, &Element<'a>),
+    mut each: impl FnMut(&[XmlElement<'a>], &XmlElement<'a>) -> Result<(), String>,
+    mut rest: impl FnMut(usize, &XmlElement<'a>),
 ) -> Result<(), String> {
     let mut reader = reader(text);
-    let mut open: Vec<Element<'a>> = Vec::new();
+    let mut open: Vec<XmlElement<'a>> = Vec::new();
     let (mut open_records, mut held) = (0, 0);
     loop {
         let text = match next(&mut reader)? {
@@ -116,7 +116,7 @@ pub fn records_and_rest<'a>(
                     ));
                 }
                 open_records += usize::from(tag.name().0 == record);
-                open.push(Element { tag, text: Cow::default(), children: Vec::new() });
+                open.push(XmlElement { tag, text: Cow::default(), children: Vec::new() });
                 continue;
             }
             Event::End(_) => {

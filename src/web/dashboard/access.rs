@@ -12,9 +12,9 @@ use tokio::sync::OnceCell;
 
 use crate::{
     engine::Engine,
-    github::{Pace, Permission, found},
-    model::{Account, RepoId, UserId},
-    store::Repo,
+    github::{CollaboratorPermission, QuotaPriority, found},
+    model::{RepoId, UserAccount, UserId},
+    store::ServedRepo,
 };
 
 /// How long an answer of GitHub's stands.
@@ -24,7 +24,7 @@ pub const RECHECK_AFTER: Duration = Duration::from_secs(30);
 const MAX_QUESTIONS: usize = 150;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Rights {
+pub enum VisitorRights {
     None,
     Read,
     Write,
@@ -32,9 +32,9 @@ pub enum Rights {
 
 /// GitHub could not be asked.
 #[derive(Debug, Clone, Copy)]
-pub struct Unanswered;
+pub struct AccessUnknown;
 
-type Answer<T> = Result<T, Unanswered>;
+type Answer<T> = Result<T, AccessUnknown>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Visibility {
@@ -47,28 +47,28 @@ enum Visibility {
 }
 
 #[derive(Default)]
-pub struct Access {
+pub struct AccessCache {
     visibility: Memo<RepoId, Visibility>,
-    permissions: Memo<(RepoId, UserId, bool), Permission>,
+    permissions: Memo<(RepoId, UserId, bool), CollaboratorPermission>,
 }
 
-impl Access {
+impl AccessCache {
     /// Fails only for a repository that was last known to be public, so that a failure tells nothing.
     pub async fn rights(
         &self,
         engine: &Engine,
-        repo: &Repo,
-        account: Option<&Account>,
-    ) -> Answer<Rights> {
+        repo: &ServedRepo,
+        account: Option<&UserAccount>,
+    ) -> Answer<VisitorRights> {
         if !engine.settings.serves(repo.name.owner()) || (repo.private && account.is_none()) {
-            return Ok(Rights::None);
+            return Ok(VisitorRights::None);
         }
         let now = engine.clock.now();
         let is_public = match self.visibility.get(repo.id, now, visibility(engine, repo)).await {
-            Ok(Visibility::Gone) => return Ok(Rights::None),
+            Ok(Visibility::Gone) => return Ok(VisitorRights::None),
             // A delivery that made it private counts at once, whatever is remembered.
             Ok(_) if repo.private => false,
-            Err(Unanswered) if repo.private => return Ok(Rights::None),
+            Err(AccessUnknown) if repo.private => return Ok(VisitorRights::None),
             Ok(Visibility::SignedIn) => account.is_some(),
             answer => answer? == Visibility::Public,
         };
@@ -79,24 +79,28 @@ impl Access {
                 let key = (repo.id, account.id, is_public);
                 self.permissions.get(key, now, question).await
             }
-            None => Ok(Permission::None),
+            None => Ok(CollaboratorPermission::None),
         };
         Ok(match granted {
-            Ok(Permission::Admin | Permission::Write) => Rights::Write,
-            Ok(Permission::Read) => Rights::Read,
-            Ok(Permission::None) | Err(Unanswered) if is_public => Rights::Read,
-            Ok(Permission::None) | Err(Unanswered) => Rights::None,
+            Ok(CollaboratorPermission::Admin | CollaboratorPermission::Write) => {
+                VisitorRights::Write
+            }
+            Ok(CollaboratorPermission::Read) => VisitorRights::Read,
+            Ok(CollaboratorPermission::None) | Err(AccessUnknown) if is_public => {
+                VisitorRights::Read
+            }
+            Ok(CollaboratorPermission::None) | Err(AccessUnknown) => VisitorRights::None,
         })
     }
 }
 
 /// Asked afresh, before every action.
-pub async fn may_write(engine: &Engine, repo: &Repo, account: &Account) -> Answer<bool> {
+pub async fn may_write(engine: &Engine, repo: &ServedRepo, account: &UserAccount) -> Answer<bool> {
     Ok(permission(engine, repo, account).await?.role().is_some())
 }
 
-async fn visibility(engine: &Engine, repo: &Repo) -> Answer<Visibility> {
-    let told = found(engine.api(repo).paced(Pace::Background).repository().await);
+async fn visibility(engine: &Engine, repo: &ServedRepo) -> Answer<Visibility> {
+    let told = found(engine.api(repo).paced(QuotaPriority::Background).repository().await);
     let told = told.map_err(|error| unanswered(repo, &error))?;
     let told = told.filter(|it| it.id == repo.id && engine.settings.serves(it.full_name.owner()));
     Ok(match told.map(|told| told.private) {
@@ -113,14 +117,18 @@ async fn visibility(engine: &Engine, repo: &Repo) -> Answer<Visibility> {
     })
 }
 
-async fn permission(engine: &Engine, repo: &Repo, account: &Account) -> Answer<Permission> {
-    let told = engine.api(repo).paced(Pace::Background).permission_of(account).await;
+async fn permission(
+    engine: &Engine,
+    repo: &ServedRepo,
+    account: &UserAccount,
+) -> Answer<CollaboratorPermission> {
+    let told = engine.api(repo).paced(QuotaPriority::Background).permission_of(account).await;
     told.map_err(|error| unanswered(repo, &error))
 }
 
-fn unanswered(repo: &Repo, error: &crate::github::Error) -> Unanswered {
+fn unanswered(repo: &ServedRepo, error: &crate::github::Error) -> AccessUnknown {
     tracing::warn!(repo = %repo.name, %error, "cannot ask who may see the dashboard");
-    Unanswered
+    AccessUnknown
 }
 
 /// Answers, failures too, that are all forgotten together. Concurrent askers share one question.
@@ -148,7 +156,7 @@ impl<K: Eq + Hash, V: Copy> Memo<K, V> {
             *period = Period { start: now, answers: HashMap::new() };
         }
         if period.answers.len() >= MAX_QUESTIONS && !period.answers.contains_key(&key) {
-            return Err(Unanswered);
+            return Err(AccessUnknown);
         }
         Ok(period.answers.entry(key).or_default().clone())
     }

@@ -3,54 +3,61 @@
 use std::borrow::Cow;
 
 use super::{
-    listing::{Column, Listing, Row, by_number},
-    place::Place,
-    problem::Result,
+    listing::{ListingColumn, ListingRow, PagedListing, by_number},
+    place::RepoRequest,
+    problem::PageResult,
     trend_rows::ChangeRow,
 };
 use crate::{
-    bench::{self, Series},
-    judge::{Finding, Outcome, Placed},
-    render::dashboard::report::{self, TestLine},
+    bench,
+    bench::Measurement,
+    judge::{CheckOutcome, HistoryEntry, OutcomeDetail},
+    render::dashboard::{report, report::TestLine},
 };
 
-pub enum Findings<'a> {
+pub enum OutcomeTable<'a> {
     None,
-    Tests(Listing<TestLine<'a>>),
-    Benchmarks(Listing<&'a bench::Row>),
+    Tests(PagedListing<TestLine<'a>>),
+    Benchmarks(PagedListing<&'a bench::SeriesComparison>),
     /// What a new point has shown of its history.
-    Changes(Listing<ChangeRow<'a>>),
-    Point(Listing<&'a Series>),
+    Changes(PagedListing<ChangeRow<'a>>),
+    Point(PagedListing<&'a Measurement>),
 }
 
-impl<'a> Findings<'a> {
-    pub fn new(at: &Place, check: &'a str, outcome: Option<&'a Outcome>) -> Result<Self> {
+impl<'a> OutcomeTable<'a> {
+    pub fn new(
+        at: &RepoRequest,
+        check: &'a str,
+        outcome: Option<&'a CheckOutcome>,
+    ) -> PageResult<Self> {
         // JSON has the outcome itself.
         Ok(match outcome.filter(|_| !at.wants_json).map(|outcome| &outcome.finding) {
-            None | Some(Finding::Nothing | Finding::Success) => Self::None,
-            Some(Finding::Tests(diff)) => Self::Tests(Listing::new(at, report::test_lines(diff))?),
-            Some(Finding::Benchmarks(comparison)) => {
-                Self::Benchmarks(Listing::new(at, comparison.benchmarks.iter().collect())?)
+            None | Some(OutcomeDetail::Nothing | OutcomeDetail::Success) => Self::None,
+            Some(OutcomeDetail::Tests(diff)) => {
+                Self::Tests(PagedListing::new(at, report::test_lines(diff))?)
             }
-            Some(Finding::Point(point)) => match point.placed.as_deref() {
-                Some(Placed { track, assessment: Some(found), .. })
+            Some(OutcomeDetail::Benchmarks(comparison)) => {
+                Self::Benchmarks(PagedListing::new(at, comparison.benchmarks.iter().collect())?)
+            }
+            Some(OutcomeDetail::Point(point)) => match point.placed.as_deref() {
+                Some(HistoryEntry { track, assessment: Some(found), .. })
                     if !found.changes.is_empty() =>
                 {
                     let rows = found.changes.iter().map(|it| ChangeRow::new(at, track, check, it));
-                    Self::Changes(Listing::new(at, rows.collect())?)
+                    Self::Changes(PagedListing::new(at, rows.collect())?)
                 }
-                _ => Self::Point(Listing::new(at, point.series.iter().collect())?),
+                _ => Self::Point(PagedListing::new(at, point.series.iter().collect())?),
             },
         })
     }
 }
 
-impl Row for TestLine<'_> {
-    fn columns() -> Vec<Column<Self>> {
+impl ListingRow for TestLine<'_> {
+    fn columns() -> Vec<ListingColumn<Self>> {
         vec![
-            Column::new("Test", "", |a: &Self, b| a.item.name.cmp(b.item.name)),
-            Column::new("Status", "", |a, b| a.rank.cmp(&b.rank)),
-            Column::new("Result", "wide", |a, b| {
+            ListingColumn::new("Test", "", |a: &Self, b| a.item.name.cmp(b.item.name)),
+            ListingColumn::new("Status", "", |a, b| a.rank.cmp(&b.rank)),
+            ListingColumn::new("Result", "wide", |a, b| {
                 let codes = |line: &Self| line.item.entry.map(|entry| (entry.head, entry.base));
                 codes(a).cmp(&codes(b))
             }),
@@ -69,16 +76,16 @@ impl Row for TestLine<'_> {
     }
 }
 
-impl Row for &bench::Row {
-    fn columns() -> Vec<Column<Self>> {
+impl ListingRow for &bench::SeriesComparison {
+    fn columns() -> Vec<ListingColumn<Self>> {
         vec![
-            Column::new("Benchmark", "", |a: &Self, b| a.name.cmp(&b.name)),
-            Column::new("Status", "", |a, b| a.status.cmp(&b.status)),
-            Column::new("Base", "number wide", |a, b| by_number(a.base, b.base)),
-            Column::new("Head", "number wide", |a, b| by_number(a.head, b.head)),
-            Column::new("Change", "number", |a, b| by_number(a.change, b.change)),
-            Column::unsorted("95% interval", "number wide"),
-            Column::new("Rounds", "number wide", |a, b| a.rounds.cmp(&b.rounds)),
+            ListingColumn::new("Benchmark", "", |a: &Self, b| a.name.cmp(&b.name)),
+            ListingColumn::new("Status", "", |a, b| a.status.cmp(&b.status)),
+            ListingColumn::new("Base", "number wide", |a, b| by_number(a.base, b.base)),
+            ListingColumn::new("Head", "number wide", |a, b| by_number(a.head, b.head)),
+            ListingColumn::new("Change", "number", |a, b| by_number(a.change, b.change)),
+            ListingColumn::unsorted("95% interval", "number wide"),
+            ListingColumn::new("Rounds", "number wide", |a, b| a.rounds.cmp(&b.rounds)),
         ]
     }
 
@@ -91,11 +98,11 @@ impl Row for &bench::Row {
     }
 }
 
-impl Row for &Series {
-    fn columns() -> Vec<Column<Self>> {
+impl ListingRow for &Measurement {
+    fn columns() -> Vec<ListingColumn<Self>> {
         vec![
-            Column::new("Benchmark", "", |a: &Self, b| a.name.cmp(&b.name)),
-            Column::new("Value", "number", |a, b| a.value.total_cmp(&b.value)),
+            ListingColumn::new("Benchmark", "", |a: &Self, b| a.name.cmp(&b.name)),
+            ListingColumn::new("Value", "number", |a, b| a.value.total_cmp(&b.value)),
         ]
     }
 

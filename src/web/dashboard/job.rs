@@ -4,22 +4,19 @@ use askama::Template;
 use serde::Serialize;
 
 use super::{
-    findings::Findings,
+    findings::OutcomeTable,
     jobs::JobRow,
-    place::{Place, Tab},
-    problem::{Problem, Result},
+    place::{DashboardTab, RepoRequest},
+    problem::{PageError, PageResult},
     prose,
 };
 use crate::{
     github::escape,
-    judge::{Finding, Outcome},
+    job::{CellResult, JobWork},
+    judge::{CheckOutcome, OutcomeDetail},
     model::{JobId, Sha},
-    plan::{Ending, Payload},
-    policy::Inputs,
-    render::dashboard::{
-        job as words,
-        report::{self, TestLine},
-    },
+    policy::InputValues,
+    render::dashboard::{job as words, report, report::TestLine},
 };
 
 /// With more tests than this in view, each one's output is folded.
@@ -29,44 +26,44 @@ const UNFOLDED_OUTPUTS: usize = 5;
 #[template(path = "dashboard/job.html")]
 struct Page<'a> {
     #[serde(skip)]
-    at: &'a Place,
+    at: &'a RepoRequest,
     #[serde(flatten)]
     job: &'a JobRow,
     headline: String,
     base: Option<&'a Sha>,
     /// What was tested in place of the commit.
     merge_preview: Option<&'a Sha>,
-    inputs: &'a Inputs,
+    inputs: &'a InputValues,
     run_url: Option<String>,
     /// Every check of the job, this one included.
     parts: &'a [JobRow],
-    outcome: Option<&'a Outcome>,
+    outcome: Option<&'a CheckOutcome>,
     #[serde(skip)]
     is_live: bool,
     #[serde(skip)]
     prose: String,
     #[serde(skip)]
-    findings: Findings<'a>,
+    findings: OutcomeTable<'a>,
 }
 
-pub async fn show(at: Place) -> Result {
+pub async fn show(at: RepoRequest) -> PageResult {
     let entry = at.store().job_in(at.repo.id, &JobId::new(at.segment("job"))).await?;
-    let entry = entry.ok_or_else(Problem::not_found)?;
+    let entry = entry.ok_or_else(PageError::not_found)?;
     let (job, parts) = (&entry.job, JobRow::all(&at, &entry).collect::<Vec<_>>());
     let index = match at.param("part") {
         "" => (0..parts.len()).min_by_key(|&index| parts[index].status.tone),
         asked => asked.parse().ok().filter(|&index| index < parts.len()),
     };
-    let index = index.ok_or_else(Problem::not_found)?;
+    let index = index.ok_or_else(PageError::not_found)?;
     let part = &job.parts[index];
     let outcome = match part.ending {
-        Some(Ending::Judged(_)) => Some(at.store().outcome(&job.id, index).await?),
+        Some(CellResult::Judged(_)) => Some(at.store().outcome(&job.id, index).await?),
         _ => None,
     };
     let outcome = outcome.as_ref();
     let sent = match &job.dispatch.payload {
-        Payload::Exec { job, .. } => Some(job),
-        Payload::Workflow { .. } => None,
+        JobWork::Exec { job, .. } => Some(job),
+        JobWork::Workflow { .. } => None,
     };
     let page = Page {
         at: &at,
@@ -83,9 +80,9 @@ pub async fn show(at: Place) -> Result {
             Some(outcome) => report::prose(outcome, &words::context(&entry, part)),
             None => words::advice(job, part),
         }),
-        findings: Findings::new(&at, &part.name, outcome)?,
+        findings: OutcomeTable::new(&at, &part.name, outcome)?,
     };
-    Ok(at.page(Tab::Jobs, &part.name, &page))
+    Ok(at.page(DashboardTab::Jobs, &part.name, &page))
 }
 
 impl Page<'_> {
@@ -94,7 +91,7 @@ impl Page<'_> {
     }
 
     fn history_url(&self) -> Option<String> {
-        let Finding::Point(point) = &self.outcome?.finding else { return None };
+        let OutcomeDetail::Point(point) = &self.outcome?.finding else { return None };
         Some(self.at.track_url(&point.placed.as_ref()?.track))
     }
 

@@ -7,14 +7,16 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use super::{
-    listing::{Column, Listing, Row},
-    place::{Place, Tab},
-    problem::Result,
+    listing::{ListingColumn, ListingRow, PagedListing},
+    place::{DashboardTab, RepoRequest},
+    problem::PageResult,
 };
 use crate::{
-    model::{Event, JobId, PrNumber, RunnerId, Sha},
-    plan::{Change, ChangeJob, Phase, RunnerQueue, queues},
-    render::dashboard::{self, Badge},
+    job::JobState,
+    model::{EventName, JobId, PrNumber, RunnerId, Sha},
+    overview::{ChangeJob, RunnerQueue, queues},
+    queue::Change,
+    render::{dashboard, dashboard::StatusBadge},
 };
 
 const LISTED_JOBS: u32 = 500;
@@ -24,8 +26,8 @@ const LISTED_JOBS: u32 = 500;
 pub struct JobRow {
     pub id: JobId,
     pub name: String,
-    pub status: Badge<'static>,
-    pub event: Event,
+    pub status: StatusBadge<'static>,
+    pub event: EventName,
     pub pull_request: Option<PrNumber>,
     pub occasion: String,
     pub commit: Sha,
@@ -41,7 +43,7 @@ pub struct JobRow {
 }
 
 impl JobRow {
-    pub fn new(at: &Place, entry: &ChangeJob, part: usize) -> Self {
+    pub fn new(at: &RepoRequest, entry: &ChangeJob, part: usize) -> Self {
         let ChangeJob { change, job } = entry;
         let query = if job.parts.len() > 1 { format!("?part={part}") } else { String::new() };
         let until = if job.is_live() { Some(at.now) } else { job.finished_at };
@@ -62,7 +64,7 @@ impl JobRow {
         }
     }
 
-    pub fn all<'a>(at: &'a Place, entry: &'a ChangeJob) -> impl Iterator<Item = Self> + 'a {
+    pub fn all<'a>(at: &'a RepoRequest, entry: &'a ChangeJob) -> impl Iterator<Item = Self> + 'a {
         (0..entry.job.parts.len()).map(|part| Self::new(at, entry, part))
     }
 
@@ -74,21 +76,21 @@ impl JobRow {
         self.runner.as_ref().map_or("", RunnerId::as_str)
     }
 
-    pub fn pull_url(&self, at: &Place) -> Option<String> {
+    pub fn pull_url(&self, at: &RepoRequest) -> Option<String> {
         at.on_github(&format!("/pull/{}", self.pull_request?))
     }
 }
 
-impl Row for JobRow {
-    fn columns() -> Vec<Column<Self>> {
+impl ListingRow for JobRow {
+    fn columns() -> Vec<ListingColumn<Self>> {
         vec![
-            Column::new("Check", "", |a: &Self, b| a.name.cmp(&b.name)),
-            Column::new("Status", "", |a, b| (a.status, a.place).cmp(&(b.status, b.place))),
-            Column::new("For", "", |a, b| a.occasion.cmp(&b.occasion)),
-            Column::unsorted("Commit", "wide"),
-            Column::new("Runner", "wide", |a, b| a.runner.cmp(&b.runner)),
-            Column::new("Time", "number wide", |a, b| a.took.cmp(&b.took)),
-            Column::new("Queued", "number wide", |a, b| a.queued_at.cmp(&b.queued_at)),
+            ListingColumn::new("Check", "", |a: &Self, b| a.name.cmp(&b.name)),
+            ListingColumn::new("Status", "", |a, b| (a.status, a.place).cmp(&(b.status, b.place))),
+            ListingColumn::new("For", "", |a, b| a.occasion.cmp(&b.occasion)),
+            ListingColumn::unsorted("Commit", "wide"),
+            ListingColumn::new("Runner", "wide", |a, b| a.runner.cmp(&b.runner)),
+            ListingColumn::new("Time", "number wide", |a, b| a.took.cmp(&b.took)),
+            ListingColumn::new("Queued", "number wide", |a, b| a.queued_at.cmp(&b.queued_at)),
         ]
     }
 
@@ -105,34 +107,38 @@ impl Row for JobRow {
 #[template(path = "dashboard/jobs.html")]
 struct JobsPage<'a> {
     #[serde(skip)]
-    at: &'a Place,
-    jobs: Listing<JobRow>,
+    at: &'a RepoRequest,
+    jobs: PagedListing<JobRow>,
 }
 
-pub async fn list(at: Place) -> Result {
+pub async fn list(at: RepoRequest) -> PageResult {
     let jobs = at.store().recent_jobs(at.repo.id, LISTED_JOBS).await?;
     let rows = jobs.iter().flat_map(|entry| JobRow::all(&at, entry)).collect();
-    Ok(at.page(Tab::Jobs, "Jobs", &JobsPage { at: &at, jobs: Listing::new(&at, rows)? }))
+    Ok(at.page(
+        DashboardTab::Jobs,
+        "Jobs",
+        &JobsPage { at: &at, jobs: PagedListing::new(&at, rows)? },
+    ))
 }
 
 #[derive(Template, Serialize)]
 #[template(path = "dashboard/queue.html")]
 struct QueuePage<'a> {
     #[serde(skip)]
-    at: &'a Place,
+    at: &'a RepoRequest,
     runners: Vec<RunnerQueue>,
-    jobs: Listing<JobRow>,
+    jobs: PagedListing<JobRow>,
 }
 
-pub async fn queue(at: Place) -> Result {
+pub async fn queue(at: RepoRequest) -> PageResult {
     let live = at.store().live_jobs_in(at.repo.id).await?;
     let mut lines = HashMap::<_, usize>::new();
     let mut rows = Vec::new();
     for entry in &live {
-        let place = matches!(entry.job.phase, Phase::Queued { .. })
+        let place = matches!(entry.job.phase, JobState::Queued { .. })
             .then(|| *lines.entry(&entry.job.runner).and_modify(|last| *last += 1).or_insert(1));
         rows.extend(JobRow::all(&at, entry).map(|row| JobRow { place, ..row }));
     }
-    let page = QueuePage { at: &at, runners: queues(&live), jobs: Listing::new(&at, rows)? };
-    Ok(at.page(Tab::Queue, "Queue", &page))
+    let page = QueuePage { at: &at, runners: queues(&live), jobs: PagedListing::new(&at, rows)? };
+    Ok(at.page(DashboardTab::Queue, "Queue", &page))
 }

@@ -6,16 +6,16 @@ use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 
 use super::{
-    problem::{Problem, Result},
-    visit::Visit,
+    problem::{PageError, PageResult},
+    visit::PageRequest,
 };
 use crate::render::markdown::thousands;
 
 const ROWS_PER_PAGE: usize = 100;
 const MAX_SEARCH_WORDS: usize = 16;
 
-pub trait Row: Sized {
-    fn columns() -> Vec<Column<Self>>;
+pub trait ListingRow: Sized {
+    fn columns() -> Vec<ListingColumn<Self>>;
 
     /// What a search looks in.
     fn text(&self) -> Cow<'_, str>;
@@ -24,14 +24,14 @@ pub trait Row: Sized {
     fn status(&self) -> &str;
 }
 
-pub struct Column<T> {
+pub struct ListingColumn<T> {
     title: &'static str,
     /// `number` aligns it to the right, and `wide` hides it on a phone.
     class: &'static str,
     order: Option<fn(&T, &T) -> Ordering>,
 }
 
-impl<T> Column<T> {
+impl<T> ListingColumn<T> {
     pub fn new(title: &'static str, class: &'static str, order: fn(&T, &T) -> Ordering) -> Self {
         Self { title, class, order: Some(order) }
     }
@@ -51,20 +51,20 @@ pub fn by_number(one: Option<f64>, other: Option<f64>) -> Ordering {
     one.unwrap_or(f64::NEG_INFINITY).total_cmp(&other.unwrap_or(f64::NEG_INFINITY))
 }
 
-pub struct Listing<T> {
+pub struct PagedListing<T> {
     /// One page of them; for JSON, all that match.
     pub rows: Vec<T>,
-    pub controls: Controls,
+    pub controls: ListingControls,
 }
 
 #[derive(Default)]
-pub struct Controls {
+pub struct ListingControls {
     pub is_empty: bool,
     pub search: String,
     /// The parameters that a new search keeps.
     pub kept: Vec<(String, String)>,
-    pub headings: Vec<Heading>,
-    pub filters: Vec<Filter>,
+    pub headings: Vec<ColumnHeading>,
+    pub filters: Vec<StatusFilter>,
     pub matches: usize,
     /// Such as `101–200 of 3,000`.
     pub range: String,
@@ -72,7 +72,7 @@ pub struct Controls {
     pub next: Option<String>,
 }
 
-pub struct Heading {
+pub struct ColumnHeading {
     pub title: &'static str,
     pub class: &'static str,
     pub key: String,
@@ -81,18 +81,18 @@ pub struct Heading {
     pub sorted: Option<&'static str>,
 }
 
-pub struct Filter {
+pub struct StatusFilter {
     pub label: String,
     pub count: String,
     pub link: String,
     pub is_current: bool,
 }
 
-impl<T: Row> Listing<T> {
+impl<T: ListingRow> PagedListing<T> {
     /// `rows` are in the order to show unless the visitor picks another.
-    pub fn new(visit: &Visit, mut rows: Vec<T>) -> Result<Self> {
+    pub fn new(visit: &PageRequest, mut rows: Vec<T>) -> PageResult<Self> {
         let is_empty = rows.is_empty();
-        let search = Search::of(visit)?;
+        let search = SearchTerms::of(visit)?;
         rows.retain(|row| search.0.is_empty() || search.finds(&row.text()));
         let filters = filters(visit, &rows);
         let status = visit.param("status");
@@ -100,14 +100,14 @@ impl<T: Row> Listing<T> {
         sort(&mut rows, visit.param("sort"))?;
 
         let kept = visit.query.clone().into_iter();
-        let controls = Controls {
+        let controls = ListingControls {
             is_empty,
             search: visit.param("q").into(),
             kept: kept.filter(|(name, _)| !matches!(&**name, "q" | "page" | "done")).collect(),
             headings: T::columns().iter().map(|column| heading(visit, column)).collect(),
             filters,
             matches: rows.len(),
-            ..Controls::default()
+            ..ListingControls::default()
         };
         let mut listing = Self { rows, controls };
         if !visit.wants_json {
@@ -116,7 +116,7 @@ impl<T: Row> Listing<T> {
         Ok(listing)
     }
 
-    fn turn_to_page(&mut self, visit: &Visit) {
+    fn turn_to_page(&mut self, visit: &PageRequest) {
         let Self { rows, controls } = self;
         let last = rows.len().div_ceil(ROWS_PER_PAGE).max(1);
         let page = visit.param("page").parse().unwrap_or(1).clamp(1, last);
@@ -130,21 +130,21 @@ impl<T: Row> Listing<T> {
     }
 }
 
-impl<T: Serialize> Serialize for Listing<T> {
+impl<T: Serialize> Serialize for PagedListing<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
         self.rows.serialize(serializer)
     }
 }
 
 /// Words that must all occur, in any case.
-pub struct Search(Vec<String>);
+pub struct SearchTerms(Vec<String>);
 
-impl Search {
-    pub fn of(visit: &Visit) -> Result<Self> {
+impl SearchTerms {
+    pub fn of(visit: &PageRequest) -> PageResult<Self> {
         let words: Vec<_> = visit.param("q").split_whitespace().map(str::to_lowercase).collect();
         match words.len() {
             ..=MAX_SEARCH_WORDS => Ok(Self(words)),
-            _ => Err(Problem::mistake(format!("A search has at most {MAX_SEARCH_WORDS} words."))),
+            _ => Err(PageError::mistake(format!("A search has at most {MAX_SEARCH_WORDS} words."))),
         }
     }
 
@@ -155,7 +155,7 @@ impl Search {
 }
 
 /// `wanted` is a column's key, with a minus before it for the reverse order.
-fn sort<T: Row>(rows: &mut [T], wanted: &str) -> Result<()> {
+fn sort<T: ListingRow>(rows: &mut [T], wanted: &str) -> PageResult<()> {
     if wanted.is_empty() {
         return Ok(());
     }
@@ -164,7 +164,7 @@ fn sort<T: Row>(rows: &mut [T], wanted: &str) -> Result<()> {
     let sortable: IndexMap<_, _> = sortable.collect();
     let Some(order) = sortable.get(key) else {
         let keys: Vec<&str> = sortable.keys().map(String::as_str).collect();
-        return Err(Problem::mistake(format!("This table sorts by {}.", keys.join(", "))));
+        return Err(PageError::mistake(format!("This table sorts by {}.", keys.join(", "))));
     };
     match key == wanted {
         true => rows.sort_by(order),
@@ -174,7 +174,7 @@ fn sort<T: Row>(rows: &mut [T], wanted: &str) -> Result<()> {
 }
 
 /// A column of numbers starts with its largest.
-fn heading<T>(visit: &Visit, column: &Column<T>) -> Heading {
+fn heading<T>(visit: &PageRequest, column: &ListingColumn<T>) -> ColumnHeading {
     let (key, current) = (column.key(), visit.param("sort"));
     let reversed = format!("-{key}");
     let (sorted, next) = match current {
@@ -184,10 +184,10 @@ fn heading<T>(visit: &Visit, column: &Column<T>) -> Heading {
         _ => (None, &key),
     };
     let link = column.order.map(|_| visit.link(&[("sort", next), ("page", "")]));
-    Heading { title: column.title, class: column.class, key, link, sorted }
+    ColumnHeading { title: column.title, class: column.class, key, link, sorted }
 }
 
-fn filters<T: Row>(visit: &Visit, rows: &[T]) -> Vec<Filter> {
+fn filters<T: ListingRow>(visit: &PageRequest, rows: &[T]) -> Vec<StatusFilter> {
     let mut counts = IndexMap::from([("", rows.len())]);
     for status in rows.iter().map(T::status).filter(|status| !status.is_empty()) {
         *counts.entry(status).or_default() += 1;
@@ -196,7 +196,7 @@ fn filters<T: Row>(visit: &Visit, rows: &[T]) -> Vec<Filter> {
     if counts.len() <= 2 && current.is_empty() {
         return Vec::new();
     }
-    let filter = |(status, count): (&str, usize)| Filter {
+    let filter = |(status, count): (&str, usize)| StatusFilter {
         label: if status.is_empty() { "all" } else { status }.into(),
         count: thousands(count),
         link: visit.link(&[("status", status), ("page", "")]),

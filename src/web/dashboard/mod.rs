@@ -46,7 +46,7 @@ struct Site {
     root: String,
     /// Without one, everything is open and nothing can be changed.
     engine: Option<Arc<Engine>>,
-    access: access::Access,
+    access: access::AccessCache,
     turns: Arc<Semaphore>,
 }
 
@@ -90,7 +90,7 @@ fn router<S>(site: Site) -> Router<S> {
         .route("/auth/sign-out", post(sign_in::end))
         .route("/repos/{owner}/{name}/", get(overview::show))
         .nest("/repos/{owner}/{name}", repository)
-        .fallback(async || problem::Problem::not_found())
+        .fallback(async || problem::PageError::not_found())
         .layer(DefaultBodyLimit::max(MAX_FORM_BYTES))
         .layer(from_fn_with_state(Arc::new(site), visit::receive))
         .with_state(())

@@ -5,15 +5,17 @@ use serde::Serialize;
 
 use super::{
     jobs::JobRow,
-    place::{Place, Tab},
-    problem::Result,
+    place::{DashboardTab, RepoRequest},
+    problem::PageResult,
     trend_rows::{ChangeRow, SeriesRow, series_rows},
 };
 use crate::{
+    history::{TestHistory, TestState},
     model::{Branch, RepoName},
-    plan::{Overview, RunnerQueue, SAVINGS_DAYS, Savings, TestHistory, TestState},
+    overview::{JobSavings, RepoOverview, RunnerQueue, SAVINGS_DAYS},
     render::{
-        dashboard::{self, Tone},
+        dashboard,
+        dashboard::StatusTone,
         markdown::{count, thousands},
     },
 };
@@ -25,9 +27,9 @@ const SHOWN: usize = 6;
 #[template(path = "dashboard/overview.html")]
 struct Page<'a> {
     #[serde(skip)]
-    at: &'a Place,
+    at: &'a RepoRequest,
     #[serde(skip)]
-    overview: &'a Overview,
+    overview: &'a RepoOverview,
     repository: &'a RepoName,
     default_branch: Option<&'a Branch>,
     /// In words, as an empty list of regressions may only mean too little history.
@@ -37,7 +39,7 @@ struct Page<'a> {
     /// The failing and the flaky.
     tests: Vec<TestHistory<'a>>,
     runners: &'a [RunnerQueue],
-    jobs: Savings,
+    jobs: JobSavings,
     recent_jobs: Vec<JobRow>,
 }
 
@@ -45,11 +47,11 @@ struct Tile {
     label: &'static str,
     figure: String,
     note: String,
-    tone: Tone,
+    tone: StatusTone,
     path: &'static str,
 }
 
-pub async fn show(at: Place) -> Result {
+pub async fn show(at: RepoRequest) -> PageResult {
     let default_branch = at.repo.default_branch.as_ref();
     let overview = at.store().overview(at.repo.id, default_branch).await?;
     let recent = at.store().recent_jobs(at.repo.id, SHOWN as u32).await?;
@@ -71,7 +73,7 @@ pub async fn show(at: Place) -> Result {
         jobs: overview.savings,
         recent_jobs: recent.iter().flat_map(|entry| JobRow::all(&at, entry)).collect(),
     };
-    Ok(at.page(Tab::Overview, "Overview", &page))
+    Ok(at.page(DashboardTab::Overview, "Overview", &page))
 }
 
 impl Page<'_> {
@@ -87,7 +89,7 @@ impl Page<'_> {
         let tone = dashboard::regressions(self.overview).0;
         let judged = self.overview.tracks.iter().map(|it| it.trend.coverage().compared).sum();
         let (figure, note) = match tone {
-            Tone::Good | Tone::Bad => (
+            StatusTone::Good | StatusTone::Bad => (
                 thousands(self.open_regressions.len()),
                 format!("{} series judged", thousands(judged)),
             ),
@@ -102,9 +104,9 @@ impl Page<'_> {
         let passed = thousands(latest.map(|record| record.passed).sum());
         let note = format!("{} flaky, {passed} passed", thousands(self.tests.len() - failing));
         let (figure, note, tone) = match (self.overview.suites.len(), failing) {
-            (0, _) => ("–".into(), "No test history".into(), Tone::Plain),
-            (_, 0) => ("0".into(), note, Tone::Good),
-            _ => (thousands(failing), note, Tone::Bad),
+            (0, _) => ("–".into(), "No test history".into(), StatusTone::Plain),
+            (_, 0) => ("0".into(), note, StatusTone::Good),
+            _ => (thousands(failing), note, StatusTone::Bad),
         };
         Tile { label: "Failing tests", figure, note, tone, path: "/tests" }
     }
@@ -113,17 +115,17 @@ impl Page<'_> {
         let waiting = self.runners.iter().map(|queue| queue.waiting).sum();
         let running = self.runners.iter().map(|queue| queue.running).sum();
         let (figure, note) = (thousands(waiting), format!("{} running", thousands(running)));
-        Tile { label: "Jobs waiting", figure, note, tone: Tone::Plain, path: "/queue" }
+        Tile { label: "Jobs waiting", figure, note, tone: StatusTone::Plain, path: "/queue" }
     }
 
     fn savings_tile(&self) -> Tile {
-        let Savings { spared, started } = self.jobs;
+        let JobSavings { spared, started } = self.jobs;
         let note = format!("of {} in {SAVINGS_DAYS} days", count(spared + started, "job"));
         Tile {
             label: "Jobs spared",
             figure: thousands(spared),
             note,
-            tone: Tone::Plain,
+            tone: StatusTone::Plain,
             path: "/jobs",
         }
     }

@@ -12,30 +12,31 @@ use serde::Serialize;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::{
-    access::{self, Rights},
-    problem::{Problem, Result},
-    visit::{Fields, Visit, query_string},
+    access,
+    access::VisitorRights,
+    problem::{PageError, PageResult},
+    visit::{FormFields, PageRequest, query_string},
 };
 use crate::{
     model::{JobId, Login, RepoName, Sha, TrackId},
-    render::check::Links,
-    store::Repo,
+    render::check::RepoLinks,
+    store::ServedRepo,
 };
 
-pub struct Place {
-    visit: Visit,
-    pub repo: Repo,
+pub struct RepoRequest {
+    visit: PageRequest,
+    pub repo: ServedRepo,
     /// The path of its overview.
     pub home: String,
     /// `None` in the demo, whose commits are on no GitHub.
-    pub links: Option<Links>,
+    pub links: Option<RepoLinks>,
     pub may_write: bool,
-    segments: Fields,
+    segments: FormFields,
     turn: Option<OwnedSemaphorePermit>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Tab {
+pub enum DashboardTab {
     Overview,
     Benchmarks,
     Tests,
@@ -44,38 +45,38 @@ pub enum Tab {
     Run,
 }
 
-const TABS: [(Tab, &str, &str); 6] = [
-    (Tab::Overview, "Overview", ""),
-    (Tab::Benchmarks, "Benchmarks", "/tracks"),
-    (Tab::Tests, "Tests", "/tests"),
-    (Tab::Queue, "Queue", "/queue"),
-    (Tab::Jobs, "Jobs", "/jobs"),
-    (Tab::Run, "Run", "/run"),
+const TABS: [(DashboardTab, &str, &str); 6] = [
+    (DashboardTab::Overview, "Overview", ""),
+    (DashboardTab::Benchmarks, "Benchmarks", "/tracks"),
+    (DashboardTab::Tests, "Tests", "/tests"),
+    (DashboardTab::Queue, "Queue", "/queue"),
+    (DashboardTab::Jobs, "Jobs", "/jobs"),
+    (DashboardTab::Run, "Run", "/run"),
 ];
 
-impl<S: Send + Sync> FromRequestParts<S> for Place {
-    type Rejection = Problem;
+impl<S: Send + Sync> FromRequestParts<S> for RepoRequest {
+    type Rejection = PageError;
 
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
-        let visit = Visit::from_request_parts(parts, state).await?;
-        let segments = Path::<Fields>::from_request_parts(parts, state).await;
-        let Path(segments) = segments.map_err(|_| Problem::not_found())?;
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> PageResult<Self> {
+        let visit = PageRequest::from_request_parts(parts, state).await?;
+        let segments = Path::<FormFields>::from_request_parts(parts, state).await;
+        let Path(segments) = segments.map_err(|_| PageError::not_found())?;
         // PostgreSQL refuses a NUL, which would turn "not found" into an error.
         if segments.values().chain(visit.query.values()).any(|text| text.contains('\0')) {
-            return Err(Problem::not_found());
+            return Err(PageError::not_found());
         }
         let name = format!("{}/{}", segments["owner"], segments["name"]).parse::<RepoName>();
-        let name = name.map_err(|_| Problem::not_found())?;
+        let name = name.map_err(|_| PageError::not_found())?;
         let repo = visit.store().active_repo_named(name.as_str()).await?;
-        let repo = repo.ok_or_else(Problem::not_found)?;
+        let repo = repo.ok_or_else(PageError::not_found)?;
         let rights = visit.rights(&repo).await?;
-        if rights == Rights::None {
-            return Err(Problem::not_found());
+        if rights == VisitorRights::None {
+            return Err(PageError::not_found());
         }
         Ok(Self {
             home: format!("{}/repos/{}", visit.root(), repo.name),
             links: visit.engine().ok().map(|engine| engine.links(&repo)),
-            may_write: rights == Rights::Write,
+            may_write: rights == VisitorRights::Write,
             turn: visit.site.turns.clone().acquire_owned().await.ok(),
             segments,
             repo,
@@ -84,15 +85,15 @@ impl<S: Send + Sync> FromRequestParts<S> for Place {
     }
 }
 
-impl Deref for Place {
-    type Target = Visit;
+impl Deref for RepoRequest {
+    type Target = PageRequest;
 
-    fn deref(&self) -> &Visit {
+    fn deref(&self) -> &PageRequest {
         &self.visit
     }
 }
 
-impl Place {
+impl RepoRequest {
     /// What stands for `{name}` in the route.
     pub fn segment(&self, name: &str) -> &str {
         &self.segments[name]
@@ -104,12 +105,12 @@ impl Place {
     }
 
     /// Who sent this form, if they may act on the repository right now.
-    pub async fn writer(&mut self, form: &Fields) -> Result<Login> {
+    pub async fn writer(&mut self, form: &FormFields) -> PageResult<Login> {
         self.give_way();
         let account = &self.sender_of(form)?.account;
         match access::may_write(self.engine()?, &self.repo, account).await? {
             true => Ok(account.login.clone()),
-            false => Err(Problem::forbidden("This needs write access to the repository.")),
+            false => Err(PageError::forbidden("This needs write access to the repository.")),
         }
     }
 
@@ -118,8 +119,8 @@ impl Place {
     }
 
     /// Each one's path and label, and whether it is the current one.
-    pub fn tabs(&self, current: &Tab) -> Vec<(&'static str, &'static str, bool)> {
-        let shown = TABS.iter().filter(|(tab, ..)| *tab != Tab::Run || self.may_write);
+    pub fn tabs(&self, current: &DashboardTab) -> Vec<(&'static str, &'static str, bool)> {
+        let shown = TABS.iter().filter(|(tab, ..)| *tab != DashboardTab::Run || self.may_write);
         shown.map(|(tab, label, path)| (*path, *label, tab == current)).collect()
     }
 
@@ -161,7 +162,12 @@ impl Place {
         })
     }
 
-    pub fn page(&self, tab: Tab, title: &str, body: &(impl Template + Serialize)) -> Response {
+    pub fn page(
+        &self,
+        tab: DashboardTab,
+        title: &str,
+        body: &(impl Template + Serialize),
+    ) -> Response {
         self.show(&format!("{title} · {}", self.repo.name), Some((self, tab)), body)
     }
 }

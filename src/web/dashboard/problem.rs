@@ -8,16 +8,16 @@ use axum::{
 };
 use serde::Serialize;
 
-use super::{access::Unanswered, visit::Visit};
+use super::{access::AccessUnknown, visit::PageRequest};
 use crate::{
     engine::{self, ActionError},
     store,
 };
 
-pub type Result<T = Response> = std::result::Result<T, Problem>;
+pub type PageResult<T = Response> = std::result::Result<T, PageError>;
 
 #[derive(Debug, Clone)]
-pub struct Problem {
+pub struct PageError {
     status: StatusCode,
     title: &'static str,
     advice: String,
@@ -29,10 +29,10 @@ struct Page<'a> {
     error: &'a str,
     message: &'a str,
     #[serde(skip)]
-    visit: &'a Visit,
+    visit: &'a PageRequest,
 }
 
-impl Problem {
+impl PageError {
     pub fn new(status: StatusCode, title: &'static str, advice: impl Into<String>) -> Self {
         Self { status, title, advice: advice.into() }
     }
@@ -64,32 +64,32 @@ impl Problem {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "Something went wrong", advice)
     }
 
-    pub fn shown_to(&self, visit: &Visit) -> Response {
+    pub fn shown_to(&self, visit: &PageRequest) -> Response {
         let page = Page { error: self.title, message: &self.advice, visit };
         (self.status, visit.show(self.title, None, &page)).into_response()
     }
 }
 
 /// Only a note: [`super::visit::receive`] knows the visitor, and makes the page.
-impl IntoResponse for Problem {
+impl IntoResponse for PageError {
     fn into_response(self) -> Response {
         (self.status, Extension(self)).into_response()
     }
 }
 
-impl From<Unanswered> for Problem {
-    fn from(_: Unanswered) -> Self {
+impl From<AccessUnknown> for PageError {
+    fn from(_: AccessUnknown) -> Self {
         Self::github_silent()
     }
 }
 
-impl From<store::Error> for Problem {
+impl From<store::Error> for PageError {
     fn from(error: store::Error) -> Self {
         Self::internal(&error)
     }
 }
 
-impl From<engine::Error> for Problem {
+impl From<engine::Error> for PageError {
     fn from(error: engine::Error) -> Self {
         match error {
             engine::Error::GitHub(error) => {
@@ -101,7 +101,7 @@ impl From<engine::Error> for Problem {
     }
 }
 
-impl From<ActionError> for Problem {
+impl From<ActionError> for PageError {
     fn from(error: ActionError) -> Self {
         match error {
             ActionError::Mistake(message) => Self::mistake(message),

@@ -5,8 +5,8 @@ use futures_util::{StreamExt as _, stream};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{listing::Search, problem::Result, visit::Visit};
-use crate::{model::RepoName, store::Repo};
+use super::{listing::SearchTerms, problem::PageResult, visit::PageRequest};
+use crate::{model::RepoName, store::ServedRepo};
 
 /// Each takes a question to GitHub. A search finds the others.
 const MAX_LISTED: usize = 50;
@@ -16,7 +16,7 @@ const QUESTIONS_AT_ONCE: usize = 8;
 #[template(path = "dashboard/repositories.html")]
 struct Page<'a> {
     #[serde(skip)]
-    visit: &'a Visit,
+    visit: &'a PageRequest,
     repositories: Vec<Listed>,
     /// GitHub could not confirm that some are still public.
     incomplete: bool,
@@ -32,8 +32,8 @@ struct Listed {
     url: String,
 }
 
-pub async fn list(visit: Visit) -> Result {
-    let search = Search::of(&visit)?;
+pub async fn list(visit: PageRequest) -> PageResult {
+    let search = SearchTerms::of(&visit)?;
     let mut repos = {
         let _turn = visit.site.turns.acquire().await;
         visit.store().repos_by_activity().await?
@@ -46,7 +46,7 @@ pub async fn list(visit: Visit) -> Result {
     let questions: Vec<_> =
         repos.into_iter().map(|(repo, last)| listed(&visit, repo, last)).collect();
     let answers: Vec<_> = stream::iter(questions).buffered(QUESTIONS_AT_ONCE).collect().await;
-    let incomplete = answers.iter().any(Result::is_err);
+    let incomplete = answers.iter().any(PageResult::is_err);
     let repositories = answers.into_iter().flatten().flatten().collect();
     Ok(visit.show(
         "Repositories",
@@ -56,10 +56,10 @@ pub async fn list(visit: Visit) -> Result {
 }
 
 async fn listed(
-    visit: &Visit,
-    repo: Repo,
+    visit: &PageRequest,
+    repo: ServedRepo,
     last_job_at: Option<Timestamp>,
-) -> Result<Option<Listed>> {
+) -> PageResult<Option<Listed>> {
     let is_readable = visit.may_read(&repo).await?;
     let url = format!("{}/repos/{}", visit.root(), repo.name);
     Ok(is_readable.then_some(Listed { name: repo.name, private: repo.private, last_job_at, url }))

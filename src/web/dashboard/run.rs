@@ -9,15 +9,16 @@ use axum::{
 use serde::Serialize;
 
 use super::{
-    place::{Place, Tab},
-    problem::{Problem, Result},
-    visit::{Fields, field},
+    place::{DashboardTab, RepoRequest},
+    problem::{PageError, PageResult},
+    visit::{FormFields, field},
 };
 use crate::{
-    engine::{self, ActionError},
-    model::{Branch, CheckId, Kind},
-    plan::Rules,
-    policy::{Check, Inputs},
+    change::LoadedPolicy,
+    engine,
+    engine::ActionError,
+    model::{Branch, CheckId, CheckKind},
+    policy::{Check, InputValues},
 };
 
 /// A form's fields that are a check's inputs start with this.
@@ -27,7 +28,7 @@ const INPUT: &str = "input.";
 #[template(path = "dashboard/run.html")]
 struct Page<'a> {
     #[serde(skip)]
-    at: &'a Place,
+    at: &'a RepoRequest,
     branch: Option<&'a Branch>,
     has_policy: bool,
     checks: Vec<Startable<'a>>,
@@ -54,34 +55,38 @@ struct Input<'a> {
     options: &'a [String],
 }
 
-pub async fn forms(mut at: Place) -> Result {
+pub async fn forms(mut at: RepoRequest) -> PageResult {
     at.engine()?;
     if !at.may_write {
-        return Err(Problem::forbidden("Starting runs needs write access to the repository."));
+        return Err(PageError::forbidden("Starting runs needs write access to the repository."));
     }
     at.give_way();
-    page(&at, &Fields::new(), None).await
+    page(&at, &FormFields::new(), None).await
 }
 
-pub async fn start(mut at: Place, Form(form): Form<Fields>) -> Result {
+pub async fn start(mut at: RepoRequest, Form(form): Form<FormFields>) -> PageResult {
     let (by, check) = (at.writer(&form).await?, CheckId::new(field(&form, "check")));
     let inputs = form
         .iter()
         .filter_map(|(name, value)| Some((name.strip_prefix(INPUT)?.into(), value.clone())));
-    let inputs: Inputs = inputs.collect();
+    let inputs: InputValues = inputs.collect();
     let started =
         at.engine()?.start_manual(&at.repo, &by, &check, field(&form, "ref"), &inputs).await;
     answer(&at, &form, started.map(|_| "started")).await
 }
 
-pub async fn sweep(mut at: Place, Form(form): Form<Fields>) -> Result {
+pub async fn sweep(mut at: RepoRequest, Form(form): Form<FormFields>) -> PageResult {
     let (by, check) = (at.writer(&form).await?, CheckId::new(field(&form, "check")));
     let tags = at.engine()?.sweep_releases(&at.repo, &by, &check, field(&form, "tags")).await;
     answer(&at, &form, tags.map(|tags| if tags.is_empty() { "nothing" } else { "swept" })).await
 }
 
 /// After a mistake the form comes back as it was filled in.
-async fn answer(at: &Place, form: &Fields, done: std::result::Result<&str, ActionError>) -> Result {
+async fn answer(
+    at: &RepoRequest,
+    form: &FormFields,
+    done: std::result::Result<&str, ActionError>,
+) -> PageResult {
     match done {
         Ok(done) => Ok(Redirect::to(&format!("{}/queue?done={done}", at.home)).into_response()),
         Err(ActionError::Mistake(message)) => {
@@ -91,23 +96,23 @@ async fn answer(at: &Place, form: &Fields, done: std::result::Result<&str, Actio
     }
 }
 
-async fn page(at: &Place, sent: &Fields, error: Option<String>) -> Result {
+async fn page(at: &RepoRequest, sent: &FormFields, error: Option<String>) -> PageResult {
     let (engine, branch) = (at.engine()?, at.repo.default_branch.as_ref());
     let api = engine.api(&at.repo);
     let rules = match branch {
         Some(branch) => {
             let tip = api.tip(branch).await.map_err(engine::Error::from)?;
-            engine.rules_at(&api, at.repo.id, &tip).await?
+            engine.policy_at(&api, at.repo.id, &tip).await?
         }
-        None => Rules::Absent,
+        None => LoadedPolicy::Absent,
     };
     let checks = rules.policy().into_iter().flat_map(|policy| policy.checks.values());
     let checks = checks.filter(|check| check.on.manual).map(|it| startable(it, sent)).collect();
     let page = Page { at, branch, has_policy: rules.policy().is_some(), checks, error };
-    Ok(at.page(Tab::Run, "Run a check", &page))
+    Ok(at.page(DashboardTab::Run, "Run a check", &page))
 }
 
-fn startable<'a>(check: &'a Check, sent: &'a Fields) -> Startable<'a> {
+fn startable<'a>(check: &'a Check, sent: &'a FormFields) -> Startable<'a> {
     let typed = |name: &str| {
         sent.get(name).filter(|_| field(sent, "check") == check.id.as_str()).map(String::as_str)
     };
@@ -120,7 +125,7 @@ fn startable<'a>(check: &'a Check, sent: &'a Fields) -> Startable<'a> {
     Startable {
         id: &check.id,
         name: &check.name,
-        can_sweep: matches!(check.kind, Kind::Benchmark { .. }),
+        can_sweep: matches!(check.kind, CheckKind::Benchmark { .. }),
         inputs: inputs.collect(),
         git_ref: typed("ref").unwrap_or(""),
         tags: typed("tags").unwrap_or("v*"),

@@ -6,30 +6,29 @@ use askama::Template;
 use serde::Serialize;
 
 use super::{
-    listing::{Column, Listing, Row},
-    place::{Place, Tab},
-    problem::{Problem, Result},
-    tracks::{self, About},
+    listing::{ListingColumn, ListingRow, PagedListing},
+    place::{DashboardTab, RepoRequest},
+    problem::{PageError, PageResult},
+    tracks,
+    tracks::TrackSummary,
     trend_rows::{ChangeRow, SeriesRow, series_rows},
     visit::query_string,
 };
 use crate::{
-    bench::{
-        Unit,
-        history::{Point, PointKind, Remark, workload_of},
-    },
+    bench::MeasureUnit,
+    history::{HistoryPoint, MaintainerNote, PointKind, workload_of},
     model::{PointId, Sha},
-    render::{bench::value, chart},
+    render::{bench::value, history::chart},
 };
 
 #[derive(Template, Serialize)]
 #[template(path = "dashboard/series.html")]
 struct Page<'a> {
     #[serde(skip)]
-    at: &'a Place,
-    track: &'a About,
+    at: &'a RepoRequest,
+    track: &'a TrackSummary,
     name: &'a str,
-    unit: &'a Unit,
+    unit: &'a MeasureUnit,
     /// `None` if every point is excluded.
     summary: Option<SeriesRow<'a>>,
     phases_url: Option<String>,
@@ -37,7 +36,7 @@ struct Page<'a> {
     chart: String,
     /// Newest first.
     changes: Vec<ChangeRow<'a>>,
-    points: Listing<PointRow<'a>>,
+    points: PagedListing<PointRow<'a>>,
 }
 
 #[derive(Serialize)]
@@ -48,15 +47,15 @@ struct PointRow<'a> {
     commit: Option<&'a Sha>,
     time: Option<jiff::Timestamp>,
     value: f64,
-    excluded: Option<&'a Remark>,
+    excluded: Option<&'a MaintainerNote>,
     #[serde(skip)]
     place: usize,
 }
 
-pub async fn show(at: Place) -> Result {
+pub async fn show(at: RepoRequest) -> PageResult {
     let ((about, track), name) = (tracks::find(&at).await?, at.param("name"));
     let history = at.store().series_history(&track.id, name).await?;
-    let column = history.column(name).ok_or_else(Problem::not_found)?;
+    let column = history.column(name).ok_or_else(PageError::not_found)?;
     let points = history.points.iter().zip(&column.values).enumerate().rev();
     let points = points.filter(|(_, (_, value))| !value.is_nan());
     let points = points.map(|(place, (point, value))| PointRow::new(place, point, *value));
@@ -78,30 +77,30 @@ pub async fn show(at: Place) -> Result {
         phases_url: (phases > 1).then_some(phases_url),
         chart: chart::series(&history, column, &track.trend, at.github_url()),
         changes,
-        points: Listing::new(&at, points.collect())?,
+        points: PagedListing::new(&at, points.collect())?,
     };
-    Ok(at.page(Tab::Benchmarks, name, &page))
+    Ok(at.page(DashboardTab::Benchmarks, name, &page))
 }
 
 impl<'a> PointRow<'a> {
-    fn new(place: usize, point: &'a Point, value: f64) -> Self {
-        let Point { id, label, kind, commit, time, excluded, .. } = point;
+    fn new(place: usize, point: &'a HistoryPoint, value: f64) -> Self {
+        let HistoryPoint { id, label, kind, commit, time, excluded, .. } = point;
         let (commit, excluded) = (commit.as_ref(), excluded.as_ref());
         Self { id: *id, label, kind: *kind, commit, time: *time, value, excluded, place }
     }
 
-    fn level(&self, unit: &Unit) -> String {
+    fn level(&self, unit: &MeasureUnit) -> String {
         value(self.value, unit)
     }
 }
 
-impl Row for PointRow<'_> {
-    fn columns() -> Vec<Column<Self>> {
+impl ListingRow for PointRow<'_> {
+    fn columns() -> Vec<ListingColumn<Self>> {
         vec![
-            Column::new("Point", "", |a: &Self, b| a.place.cmp(&b.place)),
-            Column::unsorted("Commit", "wide"),
-            Column::new("Value", "number", |a, b| a.value.total_cmp(&b.value)),
-            Column::unsorted("Note", ""),
+            ListingColumn::new("Point", "", |a: &Self, b| a.place.cmp(&b.place)),
+            ListingColumn::unsorted("Commit", "wide"),
+            ListingColumn::new("Value", "number", |a, b| a.value.total_cmp(&b.value)),
+            ListingColumn::unsorted("Note", ""),
         ]
     }
 

@@ -5,9 +5,10 @@ use std::time::Duration;
 use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
 
 use crate::{
-    model::{Account, Digest},
+    model::{Digest, UserAccount},
     settings::Settings,
-    store::{self, Store},
+    store,
+    store::Store,
     web::secret::is_secret,
 };
 
@@ -17,15 +18,15 @@ pub const SIGN_IN: OwnCookie =
     OwnCookie { name: "proofgate-sign-in", lifetime: Duration::from_mins(10) };
 
 #[derive(Clone)]
-pub struct Session {
-    pub account: Account,
+pub struct BrowserSession {
+    pub account: UserAccount,
     /// What the store knows it by.
     pub key: Digest,
     /// Every form carries it. No other site can read it or work it out.
     pub csrf_token: Digest,
 }
 
-impl Session {
+impl BrowserSession {
     pub fn key_of(token: &str) -> Digest {
         Digest::of_bytes(token.as_bytes())
     }

@@ -4,9 +4,9 @@ use axum::{Form, http::StatusCode, response::Redirect};
 use axum_extra::extract::CookieJar;
 
 use super::{
-    problem::{Problem, Result},
-    session::{SESSION, SIGN_IN, Session},
-    visit::{Fields, Visit},
+    problem::{PageError, PageResult},
+    session::{BrowserSession, SESSION, SIGN_IN},
+    visit::{FormFields, PageRequest},
 };
 use crate::{
     engine::Engine,
@@ -17,14 +17,14 @@ use crate::{
 /// The way back must fit into a cookie.
 const MAX_RETURN_BYTES: usize = 1200;
 
-pub async fn begin(visit: Visit, jar: CookieJar) -> Result<(CookieJar, Redirect)> {
+pub async fn begin(visit: PageRequest, jar: CookieJar) -> PageResult<(CookieJar, Redirect)> {
     let (engine, secret) = (visit.engine()?, random_token());
     let github = flow(engine, &secret)?.authorize_url();
     let attempt = format!("{secret}{}", own_page(visit.param("next")));
     Ok((jar.add(SIGN_IN.holding(&engine.settings, attempt)), Redirect::to(&github)))
 }
 
-pub async fn callback(visit: Visit, jar: CookieJar) -> Result<(CookieJar, Redirect)> {
+pub async fn callback(visit: PageRequest, jar: CookieJar) -> PageResult<(CookieJar, Redirect)> {
     let engine = visit.engine()?;
     let (settings, store) = (&engine.settings, &engine.store);
     let attempt = SIGN_IN.read(settings, &jar).unwrap_or_default();
@@ -38,23 +38,23 @@ pub async fn callback(visit: Visit, jar: CookieJar) -> Result<(CookieJar, Redire
     }
     let account = flow.account(&engine.github, visit.param("code")).await.map_err(|error| {
         tracing::warn!(%error, "a sign-in failed");
-        if error.is_final() { failed("GitHub refused it.") } else { Problem::github_silent() }
+        if error.is_final() { failed("GitHub refused it.") } else { PageError::github_silent() }
     })?;
 
     if let Some(earlier) = &visit.session {
         store.end_session(&earlier.key).await?;
     }
     let token = random_token();
-    store.start_session(&Session::key_of(&token), &account, SESSION.lifetime).await?;
+    store.start_session(&BrowserSession::key_of(&token), &account, SESSION.lifetime).await?;
     let jar = jar.add(SIGN_IN.removed(settings)).add(SESSION.holding(settings, token));
     Ok((jar, Redirect::to(&format!("{}{}", visit.root(), own_page(next)))))
 }
 
 pub async fn end(
-    visit: Visit,
+    visit: PageRequest,
     jar: CookieJar,
-    Form(fields): Form<Fields>,
-) -> Result<(CookieJar, Redirect)> {
+    Form(fields): Form<FormFields>,
+) -> PageResult<(CookieJar, Redirect)> {
     let (engine, home) = (visit.engine()?, Redirect::to(&format!("{}/", visit.root())));
     if visit.session.is_none() {
         return Ok((jar, home));
@@ -63,10 +63,10 @@ pub async fn end(
     Ok((jar.add(SESSION.removed(&engine.settings)), home))
 }
 
-fn flow<'a>(engine: &'a Engine, secret: &'a str) -> Result<WebFlow<'a>> {
+fn flow<'a>(engine: &'a Engine, secret: &'a str) -> PageResult<WebFlow<'a>> {
     let oauth = engine.settings.oauth.as_ref().ok_or_else(|| {
         let advice = "The server's settings need the App's client_id and client_secret.";
-        Problem::new(StatusCode::NOT_FOUND, "Sign-in is not set up", advice)
+        PageError::new(StatusCode::NOT_FOUND, "Sign-in is not set up", advice)
     })?;
     Ok(WebFlow { settings: &engine.settings, oauth, secret })
 }
@@ -79,6 +79,10 @@ fn own_page(path: &str) -> &str {
     if is_own { path } else { "/" }
 }
 
-fn failed(cause: &str) -> Problem {
-    Problem::new(StatusCode::BAD_REQUEST, "The sign-in did not work", format!("{cause} Try again."))
+fn failed(cause: &str) -> PageError {
+    PageError::new(
+        StatusCode::BAD_REQUEST,
+        "The sign-in did not work",
+        format!("{cause} Try again."),
+    )
 }

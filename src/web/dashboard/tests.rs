@@ -6,13 +6,13 @@ use askama::Template;
 use serde::Serialize;
 
 use super::{
-    listing::{Column, Listing, Row},
-    place::{Place, Tab},
-    problem::Result,
+    listing::{ListingColumn, ListingRow, PagedListing},
+    place::{DashboardTab, RepoRequest},
+    problem::PageResult,
 };
 use crate::{
+    history::{SuiteHistory, SuiteRun, TestHistory, TestMark, test_histories},
     model::Branch,
-    plan::{Mark, SuiteHistory, SuiteRun, TestHistory, test_histories},
     render::dashboard::test_state,
 };
 
@@ -20,11 +20,11 @@ use crate::{
 #[template(path = "dashboard/tests.html")]
 struct Page<'a> {
     #[serde(skip)]
-    at: &'a Place,
+    at: &'a RepoRequest,
     branch: Option<&'a Branch>,
     branches: &'a [Branch],
     checks: Vec<Latest<'a>>,
-    tests: Listing<TestHistory<'a>>,
+    tests: PagedListing<TestHistory<'a>>,
 }
 
 /// A cell's newest run.
@@ -36,10 +36,10 @@ struct Latest<'a> {
     failing: usize,
     flaky: usize,
     /// The worst of each run, oldest first.
-    marks: Vec<Mark>,
+    marks: Vec<TestMark>,
 }
 
-pub async fn show(at: Place) -> Result {
+pub async fn show(at: RepoRequest) -> PageResult {
     let branches = at.store().tested_branches(at.repo.id).await?;
     let branch = match at.param("branch") {
         "" => at.repo.default_branch.clone(),
@@ -54,9 +54,9 @@ pub async fn show(at: Place) -> Result {
         branch: branch.as_ref(),
         branches: &branches,
         checks: suites.iter().filter_map(latest).collect(),
-        tests: Listing::new(&at, test_histories(&suites))?,
+        tests: PagedListing::new(&at, test_histories(&suites))?,
     };
-    Ok(at.page(Tab::Tests, "Tests", &page))
+    Ok(at.page(DashboardTab::Tests, "Tests", &page))
 }
 
 impl Page<'_> {
@@ -74,23 +74,23 @@ impl Page<'_> {
 fn latest(suite: &SuiteHistory) -> Option<Latest<'_>> {
     let (run, record) = (suite.runs.last()?, suite.records.last()?);
     let marks = suite.records.iter().map(|it| match (it.failing.len(), it.flaky.len()) {
-        (0, 0) => Mark::Clear,
-        (0, _) => Mark::Flaked,
-        _ => Mark::Failed,
+        (0, 0) => TestMark::Clear,
+        (0, _) => TestMark::Flaked,
+        _ => TestMark::Failed,
     });
     let (passed, failing, flaky) = (record.passed, record.failing.len(), record.flaky.len());
     Some(Latest { check: &suite.cell, run, passed, failing, flaky, marks: marks.collect() })
 }
 
-impl Row for TestHistory<'_> {
-    fn columns() -> Vec<Column<Self>> {
+impl ListingRow for TestHistory<'_> {
+    fn columns() -> Vec<ListingColumn<Self>> {
         vec![
-            Column::new("Test", "", |a: &Self, b| a.name.cmp(b.name)),
-            Column::new("Status", "", |a, b| a.state.cmp(&b.state)),
-            Column::new("Check", "wide", |a, b| a.check.cmp(b.check)),
-            Column::unsorted("Runs", "wide"),
-            Column::new("Bad runs", "number wide", |a, b| a.bad_runs.cmp(&b.bad_runs)),
-            Column::new("When", "number wide", |a, b| a.run.at.cmp(&b.run.at)),
+            ListingColumn::new("Test", "", |a: &Self, b| a.name.cmp(b.name)),
+            ListingColumn::new("Status", "", |a, b| a.state.cmp(&b.state)),
+            ListingColumn::new("Check", "wide", |a, b| a.check.cmp(b.check)),
+            ListingColumn::unsorted("Runs", "wide"),
+            ListingColumn::new("Bad runs", "number wide", |a, b| a.bad_runs.cmp(&b.bad_runs)),
+            ListingColumn::new("When", "number wide", |a, b| a.run.at.cmp(&b.run.at)),
         ]
     }
 

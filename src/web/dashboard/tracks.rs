@@ -6,21 +6,17 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{
-    listing::Listing,
-    place::{Place, Tab},
-    problem::{Problem, Result},
+    listing::PagedListing,
+    place::{DashboardTab, RepoRequest},
+    problem::{PageError, PageResult},
     trend_rows::{ChangeRow, SeriesRow, series_rows},
 };
 use crate::{
-    bench::history::workload_of,
-    model::{CheckId, Machine, TrackId},
-    plan::NamedTrend,
-    render::{
-        chart,
-        dashboard::{self, Tone},
-        trend,
-    },
-    store::{Track, is_in_use},
+    history::workload_of,
+    model::{CheckId, MachineName, TrackId},
+    overview::NamedTrend,
+    render::{dashboard, dashboard::StatusTone, history, history::chart},
+    store::{HistoryTrack, is_in_use},
 };
 
 /// How many of a track's changes its page shows. Each series' own page has all of its.
@@ -28,11 +24,11 @@ const SHOWN_CHANGES: usize = 8;
 
 /// What is said of a track wherever it appears.
 #[derive(Serialize)]
-pub struct About {
+pub struct TrackSummary {
     pub id: TrackId,
     pub name: String,
     check: CheckId,
-    pub machine: Machine,
+    pub machine: MachineName,
     pub series: String,
     pub points: usize,
     pub changed_at: Timestamp,
@@ -40,11 +36,11 @@ pub struct About {
     pub coverage: String,
     pub url: String,
     #[serde(skip)]
-    pub tone: Tone,
+    pub tone: StatusTone,
 }
 
-impl About {
-    fn new(at: &Place, track: &Track) -> Self {
+impl TrackSummary {
+    fn new(at: &RepoRequest, track: &HistoryTrack) -> Self {
         Self {
             id: track.id.clone(),
             name: track.name.clone(),
@@ -53,8 +49,8 @@ impl About {
             series: track.key.series.clone(),
             points: track.trend.points,
             changed_at: track.changed_at,
-            standing: trend::standing(&track.trend),
-            coverage: trend::coverage(&track.trend.coverage()),
+            standing: history::standing(&track.trend),
+            coverage: history::coverage(&track.trend.coverage()),
             url: at.track_url(&track.id),
             tone: dashboard::trend_tone(&track.trend),
         }
@@ -62,45 +58,48 @@ impl About {
 }
 
 /// The track that the address names, if it is this repository's.
-pub async fn find(at: &Place) -> Result<(About, NamedTrend)> {
+pub async fn find(at: &RepoRequest) -> PageResult<(TrackSummary, NamedTrend)> {
     let track = at.store().track(at.repo.id, &TrackId::new(at.segment("track"))).await?;
-    let track = track.ok_or_else(Problem::not_found)?;
-    Ok((About::new(at, &track), NamedTrend { id: track.id, name: track.name, trend: track.trend }))
+    let track = track.ok_or_else(PageError::not_found)?;
+    Ok((
+        TrackSummary::new(at, &track),
+        NamedTrend { id: track.id, name: track.name, trend: track.trend },
+    ))
 }
 
 #[derive(Template, Serialize)]
 #[template(path = "dashboard/tracks.html")]
 struct ListPage<'a> {
     #[serde(skip)]
-    at: &'a Place,
-    tracks: Vec<About>,
+    at: &'a RepoRequest,
+    tracks: Vec<TrackSummary>,
     /// Of a machine or a `series` that gets no more points.
-    earlier_tracks: Vec<About>,
+    earlier_tracks: Vec<TrackSummary>,
 }
 
-pub async fn list(at: Place) -> Result {
+pub async fn list(at: RepoRequest) -> PageResult {
     let all = at.store().tracks(at.repo.id).await?;
     if let ([only], false) = (&all[..], at.wants_json) {
         return Ok(Redirect::to(&at.track_url(&only.id)).into_response());
     }
     let those = |in_use| {
         let tracks = all.iter().filter(|track| is_in_use(track, &all) == in_use);
-        tracks.map(|track| About::new(&at, track)).collect()
+        tracks.map(|track| TrackSummary::new(&at, track)).collect()
     };
     let page = ListPage { at: &at, tracks: those(true), earlier_tracks: those(false) };
-    Ok(at.page(Tab::Benchmarks, "Benchmarks", &page))
+    Ok(at.page(DashboardTab::Benchmarks, "Benchmarks", &page))
 }
 
 #[derive(Template, Serialize)]
 #[template(path = "dashboard/track.html")]
 struct TrackPage<'a> {
-    track: &'a About,
+    track: &'a TrackSummary,
     /// The open ones, then the others, newest first.
     changes: Vec<ChangeRow<'a>>,
-    series: Listing<SeriesRow<'a>>,
+    series: PagedListing<SeriesRow<'a>>,
 }
 
-pub async fn show(at: Place) -> Result {
+pub async fn show(at: RepoRequest) -> PageResult {
     let (about, track) = find(&at).await?;
     let mut changes: Vec<_> = track.trend.changes.iter().rev().collect();
     changes.sort_by_key(|change| !change.open);
@@ -108,27 +107,35 @@ pub async fn show(at: Place) -> Result {
         .into_iter()
         .map(|change| ChangeRow::new(&at, &track.id, &track.name, change))
         .collect();
-    let series = Listing::new(&at, series_rows(&at, &track, |_| true))?;
-    Ok(at.page(Tab::Benchmarks, &about.name, &TrackPage { track: &about, changes, series }))
+    let series = PagedListing::new(&at, series_rows(&at, &track, |_| true))?;
+    Ok(at.page(
+        DashboardTab::Benchmarks,
+        &about.name,
+        &TrackPage { track: &about, changes, series },
+    ))
 }
 
 #[derive(Template, Serialize)]
 #[template(path = "dashboard/phases.html")]
 struct PhasesPage<'a> {
-    track: &'a About,
+    track: &'a TrackSummary,
     workload: &'a str,
     #[serde(skip)]
     chart: Option<String>,
-    series: Listing<SeriesRow<'a>>,
+    series: PagedListing<SeriesRow<'a>>,
 }
 
-pub async fn phases(at: Place) -> Result {
+pub async fn phases(at: RepoRequest) -> PageResult {
     let ((about, track), workload) = (find(&at).await?, at.param("workload"));
     let rows = series_rows(&at, &track, |name| workload_of(name) == workload);
     if rows.is_empty() {
-        return Err(Problem::not_found());
+        return Err(PageError::not_found());
     }
     let chart = chart::phases(&at.store().workload_history(&track.id, workload).await?, workload);
-    let series = Listing::new(&at, rows)?;
-    Ok(at.page(Tab::Benchmarks, workload, &PhasesPage { track: &about, workload, chart, series }))
+    let series = PagedListing::new(&at, rows)?;
+    Ok(at.page(
+        DashboardTab::Benchmarks,
+        workload,
+        &PhasesPage { track: &about, workload, chart, series },
+    ))
 }

@@ -5,28 +5,27 @@ use std::{borrow::Cow, collections::HashMap};
 use serde::Serialize;
 
 use super::{
-    listing::{Column, Row, by_number},
-    place::Place,
+    listing::{ListingColumn, ListingRow, by_number},
+    place::RepoRequest,
 };
 use crate::{
-    bench::trend::{Change, SeriesTrend, Status},
+    history::trend::{LevelChange, LevelChangeStatus, SeriesTrend},
     model::TrackId,
-    plan::NamedTrend,
-    render::{
-        chart,
-        dashboard::{self, Badge},
-        trend,
-    },
+    overview::NamedTrend,
+    render::{dashboard, dashboard::StatusBadge, history, history::chart},
 };
 
 /// The worst first.
 pub fn series_rows<'a>(
-    at: &Place,
+    at: &RepoRequest,
     track: &'a NamedTrend,
     wanted: impl Fn(&str) -> bool,
 ) -> Vec<SeriesRow<'a>> {
-    let pending =
-        track.trend.changes.iter().filter(|it| it.open || it.status == Status::Unconfirmed);
+    let pending = track
+        .trend
+        .changes
+        .iter()
+        .filter(|it| it.open || it.status == LevelChangeStatus::Unconfirmed);
     let mut pending: Vec<_> = pending.collect();
     pending.sort_by_key(|change| std::cmp::Reverse(change.status));
     let worst: HashMap<_, _> = pending.into_iter().map(|change| (&change.series, change)).collect();
@@ -42,16 +41,16 @@ pub struct SeriesRow<'a> {
     pub check: &'a str,
     #[serde(flatten)]
     pub series: &'a SeriesTrend,
-    pub status: Badge<'static>,
+    pub status: StatusBadge<'static>,
     pub url: String,
 }
 
 impl<'a> SeriesRow<'a> {
     fn new(
-        at: &Place,
+        at: &RepoRequest,
         track: &'a NamedTrend,
         series: &'a SeriesTrend,
-        pending: Option<&Change>,
+        pending: Option<&LevelChange>,
     ) -> Self {
         let (status, url) =
             (dashboard::series_badge(series, pending), at.series_url(&track.id, &series.name));
@@ -63,11 +62,11 @@ impl<'a> SeriesRow<'a> {
     }
 
     pub fn latest(&self) -> String {
-        trend::latest(self.series)
+        history::latest(self.series)
     }
 
     pub fn movement(&self) -> String {
-        trend::movement(self.series)
+        history::movement(self.series)
     }
 
     pub fn movement_tone(&self) -> &'static str {
@@ -75,14 +74,16 @@ impl<'a> SeriesRow<'a> {
     }
 }
 
-impl Row for SeriesRow<'_> {
-    fn columns() -> Vec<Column<Self>> {
+impl ListingRow for SeriesRow<'_> {
+    fn columns() -> Vec<ListingColumn<Self>> {
         vec![
-            Column::new("Series", "", |a: &Self, b| a.series.name.cmp(&b.series.name)),
-            Column::new("Status", "", |a, b| a.status.cmp(&b.status)),
-            Column::unsorted("Last points", "wide"),
-            Column::new("Change", "number", |a, b| by_number(a.series.change, b.series.change)),
-            Column::new("Latest", "number wide", |a, b| {
+            ListingColumn::new("Series", "", |a: &Self, b| a.series.name.cmp(&b.series.name)),
+            ListingColumn::new("Status", "", |a, b| a.status.cmp(&b.status)),
+            ListingColumn::unsorted("Last points", "wide"),
+            ListingColumn::new("Change", "number", |a, b| {
+                by_number(a.series.change, b.series.change)
+            }),
+            ListingColumn::new("Latest", "number wide", |a, b| {
                 a.series.latest.total_cmp(&b.series.latest)
             }),
         ]
@@ -101,42 +102,44 @@ impl Row for SeriesRow<'_> {
 pub struct ChangeRow<'a> {
     pub check: &'a str,
     #[serde(flatten)]
-    pub change: &'a Change,
+    pub change: &'a LevelChange,
     pub url: String,
     pub commits_url: Option<String>,
 }
 
 impl<'a> ChangeRow<'a> {
-    pub fn new(at: &Place, track: &TrackId, check: &'a str, change: &'a Change) -> Self {
-        let commits_url = at.github_url().and_then(|repo| trend::range_url(change, repo));
+    pub fn new(at: &RepoRequest, track: &TrackId, check: &'a str, change: &'a LevelChange) -> Self {
+        let commits_url = at.github_url().and_then(|repo| history::range_url(change, repo));
         Self { check, change, url: at.series_url(track, &change.series), commits_url }
     }
 
-    pub fn badge(&self) -> Badge<'static> {
+    pub fn badge(&self) -> StatusBadge<'static> {
         dashboard::change_badge(self.change)
     }
 
     pub fn size(&self) -> String {
-        trend::size(self.change)
+        history::size(self.change)
     }
 
     pub fn levels(&self) -> String {
-        trend::levels(self.change)
+        history::levels(self.change)
     }
 
     pub fn range(&self) -> String {
-        trend::range(self.change)
+        history::range(self.change)
     }
 }
 
-impl Row for ChangeRow<'_> {
-    fn columns() -> Vec<Column<Self>> {
+impl ListingRow for ChangeRow<'_> {
+    fn columns() -> Vec<ListingColumn<Self>> {
         vec![
-            Column::new("Series", "", |a: &Self, b| a.change.series.cmp(&b.change.series)),
-            Column::new("Status", "", |a, b| a.change.status.cmp(&b.change.status)),
-            Column::new("Change", "number", |a, b| by_number(a.change.change, b.change.change)),
-            Column::unsorted("Level", "number wide"),
-            Column::unsorted("Commits", "wide"),
+            ListingColumn::new("Series", "", |a: &Self, b| a.change.series.cmp(&b.change.series)),
+            ListingColumn::new("Status", "", |a, b| a.change.status.cmp(&b.change.status)),
+            ListingColumn::new("Change", "number", |a, b| {
+                by_number(a.change.change, b.change.change)
+            }),
+            ListingColumn::unsorted("Level", "number wide"),
+            ListingColumn::unsorted("Commits", "wide"),
         ]
     }
 

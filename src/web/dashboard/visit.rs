@@ -16,28 +16,28 @@ use serde::Serialize;
 
 use super::{
     Site,
-    access::Rights,
-    place::{Place, Tab},
-    problem::{Problem, Result},
-    session::{SESSION, Session},
+    access::VisitorRights,
+    place::{DashboardTab, RepoRequest},
+    problem::{PageError, PageResult},
+    session::{BrowserSession, SESSION},
 };
 use crate::{
     engine::Engine,
     render::dashboard::ago,
-    store::{Repo, Store},
+    store::{ServedRepo, Store},
     web::{assets, page},
 };
 
 /// Of a query or a form.
-pub type Fields = BTreeMap<String, String>;
+pub type FormFields = BTreeMap<String, String>;
 
 #[derive(Clone)]
-pub struct Visit {
+pub struct PageRequest {
     pub(super) site: Arc<Site>,
-    pub session: Option<Session>,
+    pub session: Option<BrowserSession>,
     pub now: Timestamp,
     pub wants_json: bool,
-    pub query: Fields,
+    pub query: FormFields,
     /// The path and the query to come back to after signing in.
     target: String,
 }
@@ -47,43 +47,44 @@ pub struct Visit {
 struct Frame<'a> {
     root: &'a str,
     title: &'a str,
-    visit: &'a Visit,
-    within: Option<(&'a Place, Tab)>,
+    visit: &'a PageRequest,
+    within: Option<(&'a RepoRequest, DashboardTab)>,
     script: String,
     body: &'a dyn Display,
 }
 
-/// Runs around every handler: finds the session before it, and words a [`Problem`] after it.
+/// Runs around every handler: finds the session before it, and words a [`PageError`] after it.
 pub async fn receive(State(site): State<Arc<Site>>, mut request: Request, next: Next) -> Response {
-    let (mut visit, jar) = (Visit::new(site, &request), CookieJar::from_headers(request.headers()));
+    let (mut visit, jar) =
+        (PageRequest::new(site, &request), CookieJar::from_headers(request.headers()));
     let token = visit.engine().ok().and_then(|engine| SESSION.read(&engine.settings, &jar));
     if let Some(token) = token {
-        match Session::find(visit.store(), &token).await {
+        match BrowserSession::find(visit.store(), &token).await {
             Ok(session) => visit.session = session,
-            Err(error) => return Problem::from(error).shown_to(&visit),
+            Err(error) => return PageError::from(error).shown_to(&visit),
         }
     }
     request.extensions_mut().insert(visit.clone());
     let mut response = next.run(request).await;
-    if let Some(problem) = response.extensions_mut().remove::<Problem>() {
+    if let Some(problem) = response.extensions_mut().remove::<PageError>() {
         response = problem.shown_to(&visit);
     }
     response.headers_mut().insert(header::VARY, HeaderValue::from_static("accept, cookie"));
     response
 }
 
-impl<S: Sync> FromRequestParts<S> for Visit {
-    type Rejection = Problem;
+impl<S: Sync> FromRequestParts<S> for PageRequest {
+    type Rejection = PageError;
 
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        parts.extensions.remove().ok_or_else(Problem::not_found)
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> PageResult<Self> {
+        parts.extensions.remove().ok_or_else(PageError::not_found)
     }
 }
 
-impl Visit {
+impl PageRequest {
     fn new(site: Arc<Site>, request: &Request) -> Self {
         let query = url::form_urlencoded::parse(request.uri().query().unwrap_or("").as_bytes());
-        let query: Fields = query.into_owned().filter(|(_, value)| !value.is_empty()).collect();
+        let query: FormFields = query.into_owned().filter(|(_, value)| !value.is_empty()).collect();
         let accept = request.headers().get(header::ACCEPT).and_then(|value| value.to_str().ok());
         let wants_json = match query.get("format") {
             Some(format) => format == "json",
@@ -103,8 +104,8 @@ impl Visit {
     }
 
     /// The demo has none.
-    pub fn engine(&self) -> Result<&Engine> {
-        self.site.engine.as_deref().ok_or_else(Problem::not_found)
+    pub fn engine(&self) -> PageResult<&Engine> {
+        self.site.engine.as_deref().ok_or_else(PageError::not_found)
     }
 
     /// Empty if it is absent.
@@ -135,26 +136,28 @@ impl Visit {
         ago(*time, self.now)
     }
 
-    pub async fn rights(&self, repo: &Repo) -> Result<Rights> {
-        let Some(engine) = &self.site.engine else { return Ok(Rights::Read) };
+    pub async fn rights(&self, repo: &ServedRepo) -> PageResult<VisitorRights> {
+        let Some(engine) = &self.site.engine else { return Ok(VisitorRights::Read) };
         let account = self.session.as_ref().map(|session| &session.account);
         Ok(self.site.access.rights(engine, repo, account).await?)
     }
 
     /// Spares the question about the visitor where everyone may read.
-    pub async fn may_read(&self, repo: &Repo) -> Result<bool> {
+    pub async fn may_read(&self, repo: &ServedRepo) -> PageResult<bool> {
         let Some(engine) = &self.site.engine else { return Ok(true) };
-        let is_public = self.site.access.rights(engine, repo, None).await? != Rights::None;
-        Ok(is_public || self.rights(repo).await? != Rights::None)
+        let is_public = self.site.access.rights(engine, repo, None).await? != VisitorRights::None;
+        Ok(is_public || self.rights(repo).await? != VisitorRights::None)
     }
 
     /// The session, if this form comes from one of its pages.
-    pub fn sender_of(&self, form: &Fields) -> Result<&Session> {
+    pub fn sender_of(&self, form: &FormFields) -> PageResult<&BrowserSession> {
         let session = self.session.as_ref();
-        let session = session.ok_or_else(|| Problem::forbidden("Sign in first."))?;
+        let session = session.ok_or_else(|| PageError::forbidden("Sign in first."))?;
         match form.get("csrf_token").is_some_and(|token| session.made(token)) {
             true => Ok(session),
-            false => Err(Problem::forbidden("The form is out of date. Reload it, and try again.")),
+            false => {
+                Err(PageError::forbidden("The form is out of date. Reload it, and try again."))
+            }
         }
     }
 
@@ -162,7 +165,7 @@ impl Visit {
     pub fn show(
         &self,
         title: &str,
-        within: Option<(&Place, Tab)>,
+        within: Option<(&RepoRequest, DashboardTab)>,
         body: &(impl Template + Serialize),
     ) -> Response {
         if self.wants_json {
@@ -178,6 +181,6 @@ pub fn query_string<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> 
 }
 
 /// Empty if it is absent.
-pub fn field<'a>(fields: &'a Fields, name: &str) -> &'a str {
+pub fn field<'a>(fields: &'a FormFields, name: &str) -> &'a str {
     fields.get(name).map_or("", String::as_str)
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use url::{Host, Url};
 
-use crate::settings::{Settings, Source};
+use crate::settings::{RawSettings, Settings};
 
 /// GitHub refuses a longer name.
 const MAX_NAME_BYTES: usize = 34;
@@ -11,14 +11,14 @@ const MAX_NAME_BYTES: usize = 34;
 /// As it was typed.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
-pub struct Answers {
+pub struct SetupForm {
     pub token: String,
     pub organization: String,
     pub public_url: String,
     pub github_url: String,
 }
 
-pub struct Choice {
+pub struct SetupChoice {
     /// The server's own, with the addresses that they left open.
     pub settings: Settings,
     pub public_url: Url,
@@ -26,12 +26,12 @@ pub struct Choice {
     pub organization: Option<String>,
 }
 
-pub fn asks_for_github(source: &Source) -> bool {
+pub fn asks_for_github(source: &RawSettings) -> bool {
     !source.has("github_url") && !source.has("github_api_url")
 }
 
-impl Choice {
-    pub fn new(source: &Source, answers: &Answers) -> Result<Self, &'static str> {
+impl SetupChoice {
+    pub fn new(source: &RawSettings, answers: &SetupForm) -> Result<Self, &'static str> {
         let organization = answers.organization.trim().trim_start_matches('@');
         if !organization.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
             return Err("Write the organisation as it stands in its address, such as acme.");

@@ -9,7 +9,7 @@ use axum::{
 };
 use serde::Deserialize;
 
-use super::{Flow, Setup, pages};
+use super::{Flow, SetupServer, pages};
 use crate::{
     github::CreatedApp,
     model::Digest,
@@ -19,18 +19,24 @@ use crate::{
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Return {
+pub struct ManifestCallback {
     code: String,
     state: String,
 }
 
-pub async fn created(State(setup): State<Arc<Setup>>, Query(query): Query<Return>) -> Response {
+pub async fn created(
+    State(setup): State<Arc<SetupServer>>,
+    Query(query): Query<ManifestCallback>,
+) -> Response {
     // In a task of its own, so that a browser that goes away cannot cost the only copy of the key.
     let finished = tokio::spawn(async move { finish(&setup, &query).await }).await;
     finished.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
 }
 
-async fn finish(setup: &Setup, Return { code, state }: &Return) -> Response {
+async fn finish(
+    setup: &SetupServer,
+    ManifestCallback { code, state }: &ManifestCallback,
+) -> Response {
     let fail = |status, words, cause: &dyn std::fmt::Display| {
         tracing::error!(%cause, "set-up did not finish");
         pages::message(&setup.settings, status, words, Some(cause.to_string()))
@@ -58,7 +64,7 @@ async fn finish(setup: &Setup, Return { code, state }: &Return) -> Response {
     tracing::info!(app = app.slug, install = install_url, "the App is set up");
     setup.done.cancel();
     let file = settings.data_dir.join(CREDENTIALS_FILE);
-    let created = pages::Created {
+    let created = pages::CreatedPage {
         root: page::root(&setup.settings),
         app,
         install_url,

@@ -26,16 +26,16 @@ use super::{
 };
 use crate::{
     engine::Engine,
-    github::{CreatedApp, Transport},
+    github::{CreatedApp, HttpTransport},
     model::Digest,
-    settings::{Settings, Source},
+    settings::{RawSettings, Settings},
 };
 
-pub struct Setup {
-    source: Source,
+pub struct SetupServer {
+    source: RawSettings,
     settings: Settings,
     token: String,
-    transport: Transport,
+    transport: HttpTransport,
     /// Held while one finishes, so that only one App is ever stored.
     flows: Mutex<VecDeque<Flow>>,
     /// Cancelled once the credentials are stored.
@@ -51,12 +51,12 @@ struct Flow {
     created: Option<CreatedApp>,
 }
 
-impl Setup {
+impl SetupServer {
     /// `settings` are those of `source`.
     pub fn new(
-        source: Source,
+        source: RawSettings,
         settings: Settings,
-        transport: Transport,
+        transport: HttpTransport,
         done: CancellationToken,
     ) -> Arc<Self> {
         let (token, flows) = (random_token(), Mutex::default());
@@ -89,7 +89,7 @@ impl Setup {
         self.done.is_cancelled().then(|| self.say(StatusCode::GONE, pages::LOCKED))
     }
 
-    fn say(&self, status: StatusCode, words: pages::Words) -> Response {
+    fn say(&self, status: StatusCode, words: pages::PageMessage) -> Response {
         pages::message(&self.settings, status, words, None)
     }
 }
@@ -100,7 +100,7 @@ pub(super) fn locked() -> Router<Arc<Engine>> {
         pages::message(&engine.settings, StatusCode::GONE, pages::LOCKED, None)
     };
     let installed = async |State(engine): State<Arc<Engine>>| {
-        page::html(StatusCode::OK, &pages::Installed { root: page::root(&engine.settings) })
+        page::html(StatusCode::OK, &pages::InstalledPage { root: page::root(&engine.settings) })
     };
     Router::new()
         .route("/setup", get(locked).post(locked))

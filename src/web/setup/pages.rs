@@ -4,39 +4,39 @@ use askama::Template;
 use axum::{http::StatusCode, response::Response};
 use url::Url;
 
-use super::choice::{Answers, Choice};
+use super::choice::{SetupChoice, SetupForm};
 use crate::{github::CreatedApp, settings::Settings, web::page};
 
 /// A heading, and what to do.
-pub type Words = (&'static str, &'static str);
+pub type PageMessage = (&'static str, &'static str);
 
-pub const NOT_SET_UP: Words =
+pub const NOT_SET_UP: PageMessage =
     ("This server is not set up yet", "Open the set-up link that it printed when it started.");
 
-pub const WRONG_LINK: Words = (
+pub const WRONG_LINK: PageMessage = (
     "This is not the set-up link",
     "Open the whole link that the server printed when it last started. Each start makes a new one.",
 );
 
-pub const LOCKED: Words = (
+pub const LOCKED: PageMessage = (
     "Set-up is finished",
     "This server has its App, and cannot be given another from here. On the server, \
     “proofgate doctor” says whether anything is left to do, such as installing the App.",
 );
 
-pub const UNKNOWN_FLOW: Words = (
+pub const UNKNOWN_FLOW: PageMessage = (
     "This server did not start that set-up",
     "If it has been restarted since, delete the new App on GitHub, and begin again with the link \
     that the server printed last.",
 );
 
-pub const NOT_CONVERTED: Words = (
+pub const NOT_CONVERTED: PageMessage = (
     "GitHub did not hand over the App's credentials",
     "Reload this page to try again. GitHub allows an hour; after that, delete the new App there \
     and begin again with the set-up link.",
 );
 
-pub const NOT_STORED: Words = (
+pub const NOT_STORED: PageMessage = (
     "The App's credentials could not be stored",
     "Keep the server running, as it holds the only copy. Make its data folder writable, then \
     reload this page.",
@@ -46,14 +46,14 @@ pub const NOT_STORED: Words = (
 #[template(path = "setup/message.html")]
 struct Message {
     root: String,
-    words: Words,
+    words: PageMessage,
     cause: Option<String>,
 }
 
 pub fn message(
     settings: &Settings,
     status: StatusCode,
-    words: Words,
+    words: PageMessage,
     cause: Option<String>,
 ) -> Response {
     page::html(status, &Message { root: page::root(settings), words, cause })
@@ -61,9 +61,9 @@ pub fn message(
 
 #[derive(Template)]
 #[template(path = "setup/ask.html")]
-pub struct Ask<'a> {
+pub struct FormPage<'a> {
     pub root: String,
-    pub answers: &'a Answers,
+    pub answers: &'a SetupForm,
     /// An address that the settings fix is shown, not asked for.
     pub public_url: Option<&'a Url>,
     pub github_url: Option<&'a Url>,
@@ -72,9 +72,9 @@ pub struct Ask<'a> {
 
 #[derive(Template)]
 #[template(path = "setup/confirm.html")]
-pub struct Confirm<'a> {
+pub struct ConfirmPage<'a> {
     pub root: String,
-    pub choice: &'a Choice,
+    pub choice: &'a SetupChoice,
     pub action: String,
     pub manifest: String,
     /// Each with its access and its purpose.
@@ -84,7 +84,7 @@ pub struct Confirm<'a> {
 
 #[derive(Template)]
 #[template(path = "setup/created.html")]
-pub struct Created<'a> {
+pub struct CreatedPage<'a> {
     pub root: String,
     pub app: &'a CreatedApp,
     pub install_url: String,
@@ -94,6 +94,6 @@ pub struct Created<'a> {
 
 #[derive(Template)]
 #[template(path = "setup/installed.html")]
-pub struct Installed {
+pub struct InstalledPage {
     pub root: String,
 }

@@ -11,8 +11,8 @@ use axum::{
 use url::Url;
 
 use super::{
-    Flow, Setup,
-    choice::{Answers, Choice, asks_for_github},
+    Flow, SetupServer,
+    choice::{SetupChoice, SetupForm, asks_for_github},
     pages,
 };
 use crate::{
@@ -25,12 +25,15 @@ use crate::{
 /// Enough for a few tabs and second thoughts. The oldest is forgotten first.
 const MAX_FLOWS: usize = 32;
 
-pub async fn ask(State(setup): State<Arc<Setup>>, Query(answers): Query<Answers>) -> Response {
+pub async fn ask(
+    State(setup): State<Arc<SetupServer>>,
+    Query(answers): Query<SetupForm>,
+) -> Response {
     setup.refusal(&answers.token).unwrap_or_else(|| form(&setup, &answers, None))
 }
 
-fn form(setup: &Setup, answers: &Answers, mistake: Option<&'static str>) -> Response {
-    let form = pages::Ask {
+fn form(setup: &SetupServer, answers: &SetupForm, mistake: Option<&'static str>) -> Response {
+    let form = pages::FormPage {
         root: page::root(&setup.settings),
         answers,
         public_url: setup.settings.public_url.as_ref(),
@@ -41,14 +44,14 @@ fn form(setup: &Setup, answers: &Answers, mistake: Option<&'static str>) -> Resp
 }
 
 pub async fn confirm(
-    State(setup): State<Arc<Setup>>,
+    State(setup): State<Arc<SetupServer>>,
     headers: HeaderMap,
-    Form(answers): Form<Answers>,
+    Form(answers): Form<SetupForm>,
 ) -> Response {
     if let Some(refusal) = setup.refusal(&answers.token) {
         return refusal;
     }
-    let choice = match Choice::new(&setup.source, &answers) {
+    let choice = match SetupChoice::new(&setup.source, &answers) {
         Ok(choice) => choice,
         Err(mistake) => return form(&setup, &answers, Some(mistake)),
     };
@@ -60,7 +63,7 @@ pub async fn confirm(
 
     let way_back = way_back(&setup, &headers, &choice.public_url);
     let permissions = NEEDED_GRANTS.permissions.iter();
-    let confirmation = pages::Confirm {
+    let confirmation = pages::ConfirmPage {
         root: page::root(&setup.settings),
         choice: &choice,
         action: choice.registration_url(&state),
@@ -76,7 +79,7 @@ pub async fn confirm(
 }
 
 /// An address that was only just typed may not work yet, but the one that the browser is at does.
-fn way_back(setup: &Setup, headers: &HeaderMap, public_url: &Url) -> String {
+fn way_back(setup: &SetupServer, headers: &HeaderMap, public_url: &Url) -> String {
     let origin = headers.get(header::ORIGIN).and_then(|origin| origin.to_str().ok());
     let origin = origin.filter(|it| setup.settings.public_url.is_none() && it.starts_with("http"));
     format!("{}/setup/created", origin.unwrap_or(public_url.as_str()).trim_end_matches('/'))

@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use insta::assert_snapshot;
 use proofgate::internals::{
-    bench::{Direction, Noise, Round, Series},
+    bench::{BenchRound, BetterDirection, Measurement, SampleNoise},
     render::bench::value,
 };
 use serde_json::json;
@@ -12,16 +12,16 @@ use serde_json::json;
 use super::{FIXTURES, fixture, nvbench, read, skipped_state, state, try_read};
 
 /// A line for each series and gap.
-fn listing(round: &Round) -> String {
+fn listing(round: &BenchRound) -> String {
     let mut text = String::new();
     for series in round.series() {
         let better = match series.direction {
-            Some(Direction::LowerIsBetter) => "lower",
-            Some(Direction::HigherIsBetter) => "higher",
+            Some(BetterDirection::LowerIsBetter) => "lower",
+            Some(BetterDirection::HigherIsBetter) => "higher",
             None => "?",
         };
         let noise = match series.noise {
-            Noise::Relative(noise) => format!("{:.1}%", noise * 100.0),
+            SampleNoise::Relative(noise) => format!("{:.1}%", noise * 100.0),
             other => format!("{other:?}"),
         };
         let detail = if series.judged { "" } else { ", detail" };
@@ -36,7 +36,8 @@ fn listing(round: &Round) -> String {
 
 #[test]
 fn units_are_normalised_and_tell_the_direction_where_they_can() {
-    let (lower, higher) = (Some(Direction::LowerIsBetter), Some(Direction::HigherIsBetter));
+    let (lower, higher) =
+        (Some(BetterDirection::LowerIsBetter), Some(BetterDirection::HigherIsBetter));
     for (spelled, value, unit, direction) in [
         ("ns/op", 2e-9, "s", lower),
         ("μs/iter", 2e-6, "s", lower),
@@ -52,7 +53,7 @@ fn units_are_normalised_and_tell_the_direction_where_they_can() {
         ("misses/s", 2.0, "misses/s", None),
         ("Percent", 2.0, "Percent", None),
     ] {
-        let series = Series::new("x", 2.0, spelled);
+        let series = Measurement::new("x", 2.0, spelled);
         let read = (series.value, series.unit.as_str(), series.direction);
         assert_eq!(read, (value, unit, direction), "{spelled}");
     }

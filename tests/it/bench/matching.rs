@@ -1,8 +1,8 @@
 //! Which series of the head is held against which of the base, and what if there is none.
 
 use proofgate::internals::{
-    bench::{Comparison, Pair, Status::*, compare},
-    model::{BenchAllowance, BenchRules, Machine, Patterns, Verdict},
+    bench::{BenchComparison, RoundPair, SeriesStatus::*, compare},
+    model::{BenchAllowance, BenchRules, MachineName, Patterns, Verdict},
 };
 use serde_json::{Value, json};
 
@@ -10,9 +10,9 @@ use super::{
     custom, fixture, nvbench, pairs, read, replay, skipped_state, state, statuses, try_read,
 };
 
-fn including(patterns: &[&str], base: &str, head: &str) -> Comparison {
+fn including(patterns: &[&str], base: &str, head: &str) -> BenchComparison {
     let rules = BenchRules { include: Patterns::parse(patterns).unwrap(), ..BenchRules::default() };
-    compare(&vec![Pair { base: read(base), head: read(head) }; 3], &rules)
+    compare(&vec![RoundPair { base: read(base), head: read(head) }; 3], &rules)
 }
 
 #[test]
@@ -57,9 +57,9 @@ fn different_devices_are_not_comparable_and_keep_their_numbers() {
 
 #[test]
 fn a_round_split_over_two_machines_is_no_evidence_but_a_rerun_on_one_is() {
-    let on = |pair: Pair, base: &str, head: &str| Pair {
-        base: pair.base.with_machine(Machine::new(base)),
-        head: pair.head.with_machine(Machine::new(head)),
+    let on = |pair: RoundPair, base: &str, head: &str| RoundPair {
+        base: pair.base.with_machine(MachineName::new(base)),
+        head: pair.head.with_machine(MachineName::new(head)),
     };
     let split = on(pairs("s", &[1.0], &[9.0]).remove(0), "x86", "arm");
     let rerun = on(pairs("s", &[9.0], &[9.0]).remove(0), "arm", "arm");
@@ -184,7 +184,7 @@ fn a_benchmark_that_the_head_lacks_in_any_round_passes_only_if_allowed() {
     let (whole, less) = (custom(&[("a", 1.0), ("b", 1.0)]), custom(&[("a", 1.0)]));
     let allowing = BenchRules { allow: [BenchAllowance::Removed].into(), ..BenchRules::default() };
     for heads in [[&less, &less, &less], [&whole, &less, &whole]] {
-        let pairs = heads.map(|head| Pair { base: read(&whole), head: read(head) });
+        let pairs = heads.map(|head| RoundPair { base: read(&whole), head: read(head) });
         let comparison = compare(&pairs, &BenchRules::default());
         assert_eq!(
             (comparison.verdict(), comparison.only_lacks_benchmarks()),

@@ -13,8 +13,11 @@ mod rule;
 use std::collections::BTreeMap;
 
 use proofgate::internals::{
-    bench::{Comparison, Pair, Round, RoundError, Series, Status, compare, read_round},
-    model::{BenchRules, FileError, Files, ReportFile},
+    bench::{
+        BenchComparison, BenchRound, Measurement, RoundError, RoundPair, SeriesStatus, compare,
+        read_round,
+    },
+    model::{BenchRules, FileError, JobFiles, ReportFile},
 };
 use serde_json::{Value, json};
 
@@ -24,7 +27,7 @@ const FIXTURES: [&str; 5] =
 
 struct Memory(BTreeMap<String, Vec<u8>>);
 
-impl Files for Memory {
+impl JobFiles for Memory {
     fn names(&self) -> Vec<String> {
         self.0.keys().cloned().collect()
     }
@@ -35,13 +38,13 @@ impl Files for Memory {
     }
 }
 
-fn try_read(files: &[(&str, impl AsRef<[u8]>)]) -> Result<Round, RoundError> {
+fn try_read(files: &[(&str, impl AsRef<[u8]>)]) -> Result<BenchRound, RoundError> {
     let files =
         Memory(files.iter().map(|(name, text)| ((*name).into(), text.as_ref().into())).collect());
     read_round(&files, &files.names(), &[])
 }
 
-fn read(text: &str) -> Round {
+fn read(text: &str) -> BenchRound {
     try_read(&[("results", text)]).unwrap()
 }
 
@@ -74,19 +77,19 @@ fn skipped_state(name: &str, reason: &str) -> Value {
 }
 
 /// The series `x`, with a value for each round.
-fn pairs(unit: &str, base: &[f64], head: &[f64]) -> Vec<Pair> {
-    let round = |&value| Round::from_iter([Series::new("x", value, unit)]);
+fn pairs(unit: &str, base: &[f64], head: &[f64]) -> Vec<RoundPair> {
+    let round = |&value| BenchRound::from_iter([Measurement::new("x", value, unit)]);
     base.iter()
         .zip(head)
-        .map(|(base, head)| Pair { base: round(base), head: round(head) })
+        .map(|(base, head)| RoundPair { base: round(base), head: round(head) })
         .collect()
 }
 
 /// The same two runs, so many times.
-fn replay(base: Round, head: Round, rounds: usize) -> Comparison {
-    compare(&vec![Pair { base, head }; rounds], &BenchRules::default())
+fn replay(base: BenchRound, head: BenchRound, rounds: usize) -> BenchComparison {
+    compare(&vec![RoundPair { base, head }; rounds], &BenchRules::default())
 }
 
-fn statuses(comparison: &Comparison) -> Vec<(&str, Status)> {
+fn statuses(comparison: &BenchComparison) -> Vec<(&str, SeriesStatus)> {
     comparison.benchmarks.iter().map(|row| (row.name.as_str(), row.status)).collect()
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools as _;
 use proofgate::internals::{
-    bench::{Pair, Round, compare},
+    bench::{BenchRound, RoundPair, compare},
     model::{BenchRules, Verdict},
 };
 use rand::{RngExt as _, SeedableRng as _, rngs::StdRng, seq::SliceRandom as _};
@@ -33,7 +33,7 @@ fn suite(dice: &mut StdRng) -> Vec<Benchmark> {
 }
 
 /// Each value is off by up to half a percent.
-fn run(side: &str, suite: &[Benchmark], dice: &mut StdRng) -> Round {
+fn run(side: &str, suite: &[Benchmark], dice: &mut StdRng) -> BenchRound {
     let mut files = Vec::new();
     for name in suite.iter().map(|it| it.file).unique() {
         let own = suite.iter().filter(|it| it.file == name);
@@ -45,7 +45,7 @@ fn run(side: &str, suite: &[Benchmark], dice: &mut StdRng) -> Round {
 
 fn verdict(base: &[Benchmark], head: &[Benchmark], dice: &mut StdRng) -> Verdict {
     let rounds = 0..dice.random_range(1..=6);
-    let pair = |_| Pair { base: run("base", base, dice), head: run("head", head, dice) };
+    let pair = |_| RoundPair { base: run("base", base, dice), head: run("head", head, dice) };
     compare(&rounds.map(pair).collect_vec(), &BenchRules::default()).verdict()
 }
 

@@ -1,7 +1,7 @@
 //! What holds for any input.
 
 use proofgate::internals::{
-    bench::{Comparison, Pair, Round, Status, compare},
+    bench::{BenchComparison, BenchRound, RoundPair, SeriesStatus, compare},
     model::BenchRules,
     render::bench::{markdown, terminal},
 };
@@ -23,9 +23,9 @@ fn a_cut_file_never_reads_as_fewer_benchmarks() {
     }
 }
 
-fn survives_storage_and_rendering(comparison: &Comparison) {
+fn survives_storage_and_rendering(comparison: &BenchComparison) {
     let stored = serde_json::to_string(comparison).unwrap();
-    assert_eq!(&serde_json::from_str::<Comparison>(&stored).unwrap(), comparison);
+    assert_eq!(&serde_json::from_str::<BenchComparison>(&stored).unwrap(), comparison);
     assert!(markdown(comparison, 700).len() <= 700);
     assert!(terminal(comparison).contains(comparison.verdict().as_str()));
 }
@@ -40,7 +40,7 @@ proptest! {
         edits.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = *byte);
         if let Ok(round) = try_read(&[("results", bytes)]) {
             let stored = serde_json::to_string(&round).unwrap();
-            prop_assert_eq!(&serde_json::from_str::<Round>(&stored).unwrap(), &round);
+            prop_assert_eq!(&serde_json::from_str::<BenchRound>(&stored).unwrap(), &round);
             survives_storage_and_rendering(&replay(read(&text), round, 3));
         }
     }
@@ -53,15 +53,15 @@ proptest! {
     #[test]
     fn a_side_is_the_same_as_itself(values in vec(0.0..1e12, 1..12)) {
         let comparison = compare(&pairs("s", &values, &values), &BenchRules::default());
-        prop_assert_eq!(comparison.benchmarks[0].status, Status::Same);
+        prop_assert_eq!(comparison.benchmarks[0].status, SeriesStatus::Same);
     }
 
     #[test]
     fn a_regression_is_an_improvement_the_other_way_round(head in vec(1.05..1.2, 3..12)) {
         let there = pairs("s", &[1.0; 12], &head);
-        let back = there.iter().cloned().map(|pair| Pair { base: pair.head, head: pair.base });
-        let status = |pairs: &[Pair]| compare(pairs, &BenchRules::default()).benchmarks[0].status;
-        let improved = status(&back.collect::<Vec<_>>()) == Status::Improved;
-        prop_assert_eq!(status(&there) == Status::Regressed, improved);
+        let back = there.iter().cloned().map(|pair| RoundPair { base: pair.head, head: pair.base });
+        let status = |pairs: &[RoundPair]| compare(pairs, &BenchRules::default()).benchmarks[0].status;
+        let improved = status(&back.collect::<Vec<_>>()) == SeriesStatus::Improved;
+        prop_assert_eq!(status(&there) == SeriesStatus::Regressed, improved);
     }
 }

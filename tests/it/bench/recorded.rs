@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 
 use proofgate::internals::{
-    bench::{Round, RoundError, Status, read_round},
-    files::Folder,
-    model::{Files as _, Verdict},
+    bench::{BenchRound, RoundError, SeriesStatus, read_round},
+    files::FolderFiles,
+    model::{JobFiles as _, Verdict},
 };
 
 use super::replay;
 use crate::support::shared;
 
-fn open(path: &str) -> Result<Round, RoundError> {
-    let folder = Folder::open(&shared(&format!("benchmarks/{path}")))?;
+fn open(path: &str) -> Result<BenchRound, RoundError> {
+    let folder = FolderFiles::open(&shared(&format!("benchmarks/{path}")))?;
     read_round(&folder, &folder.names(), &[])
 }
 
@@ -127,7 +127,7 @@ fn nvbench_passes_on_one_commit_and_fails_when_scaled() {
     ] {
         let comparison = replay(base.clone(), head.clone(), rounds);
         assert_eq!((comparison.verdict(), comparison.compared()), (verdict, 88), "{rounds} rounds");
-        assert_eq!(comparison.count(Status::NotMeasured), 38);
+        assert_eq!(comparison.count(SeriesStatus::NotMeasured), 38);
         assert_eq!(comparison.wants_more_rounds(), verdict == Verdict::Unknown);
     }
 }

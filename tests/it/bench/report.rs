@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 use proofgate::internals::{
-    bench::{Comparison, Pair, Round, Series, compare},
+    bench::{BenchComparison, BenchRound, Measurement, RoundPair, compare},
     model::BenchRules,
     render::{
         bench::{headline, markdown, terminal, value},
@@ -13,12 +13,12 @@ use pulldown_cmark::{Event, Options, Parser};
 
 use super::{custom, fixture, nvbench, pairs, read, replay, skipped_state, state};
 
-fn every_kind_of_row() -> Comparison {
+fn every_kind_of_row() -> BenchComparison {
     let round = |states: &[(&str, f64)], skipped| {
         let states = states.iter().map(|&(name, ms)| state(name, ms / 1e3, Some(0.01)));
         read(&nvbench("H100", &states.chain([skipped]).collect::<Vec<_>>()))
     };
-    let pair = |wobble: f64| Pair {
+    let pair = |wobble: f64| RoundPair {
         base: round(
             &[
                 ("T=I8", 2.0),
@@ -46,7 +46,7 @@ fn every_kind_of_row() -> Comparison {
     compare(&[0.004, -0.006, 0.0, 0.002, -0.001].map(pair), &BenchRules::default())
 }
 
-fn comment(comparison: &Comparison) -> String {
+fn comment(comparison: &BenchComparison) -> String {
     format!("{}\n\n{}", headline(comparison), markdown(comparison, GITHUB_LIMIT))
 }
 
@@ -85,8 +85,9 @@ fn an_unknown_verdict_says_what_to_do() {
 
 #[test]
 fn five_thousand_rows_fit_any_budget_with_the_worst_first_and_the_rest_counted() {
-    let round = |slope: f64| -> Round {
-        let series = |n| Series::new(format!("行列積/größe={n}"), 1.0 + slope * f64::from(n), "s");
+    let round = |slope: f64| -> BenchRound {
+        let series =
+            |n| Measurement::new(format!("行列積/größe={n}"), 1.0 + slope * f64::from(n), "s");
         (1..=5000).map(series).collect()
     };
     let comparison = replay(round(0.0), round(1e-4), 3);
@@ -110,8 +111,9 @@ fn five_thousand_rows_fit_any_budget_with_the_worst_first_and_the_rest_counted()
 #[test]
 fn names_and_units_stay_text() {
     let odd = "@team `x` | <img src=y> [a](b)\n\x1b[2J";
-    let round =
-        |value, extra| Round::from_iter([odd, extra].map(|name| Series::new(name, value, odd)));
+    let round = |value, extra| {
+        BenchRound::from_iter([odd, extra].map(|name| Measurement::new(name, value, odd)))
+    };
     let comparison = replay(round(1.0, "removed"), round(2.0, "added"), 3);
     for event in Parser::new_ext(&markdown(&comparison, GITHUB_LIMIT), Options::ENABLE_TABLES) {
         if let Event::Text(text) | Event::InlineHtml(text) | Event::Html(text) = event {
@@ -134,7 +136,7 @@ fn values_have_four_digits_and_a_fitting_scale() {
         (3.376e9, "ops/s", "3.376G ops/s"),
         (-1234.0, "", "-1.234k"),
     ] {
-        let series = Series::new("x", amount, unit);
+        let series = Measurement::new("x", amount, unit);
         assert_eq!(value(series.value, &series.unit), shown);
     }
 }

@@ -1,11 +1,11 @@
 //! Which files make a round, and which spoil it.
 
-use proofgate::internals::bench::{MAX_SERIES, Round, RoundError};
+use proofgate::internals::bench::{BenchRound, MAX_SERIES, RoundError};
 
 use super::{FIXTURES, custom, fixture, read, try_read};
 use crate::support::utf16;
 
-fn names(round: &Round) -> Vec<String> {
+fn names(round: &BenchRound) -> Vec<String> {
     round.series().map(|series| series.name).collect()
 }
 

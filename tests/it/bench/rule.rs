@@ -1,7 +1,7 @@
 //! When a change counts.
 
 use proofgate::internals::{
-    bench::{Pair, Round, Series, Status, Status::*, compare},
+    bench::{BenchRound, Measurement, RoundPair, SeriesStatus, SeriesStatus::*, compare},
     model::{BenchRules, Patterns, Verdict, Verdict::*},
 };
 use rand::{RngExt as _, SeedableRng as _, rngs::StdRng};
@@ -12,7 +12,7 @@ const MORE: bool = true;
 const DONE: bool = false;
 
 #[track_caller]
-fn check(pairs: &[Pair], rules: &BenchRules, expected: (Status, Verdict, bool)) {
+fn check(pairs: &[RoundPair], rules: &BenchRules, expected: (SeriesStatus, Verdict, bool)) {
     let comparison = compare(pairs, rules);
     let found =
         (comparison.benchmarks[0].status, comparison.verdict(), comparison.wants_more_rounds());
@@ -20,18 +20,18 @@ fn check(pairs: &[Pair], rules: &BenchRules, expected: (Status, Verdict, bool)) 
 }
 
 #[track_caller]
-fn check_values(unit: &str, base: &[f64], head: &[f64], expected: (Status, Verdict, bool)) {
+fn check_values(unit: &str, base: &[f64], head: &[f64], expected: (SeriesStatus, Verdict, bool)) {
     check(&pairs(unit, base, head), &BenchRules::default(), expected);
 }
 
 /// Rounds in which every value is off by up to `noise`, and the head's by `factor` of its series.
-fn suite(seed: u64, rounds: usize, noise: f64, factor: impl Fn(usize) -> f64) -> Vec<Pair> {
+fn suite(seed: u64, rounds: usize, noise: f64, factor: impl Fn(usize) -> f64) -> Vec<RoundPair> {
     let mut rng = StdRng::seed_from_u64(seed);
-    let mut run = |factor: &dyn Fn(usize) -> f64| -> Round {
+    let mut run = |factor: &dyn Fn(usize) -> f64| -> BenchRound {
         let mut value = |n| factor(n) * (1.0 + rng.random_range(-noise..noise));
-        (0..40).map(|n| Series::new(n.to_string(), value(n), "s")).collect()
+        (0..40).map(|n| Measurement::new(n.to_string(), value(n), "s")).collect()
     };
-    (0..rounds).map(|_| Pair { base: run(&|_| 1.0), head: run(&factor) }).collect()
+    (0..rounds).map(|_| RoundPair { base: run(&|_| 1.0), head: run(&factor) }).collect()
 }
 
 #[test]
@@ -86,8 +86,9 @@ fn wildly_scattered_rates_are_no_regression() {
 #[test]
 fn one_run_can_clear_a_change_but_convicts_only_if_trusted() {
     let single = |head: f64, noise: f64| {
-        let round = |value| Round::from_iter([Series::new("x", value, "s").with_noise(noise)]);
-        [Pair { base: round(100.0), head: round(head) }]
+        let round =
+            |value| BenchRound::from_iter([Measurement::new("x", value, "s").with_noise(noise)]);
+        [RoundPair { base: round(100.0), head: round(head) }]
     };
     let (wary, trusting) =
         (BenchRules::default(), BenchRules { trust_single_run: true, ..BenchRules::default() });
@@ -150,11 +151,12 @@ fn an_erratic_series_that_looks_much_worse_is_no_pass() {
     for (scale, beside_steady, verdict) in
         [(1.0, false, Unknown), (1.0, true, Unknown), (0.82, true, Pass), (0.82, false, Unknown)]
     {
-        let round = |value: f64| -> Round {
-            let steady = beside_steady.then(|| Series::new("steady", 5.0, "s"));
-            steady.into_iter().chain([Series::new("erratic", value, "s")]).collect()
+        let round = |value: f64| -> BenchRound {
+            let steady = beside_steady.then(|| Measurement::new("steady", 5.0, "s"));
+            steady.into_iter().chain([Measurement::new("erratic", value, "s")]).collect()
         };
-        let rounds = erratic.map(|head| Pair { base: round(100.0), head: round(head * scale) });
+        let rounds =
+            erratic.map(|head| RoundPair { base: round(100.0), head: round(head * scale) });
         let comparison = compare(&rounds, &BenchRules::default());
         assert_eq!((comparison.verdict(), comparison.count(Inconclusive)), (verdict, 1), "{scale}");
     }

@@ -1,7 +1,7 @@
 //! Who sees a repository.
 
 use proofgate::internals::{
-    model::{Account, Digest, Login, UserId},
+    model::{Digest, Login, UserAccount, UserId},
     web::dashboard::RECHECK_AFTER,
 };
 
@@ -89,7 +89,7 @@ async fn a_reader_who_is_removed_is_shut_out() {
 #[tokio::test]
 async fn a_login_that_has_passed_to_another_account_brings_no_rights() {
     let world = private_world().await;
-    let former = Account { id: UserId(1), login: Login::new("reader") };
+    let former = UserAccount { id: UserId(1), login: Login::new("reader") };
     let store = &world.server.engine.store;
     store.start_session(&Digest::of_bytes(b"old"), &former, RECHECK_AFTER).await.unwrap();
     let mut visitor = Visitor::new(&world);

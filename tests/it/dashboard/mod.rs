@@ -11,11 +11,9 @@ pub mod visitor;
 use std::time::Duration;
 
 use proofgate::internals::{
-    bench::{
-        Round, Series,
-        history::{Point, PointKind},
-    },
-    model::{CheckId, Machine, RepoId},
+    bench::{BenchRound, Measurement},
+    history::{HistoryPoint, PointKind},
+    model::{CheckId, MachineName, RepoId},
     store::{NewPoint, TrackKey},
 };
 use visitor::Visitor;
@@ -98,18 +96,18 @@ async fn push(world: &World, commit: Commit) -> String {
 /// A history in which `workload|total` goes from 100 to 130 ms at its 13th point. Returns its path.
 async fn history(world: &World, workload: &str, points: u32) -> String {
     let (store, repo) = (&world.server.engine.store, RepoId(world.repo.id as i64));
-    let (check, machine) = (CheckId::new("speed"), Machine::new("bench-1"));
+    let (check, machine) = (CheckId::new("speed"), MachineName::new("bench-1"));
     let key = TrackKey { repo, check, cell: String::new(), machine, series: String::new() };
     let mut tx = store.begin().await.unwrap();
     for night in 0..points {
         let noise = f64::from(night * 7 % 5) / 10.0;
         let total = if night < 12 { 100.0 } else { 130.0 };
         let values = [("total", total + noise), ("parse", 50.0 - noise)];
-        let series = |(phase, ms)| Series::new(format!("{workload}|{phase}"), ms, "ms");
-        let round: &Round = &values.into_iter().map(series).collect();
+        let series = |(phase, ms)| Measurement::new(format!("{workload}|{phase}"), ms, "ms");
+        let round: &BenchRound = &values.into_iter().map(series).collect();
         let time = world.clock.now() - Duration::from_hours(24) * (points - night);
         let (label, commit) = (format!("night-{night}"), format!("{night:02}").repeat(20));
-        let point = Point::new(&label, PointKind::Daily, commit.parse().ok(), Some(time));
+        let point = HistoryPoint::new(&label, PointKind::Daily, commit.parse().ok(), Some(time));
         let new = NewPoint { key: &key, check: None, source: &label, point, round };
         tx.add_point(new).await.unwrap().unwrap();
     }

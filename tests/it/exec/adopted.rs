@@ -6,7 +6,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use proofgate::internals::{model::Verdict, protocol::Job};
+use proofgate::internals::{model::Verdict, protocol::ExecJob};
 use serde_json::json;
 
 use super::rig::{self, Done, RUN_SUITE, Rig, job, judged_as, report};
@@ -30,7 +30,7 @@ fn date_back(path: &Path, hours: u64) {
 
 /// The translator's shape: a shallow, sparse, partial clone inside another project's checkout, and
 /// beside that a build tree that was restored after it.
-fn translator(rig: &Rig) -> (Job, PathBuf) {
+fn translator(rig: &Rig) -> (ExecJob, PathBuf) {
     let base = rig.commit(&[
         ("src/reader.c", "1"),
         ("src/writer.c", "1"),
@@ -65,7 +65,7 @@ fn translator(rig: &Rig) -> (Job, PathBuf) {
     (job(Some(&base), &head, fields), checkout)
 }
 
-fn exec_in(rig: &Rig, job: &Job, checkout: &Path) -> Done {
+fn exec_in(rig: &Rig, job: &ExecJob, checkout: &Path) -> Done {
     rig.exec_with(job, |command| {
         command.arg("--repo").arg(checkout);
     })

@@ -4,7 +4,7 @@ use std::fs;
 
 use proofgate::internals::{
     model::{Sha, Verdict},
-    protocol::Job,
+    protocol::ExecJob,
 };
 use serde_json::{Value, json};
 
@@ -19,20 +19,20 @@ const MAKEFILE: &str = "tool: $(wildcard src/*.c)\n\tcc -o $@ $^\n";
 const MAIN: &str =
     "__attribute__((weak)) int hook(void) { return 0; } int main(void) { return hook(); }";
 
-fn test_job(sides: [Sha; 2], build: &str, list_results: &str, rules: Value) -> Job {
+fn test_job(sides: [Sha; 2], build: &str, list_results: &str, rules: Value) -> ExecJob {
     let run = format!("{{ echo sound PASS; {list_results}; }} > suite.txt\n{RUN_SUITE}");
     let scripts = json!({ "build": build, "run": run });
     let fields = json!({ "scripts": scripts, "judge": judged_as("tests", &["lit.json"], rules) });
     job(Some(&sides[0]), &sides[1], fields)
 }
 
-fn adds_a_breaking_source(rig: &Rig, rules: Value) -> Job {
+fn adds_a_breaking_source(rig: &Rig, rules: Value) -> ExecJob {
     let base = rig.commit(&[("Makefile", MAKEFILE), ("src/main.c", MAIN), (".gitignore", "tool")]);
     let head = rig.commit(&[("src/hook.c", "int hook(void) { return 1; }")]);
     test_job([base, head], "make", "./tool && echo tool PASS || echo tool FAIL", rules)
 }
 
-fn adds_a_test_that_is_copied(rig: &Rig, to: &str) -> Job {
+fn adds_a_test_that_is_copied(rig: &Rig, to: &str) -> ExecJob {
     let base = rig.commit(&[("tests/old", "old PASS\n")]);
     let head = rig.commit(&[("tests/new", "new FAIL\n")]);
     let build = format!("mkdir -p {to}; cp tests/* {to}");
@@ -40,7 +40,7 @@ fn adds_a_test_that_is_copied(rig: &Rig, to: &str) -> Job {
 }
 
 /// `prepare` stands for the workflow's earlier steps.
-fn exec_adopted(rig: &Rig, job: &Job, prepare: &[(&str, &str)]) -> Done {
+fn exec_adopted(rig: &Rig, job: &ExecJob, prepare: &[(&str, &str)]) -> Done {
     git(&rig.path(""), &["clone", "-q", &rig.url(), "clone"]);
     write(&rig.path("clone"), prepare);
     rig.exec_with(job, |command| {

@@ -1,9 +1,9 @@
 //! Benchmark jobs: trees, rounds, and what makes them stop.
 
 use proofgate::internals::{
-    judge::{Finding, Prior},
-    model::{Event, Machine, Verdict},
-    protocol::{Job, Phase},
+    judge::{OutcomeDetail, PriorEvidence},
+    model::{EventName, MachineName, Verdict},
+    protocol::{ExecJob, StepPhase},
 };
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ const MEASURE: &str = r#"echo >> runs
     value=$(awk -v run="$(wc -l < runs)" '{ print $((run - 1) % NF + 1) }' built)
     echo "[{\"name\": \"sort\", \"unit\": \"ms\", \"value\": $value}]" > out.json"#;
 
-fn bench_job(rig: &Rig, base: &str, head: &str, rules: Value) -> Job {
+fn bench_job(rig: &Rig, base: &str, head: &str, rules: Value) -> ExecJob {
     let (base, head) = (rig.commit(&[("times", base)]), rig.commit(&[("times", head)]));
     let scripts = json!({ "build": "cp times built", "run": MEASURE });
     job(
@@ -26,7 +26,7 @@ fn bench_job(rig: &Rig, base: &str, head: &str, rules: Value) -> Job {
 
 /// `B` and `H`, in the order of their runs.
 fn order(done: &Done) -> String {
-    let runs = done.result.steps.iter().filter(|step| step.phase == Phase::Run);
+    let runs = done.result.steps.iter().filter(|step| step.phase == StepPhase::Run);
     runs.map(|step| step.side.as_str()[..1].to_uppercase()).collect()
 }
 
@@ -45,7 +45,7 @@ fn each_side_is_built_once_and_rounds_alternate_until_they_decide() {
         );
         assert_eq!(done.steps().matches("build").count(), 2);
         assert_eq!(order(&done), runs);
-        let judgement = done.judge(&Prior::default());
+        let judgement = done.judge(&PriorEvidence::default());
         assert_eq!(judgement.rounds.len(), runs.len() / 2);
         assert_eq!(judgement.outcome.is_benchmark_regression(), regresses);
     }
@@ -56,7 +56,7 @@ fn rounds_stop_in_time_to_save() {
     let rig = Rig::new();
     let mut job = bench_job(&rig, "100", "130", json!({}));
     edit_run(&mut job, |run| format!("{run}\n[ $PROOFGATE_SIDE = base ] || sleep 5"));
-    let done = rig.exec(&Job { timeout_seconds: 12, ..job });
+    let done = rig.exec(&ExecJob { timeout_seconds: 12, ..job });
 
     assert_eq!(order(&done), "BH");
     let outcome = done.outcome();
@@ -93,12 +93,12 @@ fn a_failing_script_is_no_pass() {
 #[test]
 fn without_a_base_the_head_is_measured_once() {
     let rig = Rig::new();
-    let job = Job { base: None, ..bench_job(&rig, "100", "130", json!({})) };
-    let done = rig.exec(&Job { event: Event::Push, ..job.clone() });
+    let job = ExecJob { base: None, ..bench_job(&rig, "100", "130", json!({})) };
+    let done = rig.exec(&ExecJob { event: EventName::Push, ..job.clone() });
 
     assert_eq!(order(&done), "H");
-    let judgement = done.judge(&Prior::default());
-    assert_eq!(judgement.point.unwrap().machine(), Some(&Machine::new("rig")));
+    let judgement = done.judge(&PriorEvidence::default());
+    assert_eq!(judgement.point.unwrap().machine(), Some(&MachineName::new("rig")));
     assert_outcome(&judgement.outcome, Verdict::Pass, "Measured 1 benchmark");
     assert!(report(&judgement.outcome).contains("| `sort` | `130"));
 
@@ -109,15 +109,17 @@ fn without_a_base_the_head_is_measured_once() {
 fn earlier_rounds_stay_in_the_evidence_wherever_the_rerun_lands() {
     let rig = Rig::new();
     let job = bench_job(&rig, "100", "130", json!({}));
-    let prior =
-        Prior { rounds: rig.exec(&job).judge(&Prior::default()).rounds, ..Prior::default() };
+    let prior = PriorEvidence {
+        rounds: rig.exec(&job).judge(&PriorEvidence::default()).rounds,
+        ..PriorEvidence::default()
+    };
 
     for machine in ["rig", "other"] {
         let done = rig.exec_with(&job, |command| {
             command.env("PROOFGATE_MACHINE", machine);
         });
         let judgement = done.judge(&prior);
-        let Finding::Benchmarks(comparison) = judgement.outcome.finding else {
+        let OutcomeDetail::Benchmarks(comparison) = judgement.outcome.finding else {
             panic!("no comparison")
         };
         assert_eq!((comparison.rounds, judgement.rounds.len()), (6, 3));

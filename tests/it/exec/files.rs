@@ -7,8 +7,8 @@ use std::{
 
 use bstr::ByteSlice as _;
 use proofgate::internals::{
-    files::{Artifacts, Folder},
-    model::Files,
+    files::{ArtifactFiles, FolderFiles},
+    model::JobFiles,
 };
 use zip::{ZipWriter, write::SimpleFileOptions};
 
@@ -39,14 +39,14 @@ fn claiming(size: u32, entries: &[(&str, &str)]) -> File {
 }
 
 fn refusal(file: File) -> String {
-    Artifacts::single(file).unwrap_err().to_string()
+    ArtifactFiles::single(file).unwrap_err().to_string()
 }
 
 #[test]
 fn artifacts_are_read_by_name_and_their_paths_are_only_names() {
     let archive = zip(&[("../../escape", "1"), ("/etc/absolute", "2"), ("windows\\lit.json", "3")]);
     let downloads = vec![("run".into(), download(&archive)), ("raw.json".into(), download(b"{}"))];
-    let files = Artifacts::open(downloads).unwrap();
+    let files = ArtifactFiles::open(downloads).unwrap();
 
     assert_eq!(
         files.names(),
@@ -79,12 +79,12 @@ fn a_cut_or_damaged_archive_is_an_error() {
         assert!(refusal(download(&whole[..length])).contains("is not a readable zip archive"));
     }
     whole[45] ^= 1;
-    assert!(Artifacts::single(download(&whole)).unwrap().read("result.json").is_err());
+    assert!(ArtifactFiles::single(download(&whole)).unwrap().read("result.json").is_err());
 }
 
 #[test]
 fn sizes_past_the_limits_are_refused_without_being_read() {
-    let cause = |file| Artifacts::single(file).unwrap().read("a").unwrap_err().cause;
+    let cause = |file| ArtifactFiles::single(file).unwrap().read("a").unwrap_err().cause;
     assert_eq!(
         cause(claiming(600 << 20, &[("a", "small")])),
         "is larger than the limit of 512 MiB"
@@ -114,7 +114,7 @@ fn nothing_leads_out_of_a_folder() {
     for (target, link) in [("../secret", "leak"), ("..", "up"), ("a/report", "alias")] {
         std::os::unix::fs::symlink(target, folder.join(link)).unwrap();
     }
-    let files = Folder::open(&folder).unwrap();
+    let files = FolderFiles::open(&folder).unwrap();
 
     assert_eq!(files.names(), ["a/report", "alias", "leak"]);
     assert_eq!(files.read("alias").unwrap().bytes, b"r");

@@ -3,9 +3,9 @@
 use std::fs;
 
 use proofgate::internals::{
-    judge::Outcome,
+    judge::CheckOutcome,
     model::Verdict,
-    render::{Context, outcome},
+    render::{ReportContext, outcome},
 };
 use serde_json::{Value, json};
 
@@ -86,12 +86,12 @@ fn an_outcome_is_stored_whole_and_its_report_fits_any_budget() {
     let stored = rig.exec(&job(Some(&rig.commit(&[])), &rig.commit(&[]), fields)).outcome();
     assert!(stored.trouble.is_some() && stored.summary.is_some());
     assert_eq!(
-        serde_json::from_str::<Outcome>(&serde_json::to_string(&stored).unwrap()).unwrap(),
+        serde_json::from_str::<CheckOutcome>(&serde_json::to_string(&stored).unwrap()).unwrap(),
         stored
     );
 
     for budget in (0..12_000).step_by(97) {
-        let markdown = outcome::markdown(&stored, &Context::default(), budget);
+        let markdown = outcome::markdown(&stored, &ReportContext::default(), budget);
         assert!(markdown.len() <= budget);
         assert_eq!(markdown.matches("```text").count() * 2, markdown.matches("```").count());
         assert!(budget < 1_000 || markdown.contains("`300 é"), "{budget}: {markdown}");

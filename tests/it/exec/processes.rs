@@ -7,10 +7,7 @@ use std::{
 };
 
 use proofgate::internals::{
-    files::Folder,
-    judge::{self, Prior},
-    model::Verdict,
-    protocol::Job,
+    files::FolderFiles, judge, judge::PriorEvidence, model::Verdict, protocol::ExecJob,
 };
 use serde_json::json;
 
@@ -28,13 +25,13 @@ const FAMILY: &str = r#"
     echo ready
 "#;
 
-fn bash_job(rig: &Rig, run: &str, timeout_seconds: u64) -> Job {
+fn bash_job(rig: &Rig, run: &str, timeout_seconds: u64) -> ExecJob {
     let fields =
         json!({ "scripts": { "shell": "bash", "run": run }, "timeout_seconds": timeout_seconds });
     job(None, &rig.commit(&[]), fields)
 }
 
-fn start_until_ready(rig: &Rig, job: &Job) -> Child {
+fn start_until_ready(rig: &Rig, job: &ExecJob) -> Child {
     let mut child = rig.command(job).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines();
     assert!(lines.any(|line| line.unwrap() == "ready"));
@@ -98,9 +95,12 @@ fn a_killed_job_is_placed_by_its_last_log_and_not_by_an_earlier_result() {
     child.wait().unwrap();
     signal("KILL", rig.notes().trim().parse().unwrap());
 
-    let outcome =
-        judge::exec_result(&job, &Folder::open(&rig.path("out")).unwrap(), &Prior::default())
-            .outcome;
+    let outcome = judge::exec_result(
+        &job,
+        &FolderFiles::open(&rig.path("out")).unwrap(),
+        &PriorEvidence::default(),
+    )
+    .outcome;
     assert_outcome(&outcome, Verdict::Unknown, "No result");
     insta::assert_snapshot!(report(&outcome), @r"
     No result: the job stopped during the head's run

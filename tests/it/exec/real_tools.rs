@@ -1,6 +1,6 @@
 //! Jobs that run real tools.
 
-use proofgate::internals::{judge::Finding, model::Verdict, render};
+use proofgate::internals::{judge::OutcomeDetail, model::Verdict, render};
 use serde_json::json;
 
 use super::rig::{Rig, job, judged_as, report};
@@ -51,6 +51,6 @@ fn a_real_slowdown_is_caught_with_hyperfine() {
     let outcome = rig.exec(&job(Some(&base), &head, fields)).outcome();
 
     assert!(outcome.is_benchmark_regression(), "{}", report(&outcome));
-    let Finding::Benchmarks(comparison) = outcome.finding else { panic!("no comparison") };
+    let OutcomeDetail::Benchmarks(comparison) = outcome.finding else { panic!("no comparison") };
     assert_eq!(comparison.benchmarks[0].name, "sum");
 }

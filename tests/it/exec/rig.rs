@@ -7,11 +7,13 @@ use std::{
 };
 
 use proofgate::internals::{
-    files::Folder,
-    judge::{self, Judgement, Outcome, Prior},
+    files::FolderFiles,
+    judge,
+    judge::{CheckOutcome, OutcomeWithEvidence, PriorEvidence},
     model::{RunScripts, Sha, Verdict},
-    protocol::{Job, JobResult},
-    render::{self, Context},
+    protocol::{ExecJob, ExecResult},
+    render,
+    render::ReportContext,
 };
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -51,7 +53,7 @@ impl Rig {
     }
 
     /// `exec` as the job workflow starts it. Scripts can write to `$NOTES`.
-    pub fn command(&self, job: &Job) -> Command {
+    pub fn command(&self, job: &ExecJob) -> Command {
         let mut command = proofgate();
         command.current_dir(self.root.path()).args(["exec", "--out", "out"]);
         command.env("PROOFGATE_JOB", serde_json::to_string(job).unwrap());
@@ -61,18 +63,18 @@ impl Rig {
         command
     }
 
-    pub fn exec(&self, job: &Job) -> Done {
+    pub fn exec(&self, job: &ExecJob) -> Done {
         self.exec_with(job, |_| {})
     }
 
-    pub fn exec_with(&self, job: &Job, adjust: impl FnOnce(&mut Command)) -> Done {
+    pub fn exec_with(&self, job: &ExecJob, adjust: impl FnOnce(&mut Command)) -> Done {
         let mut command = self.command(job);
         adjust(&mut command);
         self.done(job, command.output().unwrap())
     }
 
     /// `exec` must exit with 0 once it has saved.
-    pub fn done(&self, job: &Job, output: Output) -> Done {
+    pub fn done(&self, job: &ExecJob, output: Output) -> Done {
         let console = Ran::from(output).succeeded().printed();
         let result =
             serde_json::from_slice(&fs::read(self.path("out/result.json")).unwrap()).unwrap();
@@ -85,8 +87,8 @@ impl Rig {
 }
 
 pub struct Done {
-    pub job: Job,
-    pub result: JobResult,
+    pub job: ExecJob,
+    pub result: ExecResult,
     pub console: String,
     pub out: PathBuf,
 }
@@ -100,12 +102,12 @@ impl Done {
         names.join(", ")
     }
 
-    pub fn judge(&self, prior: &Prior) -> Judgement {
-        judge::exec_result(&self.job, &Folder::open(&self.out).unwrap(), prior)
+    pub fn judge(&self, prior: &PriorEvidence) -> OutcomeWithEvidence {
+        judge::exec_result(&self.job, &FolderFiles::open(&self.out).unwrap(), prior)
     }
 
-    pub fn outcome(&self) -> Outcome {
-        self.judge(&Prior::default()).outcome
+    pub fn outcome(&self) -> CheckOutcome {
+        self.judge(&PriorEvidence::default()).outcome
     }
 
     #[track_caller]
@@ -115,21 +117,21 @@ impl Done {
 }
 
 #[track_caller]
-pub fn assert_outcome(outcome: &Outcome, verdict: Verdict, headline: &str) {
+pub fn assert_outcome(outcome: &CheckOutcome, verdict: Verdict, headline: &str) {
     let report = report(outcome);
     assert_eq!(outcome.verdict, verdict, "{report}");
     assert!(report.lines().next().unwrap().contains(headline), "{report}");
 }
 
 /// As a check run shows it.
-pub fn report(outcome: &Outcome) -> String {
-    let context = Context::default();
+pub fn report(outcome: &CheckOutcome) -> String {
+    let context = ReportContext::default();
     let body = render::outcome::markdown(outcome, &context, 60_000);
     format!("{}\n\n{body}", render::outcome::headline(outcome, &context))
 }
 
 /// A plain job of a pull request, with these fields in place of the usual ones.
-pub fn job(base: Option<&Sha>, head: &Sha, fields: Value) -> Job {
+pub fn job(base: Option<&Sha>, head: &Sha, fields: Value) -> ExecJob {
     let mut job = json!({
         "version": 1, "id": "job-1", "check": "check", "event": "pull_request", "pr": 7,
         "base": base, "head": head, "judge": { "kind": "plain" },
@@ -145,6 +147,6 @@ pub fn judged_as(kind: &str, reports: &[&str], rules: Value) -> Value {
 }
 
 /// Changes the job's only `run` script.
-pub fn edit_run(job: &mut Job, edit: impl FnOnce(&str) -> String) {
+pub fn edit_run(job: &mut ExecJob, edit: impl FnOnce(&str) -> String) {
     job.scripts.run = RunScripts::One(edit(&job.scripts.run.as_slice()[0]));
 }

@@ -2,13 +2,13 @@
 
 use std::fs;
 
-use proofgate::internals::{model::Verdict, protocol::Job};
+use proofgate::internals::{model::Verdict, protocol::ExecJob};
 use serde_json::{Value, json};
 
 use super::rig::{RUN_SUITE, Rig, job, judged_as, report};
 
 /// `unit` has an old failure, and the head's `e2e` has this result.
-fn suites_job(rig: &Rig, shell: &str, run: Value, e2e: &str) -> Job {
+fn suites_job(rig: &Rig, shell: &str, run: Value, e2e: &str) -> ExecJob {
     let suite = RUN_SUITE.replace("suite.txt > lit.json", "$1.txt > $1.json");
     let base = rig.commit(&[
         ("suite", &suite),

@@ -2,9 +2,9 @@
 
 use proofgate::internals::{
     exec,
-    judge::Prior,
-    model::{Machine, Verdict},
-    protocol::Job,
+    judge::PriorEvidence,
+    model::{MachineName, Verdict},
+    protocol::ExecJob,
     render,
 };
 use serde_json::{Value, json};
@@ -15,7 +15,7 @@ use crate::support::stored;
 const HEAD_ONLY: &str = "head checkout, head build, head run";
 const BOTH: &str = "head checkout, head build, head run, base checkout, base build, base run";
 
-fn suite_job(rig: &Rig, base: &str, head: &str, rules: Value) -> Job {
+fn suite_job(rig: &Rig, base: &str, head: &str, rules: Value) -> ExecJob {
     let base = rig.commit(&[("suite.txt", base), ("test/b.ll", "")]);
     let head = rig.commit(&[("suite.txt", head)]);
     let scripts = json!({ "build": "true", "run": RUN_SUITE });
@@ -26,7 +26,7 @@ fn suite_job(rig: &Rig, base: &str, head: &str, rules: Value) -> Job {
     )
 }
 
-fn before_run(job: &mut Job, script: &str) {
+fn before_run(job: &mut ExecJob, script: &str) {
     edit_run(job, |run| format!("{script}\n{run}"));
 }
 
@@ -137,9 +137,12 @@ fn a_stored_baseline_blames_on_its_own_machine_and_never_excuses() {
     let rig = Rig::new();
     let base = "a PASS\nb PASS\nc PASS";
     let by_chance = suite_job(&rig, base, "a PASS\nb FAIL\nc PASS", json!({}));
-    let push = Job { base: None, ..by_chance };
-    let stored = stored(&rig.exec(&push).judge(&Prior::default()).head_tests.unwrap());
-    let prior = Prior { baselines: vec![(Machine::new("rig"), stored)], ..Prior::default() };
+    let push = ExecJob { base: None, ..by_chance };
+    let stored = stored(&rig.exec(&push).judge(&PriorEvidence::default()).head_tests.unwrap());
+    let prior = PriorEvidence {
+        baselines: vec![(MachineName::new("rig"), stored)],
+        ..PriorEvidence::default()
+    };
 
     for (head, machine, steps, headline) in [
         ("a PASS\nb PASS\nc FAIL", "rig", HEAD_ONLY, "1 new failure"),
@@ -204,8 +207,11 @@ fn a_run_of_a_branch_has_no_base_to_excuse_a_failure() {
     let rig = Rig::new();
     let job = suite_job(&rig, "", "a PASS\nb FAIL", json!({}));
     for (event, verdict) in [("schedule", Verdict::Fail), ("push", Verdict::Fail)] {
-        let job =
-            Job { base: None, event: serde_json::from_value(json!(event)).unwrap(), ..job.clone() };
+        let job = ExecJob {
+            base: None,
+            event: serde_json::from_value(json!(event)).unwrap(),
+            ..job.clone()
+        };
         assert_eq!(rig.exec(&job).outcome().verdict, verdict, "{event}");
     }
 }

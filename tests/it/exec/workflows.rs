@@ -1,25 +1,31 @@
 //! A team's own workflow: its conclusion together with the reports in its artifacts.
 
 use proofgate::internals::{
-    files::Folder,
-    judge::{self, Judgement, Prior, WorkflowEnd},
-    model::{Kind, Verdict},
+    files::FolderFiles,
+    judge,
+    judge::{OutcomeWithEvidence, PriorEvidence, WorkflowEnd},
+    model::{CheckKind, Verdict},
 };
 use serde_json::{Value, json};
 
 use super::rig::{assert_outcome, report};
 use crate::support::write;
 
-fn kind(kind: &str, base: &[&str], head: &[&str]) -> Kind {
+fn kind(kind: &str, base: &[&str], head: &[&str]) -> CheckKind {
     let reports = json!({ "uploaded": { "base": base, "head": head } });
     serde_json::from_value(json!({ "kind": kind, "reports": reports, "rules": {} })).unwrap()
 }
 
-fn judge(kind: &Kind, succeeded: bool, files: &[(&str, &str)], prior: &Prior) -> Judgement {
+fn judge(
+    kind: &CheckKind,
+    succeeded: bool,
+    files: &[(&str, &str)],
+    prior: &PriorEvidence,
+) -> OutcomeWithEvidence {
     let folder = tempfile::tempdir().unwrap();
     write(folder.path(), files);
     let end = WorkflowEnd { succeeded, ..WorkflowEnd::default() };
-    judge::workflow_run(kind, &end, &Folder::open(folder.path()).unwrap(), prior)
+    judge::workflow_run(kind, &end, &FolderFiles::open(folder.path()).unwrap(), prior)
 }
 
 fn lit(code: &str) -> String {
@@ -38,7 +44,7 @@ fn a_plain_check_follows_the_conclusion() {
         [(true, Verdict::Pass, "Passed"), (false, Verdict::Fail, "The workflow failed")]
     {
         assert_outcome(
-            &judge(&Kind::Plain, succeeded, &[], &Prior::default()).outcome,
+            &judge(&CheckKind::Plain, succeeded, &[], &PriorEvidence::default()).outcome,
             verdict,
             headline,
         );
@@ -60,7 +66,7 @@ fn tests_decide_together_with_the_conclusion() {
         let sides = [("run/base/lit.json", base.map(lit)), ("run/head/lit.json", head.map(lit))];
         let files: Vec<_> =
             sides.iter().filter_map(|(name, text)| Some((*name, text.as_deref()?))).collect();
-        let outcome = judge(&kind, succeeded, &files, &Prior::default()).outcome;
+        let outcome = judge(&kind, succeeded, &files, &PriorEvidence::default()).outcome;
         assert_eq!(outcome.verdict, verdict, "{succeeded} {base:?} {head:?}");
     }
 }
@@ -69,7 +75,7 @@ fn tests_decide_together_with_the_conclusion() {
 fn with_no_base_by_design_every_failure_blocks() {
     let files = [("run/head/lit.json", &*lit("FAIL"))];
     for (base, head_only) in [(&[][..], false), (&["*/base"], true)] {
-        let prior = Prior { head_only, ..Prior::default() };
+        let prior = PriorEvidence { head_only, ..PriorEvidence::default() };
         assert_eq!(
             judge(&kind("tests", base, &["*/head"]), false, &files, &prior).outcome.verdict,
             Verdict::Fail
@@ -81,7 +87,8 @@ fn with_no_base_by_design_every_failure_blocks() {
 fn a_report_is_never_compared_with_itself() {
     let files = [("run/lit.json", &*lit("FAIL"))];
     let outcome =
-        judge(&kind("tests", &["**/*.json"], &["run"]), true, &files, &Prior::default()).outcome;
+        judge(&kind("tests", &["**/*.json"], &["run"]), true, &files, &PriorEvidence::default())
+            .outcome;
     assert_outcome(&outcome, Verdict::Unknown, "both the base and the head");
 }
 
@@ -93,10 +100,10 @@ fn a_workflow_of_one_round_is_asked_for_more_until_they_settle_it() {
         ("run/test/a.json", &timing(130)),
         ("run/summary.md", "On one H100"),
     ];
-    let mut prior = Prior::default();
+    let mut prior = PriorEvidence::default();
     let mut seen = Vec::new();
     for _ in 0..3 {
-        let Judgement { outcome, rounds, .. } = judge(&kind, true, &files, &prior);
+        let OutcomeWithEvidence { outcome, rounds, .. } = judge(&kind, true, &files, &prior);
         assert!(report(&outcome).contains("On one H100"));
         seen.push((outcome.verdict, outcome.wants_more_rounds()));
         prior.rounds.extend(rounds);
@@ -108,7 +115,7 @@ fn a_workflow_of_one_round_is_asked_for_more_until_they_settle_it() {
 fn a_point_without_any_value_is_unknown_and_says_why() {
     let kind = kind("benchmark", &["*/base"], &["*/test"]);
     let rows = r#"[{"workload": "link", "ok": false, "error": "out of\nmemory", "timers": {}}]"#;
-    let prior = Prior { head_only: true, ..Prior::default() };
+    let prior = PriorEvidence { head_only: true, ..PriorEvidence::default() };
     let judgement = judge(&kind, true, &[("run/test/results.json", rows)], &prior);
     let headline = r"1 gave no value (link failed: out of\nmemory)";
     assert_outcome(&judgement.outcome, Verdict::Unknown, headline);
@@ -125,8 +132,12 @@ fn benchmarks_are_green_only_with_both_sides_and_a_success() {
         (true, 1, true, Verdict::Pass, "Measured 1 benchmark"),
         (false, 1, true, Verdict::Unknown, "The workflow failed"),
     ] {
-        let judgement =
-            judge(&kind, succeeded, &files[..sides], &Prior { head_only, ..Prior::default() });
+        let judgement = judge(
+            &kind,
+            succeeded,
+            &files[..sides],
+            &PriorEvidence { head_only, ..PriorEvidence::default() },
+        );
         assert_outcome(&judgement.outcome, verdict, headline);
         assert_eq!(judgement.point.is_some(), verdict == Verdict::Pass);
     }
@@ -136,6 +147,6 @@ fn benchmarks_are_green_only_with_both_sides_and_a_success() {
 fn a_failed_run_that_lacks_a_named_report_is_not_excused_by_its_old_failures() {
     let kind = kind("tests", &["run/base"], &["run/head/lit.json", "run/head/second.json"]);
     let files = [("run/base/lit.json", &*lit("FAIL")), ("run/head/lit.json", &*lit("FAIL"))];
-    let outcome = judge(&kind, false, &files, &Prior::default()).outcome;
+    let outcome = judge(&kind, false, &files, &PriorEvidence::default()).outcome;
     assert_outcome(&outcome, Verdict::Unknown, "lacks a report that the policy names");
 }

@@ -1,6 +1,6 @@
 //! One delivery's or repository's trouble is its own.
 
-use proofgate::internals::{model::DeliveryId, store::Delivery};
+use proofgate::internals::{model::DeliveryId, store::WebhookDelivery};
 use tokio_util::sync::CancellationToken;
 
 use super::*;
@@ -11,7 +11,8 @@ async fn a_poisoned_delivery_holds_up_no_other_and_is_given_up() {
     let (other, database) = (another_repo(&world, "other/library"), world.server.database());
     world.settle().await;
     database.execute("UPDATE repositories SET name = 'no name' WHERE name = 'other/library'").await;
-    let damaged = Delivery { guid: DeliveryId::new("cut"), event: "push".into(), body: "{".into() };
+    let damaged =
+        WebhookDelivery { guid: DeliveryId::new("cut"), event: "push".into(), body: "{".into() };
     world.server.engine.receive(damaged).await.unwrap();
     other.open_pr("poisoned", source(""));
     let pr = world.open("tidy", &["src/a.c"]).await;

@@ -1,13 +1,13 @@
 //! What counts as changed, and what proves nothing. Each case runs on a clone and on a mirror.
 
 use proofgate::internals::{
-    git::Local,
-    model::{ChangedPaths, Doubt},
+    git::LocalRepository,
+    model::{ChangedPaths, RunAllReason},
 };
 
 use super::repo::*;
 
-fn doubt(doubt: Doubt) -> ChangedPaths {
+fn doubt(doubt: RunAllReason) -> ChangedPaths {
     ChangedPaths::Doubtful(doubt)
 }
 
@@ -52,10 +52,10 @@ async fn a_push_proves_something_only_from_an_ancestor() {
     let stranger = repo.commit(&[], &["z"]);
     for (before, after, base, paths) in [
         (&root, &head, Some(&root), complete(&["c"])),
-        (&absent('0'), &head, None, doubt(Doubt::NewBranch)),
-        (&dropped, &head, Some(&root), doubt(Doubt::ForcePush)),
-        (&head, &root, Some(&root), doubt(Doubt::ForcePush)),
-        (&stranger, &head, None, doubt(Doubt::ForcePush)),
+        (&absent('0'), &head, None, doubt(RunAllReason::NewBranch)),
+        (&dropped, &head, Some(&root), doubt(RunAllReason::ForcePush)),
+        (&head, &root, Some(&root), doubt(RunAllReason::ForcePush)),
+        (&stranger, &head, None, doubt(RunAllReason::ForcePush)),
     ] {
         let change = repo.change_set(&push(before, after)).await;
         assert_eq!((change.base.as_ref(), change.paths), (base, paths));
@@ -69,10 +69,10 @@ async fn unrelated_histories_and_empty_diffs_prove_nothing() {
     let target = repo.commit(&[&root], &["b"]);
     let reverted = repo.commit(&[&repo.commit(&[&root], &["c"])], &["-c"]);
     for (head, base, expected) in [
-        (&repo.commit(&[], &["a"]), None, Doubt::UnrelatedHistories),
-        (&reverted, Some(&root), Doubt::EmptyDiff),
-        (&root, Some(&root), Doubt::EmptyDiff),
-        (&target, Some(&target), Doubt::EmptyDiff),
+        (&repo.commit(&[], &["a"]), None, RunAllReason::UnrelatedHistories),
+        (&reverted, Some(&root), RunAllReason::EmptyDiff),
+        (&root, Some(&root), RunAllReason::EmptyDiff),
+        (&target, Some(&target), RunAllReason::EmptyDiff),
     ] {
         let change = repo.change_set(&merge(&target, head)).await;
         assert_eq!((change.base.as_ref(), change.paths), (base, doubt(expected)));
@@ -87,7 +87,7 @@ async fn a_path_that_the_target_has_moved_proves_nothing() {
     let target = repo.commit(&[&base], &moves);
     for path in ["docs/a", "-docs/a", "old/sub/c", "old/added", "old/new/added", "swap"] {
         let change = repo.change_set(&merge(&target, &repo.commit(&[&base], &[path, "x"]))).await;
-        let moved = Doubt::MovedOnTarget { path: path.replace('-', ""), changed_files: 2 };
+        let moved = RunAllReason::MovedOnTarget { path: path.replace('-', ""), changed_files: 2 };
         assert_eq!((change.base.as_ref(), change.paths), (Some(&base), doubt(moved)));
     }
     let beside = ["docs/added", "docs/b", "new/added"];
@@ -130,7 +130,7 @@ fn deep_folders_do_not_overflow_the_stack() {
     let leaf = repo.tree(&[(FILE, b"f", repo.blob(""))]);
     let tree = (0..2000).fold(leaf, |tree, _| repo.tree(&[(FOLDER, b"d", tree)]));
     let span = push(&base, &repo.commit_tree(&[&base], tree));
-    let local = Local::open(repo.path()).unwrap();
+    let local = LocalRepository::open(repo.path()).unwrap();
     let small_stack = std::thread::Builder::new().stack_size(128 << 10);
     let change = small_stack.spawn(move || local.change_set(&span)).unwrap().join().unwrap();
     assert_eq!(change.paths, complete(&[&("d/".repeat(2000) + "f")]));
@@ -146,8 +146,11 @@ fn a_few_trees_that_spell_billions_of_paths_are_refused() {
     // Empty folders cost time without ever yielding a path.
     for leaf in [wide(FILE, repo.blob("")), repo.tree(&[])] {
         let head = repo.commit_tree(&[&base], (0..4).fold(leaf, |tree, _| wide(FOLDER, tree)));
-        let change = Local::open(repo.path()).unwrap().change_set(&push(&base, &head));
-        assert_eq!((change.base.as_ref(), change.paths), (Some(&base), doubt(Doubt::TooLarge)));
+        let change = LocalRepository::open(repo.path()).unwrap().change_set(&push(&base, &head));
+        assert_eq!(
+            (change.base.as_ref(), change.paths),
+            (Some(&base), doubt(RunAllReason::TooLarge))
+        );
     }
 }
 
@@ -157,6 +160,6 @@ fn an_object_too_large_to_hold_is_not_read() {
     let base = repo.commit_tree(&[], repo.tree(&[]));
     let (name, blob) = ([b'a'; 1000], repo.blob(""));
     let head = repo.commit_tree(&[&base], repo.tree(&vec![(FILE, &name[..], blob); 9000]));
-    let change = Local::open(repo.path()).unwrap().change_set(&push(&base, &head));
+    let change = LocalRepository::open(repo.path()).unwrap().change_set(&push(&base, &head));
     assert!(unreadable(&change).ends_with("larger than 8 MB"));
 }

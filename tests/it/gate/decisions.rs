@@ -1,8 +1,9 @@
 //! From a change set to a decision and its wording, without a repository.
 
 use proofgate::internals::{
-    gate::{self, Decision, Trigger},
-    model::{Branch, ChangeSet, ChangedPaths, CheckId, Doubt},
+    gate,
+    gate::{GateDecision, GateTrigger},
+    model::{Branch, ChangeSet, ChangedPaths, CheckId, RunAllReason},
     render,
 };
 
@@ -23,15 +24,15 @@ checks:
   nightly: { runner: hosted, run: make, required: false, on: { manual: {} } }
 ";
 
-fn pull_to(target: &str) -> Trigger {
-    Trigger::PullRequest { target: Some(Branch::new(target)) }
+fn pull_to(target: &str) -> GateTrigger {
+    GateTrigger::PullRequest { target: Some(Branch::new(target)) }
 }
 
-fn push_to(branch: &str) -> Trigger {
-    Trigger::Push { branch: Some(Branch::new(branch)) }
+fn push_to(branch: &str) -> GateTrigger {
+    GateTrigger::Push { branch: Some(Branch::new(branch)) }
 }
 
-fn decide(policy: &str, trigger: &Trigger, paths: ChangedPaths) -> Decision {
+fn decide(policy: &str, trigger: &GateTrigger, paths: ChangedPaths) -> GateDecision {
     let change =
         ChangeSet { against: absent('a'), base: Some(absent('b')), head: absent('c'), paths };
     gate::decide(&valid(policy), trigger, &change)
@@ -39,7 +40,7 @@ fn decide(policy: &str, trigger: &Trigger, paths: ChangedPaths) -> Decision {
 
 /// Each check as `run`, `skip`, or `-` if it is not even reported.
 #[track_caller]
-fn check(trigger: &Trigger, paths: ChangedPaths, expected: &str) -> Decision {
+fn check(trigger: &GateTrigger, paths: ChangedPaths, expected: &str) -> GateDecision {
     let decision = decide(POLICY, trigger, paths);
     let states = decision.checks.values().map(|scope| match (scope.is_reported(), scope.runs()) {
         (_, true) => "run",
@@ -63,13 +64,13 @@ fn the_event_and_the_branch_come_before_the_paths() {
     for (trigger, expected, covered) in [
         (pull_to("release/7/rc"), "run run run -", true),
         (pull_to("topic"), "skip skip skip -", false),
-        (Trigger::PullRequest { target: None }, "run run run -", true),
+        (GateTrigger::PullRequest { target: None }, "run run run -", true),
         (push_to("main"), "run run run -", true),
         (push_to("release/7"), "- - - -", false),
-        (Trigger::Push { branch: None }, "run run run -", true),
+        (GateTrigger::Push { branch: None }, "run run run -", true),
     ] {
         check(&trigger, complete(&["mlir/a"]), expected);
-        check(&trigger, ChangedPaths::Doubtful(Doubt::ForcePush), expected);
+        check(&trigger, ChangedPaths::Doubtful(RunAllReason::ForcePush), expected);
         assert_eq!(gate::covers(&valid(POLICY), &trigger), covered);
     }
 }
@@ -92,13 +93,13 @@ fn flags_and_the_policy_follow_the_paths() {
 #[test]
 fn every_doubt_runs_every_check_and_says_why() {
     let doubts = [
-        Doubt::NewBranch,
-        Doubt::ForcePush,
-        Doubt::UnrelatedHistories,
-        Doubt::EmptyDiff,
-        Doubt::MovedOnTarget { path: "docs/a".into(), changed_files: 2 },
-        Doubt::TooLarge,
-        Doubt::Unreadable { cause: "the fetch took too long".into() },
+        RunAllReason::NewBranch,
+        RunAllReason::ForcePush,
+        RunAllReason::UnrelatedHistories,
+        RunAllReason::EmptyDiff,
+        RunAllReason::MovedOnTarget { path: "docs/a".into(), changed_files: 2 },
+        RunAllReason::TooLarge,
+        RunAllReason::Unreadable { cause: "the fetch took too long".into() },
     ];
     let cases = doubts.map(ChangedPaths::Doubtful).into_iter().chain([complete(&[])]);
     let reasons = cases.map(|paths| {
@@ -130,20 +131,20 @@ fn a_decision_and_its_evidence_stay_small_whatever_the_names() {
             (0..30).map(|n| serde_json::json!(format!("{long}{n}/**")).to_string()).collect();
         let policy = POLICY.replace("'mlir/**'", &patterns.join(", "));
         let paths = (0..500).map(|n| format!("{long}0/{n}{long}").into()).collect();
-        let trigger = Trigger::Push { branch: None };
+        let trigger = GateTrigger::Push { branch: None };
         let decision = decide(&policy, &trigger, ChangedPaths::Complete(paths));
         let with_branch = push_to(&filler.repeat(255));
         let evidence = render::gate::evidence(&decision, &CheckId::new("build"), &with_branch);
         assert!(evidence.contains("500 of 500") && evidence.len() < 6000, "{}", evidence.len());
         let stored = serde_json::to_string(&decision).unwrap();
         assert!(stored.len() < 40_000, "{}", stored.len());
-        assert_eq!(serde_json::from_str::<Decision>(&stored).unwrap(), decision);
+        assert_eq!(serde_json::from_str::<GateDecision>(&stored).unwrap(), decision);
     }
 }
 
 #[test]
 fn a_long_error_is_not_stored_whole() {
-    let doubt = ChangedPaths::Doubtful(Doubt::Unreadable { cause: "remote: ".repeat(8000) });
+    let doubt = ChangedPaths::Doubtful(RunAllReason::Unreadable { cause: "remote: ".repeat(8000) });
     let decision = decide(POLICY, &pull_to("main"), doubt);
     assert!(serde_json::to_string(&decision).unwrap().len() < 1000);
 }

@@ -1,5 +1,5 @@
 use proofgate::internals::{
-    git::{GitError, Local},
+    git::{GitError, LocalRepository},
     model::{Branch, Sha},
 };
 
@@ -19,7 +19,7 @@ fn forked() -> (Repo, Sha, Sha) {
 fn names_and_files_are_read_from_any_folder_of_a_clone() {
     let (repo, main, topic) = forked();
     let clone = repo.clone_with(&[]);
-    let local = Local::open(clone.path().join("docs")).unwrap();
+    let local = LocalRepository::open(clone.path().join("docs")).unwrap();
     assert_eq!(local.root(), clone.path().canonicalize().unwrap());
     assert_eq!(local.resolve("origin/topic").unwrap(), topic);
     assert_eq!(local.paths(&main).unwrap(), ["docs/a", "lib/a"]);
@@ -40,7 +40,7 @@ fn a_clone_that_lacks_what_is_needed_says_what_to_do() {
     let (repo, main, topic) = forked();
     let change = |options: &[&str]| {
         let clone = repo.clone_with(options);
-        Local::open(&clone).unwrap().change_set(&merge(&main, &topic))
+        LocalRepository::open(&clone).unwrap().change_set(&merge(&main, &topic))
     };
     assert_eq!(change(&["--filter=blob:none"]).paths, complete(&["docs/a"]));
     assert_eq!(change(&["--depth=4", "--no-single-branch"]).paths, complete(&["docs/a"]));

@@ -9,8 +9,8 @@ use bstr::ByteSlice as _;
 use futures_util::future::join_all;
 use git2::ObjectType;
 use proofgate::internals::{
-    git::{Mirrors, Remote, Span, WorkTree},
-    model::{Branch, ChangedPaths, Doubt, PrNumber, RepoId, Sha},
+    git::{CommitSpan, MirrorPool, MirrorRemote, WorkTree},
+    model::{Branch, ChangedPaths, PrNumber, RepoId, RunAllReason, Sha},
 };
 use tempfile::TempDir;
 use tokio::{io::AsyncReadExt as _, net::TcpListener};
@@ -112,7 +112,7 @@ async fn servers_that_allow_less_give_the_same_answer() {
             repo.point("refs/pull/7/head", &head);
             repo.point("refs/heads/main", &repo.commit(&[&tip], &["moved-on"]));
             let (target, target_tip, pull) = (Branch::new("main"), tip.clone(), Some(PrNumber(7)));
-            let span = Span::Merge { target, target_tip, head, pull };
+            let span = CommitSpan::Merge { target, target_tip, head, pull };
             let change = mirrors.change_set(&server.remote, &span).await;
             assert_eq!(change.paths, complete(&["docs/a"]), "v2: {speaks_v2}, {denied:?}");
             assert_eq!(change.base, Some(std::mem::replace(&mut base, tip)));
@@ -125,7 +125,7 @@ async fn a_commit_that_the_server_lacks_gives_a_doubt() {
     let (repo, main, dir) = start();
     let (server, mirrors) = (Server::start(&repo, true).await, mirrors(&dir));
     let change = mirrors.change_set(&server.remote, &push(&absent('1'), &main)).await;
-    assert_eq!(change.paths, ChangedPaths::Doubtful(Doubt::ForcePush));
+    assert_eq!(change.paths, ChangedPaths::Doubtful(RunAllReason::ForcePush));
     let change = mirrors.change_set(&server.remote, &merge(&main, &absent('1'))).await;
     assert!(unreadable(&change).contains(absent('1').as_str()));
 }
@@ -135,7 +135,7 @@ async fn the_token_reaches_the_server_and_nothing_else() {
     let (repo, main, dir) = start();
     let server = Server::start(&repo, true).await;
     let span = merge(&main, &repo.commit(&[&main], &["docs/a"]));
-    let expired = Remote { token: Some("ghs_expired".into()), ..server.remote.clone() };
+    let expired = MirrorRemote { token: Some("ghs_expired".into()), ..server.remote.clone() };
     let refused = mirrors(&dir).change_set(&expired, &span).await;
     assert_eq!(unreadable(&refused), "remote error: refused Basic ***");
     let (scratch, branch) = (tempfile::tempdir().unwrap(), Branch::new("main"));
@@ -205,22 +205,23 @@ async fn packs_stay_few_and_lose_nothing() {
 async fn the_least_recently_used_mirror_makes_room() {
     let (repo, main, dir) = start();
     let span = merge(&main, &repo.commit(&[&main], &["docs/a"]));
-    let visit = async |mirrors: &Mirrors, id| {
-        let change = mirrors.change_set(&Remote { id: RepoId(id), ..repo.remote() }, &span).await;
+    let visit = async |mirrors: &MirrorPool, id| {
+        let change =
+            mirrors.change_set(&MirrorRemote { id: RepoId(id), ..repo.remote() }, &span).await;
         assert_eq!(change.paths, complete(&["docs/a"]));
         [1, 2, 3].map(|id| dir.path().join(id.to_string()).exists())
     };
     visit(&mirrors(&dir), 1).await;
     let one: u64 = files(dir.path(), "").iter().map(|file| file.metadata().unwrap().len()).sum();
 
-    let room_for_two = Mirrors::new(dir.path().into(), one * 5 / 2);
+    let room_for_two = MirrorPool::new(dir.path().into(), one * 5 / 2);
     assert_eq!(visit(&room_for_two, 2).await, [true, true, false]);
     assert_eq!(visit(&room_for_two, 3).await, [false, true, true]);
     visit(&room_for_two, 2).await;
     assert_eq!(visit(&room_for_two, 1).await, [true, true, false]);
     room_for_two.forget(RepoId(2)).await;
     assert_eq!(visit(&room_for_two, 1).await, [true, false, false]);
-    assert_eq!(visit(&Mirrors::new(dir.path().into(), 0), 3).await, [false; 3]);
+    assert_eq!(visit(&MirrorPool::new(dir.path().into(), 0), 3).await, [false; 3]);
 }
 
 #[tokio::test]
@@ -240,7 +241,7 @@ async fn git_is_ended_when_time_runs_out_or_the_caller_leaves() {
     let span = merge(&main, &repo.commit(&[&main], &["docs/a"]));
     let silent = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let stalled =
-        Remote { url: format!("http://{}", silent.local_addr().unwrap()), ..repo.remote() };
+        MirrorRemote { url: format!("http://{}", silent.local_addr().unwrap()), ..repo.remote() };
 
     let mirrors = mirrors(&dir);
     let (mut connection, _) = tokio::select! {

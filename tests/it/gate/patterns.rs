@@ -1,4 +1,4 @@
-use proofgate::internals::model::{Filter, Pattern, Patterns};
+use proofgate::internals::model::{Pattern, PatternFilter, Patterns};
 
 use crate::support;
 
@@ -62,8 +62,8 @@ fn the_last_pattern_that_covers_a_path_decides() {
 fn names_need_not_be_text() {
     let patterns = Patterns::parse(&["lib/*.c"]).unwrap();
     assert!(patterns.matches(b"lib/caf\xe9.c"));
-    assert!(Filter::Everything.admits(b"\xff"));
-    assert!(!Filter::Except(patterns).admits(b"lib/\xff.c"));
+    assert!(PatternFilter::Everything.admits(b"\xff"));
+    assert!(!PatternFilter::Except(patterns).admits(b"lib/\xff.c"));
 }
 
 #[test]

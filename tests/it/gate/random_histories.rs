@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use bstr::{BString, ByteSlice as _};
 use proofgate::internals::{
-    git::{Local, Span},
-    model::{ChangeSet, ChangedPaths, Doubt, Sha},
+    git::{CommitSpan, LocalRepository},
+    model::{ChangeSet, ChangedPaths, RunAllReason, Sha},
 };
 use rand::{RngExt as _, SeedableRng as _, rngs::StdRng, seq::IndexedRandom as _};
 use tempfile::TempDir;
@@ -73,10 +73,12 @@ fn expected(repo: &Repo, change: &ChangeSet, is_push: bool) -> (Vec<Sha>, Change
         paths.extend(diff);
     }
     let doubt = match moved.first() {
-        _ if is_push && bases != [change.against.clone()] => Doubt::ForcePush,
-        _ if bases.is_empty() => Doubt::UnrelatedHistories,
-        Some(path) => Doubt::MovedOnTarget { path: path.to_string(), changed_files: paths.len() },
-        None if paths.is_empty() => Doubt::EmptyDiff,
+        _ if is_push && bases != [change.against.clone()] => RunAllReason::ForcePush,
+        _ if bases.is_empty() => RunAllReason::UnrelatedHistories,
+        Some(path) => {
+            RunAllReason::MovedOnTarget { path: path.to_string(), changed_files: paths.len() }
+        }
+        None if paths.is_empty() => RunAllReason::EmptyDiff,
         None => return (bases, ChangedPaths::Complete(paths.into_iter().collect())),
     };
     (bases, ChangedPaths::Doubtful(doubt))
@@ -89,14 +91,14 @@ async fn a_clone_and_a_mirror_agree_with_git() {
         let (repo, dir, rng) =
             (Repo::new(), TempDir::new().unwrap(), &mut StdRng::seed_from_u64(seed));
         let commits = random_history(&repo, rng);
-        let (local, mirrors) = (Local::open(repo.path()).unwrap(), mirrors(&dir));
+        let (local, mirrors) = (LocalRepository::open(repo.path()).unwrap(), mirrors(&dir));
         // Later commits each time, so that the mirror is warm but lacks something.
         for newest in (8..commits.len()).step_by(2) {
             let (against, head) = (&commits[newest - rng.random_range(1..6)], &commits[newest]);
             let span =
                 if rng.random_bool(0.3) { push(against, head) } else { merge(against, head) };
             let change = local.change_set(&span);
-            let (bases, paths) = expected(&repo, &change, matches!(span, Span::Push { .. }));
+            let (bases, paths) = expected(&repo, &change, matches!(span, CommitSpan::Push { .. }));
             assert_eq!(change.paths, paths, "seed {seed}, {span:?}");
             assert!(change.base.as_ref().map_or(bases.is_empty(), |base| bases.contains(base)));
             assert_eq!(mirrors.change_set(&repo.remote(), &span).await, change, "seed {seed}");
@@ -117,7 +119,8 @@ fn a_shallow_clone_is_right_or_in_doubt() {
         repo.point("refs/heads/main", &recent[0]);
         recent.iter().for_each(|commit| repo.point(&format!("refs/heads/b{commit}"), commit));
         let clone = repo.clone_with(&["--bare", "--no-single-branch", "--depth=2"]);
-        let (full, shallow) = (Local::open(repo.path()).unwrap(), Local::open(&clone).unwrap());
+        let (full, shallow) =
+            (LocalRepository::open(repo.path()).unwrap(), LocalRepository::open(&clone).unwrap());
         for span in recent.iter().flat_map(|target| recent.iter().map(|head| merge(target, head))) {
             let change = shallow.change_set(&span);
             if change == full.change_set(&span) {

@@ -9,8 +9,9 @@ use std::{
 use bstr::{BString, ByteSlice as _};
 use git2::{ObjectType, Oid, Repository};
 use proofgate::internals::{
-    git::{self, Local, Mirrors, Remote, Span},
-    model::{Branch, ChangeSet, ChangedPaths, Doubt, RepoId, Sha},
+    git,
+    git::{CommitSpan, LocalRepository, MirrorPool, MirrorRemote},
+    model::{Branch, ChangeSet, ChangedPaths, RepoId, RunAllReason, Sha},
 };
 use tempfile::TempDir;
 
@@ -51,9 +52,9 @@ impl Repo {
         self.dir.path()
     }
 
-    pub fn remote(&self) -> Remote {
+    pub fn remote(&self) -> MirrorRemote {
         let url = url::Url::from_file_path(self.path()).unwrap().into();
-        Remote { id: RepoId(1), url, token: None }
+        MirrorRemote { id: RepoId(1), url, token: None }
     }
 
     /// A commit that writes new content to each path, or deletes those that start with `-`.
@@ -122,10 +123,10 @@ impl Repo {
     }
 
     /// The change set, on which the repository itself and a new mirror of it must agree.
-    pub async fn change_set(&self, span: &Span) -> ChangeSet {
+    pub async fn change_set(&self, span: &CommitSpan) -> ChangeSet {
         let dir = TempDir::new().unwrap();
         let mirrored = mirrors(&dir).change_set(&self.remote(), span).await;
-        assert_eq!(mirrored, Local::open(self.path()).unwrap().change_set(span));
+        assert_eq!(mirrored, LocalRepository::open(self.path()).unwrap().change_set(span));
         mirrored
     }
 
@@ -149,17 +150,17 @@ impl Repo {
     }
 }
 
-pub fn mirrors(dir: &TempDir) -> Mirrors {
-    Mirrors::new(dir.path().into(), 1 << 30)
+pub fn mirrors(dir: &TempDir) -> MirrorPool {
+    MirrorPool::new(dir.path().into(), 1 << 30)
 }
 
-pub fn merge(target_tip: &Sha, head: &Sha) -> Span {
+pub fn merge(target_tip: &Sha, head: &Sha) -> CommitSpan {
     let (target_tip, head) = (target_tip.clone(), head.clone());
-    Span::Merge { target: Branch::new("main"), target_tip, head, pull: None }
+    CommitSpan::Merge { target: Branch::new("main"), target_tip, head, pull: None }
 }
 
-pub fn push(before: &Sha, after: &Sha) -> Span {
-    Span::Push { before: before.clone(), after: after.clone() }
+pub fn push(before: &Sha, after: &Sha) -> CommitSpan {
+    CommitSpan::Push { before: before.clone(), after: after.clone() }
 }
 
 pub fn complete(paths: &[&str]) -> ChangedPaths {
@@ -175,7 +176,7 @@ pub fn absent(digit: char) -> Sha {
 #[track_caller]
 pub fn unreadable(change: &ChangeSet) -> &str {
     match &change.paths {
-        ChangedPaths::Doubtful(Doubt::Unreadable { cause }) => cause,
+        ChangedPaths::Doubtful(RunAllReason::Unreadable { cause }) => cause,
         other => panic!("the change set was read: {other:?}"),
     }
 }

@@ -1,8 +1,9 @@
 //! Faults that users of other gates have met, from real repositories to the check's title.
 
 use proofgate::internals::{
-    gate::{self, Trigger},
-    git::Span,
+    gate,
+    gate::GateTrigger,
+    git::CommitSpan,
     model::{CheckId, Sha},
     render,
 };
@@ -22,14 +23,14 @@ fn numbered(folder: &str, count: usize) -> Vec<String> {
 }
 
 #[track_caller]
-fn check(repo: &Repo, span: &Span, paths: &str, expected: &str) {
+fn check(repo: &Repo, span: &CommitSpan, paths: &str, expected: &str) {
     let policy = valid(&format!(
         "version: 1\non: [pull_request, push]\nrunners: {{ any: {{ labels: [linux] }} }}\n\
          checks: {{ build: {{ runner: any, run: make, paths: [{paths}] }} }}"
     ));
     let trigger = match span {
-        Span::Merge { .. } => Trigger::PullRequest { target: None },
-        Span::Push { .. } => Trigger::Push { branch: None },
+        CommitSpan::Merge { .. } => GateTrigger::PullRequest { target: None },
+        CommitSpan::Push { .. } => GateTrigger::Push { branch: None },
     };
     let (dir, runtime) = (TempDir::new().unwrap(), tokio::runtime::Runtime::new().unwrap());
     let change = runtime.block_on(mirrors(&dir).change_set(&repo.remote(), span));

@@ -15,7 +15,7 @@ use axum::{
 };
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use bstr::ByteSlice as _;
-use proofgate::internals::git::{self, Remote};
+use proofgate::internals::{git, git::MirrorRemote};
 
 use super::repo::Repo;
 use crate::support::serve;
@@ -24,7 +24,7 @@ pub const TOKEN: &str = "ghs_0nlyForThisTest";
 
 #[derive(Clone)]
 pub struct Server {
-    pub remote: Remote,
+    pub remote: MirrorRemote,
     dir: PathBuf,
     speaks_v2: bool,
     /// The body of each request so far.
@@ -33,7 +33,7 @@ pub struct Server {
 
 impl Server {
     pub async fn start(repo: &Repo, speaks_v2: bool) -> Self {
-        let remote = Remote { token: Some(TOKEN.into()), ..repo.remote() };
+        let remote = MirrorRemote { token: Some(TOKEN.into()), ..repo.remote() };
         let mut server =
             Self { remote, dir: repo.path().into(), speaks_v2, requests: Arc::default() };
         server.remote.url = serve(Router::new().fallback(answer).with_state(server.clone())).await;

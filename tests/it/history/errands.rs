@@ -1,6 +1,6 @@
 //! Manual runs, and sweeps of releases.
 
-use proofgate::internals::{engine::ActionError, model::CheckId, policy::Inputs};
+use proofgate::internals::{engine::ActionError, model::CheckId, policy::InputValues};
 
 use super::nights::{Nightly, POLICY, writer};
 use crate::{fake::Commit, support::MINUTE, world};
@@ -12,7 +12,7 @@ impl Nightly {
         git_ref: &str,
         inputs: &[(&str, &str)],
     ) -> Result<String, ActionError> {
-        let inputs: Inputs =
+        let inputs: InputValues =
             inputs.iter().map(|&(name, value)| (name.into(), value.into())).collect();
         let (repo, check) = (self.stored_repo().await, CheckId::new(check));
         let commit = self.engine().start_manual(&repo, &writer(), &check, git_ref, &inputs).await?;

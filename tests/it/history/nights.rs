@@ -5,7 +5,7 @@ use std::{ops::Deref, path::Path};
 use proofgate::internals::{
     engine::Engine,
     model::Login,
-    store::{Repo, Track},
+    store::{HistoryTrack, ServedRepo},
 };
 use serde_json::Value;
 
@@ -76,12 +76,12 @@ impl Nightly {
         &self.server.engine
     }
 
-    pub async fn stored_repo(&self) -> Repo {
+    pub async fn stored_repo(&self) -> ServedRepo {
         let repos = self.engine().store.active_repos().await.unwrap();
         repos.into_iter().find(|repo| repo.name.as_str() == self.repo.name()).unwrap()
     }
 
-    pub async fn tracks(&self) -> Vec<Track> {
+    pub async fn tracks(&self) -> Vec<HistoryTrack> {
         self.engine().store.tracks(self.stored_repo().await.id).await.unwrap()
     }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use proofgate::internals::bench::trend::folder_rules;
+use proofgate::internals::history::trend::folder_rules;
 use serde_json::{Value, json};
 
 use super::{

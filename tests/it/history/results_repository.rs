@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use proofgate::internals::settings::{Settings, Source};
+use proofgate::internals::settings::{RawSettings, Settings};
 
 use super::nights::Nightly;
 use crate::{
@@ -78,7 +78,7 @@ fn the_setting_names_another_repository_of_the_same_owner() {
         ("a/b:perf=z/c", Some("same owner")),
         ("a/b:perf=a/c a/b:size=a/c", Some("of its own")),
     ] {
-        let error = Settings::new(Source::default().with("results_repositories", value)).err();
+        let error = Settings::new(RawSettings::default().with("results_repositories", value)).err();
         match (error.map(|error| error.to_string()), refusal) {
             (Some(error), Some(words)) => assert!(error.contains(words), "{error}"),
             (error, words) => assert_eq!(error.as_deref(), words),

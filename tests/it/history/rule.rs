@@ -1,12 +1,12 @@
 //! The rule, on tables of values.
 
 use proofgate::internals::{
-    bench::{
-        history::{History, PointKind, Remark},
-        trend::{Status, assess, folder_rules, trend},
+    history::{
+        BenchHistory, MaintainerNote, PointKind,
+        trend::{LevelChangeStatus, assess, folder_rules, trend},
     },
     model::{BenchRules, Login, PointId, Verdict},
-    render::trend::headline,
+    render::history::headline,
 };
 use proptest::prelude::*;
 
@@ -20,17 +20,17 @@ fn levels(levels: &[(f64, usize)]) -> Vec<f64> {
     flat.zip(noise).map(|(level, noise)| level * (1.0 + noise)).collect()
 }
 
-fn timed(values: Vec<f64>) -> History {
+fn timed(values: Vec<f64>) -> BenchHistory {
     history("ms", [("a", values)])
 }
 
 /// Each change's status and first night.
-fn found(history: &History) -> Vec<(Status, i64)> {
+fn found(history: &BenchHistory) -> Vec<(LevelChangeStatus, i64)> {
     trend(history, &folder_rules()).changes.iter().map(|it| (it.status, it.first.id.0)).collect()
 }
 
 /// The points that fail as they arrive, in the order of their ids.
-fn alerts(history: &History) -> Vec<i64> {
+fn alerts(history: &BenchHistory) -> Vec<i64> {
     let fails = |&id: &i64| {
         let mut known = history.clone();
         let later = known.points.iter_mut().filter(|point| point.id.0 > id);
@@ -40,19 +40,28 @@ fn alerts(history: &History) -> Vec<i64> {
     (0..history.points.len() as i64).filter(fails).collect()
 }
 
-fn remark() -> Remark {
-    Remark { by: Login::new("writer"), reason: "known".into(), at: jiff::Timestamp::UNIX_EPOCH }
+fn remark() -> MaintainerNote {
+    MaintainerNote {
+        by: Login::new("writer"),
+        reason: "known".into(),
+        at: jiff::Timestamp::UNIX_EPOCH,
+    }
 }
 
 #[track_caller]
-fn check(unit: &str, values: &[(f64, usize)], changes: &[(Status, i64)], failing: &[i64]) {
+fn check(
+    unit: &str,
+    values: &[(f64, usize)],
+    changes: &[(LevelChangeStatus, i64)],
+    failing: &[i64],
+) {
     let history = history(unit, [("a", levels(values))]);
     assert_eq!((&found(&history)[..], &alerts(&history)[..]), (changes, failing));
 }
 
 #[test]
 fn a_step_alerts_once_at_its_second_point() {
-    use Status::*;
+    use LevelChangeStatus::*;
     check("ms", &[(100.0, 20)], &[], &[]);
     check("ms", &[(100.0, 8), (110.0, 40)], &[(Regressed, 8)], &[9]);
     check("ms", &[(100.0, 4), (110.0, 2)], &[(Regressed, 4)], &[5]);
@@ -72,7 +81,7 @@ fn a_step_alerts_once_at_its_second_point() {
 
 #[test]
 fn the_unit_decides_the_direction_and_the_floor() {
-    use Status::*;
+    use LevelChangeStatus::*;
     check("ops/s", &[(100.0, 8), (80.0, 3)], &[(Regressed, 8)], &[9]);
     check("ops/s", &[(100.0, 8), (120.0, 3)], &[(Improved, 8)], &[]);
     check("widgets", &[(100.0, 8), (120.0, 3)], &[(Changed, 8)], &[]);
@@ -88,9 +97,9 @@ fn slow_drift_is_reported_and_never_fails() {
         let rise = |night| (100.0 * (1.0 + percent / 100.0_f64).powi(night), 1);
         let history = timed(levels(&(0..nights).map(rise).collect::<Vec<_>>()));
         let mut changes = trend(&history, &folder_rules()).changes;
-        changes.retain(|change| change.status != Status::Unconfirmed);
+        changes.retain(|change| change.status != LevelChangeStatus::Unconfirmed);
         assert!(
-            matches!(&changes[..], [it] if it.status == Status::Drifted && it.open && it.size() > 0.1),
+            matches!(&changes[..], [it] if it.status == LevelChangeStatus::Drifted && it.open && it.size() > 0.1),
             "{percent}: {changes:#?}"
         );
         assert_eq!(alerts(&history), [0; 0]);
@@ -137,7 +146,7 @@ fn points_that_arrive_out_of_order_alert_once() {
 
 #[test]
 fn a_regression_is_open_until_it_is_undone_excluded_or_accepted() {
-    let open = |history: &History| trend(history, &folder_rules()).open_regressions().len();
+    let open = |history: &BenchHistory| trend(history, &folder_rules()).open_regressions().len();
     let stepped = timed(levels(&[(100.0, 8), (120.0, 3)]));
     assert_eq!(open(&stepped), 1);
     assert_eq!(open(&timed(levels(&[(100.0, 8), (120.0, 3), (100.0, 2)]))), 0);
@@ -151,7 +160,7 @@ fn a_regression_is_open_until_it_is_undone_excluded_or_accepted() {
     accepted.points[9].accepted.insert("a".into(), remark());
     assert_eq!((open(&accepted), alerts(&accepted)), (0, vec![]));
     accepted.points[9].excluded = Some(remark());
-    assert_eq!((open(&accepted), found(&accepted)), (0, vec![(Status::Regressed, 8)]));
+    assert_eq!((open(&accepted), found(&accepted)), (0, vec![(LevelChangeStatus::Regressed, 8)]));
 }
 
 proptest! {
@@ -167,8 +176,8 @@ proptest! {
         history.points.iter_mut().take(releases).for_each(|point| point.kind = PointKind::Release);
         let found = trend(&history, &BenchRules::default());
         let stored = serde_json::to_string(&found).unwrap();
-        prop_assert_eq!(&serde_json::from_str::<proofgate::internals::bench::trend::Trend>(&stored).unwrap(), &found);
-        let chart = proofgate::internals::render::chart::series(&history, &history.columns[0], &found, None);
+        prop_assert_eq!(&serde_json::from_str::<proofgate::internals::history::trend::HistoryTrend>(&stored).unwrap(), &found);
+        let chart = proofgate::internals::render::history::chart::series(&history, &history.columns[0], &found, None);
         prop_assert!(chart.ends_with("</svg>"));
     }
 
@@ -176,7 +185,7 @@ proptest! {
     fn the_alerts_are_the_listed_regressions(runs in prop::collection::vec((80.0..130.0, 1..9usize), 1..8)) {
         let history = timed(levels(&runs));
         let listed = trend(&history, &folder_rules()).changes;
-        let listed = listed.iter().filter(|it| it.status == Status::Regressed).map(|it| it.confirmed.id.0);
+        let listed = listed.iter().filter(|it| it.status == LevelChangeStatus::Regressed).map(|it| it.confirmed.id.0);
         prop_assert_eq!(alerts(&history), listed.collect::<Vec<_>>());
     }
 }

@@ -163,7 +163,7 @@ async fn a_maintainer_accepts_a_step_or_excludes_a_point() {
         (nightly.engine(), nightly.stored_repo().await, nightly.tracks().await.remove(0));
     let (step, by) = (track.trend.open_regressions()[0], writer());
 
-    let other = proofgate::internals::store::Repo {
+    let other = proofgate::internals::store::ServedRepo {
         id: proofgate::internals::model::RepoId(1 << 40),
         ..repo.clone()
     };

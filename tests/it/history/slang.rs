@@ -3,10 +3,10 @@
 use std::{fs, path::Path};
 
 use proofgate::internals::{
-    bench::{
-        Series,
-        history::{Column, Heading, History, Point, PointKind},
-        trend::{Status, trend},
+    bench::Measurement,
+    history::{
+        BenchHistory, HistoryColumn, HistoryPoint, PointKind, SeriesInfo,
+        trend::{LevelChangeStatus, trend},
     },
     model::{BenchRules, PointId},
 };
@@ -28,19 +28,19 @@ const UNJUDGED: usize = 4;
 pub fn history<N: ToString>(
     unit: &str,
     columns: impl IntoIterator<Item = (N, Vec<f64>)>,
-) -> History {
+) -> BenchHistory {
     let column = |(name, values): (N, Vec<f64>)| {
-        let Series { name, unit, direction, judged, setup, value: scale, .. } =
-            Series::new(name.to_string(), 1.0, unit);
+        let Measurement { name, unit, direction, judged, setup, value: scale, .. } =
+            Measurement::new(name.to_string(), 1.0, unit);
         let values = values.iter().map(|value| value * scale).collect();
-        Column { heading: Heading { name, unit, setup, direction, judged }, values }
+        HistoryColumn { heading: SeriesInfo { name, unit, setup, direction, judged }, values }
     };
     let columns: Vec<_> = columns.into_iter().map(column).collect();
-    let point = |night: usize| Point {
+    let point = |night: usize| HistoryPoint {
         id: PointId(night as i64),
-        ..Point::new(&night.to_string(), PointKind::Daily, None, None)
+        ..HistoryPoint::new(&night.to_string(), PointKind::Daily, None, None)
     };
-    History { points: (0..columns[0].values.len()).map(point).collect(), columns }
+    BenchHistory { points: (0..columns[0].values.len()).map(point).collect(), columns }
 }
 
 pub struct Nights {
@@ -76,7 +76,8 @@ impl Nights {
     /// The days on which a series regresses.
     pub fn regressions(&self, name: &str, rules: &BenchRules) -> Vec<&str> {
         let found = trend(&history("ms", self.series.clone()), rules);
-        let steps = found.changes_of(name).filter(|change| change.status == Status::Regressed);
+        let steps =
+            found.changes_of(name).filter(|change| change.status == LevelChangeStatus::Regressed);
         steps.map(|change| &self.labels[change.first.id.0 as usize][..10]).collect()
     }
 
@@ -106,7 +107,9 @@ impl Nights {
             let found = trend(&history("ms", shuffled.clone().enumerate()), rules).changes;
             alarms += found
                 .iter()
-                .filter(|it| matches!(it.status, Status::Regressed | Status::Drifted))
+                .filter(|it| {
+                    matches!(it.status, LevelChangeStatus::Regressed | LevelChangeStatus::Drifted)
+                })
                 .count();
 
             for mut values in shuffled.filter(|values| median(values) >= 40.0) {
@@ -115,10 +118,9 @@ impl Nights {
                 values[at..].iter_mut().for_each(|value| *value *= 1.0 + step);
                 let found = trend(&history("ms", [("stepped", values)]), rules).changes;
                 steps += 1;
-                caught +=
-                    usize::from(found.iter().any(|it| {
-                        it.status == Status::Regressed && it.confirmed.id.0 as usize >= at
-                    }));
+                caught += usize::from(found.iter().any(|it| {
+                    it.status == LevelChangeStatus::Regressed && it.confirmed.id.0 as usize >= at
+                }));
             }
         }
         let points = trials * quiet.len() * (order.len() - UNJUDGED);

@@ -3,11 +3,9 @@
 use std::{fs, path::Path};
 
 use proofgate::internals::{
-    bench::{
-        Round, Series,
-        history::{Point, PointKind},
-    },
-    model::{CheckId, Machine},
+    bench::{BenchRound, Measurement},
+    history::{HistoryPoint, PointKind},
+    model::{CheckId, MachineName},
     store::{NewPoint, TrackKey},
 };
 use serde_json::{Value, json};
@@ -90,9 +88,9 @@ async fn series_of_other_tools_keep_their_names_units_and_directions() {
         ("a|b|compileInner", 1.5, "ns"),
         ("heap", 7.0, "B"),
     ];
-    let round: Round =
-        series.into_iter().map(|(name, value, unit)| Series::new(name, value, unit)).collect();
-    let (check, machine) = (CheckId::new("perf"), Machine::new("box"));
+    let round: BenchRound =
+        series.into_iter().map(|(name, value, unit)| Measurement::new(name, value, unit)).collect();
+    let (check, machine) = (CheckId::new("perf"), MachineName::new("box"));
     let key = TrackKey {
         repo: nightly.stored_repo().await.id,
         check,
@@ -100,7 +98,7 @@ async fn series_of_other_tools_keep_their_names_units_and_directions() {
         machine,
         series: String::new(),
     };
-    let point = Point::new("../v1/rc", PointKind::Release, None, None);
+    let point = HistoryPoint::new("../v1/rc", PointKind::Release, None, None);
     let mut tx = nightly.engine().store.begin().await.unwrap();
     let id = tx
         .add_point(NewPoint { key: &key, check: None, source: "job", point, round: &round })

@@ -2,10 +2,12 @@ use std::time::Duration;
 
 use proofgate::internals::{
     model::{
-        BaseTree, Baseline, BenchAllowance, BenchRules, Filter, Kind, Patterns, Ratio, Reports,
-        RunScripts, Scripts, Shell, Submodules, TestAllowance, TestConcern, TestRules,
+        BaseTree, BaselineMode, BenchAllowance, BenchRules, CheckKind, CheckScripts, PatternFilter,
+        Patterns, Ratio, ReportLocation, RunScripts, Shell, SubmoduleMode, TestAllowance,
+        TestConcern, TestRules,
     },
-    policy::{self, Forks, Role, Values, Work},
+    policy,
+    policy::{CheckWork, ForkPolicy, RepoRole, TemplateValues},
 };
 use proptest::prelude::*;
 
@@ -24,14 +26,17 @@ fn defaults_are_filled_in() {
     let policy = valid(&with_keys(""));
     let check = &policy.checks["a"];
     let trigger = check.on.pull_request.as_ref().unwrap();
-    assert_eq!((&trigger.branches, trigger.drafts), (&Filter::Everything, true));
-    assert_eq!((check.name.as_str(), check.required, check.forks), ("a", true, Forks::Approve));
-    assert_eq!((&check.kind, &check.on.push), (&Kind::Plain, &None));
+    assert_eq!((&trigger.branches, trigger.drafts), (&PatternFilter::Everything, true));
+    assert_eq!(
+        (check.name.as_str(), check.required, check.forks),
+        ("a", true, ForkPolicy::Approve)
+    );
+    assert_eq!((&check.kind, &check.on.push), (&CheckKind::Plain, &None));
     assert_eq!(check.timeout, Duration::from_hours(6));
-    assert_eq!(check.cells, [policy::Cell::new()]);
+    assert_eq!(check.cells, [policy::MatrixCell::new()]);
     assert_eq!(check.workflow_file(), "proofgate-job.yml");
-    assert_eq!(policy.override_needs, Role::Admin);
-    assert_eq!(only_check(&with_workflow("runner: bare")).forks, Forks::Never);
+    assert_eq!(policy.override_needs, RepoRole::Admin);
+    assert_eq!(only_check(&with_workflow("runner: bare")).forks, ForkPolicy::Never);
 }
 
 #[test]
@@ -122,9 +127,9 @@ fn a_checks_triggers_replace_the_default() {
          a: &c { run: x, runner: r }\n  b: { <<: *c, on: { push: , schedule: [{ cron: '20/15 6 * * MON-FRI' }] } }",
     ));
     let (a, b) = (policy.checks["a"].on.pull_request.as_ref().unwrap(), &policy.checks["b"].on);
-    assert_eq!((&a.branches, a.drafts), (&Filter::Except(patterns(&["old"])), false));
+    assert_eq!((&a.branches, a.drafts), (&PatternFilter::Except(patterns(&["old"])), false));
     assert!(b.pull_request.is_none() && b.push.is_some() && b.schedule.len() == 1);
-    assert_eq!(policy.override_needs, Role::Write);
+    assert_eq!(policy.override_needs, RepoRole::Write);
 }
 
 #[test]
@@ -133,13 +138,18 @@ fn scripts_and_templates_arrive_whole() {
         "build: b\nshell: pwsh\nsubmodules: recursive\nmatrix: { os: l }\ninputs: { i: { default: '${{ pr }}' } }\n\
          env: { A: '${{id}}/${{ pr }}/${{ base.ref }}/${{ matrix.os }} }} ${{ inputs.i }}' }",
     ));
-    let Work::Exec(exec) = &check.work else { panic!("not a script") };
-    let (shell, submodules) = (Some(Shell::Pwsh), Submodules::Recursive);
+    let CheckWork::Exec(exec) = &check.work else { panic!("not a script") };
+    let (shell, submodules) = (Some(Shell::Pwsh), SubmoduleMode::Recursive);
     assert_eq!(
         exec.scripts,
-        Scripts { build: Some("b".into()), run: RunScripts::One("make".into()), shell, submodules }
+        CheckScripts {
+            build: Some("b".into()),
+            run: RunScripts::One("make".into()),
+            shell,
+            submodules
+        }
     );
-    let values = Values {
+    let values = TemplateValues {
         id: "7",
         pr: None,
         head: None,
@@ -158,14 +168,17 @@ fn rules_for_tests_and_benchmarks_arrive_whole() {
         allow: [removed_reports], base-tree: shared }";
     let fail_on = [TestConcern::Flaky, TestConcern::Removed].into();
     let rules = TestRules {
-        baseline: Baseline::Always,
+        baseline: BaselineMode::Always,
         retries: 2,
         fail_on,
         allow: [TestAllowance::RemovedReports].into(),
         base_tree: BaseTree::Shared,
     };
-    let reports = Reports::Written(patterns(&["a"]));
-    assert_eq!(only_check(&with_keys(tests)).kind, Kind::Tests { reports: reports.clone(), rules });
+    let reports = ReportLocation::Written(patterns(&["a"]));
+    assert_eq!(
+        only_check(&with_keys(tests)).kind,
+        CheckKind::Tests { reports: reports.clone(), rules }
+    );
 
     let benchmark = "benchmark: { reports: a, threshold: 5%, min-delta: 2ms, include: i, series: 1.10, \
         higher-is-better: h, lower-is-better: l, max-rounds: 6, trust-single-run: true, allow: [removed] }";
@@ -180,16 +193,16 @@ fn rules_for_tests_and_benchmarks_arrive_whole() {
         allow: [BenchAllowance::Removed].into(),
         series: "1.10".into(),
     };
-    assert_eq!(only_check(&with_keys(benchmark)).kind, Kind::Benchmark { reports, rules });
+    assert_eq!(only_check(&with_keys(benchmark)).kind, CheckKind::Benchmark { reports, rules });
 }
 
 #[test]
 fn a_workflows_plain_reports_are_the_heads_and_have_no_baseline() {
-    let reports = Reports::Uploaded { base: Patterns::default(), head: patterns(&["a"]) };
-    let rules = TestRules { baseline: Baseline::Never, ..TestRules::default() };
+    let reports = ReportLocation::Uploaded { base: Patterns::default(), head: patterns(&["a"]) };
+    let rules = TestRules { baseline: BaselineMode::Never, ..TestRules::default() };
     assert_eq!(
         only_check(&with_workflow("tests: { reports: a }")).kind,
-        Kind::Tests { reports, rules }
+        CheckKind::Tests { reports, rules }
     );
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use proofgate::internals::{
     Clock,
-    settings::{CREDENTIALS_FILE, Settings, Source},
+    settings::{CREDENTIALS_FILE, RawSettings, Settings},
 };
 use serde_json::Value;
 use tempfile::TempDir;
@@ -58,7 +58,7 @@ impl Stage {
     }
 
     fn stored(&self) -> Settings {
-        Settings::new(Source::default().with("data_dir", self.data.path().display())).unwrap()
+        Settings::new(RawSettings::default().with("data_dir", self.data.path().display())).unwrap()
     }
 }
 

@@ -3,10 +3,10 @@
 use std::{collections::BTreeSet, fs};
 
 use proofgate::internals::{
-    audit::Access,
+    audit::PermissionLevel,
     github::{NEEDED_GRANTS, webhook::EVENTS},
     model::Digest,
-    settings::{KEYS, Settings, Source},
+    settings::{KEYS, RawSettings, Settings},
 };
 use regex::Regex;
 use serde_json::Value;
@@ -38,10 +38,11 @@ async fn the_manifest_asks_for_what_requests_and_events_need_and_no_more() {
 
     let for_events = EVENT_PERMISSIONS.iter().filter(|(it, _)| NEEDED_GRANTS.events.contains(*it));
     let mut used: BTreeSet<_> =
-        for_events.map(|(_, name)| (name.to_string(), Access::Read)).collect();
+        for_events.map(|(_, name)| (name.to_string(), PermissionLevel::Read)).collect();
     for request in world.github.requests().iter().filter(|it| it.path.starts_with("/repos/")) {
         let path: Vec<_> = request.path.split('/').skip(4).collect();
-        let access = if request.method == "GET" { Access::Read } else { Access::Write };
+        let access =
+            if request.method == "GET" { PermissionLevel::Read } else { PermissionLevel::Write };
         used.insert((permission_for(&path).into(), access));
     }
     // The set is in order, so the map keeps the highest access of each.
@@ -58,7 +59,7 @@ fn the_settings_file_names_every_key_with_its_default_or_an_example() {
 
     let load = |text: &str| {
         fs::write(dir.path().join("server.toml"), text).unwrap();
-        let source = Source::load(Some(&dir.path().join("server.toml"))).unwrap();
+        let source = RawSettings::load(Some(&dir.path().join("server.toml"))).unwrap();
         format!("{:?}", Settings::new(source).unwrap())
     };
     let defaults = text

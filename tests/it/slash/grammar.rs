@@ -1,7 +1,8 @@
 use insta::assert_snapshot;
 use proofgate::internals::{
+    commands,
+    commands::{CheckSelection, CommandSyntaxError, MAX_COMMANDS, MAX_LINE_BYTES, SlashCommand},
     render::help,
-    slash::{self, Command, MAX_COMMANDS, MAX_LINE_BYTES, Selection, SyntaxError},
 };
 use proptest::prelude::*;
 
@@ -9,8 +10,8 @@ use crate::support::seeded;
 
 const SHA: &str = "0123456789abcdef0123456789abcdef01234567";
 
-fn selection(checks: &[&str], inputs: &[(&str, &str)]) -> Selection {
-    Selection {
+fn selection(checks: &[&str], inputs: &[(&str, &str)]) -> CheckSelection {
+    CheckSelection {
         checks: checks.iter().map(|&name| name.into()).collect(),
         inputs: inputs.iter().map(|&(name, value)| (name.into(), value.into())).collect(),
         head_policy: false,
@@ -18,8 +19,8 @@ fn selection(checks: &[&str], inputs: &[(&str, &str)]) -> Selection {
 }
 
 #[track_caller]
-fn check(comment: &str, command: Command) {
-    assert_eq!(slash::parse(comment), [Ok(command)], "{comment:?}");
+fn check(comment: &str, command: SlashCommand) {
+    assert_eq!(commands::parse(comment), [Ok(command)], "{comment:?}");
 }
 
 #[test]
@@ -41,7 +42,7 @@ fn a_command_counts_on_a_line_of_its_own() {
         "*stress\n/retest\nends*",
         "/lgtm\n/retest\n/assign me",
     ] {
-        check(comment, Command::Retest);
+        check(comment, SlashCommand::Retest);
     }
 }
 
@@ -74,20 +75,20 @@ fn what_is_quoted_shown_or_meant_for_another_bot_is_ignored() {
         "/deploy it's 'open",
         "/tset",
     ] {
-        assert_eq!(slash::parse(comment), [], "{comment:?}");
+        assert_eq!(commands::parse(comment), [], "{comment:?}");
     }
 }
 
 #[test]
 fn arguments_are_quoted_as_in_a_shell_and_markdown_leaves_them_alone() {
-    check("/test", Command::Test(Selection::default()));
+    check("/test", SlashCommand::Test(CheckSelection::default()));
     check(
         "/test a 'b c' \"d (x=1)\" # why",
-        Command::Test(selection(&["a", "b c", "d (x=1)"], &[])),
+        SlashCommand::Test(selection(&["a", "b c", "d (x=1)"], &[])),
     );
     check(
         "/test policy=head",
-        Command::Test(Selection { head_policy: true, ..Selection::default() }),
+        SlashCommand::Test(CheckSelection { head_policy: true, ..CheckSelection::default() }),
     );
     for (typed, value) in [
         (r"'^cub\.reduce\*'", r"^cub\.reduce\*"),
@@ -98,7 +99,10 @@ fn arguments_are_quoted_as_in_a_shell_and_markdown_leaves_them_alone() {
         ("a=b", "a=b"),
         ("", ""),
     ] {
-        check(&format!("/bench k f={typed}"), Command::Bench(selection(&["k"], &[("f", value)])));
+        check(
+            &format!("/bench k f={typed}"),
+            SlashCommand::Bench(selection(&["k"], &[("f", value)])),
+        );
     }
 }
 
@@ -109,17 +113,23 @@ fn an_overrides_reason_is_free_text() {
         ("/override 'gpu (a, b)' it’s “down”", "gpu (a, b)", "it’s “down”"),
         ("/override \"Static checks\"   (see above)", "Static checks", "(see above)"),
     ] {
-        check(line, Command::Override { check: check_name.into(), reason: reason.into() });
+        check(line, SlashCommand::Override { check: check_name.into(), reason: reason.into() });
     }
 }
 
 #[test]
 fn approval_takes_one_full_commit_id() {
     for typed in [SHA.into(), SHA.to_uppercase(), format!("`{SHA}`")] {
-        check(&format!("/ok-to-test {typed}"), Command::OkToTest { sha: SHA.parse().unwrap() });
+        check(
+            &format!("/ok-to-test {typed}"),
+            SlashCommand::OkToTest { sha: SHA.parse().unwrap() },
+        );
     }
     for typed in ["", &SHA[..12], "HEAD", &format!("{SHA} {SHA}")] {
-        assert_eq!(slash::parse(&format!("/ok-to-test {typed}")), [Err(SyntaxError::NeedsFullSha)]);
+        assert_eq!(
+            commands::parse(&format!("/ok-to-test {typed}")),
+            [Err(CommandSyntaxError::NeedsFullSha)]
+        );
     }
 }
 
@@ -143,7 +153,7 @@ fn a_slip_is_answered_with_its_cause() {
         "/override “a b” why",
         "/override gpu (h100) down",
     ];
-    let answer = |line: &str| match slash::parse(line).as_slice() {
+    let answer = |line: &str| match commands::parse(line).as_slice() {
         [Err(error)] => format!("{line}\n  {}\n", help::syntax_error(error)),
         other => panic!("{line}: {other:?}"),
     };
@@ -152,18 +162,19 @@ fn a_slip_is_answered_with_its_cause() {
 
 #[test]
 fn one_slip_does_not_hide_the_other_commands() {
-    let expected = [Ok(Command::Cancel), Err(SyntaxError::UnclosedQuote), Ok(Command::Help)];
-    assert_eq!(slash::parse("/cancel\n/test '\n/proofgate"), expected);
+    let expected =
+        [Ok(SlashCommand::Cancel), Err(CommandSyntaxError::UnclosedQuote), Ok(SlashCommand::Help)];
+    assert_eq!(commands::parse("/cancel\n/test '\n/proofgate"), expected);
 }
 
 #[test]
 fn commands_past_the_limits_are_refused() {
-    let mut expected = vec![Ok(Command::Help); MAX_COMMANDS];
-    assert_eq!(slash::parse(&"/help\n".repeat(MAX_COMMANDS)), expected);
-    expected.push(Err(SyntaxError::TooManyCommands));
-    assert_eq!(slash::parse(&"/help\n".repeat(10_000)), expected);
+    let mut expected = vec![Ok(SlashCommand::Help); MAX_COMMANDS];
+    assert_eq!(commands::parse(&"/help\n".repeat(MAX_COMMANDS)), expected);
+    expected.push(Err(CommandSyntaxError::TooManyCommands));
+    assert_eq!(commands::parse(&"/help\n".repeat(10_000)), expected);
     let long = format!("/test {}", "x".repeat(MAX_LINE_BYTES));
-    assert_eq!(slash::parse(&long), [Err(SyntaxError::LineTooLong)]);
+    assert_eq!(commands::parse(&long), [Err(CommandSyntaxError::LineTooLong)]);
 }
 
 proptest! {
@@ -172,6 +183,6 @@ proptest! {
     #[test]
     fn any_quoted_value_arrives_unchanged(value in "[ -~é“]{0,30}") {
         let line = format!("/test f='{}'", value.replace('\'', r"'\''"));
-        check(&line, Command::Test(selection(&[], &[("f", &value)])));
+        check(&line, SlashCommand::Test(selection(&[], &[("f", &value)])));
     }
 }

@@ -1,8 +1,9 @@
 use insta::assert_snapshot;
 use proofgate::internals::{
-    policy::{InputProblem, Inputs},
+    commands,
+    commands::{CheckSelectionError, RunVerb, SlashCommand},
+    policy::{InputProblem, InputValues},
     render::{help, markdown::GITHUB_LIMIT},
-    slash::{self, Command, SelectError, Verb},
 };
 
 use crate::policy::valid;
@@ -22,13 +23,13 @@ checks:
     benchmark: { reports: out.json }
 ";
 
-fn select(policy: &str, line: &str) -> Result<String, SelectError> {
-    let (verb, selection) = match slash::parse(line).remove(0).unwrap() {
-        Command::Test(selection) => (Verb::Test, selection),
-        Command::Bench(selection) => (Verb::Bench, selection),
+fn select(policy: &str, line: &str) -> Result<String, CheckSelectionError> {
+    let (verb, selection) = match commands::parse(line).remove(0).unwrap() {
+        SlashCommand::Test(selection) => (RunVerb::Test, selection),
+        SlashCommand::Bench(selection) => (RunVerb::Bench, selection),
         other => panic!("{other:?}"),
     };
-    let chosen = slash::select(&valid(policy), verb, &selection)?;
+    let chosen = commands::select(&valid(policy), verb, &selection)?;
     let words = chosen.into_iter().flat_map(|(id, inputs)| {
         [id.to_string()].into_iter().chain(inputs.into_iter().map(|(k, v)| format!("{k}={v}")))
     });
@@ -74,7 +75,7 @@ fn a_refusal_says_what_to_type_and_can_be_stored() {
     ];
     let answer = |(policy, line): (&str, &str)| {
         let error = select(policy, line).unwrap_err();
-        let stored: SelectError = serde_json::from_value(serde_json::json!(error)).unwrap();
+        let stored: CheckSelectionError = serde_json::from_value(serde_json::json!(error)).unwrap();
         format!("{line}\n  {}\n", help::select_error(&stored))
     };
     assert_snapshot!(cases.map(answer).concat());
@@ -82,7 +83,7 @@ fn a_refusal_says_what_to_type_and_can_be_stored() {
 
 #[test]
 fn a_check_refuses_an_input_that_it_does_not_declare() {
-    let given = Inputs::from([("sead".into(), "1".into())]);
+    let given = InputValues::from([("sead".into(), "1".into())]);
     let error = valid(POLICY).checks["unit"].resolve_inputs(&given).unwrap_err();
     assert_eq!(error.problem, InputProblem::Unknown { known: vec!["seed".into()] });
     assert_eq!(error.suggestion.as_deref(), Some("seed"));
@@ -91,7 +92,7 @@ fn a_check_refuses_an_input_that_it_does_not_declare() {
 #[test]
 fn help_comes_from_the_policy_and_holds_no_command() {
     let text = help::help(&valid(POLICY));
-    assert_eq!(slash::parse(&text), []);
+    assert_eq!(commands::parse(&text), []);
     assert_snapshot!(text);
 }
 

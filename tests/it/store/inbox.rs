@@ -1,11 +1,15 @@
-use proofgate::internals::{model::DeliveryId, store::Delivery};
+use proofgate::internals::{model::DeliveryId, store::WebhookDelivery};
 
 use super::*;
 
 on_both_databases!(a_delivery_is_kept_once, one_that_was_given_up_counts_when_it_comes_again);
 
-fn delivery(guid: &str) -> Delivery {
-    Delivery { guid: DeliveryId::new(guid), event: "push".into(), body: format!("\"{guid} é\"") }
+fn delivery(guid: &str) -> WebhookDelivery {
+    WebhookDelivery {
+        guid: DeliveryId::new(guid),
+        event: "push".into(),
+        body: format!("\"{guid} é\""),
+    }
 }
 
 async fn a_delivery_is_kept_once(stage: Stage) {

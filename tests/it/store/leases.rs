@@ -1,8 +1,8 @@
 use futures_util::future::join_all;
 use proofgate::internals::{
     model::RunnerId,
-    plan::Topic,
-    store::{Error, LEASE, Urgency},
+    queue::RepoWork,
+    store::{Error, LEASE, WorkPriority},
 };
 
 use super::*;
@@ -19,7 +19,7 @@ on_both_databases!(
 
 async fn a_subject_has_one_holder_until_the_lease_runs_out(stage: Stage) {
     let lease = stage.lease(&pull(1)).await;
-    stage.store.mark(&pull(1)).await.unwrap();
+    stage.store.enqueue(&pull(1)).await.unwrap();
     for _ in 0..2 {
         stage.clock.advance(LEASE - SECOND);
         assert!(stage.claim().await.is_none());
@@ -45,7 +45,7 @@ async fn the_last_holder_is_fenced_out(stage: Stage) {
 
 async fn a_mark_during_a_pass_is_not_lost(stage: Stage) {
     let lease = stage.lease(&pull(1)).await;
-    stage.other.mark(&pull(1)).await.unwrap();
+    stage.other.enqueue(&pull(1)).await.unwrap();
     stage.store.release(&lease, None, 0).await.unwrap();
     let again = stage.claim().await.unwrap();
     stage.store.release(&again, None, 0).await.unwrap();
@@ -63,12 +63,12 @@ async fn a_wake_up_comes_when_asked_for(stage: Stage) {
 }
 
 async fn the_most_urgent_goes_first_and_a_crowded_repository_waits(stage: Stage) {
-    let publish = Subject::In(REPO, Topic::Publish("a".repeat(40).parse().unwrap()));
-    let elsewhere = Subject::In(RepoId(11), Topic::Sweep);
+    let publish = WorkKey::Repo(REPO, RepoWork::Publish("a".repeat(40).parse().unwrap()));
+    let elsewhere = WorkKey::Repo(RepoId(11), RepoWork::Resync);
     let mut tx = stage.store.begin().await.unwrap();
-    tx.mark_as(&pull(1), Urgency::Bulk).await.unwrap();
+    tx.enqueue_with(&pull(1), WorkPriority::Bulk).await.unwrap();
     for subject in [&pull(2), &elsewhere, &publish] {
-        tx.mark(subject).await.unwrap();
+        tx.enqueue(subject).await.unwrap();
     }
     tx.commit().await.unwrap();
 
@@ -87,7 +87,7 @@ async fn the_most_urgent_goes_first_and_a_crowded_repository_waits(stage: Stage)
 
 async fn racing_replicas_claim_each_subject_once(stage: Stage) {
     for number in 10..40 {
-        stage.store.mark(&pull(number)).await.unwrap();
+        stage.store.enqueue(&pull(number)).await.unwrap();
     }
     let claim_all = async |store: &Store| {
         let mut claimed = Vec::new();
@@ -108,7 +108,7 @@ async fn racing_replicas_take_no_more_slots_than_there_are(stage: Stage) {
         leases.push(stage.lease(&pull(number)).await);
     }
     let runner = RunnerId::new("gpu");
-    let take = async |(lease, store): (&Lease, &Store)| {
+    let take = async |(lease, store): (&WorkLease, &Store)| {
         let mut tx = store.fenced(lease).await.unwrap();
         if tx.line(REPO, &runner).await.unwrap().taken < 3 {
             let job = upkeep::sample_job(&lease.subject.to_string());

@@ -28,8 +28,8 @@ use std::path::Path;
 use proofgate::internals::{
     Clock,
     model::{InstallationId, PrNumber, RepoId},
-    plan::{Change, Subject},
-    store::{Lease, Repo, Store},
+    queue::{Change, WorkKey},
+    store::{ServedRepo, Store, WorkLease},
 };
 use tempfile::TempDir;
 
@@ -53,7 +53,7 @@ impl Stage {
         let clock = Clock::manual("2026-03-02T12:00:00Z".parse().unwrap());
         let open = async || Store::open(&database.url, clock.clone()).await.unwrap();
         let (store, other) = (open().await, open().await);
-        let repo = Repo {
+        let repo = ServedRepo {
             id: REPO,
             installation: InstallationId(1),
             name: "acme/compiler".parse().unwrap(),
@@ -69,16 +69,16 @@ impl Stage {
         Self { store, other, clock, database, _data: data }
     }
 
-    async fn claim(&self) -> Option<Lease> {
+    async fn claim(&self) -> Option<WorkLease> {
         self.store.claim(&[], &[]).await.unwrap()
     }
 
-    async fn lease(&self, subject: &Subject) -> Lease {
-        self.store.mark(subject).await.unwrap();
+    async fn lease(&self, subject: &WorkKey) -> WorkLease {
+        self.store.enqueue(subject).await.unwrap();
         self.claim().await.unwrap()
     }
 }
 
-fn pull(number: i64) -> Subject {
-    Subject::change(REPO, Change::Pull(PrNumber(number)))
+fn pull(number: i64) -> WorkKey {
+    WorkKey::change(REPO, Change::Pull(PrNumber(number)))
 }

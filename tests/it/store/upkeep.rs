@@ -1,6 +1,6 @@
 use proofgate::internals::{
+    job::{Job, JobState},
     model::{JobId, Verdict},
-    plan::{Job, Phase},
     store::Error,
 };
 
@@ -51,7 +51,7 @@ async fn rows_as_the_first_release_wrote_them_are_read(stage: Stage) {
     stage.database.execute(&sample_rows(1, "0")).await;
     let store = Store::open(&stage.database.url, stage.clock.clone()).await.unwrap();
     assert_eq!(store.claim(&[], &[]).await.unwrap().unwrap().subject, pull(1));
-    assert_eq!(store.jobs_of(&pull(1), 1).await.unwrap()[0].phase, Phase::AwaitingRunner);
+    assert_eq!(store.jobs_of(&pull(1), 1).await.unwrap()[0].phase, JobState::AwaitingRunner);
     assert_eq!(store.outcome(&JobId::new("job-1"), 0).await.unwrap().verdict, Verdict::Pass);
     assert_eq!(store.queue_depths().await.unwrap()[0].waiting, 1);
 }

@@ -3,7 +3,7 @@
 use std::io::Write as _;
 
 use flate2::{Compression, write::GzEncoder};
-use proofgate::internals::testdiff::{BlindSpot, excerpt};
+use proofgate::internals::testdiff::{ReportBlindSpot, excerpt};
 
 use super::*;
 use crate::support::utf16;
@@ -53,7 +53,7 @@ fn lits_junit_hides_kinds_and_says_so() {
         silenced:fixed v1_2/has space:regressed xpass:regressed deleted:removed";
     check("lit/base", "lit/head", &["xunit.xml"], expected);
     let spots = run("lit/head", "xunit.xml").summary().blind_spots.clone();
-    assert_eq!(spots, [BlindSpot::KindOfPass, BlindSpot::KindOfFailure].into());
+    assert_eq!(spots, [ReportBlindSpot::KindOfPass, ReportBlindSpot::KindOfFailure].into());
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn sides_in_different_formats_agree_on_names() {
     for (base, head) in [("xunit.xml", "lit.json"), ("lit.json", "xunit.xml")] {
         let diff = diff(&run("lit/head", base), &run("lit/head", head));
         assert_eq!(conclusion(&diff), "pass");
-        assert!(names(&diff, Status::Preexisting).contains(&"demo :: v1.2/has space.ll"));
+        assert!(names(&diff, TestChangeStatus::Preexisting).contains(&"demo :: v1.2/has space.ll"));
     }
 }
 

@@ -16,7 +16,7 @@ use std::{
 
 use proofgate::internals::{
     model::{ReportFile, TestRules},
-    testdiff::{ScriptOutput, Status, TestDiff, TestRun, compare, read_run},
+    testdiff::{ScriptOutput, TestChangeStatus, TestDiff, TestRun, compare, read_run},
 };
 use serde_json::json;
 
@@ -85,7 +85,7 @@ fn word(value: impl serde::Serialize) -> String {
     value.get("reason").unwrap_or(&value).as_str().unwrap().into()
 }
 
-fn names(diff: &TestDiff, status: Status) -> Vec<&str> {
+fn names(diff: &TestDiff, status: TestChangeStatus) -> Vec<&str> {
     diff.with_status(status).map(|test| test.name.as_str()).collect()
 }
 

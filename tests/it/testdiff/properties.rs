@@ -1,9 +1,6 @@
 //! What must hold for any input.
 
-use proofgate::internals::{
-    model::Verdict,
-    render::{self, Context},
-};
+use proofgate::internals::{model::Verdict, render, render::ReportContext};
 use proptest::{prelude::*, sample::Index};
 
 use super::*;
@@ -51,8 +48,8 @@ fn no_truncation_of_a_log_of_two_runs_passes() {
 
 fn exercise(head: &TestRun, budget: usize) {
     let diff = diff(&lit("a=PASS"), head);
-    assert!(render::tests::markdown(&diff, &Context::default(), budget).len() <= budget);
-    assert!(!render::tests::terminal(&diff, &Context::default()).contains('\0'));
+    assert!(render::tests::markdown(&diff, &ReportContext::default(), budget).len() <= budget);
+    assert!(!render::tests::terminal(&diff, &ReportContext::default()).contains('\0'));
 }
 
 fn splinter() -> impl Strategy<Value = Vec<u8>> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use proofgate::internals::{model::Verdict, testdiff::Code};
+use proofgate::internals::{model::Verdict, testdiff::TestCode};
 use serde_json::Value;
 
 use super::*;
@@ -87,11 +87,13 @@ fn every_lit_pair_gives_its_verdict_and_its_names() {
             assert_eq!(word(diff.verdict()), verdict, "{label}: {}", conclusion(&diff));
 
             if right.is_none() {
-                assert_eq!(names(&diff, Status::Fixed), [""; 0], "{label}");
+                assert_eq!(names(&diff, TestChangeStatus::Fixed), [""; 0], "{label}");
             } else if choice.contains("results.json") || choice == "v.log" {
                 check_every_name(&diff, expected, &label);
-                let failures =
-                    diff.tests.iter().filter(|it| it.test.head.unwrap_or(Code::Pass).is_failure());
+                let failures = diff
+                    .tests
+                    .iter()
+                    .filter(|it| it.test.head.unwrap_or(TestCode::Pass).is_failure());
                 let codes: serde_json::Map<_, _> =
                     failures.map(|it| (it.test.name.clone(), json!(it.test.head))).collect();
                 assert_eq!(Value::from(codes), expected["head_failure_codes"], "{label}");

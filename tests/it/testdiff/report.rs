@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use proofgate::internals::{
     model::{Branch, TestConcern},
     render::{
-        Context,
+        ReportContext,
         markdown::GITHUB_LIMIT,
         tests::{annotations, headline, markdown, terminal},
     },
@@ -15,9 +15,9 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::*;
 
-fn context() -> Context {
+fn context() -> ReportContext {
     let repeat = Some("proofgate run --base 1111111 --head 2222222 translator".into());
-    Context { target: Some(Branch::new("amd-staging")), repeat }
+    ReportContext { target: Some(Branch::new("amd-staging")), repeat }
 }
 
 fn page(diff: &TestDiff) -> String {
@@ -95,7 +95,7 @@ fn names_and_output_stay_text() {
     let base = named(names("PASS").take(2).chain(names("FAIL").skip(2)), "");
     let head = named(names("FAIL").take(1).chain(names("FAIL").skip(2)), hostile);
     let context =
-        Context { target: Some(Branch::new("@octocat<img>")), repeat: Some(hostile.into()) };
+        ReportContext { target: Some(Branch::new("@octocat<img>")), repeat: Some(hostile.into()) };
     let diff = diff(&base, &head);
 
     let mut in_code = false;

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use proofgate::internals::{
-    model::{Baseline, TestConcern, TestRules, Verdict},
-    render::{self, Context},
-    testdiff::{Code, TestDiff, TestRun, compare, find_sources},
+    model::{BaselineMode, TestConcern, TestRules, Verdict},
+    render,
+    render::ReportContext,
+    testdiff::{TestCode, TestDiff, TestRun, compare, find_sources},
 };
 
 use super::*;
@@ -68,7 +69,7 @@ fn failures_without_a_baseline_are_unclassified_and_ask_for_one() {
         (diff.unclassified.len(), diff.tests.len(), diff.new_failures().count()),
         (12, 0, 0)
     );
-    let report = render::tests::markdown(&diff, &Context::default(), 10_000);
+    let report = render::tests::markdown(&diff, &ReportContext::default(), 10_000);
     assert!(report.starts_with("A baseline run is needed"), "{report}");
 }
 
@@ -77,7 +78,7 @@ fn fixing_one_of_two_failures_passes() {
     let diff = diff(&lit("a=FAIL b=FAIL"), &lit("a=FAIL b=PASS"));
     assert_eq!(diff.verdict(), Verdict::Pass);
     assert_eq!(
-        render::tests::headline(&diff, &Context::default()),
+        render::tests::headline(&diff, &ReportContext::default()),
         "0 new failures, 1 fixed, 1 already failing on the base"
     );
 }
@@ -86,7 +87,7 @@ fn fixing_one_of_two_failures_passes() {
 fn every_kind_of_failure_is_new_and_keeps_its_kind() {
     let diff = diff(&lit("a=XFAIL b=PASS c=PASS"), &lit("a=XPASS b=UNRESOLVED c=TIMEOUT"));
     let kinds: Vec<_> = diff.new_failures().map(|test| test.head.unwrap()).collect();
-    assert_eq!(kinds, [Code::XPass, Code::Unresolved, Code::Timeout]);
+    assert_eq!(kinds, [TestCode::XPass, TestCode::Unresolved, TestCode::Timeout]);
     assert_eq!(diff.verdict(), Verdict::Fail);
 }
 
@@ -191,7 +192,7 @@ fn a_retry_excuses_only_an_old_test_that_is_seen_to_pass() {
 
 #[test]
 fn without_a_baseline_by_policy_every_failure_blocks() {
-    let rules = TestRules { baseline: Baseline::Never, ..TestRules::default() };
+    let rules = TestRules { baseline: BaselineMode::Never, ..TestRules::default() };
     let head = lit("a=FAIL ok=PASS");
     let diff = compare(Some(&head), &head, &[], &rules);
     check(&diff, "fail", "a:unclassified");
@@ -234,7 +235,7 @@ fn what_the_policy_blocks_on_must_be_visible() {
         assert_eq!(verdict(run("lit/base-terse", names)), "unknown cannot_tell", "{concern:?}");
         assert_eq!(verdict(run("lit/base-terse", "*")), "pass");
     }
-    let always = TestRules { baseline: Baseline::Always, ..failing_on(TestConcern::Removed) };
+    let always = TestRules { baseline: BaselineMode::Always, ..failing_on(TestConcern::Removed) };
     check(&compare(None, &lit("a=PASS"), &[], &always), "unknown base_missing", "");
 }
 

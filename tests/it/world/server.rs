@@ -8,8 +8,8 @@ use std::{
 use proofgate::internals::{
     Clock,
     engine::Engine,
-    github::Transport,
-    settings::{Settings, Source},
+    github::HttpTransport,
+    settings::{RawSettings, Settings},
     web,
 };
 use secrecy::ExposeSecret as _;
@@ -52,10 +52,10 @@ pub fn settings_for(github: &GitHub, data: &Path, more: &[(&str, &str)]) -> Vec<
 
 /// Reading the system's certificates costs more than most stories, so all share one transport.
 async fn open(settings: Settings, clock: Clock) -> Arc<Engine> {
-    static SHARED: LazyLock<(Transport, Runtime)> = LazyLock::new(|| {
+    static SHARED: LazyLock<(HttpTransport, Runtime)> = LazyLock::new(|| {
         let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let _inside = runtime.enter();
-        (Transport::new().unwrap(), runtime)
+        (HttpTransport::new().unwrap(), runtime)
     });
     Engine::open_over(SHARED.0.clone(), settings, clock).await.unwrap()
 }
@@ -66,7 +66,7 @@ impl Server {
         let data = TempDir::new().unwrap();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let source = Source::default().with("public_url", &url);
+        let source = RawSettings::default().with("public_url", &url);
         let settings = settings_for(github, data.path(), settings);
         let source = settings.iter().fold(source, |source, (key, value)| source.with(key, value));
         let engine = open(Settings::new(source).unwrap(), github.clock()).await;

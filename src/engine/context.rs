@@ -1,0 +1,61 @@
+//! One pass over one subject of a repository.
+
+use std::sync::Mutex;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{Engine, Result};
+use crate::{
+    github::RepoApi,
+    model::Branch,
+    store::{ServedRepo, Transaction, WorkLease},
+};
+
+/// The earliest of the times at which a subject asks to be looked at again.
+#[derive(Debug, Default)]
+pub(super) struct NextWake(Mutex<Option<Timestamp>>);
+
+impl NextWake {
+    pub fn at(&self, time: impl Into<Option<Timestamp>>) {
+        let mut earliest = self.0.lock().expect("no panic under this lock");
+        *earliest = earliest.iter().copied().chain(time.into()).min();
+    }
+
+    pub fn earliest(&self) -> Option<Timestamp> {
+        *self.0.lock().expect("no panic under this lock")
+    }
+}
+
+pub(super) struct WorkContext<'a> {
+    pub engine: &'a Engine,
+    pub lease: &'a WorkLease,
+    pub wake: &'a NextWake,
+    pub repo: ServedRepo,
+    pub api: RepoApi,
+}
+
+impl WorkContext<'_> {
+    pub fn now(&self) -> Timestamp {
+        self.engine.now()
+    }
+
+    /// Every write to GitHub comes right after one of these, so a replica without the lease cannot act.
+    pub async fn begin(&self) -> Result<Transaction> {
+        Ok(self.engine.store.fenced(self.lease).await?)
+    }
+
+    pub async fn save(&self, state: &(impl Serialize + Sync)) -> Result<()> {
+        let mut tx = self.begin().await?;
+        tx.save_state(self.lease, state).await?;
+        Ok(tx.commit().await?)
+    }
+
+    pub async fn default_branch(&self) -> Result<Branch> {
+        let branch = match &self.repo.default_branch {
+            Some(branch) => Some(branch.clone()),
+            None => self.api.repository().await?.default_branch,
+        };
+        branch.ok_or_else(|| super::Error::Other("the repository has no default branch".into()))
+    }
+}

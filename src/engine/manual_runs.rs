@@ -1,0 +1,182 @@
+//! Runs that a maintainer starts. The caller has checked that the person may write.
+
+use super::{Engine, Error};
+use crate::{
+    github,
+    github::RepoApi,
+    model::{Branch, CheckId, CheckKind, Digest, Login, POLICY_PATH, Pattern, Sha},
+    policy::{Check, InputValues},
+    queue::{Change, Origin, Purpose, RunRequest, WorkKey},
+    store,
+    store::ServedRepo,
+};
+
+/// Each takes a build and a run on a scarce machine.
+const MAX_SWEPT_RELEASES: usize = 100;
+
+const MAX_REF_BYTES: usize = 255;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ActionError {
+    /// Plain text for the person who asked.
+    #[error("{0}")]
+    Mistake(String),
+    #[error(transparent)]
+    Failed(#[from] Error),
+}
+
+impl ActionError {
+    pub(super) fn mistake(message: impl Into<String>) -> Self {
+        Self::Mistake(message.into())
+    }
+}
+
+impl From<store::Error> for ActionError {
+    fn from(error: store::Error) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+impl From<github::Error> for ActionError {
+    fn from(error: github::Error) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+/// A check that may be started by hand, as the default branch's tip has it.
+struct Startable {
+    check: Check,
+    branch: Branch,
+    tip: Sha,
+}
+
+impl Startable {
+    fn errand(&self, head: Sha, inputs: InputValues, purpose: Purpose) -> Origin {
+        let (check, branch) = (self.check.id.clone(), self.branch.clone());
+        let policy_commit = self.tip.clone();
+        Origin::Errand(RunRequest { check, inputs, head, branch, policy_commit, purpose })
+    }
+}
+
+impl Engine {
+    /// Runs a check at a branch, a tag or a commit; at the default branch if `git_ref` is empty.
+    /// Returns the commit.
+    pub async fn start_manual(
+        &self,
+        repo: &ServedRepo,
+        by: &Login,
+        check: &CheckId,
+        git_ref: &str,
+        inputs: &InputValues,
+    ) -> Result<Sha, ActionError> {
+        let api = self.api(repo);
+        let startable = self.startable(repo, &api, check).await?;
+        let inputs = startable.check.resolve_inputs(inputs);
+        let inputs = inputs.map_err(|error| ActionError::mistake(error.to_string()))?;
+        let git_ref = Some(git_ref.trim()).filter(|name| !name.is_empty());
+        let git_ref = git_ref.unwrap_or(startable.branch.as_str());
+        // Not by name, which a tag could share.
+        let head = match git_ref == startable.branch.as_str() {
+            true => startable.tip.clone(),
+            false => resolve(&api, git_ref).await?,
+        };
+        // A form that is sent twice within a second starts one run.
+        let asked = Digest::of(&(by, &head, &inputs, self.now().as_second()));
+        let name = format!("manual/{check}/{}", &asked.as_str()[..16]);
+        let purpose = Purpose::Manual { by: by.clone(), git_ref: git_ref.into() };
+        self.start(repo, vec![(name, startable.errand(head.clone(), inputs, purpose))]).await?;
+        Ok(head)
+    }
+
+    /// Measures the tags that match, except those that the check's current history has.
+    /// Returns the tags that it started.
+    pub async fn sweep_releases(
+        &self,
+        repo: &ServedRepo,
+        by: &Login,
+        check: &CheckId,
+        tag_pattern: &str,
+    ) -> Result<Vec<String>, ActionError> {
+        let api = self.api(repo);
+        let startable = self.startable(repo, &api, check).await?;
+        let CheckKind::Benchmark { rules, .. } = &startable.check.kind else {
+            return Err(ActionError::mistake(format!("`{check}` is no benchmark check.")));
+        };
+        let mut tags = matching_tags(&api, tag_pattern.trim()).await?;
+        let cells = startable.check.cells.len();
+        let settled = self.store.settled_releases(repo.id, check, &rules.series, cells).await?;
+        tags.retain(|tag| !settled.covers(tag));
+        if tags.len() > MAX_SWEPT_RELEASES {
+            return Err(ActionError::mistake(format!(
+                "{} tags match, and one sweep takes {MAX_SWEPT_RELEASES}. Narrow the pattern.",
+                tags.len()
+            )));
+        }
+        let mut errands = Vec::new();
+        for tag in &tags {
+            let head = resolve(&api, &format!("refs/tags/{tag}")).await?;
+            let purpose = Purpose::Release { by: by.clone(), tag: tag.clone() };
+            let name = format!("release/{check}/{}/{tag}", self.now().as_second());
+            errands.push((name, startable.errand(head, InputValues::new(), purpose)));
+        }
+        self.start(repo, errands).await?;
+        Ok(tags)
+    }
+
+    async fn startable(
+        &self,
+        repo: &ServedRepo,
+        api: &RepoApi,
+        id: &CheckId,
+    ) -> Result<Startable, ActionError> {
+        let branch = api.repository().await?.default_branch;
+        let branch = branch.ok_or(ActionError::mistake("The repository has no default branch."))?;
+        let tip = api.tip(&branch).await?;
+        let rules = self.policy_at(api, repo.id, &tip).await?;
+        let Some(policy) = rules.policy() else {
+            return Err(ActionError::mistake(format!("`{branch}` has no valid {POLICY_PATH}.")));
+        };
+        match policy.checks.get(id) {
+            Some(check) if check.on.manual => Ok(Startable { check: check.clone(), branch, tip }),
+            Some(_) => Err(ActionError::mistake(format!(
+                "`{id}` cannot be started by hand. Add `manual` to its `on` in {POLICY_PATH}."
+            ))),
+            None => Err(ActionError::mistake(format!("`{branch}` has no check `{id}`."))),
+        }
+    }
+
+    async fn start(&self, repo: &ServedRepo, errands: Vec<(String, Origin)>) -> store::Result<()> {
+        let mut tx = self.store.begin().await?;
+        tx.lock(repo.id).await?;
+        for (name, origin) in errands {
+            tx.introduce(&WorkKey::change(repo.id, Change::Errand(name)), &origin).await?;
+        }
+        tx.commit().await?;
+        self.nudge.notify_one();
+        Ok(())
+    }
+}
+
+async fn resolve(api: &RepoApi, name: &str) -> Result<Sha, ActionError> {
+    // `..` would lead to another path of the API.
+    let is_ref = name.len() <= MAX_REF_BYTES
+        && !name.contains('\0')
+        && git2::Reference::is_valid_name(&format!("refs/heads/{name}"));
+    let found = if is_ref { api.commit(name).await? } else { None };
+    let missing = || ActionError::mistake("No branch, tag or commit has that name.");
+    found.map(|(commit, _)| commit).ok_or_else(missing)
+}
+
+async fn matching_tags(api: &RepoApi, pattern: &str) -> Result<Vec<String>, ActionError> {
+    let pattern: Pattern = pattern
+        .parse()
+        .map_err(|error| ActionError::mistake(format!("That is no pattern: {error}.")))?;
+    let refs = api.refs("tags/").await?;
+    let tags = refs.iter().filter_map(|found| found.name.strip_prefix("refs/tags/"));
+    let tags = tags.filter(|tag| pattern.covers(tag.as_bytes()) != pattern.is_negated());
+    let tags: Vec<String> = tags.map(Into::into).collect();
+    match tags.is_empty() {
+        true => Err(ActionError::mistake("No tag matches that pattern. One like `v*` may.")),
+        false => Ok(tags),
+    }
+}

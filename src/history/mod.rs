@@ -1,0 +1,12 @@
+//! What a branch's runs have shown over time: benchmark points and their trend, and test results.
+
+pub mod export;
+mod flakes;
+pub mod folder;
+mod points;
+mod suites;
+pub mod trend;
+
+pub use flakes::*;
+pub use points::*;
+pub use suites::*;

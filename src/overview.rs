@@ -1,0 +1,116 @@
+//! What a repository's jobs add up to, for its dashboards.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::{
+    history::{
+        SuiteHistory, TestHistory, TestState, test_histories, trend,
+        trend::{HistoryTrend, SeriesTrend},
+    },
+    job::{Job, JobState},
+    model::{RunnerId, TrackId},
+    queue::Change,
+};
+
+/// The period over which [`JobSavings`] are counted.
+pub const SAVINGS_DAYS: u64 = 30;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct RepoOverview {
+    /// Those that still get points.
+    pub tracks: Vec<NamedTrend>,
+    /// Of the default branch.
+    pub suites: Vec<SuiteHistory>,
+    pub queues: Vec<RunnerQueue>,
+    pub savings: JobSavings,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct NamedTrend {
+    pub id: TrackId,
+    pub name: String,
+    pub trend: HistoryTrend,
+}
+
+impl RepoOverview {
+    pub fn is_blank(&self) -> bool {
+        self.tracks.is_empty()
+            && self.suites.is_empty()
+            && self.queues.is_empty()
+            && self.savings.spared == 0
+    }
+
+    pub fn failing_and_flaky(&self) -> Vec<TestHistory<'_>> {
+        let mut tests = test_histories(&self.suites);
+        tests.retain(|test| test.state != TestState::NoLongerFailing);
+        tests
+    }
+
+    /// The largest first.
+    pub fn open_regressions(&self) -> Vec<(&NamedTrend, &trend::LevelChange)> {
+        let mut all = self.of_each_track(HistoryTrend::open_regressions);
+        all.sort_by(|(_, one), (_, other)| other.size().total_cmp(&one.size()));
+        all
+    }
+
+    /// The furthest first.
+    pub fn top_movers(&self, limit: usize) -> Vec<(&NamedTrend, &SeriesTrend)> {
+        let size = |series: &SeriesTrend| series.change.map_or(0.0, f64::abs);
+        let mut all = self.of_each_track(|trend| trend.top_movers(limit));
+        all.sort_by(|(_, one), (_, other)| size(other).total_cmp(&size(one)));
+        all.truncate(limit);
+        all
+    }
+
+    fn of_each_track<'a, T>(
+        &'a self,
+        pick: impl Fn(&'a HistoryTrend) -> Vec<T>,
+    ) -> Vec<(&'a NamedTrend, T)> {
+        let picks = self.tracks.iter().map(|track| (track, pick(&track.trend)));
+        picks.flat_map(|(track, picks)| picks.into_iter().map(move |it| (track, it))).collect()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct ChangeJob {
+    pub change: Change,
+    pub job: Job,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct JobSavings {
+    /// Jobs that the gate found out of scope.
+    pub spared: usize,
+    /// Jobs of gated changes that were in scope.
+    pub started: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct RunnerQueue {
+    /// `None` stands for the teams' own workflows that name no runner.
+    pub runner: Option<RunnerId>,
+    pub max_parallel: Option<u32>,
+    pub running: usize,
+    /// For a slot or for a machine.
+    pub waiting: usize,
+}
+
+pub fn queues(live: &[ChangeJob]) -> Vec<RunnerQueue> {
+    let mut queues = BTreeMap::new();
+    for ChangeJob { job, .. } in live {
+        let queue = queues.entry(&job.runner).or_insert_with(|| RunnerQueue {
+            runner: job.runner.clone(),
+            max_parallel: None,
+            running: 0,
+            waiting: 0,
+        });
+        queue.max_parallel = job.max_parallel;
+        match job.phase {
+            JobState::Running { .. } => queue.running += 1,
+            _ => queue.waiting += 1,
+        }
+    }
+    queues.into_values().collect()
+}

@@ -1,0 +1,122 @@
+//! What every chart has: its scales, its grid, and the marks of releases.
+
+use super::escape;
+use crate::{
+    bench::MeasureUnit,
+    history::{HistoryPoint, PointKind},
+    render::{bench::value, markdown::clip},
+};
+
+pub const WIDTH: f64 = 880.0;
+pub const HEIGHT: f64 = 280.0;
+pub const LEFT: f64 = 84.0;
+pub const RIGHT: f64 = WIDTH - 28.0;
+pub const TOP: f64 = 26.0;
+pub const BOTTOM: f64 = HEIGHT - 26.0;
+
+/// The room that a label along the top or the bottom needs.
+const LABEL_WIDTH: f64 = 84.0;
+
+/// Points are evenly spaced: a year of releases must not squeeze a month of nights.
+pub struct ChartFrame<'a> {
+    points: &'a [HistoryPoint],
+    low: f64,
+    high: f64,
+    tick: f64,
+}
+
+impl<'a> ChartFrame<'a> {
+    pub fn new(points: &'a [HistoryPoint], values: impl Iterator<Item = f64>) -> Self {
+        let (low, high) = super::extent(values);
+        let rough = (high - low) / 4.0;
+        let power = 10f64.powf(rough.log10().floor());
+        let ticks = [1.0, 2.0, 5.0].map(|digit| digit * power);
+        let tick = ticks.into_iter().find(|tick| *tick >= rough).unwrap_or(10.0 * power);
+        Self { points, low: (low / tick).floor() * tick, high: (high / tick).ceil() * tick, tick }
+    }
+
+    pub fn x(&self, place: usize) -> f64 {
+        LEFT + (RIGHT - LEFT) * (place as f64 + 0.5) / self.points.len() as f64
+    }
+
+    /// A value off the scale sits on its edge.
+    pub fn y(&self, value: f64) -> f64 {
+        BOTTOM - (BOTTOM - TOP) * ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0)
+    }
+
+    /// The `points` of a polyline through the values that count.
+    pub fn path(&self, values: &[f64]) -> String {
+        let drawn = |&(place, value): &(usize, &f64)| {
+            !value.is_nan() && self.points[place].excluded.is_none()
+        };
+        let drawn = values.iter().enumerate().filter(drawn);
+        drawn.map(|(place, &value)| format!("{:.1},{:.1} ", self.x(place), self.y(value))).collect()
+    }
+
+    /// The whole image. `extra` is the height that `body` needs below the axis.
+    pub fn svg(&self, label: &str, unit: &MeasureUnit, extra: f64, body: &str) -> String {
+        format!(
+            r#"<svg class="chart" viewBox="0 0 {WIDTH} {}" role="group" aria-label="{}">{}{}{}{body}</svg>"#,
+            HEIGHT + extra,
+            escape(label),
+            self.grid(unit),
+            self.dates(),
+            self.releases(),
+        )
+    }
+
+    fn grid(&self, unit: &MeasureUnit) -> String {
+        let line = |step: usize| {
+            let level = self.low + step as f64 * self.tick;
+            let text = if level == 0.0 { "0".into() } else { value(level, unit) };
+            let (y, text) = (self.y(level), escape(&clip(&text, 14)));
+            format!(
+                r#"<line class="c-grid" x1="{LEFT}" x2="{RIGHT}" y1="{y:.1}" y2="{y:.1}"/><text x="{}" y="{:.1}" text-anchor="end">{text}</text>"#,
+                LEFT - 8.0,
+                y + 4.0
+            )
+        };
+        (0..=(((self.high - self.low) / self.tick).round() as usize).min(8)).map(line).collect()
+    }
+
+    fn dates(&self) -> String {
+        let dated =
+            self.points.iter().enumerate().filter_map(|(at, point)| Some((at, point.date()?)));
+        let mut dated: Vec<_> = dated.collect();
+        dated.dedup_by_key(|(_, date)| *date);
+        let text = |(x, date)| {
+            format!(r#"<text x="{x:.1}" y="{}" text-anchor="middle">{date}</text>"#, BOTTOM + 18.0)
+        };
+        self.spaced(dated.into_iter(), 1.3 * LABEL_WIDTH).map(text).collect()
+    }
+
+    fn releases(&self) -> String {
+        let releases =
+            || self.points.iter().enumerate().filter(|it| it.1.kind == PointKind::Release);
+        let lines = releases().map(|(place, _)| {
+            let x = self.x(place);
+            format!(r#"<line class="c-release" x1="{x:.1}" x2="{x:.1}" y1="{TOP}" y2="{BOTTOM}"/>"#)
+        });
+        let names = self.spaced(releases(), LABEL_WIDTH).map(|(x, point)| {
+            let name = escape(&clip(&point.label, 14));
+            format!(r#"<text x="{x:.1}" y="{}" text-anchor="middle">{name}</text>"#, TOP - 10.0)
+        });
+        lines.chain(names).collect()
+    }
+
+    /// The labels that do not run into the one before, each with its `x`.
+    pub fn spaced<T>(
+        &self,
+        labels: impl Iterator<Item = (usize, T)>,
+        room: f64,
+    ) -> impl Iterator<Item = (f64, T)> {
+        let mut free_from = f64::MIN;
+        labels.map(|(place, label)| (self.x(place), label)).filter(move |&(x, _)| {
+            let fits = x >= free_from;
+            if fits {
+                free_from = x + room;
+            }
+            fits
+        })
+    }
+}

@@ -1,0 +1,61 @@
+//! What one point has shown, for a check run or a job's summary.
+
+use super::words;
+use crate::{
+    history::trend::{LevelChange, LevelChangeStatus, MIN_POINTS, PointAssessment},
+    render::markdown::{BoundedDocument, cell_code, clip, names, thousands},
+};
+
+const MAX_NAME_BYTES: usize = 200;
+
+/// Room for the line that counts the rows left out.
+const RESERVE: usize = 40;
+
+/// Without the headline. Commit ranges link to `repo_url`, if there is one.
+pub fn markdown(assessment: &PointAssessment, repo_url: Option<&str>, budget: usize) -> String {
+    let notes = notes(assessment);
+    let mut document = BoundedDocument::new(budget);
+    let header = "| Series | Status | Change | Level | Commits |\n|---|---|--:|--:|---|\n";
+    let reserve = notes.len() + RESERVE;
+    if !assessment.changes.is_empty() && document.push_keeping(header, reserve) {
+        let fits = |change: &&LevelChange| document.push_keeping(&row(change, repo_url), reserve);
+        let shown = assessment.changes.iter().take_while(fits).count();
+        match assessment.changes.len() + assessment.more_changes - shown {
+            0 => document.push("\n"),
+            more => document.push(&format!("\n…and {} more.\n\n", thousands(more))),
+        };
+    }
+    document.push(&notes);
+    document.finish()
+}
+
+fn row(change: &LevelChange, repo_url: Option<&str>) -> String {
+    let range = cell_code(&words::range(change));
+    let range = match repo_url.and_then(|url| words::range_url(change, url)) {
+        Some(url) => format!("[{range}]({url})"),
+        None => range,
+    };
+    format!(
+        "| {} | {} | {} | {} | {range} |\n",
+        cell_code(&clip(&change.series, MAX_NAME_BYTES)),
+        words::status(change),
+        words::size(change),
+        cell_code(&words::levels(change)),
+    )
+}
+
+pub fn notes(assessment: &PointAssessment) -> String {
+    let PointAssessment { coverage, newly_failed, .. } = assessment;
+    let has = |status| assessment.count(status) > 0;
+    let notes = [
+        (!newly_failed.is_empty()).then(|| format!("Failed to run: {}.", names(newly_failed.iter()))),
+        has(LevelChangeStatus::Regressed).then(|| "Two runs agree on each regression. It is reported only this once, and stays open until it is undone or accepted.".into()),
+        has(LevelChangeStatus::Unconfirmed).then(|| "One run proves nothing, so the next one decides what is unconfirmed.".into()),
+        has(LevelChangeStatus::Changed).then(|| "Say which way is better with `higher-is-better` or `lower-is-better`.".into()),
+        Some(match coverage.points {
+            ..MIN_POINTS => format!("This point is kept. A verdict takes {MIN_POINTS} from one machine and `series`; importing a results folder or sweeping releases gets there sooner."),
+            _ => words::coverage(coverage),
+        }),
+    ];
+    notes.into_iter().flatten().collect::<Vec<_>>().join("\n\n") + "\n"
+}
