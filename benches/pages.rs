@@ -13,15 +13,14 @@ use jiff::Timestamp;
 use proofgate::internals::{
     Clock,
     bench::{BenchRound, Measurement},
+    change::{ChangeState, Revision},
     history::{HistoryPoint, PointKind, SuiteResults},
-    job::{Job, JobContext, JobState},
-    judge::{CheckOutcome, OutcomeDetail},
-    model::{
-        Branch, CheckId, EventName, InstallationId, JobId, MachineName, PrNumber, RepoId,
-        ReportFile, TestRules,
-    },
+    job::{CellResult, Job, JobEvent, JobIds},
+    judge::{CheckOutcome, OutcomeDetail, OutcomeWithEvidence},
+    model::{Branch, CheckId, InstallationId, JobId, MachineName, RepoId, ReportFile, TestRules},
+    plan::plan,
     policy,
-    queue::{Change, WorkKey},
+    run_reason::{RunReason, RunRequest},
     store::{NewPoint, ServedRepo, Store, SuiteKey, TrackKey},
     testdiff, web,
 };
@@ -128,20 +127,22 @@ async fn add_history(store: &Store) -> Result<TrackKey> {
 
 /// The first has the large report, the last hundred wait, and each run has 200 failing tests.
 async fn add_jobs(store: &Store) -> Result<()> {
-    let (outcome, mut tx) = (large_outcome(), store.begin().await?);
-    let (subject, first) = (WorkKey::change(REPO, Change::Pull(PrNumber(1))), job(&outcome)?);
-    tx.enqueue(&subject).await?;
+    let judged = OutcomeWithEvidence::from(large_outcome());
+    let first = job(&judged.outcome)?;
+    let mut tx = store.begin().await?;
+    let key = tx.add_change(REPO, &first.reason).await?;
     for serial in 0..JOBS {
-        let phase =
-            if serial < JOBS - 100 { JobState::Done } else { JobState::Queued { place: None } };
-        let job = Job { id: JobId::new(serial.to_string()), serial, phase, ..first.clone() };
-        tx.save_job(REPO, &subject, &job).await?;
+        let mut job = Job { id: JobId::new(serial.to_string()), serial, ..first.clone() };
+        if serial < JOBS - 100 {
+            job.apply(JobEvent::RanLocally { started_at: job.queued_at }, Timestamp::now());
+        }
+        tx.save_job(REPO, &key, &job).await?;
         let failing = (serial..serial + 200).map(|n| format!("suite/case-{n}")).collect();
         let record = SuiteResults { passed: 50_000, failing, ..SuiteResults::default() };
         let suite = SuiteKey { repo: REPO, branch: &Branch::new("main"), cell: "unit" };
         tx.save_test_record(suite, &job.id, &job.head, &record).await?;
     }
-    tx.save_evidence(&JobId::new("0"), 0, &outcome, &[]).await?;
+    tx.save_evidence(&JobId::new("0"), 0, &judged).await?;
     Ok(tx.commit().await?)
 }
 
@@ -155,20 +156,21 @@ fn large_outcome() -> CheckOutcome {
     };
     let (base, head) = (run("", 0), run("<failure>expected 1, got 2</failure>", 1));
     let diff = testdiff::compare(Some(&base), &head, &[], &TestRules::default());
-    let (verdict, finding) = (diff.verdict(), OutcomeDetail::Tests(diff.into()));
-    CheckOutcome { verdict, finding, trouble: None, summary: None }
+    let (verdict, detail) = (diff.verdict(), OutcomeDetail::Tests(diff.into()));
+    CheckOutcome { verdict, detail, problem: None, summary: None }
 }
 
 fn job(outcome: &CheckOutcome) -> Result<Job> {
     let policy = policy::parse(POLICY.as_bytes()).expect("the policy is valid").policy;
-    let occasion = JobContext {
-        event: EventName::PullRequest,
-        pr: Some(PrNumber(1)),
-        head: "a".repeat(40).parse()?,
-        base: Some("b".repeat(40).parse()?),
-        base_ref: None,
-        preview: None,
-        flags: Default::default(),
-    };
-    Ok(Job::done_locally(0, &policy.checks[0], &occasion, outcome, Timestamp::now()))
+    let main = Branch::new("main");
+    let request =
+        RunRequest::at_tip("nightly".into(), &policy.checks[0].id, &main, &"a".repeat(40).parse()?);
+    let mut revision = Revision::at(None, &request.head, &main, &main, Timestamp::now());
+    revision.requests.push((&request).into());
+    let change = ChangeState::new(RunReason::Schedule { request }, policy.into(), revision);
+
+    let mut job =
+        plan(&change, Timestamp::now(), &mut |_| JobIds::from_random(0, 0)).start.remove(0);
+    job.cells[0].result = Some(CellResult::Judged(outcome.into()));
+    Ok(job)
 }

@@ -1,9 +1,7 @@
 //! The rule that everything named or seen is accounted for.
 //!
 //! A report that the policy names, or that the base had, must be there. A file that is there is
-//! read, or keeps its run from a verdict, or is listed. Tests and benchmarks both ask here.
-
-use serde::{Deserialize, Serialize};
+//! read, or keeps its run from a verdict, or is listed. Tests and benchmarks share it.
 
 use crate::model::{Pattern, Patterns, Side};
 
@@ -28,10 +26,9 @@ pub struct FoundReports<'a> {
 }
 
 /// A report that should be there and is not.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum AbsentReport {
-    /// The policy names it without a wildcard.
+    /// The policy names the report without a wildcard.
     Named { side: Side, name: String },
     /// The pattern took files on the base, and takes none on the head.
     OnlyOnBase { pattern: String },
@@ -66,7 +63,7 @@ impl<'a> FoundReports<'a> {
         Some(AbsentReport::Named { side, name: name.into() })
     }
 
-    /// For the head's reports. `has_failed`: a failure may have ended the run before a later suite.
+    /// A report that the head lacks. If it `has_failed`, its run may have ended before a later suite.
     pub fn absent(&self, base: BaseReports<'_>, has_failed: bool) -> Option<AbsentReport> {
         if let Some(absent) = self.absent_by_name(Side::Head) {
             return Some(absent);
@@ -74,7 +71,7 @@ impl<'a> FoundReports<'a> {
         for (index, empty) in self.wanted().enumerate().filter(|(_, it)| self.is_empty(it)) {
             let pattern = empty.as_str().to_owned();
             match base {
-                BaseReports::Found(base) if base.fills(index, self.wanted().count()) => {
+                BaseReports::Found(base) if base.has_files_for(index, self.wanted().count()) => {
                     return Some(AbsentReport::OnlyOnBase { pattern });
                 }
                 BaseReports::Unknown => return Some(AbsentReport::Unexplained { pattern }),
@@ -87,9 +84,9 @@ impl<'a> FoundReports<'a> {
 
     /// Whether the counterpart of the other side's pattern takes a file. A workflow has a list for
     /// each side: in lists of unlike length, any pattern may be the counterpart.
-    fn fills(&self, index: usize, of: usize) -> bool {
+    fn has_files_for(&self, index: usize, other_count: usize) -> bool {
         let mut counterparts = self.wanted().enumerate();
-        let lists_differ = self.wanted().count() != of;
+        let lists_differ = self.wanted().count() != other_count;
         counterparts.any(|(own, pattern)| (lists_differ || own == index) && !self.is_empty(pattern))
     }
 
@@ -126,13 +123,10 @@ pub enum UnreadFile {
 }
 
 /// The files of a run that are no reports.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct IgnoredFiles {
-    /// The first few of them.
-    #[serde(rename = "ignored_files")]
+    /// The first few files.
     pub names: Vec<String>,
-    #[serde(rename = "ignored_count")]
     pub count: usize,
 }
 

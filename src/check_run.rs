@@ -1,8 +1,8 @@
 //! A check run, as GitHub is told of it.
 
-use serde::{Deserialize, Serialize};
+use crate::model::ROLLUP_NAME;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct CheckRunContent {
     pub name: String,
     pub state: CheckRunState,
@@ -15,8 +15,7 @@ pub struct CheckRunContent {
     pub buttons: Vec<CheckButton>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CheckRunState {
     Queued,
     Running,
@@ -24,8 +23,7 @@ pub enum CheckRunState {
 }
 
 /// GitHub lets a required check pass on the first three.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum CheckConclusion {
     /// Only for the dashboard's check run, which judges nothing.
     Neutral,
@@ -35,6 +33,25 @@ pub enum CheckConclusion {
     Cancelled,
     TimedOut,
     Failure,
+}
+
+impl CheckRunContent {
+    pub fn new(name: &str, state: CheckRunState, title: String, summary: String) -> Self {
+        Self {
+            name: name.into(),
+            state,
+            title,
+            summary,
+            details_url: None,
+            annotations: Vec::new(),
+            buttons: Vec::new(),
+        }
+    }
+
+    /// On a branch, the roll-up's name has a suffix such as ` [push]`.
+    pub fn is_rollup(&self) -> bool {
+        self.name.split(" [").next() == Some(ROLLUP_NAME)
+    }
 }
 
 impl CheckRunState {
@@ -65,8 +82,7 @@ impl CheckRunState {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CheckButton {
     /// Ours, or GitHub's own Re-run.
     Rerun,
@@ -102,7 +118,7 @@ impl CheckButton {
 }
 
 /// A note on a line of a file in the repository. All of it is plain text.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FileAnnotation {
     pub path: String,
     pub line: u32,
@@ -116,8 +132,7 @@ impl FileAnnotation {
     pub const MAX_COUNT: usize = 50;
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum AnnotationLevel {
     Warning,
     Failure,

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
 use crate::{
     history::{
         SuiteHistory, TestHistory, TestState, test_histories, trend,
@@ -11,7 +9,6 @@ use crate::{
     },
     job::{Job, JobState},
     model::{RunnerId, TrackId},
-    queue::Change,
 };
 
 /// The period over which [`JobSavings`] are counted.
@@ -19,9 +16,9 @@ pub const SAVINGS_DAYS: u64 = 30;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct RepoOverview {
-    /// Those that still get points.
+    /// The benchmark histories that still get points.
     pub tracks: Vec<NamedTrend>,
-    /// Of the default branch.
+    /// The default branch's test histories.
     pub suites: Vec<SuiteHistory>,
     pub queues: Vec<RunnerQueue>,
     pub savings: JobSavings,
@@ -73,13 +70,7 @@ impl RepoOverview {
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub struct ChangeJob {
-    pub change: Change,
-    pub job: Job,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct JobSavings {
     /// Jobs that the gate found out of scope.
     pub spared: usize,
@@ -87,27 +78,27 @@ pub struct JobSavings {
     pub started: usize,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct RunnerQueue {
     /// `None` stands for the teams' own workflows that name no runner.
     pub runner: Option<RunnerId>,
     pub max_parallel: Option<u32>,
     pub running: usize,
-    /// For a slot or for a machine.
+    /// Jobs that wait for a slot or for a machine.
     pub waiting: usize,
 }
 
-pub fn queues(live: &[ChangeJob]) -> Vec<RunnerQueue> {
+pub fn runner_queues(live: &[Job]) -> Vec<RunnerQueue> {
     let mut queues = BTreeMap::new();
-    for ChangeJob { job, .. } in live {
-        let queue = queues.entry(&job.runner).or_insert_with(|| RunnerQueue {
-            runner: job.runner.clone(),
+    for Job { placement, state, .. } in live {
+        let queue = queues.entry(&placement.runner).or_insert_with(|| RunnerQueue {
+            runner: placement.runner.clone(),
             max_parallel: None,
             running: 0,
             waiting: 0,
         });
-        queue.max_parallel = job.max_parallel;
-        match job.phase {
+        queue.max_parallel = placement.max_parallel;
+        match state {
             JobState::Running { .. } => queue.running += 1,
             _ => queue.waiting += 1,
         }

@@ -18,12 +18,12 @@ use crate::{model::Shell, protocol::StepEnd};
 /// What a shell reports of a program that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
 
-/// While it lives, Ctrl-C and its kin stop the job in good order instead of ending the process.
+/// While the flag lives, Ctrl-C and like signals stop the job in good order, not the process.
 #[derive(Debug, Default)]
 pub struct InterruptFlag(Arc<AtomicBool>);
 
 impl InterruptFlag {
-    /// A process can do this once.
+    /// A process can install the handler only once.
     pub fn on_signals() -> io::Result<Self> {
         let interrupt = Self::default();
         let raised = Arc::downgrade(&interrupt.0);
@@ -74,7 +74,10 @@ pub fn ask_to_end(group: &dyn ChildWrapper) -> bool {
     #[cfg(unix)]
     return group.signal(nix::libc::SIGTERM).is_ok();
     #[cfg(windows)]
-    return (group, false).1;
+    {
+        let _ = group;
+        false
+    }
 }
 
 pub fn end_of(status: ExitStatus) -> StepEnd {
@@ -87,10 +90,12 @@ pub fn end_of(status: ExitStatus) -> StepEnd {
 
 /// The shell of a check that names none, chosen as GitHub Actions does.
 pub fn usual_shell() -> Shell {
-    match cfg!(windows) {
-        true => Shell::Pwsh,
-        false if is_on_path("bash") => Shell::Bash,
-        false => Shell::Sh,
+    if cfg!(windows) {
+        Shell::Pwsh
+    } else if is_on_path("bash") {
+        Shell::Bash
+    } else {
+        Shell::Sh
     }
 }
 
@@ -104,7 +109,7 @@ fn is_on_path(program: &str) -> bool {
     std::env::split_paths(&path).any(|folder| folder.join(program).is_file())
 }
 
-/// With its parents. On Unix, only the owner can enter what is made.
+/// Creates the parents too. On Unix, only the owner can enter what is made.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     let mut folder = DirBuilder::new();
     #[cfg(unix)]
@@ -117,7 +122,7 @@ pub fn sync_folder(path: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
 }
 
-/// Absolute and without `..`. Windows's canonical paths start with `\\?\`, which git cannot take.
+/// Makes a path absolute, without `..`. git cannot take the `\\?\` of Windows's canonical paths.
 pub fn resolve_path(path: &Path) -> io::Result<PathBuf> {
     if cfg!(windows) { std::path::absolute(path) } else { path.canonicalize() }
 }

@@ -1,13 +1,8 @@
-//! The units of work. Each is marked due, leased, and brought to its wanted state.
+//! The server's units of work. Each is enqueued under its key, leased, and reconciled.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, hash::Hash, str::FromStr};
 
-use serde::{Deserialize, Serialize};
-
-use crate::{
-    model::{Branch, CheckId, Login, PrNumber, RepoId, Sha},
-    policy::InputValues,
-};
+use crate::model::{Branch, PrNumber, RepoId, Sha};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum WorkKey {
@@ -20,31 +15,55 @@ pub enum WorkKey {
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum RepoWork {
-    /// The repository's sweep, branches and schedules.
+    /// Looks for what no delivery has told, and starts scheduled runs.
     Resync,
-    /// Its benchmark histories: their trends, Slack, and the results repository.
+    /// Benchmark histories: their trends, Slack, and the results repository.
     History,
     /// The check runs of one commit, whichever changes share it.
     Publish(Sha),
-    Change(Change),
+    Change(ChangeKey),
 }
 
-/// What gets checks and jobs.
+/// Names a change within its repository. What the change is, its stored `RunReason` says.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Change {
-    Pull(PrNumber),
-    Push {
-        head: Sha,
-        branch: Branch,
-    },
-    Group(Sha),
-    /// A scheduled or manual run. One name starts one run, however often it is asked for.
-    Errand(String),
+pub struct ChangeKey(String);
+
+/// Lower goes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum WorkPriority {
+    /// Short work that others wait for.
+    Relay = 0,
+    MergeQueue = 1,
+    Normal = 2,
+    /// Gating every open pull request again must not delay a fresh push.
+    Bulk = 3,
+}
+
+impl ChangeKey {
+    pub fn pull_request(number: PrNumber) -> Self {
+        Self(format!("pull/{number}"))
+    }
+
+    pub fn push(head: &Sha, branch: &Branch) -> Self {
+        Self(format!("push/{head}/{branch}"))
+    }
+
+    pub fn merge_group(head: &Sha) -> Self {
+        Self(format!("group/{head}"))
+    }
+
+    pub fn request(name: &str) -> Self {
+        Self(format!("errand/{name}"))
+    }
 }
 
 impl WorkKey {
-    pub fn change(repo: RepoId, change: Change) -> Self {
+    pub fn change(repo: RepoId, change: ChangeKey) -> Self {
         Self::Repo(repo, RepoWork::Change(change))
+    }
+
+    pub fn publish(repo: RepoId, commit: &Sha) -> Self {
+        Self::Repo(repo, RepoWork::Publish(commit.clone()))
     }
 
     pub fn repo(&self) -> Option<RepoId> {
@@ -53,101 +72,51 @@ impl WorkKey {
             Self::Inbox | Self::App => None,
         }
     }
+
+    pub fn is_change(&self) -> bool {
+        matches!(self, Self::Repo(_, RepoWork::Change(_)))
+    }
 }
 
-/// What cannot be read again later, so it is kept from the event that made the subject.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Origin {
-    Push { before: Sha, forced: bool },
-    Group { target: Branch },
-    Errand(RunRequest),
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct RunRequest {
-    pub check: CheckId,
-    pub inputs: InputValues,
-    pub head: Sha,
-    /// The default branch, and its tip when the errand was made: the policy comes from there.
-    pub branch: Branch,
-    pub policy_commit: Sha,
-    pub purpose: Purpose,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Purpose {
-    Schedule,
-    /// Measures again what looked like a step in the history.
-    Confirm,
-    Manual {
-        by: Login,
-        git_ref: String,
-    },
-    /// Fills the history in at a release's tag.
-    Release {
-        by: Login,
-        tag: String,
-    },
-}
-
+/// Keys are stored and logged, so their spelling must not change.
 impl fmt::Display for WorkKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (repo, topic) = match self {
-            Self::Inbox => return f.write_str("inbox"),
-            Self::App => return f.write_str("app"),
-            Self::Repo(repo, topic) => (repo, topic),
-        };
-        match topic {
-            RepoWork::Resync => write!(f, "{repo}/sweep"),
-            RepoWork::History => write!(f, "{repo}/history"),
-            RepoWork::Publish(commit) => write!(f, "{repo}/publish/{commit}"),
-            RepoWork::Change(Change::Pull(number)) => write!(f, "{repo}/pull/{number}"),
-            RepoWork::Change(Change::Push { head, branch }) => {
-                write!(f, "{repo}/push/{head}/{branch}")
-            }
-            RepoWork::Change(Change::Group(head)) => write!(f, "{repo}/group/{head}"),
-            RepoWork::Change(Change::Errand(name)) => write!(f, "{repo}/errand/{name}"),
+        match self {
+            Self::Inbox => f.write_str("inbox"),
+            Self::App => f.write_str("app"),
+            Self::Repo(repo, RepoWork::Resync) => write!(f, "{repo}/sweep"),
+            Self::Repo(repo, RepoWork::History) => write!(f, "{repo}/history"),
+            Self::Repo(repo, RepoWork::Publish(commit)) => write!(f, "{repo}/publish/{commit}"),
+            Self::Repo(repo, RepoWork::Change(ChangeKey(key))) => write!(f, "{repo}/{key}"),
         }
     }
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("`{0}` names no subject")]
+#[error("`{0}` is no key of the work queue")]
 pub struct UnknownWorkKey(String);
 
 impl FromStr for WorkKey {
     type Err = UnknownWorkKey;
 
     fn from_str(key: &str) -> Result<Self, UnknownWorkKey> {
-        let subject = match key.splitn(3, '/').collect::<Vec<_>>()[..] {
-            ["inbox"] => Some(Self::Inbox),
-            ["app"] => Some(Self::App),
-            [repo, ref rest @ ..] => repo
-                .parse()
-                .ok()
-                .zip(topic(rest))
-                .map(|(repo, topic)| Self::Repo(RepoId(repo), topic)),
-            [] => None,
-        };
-        subject.ok_or_else(|| UnknownWorkKey(key.into()))
+        match key {
+            "inbox" => Ok(Self::Inbox),
+            "app" => Ok(Self::App),
+            _ => parse_repo_key(key).ok_or_else(|| UnknownWorkKey(key.into())),
+        }
     }
 }
 
-fn topic(parts: &[&str]) -> Option<RepoWork> {
-    let change = match parts {
-        ["sweep"] => return Some(RepoWork::Resync),
-        ["history"] => return Some(RepoWork::History),
-        ["publish", commit] => return commit.parse().ok().map(RepoWork::Publish),
-        ["pull", number] => Change::Pull(PrNumber(number.parse().ok()?)),
-        ["push", rest] => {
-            let (head, branch) = rest.split_once('/')?;
-            Change::Push { head: head.parse().ok()?, branch: Branch::new(branch) }
+fn parse_repo_key(key: &str) -> Option<WorkKey> {
+    let (repo, rest) = key.split_once('/')?;
+    let work = match rest {
+        "sweep" => RepoWork::Resync,
+        "history" => RepoWork::History,
+        _ if let Some(commit) = rest.strip_prefix("publish/") => {
+            RepoWork::Publish(commit.parse().ok()?)
         }
-        ["group", head] => Change::Group(head.parse().ok()?),
-        ["errand", name] => Change::Errand((*name).into()),
-        _ => return None,
+        _ => RepoWork::Change(ChangeKey(rest.into())),
     };
-    Some(RepoWork::Change(change))
+    Some(WorkKey::Repo(RepoId(repo.parse().ok()?), work))
 }

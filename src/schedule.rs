@@ -3,41 +3,40 @@
 use std::collections::BTreeMap;
 
 use jiff::{Timestamp, tz::TimeZone};
-use serde::{Deserialize, Serialize};
 
 use crate::{model::CheckId, policy::Policy};
 
-/// For each scheduled check, the time up to which its slots are dealt with.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct ScheduleProgress(BTreeMap<CheckId, Timestamp>);
+/// For each scheduled check, the time up to which its runs have been started.
+pub type ScheduleProgress = BTreeMap<CheckId, Timestamp>;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct DueSchedules {
-    /// Each check's newest slot. However many were missed, one run catches up.
+    /// Each due check with its latest scheduled time. However many were missed, one run catches up.
     pub due: Vec<(CheckId, Timestamp)>,
-    pub timetable: ScheduleProgress,
+    pub progress: ScheduleProgress,
     pub wake: Option<Timestamp>,
 }
 
-/// A schedule that is new starts with its next slot.
-pub fn schedule(policy: &Policy, timetable: &ScheduleProgress, now: Timestamp) -> DueSchedules {
+/// A schedule that is new starts with its next time.
+pub fn due_schedules(policy: &Policy, progress: &ScheduleProgress, now: Timestamp) -> DueSchedules {
     let moment =
         Timestamp::from_second(now.as_second()).unwrap_or(now).to_zoned_datetime(TimeZone::UTC);
-    let mut schedule = DueSchedules::default();
+    let mut schedules = DueSchedules::default();
     for check in policy.checks.values().filter(|check| !check.on.schedule.is_empty()) {
         let crons = || check.on.schedule.iter();
-        // A cron such as `0 0 30 2 *` has no slot in either direction.
+        // A cron such as `0 0 30 2 *` has no time in either direction.
         let last =
             crons().filter_map(|cron| cron.find_previous_occurrence(&moment, true).ok()).max();
         let next = crons().filter_map(|cron| cron.find_next_occurrence(&moment, false).ok()).min();
-        let mut done_until = timetable.0.get(&check.id).copied().unwrap_or(now);
-        if let Some(slot) = last.map(|slot| slot.timestamp()).filter(|slot| *slot > done_until) {
-            schedule.due.push((check.id.clone(), slot));
-            done_until = slot;
+        let mut done_until = progress.get(&check.id).copied().unwrap_or(now);
+        if let Some(time) = last.map(|time| time.timestamp())
+            && time > done_until
+        {
+            schedules.due.push((check.id.clone(), time));
+            done_until = time;
         }
-        schedule.timetable.0.insert(check.id.clone(), done_until);
-        schedule.wake = schedule.wake.into_iter().chain(next.map(|slot| slot.timestamp())).min();
+        schedules.progress.insert(check.id.clone(), done_until);
+        schedules.wake = schedules.wake.into_iter().chain(next.map(|time| time.timestamp())).min();
     }
-    schedule
+    schedules
 }

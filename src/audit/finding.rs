@@ -1,10 +1,8 @@
 //! Findings, and how much each of them matters.
 
-use serde::Serialize;
-
 use super::PermissionLevel;
 use crate::{
-    model::{AppId, Branch, Login, RepoName, Verdict},
+    model::{AppId, Branch, Login, ROLLUP_NAME, RepoName, Verdict},
     policy::Diagnostic,
 };
 
@@ -18,7 +16,7 @@ pub struct AuditReport {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct AuditFinding {
-    pub place: AuditTarget,
+    pub target: AuditTarget,
     pub problem: AuditProblem,
 }
 
@@ -30,8 +28,7 @@ pub enum AuditTarget {
     Branch(RepoName, Branch),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum AuditLevel {
     /// Something does not work.
     Error,
@@ -59,7 +56,7 @@ pub enum UnreadResource {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum AuditProblem {
     Unread {
-        matter: UnreadResource,
+        resource: UnreadResource,
         cause: String,
     },
 
@@ -153,19 +150,17 @@ pub enum AuditProblem {
 }
 
 impl AuditProblem {
-    pub fn unread(matter: UnreadResource, cause: impl ToString) -> Self {
-        Self::Unread { matter, cause: cause.to_string() }
+    pub fn unread(resource: UnreadResource, cause: impl ToString) -> Self {
+        Self::Unread { resource, cause: cause.to_string() }
     }
 
     pub fn level(&self) -> AuditLevel {
         match self {
             Self::Unread { .. } => AuditLevel::Unknown,
-            // The sweep notices a renamed repository too, only later.
+            // A resync notices a renamed repository too, only later.
             Self::EventMissing { name } if name == "repository" => AuditLevel::Warning,
             // Another CI may still report a check under the name that it had there.
-            Self::PinnedElsewhere { name, .. } if name != crate::model::ROLLUP_NAME => {
-                AuditLevel::Warning
-            }
+            Self::PinnedElsewhere { name, .. } if name != ROLLUP_NAME => AuditLevel::Warning,
             Self::PermissionUnneeded { .. }
             | Self::WebhookUnverified
             | Self::WebhookElsewhere { .. }
@@ -183,7 +178,7 @@ impl AuditProblem {
         }
     }
 
-    /// The name by which scripts know it.
+    /// The problem's name in JSON, which scripts rely on.
     pub fn code(&self) -> &'static str {
         match self {
             Self::Unread { .. } => "unread",
@@ -221,9 +216,9 @@ impl AuditProblem {
 }
 
 impl AuditReport {
-    pub fn add(&mut self, place: &AuditTarget, problems: impl IntoIterator<Item = AuditProblem>) {
+    pub fn add(&mut self, target: &AuditTarget, problems: impl IntoIterator<Item = AuditProblem>) {
         let found =
-            problems.into_iter().map(|problem| AuditFinding { place: place.clone(), problem });
+            problems.into_iter().map(|problem| AuditFinding { target: target.clone(), problem });
         self.findings.extend(found);
     }
 
@@ -232,10 +227,12 @@ impl AuditReport {
     }
 
     pub fn verdict(&self) -> Verdict {
-        match (self.count(AuditLevel::Error), self.count(AuditLevel::Unknown)) {
-            (0, 0) => Verdict::Pass,
-            (0, _) => Verdict::Unknown,
-            _ => Verdict::Fail,
+        if self.count(AuditLevel::Error) > 0 {
+            Verdict::Fail
+        } else if self.count(AuditLevel::Unknown) > 0 {
+            Verdict::Unknown
+        } else {
+            Verdict::Pass
         }
     }
 }

@@ -4,23 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
-use super::AuditProblem;
+use super::{AuditProblem, PermissionLevel};
 
-/// GitHub sends these to an App that may write checks, whether it has subscribed or not.
+/// Events that GitHub sends to an App that may write checks, whether it has subscribed or not.
 const IMPLIED_BY_CHECKS: [&str; 2] = ["check_run", "check_suite"];
 
-/// An owner may add these: to show `doctor` classic protection, and to pick the App in a ruleset.
+/// Permissions that an owner may add, to show `doctor` classic protection and to pick the App in a
+/// ruleset.
 const OPTIONAL: [(&str, PermissionLevel); 2] =
     [("administration", PermissionLevel::Read), ("statuses", PermissionLevel::Write)];
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum PermissionLevel {
-    Read,
-    Write,
-    #[serde(other)]
-    Admin,
-}
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 pub struct AppGrants {
@@ -33,7 +25,7 @@ pub struct AppGrants {
 impl AppGrants {
     pub fn lacks(&self, needed: &Self) -> Vec<AuditProblem> {
         let permissions = needed
-            .beyond(self)
+            .permissions_beyond(self)
             .map(|(name, access)| AuditProblem::PermissionMissing { name: name.into(), access });
         let events = (needed.events.difference(&self.events))
             .filter(|name| !IMPLIED_BY_CHECKS.contains(&name.as_str()))
@@ -42,13 +34,16 @@ impl AppGrants {
     }
 
     pub fn exceeds(&self, needed: &Self) -> Vec<AuditProblem> {
-        self.beyond(needed)
+        self.permissions_beyond(needed)
             .filter(|held| !OPTIONAL.contains(held))
             .map(|(name, access)| AuditProblem::PermissionUnneeded { name: name.into(), access })
             .collect()
     }
 
-    fn beyond<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a str, PermissionLevel)> {
+    fn permissions_beyond<'a>(
+        &'a self,
+        other: &'a Self,
+    ) -> impl Iterator<Item = (&'a str, PermissionLevel)> {
         (self.permissions.iter())
             .filter(|(name, access)| other.permissions.get(*name) < Some(access))
             .map(|(name, access)| (name.as_str(), *access))

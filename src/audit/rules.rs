@@ -12,7 +12,7 @@ use crate::{
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RequiredCheckRule {
     pub name: String,
-    /// The App that must report it; any if `None`.
+    /// The App that must report the check; any if `None`.
     pub source: Option<AppId>,
 }
 
@@ -40,30 +40,33 @@ pub fn branch_rules(
     };
     let is_pinned =
         |name: &str| required.contains(&RequiredCheckRule { name: name.into(), source: Some(app) });
-    let judge = |RequiredCheckRule { name, source }: &RequiredCheckRule| {
-        let name = name.clone();
-        match (names.contains(&name), *source) {
-            (true, None) => (!is_pinned(&name)).then_some(AuditProblem::Unpinned { name }),
-            (true, Some(other)) => {
-                (other != app).then_some(AuditProblem::PinnedElsewhere { name, app: other })
+    let mut problems = Vec::new();
+    for rule in required {
+        let name = rule.name.clone();
+        let other_app = rule.source.filter(|source| *source != app);
+        if names.contains(&name) {
+            if let Some(app) = other_app {
+                problems.push(AuditProblem::PinnedElsewhere { name, app });
+            } else if !is_pinned(&name) {
+                problems.push(AuditProblem::Unpinned { name });
             }
-            (false, Some(other)) if other != app => None,
-            (false, _) if matches!(reported, ReportedCheckNames::Unknown) => None,
-            (false, source) => Some(AuditProblem::NeverReported {
-                ours: source.is_some() || name.starts_with(&format!("{ROLLUP_NAME} [")),
+        } else if other_app.is_none() && matches!(reported, ReportedCheckNames::By(_)) {
+            problems.push(AuditProblem::NeverReported {
+                ours: rule.source.is_some() || name.starts_with(&format!("{ROLLUP_NAME} [")),
                 nearest: nearest(&name, names.iter().map(String::as_str)).map(Into::into),
                 name,
-            }),
+            });
         }
-    };
-    let lacks_rollup = is_complete && !required.iter().any(|one| one.name == ROLLUP_NAME);
-    let rollup = lacks_rollup.then_some(AuditProblem::RollupNotRequired);
-    required.iter().filter_map(judge).chain(rollup).collect()
+    }
+    if is_complete && !required.iter().any(|rule| rule.name == ROLLUP_NAME) {
+        problems.push(AuditProblem::RollupNotRequired);
+    }
+    problems
 }
 
 fn without_policy(required: &BTreeSet<RequiredCheckRule>, app: AppId) -> Vec<AuditProblem> {
-    let ours = required.iter().filter(|one| one.name == ROLLUP_NAME || one.source == Some(app));
-    ours.map(|one| AuditProblem::RequiredWithoutPolicy { name: one.name.clone() }).collect()
+    let ours = required.iter().filter(|rule| rule.name == ROLLUP_NAME || rule.source == Some(app));
+    ours.map(|rule| AuditProblem::RequiredWithoutPolicy { name: rule.name.clone() }).collect()
 }
 
 /// A check for another target is reported too, as skipped.

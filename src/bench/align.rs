@@ -9,15 +9,15 @@ use indexmap::IndexMap;
 
 use super::{
     BenchRound, BetterDirection, Measurement, MissingValue, MissingValueKind, RoundPair,
-    SideMismatch, label, series,
+    SideMismatch, direction_of, is_included, label,
 };
 use crate::model::BenchRules;
 
-/// What one side has of a series, by round.
+/// One side's measurements of a series, each with its round.
 #[derive(Debug, Default)]
 pub struct SideValues<'a> {
     pub values: Vec<(usize, &'a Measurement)>,
-    /// The gravest of its gaps.
+    /// The most serious gap in any round.
     pub gap: Option<&'a MissingValue>,
 }
 
@@ -36,54 +36,58 @@ pub struct RoundValues<'a> {
     pub head: &'a Measurement,
 }
 
-pub fn tracks(pairs: &[RoundPair]) -> Vec<AlignedSeries<'_>> {
+pub fn align(pairs: &[RoundPair]) -> Vec<AlignedSeries<'_>> {
     let rounds: Vec<&BenchRound> = pairs.iter().flat_map(|pair| [&pair.base, &pair.head]).collect();
     let shared: HashSet<&str> = rounds.iter().flat_map(|round| round.shared_names()).collect();
-    let mut trails = IndexMap::<Cow<str>, [SideValues; 2]>::new();
-    for (index, (round, labels)) in rounds.iter().zip(label::files(&rounds)).enumerate() {
-        let (number, side) = (index / 2, index % 2);
+    let mut sides = IndexMap::<Cow<str>, [SideValues; 2]>::new();
+    let paths: Vec<_> = rounds.iter().map(|round| round.paths()).collect();
+    for (index, (round, labels)) in rounds.iter().zip(label::files(&paths)).enumerate() {
+        let number = index / 2;
+        let side = index % 2;
         for (report, label) in round.reports.iter().zip(&labels) {
-            for series in &report.series {
-                let name = label::qualify(&series.name, label, &shared);
-                trails.entry(name).or_default()[side].values.push((number, series));
+            for measurement in &report.series {
+                let name = label::qualify(&measurement.name, label, &shared);
+                sides.entry(name).or_default()[side].values.push((number, measurement));
             }
             for gap in &report.gaps {
                 let name = label::qualify(&gap.name, label, &shared);
-                let gravest = &mut trails.entry(name).or_default()[side].gap;
-                *gravest = gravest.filter(|known| known.kind >= gap.kind).or(Some(gap));
+                let worst = &mut sides.entry(name).or_default()[side].gap;
+                if worst.is_none_or(|known| known.kind < gap.kind) {
+                    *worst = Some(gap);
+                }
             }
         }
     }
-    let tracks = trails.into_iter().map(|(name, [base, head])| AlignedSeries { name, base, head });
-    spread_faults(tracks.collect())
+    let suite = sides.into_iter().map(|(name, [base, head])| AlignedSeries { name, base, head });
+    spread_faults(suite.collect())
 }
 
 /// A tool may report a fault for a whole workload or package. The series of it that the head
 /// lacks have then failed, and were not removed.
-fn spread_faults(mut tracks: Vec<AlignedSeries>) -> Vec<AlignedSeries> {
-    let faults: HashMap<String, &MissingValue> = (tracks.iter())
-        .filter(|track| track.samples().next().is_none())
-        .filter_map(|track| Some((track.name.to_string(), track.head.fault()?)))
+fn spread_faults(mut suite: Vec<AlignedSeries>) -> Vec<AlignedSeries> {
+    let faults: HashMap<String, &MissingValue> = (suite.iter())
+        .filter(|series| series.first_values().next().is_none())
+        .filter_map(|series| Some((series.name.to_string(), series.head.fault()?)))
         .collect();
     let mut spread = HashSet::new();
-    for track in &mut tracks {
-        if track.head.gap.is_some() || track.head.values.len() >= track.base.values.len() {
+    for series in &mut suite {
+        if series.head.gap.is_some() || series.head.values.len() >= series.base.values.len() {
             continue;
         }
-        let mut wholes = track.name.rmatch_indices(['|', '/', '.', '-']);
-        if let Some((whole, gap)) =
-            wholes.find_map(|(at, _)| faults.get_key_value(&track.name[..at]))
+        let mut separators = series.name.rmatch_indices(['|', '/', '.', '-']);
+        if let Some((parent, gap)) =
+            separators.find_map(|(at, _)| faults.get_key_value(&series.name[..at]))
         {
-            track.head.gap = Some(gap);
-            spread.insert(whole.as_str());
+            series.head.gap = Some(gap);
+            spread.insert(parent.as_str());
         }
     }
-    tracks.retain(|track| !spread.contains(&*track.name));
-    tracks
+    suite.retain(|series| !spread.contains(&*series.name));
+    suite
 }
 
 impl<'a> SideValues<'a> {
-    /// A gap that nobody chose.
+    /// The gap, unless the benchmark was skipped on purpose.
     pub fn fault(&self) -> Option<&'a MissingValue> {
         self.gap.filter(|gap| gap.kind != MissingValueKind::Skipped)
     }
@@ -91,7 +95,7 @@ impl<'a> SideValues<'a> {
 
 impl<'a> AlignedSeries<'a> {
     /// The rounds in which both sides have a value.
-    pub fn matches(&self) -> impl Iterator<Item = RoundValues<'a>> {
+    pub fn paired(&self) -> impl Iterator<Item = RoundValues<'a>> {
         self.base.values.iter().filter_map(|&(round, base)| {
             let at = self.head.values.binary_search_by_key(&round, |&(round, _)| round).ok()?;
             Some(RoundValues { round, base, head: self.head.values[at].1 })
@@ -103,26 +107,26 @@ impl<'a> AlignedSeries<'a> {
     }
 
     pub fn is_judged_by(&self, rules: &BenchRules) -> bool {
-        let judged = match self.samples().next() {
-            Some(series) => series.judged,
+        let judged = match self.first_values().next() {
+            Some(first) => first.judged,
             None => self.gap().is_some_and(|gap| gap.judged),
         };
-        series::is_included(&self.name, judged, rules)
+        is_included(&self.name, judged, rules)
     }
 
     pub fn direction_by(&self, rules: &BenchRules) -> Option<BetterDirection> {
-        series::direction(&self.name, self.samples().find_map(|series| series.direction), rules)
+        direction_of(&self.name, self.first_values().find_map(|first| first.direction), rules)
     }
 
-    /// The base's first series and the head's. The base leads, so that a change cannot alter how
+    /// Each side's first measurement. The base leads, so that a change cannot alter how
     /// it is judged.
-    pub fn samples(&self) -> impl Iterator<Item = &'a Measurement> {
-        [&self.base, &self.head].into_iter().filter_map(|trail| Some(trail.values.first()?.1))
+    pub fn first_values(&self) -> impl Iterator<Item = &'a Measurement> {
+        [&self.base, &self.head].into_iter().filter_map(|side| Some(side.values.first()?.1))
     }
 }
 
 impl RoundValues<'_> {
-    /// Why the two values say nothing about the change, if so.
+    /// How the sides were measured differently, which makes their values incomparable.
     pub fn mismatch(&self, pairs: &[RoundPair]) -> Option<SideMismatch> {
         let RoundPair { base, head } = &pairs[self.round];
         let machines = base.machine().zip(head.machine()).map(|(b, h)| (b.as_str(), h.as_str()));

@@ -1,7 +1,5 @@
 //! What a comparison found.
 
-use serde::{Deserialize, Serialize};
-
 use super::{BetterDirection, MeasureUnit, MissingValue};
 use crate::{
     accounting::IgnoredFiles,
@@ -11,7 +9,7 @@ use crate::{
 /// The fewest rounds from which noise between runs is estimated.
 pub const FIRST_ROUNDS: u32 = 3;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct BenchComparison {
     pub(crate) verdict: Verdict,
     pub(crate) wants_more_rounds: bool,
@@ -21,24 +19,19 @@ pub struct BenchComparison {
     pub geomean: Option<f64>,
     /// The smallest change of the median series that would have kept the check from passing.
     pub detectable: Option<f64>,
-    /// Worst first.
+    /// A row for each series, the worst first.
     pub benchmarks: Vec<SeriesComparison>,
     /// Why the verdict is no pass, where no row's status says so.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub doubt: Option<NoiseDoubt>,
-    /// The policy lets benchmarks be removed.
-    #[serde(default)]
+    /// Whether the policy lets benchmarks be removed.
     pub allows_removed: bool,
-    /// The patterns of `include` that should take a series, and take none.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    /// The patterns of `include` that should match a series, and match none.
     pub unmatched_includes: Vec<String>,
-    #[serde(default, flatten)]
     pub ignored: IgnoredFiles,
 }
 
 /// Why noise keeps a run from passing.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "reason", rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum NoiseDoubt {
     NothingCleared,
     /// This series looks worse, and nothing shows that to be noise.
@@ -61,21 +54,21 @@ impl BenchComparison {
         self.count(SeriesStatus::Regressed) > 0
     }
 
-    /// Whether it has a regression, and nothing that is broken or cannot be compared.
+    /// Whether there is a regression, and nothing that is broken or cannot be compared.
     pub fn is_only_slower(&self) -> bool {
-        let is_spoilt =
+        let is_broken =
             |row: &SeriesComparison| !row.status.is_compared() && !row.status.verdict().is_green();
         self.has_regression()
-            && !self.benchmarks.iter().any(is_spoilt)
+            && !self.benchmarks.iter().any(is_broken)
             && self.unmatched_includes.is_empty()
     }
 
-    /// Whether removed benchmarks keep it from passing.
+    /// Whether removed benchmarks keep the check from passing.
     pub fn is_held_by_removal(&self) -> bool {
         !self.allows_removed && self.count(SeriesStatus::Removed) > 0
     }
 
-    /// Whether it would pass if the policy let benchmarks be removed.
+    /// Whether the check would pass if the policy let benchmarks be removed.
     pub fn only_lacks_benchmarks(&self) -> bool {
         self.is_held_by_removal()
             && self.compared() > 0
@@ -84,7 +77,7 @@ impl BenchComparison {
             && self.benchmarks.iter().all(|row| row.status.verdict().is_green())
     }
 
-    /// Whether the author should hear of it.
+    /// Whether the result is worth telling the author.
     pub fn is_noteworthy(&self) -> bool {
         self.verdict != Verdict::Pass
             || self.count(SeriesStatus::Improved) + self.count(SeriesStatus::Removed) > 0
@@ -105,7 +98,7 @@ impl BenchComparison {
 }
 
 /// One series. Every number in it is finite.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct SeriesComparison {
     pub name: String,
     pub status: SeriesStatus,
@@ -119,9 +112,7 @@ pub struct SeriesComparison {
     pub interval: Option<(f64, f64)>,
     /// The rounds in which both sides have a value.
     pub rounds: usize,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gap: Option<MissingValue>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mismatch: Option<SideMismatch>,
 }
 
@@ -135,44 +126,42 @@ impl SeriesComparison {
 }
 
 /// The two sides' devices, machines, workload sizes or units, where they differ.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SideMismatch {
     pub base: String,
     pub head: String,
-    /// If it is not the row's.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// The head's unit, if it differs from the row's.
     pub head_unit: Option<MeasureUnit>,
 }
 
 /// Ordered as a report lists them.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum SeriesStatus {
     Regressed,
-    /// It ran on the base and fails on the head.
+    /// The benchmark ran on the base and fails on the head.
     Failed,
-    /// It looks worse, in too few rounds to say.
+    /// The head looks worse, in too few rounds to say.
     Unconfirmed,
-    /// It moved, and nothing tells which way is better.
+    /// The value moved, and nothing tells which way is better.
     Changed,
-    /// It has a value on the base, and the head's cannot be read.
+    /// The base has a value, and the head's cannot be read.
     Unreadable,
     NotComparable,
-    /// Several benchmarks have its name, and nothing tells which is which.
+    /// Several benchmarks have this name, and nothing tells which is which.
     Ambiguous,
     Improved,
     /// Too noisy to say.
     Inconclusive,
     Same,
     Added,
-    /// The base measured it and the head did not, in some round or in all.
+    /// The base has a value and the head has none, in some round or in all.
     Removed,
     /// Neither side has a value, or it is a detail that could not be read.
     NotMeasured,
 }
 
 impl SeriesStatus {
-    /// Of the row alone. Noise and removals are weighed for the run as a whole.
+    /// The verdict of the row alone. Noise and removals are weighed for the run as a whole.
     pub fn verdict(self) -> Verdict {
         match self {
             Self::Regressed | Self::Failed => Verdict::Fail,

@@ -1,6 +1,6 @@
 //! A series' change in each round, on a scale on which changes can be averaged.
 
-use super::{align::RoundValues, sample};
+use super::{align::RoundValues, stats};
 
 #[derive(Debug)]
 pub struct RoundEffects {
@@ -21,10 +21,10 @@ enum Scale {
 }
 
 impl RoundEffects {
-    pub fn of(matches: &[RoundValues]) -> Self {
-        let values = || matches.iter().map(|both| (both.base.value, both.head.value));
-        let base_size = sample::mean(values().map(|(base, _)| base.abs()));
-        let head_size = sample::mean(values().map(|(_, head)| head.abs()));
+    pub fn of(paired: &[RoundValues]) -> Self {
+        let values = || paired.iter().map(|both| (both.base.value, both.head.value));
+        let base_size = stats::mean(values().map(|(base, _)| base.abs()));
+        let head_size = stats::mean(values().map(|(_, head)| head.abs()));
         let (scale, size) = if values().all(|(base, head)| base > 0.0 && head > 0.0) {
             (Scale::Ratio, 1.0)
         } else if base_size > 0.0 || head_size == 0.0 {
@@ -60,9 +60,10 @@ impl RoundEffects {
     /// One value for a side's rounds, such that the two sides' values differ by the mean effect.
     pub fn level(&self, values: impl Iterator<Item = f64> + Clone) -> f64 {
         let first = values.clone().next().unwrap_or(f64::NAN);
-        match self.is_ratio() {
-            true => first * sample::mean(values.map(|value| value.ln() - first.ln())).exp(),
-            false => sample::mean(values),
+        if self.is_ratio() {
+            first * stats::mean(values.map(|value| value.ln() - first.ln())).exp()
+        } else {
+            stats::mean(values)
         }
     }
 }

@@ -1,9 +1,9 @@
-//! What the rounds prove about each series: a paired t-test at every look, with the chance of a
-//! false alarm shared out over the looks and over the suite.
+//! What the rounds prove about each series: a paired t-test after every round (a "look"), with the
+//! chance of a false alarm shared out over the looks and over the suite.
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::{FIRST_ROUNDS, effect::RoundEffects, prior::NoisePrior, sample::RunningMoments};
+use super::{FIRST_ROUNDS, effect::RoundEffects, prior::NoisePrior, stats::RunningMoments};
 
 /// The chance of any false alarm in a suite that is spent on the look at `max_rounds`, on all
 /// looks before it, and on all looks after it.
@@ -22,7 +22,7 @@ pub struct EffectEstimate {
     pub margin: f64,
     /// A larger effect would be significant at this look.
     pub critical: f64,
-    /// At this look or an earlier one, so that further rounds cannot outwait a finding.
+    /// Whether the effect was significant at this look or an earlier one. Later rounds cannot undo that.
     pub significant: bool,
     /// A larger effect is unlikely to be noise, though not proven.
     pub suspicious: f64,
@@ -30,20 +30,20 @@ pub struct EffectEstimate {
 
 /// A series as the looks so far have seen it.
 #[derive(Default)]
-struct Progress {
+struct SeriesTest {
     moments: RunningMoments,
     significantly_up: bool,
     significantly_down: bool,
     estimate: Option<EffectEstimate>,
 }
 
-/// Series with fewer than [`FIRST_ROUNDS`] rounds have no estimate.
-pub fn weigh(suite: &[&RoundEffects], max_rounds: u32) -> Vec<Option<EffectEstimate>> {
+/// An estimate for each series. Those with fewer than [`FIRST_ROUNDS`] rounds have none.
+pub fn estimate(suite: &[&RoundEffects], max_rounds: u32) -> Vec<Option<EffectEstimate>> {
     let tested = suite.iter().filter(|effects| !effects.repeats_exactly).count().max(1) as f64;
     let longest = suite.iter().map(|effects| effects.by_round.len()).max().unwrap_or(0);
-    let mut progress: Vec<Progress> = suite.iter().map(|_| Progress::default()).collect();
+    let mut tests: Vec<SeriesTest> = suite.iter().map(|_| SeriesTest::default()).collect();
     for rounds in 1..=longest {
-        let mut present: Vec<_> = (suite.iter().zip(&mut progress))
+        let mut present: Vec<_> = (suite.iter().zip(&mut tests))
             .filter(|(effects, _)| rounds <= effects.by_round.len())
             .collect();
         for (effects, series) in &mut present {
@@ -51,16 +51,16 @@ pub fn weigh(suite: &[&RoundEffects], max_rounds: u32) -> Vec<Option<EffectEstim
         }
         if rounds >= FIRST_ROUNDS as usize {
             let variances = present.iter().map(|(_, series)| series.moments.variance());
-            let look = Look::new(rounds, variances, chance(rounds, max_rounds), tested);
-            present.iter_mut().for_each(|(effects, series)| series.see(effects, &look));
+            let look = Look::new(rounds, variances, alpha(rounds, max_rounds), tested);
+            present.iter_mut().for_each(|(effects, series)| series.update(effects, &look));
         }
     }
-    progress.into_iter().map(|series| series.estimate).collect()
+    tests.into_iter().map(|series| series.estimate).collect()
 }
 
 /// The share of false alarms for the look after so many rounds. Reruns add looks without end, so
 /// their shares are a series that sums to one.
-fn chance(rounds: usize, max_rounds: u32) -> f64 {
+fn alpha(rounds: usize, max_rounds: u32) -> f64 {
     let last = max_rounds.max(FIRST_ROUNDS);
     match rounds as f64 - f64::from(last) {
         ..0.0 => BEFORE_LAST_LOOK / f64::from(last - FIRST_ROUNDS),
@@ -71,11 +71,11 @@ fn chance(rounds: usize, max_rounds: u32) -> f64 {
 
 struct Look {
     rounds: usize,
-    alone: Bounds,
+    without_prior: Bounds,
     with_prior: Option<(NoisePrior, Bounds)>,
 }
 
-/// In standard errors.
+/// The limits of an [`EffectEstimate`], in standard errors.
 struct Bounds {
     margin: f64,
     suspicious: f64,
@@ -83,38 +83,42 @@ struct Bounds {
 }
 
 impl Look {
-    fn new(rounds: usize, variances: impl Iterator<Item = f64>, chance: f64, tested: f64) -> Self {
+    fn new(rounds: usize, variances: impl Iterator<Item = f64>, alpha: f64, tested: f64) -> Self {
         let bounds = |freedom| {
             let t = StudentsT::new(0.0, 1.0, freedom).expect("a look has several rounds");
             let [margin, suspicious, critical] =
-                [0.025, SUSPICION / tested, chance / tested].map(|tail| -t.inverse_cdf(tail));
+                [0.025, SUSPICION / tested, alpha / tested].map(|tail| -t.inverse_cdf(tail));
             Bounds { margin, suspicious, critical }
         };
         let freedom = (rounds - 1) as f64;
         let prior = NoisePrior::fit(variances, freedom);
         let with_prior = prior.map(|prior| (prior, bounds(freedom + prior.freedom)));
-        Self { rounds, alone: bounds(freedom), with_prior }
+        Self { rounds, without_prior: bounds(freedom), with_prior }
     }
 
     fn standard_error(&self, variance: f64) -> (f64, &Bounds) {
-        let moderated = self.with_prior.as_ref();
-        let (variance, bounds) = moderated
-            .and_then(|(prior, bounds)| Some((prior.moderate(variance)?, bounds)))
-            .unwrap_or((variance, &self.alone));
+        let (variance, bounds) = match &self.with_prior {
+            Some((prior, bounds)) if let Some(moderated) = prior.moderate(variance) => {
+                (moderated, bounds)
+            }
+            _ => (variance, &self.without_prior),
+        };
         ((variance / self.rounds as f64).sqrt(), bounds)
     }
 }
 
-impl Progress {
-    fn see(&mut self, effects: &RoundEffects, look: &Look) {
-        let (effect, variance) = (self.moments.mean(), self.moments.variance());
+impl SeriesTest {
+    fn update(&mut self, effects: &RoundEffects, look: &Look) {
+        let effect = self.moments.mean();
+        let variance = self.moments.variance();
         // A coarse timer can repeat itself by chance; later rounds have shown that it did.
         if variance == 0.0 && look.rounds < effects.by_round.len() {
             return;
         }
-        let (error, bounds) = match effects.repeats_exactly {
-            true => (0.0, &look.alone),
-            false => look.standard_error(variance),
+        let (error, bounds) = if effects.repeats_exactly {
+            (0.0, &look.without_prior)
+        } else {
+            look.standard_error(variance)
         };
         let critical = error * bounds.critical;
         self.significantly_up |= effect > critical;

@@ -1,39 +1,31 @@
 //! Short names for result files, which stay the same when a side keeps its files elsewhere or
 //! calls them otherwise.
 
-use std::{borrow::Cow, collections::HashSet};
+use std::{borrow::Cow, collections::HashSet, iter::zip};
 
-use super::BenchRound;
+use itertools::Itertools as _;
 
 /// The series' name, led by its file's label if other files use the name too.
 pub fn qualify<'a>(name: &'a str, label: &str, shared: &HashSet<&str>) -> Cow<'a, str> {
-    match shared.contains(name) {
-        true => format!("{label}: {name}").into(),
-        false => name.into(),
-    }
+    if shared.contains(name) { format!("{label}: {name}").into() } else { name.into() }
 }
 
-/// A label for each file of each round: the end of its path if that finds its like in every
+/// A label for each path of each round: the end of the path if that recurs in every
 /// round (`base/T.json`, `test/T.json`), else what sets it apart from the rest of its round
 /// (`T_ref.json`, `T_cmp.json`).
-pub fn files(rounds: &[&BenchRound]) -> Vec<Vec<String>> {
-    let paths: Vec<Vec<&str>> = rounds
-        .iter()
-        .map(|round| round.reports.iter().map(|report| report.path.as_str()).collect())
-        .collect();
-    let depth = paths.iter().map(|paths| distinct_depth(paths)).max().unwrap_or(1);
+pub fn files(rounds: &[Vec<&str>]) -> Vec<Vec<String>> {
+    let depth = rounds.iter().map(|paths| distinct_depth(paths)).max().unwrap_or(1);
     let tails: Vec<Vec<String>> =
-        paths.iter().map(|paths| paths.iter().map(|path| tail(path, depth)).collect()).collect();
-    let cores: Vec<Vec<String>> = paths.iter().map(|paths| cores(paths)).collect();
+        rounds.iter().map(|paths| paths.iter().map(|path| tail(path, depth)).collect()).collect();
+    let cores: Vec<Vec<String>> = rounds.iter().map(|paths| cores(paths)).collect();
     if in_every_round(&cores) > in_every_round(&tails) { cores } else { tails }
 }
 
 /// How many trailing parts it takes to tell the paths apart.
 fn distinct_depth(paths: &[&str]) -> usize {
-    let mut reversed: Vec<Vec<&str>> =
-        paths.iter().map(|path| path.rsplit('/').collect()).collect();
-    reversed.sort();
-    let shared = reversed.windows(2).map(|two| common_length(two[0].iter(), two[1].iter()));
+    let reversed = paths.iter().map(|path| path.rsplit('/').collect_vec()).sorted();
+    let shared =
+        reversed.tuple_windows().map(|(a, b)| zip(a, b).take_while(|(a, b)| a == b).count());
     shared.max().unwrap_or(0) + 1
 }
 
@@ -51,19 +43,13 @@ fn cores(paths: &[&str]) -> Vec<String> {
         .unwrap_or_default();
     let cores: Vec<String> = paths
         .iter()
-        .map(|path| words(path).filter(|word| !common.contains(word)).collect::<Vec<_>>().join("."))
+        .map(|path| words(path).filter(|word| !common.contains(word)).join("."))
         .collect();
-    match cores.iter().collect::<HashSet<_>>().len() == paths.len() {
-        true => cores,
-        false => paths.iter().map(|&path| path.into()).collect(),
-    }
+    if cores.iter().all_unique() { cores } else { paths.iter().map(|&path| path.into()).collect() }
 }
 
+/// How many labels all rounds have.
 fn in_every_round(labels: &[Vec<String>]) -> usize {
     let sets = labels.iter().map(|labels| labels.iter().collect::<HashSet<_>>());
     sets.reduce(|common, next| &common & &next).map_or(0, |common| common.len())
-}
-
-fn common_length<T: PartialEq>(a: impl Iterator<Item = T>, b: impl Iterator<Item = T>) -> usize {
-    a.zip(b).take_while(|(a, b)| a == b).count()
 }

@@ -1,26 +1,38 @@
 //! Benchmark results: their formats and their comparison.
 
 mod align;
-mod candidate;
 mod compare;
 mod comparison;
 mod effect;
+mod error;
 mod evidence;
 mod format;
 mod label;
+mod measured;
+mod measurement;
 mod namesakes;
 mod prior;
 mod read;
+mod report;
 mod round;
-pub mod sample;
-pub mod series;
+mod rules;
+mod stats;
 mod unit;
 mod unmatched;
 
-pub use compare::*;
+pub use compare::compare;
 pub use comparison::*;
-pub use format::SLANG_TOTAL;
-pub use read::*;
-pub use round::*;
-pub use series::*;
-pub use unit::*;
+pub use error::RoundError;
+pub use measurement::*;
+pub use read::read_round;
+pub(crate) use report::BenchReport;
+pub use report::MAX_SERIES;
+pub use round::{BenchRound, RoundPair};
+pub use unit::{BetterDirection, MeasureUnit};
+
+// What `history` needs to judge a series over time as a comparison would.
+pub(crate) use self::{
+    format::SLANG_TOTAL,
+    rules::{direction_of, is_included},
+    stats::{RunningMoments, finite, median},
+};

@@ -1,5 +1,5 @@
-//! Benchmarks to which one file gives one name. They are numbered and held against each other in
-//! their order, which is believed only as far as no other order would hide a slowdown.
+//! Benchmarks to which one file gives one name. They are numbered and paired in their order,
+//! which is trusted only if no other order could hide a slowdown.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -23,11 +23,11 @@ pub fn mark_ambiguous(rows: &mut [SeriesComparison], pairs: &[RoundPair], rules:
             groups.entry(name).or_default().push(row);
         }
     }
-    groups.into_values().for_each(|group| judge(group, rules));
+    groups.into_values().for_each(|group| mark_group(group, rules));
 }
 
-fn judge(group: Vec<&mut SeriesComparison>, rules: &BenchRules) {
-    let is_whole =
+fn mark_group(group: Vec<&mut SeriesComparison>, rules: &BenchRules) {
+    let is_fully_paired =
         group.iter().all(|row| !matches!(row.status, SeriesStatus::Added | SeriesStatus::Removed));
     if !group.iter().any(|row| row.status.is_compared()) {
         return;
@@ -41,13 +41,10 @@ fn judge(group: Vec<&mut SeriesComparison>, rules: &BenchRules) {
         // What looks like a gain may be a namesake that has slowed down and changed its place.
         let may_be_another =
             row.status == SeriesStatus::Improved && bases.iter().any(is_worse_than);
-        if may_be_another || (!is_whole && row.status != SeriesStatus::Failed) {
-            *row = SeriesComparison {
-                status: SeriesStatus::Ambiguous,
-                change: None,
-                interval: None,
-                ..row.clone()
-            };
+        if may_be_another || (!is_fully_paired && row.status != SeriesStatus::Failed) {
+            row.status = SeriesStatus::Ambiguous;
+            row.change = None;
+            row.interval = None;
         }
     }
 }

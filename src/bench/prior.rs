@@ -6,17 +6,17 @@ use statrs::{
     function::gamma::digamma,
 };
 
-use super::sample;
+use super::stats;
 
 /// Fewer series do not show how alike their noise is.
 const MIN_SERIES: usize = 8;
 
-/// A series whose variance is this unlikely under the prior is left to its own.
+/// A series whose variance is this unlikely under the prior is not moderated.
 const OUTLIER: f64 = 0.01;
 
 #[derive(Debug, Clone, Copy)]
 pub struct NoisePrior {
-    /// How many degrees of freedom it is worth.
+    /// The degrees of freedom that the prior adds.
     pub freedom: f64,
     variance: f64,
     own_freedom: f64,
@@ -31,12 +31,12 @@ impl NoisePrior {
         if logs.len() < MIN_SERIES {
             return None;
         }
-        let true_spread = sample::variance(logs.iter().copied()) - trigamma(own_freedom / 2.0);
+        let true_spread = stats::variance(logs.iter().copied()) - trigamma(own_freedom / 2.0);
         // The inverse of the trigamma function at x is close to 1/2 + 1/x.
         let fitted = 1.0 + 2.0 / true_spread.max(f64::MIN_POSITIVE);
         // In few rounds a noisy series passes for a quiet one, so the suite may say little.
         let freedom = fitted.min(own_freedom.powi(2) / 3.0).min(logs.len() as f64);
-        let variance = (sample::mean(logs) - log_bias(own_freedom) + log_bias(freedom)).exp();
+        let variance = (stats::mean(logs) - log_bias(own_freedom) + log_bias(freedom)).exp();
         let ratio = FisherSnedecor::new(own_freedom, freedom).ok()?.inverse_cdf(1.0 - OUTLIER);
         Some(Self { freedom, variance, own_freedom, outlying: ratio * variance })
     }

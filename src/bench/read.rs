@@ -3,36 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::{
-    BenchRound, format,
-    format::{BenchFile, BenchFileContent},
-    round::BenchReport,
+    BenchReport, BenchRound, MAX_SERIES, RoundError,
+    format::{self, BenchFile, BenchFileContent},
 };
-use crate::{
-    accounting::UnreadFile,
-    model::{FileError, JobFiles},
-};
+use crate::model::JobFiles;
 
-/// Far above any real suite, and low enough for ten rounds to be stored.
-pub const MAX_SERIES: usize = 200_000;
-
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum RoundError {
-    #[error(transparent)]
-    File(#[from] FileError),
-    #[error("{file} is cut short or damaged: {cause}")]
-    Damaged { file: String, cause: String },
-    #[error("{file}: {cause}")]
-    Unread { file: String, cause: UnreadFile },
-    #[error("no file of benchmark results was found")]
-    NoFiles,
-    #[error("no benchmark results in {files}; the formats are {}", format::NAMES)]
-    NoResults { files: String },
-    #[error("the results hold more than {MAX_SERIES} series; split the suite into several checks")]
-    TooLarge,
-}
-
-/// Reads the files as one process run. `named` are those that were asked for by their very name.
-/// A file that may hold results and gives none spoils the round. Others, such as logs, are listed.
+/// Reads the files as one process run. `named` are the files asked for by name, not by a pattern.
+/// A file that may hold results and gives none is an error. Others, such as logs, are only listed.
 pub fn read_round(
     files: &dyn JobFiles,
     names: &[String],
@@ -46,13 +23,13 @@ pub fn read_round(
     let mut size = 0;
     for &name in &given {
         match format::read(&BenchFile { name, files, given: &given, listed: &listed })? {
-            BenchFileContent::Results(tool, reports, beside) => {
-                unread.extend(beside.map(|refusal| (name, Some(refusal))));
+            BenchFileContent::Results(tool, reports, unsupported) => {
+                unread.extend(unsupported.map(|unsupported| (name, Some(unsupported))));
                 size += reports.iter().map(BenchReport::size).sum::<usize>();
                 tools.insert(tool);
                 round.reports.extend(reports.into_iter().map(|report| report.finish(name)));
             }
-            BenchFileContent::Refused(refusal) => unread.push((name, Some(refusal))),
+            BenchFileContent::Unsupported(unsupported) => unread.push((name, Some(unsupported))),
             BenchFileContent::Other => unread.push((name, None)),
             BenchFileContent::Companion => {}
         }
@@ -60,24 +37,25 @@ pub fn read_round(
             return Err(RoundError::TooLarge);
         }
     }
-    if size == 0 && unread.iter().all(|(_, refusal)| refusal.is_none()) {
-        return Err(nothing_in(names));
+    if size == 0 && unread.iter().all(|(_, unsupported)| unsupported.is_none()) {
+        return Err(no_results_error(names));
     }
-    for (name, refusal) in unread {
+    for (name, unsupported) in unread {
         // A tool's table for people says nothing new beside the results that it was made from.
-        let listed = if refusal.as_ref().is_some_and(|refusal| refusal.only_repeats(&tools, &round))
-        {
+        let is_repeat = unsupported.as_ref().is_some_and(|it| it.only_repeats(&tools, &round));
+        let accounted = if is_repeat {
             round.ignored.account_for(name, false, None)
         } else {
             let is_named = named.iter().any(|named| named == name);
-            round.ignored.account_for(name, is_named, refusal.map(|refusal| refusal.format))
+            let format = unsupported.map(|unsupported| unsupported.format);
+            round.ignored.account_for(name, is_named, format)
         };
-        listed.map_err(|cause| RoundError::Unread { file: name.into(), cause })?;
+        accounted.map_err(|cause| RoundError::Unread { file: name.into(), cause })?;
     }
     Ok(round)
 }
 
-fn nothing_in(names: &[String]) -> RoundError {
+fn no_results_error(names: &[String]) -> RoundError {
     match names {
         [] => RoundError::NoFiles,
         [only] => RoundError::NoResults { files: only.clone() },

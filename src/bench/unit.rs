@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::Quantity;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum BetterDirection {
     LowerIsBetter,
@@ -26,7 +26,7 @@ impl BetterDirection {
 #[serde(transparent)]
 pub struct MeasureUnit(String);
 
-/// Counts of which less is better wherever they occur.
+/// Words that mark a unit in which less is better.
 const COSTS: [&str; 9] = [
     "allocations",
     "allocs",
@@ -40,17 +40,21 @@ const COSTS: [&str; 9] = [
 ];
 
 impl MeasureUnit {
-    /// The amount in the unit that we keep for its kind.
+    /// Converts times to seconds and sizes to bytes, in rates too.
     pub fn normalise(value: f64, spelled: &str) -> (f64, Self) {
         let (what, per) = split_rate(spelled);
-        let (value, what) = match (per_second(what), bytes_in(what)) {
-            (Some(parts), _) => (value / parts, "s"),
-            (_, Some(bytes)) => (value * bytes, "B"),
-            _ => (value, what),
+        let (value, what) = if let Some(parts) = per_second(what) {
+            (value / parts, "s")
+        } else if let Some(bytes) = bytes_in(what) {
+            (value * bytes, "B")
+        } else {
+            (value, what)
         };
-        match per.map(|per| (per, per_second(per))) {
-            Some((_, Some(parts))) => (value * parts, Self(format!("{what}/s"))),
-            Some((per, None)) if !is_one_operation(per) => (value, Self(format!("{what}/{per}"))),
+        match per {
+            Some(per) if let Some(parts) = per_second(per) => {
+                (value * parts, Self(format!("{what}/s")))
+            }
+            Some(per) if !is_one_operation(per) => (value, Self(format!("{what}/{per}"))),
             _ => (value, Self(what.into())),
         }
     }
@@ -67,7 +71,7 @@ impl MeasureUnit {
 }
 
 impl BetterDirection {
-    /// What a unit's spelling tells. Bytes alone tell nothing: they may be used or free.
+    /// The direction that a unit implies. Bytes alone imply none: they may be used or free.
     pub(super) fn of_unit(spelled: &str) -> Option<Self> {
         let (what, per) = split_rate(spelled);
         let lower = what.to_lowercase();
@@ -76,13 +80,15 @@ impl BetterDirection {
         let is_rate = per.and_then(per_second).is_some()
             || ["hz", "fps", "qps", "rps", "tps", "iops"].contains(&lower.as_str())
             || lower.ends_with("flops");
-        match (is_cost, is_rate) {
-            (true, false) => Some(Self::LowerIsBetter),
-            (false, true) => Some(Self::HigherIsBetter),
-            (false, false) if bytes_in(what).is_some() && per.is_some_and(is_one_operation) => {
-                Some(Self::LowerIsBetter)
-            }
-            _ => None,
+        let is_bytes_per_op = bytes_in(what).is_some() && per.is_some_and(is_one_operation);
+        if is_rate && is_cost {
+            None
+        } else if is_rate {
+            Some(Self::HigherIsBetter)
+        } else if is_cost || is_bytes_per_op {
+            Some(Self::LowerIsBetter)
+        } else {
+            None
         }
     }
 }
@@ -100,9 +106,7 @@ fn is_one_operation(per: &str) -> bool {
 
 /// How many of this unit of time make a second.
 fn per_second(unit: &str) -> Option<f64> {
-    // Only words lose their case: `MS` is megasamples.
-    let word = if unit.len() > 2 { unit.to_lowercase() } else { unit.into() };
-    Some(match word.as_str() {
+    Some(match fold_case(unit).as_str() {
         "ps" | "picoseconds" => 1e12,
         "ns" | "nsec" | "nanosecond" | "nanoseconds" => 1e9,
         "us" | "µs" | "μs" | "usec" | "microsecond" | "microseconds" => 1e6,
@@ -115,9 +119,7 @@ fn per_second(unit: &str) -> Option<f64> {
 }
 
 fn bytes_in(unit: &str) -> Option<f64> {
-    // Only words lose their case: `Mb` is megabits.
-    let word = if unit.len() > 2 { unit.to_lowercase() } else { unit.into() };
-    Some(match word.as_str() {
+    Some(match fold_case(unit).as_str() {
         "B" | "byte" | "bytes" => 1.0,
         "kB" | "KB" | "kilobytes" => 1e3,
         "MB" | "megabytes" => 1e6,
@@ -129,4 +131,9 @@ fn bytes_in(unit: &str) -> Option<f64> {
         "tib" => 1024f64.powi(4),
         _ => return None,
     })
+}
+
+/// Only words lose their case: `MS` is megasamples, and `Mb` megabits.
+fn fold_case(unit: &str) -> String {
+    if unit.len() > 2 { unit.to_lowercase() } else { unit.into() }
 }

@@ -2,30 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
-
 use crate::{
     job::CellKey,
     model::{Sha, json},
 };
 
 /// Where each cell stands at one pushed commit.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct BranchResults {
     pub cells: BTreeMap<String, BranchResult>,
     /// The flags that were true, unless every cell is green.
     pub open_flags: BTreeSet<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct BranchResult {
     pub state: BranchState,
     /// The first commit at which it failed, if it has not passed since.
     pub red_since: Option<Sha>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum BranchState {
     Green,
     Pending,
@@ -38,7 +35,7 @@ pub enum BranchState {
 #[derive(Debug, Clone)]
 pub struct EarlierPush {
     pub commit: Sha,
-    /// `None` if they have not been kept.
+    /// `None` if its results have not been kept.
     pub results: Option<BranchResults>,
 }
 
@@ -55,12 +52,12 @@ impl EarlierPush {
         self.results.as_ref().is_none_or(|results| results.open_flags.contains(name))
     }
 
-    /// `None` for a cell that was green. One that the earlier push did not have has never concluded.
-    pub fn result_to_inherit(&self, slot: &CellKey) -> Option<InheritedResult> {
+    /// `None` for a cell that was green. A cell that the earlier push lacked counts as unconcluded.
+    pub fn result_to_inherit(&self, key: &CellKey) -> Option<InheritedResult> {
         let known = self
             .results
             .as_ref()
-            .and_then(|results| results.cells.get(&branch_cell_key(slot)).cloned());
+            .and_then(|results| results.cells.get(&branch_cell_key(key)).cloned());
         let result =
             known.unwrap_or(BranchResult { state: BranchState::Unconcluded, red_since: None });
         (result.state != BranchState::Green)
@@ -68,7 +65,8 @@ impl EarlierPush {
     }
 }
 
-pub fn branch_cell_key(slot: &CellKey) -> String {
-    let cell: BTreeMap<_, _> = slot.cell.iter().collect();
-    json::compact(&(&slot.check, cell))
+/// A cell's name in [`BranchResults`], whatever the order of its matrix's keys.
+pub fn branch_cell_key(key: &CellKey) -> String {
+    let cell: BTreeMap<_, _> = key.matrix.iter().collect();
+    json::compact(&(&key.check, cell))
 }

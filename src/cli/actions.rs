@@ -14,17 +14,20 @@ pub fn is_step() -> bool {
     env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
 }
 
-/// The runner obeys a line of a step's output that starts with `::` or holds `##[`, and a test's or
-/// a benchmark's name can bring either.
+/// Escapes workflow commands. The runner takes a line of output that starts with `::` or holds `##[`
+/// as one, and the name of a test or a benchmark can contain either.
 pub fn without_commands(text: String) -> String {
     if !is_step() {
         return text;
     }
-    let defused = |line: &str| match strip_ansi_escapes::strip_str(line).trim_start() {
-        shown if shown.starts_with("::") => line.replacen(':', "\\:", 1),
-        _ => line.into(),
+    let escape_line = |line: &str| {
+        if strip_ansi_escapes::strip_str(line).trim_start().starts_with("::") {
+            line.replacen(':', "\\:", 1)
+        } else {
+            line.into()
+        }
     };
-    let text: String = text.split_inclusive(['\n', '\r']).map(defused).collect();
+    let text: String = text.split_inclusive(['\n', '\r']).map(escape_line).collect();
     text.replace("##[", "##\\[")
 }
 
@@ -46,7 +49,8 @@ pub fn publish(
     Ok(())
 }
 
-/// For a command whose result is a verdict, a plain headline and Markdown `details`.
+/// Publishes the result of a command that ends in a verdict. `headline` is plain text, and
+/// `details` is Markdown.
 pub fn publish_verdict(
     topic: &str,
     verdict: Verdict,
@@ -67,7 +71,7 @@ pub fn verdict_annotation(topic: &str, verdict: Verdict, headline: &str) -> Opti
     (!verdict.is_green()).then(|| step_annotation(AnnotationLevel::Failure, title, headline.into()))
 }
 
-/// About the step as a whole, and no file.
+/// An annotation on the step as a whole, not on a file.
 pub fn step_annotation(level: AnnotationLevel, title: String, message: String) -> FileAnnotation {
     FileAnnotation { path: String::new(), line: 0, level, title, message }
 }
@@ -101,11 +105,12 @@ fn workflow_command(annotation: &FileAnnotation) -> String {
         AnnotationLevel::Warning => "warning",
         AnnotationLevel::Failure => "error",
     };
-    let place = match path.is_empty() {
-        true => String::new(),
-        false => format!("file={},line={line},", escape_property(path)),
+    let location = if path.is_empty() {
+        String::new()
+    } else {
+        format!("file={},line={line},", escape_property(path))
     };
-    format!("::{command} {place}title={}::{}", escape_property(title), escape_data(message))
+    format!("::{command} {location}title={}::{}", escape_property(title), escape_data(message))
 }
 
 fn escape_data(text: &str) -> String {

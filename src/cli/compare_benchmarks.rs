@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, anyhow};
-use serde_json::json;
 
 use super::{
     actions,
@@ -17,6 +16,7 @@ use crate::{
         BenchAllowance, BenchRules, JobFiles as _, Pattern, Patterns, Quantity, Ratio, Side,
         Verdict,
     },
+    public_json::{BenchComparisonJson, UnreadableBenchmarksDocument, as_json},
     render,
     render::markdown::{GITHUB_LIMIT, count, one_line},
 };
@@ -80,22 +80,19 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: Printer) -> CliResult {
-    args.check()?;
-    let pairs = (args.base.iter().zip(&args.head))
-        .map(|(base, head)| {
-            Ok(RoundPair { base: read(Side::Base, base)?, head: read(Side::Head, head)? })
-        })
-        .collect::<anyhow::Result<Vec<_>>>();
-    match pairs {
+    args.check_paths()?;
+
+    match args.read_rounds() {
         Ok(pairs) => report(&bench::compare(&pairs, &args.rules()), output),
         Err(error) => report_unreadable(&one_line(&format!("{error:#}")), output),
     }
 }
 
 impl Args {
-    fn check(&self) -> Result<(), CliError> {
+    fn check_paths(&self) -> Result<(), CliError> {
         if self.base.len() != self.head.len() {
-            let (base, head) = (count(self.base.len(), "path"), count(self.head.len(), "path"));
+            let base = count(self.base.len(), "path");
+            let head = count(self.head.len(), "path");
             return Err(CliError::invalid(anyhow!("--base has {base} and --head has {head}"))
                 .hint("each path is one round; give the files of one round as their folder"));
         }
@@ -105,6 +102,14 @@ impl Args {
                 .map_err(CliError::invalid)?;
         }
         Ok(())
+    }
+
+    fn read_rounds(&self) -> anyhow::Result<Vec<RoundPair>> {
+        let mut pairs = Vec::new();
+        for (base, head) in self.base.iter().zip(&self.head) {
+            pairs.push(RoundPair { base: read(Side::Base, base)?, head: read(Side::Head, head)? });
+        }
+        Ok(pairs)
     }
 
     fn rules(self) -> BenchRules {
@@ -131,13 +136,16 @@ fn read(side: Side, path: &Path) -> anyhow::Result<BenchRound> {
 }
 
 fn report(comparison: &BenchComparison, output: Printer) -> CliResult {
-    output.print(comparison, || render::bench::terminal(comparison));
+    output.print(&as_json::<BenchComparisonJson, _>(comparison), || {
+        render::bench::terminal(comparison)
+    });
     let details = render::bench::markdown(comparison, GITHUB_LIMIT);
     publish(comparison.verdict(), &render::bench::headline(comparison), &details)
 }
 
 fn report_unreadable(cause: &str, output: Printer) -> CliResult {
-    let document = json!({ "verdict": Verdict::Unknown, "error": cause, "benchmarks": [] });
+    let document =
+        UnreadableBenchmarksDocument { benchmarks: &[], error: cause, verdict: Verdict::Unknown };
     output.print(&document, || format!("unknown: {cause}"));
     publish(Verdict::Unknown, cause, "")
 }

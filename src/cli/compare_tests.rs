@@ -20,6 +20,7 @@ use crate::{
         BaselineMode, Branch, FileError, MAX_REPORT_BYTES, ReportFile, TestAllowance, TestConcern,
         TestRules,
     },
+    public_json::{TestDiffJson, as_json},
     render,
     render::ReportContext,
     testdiff,
@@ -79,8 +80,8 @@ pub fn run(args: Args, output: Printer) -> CliResult {
     }
     let (base, head) = std::thread::scope(|scope| {
         let base =
-            scope.spawn(|| (!args.base.is_empty()).then(|| side(&args.base, args.base_exit)));
-        let head = side(&args.head, args.head_exit);
+            scope.spawn(|| (!args.base.is_empty()).then(|| read_side(&args.base, args.base_exit)));
+        let head = read_side(&args.head, args.head_exit);
         (base.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), head)
     });
     let rules = TestRules {
@@ -94,16 +95,16 @@ pub fn run(args: Args, output: Printer) -> CliResult {
     std::mem::forget((base, head));
     let target = args.target.filter(|name| !name.is_empty()).map(Branch::new);
     let context = ReportContext { target, repeat: None };
-    output.print(&diff, || render::tests::terminal(&diff, &context));
+    output.print(&as_json::<TestDiffJson, _>(&diff), || render::tests::terminal(&diff, &context));
     if actions::is_step() {
-        diff.set_sources(&sources(&diff).unwrap_or_default());
+        diff.set_sources(&find_test_sources(&diff).unwrap_or_default());
         publish(&diff, &context)?;
     }
     Ok(diff.verdict().into())
 }
 
-/// `None` outside a checkout, where there is no file to annotate.
-fn sources(diff: &TestDiff) -> Option<BTreeMap<String, String>> {
+/// The source file of each failing test. `None` outside a checkout, where no file can be annotated.
+fn find_test_sources(diff: &TestDiff) -> Option<BTreeMap<String, String>> {
     let repository = LocalRepository::open(".").ok()?;
     let paths = repository.paths(&repository.resolve("HEAD").ok()?).ok()?;
     let failures = diff.new_failures().chain(&diff.unclassified);
@@ -111,7 +112,8 @@ fn sources(diff: &TestDiff) -> Option<BTreeMap<String, String>> {
 }
 
 fn publish(diff: &TestDiff, context: &ReportContext) -> anyhow::Result<()> {
-    let (verdict, headline) = (diff.verdict(), render::tests::headline(diff, context));
+    let verdict = diff.verdict();
+    let headline = render::tests::headline(diff, context);
     let mut annotations = render::tests::annotations(diff);
     if annotations.is_empty() {
         annotations.extend(actions::verdict_annotation("Tests", verdict, &headline));
@@ -127,10 +129,12 @@ fn publish(diff: &TestDiff, context: &ReportContext) -> anyhow::Result<()> {
     actions::publish(&outputs, &format!("### {title}\n\n{report}"), &annotations)
 }
 
-fn side(paths: &[PathBuf], exit: Option<i32>) -> TestRun {
+fn read_side(paths: &[PathBuf], exit: Option<i32>) -> TestRun {
     let named: Vec<String> = paths.iter().map(|path| name_of(path)).collect();
-    match list(paths).and_then(|files| files.iter().map(|file| read(file)).collect()) {
-        Ok::<Vec<_>, _>(files) => testdiff::read_run(ScriptOutput {
+    let files: Result<Vec<_>, _> =
+        list_files(paths).and_then(|files| files.iter().map(|file| read(file)).collect());
+    match files {
+        Ok(files) => testdiff::read_run(ScriptOutput {
             files: &files,
             named: &named,
             exit,
@@ -140,23 +144,26 @@ fn side(paths: &[PathBuf], exit: Option<i32>) -> TestRun {
     }
 }
 
-/// Refuses what is too large before anything is read.
-fn list(paths: &[PathBuf]) -> Result<Vec<PathBuf>, FileError> {
-    let (mut files, mut total) = (Vec::new(), 0);
+/// Lists one side's files, and refuses a file or a side that is too large before anything is read.
+fn list_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, FileError> {
+    let mut files = Vec::new();
+    let mut total = 0;
     for path in paths {
         for entry in WalkDir::new(path).sort_by_file_name() {
-            let entry = entry.map_err(|error| refusal(path, error))?;
-            let metadata = entry.path().metadata().map_err(|error| refusal(entry.path(), error))?;
+            let entry = entry.map_err(|error| file_error(path, error))?;
+            let metadata =
+                entry.path().metadata().map_err(|error| file_error(entry.path(), error))?;
             // A pipe that the user names is read; one that lies in a folder would wait for ever.
             if metadata.is_dir() || (entry.depth() > 0 && !metadata.is_file()) {
                 continue;
             }
             total += metadata.len();
             if metadata.len() > MAX_REPORT_BYTES {
-                return Err(refusal(entry.path(), too_large()));
-            } else if total > MAX_RUN_BYTES || files.len() == MAX_SIDE_FILES {
+                return Err(file_error(entry.path(), too_large()));
+            }
+            if total > MAX_RUN_BYTES || files.len() == MAX_SIDE_FILES {
                 let gib = MAX_RUN_BYTES >> 30;
-                return Err(refusal(
+                return Err(file_error(
                     path,
                     format!("a side may have {MAX_SIDE_FILES} files and {gib} GiB"),
                 ));
@@ -172,10 +179,11 @@ fn read(path: &Path) -> Result<ReportFile, FileError> {
         let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MAX_REPORT_BYTES) as usize);
         file.take(MAX_REPORT_BYTES + 1).read_to_end(&mut bytes).map(|_| bytes)
     });
-    match bytes.map_err(|error| refusal(path, error))? {
-        bytes if bytes.len() as u64 > MAX_REPORT_BYTES => Err(refusal(path, too_large())),
-        bytes => Ok(ReportFile { name: name_of(path), bytes }),
+    let bytes = bytes.map_err(|error| file_error(path, error))?;
+    if bytes.len() as u64 > MAX_REPORT_BYTES {
+        return Err(file_error(path, too_large()));
     }
+    Ok(ReportFile { name: name_of(path), bytes })
 }
 
 fn name_of(path: &Path) -> String {
@@ -186,6 +194,6 @@ fn too_large() -> String {
     format!("it is larger than {} MiB", MAX_REPORT_BYTES >> 20)
 }
 
-fn refusal(path: &Path, cause: impl ToString) -> FileError {
+fn file_error(path: &Path, cause: impl ToString) -> FileError {
     FileError { name: path.display().to_string(), cause: cause.to_string() }
 }

@@ -1,12 +1,9 @@
 //! `proofgate completions`
 
-use clap::CommandFactory as _;
 use clap_complete::Shell;
 
-use super::{
-    Cli,
-    exit::{CliResult, ExitStatus, Printer},
-};
+use super::exit::{CliResult, ExitStatus, Printer};
+use crate::public_json::CompletionsDocument;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,10 +19,10 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: &Args, output: Printer) -> CliResult {
+pub fn run(args: &Args, mut cli: clap::Command, output: Printer) -> CliResult {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "proofgate", &mut script);
+    clap_complete::generate(args.shell, &mut cli, "proofgate", &mut script);
     let script = String::from_utf8(script)?;
-    output.print(&serde_json::json!({ "script": script }), || script.clone());
+    output.print(&CompletionsDocument { script: &script }, || script.clone());
     Ok(ExitStatus::Success)
 }

@@ -1,16 +1,17 @@
 //! `proofgate doctor`
 
 use anyhow::anyhow;
-use serde::Serialize;
 
 use super::{
     exit::{CliError, CliResult, Printer},
     settings_file::SettingsFile,
 };
 use crate::{
+    audit::AuditFinding,
     doctor,
     github::HttpTransport,
-    model::{RepoName, Verdict},
+    model::RepoName,
+    public_json::{DoctorDocument, DoctorFindingEntry},
     render,
     render::audit::FindingText,
 };
@@ -36,14 +37,6 @@ pub struct Args {
     repositories: Vec<RepoName>,
 }
 
-#[derive(Serialize)]
-struct Document<'a> {
-    verdict: Verdict,
-    app: &'a Option<String>,
-    repositories: &'a [RepoName],
-    findings: Vec<FindingText>,
-}
-
 pub fn run(args: &Args, output: Printer) -> CliResult {
     let settings = args.config.settings()?;
     let credentials = settings.app.as_ref().ok_or_else(|| {
@@ -55,12 +48,17 @@ pub fn run(args: &Args, output: Printer) -> CliResult {
         let transport = HttpTransport::new()?;
         anyhow::Ok(doctor::examine(&settings, credentials, transport, &args.repositories).await)
     })?;
-    let document = Document {
+    let document = DoctorDocument {
         verdict: report.verdict(),
-        app: &report.app,
+        app: report.app.as_deref(),
         repositories: &report.repositories,
-        findings: report.findings.iter().map(render::audit::word).collect(),
+        findings: report.findings.iter().map(finding_entry).collect(),
     };
     output.print(&document, || render::audit::terminal(&report));
     Ok(document.verdict.into())
+}
+
+fn finding_entry(finding: &AuditFinding) -> DoctorFindingEntry {
+    let FindingText { level, code, place, message, fix } = render::audit::word(finding);
+    DoctorFindingEntry { level, code, place, message, fix }
 }

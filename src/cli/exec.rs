@@ -67,12 +67,12 @@ pub fn run(args: &Args, output: Printer) -> CliResult {
     Ok(ExitStatus::Success)
 }
 
-fn variable(name: &str) -> Option<String> {
+fn non_empty_variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 fn read_job() -> Result<ExecJob, CliError> {
-    let json = variable("PROOFGATE_JOB").ok_or_else(|| {
+    let json = non_empty_variable("PROOFGATE_JOB").ok_or_else(|| {
         CliError::invalid(anyhow!("PROOFGATE_JOB is not set"))
             .hint("the job workflow sets it; `proofgate run` does checks on this machine")
     })?;
@@ -90,13 +90,13 @@ fn read_job() -> Result<ExecJob, CliError> {
 }
 
 fn read_remote() -> Result<Option<FetchRemote>, CliError> {
-    let Some(name) = variable("GITHUB_REPOSITORY") else { return Ok(None) };
+    let Some(name) = non_empty_variable("GITHUB_REPOSITORY") else { return Ok(None) };
     let name: RepoName = name.parse().context("GITHUB_REPOSITORY").map_err(CliError::invalid)?;
-    let server = variable("GITHUB_SERVER_URL")
+    let server = non_empty_variable("GITHUB_SERVER_URL")
         .context("GITHUB_SERVER_URL is not set")
         .map_err(CliError::invalid)?;
     let server = format!("{}/", server.trim_end_matches('/'));
-    let token = variable("GITHUB_TOKEN").map(Into::into);
+    let token = non_empty_variable("GITHUB_TOKEN").map(Into::into);
     Ok(Some(FetchRemote { url: format!("{server}{name}.git"), server, token }))
 }
 
@@ -107,7 +107,7 @@ struct Console {
 }
 
 impl Console {
-    fn say(&mut self, line: &str) {
+    fn print_line(&mut self, line: &str) {
         let break_first = if self.is_mid_line { "\n" } else { "" };
         self.printed(format!("{break_first}proofgate: {line}\n").as_bytes());
     }
@@ -115,7 +115,7 @@ impl Console {
 
 impl StepWatcher for Console {
     fn started(&mut self, side: Side, phase: StepPhase, round: u32) {
-        self.say(&steps::name(side, phase, round));
+        self.print_line(&steps::name(side, phase, round));
     }
 
     fn printed(&mut self, bytes: &[u8]) {
@@ -124,6 +124,6 @@ impl StepWatcher for Console {
     }
 
     fn ended(&mut self, step: &ExecStep) {
-        self.say(&steps::ended(step));
+        self.print_line(&steps::ended(step));
     }
 }

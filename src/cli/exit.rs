@@ -6,7 +6,10 @@ use anstyle::AnsiColor;
 use serde::Serialize;
 
 use super::actions::without_commands;
-use crate::model::{Verdict, json};
+use crate::{
+    model::{Verdict, json},
+    public_json::ErrorDocument,
+};
 
 /// How a command that did its work ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,10 +67,11 @@ pub struct Printer {
 impl Printer {
     /// Prints the document or the text. Styles reach only a terminal, and not under `NO_COLOR`.
     pub fn print(self, document: &impl Serialize, text: impl FnOnce() -> String) {
-        let printed = match self.json {
-            // The same text to a reader of JSON, and no command to a runner of GitHub Actions.
-            true => json::pretty(document).replace("##[", r"##\u005b"),
-            false => without_commands(text()),
+        let printed = if self.json {
+            // The escape means the same to a JSON parser, and is no workflow command to an Actions runner.
+            json::pretty(document).replace("##[", r"##\u005b")
+        } else {
+            without_commands(text())
         };
         // A reader that closed the pipe has what it wanted; the exit status still tells the verdict.
         writeln!(anstream::stdout().lock(), "{}", printed.trim_end()).ok();
@@ -84,13 +88,19 @@ impl Printer {
     }
 
     fn report(self, failure: &CliError) -> ExitStatus {
-        let (red, cyan) = (AnsiColor::Red.on_default().bold(), AnsiColor::Cyan.on_default().bold());
+        let red = AnsiColor::Red.on_default().bold();
+        let cyan = AnsiColor::Cyan.on_default().bold();
         let cause = format!("{:#}", failure.error);
-        let hint = failure.hint.iter().map(|hint| format!("\n{cyan}hint:{cyan:#} {hint}"));
-        let text = format!("{red}error:{red:#} {cause}{}", hint.collect::<String>());
+        let mut text = format!("{red}error:{red:#} {cause}");
+        if let Some(hint) = &failure.hint {
+            text += &format!("\n{cyan}hint:{cyan:#} {hint}");
+        }
         anstream::eprintln!("{}", without_commands(text));
         if self.json {
-            self.print(&serde_json::json!({ "error": cause, "hint": failure.hint }), String::new);
+            self.print(
+                &ErrorDocument { error: &cause, hint: failure.hint.as_deref() },
+                String::new,
+            );
         }
         failure.exit
     }

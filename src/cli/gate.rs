@@ -1,10 +1,8 @@
 //! `proofgate gate`
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::path::PathBuf;
 
 use clap::ValueEnum;
-use indexmap::IndexMap;
-use serde::Serialize;
 
 use super::{
     actions,
@@ -16,7 +14,8 @@ use crate::{
     gate,
     gate::{GateDecision, GateTrigger},
     git::{CommitSpan, GitError, LocalRepository},
-    model::{Branch, CheckId, RunAllReason, Sha},
+    model::{Branch, RunAllReason, Sha},
+    public_json::{GateCheckEntry, GateDocument},
     render,
 };
 
@@ -66,31 +65,15 @@ enum Event {
     Push,
 }
 
-#[derive(Serialize)]
-struct Document<'a> {
-    base: &'a Option<Sha>,
-    head: &'a Sha,
-    changed_files: Option<usize>,
-    doubt: Option<String>,
-    checks: IndexMap<&'a CheckId, CheckDocument<'a>>,
-    flags: &'a BTreeMap<String, bool>,
-}
-
-#[derive(Serialize)]
-struct CheckDocument<'a> {
-    run: bool,
-    reason: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    evidence: Option<&'a gate::ScopeEvidence>,
-}
-
 pub fn run(args: &Args, output: Printer) -> CliResult {
     let repo = LocalRepository::open(&args.repo).map_err(CliError::invalid)?;
     let (base, has_base) = match repo.resolve(&args.base) {
         Ok(base) => (base, true),
-        Err(error) => (absent_base(args, &repo).ok_or_else(|| unknown(&repo, error))?, false),
+        Err(error) => {
+            (absent_base(args, &repo).ok_or_else(|| revision_error(&repo, error))?, false)
+        }
     };
-    let head = repo.resolve(&args.head).map_err(|error| unknown(&repo, error))?;
+    let head = repo.resolve(&args.head).map_err(|error| revision_error(&repo, error))?;
     // The tip of the target branch, which after a push is the pushed commit.
     let tip = match args.event {
         Event::PullRequest => (args.base.as_str(), has_base.then_some(&base)),
@@ -113,7 +96,11 @@ pub fn run(args: &Args, output: Printer) -> CliResult {
     };
     let decision = gate::decide(&policy, &trigger, &repo.change_set(&span));
     let summary = render::gate::summary(&decision, &trigger);
-    actions::publish(&step_outputs(&decision), &summary, warning(&decision).as_slice())?;
+    actions::publish(
+        &step_outputs(&decision),
+        &summary,
+        unreadable_clone_warning(&decision).as_slice(),
+    )?;
     output.print(&document(&decision), || render::gate::terminal(&decision));
     Ok(ExitStatus::Success)
 }
@@ -121,10 +108,13 @@ pub fn run(args: &Args, output: Printer) -> CliResult {
 /// A commit id from an event is no mistake of the user's, even if the clone lacks it: a new branch
 /// starts at zero, a force push drops its start, and a shallow clone holds little.
 fn absent_base(args: &Args, repo: &LocalRepository) -> Option<Sha> {
-    args.base.parse().ok().filter(|_| args.event == Event::Push || repo.is_shallow())
+    if args.event != Event::Push && !repo.is_shallow() {
+        return None;
+    }
+    args.base.parse().ok()
 }
 
-fn unknown(repo: &LocalRepository, error: GitError) -> CliError {
+fn revision_error(repo: &LocalRepository, error: GitError) -> CliError {
     match error {
         GitError::UnknownRevision(_) if repo.is_shallow() => CliError::invalid(error).hint(
             "this clone is shallow; fetch the branch, or give actions/checkout `fetch-depth: 0`",
@@ -133,13 +123,13 @@ fn unknown(repo: &LocalRepository, error: GitError) -> CliError {
     }
 }
 
-fn document(decision: &GateDecision) -> Document<'_> {
+fn document(decision: &GateDecision) -> GateDocument<'_> {
     let checks = decision.checks.iter().map(|(id, scope)| {
         let reason = render::gate::reason(decision, id);
-        (id, CheckDocument { run: scope.runs(), reason, evidence: scope.evidence() })
+        (id, GateCheckEntry { run: scope.runs(), reason, evidence: scope.evidence() })
     });
-    Document {
-        base: &decision.base,
+    GateDocument {
+        base: decision.base.as_ref(),
         head: &decision.head,
         changed_files: decision.changed_files,
         doubt: decision.doubt.as_ref().map(render::gate::doubt),
@@ -156,9 +146,8 @@ fn step_outputs(decision: &GateDecision) -> Vec<(String, String)> {
 }
 
 /// A gate that cannot read the clone runs everything, which nobody would notice by themselves.
-fn warning(decision: &GateDecision) -> Option<FileAnnotation> {
-    let doubt =
-        decision.doubt.as_ref().filter(|doubt| matches!(doubt, RunAllReason::Unreadable { .. }))?;
+fn unreadable_clone_warning(decision: &GateDecision) -> Option<FileAnnotation> {
+    let Some(doubt @ RunAllReason::Unreadable { .. }) = &decision.doubt else { return None };
     Some(actions::step_annotation(
         AnnotationLevel::Warning,
         "proofgate gate".into(),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context as _, anyhow};
-use serde_json::json;
+use itertools::Itertools as _;
 
 use super::{
     exit::{CliError, CliResult, ExitStatus, Printer},
@@ -14,11 +14,12 @@ use crate::{
     engine,
     engine::ImportTarget,
     model::{CheckId, MachineName, RepoId, RepoName},
+    public_json::{HistoryExportDocument, HistoryImportDocument},
     render::{
         history::left_out,
         markdown::{count, one_line},
     },
-    store::Store,
+    store::{HistoryTrack, Store},
 };
 
 /// Bring a results folder into the server's history, or write the history out as one
@@ -83,10 +84,14 @@ pub fn run(args: Args, output: Printer) -> CliResult {
         let (store, repo) = target.open().await?;
         let outcome = match &args.command {
             Command::Import { machine, series, .. } => {
-                let (check, cell) = (CheckId::new(&target.check), target.cell.clone());
-                let (machine, series) = (machine.as_ref().map(MachineName::new), series.clone());
-                import(&store, target, &ImportTarget { repo, check, cell, machine, series }, output)
-                    .await
+                let into = ImportTarget {
+                    repo,
+                    check: CheckId::new(&target.check),
+                    cell: target.cell.clone(),
+                    machine: machine.as_ref().map(MachineName::new),
+                    series: series.clone(),
+                };
+                import(&store, target, &into, output).await
             }
             Command::Export { .. } => export(&store, repo, target, output).await,
         };
@@ -115,12 +120,19 @@ impl Target {
 }
 
 async fn import(store: &Store, target: &Target, into: &ImportTarget, output: Printer) -> CliResult {
-    let imported = engine::import_folder(store, into, &super::trend::open(&target.dir)?).await?;
+    let imported =
+        engine::import_folder(store, into, &super::trend::open_results_folder(&target.dir)?)
+            .await?;
     if imported.added + imported.known + imported.broken.len() == 0 {
         return Err(CliError::invalid(anyhow!("{} holds no points", target.dir.display()))
             .hint("give the folder that holds daily/ and releases/"));
     }
-    output.print(&imported, || {
+    let document = HistoryImportDocument {
+        added: imported.added,
+        known: imported.known,
+        broken: &imported.broken,
+    };
+    output.print(&document, || {
         let total =
             format!("Added {}; {} already there", count(imported.added, "point"), imported.known);
         let broken = imported.broken.iter().map(left_out);
@@ -130,24 +142,30 @@ async fn import(store: &Store, target: &Target, into: &ImportTarget, output: Pri
 }
 
 async fn export(store: &Store, repo: RepoId, target: &Target, output: Printer) -> CliResult {
-    let (tracks, others): (Vec<_>, Vec<_>) = (store.tracks(repo).await?.into_iter())
-        .partition(|it| it.key.check.as_str() == target.check && it.key.cell == target.cell);
+    let is_wanted = |track: &HistoryTrack| {
+        track.key.check.as_str() == target.check && track.key.cell == target.cell
+    };
+    let (tracks, others): (Vec<_>, Vec<_>) =
+        store.tracks(repo).await?.into_iter().partition(is_wanted);
     if tracks.is_empty() {
-        let choices = others.iter().map(|track| match track.key.cell.as_str() {
-            "" => format!("--check {}", track.key.check),
-            cell => format!("--check {} --cell {}", track.key.check, shell_words::quote(cell)),
-        });
-        let mut choices: Vec<_> = choices.collect();
-        choices.dedup();
-        let failure = CliError::invalid(anyhow!("{} has no history of that check", target.repo));
-        return Err(match choices.is_empty() {
-            true => failure,
-            false => failure.hint(one_line(&format!("it has one for {}", choices.join("; ")))),
-        });
+        return Err(no_history_error(&target.repo, &others));
     }
     let added = engine::export_folder(store, &tracks, &target.dir).await;
     let added = added.with_context(|| format!("cannot export to {}", target.dir.display()))?;
     let text = || format!("Added {} to {}", count(added, "point"), target.dir.display());
-    output.print(&json!({ "added": added }), text);
+    output.print(&HistoryExportDocument { added }, text);
     Ok(ExitStatus::Success)
+}
+
+/// The hint lists the options that select each of the `existing` histories.
+fn no_history_error(repo: &RepoName, existing: &[HistoryTrack]) -> CliError {
+    let error = CliError::invalid(anyhow!("{repo} has no history of that check"));
+    if existing.is_empty() {
+        return error;
+    }
+    let options = existing.iter().map(|track| match track.key.cell.as_str() {
+        "" => format!("--check {}", track.key.check),
+        cell => format!("--check {} --cell {}", track.key.check, shell_words::quote(cell)),
+    });
+    error.hint(one_line(&format!("it has one for {}", options.dedup().join("; "))))
 }

@@ -7,12 +7,12 @@ use std::{
 };
 
 use anyhow::{Context as _, anyhow};
-use serde::Serialize;
 
 use super::exit::{CliError, CliResult, ExitStatus, Printer};
 use crate::{
     git,
     model::{JOB_WORKFLOW, POLICY_PATH},
+    public_json::InitDocument,
 };
 
 const STARTER_POLICY: &str = include_str!("../../config/proofgate.yml");
@@ -41,13 +41,6 @@ pub struct Args {
     repo: PathBuf,
 }
 
-#[derive(Debug, Serialize)]
-struct Report {
-    root: String,
-    written: Vec<String>,
-    kept: Vec<String>,
-}
-
 pub fn run(args: Args, output: Printer) -> CliResult {
     if !args.repo.is_dir() {
         return Err(CliError::invalid(anyhow!("there is no folder {}", args.repo.display())));
@@ -58,12 +51,16 @@ pub fn run(args: Args, output: Printer) -> CliResult {
         (POLICY_PATH.into(), STARTER_POLICY),
         (format!(".github/workflows/{JOB_WORKFLOW}"), JOB_WORKFLOW_TEXT),
     ];
-    let mut report = Report { root: root.display().to_string(), written: vec![], kept: vec![] };
+    let mut report =
+        InitDocument { root: root.display().to_string(), written: vec![], kept: vec![] };
     for (name, text) in files {
         let path = root.join(&name);
-        match create(&path, text).with_context(|| format!("cannot write {}", path.display()))? {
-            true => report.written.push(name),
-            false => report.kept.push(name),
+        let is_new = create_if_absent(&path, text)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        if is_new {
+            report.written.push(name);
+        } else {
+            report.kept.push(name);
         }
     }
     output.print(&report, || {
@@ -75,9 +72,11 @@ pub fn run(args: Args, output: Printer) -> CliResult {
     Ok(ExitStatus::Success)
 }
 
-/// Says whether the file is new.
-fn create(path: &Path, text: &str) -> io::Result<bool> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+/// Returns whether the file is new.
+fn create_if_absent(path: &Path, text: &str) -> io::Result<bool> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
     match File::create_new(path) {
         Ok(mut file) => file.write_all(text.as_bytes()).map(|()| true),
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),

@@ -21,7 +21,7 @@ mod validate;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory as _, Parser, Subcommand};
 
 /// Decide which checks a change needs, run them, and judge them against the change's own baseline.
 #[derive(Debug, Parser)]
@@ -69,7 +69,7 @@ pub fn main() -> ExitCode {
         Command::Validate(args) => validate::run(args, output),
         Command::Init(args) => init::run(args, output),
         Command::Doctor(args) => doctor::run(&args, output),
-        Command::Completions(args) => completions::run(&args, output),
+        Command::Completions(args) => completions::run(&args, Cli::command(), output),
     };
     output.finish(result)
 }

@@ -13,8 +13,8 @@ use crate::{
     render,
 };
 
-/// The one that `--policy` names, else the one in a revision, else the working tree's. The
-/// revision is given as it was typed, with its commit if the clone has that.
+/// Loads the policy that `--policy` names, else the one in `revision`, else the working tree's.
+/// `revision` is as the user typed it, and `commit` is `None` if the clone lacks it.
 pub fn find(
     file: Option<&Path>,
     repo: &LocalRepository,
@@ -23,7 +23,8 @@ pub fn find(
     if let Some(file) = file {
         return load(file);
     }
-    if let Some(bytes) = commit.map(|commit| repo.read(commit, POLICY_PATH)).transpose()?.flatten()
+    if let Some(commit) = commit
+        && let Some(bytes) = repo.read(commit, POLICY_PATH)?
     {
         return parse(&format!("{revision}:{POLICY_PATH}"), &bytes);
     }

@@ -15,17 +15,20 @@ use crate::{
     render::{markdown::one_line, outcome::steps},
 };
 
-/// Slow enough not to disturb a benchmark.
+/// The spinner's interval, long enough not to disturb a benchmark.
 const TICK: Duration = Duration::from_millis(250);
 
 #[derive(Debug)]
 pub struct ProgressDisplay {
     job: String,
-    display: Display,
+
+    /// Jobs go by the name of their group, not by their own.
+    is_in_group: bool,
+    mode: ProgressMode,
 }
 
 #[derive(Debug)]
-enum Display {
+enum ProgressMode {
     Spinner(ProgressBar),
     /// A line for each step, with what its script prints.
     Everything,
@@ -35,12 +38,20 @@ enum Display {
 
 impl ProgressDisplay {
     pub fn new(verbose: bool) -> Self {
-        let display = match (verbose, io::stderr().is_terminal()) {
-            (true, _) => Display::Everything,
-            (false, true) => Display::Spinner(spinner()),
-            (false, false) => Display::Jobs,
+        let mode = if verbose {
+            ProgressMode::Everything
+        } else if io::stderr().is_terminal() {
+            ProgressMode::Spinner(spinner())
+        } else {
+            ProgressMode::Jobs
         };
-        Self { job: String::new(), display }
+        Self { job: String::new(), mode, is_in_group: false }
+    }
+
+    pub fn start_group(&mut self, name: &str) {
+        self.is_in_group = false;
+        self.job_started(name);
+        self.is_in_group = true;
     }
 }
 
@@ -52,17 +63,20 @@ fn spinner() -> ProgressBar {
     bar
 }
 
-fn say(line: &str) {
+fn print_line(line: &str) {
     writeln!(io::stderr(), "{line}").ok();
 }
 
 impl RunWatcher for ProgressDisplay {
     fn job_started(&mut self, name: &str) {
+        if self.is_in_group {
+            return;
+        }
         self.job = one_line(name);
-        match &self.display {
-            Display::Spinner(bar) => bar.reset_elapsed(),
-            Display::Jobs => say(&format!("Running {}", self.job)),
-            Display::Everything => {}
+        match &self.mode {
+            ProgressMode::Spinner(bar) => bar.reset_elapsed(),
+            ProgressMode::Jobs => print_line(&format!("Running {}", self.job)),
+            ProgressMode::Everything => {}
         }
     }
 }
@@ -70,31 +84,31 @@ impl RunWatcher for ProgressDisplay {
 impl StepWatcher for ProgressDisplay {
     fn started(&mut self, side: Side, phase: StepPhase, round: u32) {
         let step = format!("{}, {}", self.job, steps::name(side, phase, round));
-        match &self.display {
-            Display::Spinner(bar) => {
+        match &self.mode {
+            ProgressMode::Spinner(bar) => {
                 bar.set_prefix(step);
                 bar.set_message("");
             }
-            Display::Everything => say(&step),
-            Display::Jobs => {}
+            ProgressMode::Everything => print_line(&step),
+            ProgressMode::Jobs => {}
         }
     }
 
     fn printed(&mut self, bytes: &[u8]) {
-        match &self.display {
-            Display::Spinner(bar) => {
+        match &self.mode {
+            ProgressMode::Spinner(bar) => {
                 let last = bytes.trim_ascii_end().rsplit(|byte| b"\r\n".contains(byte)).next();
                 let plain = strip_ansi_escapes::strip(last.unwrap_or_default());
                 bar.set_message(one_line(&String::from_utf8_lossy(&plain)));
             }
-            Display::Everything => drop(io::stderr().write_all(bytes)),
-            Display::Jobs => {}
+            ProgressMode::Everything => drop(io::stderr().write_all(bytes)),
+            ProgressMode::Jobs => {}
         }
     }
 
     fn ended(&mut self, step: &ExecStep) {
-        if let Display::Everything = self.display {
-            say(&format!("{}, {}", self.job, steps::ended(step)));
+        if let ProgressMode::Everything = self.mode {
+            print_line(&format!("{}, {}", self.job, steps::ended(step)));
         }
     }
 }

@@ -1,10 +1,16 @@
 //! `proofgate run`: the gate, the jobs and their verdicts on this machine.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Context as _;
 use indexmap::IndexMap;
+use itertools::Itertools;
+use jiff::Timestamp;
 use serde::Serialize;
+use serde_with::serde_as;
 
 use super::{
     exit::{CliError, CliResult, Printer},
@@ -15,13 +21,16 @@ use crate::{
     gate,
     gate::{GateDecision, GateTrigger},
     git::{CommitSpan, LocalRepository},
+    job::Job,
     judge,
-    judge::{Fate, LocalRun},
-    local,
-    local::{LocalSelection, LocalSelectionError, LocalSite, Selected},
+    judge::OutcomeWithEvidence,
+    local::{LocalExecutor, LocalSelection, LocalSelectionError, local_change},
+    local_report::{LocalCheckResult, LocalRun},
     model::{Branch, CheckId, Sha, Verdict},
+    plan::{CellState, CellStatus, cell_statuses},
     platform::InterruptFlag,
-    policy::{CheckWork, MatrixCell},
+    policy::{CheckWork, MatrixCell, Policy},
+    public_json::{CheckOutcomeJson, VerdictJson},
     render,
     render::ReportContext,
 };
@@ -81,6 +90,9 @@ pub struct LocalReport {
     pub decision: GateDecision,
     pub run: LocalRun,
     pub context: ReportContext,
+    pub jobs: Vec<Job>,
+    /// By index into `jobs`.
+    pub outcomes: HashMap<usize, OutcomeWithEvidence>,
 }
 
 pub fn run(args: &Args, output: Printer) -> CliResult {
@@ -98,25 +110,30 @@ pub fn perform(args: &Args, interrupt: &InterruptFlag) -> Result<LocalReport, Cl
     let branch = repo.branch(&args.base)?;
     let target = branch.clone().unwrap_or_else(|| Branch::new(&args.base));
     let trigger = &GateTrigger::PullRequest { target: branch.clone() };
-    let change = repo.change_set(&CommitSpan::Merge { target, target_tip, head, pull: None });
-    let decision = gate::decide(&policy, trigger, &change);
+    let changes = repo.change_set(&CommitSpan::Merge { target, target_tip, head, pull: None });
+    let decision = gate::decide(&policy, trigger, &changes);
 
-    let selection = local::select(&policy, &decision, &wish(args)).map_err(refuse)?;
-    note_containers(&selection);
+    let mut change =
+        local_change(policy, decision.clone(), branch.clone(), &selection(args)).map_err(refuse)?;
+    let policy = change.policy.policy().context("the change has no policy")?.clone();
+    note_containers(&policy, &cell_statuses(&change, Timestamp::now()));
+
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
     let out: &Path = args.out.as_deref().unwrap_or(scratch.path());
-    let site = LocalSite { repository: repo.root(), decision: &decision, trigger, out, interrupt };
-    let run = site.run(&selection, &mut ProgressDisplay::new(args.verbose));
-    let run = run.with_context(|| format!("cannot save a job in {}", out.display()))?;
-    Ok(LocalReport { decision, run, context: ReportContext { target: branch, repeat: None } })
-}
+    let executor = LocalExecutor { repository: repo.root(), out, interrupt };
+    let outcomes = executor.run(&mut change, &mut ProgressDisplay::new(args.verbose));
+    let outcomes = outcomes.with_context(|| format!("cannot save a job in {}", out.display()))?;
 
+    let run = LocalRun::new(&policy, &cell_statuses(&change, Timestamp::now()), &outcomes);
+    let context = ReportContext { target: branch, repeat: None };
+    Ok(LocalReport { decision, run, context, jobs: change.jobs, outcomes })
+}
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("write KEY=VALUE")?;
     Ok((key.into(), value.into()))
 }
 
-fn wish(args: &Args) -> LocalSelection {
+fn selection(args: &Args) -> LocalSelection {
     LocalSelection {
         checks: args.checks.clone(),
         inputs: args.inputs.iter().cloned().collect(),
@@ -131,16 +148,19 @@ fn refuse(error: LocalSelectionError) -> CliError {
     }
 }
 
-fn note_containers(selection: &[Selected<'_>]) {
-    for Selected { check, .. } in selection.iter().filter(|selected| selected.task.is_some()) {
+fn note_containers(policy: &Policy, cells: &[CellStatus]) {
+    let in_scope = cells.iter().filter(|cell| cell.state != CellState::OutOfScope);
+    for check in in_scope.map(|cell| &cell.key.check).dedup().map(|id| &policy.checks[id]) {
         if matches!(&check.work, CheckWork::Exec(exec) if exec.container.is_some()) {
             anstream::eprintln!("note: {} runs on this machine, not in its container", check.id);
         }
     }
 }
 
+#[serde_as]
 #[derive(Serialize)]
 struct Document<'a> {
+    #[serde_as(as = "VerdictJson")]
     verdict: Verdict,
     base: &'a Option<Sha>,
     head: &'a Sha,
@@ -148,17 +168,21 @@ struct Document<'a> {
     checks: IndexMap<&'a CheckId, CheckDocument<'a>>,
 }
 
+#[serde_as]
 #[derive(Serialize)]
 struct CheckDocument<'a> {
+    #[serde_as(as = "VerdictJson")]
     verdict: Verdict,
     reason: String,
     jobs: Vec<JobDocument<'a>>,
 }
 
+#[serde_as]
 #[derive(Serialize)]
 struct JobDocument<'a> {
     matrix: &'a MatrixCell,
     #[serde(flatten)]
+    #[serde_as(as = "&CheckOutcomeJson")]
     outcome: &'a judge::CheckOutcome,
 }
 
@@ -168,13 +192,17 @@ impl LocalReport {
     }
 
     pub fn document(&self) -> impl Serialize {
-        let Self { decision, run, context } = self;
+        let Self { decision, run, context, .. } = self;
         let checks = run.checks.iter().map(|(id, check)| {
-            let jobs = if let Fate::Done(jobs) = &check.fate { jobs.as_slice() } else { &[] };
+            let jobs = if let LocalCheckResult::Done(jobs) = &check.result {
+                jobs.as_slice()
+            } else {
+                &[]
+            };
             let jobs =
                 jobs.iter().map(|job| JobDocument { matrix: &job.cell, outcome: &job.outcome });
-            let reason = render::outcome::local::reason(id, &check.fate, decision, context);
-            (id, CheckDocument { verdict: check.fate.verdict(), reason, jobs: jobs.collect() })
+            let reason = render::outcome::local::reason(id, &check.result, decision, context);
+            (id, CheckDocument { verdict: check.result.verdict(), reason, jobs: jobs.collect() })
         });
         Document {
             verdict: run.verdict(),

@@ -87,9 +87,12 @@ async fn set_up(
     shutdown: &CancellationToken,
 ) -> anyhow::Result<TcpListener> {
     let address = listener.local_addr()?;
-    let root = settings.on_server("").unwrap_or_else(|| match address.ip().is_unspecified() {
-        true => format!("http://localhost:{}", address.port()),
-        false => format!("http://{address}"),
+    let root = settings.on_server("").unwrap_or_else(|| {
+        if address.ip().is_unspecified() {
+            format!("http://localhost:{}", address.port())
+        } else {
+            format!("http://{address}")
+        }
     });
     let done = shutdown.child_token();
     let setup = SetupServer::new(source, settings, HttpTransport::new()?, done.clone());
@@ -97,8 +100,9 @@ async fn set_up(
     tracing::info!(%address, "listening");
 
     let socket = listener.into_std()?;
-    let server = axum::serve(TcpListener::from_std(socket.try_clone()?)?, setup.router())
-        .with_graceful_shutdown(done.clone().cancelled_owned());
+    let server =
+        axum::serve(TcpListener::from_std(socket.try_clone()?)?, web::setup::router(setup))
+            .with_graceful_shutdown(done.clone().cancelled_owned());
     let server = tokio::spawn(server.into_future());
     done.cancelled().await;
     // A connection that outlasts the grace finds set-up locked.

@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, anyhow};
-use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use url::Url;
 
 use super::{
@@ -13,8 +12,9 @@ use super::{
 };
 use crate::{
     files::{FolderFiles, write_all},
-    history::trend::{FolderTrends, LevelChange, folder_rules},
-    model::{BenchRules, MachineName, Pattern, Patterns, Quantity, Ratio},
+    history::trend::{FolderTrends, folder_rules},
+    model::{BenchRules, Pattern, Patterns, Quantity, Ratio},
+    public_json::{TrendChangeEntry, TrendDocument},
     render::{
         history,
         markdown::{GITHUB_LIMIT, one_line},
@@ -67,31 +67,23 @@ pub struct Args {
     repo_url: Option<String>,
 }
 
-#[derive(Serialize)]
-struct Listed<'a> {
-    label: &'a str,
-    #[serde(flatten)]
-    change: &'a LevelChange,
-    machine: &'a MachineName,
-    /// Whether the newest point confirms it, or is the first to show it.
-    new: bool,
-}
-
 pub fn run(args: &Args, output: Printer) -> CliResult {
-    let survey = FolderTrends::of(&open(&args.dir)?, &args.rules());
-    let headline = one_line(&history::survey_headline(&survey));
+    let trends = FolderTrends::of(&open_results_folder(&args.dir)?, &args.rules());
+    let headline = one_line(&history::survey_headline(&trends));
     let repo_url = args.repo_url.as_deref();
-    output.print(&document(&survey, &headline), || history::terminal(&survey));
-    publish(&survey, &headline, repo_url)?;
-    let exit = ExitStatus::from(survey.verdict());
-    match args.html.as_ref().map(|out| write_site(&survey, repo_url, out)) {
-        // The verdict is out, so a second document or another status would only hide it.
-        Some(Err(error)) => {
-            anstream::eprintln!("error: {error:#}");
-            Ok(if exit == ExitStatus::Success { ExitStatus::Unknown } else { exit })
+    output.print(&document(&trends, &headline), || history::terminal(&trends));
+    publish(&trends, &headline, repo_url)?;
+    let exit = ExitStatus::from(trends.verdict());
+    if let Some(out) = &args.html
+        && let Err(error) = write_site(&trends, repo_url, out)
+    {
+        // The verdict is printed already, so a second document or another status would only hide it.
+        anstream::eprintln!("error: {error:#}");
+        if exit == ExitStatus::Success {
+            return Ok(ExitStatus::Unknown);
         }
-        _ => Ok(exit),
     }
+    Ok(exit)
 }
 
 impl Args {
@@ -108,7 +100,7 @@ impl Args {
     }
 }
 
-pub(super) fn open(dir: &Path) -> Result<FolderFiles, CliError> {
+pub(super) fn open_results_folder(dir: &Path) -> Result<FolderFiles, CliError> {
     let found = dir.metadata().with_context(|| dir.display().to_string());
     if !found.map_err(CliError::invalid)?.is_dir() {
         return Err(CliError::invalid(anyhow!("{} is not a folder", dir.display()))
@@ -123,34 +115,35 @@ fn web_address(text: &str) -> Result<String, &'static str> {
     Ok(url.as_str().trim_end_matches('/').into())
 }
 
-fn document(survey: &FolderTrends, headline: &str) -> impl Serialize {
-    let listed = survey.tracks.iter().rev().flat_map(|track| {
-        track.trend.changes.iter().map(|change| Listed {
+fn document(trends: &FolderTrends, headline: &str) -> Value {
+    let changes = trends.tracks.iter().rev().flat_map(|track| {
+        track.trend.changes.iter().map(|change| TrendChangeEntry {
             label: &change.first.label,
             change,
             machine: &track.machine,
-            new: survey.assessment.changes.contains(change),
+            new: trends.assessment.changes.contains(change),
         })
     });
-    json!({
-        "verdict": survey.verdict(),
-        "headline": headline,
-        "changes": listed.collect::<Vec<_>>(),
-        "coverage": survey.assessment.coverage,
-        "failed": survey.assessment.newly_failed,
-        "broken": survey.broken,
+    // This command prints its keys sorted, which the conversion to a `Value` does.
+    json!(TrendDocument {
+        verdict: trends.verdict(),
+        headline,
+        changes: changes.collect(),
+        coverage: trends.assessment.coverage,
+        failed: &trends.assessment.newly_failed,
+        broken: &trends.broken,
     })
 }
 
-fn publish(survey: &FolderTrends, headline: &str, repo_url: Option<&str>) -> anyhow::Result<()> {
-    let details = match survey.unreadable {
+fn publish(trends: &FolderTrends, headline: &str, repo_url: Option<&str>) -> anyhow::Result<()> {
+    let details = match trends.unreadable {
         Some(_) => String::new(),
-        None => history::markdown(&survey.assessment, repo_url, GITHUB_LIMIT),
+        None => history::markdown(&trends.assessment, repo_url, GITHUB_LIMIT),
     };
-    actions::publish_verdict("Trend", survey.verdict(), headline, &details)
+    actions::publish_verdict("Trend", trends.verdict(), headline, &details)
 }
 
-fn write_site(survey: &FolderTrends, repo_url: Option<&str>, out: &Path) -> anyhow::Result<()> {
-    write_all(out, history::site(survey, repo_url))
+fn write_site(trends: &FolderTrends, repo_url: Option<&str>, out: &Path) -> anyhow::Result<()> {
+    write_all(out, history::site(trends, repo_url))
         .with_context(|| format!("cannot write the site into {}", out.display()))
 }

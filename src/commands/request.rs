@@ -1,32 +1,30 @@
 //! What people ask of a change, and what they are told.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use crate::{
-    change::HoldReason,
     check_run::CheckButton,
     commands::{CheckSelectionError, CommandSyntaxError},
     model::{Login, Sha},
+    plan::HoldReason,
     policy::RepoRole,
 };
 
-/// A comment with commands, or a press of a button. Stored, and obeyed once.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// A comment with commands, or a press of a button. It is stored, and applied once.
+#[derive(Debug, Clone, PartialEq)]
 pub struct CommandRequest {
     pub by: Login,
     pub at: Timestamp,
-    pub words: CommandInput,
+    pub input: CommandInput,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq)]
 pub enum CommandInput {
     Comment(String),
-    Press { head: Sha, press: ButtonPress },
+    Button { head: Sha, press: ButtonPress },
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ButtonPress {
     pub button: CheckButton,
     /// The check run's name; `None` for GitHub's "Re-run all checks".
@@ -40,8 +38,8 @@ pub enum CommandAnswer {
     Started {
         started: Vec<String>,
         under_way: Vec<String>,
-        withheld: Vec<(String, HoldReason)>,
-        /// Each with the checks that it needs, and that have not passed.
+        held: Vec<(String, HoldReason)>,
+        /// Each check with those of its needs that have not passed.
         blocked: Vec<(String, Vec<String>)>,
     },
     /// An idle pull request is gated again.
@@ -64,9 +62,9 @@ pub enum CommandRefusal {
     InvalidPolicy,
     /// The pull request's own policy is missing or invalid.
     NoOwnPolicy,
-    /// It was said of another commit than the head.
+    /// The command names another commit than the head.
     OtherCommit,
-    /// It was said before the head or the target last changed.
+    /// The command was written before the head or the target last changed.
     Outdated,
     NotAFork,
     NothingFailed,
@@ -83,7 +81,7 @@ impl CommandAnswer {
     pub fn disappoints(&self) -> bool {
         match self {
             Self::Refused(_) => true,
-            Self::Started { withheld, blocked, .. } => !withheld.is_empty() || !blocked.is_empty(),
+            Self::Started { held, blocked, .. } => !held.is_empty() || !blocked.is_empty(),
             _ => false,
         }
     }

@@ -1,6 +1,6 @@
-//! Holding a command's checks and inputs against a policy.
+//! Looking up a command's checks and inputs in a policy.
 
-use serde::{Deserialize, Serialize};
+use itertools::Itertools as _;
 
 use super::CheckSelection;
 use crate::{
@@ -8,8 +8,7 @@ use crate::{
     policy::{Check, InputError, InputProblem, InputValues, Policy, nearest},
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum RunVerb {
     Test,
     Bench,
@@ -23,22 +22,21 @@ impl RunVerb {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum CheckSelectionError {
     UnknownCheck {
         name: String,
         suggestion: Option<CheckId>,
         choices: Vec<CheckId>,
     },
-    /// It has neither a `pull_request` nor a `command` trigger.
+    /// The check has neither a `pull_request` nor a `command` trigger.
     NotForPullRequests {
         check: CheckId,
     },
     NotABenchmark {
         check: CheckId,
     },
-    /// The command names no check, and it takes one of these.
+    /// The command names no check, and must name one of `choices`.
     NeedsName {
         verb: RunVerb,
         choices: Vec<CheckId>,
@@ -60,8 +58,8 @@ pub fn select(
     selection: &CheckSelection,
 ) -> Result<Vec<(CheckId, InputValues)>, CheckSelectionError> {
     let checks = match selection.checks.as_slice() {
-        [] => unnamed(policy, verb)?,
-        names => named(policy, verb, names)?,
+        [] => implied_checks(policy, verb)?,
+        names => named_checks(policy, verb, names)?,
     };
     let refuse = |error| CheckSelectionError::Input { error: Box::new(error) };
     if let Some(error) = undeclared_input(&checks, &selection.inputs) {
@@ -83,34 +81,37 @@ fn choice_ids(policy: &Policy, verb: RunVerb) -> Vec<CheckId> {
     choices(policy, verb).map(|check| check.id.clone()).collect()
 }
 
-fn unnamed(policy: &Policy, verb: RunVerb) -> Result<Vec<&Check>, CheckSelectionError> {
+fn implied_checks(policy: &Policy, verb: RunVerb) -> Result<Vec<&Check>, CheckSelectionError> {
     let is_implied = |check: &&Check| verb == RunVerb::Bench || check.on.pull_request.is_some();
     let implied: Vec<_> = choices(policy, verb).filter(is_implied).collect();
-    match (verb, implied.len(), choice_ids(policy, verb)) {
-        (RunVerb::Test, 1.., _) | (RunVerb::Bench, 1, _) => Ok(implied),
-        (_, _, choices) if choices.is_empty() => Err(CheckSelectionError::NothingToStart { verb }),
-        (_, _, choices) => Err(CheckSelectionError::NeedsName { verb, choices }),
+    if implied.len() == 1 || (verb == RunVerb::Test && !implied.is_empty()) {
+        return Ok(implied);
     }
+    let choices = choice_ids(policy, verb);
+    if choices.is_empty() {
+        return Err(CheckSelectionError::NothingToStart { verb });
+    }
+    Err(CheckSelectionError::NeedsName { verb, choices })
 }
 
-fn named<'p>(
+fn named_checks<'p>(
     policy: &'p Policy,
     verb: RunVerb,
     names: &[String],
 ) -> Result<Vec<&'p Check>, CheckSelectionError> {
-    let means = |name: &String, check: &Check| match policy.checks.get(name.as_str()) {
+    let refers_to = |name: &String, check: &Check| match policy.checks.get(name.as_str()) {
         Some(by_id) => by_id.id == check.id,
         None => check.name == *name,
     };
     let all = || policy.checks.values();
-    if let Some(name) = names.iter().find(|name| !all().any(|check| means(name, check))) {
-        // All words together are a name whose quotes were forgotten.
+    if let Some(name) = names.iter().find(|name| !all().any(|check| refers_to(name, check))) {
+        // All the words together may be one name whose quotes were forgotten.
         let guess = |name: &str| suggestion(policy, verb, name);
         let suggestion = guess(name).or_else(|| guess(&names.join(" ")));
         let choices = choice_ids(policy, verb);
         return Err(CheckSelectionError::UnknownCheck { name: name.clone(), suggestion, choices });
     }
-    let checks: Vec<_> = all().filter(|check| names.iter().any(|n| means(n, check))).collect();
+    let checks: Vec<_> = all().filter(|check| names.iter().any(|n| refers_to(n, check))).collect();
     match checks.iter().find(|check| !verb.can_start(check)) {
         None => Ok(checks),
         Some(check) if RunVerb::Test.can_start(check) => {
@@ -132,9 +133,7 @@ fn suggestion(policy: &Policy, verb: RunVerb, typed: &str) -> Option<CheckId> {
 
 fn undeclared_input(checks: &[&Check], given: &InputValues) -> Option<InputError> {
     let name = given.keys().find(|name| checks.iter().all(|c| !c.inputs.contains_key(*name)))?;
-    let mut known: Vec<String> = checks.iter().flat_map(|c| c.inputs.keys().cloned()).collect();
-    known.sort();
-    known.dedup();
+    let known = checks.iter().flat_map(|c| c.inputs.keys()).sorted().dedup().cloned().collect_vec();
     Some(InputError {
         check: checks.first()?.id.clone(),
         name: name.clone(),

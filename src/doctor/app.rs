@@ -15,24 +15,26 @@ use crate::{
     settings::Settings,
 };
 
-pub(super) struct Visit<'a> {
+pub(super) struct AppAuditor<'a> {
     pub settings: &'a Settings,
     pub github: &'a Arc<GitHub>,
+    /// The repositories to audit; all that the App serves if empty.
     pub only: &'a [RepoName],
     pub report: &'a mut AuditReport,
 }
 
-type Served = Vec<(RepoApi, GitHubRepository)>;
+type ServedRepositories = Vec<(RepoApi, GitHubRepository)>;
 
-impl Visit<'_> {
+impl AppAuditor<'_> {
     /// Returns the repositories to audit next.
-    pub async fn app(&mut self, id: AppId) -> Served {
+    pub async fn app(&mut self, id: AppId) -> ServedRepositories {
         let app = match self.github.as_app().registration().await {
             Ok(app) => app,
             Err(error) => {
-                let problem = match error.is(StatusCode::UNAUTHORIZED) || error.is_final() {
-                    true => AuditProblem::KeyRefused { app: id, cause: error.to_string() },
-                    false => AuditProblem::unread(UnreadResource::App, error),
+                let problem = if error.is(StatusCode::UNAUTHORIZED) || error.is_final() {
+                    AuditProblem::KeyRefused { app: id, cause: error.to_string() }
+                } else {
+                    AuditProblem::unread(UnreadResource::App, error)
                 };
                 self.report.add(&AuditTarget::App, [problem]);
                 return Vec::new();
@@ -41,13 +43,14 @@ impl Visit<'_> {
         self.report.app = Some(app.slug.clone());
         self.report.add(&AuditTarget::App, app.grants.lacks(&self.needed()));
         self.report.add(&AuditTarget::App, app.grants.exceeds(&self.needed()));
-        let is_open = self.settings.allowed_owners.is_empty();
-        self.report.add(&AuditTarget::App, is_open.then_some(AuditProblem::OwnersUnrestricted));
+        if self.settings.allowed_owners.is_empty() {
+            self.report.add(&AuditTarget::App, [AuditProblem::OwnersUnrestricted]);
+        }
         self.webhook().await;
         self.installations(&app).await
     }
 
-    /// The manifest's, and the right to push if the settings name results repositories.
+    /// The manifest's grants, and the right to push if the settings name results repositories.
     fn needed(&self) -> AppGrants {
         let mut needed = NEEDED_GRANTS.clone();
         if !self.settings.results_repositories.is_empty() {
@@ -59,7 +62,7 @@ impl Visit<'_> {
     async fn webhook(&mut self) {
         let api = self.github.as_app();
         let problems = match api.hook_config().await {
-            Ok(Some(config)) => self.hook_problems(config),
+            Ok(Some(config)) => self.hook_problems(&config),
             Ok(None) => return self.report.add(&AuditTarget::App, [AuditProblem::WebhookOff]),
             Err(error) => vec![AuditProblem::unread(UnreadResource::Webhook, error)],
         };
@@ -71,28 +74,32 @@ impl Visit<'_> {
         self.report.add(&AuditTarget::App, failed);
     }
 
-    fn hook_problems(&self, config: HookConfig) -> Vec<AuditProblem> {
-        let unverified = (!config.verifies_tls()).then_some(AuditProblem::WebhookUnverified);
-        let Some(url) = config.url.filter(|url| !url.is_empty()) else {
+    fn hook_problems(&self, config: &HookConfig) -> Vec<AuditProblem> {
+        let Some(url) = config.url.clone().filter(|url| !url.is_empty()) else {
             return vec![AuditProblem::WebhookOff];
         };
-        let elsewhere = match self.settings.on_server("/webhook") {
-            Some(expected) => (expected != url).then_some(expected),
-            None => (!url.ends_with("/webhook")).then(|| "PUBLIC_URL/webhook".into()),
-        };
-        let elsewhere = elsewhere.map(|expected| AuditProblem::WebhookElsewhere { url, expected });
-        let unsigned = config.secret.is_none().then_some(AuditProblem::WebhookUnsigned);
-        [elsewhere, unsigned, unverified].into_iter().flatten().collect()
+        let mut problems = Vec::new();
+        let expected = self.settings.on_server("/webhook");
+        let is_ours = expected.as_ref().map_or(url.ends_with("/webhook"), |ours| *ours == url);
+        if !is_ours {
+            let expected = expected.unwrap_or_else(|| "PUBLIC_URL/webhook".into());
+            problems.push(AuditProblem::WebhookElsewhere { url, expected });
+        }
+        if config.secret.is_none() {
+            problems.push(AuditProblem::WebhookUnsigned);
+        }
+        if !config.verifies_tls() {
+            problems.push(AuditProblem::WebhookUnverified);
+        }
+        problems
     }
 
-    async fn installations(&mut self, app: &AppRegistration) -> Served {
-        let installations = match self.github.as_app().installed_for().await {
+    async fn installations(&mut self, app: &AppRegistration) -> ServedRepositories {
+        let installations = match self.github.as_app().installation_details().await {
             Ok(installations) => installations,
             Err(error) => {
-                self.report.add(
-                    &AuditTarget::App,
-                    [AuditProblem::unread(UnreadResource::Installations, error)],
-                );
+                let problem = AuditProblem::unread(UnreadResource::Installations, error);
+                self.report.add(&AuditTarget::App, [problem]);
                 return Vec::new();
             }
         };
@@ -102,8 +109,10 @@ impl Visit<'_> {
             self.report.add(&AuditTarget::App, not_installed());
         }
         let mut served = Vec::new();
-        let results = self.settings.results_repositories.iter().map(|entry| &entry.results);
-        let results: Vec<_> = results.filter(|_| self.only.is_empty()).collect();
+        let mut results = Vec::new();
+        if self.only.is_empty() {
+            results.extend(self.settings.results_repositories.iter().map(|entry| &entry.results));
+        }
         let mut unseen: Vec<_> = self.only.iter().chain(results.iter().copied()).collect();
         for installation in &installations {
             let owner = installation.account.login.as_str();
@@ -125,34 +134,29 @@ impl Visit<'_> {
         served
     }
 
-    /// `None` if a finding says why its repositories cannot be audited.
+    /// `None` if a finding says why the installation's repositories cannot be audited.
     async fn installation(
         &mut self,
         app: &AppRegistration,
-        it: &InstallationDetails,
-    ) -> Option<Served> {
-        let place = AuditTarget::Installation(it.account.login.clone());
-        let obstacle = match (self.settings.serves(it.account.login.as_str()), &it.suspended_at) {
-            (false, _) if self.only.is_empty() => Some(AuditProblem::OwnerNotAllowed),
-            (false, _) => Some(AuditProblem::RepositoryNotServed),
-            (true, Some(_)) => Some(AuditProblem::Suspended),
-            (true, None) => None,
-        };
-        if obstacle.is_some() {
-            self.report.add(&place, obstacle);
+        installation: &InstallationDetails,
+    ) -> Option<ServedRepositories> {
+        let target = AuditTarget::Installation(installation.account.login.clone());
+        if let Some(obstacle) = self.why_not_served(installation) {
+            self.report.add(&target, [obstacle]);
             return None;
         }
-        // What the App itself lacks has been said, and no installation can have it.
-        let said = app.grants.lacks(&self.needed());
-        let lacking = it.grants.lacks(&self.needed());
-        self.report.add(&place, lacking.into_iter().filter(|problem| !said.contains(problem)));
+        // What the App itself lacks is already reported, and no installation can have it.
+        let lacked_by_app = app.grants.lacks(&self.needed());
+        let mut lacking = installation.grants.lacks(&self.needed());
+        lacking.retain(|problem| !lacked_by_app.contains(problem));
+        self.report.add(&target, lacking);
 
-        let api = self.github.as_installation(it.id);
+        let api = self.github.as_installation(installation.id);
         let mut repositories = match api.installed_repositories().await {
             Ok(repositories) => repositories,
             Err(error) => {
-                self.report
-                    .add(&place, [AuditProblem::unread(UnreadResource::Repositories, error)]);
+                let problem = AuditProblem::unread(UnreadResource::Repositories, error);
+                self.report.add(&target, [problem]);
                 return None;
             }
         };
@@ -162,6 +166,16 @@ impl Visit<'_> {
         repositories.sort_by(|a, b| a.full_name.cmp(&b.full_name));
         let with_api = |repo: GitHubRepository| (api.clone().repo(repo.full_name.clone()), repo);
         Some(repositories.into_iter().map(with_api).collect())
+    }
+
+    fn why_not_served(&self, installation: &InstallationDetails) -> Option<AuditProblem> {
+        if self.settings.serves(installation.account.login.as_str()) {
+            installation.suspended_at.is_some().then_some(AuditProblem::Suspended)
+        } else if self.only.is_empty() {
+            Some(AuditProblem::OwnerNotAllowed)
+        } else {
+            Some(AuditProblem::RepositoryNotServed)
+        }
     }
 }
 

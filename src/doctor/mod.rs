@@ -31,8 +31,8 @@ pub async fn examine(
         report.add(&AuditTarget::App, [AuditProblem::KeyInvalid]);
         return report;
     };
-    let mut visit = app::Visit { settings, github: &github, only, report: &mut report };
-    let served = visit.app(credentials.id).await;
+    let mut auditor = app::AppAuditor { settings, github: &github, only, report: &mut report };
+    let served = auditor.app(credentials.id).await;
     report.repositories = served.iter().map(|(_, repo)| repo.full_name.clone()).collect();
     let audits = served.iter().map(|(api, repo)| repository::examine(api, repo, credentials.id));
     let findings: Vec<_> = stream::iter(audits).buffered(REPOSITORIES_AT_ONCE).collect().await;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::workflows::Workflows;
+use super::workflows::WorkflowAuditor;
 use crate::{
     audit,
     audit::{
@@ -14,10 +14,10 @@ use crate::{
     policy::Policy,
 };
 
-/// Each costs a few requests, and an organisation's ruleset can protect every branch there is.
+/// Each branch costs a few requests, and an organisation's ruleset can protect every branch there is.
 const MAX_BRANCHES: usize = 100;
 
-enum Found {
+enum BranchPolicy {
     Absent,
     Unusable,
     Valid(Policy),
@@ -29,33 +29,34 @@ pub(super) async fn examine(
     app: AppId,
 ) -> Vec<AuditFinding> {
     let mut report = AuditReport::default();
-    let place = AuditTarget::Repository(repo.full_name.clone());
+    let target = AuditTarget::Repository(repo.full_name.clone());
     let default = match default_branch(api, repo).await {
         Ok(branch) => branch,
-        Err(problem) => return vec![AuditFinding { place, problem }],
+        Err(problem) => return vec![AuditFinding { target, problem }],
     };
     let mut others = api.protected_branches().await.unwrap_or_else(|error| {
-        report.add(&place, [AuditProblem::unread(UnreadResource::Branches, error)]);
+        report.add(&target, [AuditProblem::unread(UnreadResource::Branches, error)]);
         Vec::new()
     });
     others.retain(|branch| branch.name != default.name);
     if others.len() > MAX_BRANCHES {
         let cause = format!("only {MAX_BRANCHES} of {} are audited", others.len());
-        report.add(&place, [AuditProblem::unread(UnreadResource::Branches, cause)]);
+        report.add(&target, [AuditProblem::unread(UnreadResource::Branches, cause)]);
         others.truncate(MAX_BRANCHES);
     }
 
-    let mut workflows = Workflows::new(api, &default);
+    let mut workflows = WorkflowAuditor::new(api, &default);
     for branch in [&default].into_iter().chain(&others) {
-        let (found, mut problems) = policy_of(api, branch).await;
-        let reported = match &found {
-            Found::Absent => {
-                problems
-                    .extend((branch.name == default.name).then_some(AuditProblem::PolicyMissing));
+        let (branch_policy, mut problems) = policy_of(api, branch).await;
+        let reported = match &branch_policy {
+            BranchPolicy::Absent => {
+                if branch.name == default.name {
+                    problems.push(AuditProblem::PolicyMissing);
+                }
                 ReportedCheckNames::Nothing
             }
-            Found::Unusable => ReportedCheckNames::Unknown,
-            Found::Valid(policy) => {
+            BranchPolicy::Unusable => ReportedCheckNames::Unknown,
+            BranchPolicy::Valid(policy) => {
                 problems.extend(workflows.examine(policy, &branch.name).await);
                 ReportedCheckNames::By(policy)
             }
@@ -79,25 +80,25 @@ async fn default_branch(
         .ok_or(AuditProblem::PolicyMissing)
 }
 
-async fn policy_of(api: &RepoApi, branch: &BranchSummary) -> (Found, Vec<AuditProblem>) {
+async fn policy_of(api: &RepoApi, branch: &BranchSummary) -> (BranchPolicy, Vec<AuditProblem>) {
+    let unusable = |problem| (BranchPolicy::Unusable, vec![problem]);
     let bytes = match api.file(&branch.commit.sha, POLICY_PATH).await {
         Ok(Some(FileContent::Bytes(bytes))) => bytes,
         Ok(Some(FileContent::NotServed)) => {
-            return (Found::Unusable, vec![AuditProblem::NotAFile { path: POLICY_PATH.into() }]);
+            return unusable(AuditProblem::NotAFile { path: POLICY_PATH.into() });
         }
-        Ok(None) => return (Found::Absent, Vec::new()),
-        Err(error) => {
-            return (Found::Unusable, vec![AuditProblem::unread(UnreadResource::Policy, error)]);
-        }
+        Ok(None) => return (BranchPolicy::Absent, Vec::new()),
+        Err(error) => return unusable(AuditProblem::unread(UnreadResource::Policy, error)),
     };
     match policy::parse(&bytes) {
-        Ok(valid) => {
-            let warnings = valid.warnings.into_iter().map(AuditProblem::PolicyWarning);
-            (Found::Valid(valid.policy), warnings.collect())
+        Ok(parsed) => {
+            let warnings = parsed.warnings.into_iter().map(AuditProblem::PolicyWarning);
+            (BranchPolicy::Valid(parsed.policy), warnings.collect())
         }
-        Err(invalid) => {
-            (Found::Unusable, invalid.errors.into_iter().map(AuditProblem::PolicyInvalid).collect())
-        }
+        Err(invalid) => (
+            BranchPolicy::Unusable,
+            invalid.errors.into_iter().map(AuditProblem::PolicyInvalid).collect(),
+        ),
     }
 }
 
@@ -111,11 +112,12 @@ async fn rules_of(
         (UnreadResource::Rulesets, api.required_by_rulesets(&branch.name).await),
         (UnreadResource::ClassicProtection, api.required_by_protection(branch).await),
     ];
-    let (mut required, mut problems) = (BTreeSet::new(), Vec::new());
-    for (matter, read) in sources {
-        match read {
-            Ok(requirements) => required.extend(requirements),
-            Err(error) => problems.push(AuditProblem::unread(matter, error)),
+    let mut required = BTreeSet::new();
+    let mut problems = Vec::new();
+    for (resource, rules) in sources {
+        match rules {
+            Ok(rules) => required.extend(rules),
+            Err(error) => problems.push(AuditProblem::unread(resource, error)),
         }
     }
     let is_complete = problems.is_empty();

@@ -13,61 +13,61 @@ use crate::{
     policy::{Check, CheckWork, Policy, TemplateValues, TextTemplate},
 };
 
-/// How the labels of GitHub's own runners start. They have no `proofgate` on their PATH.
+/// How the labels of GitHub's own runners start. Those runners have no `proofgate` on their PATH.
 const HOSTED_LABELS: [&str; 3] = ["ubuntu-", "windows-", "macos-"];
 const UNPINNED_DOWNLOAD: &str = "PROOFGATE_RELEASES: ''";
 
-/// A file's name, and the branch or tag.
-type Location = (String, String);
+/// A workflow's file name, and the branch or tag that it is dispatched on.
+type WorkflowAtRef = (String, String);
 
-pub(super) struct Workflows<'a> {
+pub(super) struct WorkflowAuditor<'a> {
     api: &'a RepoApi,
     default: &'a BranchSummary,
-    /// Branches mostly share their workflows, so each is read once and each fault is said once.
-    read: HashMap<Location, Result<Vec<u8>, AuditProblem>>,
-    said: Vec<AuditProblem>,
+    /// Branches mostly share their workflows, so each is read once and each fault is reported once.
+    contents: HashMap<WorkflowAtRef, Result<Vec<u8>, AuditProblem>>,
+    reported: Vec<AuditProblem>,
 }
 
-impl<'a> Workflows<'a> {
+impl<'a> WorkflowAuditor<'a> {
     pub fn new(api: &'a RepoApi, default: &'a BranchSummary) -> Self {
-        Self { api, default, read: HashMap::new(), said: Vec::new() }
+        Self { api, default, contents: HashMap::new(), reported: Vec::new() }
     }
 
     pub async fn examine(&mut self, policy: &Policy, target: &Branch) -> Vec<AuditProblem> {
-        let mut users: BTreeMap<Location, Vec<&Check>> = BTreeMap::new();
+        let mut users: BTreeMap<WorkflowAtRef, Vec<&Check>> = BTreeMap::new();
         for check in policy.checks.values() {
             users.entry(self.location(check, target)).or_default().push(check);
         }
         let mut problems = Vec::new();
         for (location, checks) in users {
-            if !self.read.contains_key(&location) {
+            if !self.contents.contains_key(&location) {
                 let is_job_workflow = matches!(checks[0].work, CheckWork::Exec(_));
                 let content = self.fetch(&location, is_job_workflow).await;
-                self.read.insert(location.clone(), content);
+                self.contents.insert(location.clone(), content);
             }
-            match &self.read[&location] {
+            match &self.contents[&location] {
                 Ok(bytes) => problems.extend(review(policy, &checks, &location.0, bytes)),
                 Err(problem) => problems.push(problem.clone()),
             }
         }
-        problems.retain(|problem| !self.said.contains(problem));
-        self.said.extend(problems.clone());
+        problems.retain(|problem| !self.reported.contains(problem));
+        self.reported.extend(problems.clone());
         problems
     }
 
-    fn location(&self, check: &Check, target: &Branch) -> Location {
+    fn location(&self, check: &Check, target: &Branch) -> WorkflowAtRef {
         let named = match &check.work {
             CheckWork::Workflow(workflow) => workflow.git_ref.as_ref(),
             CheckWork::Exec(_) => None,
         };
-        let named = named.map(|git_ref| filled(git_ref, check, Some(target)));
+        let named = named.map(|git_ref| fill_with_defaults(git_ref, check, Some(target)));
         let git_ref = named.filter(|name| !name.is_empty());
         (check.workflow_file().into(), git_ref.unwrap_or_else(|| self.default.name.to_string()))
     }
 
     async fn fetch(
         &self,
-        location: &Location,
+        location: &WorkflowAtRef,
         is_job_workflow: bool,
     ) -> Result<Vec<u8>, AuditProblem> {
         let (file, git_ref) = location;
@@ -80,9 +80,10 @@ impl<'a> Workflows<'a> {
             git_ref: git_ref.into(),
             is_job_workflow,
         };
-        let commit = match git_ref == self.default.name.as_str() {
-            true => self.default.commit.sha.clone(),
-            false => self.api.commit(git_ref).await.map_err(unread)?.ok_or(missing(git_ref))?.0,
+        let commit = if git_ref == self.default.name.as_str() {
+            self.default.commit.sha.clone()
+        } else {
+            self.api.commit(git_ref).await.map_err(unread)?.ok_or(missing(git_ref))?.0
         };
         let bytes = match self.api.file(&commit, &path).await.map_err(unread)? {
             Some(FileContent::Bytes(bytes)) => bytes,
@@ -102,31 +103,36 @@ fn review(policy: &Policy, checks: &[&Check], file: &str, bytes: &[u8]) -> Vec<A
     let mut users = policy.clone();
     users.checks.retain(|id, _| checks.iter().any(|check| check.id == *id));
     let refusals = policy::dispatch_refusals(&users, file, bytes);
-    let found =
-        policy::workflow_warnings(&users, file, bytes).into_iter().map(|diagnostic| match refusals
-            .contains(&diagnostic)
-        {
-            true => AuditProblem::WorkflowRefuses { file: file.into(), diagnostic },
-            false => AuditProblem::WorkflowWarning { file: file.into(), diagnostic },
+    let mut problems = Vec::new();
+    for diagnostic in policy::workflow_warnings(&users, file, bytes) {
+        problems.push(if refusals.contains(&diagnostic) {
+            AuditProblem::WorkflowRefuses { file: file.into(), diagnostic }
+        } else {
+            AuditProblem::WorkflowWarning { file: file.into(), diagnostic }
         });
-    let hosted = checks.iter().find_map(|check| hosted_label(check));
-    let unpinned = hosted.filter(|_| bytes.contains_str(UNPINNED_DOWNLOAD));
-    found
-        .chain(unpinned.map(|label| AuditProblem::DownloadUnpinned { file: file.into(), label }))
-        .collect()
+    }
+    if bytes.contains_str(UNPINNED_DOWNLOAD)
+        && let Some(label) = checks.iter().find_map(|check| hosted_label(check))
+    {
+        problems.push(AuditProblem::DownloadUnpinned { file: file.into(), label });
+    }
+    problems
 }
 
-/// A container's image may hold the binary.
+/// The label of the GitHub-hosted runner that the check runs on. `None` for a check in a container,
+/// whose image may hold the binary.
 fn hosted_label(check: &Check) -> Option<String> {
     let CheckWork::Exec(exec) = &check.work else { return None };
-    let runner = check.runner.as_ref().filter(|_| exec.container.is_none())?;
-    let [label] = runner.labels.as_slice() else { return None };
-    Some(filled(label, check, None))
+    if exec.container.is_some() {
+        return None;
+    }
+    let [label] = check.runner.as_ref()?.labels.as_slice() else { return None };
+    Some(fill_with_defaults(label, check, None))
         .filter(|label| HOSTED_LABELS.iter().any(|start| label.starts_with(start)))
 }
 
-/// As for the check's first cell, with its default inputs.
-fn filled(template: &TextTemplate, check: &Check, target: Option<&Branch>) -> String {
+/// Fills the template for the check's first cell, with its default inputs.
+fn fill_with_defaults(template: &TextTemplate, check: &Check, target: Option<&Branch>) -> String {
     template.fill(&TemplateValues {
         id: "",
         pr: None,

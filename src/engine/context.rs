@@ -1,18 +1,18 @@
-//! One pass over one subject of a repository.
+//! What a reconcile of one of a repository's work items has at hand.
 
 use std::sync::Mutex;
 
 use jiff::Timestamp;
-use serde::Serialize;
 
 use super::{Engine, Result};
 use crate::{
+    change::LoadedPolicy,
     github::RepoApi,
-    model::Branch,
-    store::{ServedRepo, Transaction, WorkLease},
+    model::{Branch, Sha},
+    store::{ServedRepo, Transaction, WorkLease, records::Stored},
 };
 
-/// The earliest of the times at which a subject asks to be looked at again.
+/// The earliest of the times at which a work item asks to be looked at again.
 #[derive(Debug, Default)]
 pub(super) struct NextWake(Mutex<Option<Timestamp>>);
 
@@ -45,10 +45,14 @@ impl WorkContext<'_> {
         Ok(self.engine.store.fenced(self.lease).await?)
     }
 
-    pub async fn save(&self, state: &(impl Serialize + Sync)) -> Result<()> {
+    pub async fn save(&self, state: &(impl Stored + Sync)) -> Result<()> {
         let mut tx = self.begin().await?;
         tx.save_state(self.lease, state).await?;
         Ok(tx.commit().await?)
+    }
+
+    pub async fn policy_at(&self, commit: &Sha) -> Result<LoadedPolicy> {
+        self.engine.policy_at(&self.api, self.repo.id, commit).await
     }
 
     pub async fn default_branch(&self) -> Result<Branch> {

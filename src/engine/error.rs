@@ -1,5 +1,6 @@
-//! Why a pass over a subject ends early.
+//! Why a reconcile ends early.
 
+use futures_util::FutureExt;
 use jiff::Timestamp;
 
 use crate::{github, store};
@@ -27,7 +28,7 @@ impl Error {
     }
 }
 
-/// For work that would hold up other passes. `what` names it if it panics.
+/// For work that would hold up other reconciles. `what` names it if it panics.
 pub(super) async fn blocking<T: Send + 'static>(
     what: &str,
     work: impl FnOnce() -> T + Send + 'static,
@@ -35,7 +36,14 @@ pub(super) async fn blocking<T: Send + 'static>(
     tokio::task::spawn_blocking(work).await.map_err(|_| Error::Other(format!("{what} panicked")))
 }
 
-/// Lets independent steps go on after one has failed, and fails the pass at the end.
+pub(super) async fn without_panic<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let caught = std::panic::AssertUnwindSafe(Box::pin(work)).catch_unwind().await;
+    caught.unwrap_or_else(|_| {
+        Err(Error::Other("the server met a bug; its log has the details".into()))
+    })
+}
+
+/// Lets independent steps go on after one has failed, and fails the reconcile at the end.
 #[derive(Debug, Default)]
 pub(super) struct DeferredErrors(Option<Error>);
 

@@ -1,4 +1,4 @@
-//! Reading stored deliveries. Each marks subjects due or adds a fact, and calls nobody.
+//! Reading stored deliveries. Each enqueues work or adds a fact, and calls nobody.
 
 use std::{
     collections::{HashMap, hash_map::Entry},
@@ -15,8 +15,9 @@ use crate::{
     },
     job::RunRef,
     model::{DeliveryId, InstallationId, RepoId, Sha},
-    queue::{Change, Origin, RepoWork, WorkKey},
-    store::{RunSighting, ServedRepo, Transaction, WebhookDelivery, WorkLease},
+    queue::{ChangeKey, RepoWork, WorkKey, WorkPriority},
+    run_reason::RunReason,
+    store::{PendingCommand, RunSighting, ServedRepo, Transaction, WebhookDelivery, WorkLease},
 };
 
 const BATCH: u32 = 64;
@@ -69,13 +70,13 @@ impl Engine {
                 Some(WebhookHint::Repository { installation, repository, news }) => {
                     let told = (*installation, repository);
                     if let Entry::Vacant(unknown) = repos.entry(told) {
-                        unknown.insert(self.known(&mut tx, *installation, repository).await?);
+                        unknown.insert(self.served_repo(&mut tx, *installation, repository).await?);
                     }
                     if let Some(repo) = &repos[&told] {
                         self.take_news(&mut tx, guid, repo, news).await?;
                     }
                 }
-                Some(WebhookHint::Installations) => tx.touch(&WorkKey::App).await?,
+                Some(WebhookHint::Installations) => tx.touch_app().await?,
                 None => {}
             }
         }
@@ -84,7 +85,7 @@ impl Engine {
     }
 
     /// A delivery may be late, so it introduces a repository but corrects nothing known of it.
-    async fn known(
+    async fn served_repo(
         &self,
         tx: &mut Transaction,
         installation: InstallationId,
@@ -99,7 +100,7 @@ impl Engine {
             return Ok(Some(told));
         };
         if (ServedRepo { first_seen: known.first_seen, ..told }) != known {
-            tx.touch(&WorkKey::App).await?;
+            tx.touch_app().await?;
         }
         Ok(Some(known))
     }
@@ -127,36 +128,33 @@ impl Engine {
         repo: &ServedRepo,
         news: &RepoEvent,
     ) -> Result<()> {
-        let subject = |change| WorkKey::change(repo.id, change);
         match news.clone() {
-            RepoEvent::Pull { number } => tx.touch(&subject(Change::Pull(number))).await?,
+            RepoEvent::Pull { number } => tx.touch_pull(repo.id, number).await?,
             RepoEvent::Push { branch, before, after, forced } => {
                 if repo.default_branch.as_ref() == Some(&branch)
                     || tx.is_target(repo.id, &branch).await?
                 {
                     tx.enqueue(&WorkKey::Repo(repo.id, RepoWork::Resync)).await?;
                 }
-                let push = subject(Change::Push { head: after, branch });
-                tx.introduce(&push, &Origin::Push { before, forced }).await?;
+                tx.add_change(repo.id, &RunReason::Push { branch, before, after, forced }).await?;
             }
             RepoEvent::Group { head, target, destroyed } => {
-                let group = subject(Change::Group(head));
-                tx.introduce(&group, &Origin::Group { target }).await?;
+                let group = tx.add_change(repo.id, &RunReason::MergeGroup { head, target }).await?;
                 if destroyed {
-                    tx.end(&group).await?;
+                    tx.end_change(&group).await?;
                 }
             }
             RepoEvent::Comment { number, comment } => {
-                if let Some((source, ask)) = command_in(&comment) {
-                    let pull = subject(Change::Pull(number));
-                    tx.enqueue(&pull).await?;
-                    tx.add_command(&pull, &source, &ask).await?;
+                if let Some(command) = command_in(&comment) {
+                    tx.enqueue_pull(repo.id, number, WorkPriority::Normal).await?;
+                    let pull = WorkKey::change(repo.id, ChangeKey::pull_request(number));
+                    tx.add_command(&pull, &command.source, &command.request).await?;
                 }
             }
             RepoEvent::Pressed { head, sender, press } => {
                 self.take_press(tx, guid, repo.id, head, sender, press).await?;
             }
-            RepoEvent::Run(run) => tx.sight(repo.id, &sighting(&run)).await?,
+            RepoEvent::Run(run) => tx.note_run(repo.id, &sighting(&run)).await?,
         }
         Ok(())
     }
@@ -176,35 +174,39 @@ impl Engine {
             press
                 .check
                 .as_ref()
-                .is_none_or(|name| change.views.iter().any(|view| view.name == *name))
+                .is_none_or(|name| change.check_runs.iter().any(|wanted| wanted.name == *name))
         });
-        let live = changes.iter().filter(|change| change.live).count();
-        let ask = CommandRequest {
+        let live = changes.iter().filter(|change| change.is_live).count();
+        let request = CommandRequest {
             by: sender.login,
             at: self.now(),
-            words: CommandInput::Press { head, press },
+            input: CommandInput::Button { head, press },
         };
         for change in changes.iter().take(live.max(1)) {
-            tx.enqueue(&change.subject).await?;
-            tx.add_command(&change.subject, &format!("press:{guid}"), &ask).await?;
+            tx.enqueue(&change.key).await?;
+            tx.add_command(&change.key, &format!("press:{guid}"), &request).await?;
         }
         Ok(())
     }
 }
 
 /// The commands in a person's comment, under a source that is the same however it was found.
-pub(super) fn command_in(comment: &IssueComment) -> Option<(String, CommandRequest)> {
+pub(super) fn command_in(comment: &IssueComment) -> Option<PendingCommand> {
     let author = comment.user.as_ref().filter(|user| user.is_person())?;
-    let words = CommandInput::Comment(comment.text().into());
-    let ask = CommandRequest { by: author.login.clone(), at: comment.created_at, words };
-    (!commands::parse(comment.text()).is_empty()).then(|| (format!("comment:{}", comment.id), ask))
+    if commands::parse(comment.text()).is_empty() {
+        return None;
+    }
+    let input = CommandInput::Comment(comment.text().into());
+    Some(PendingCommand {
+        source: format!("comment:{}", comment.id),
+        request: CommandRequest { by: author.login.clone(), at: comment.created_at, input },
+    })
 }
-
 pub(super) fn sighting(run: &WorkflowRun) -> RunSighting {
     RunSighting {
         run: RunRef { id: run.id, attempt: run.attempt() },
         dispatch: run.dispatch_id(),
-        started: run.has_started(),
-        completed: run.is_completed(),
+        has_started: run.has_started(),
+        is_completed: run.is_completed(),
     }
 }

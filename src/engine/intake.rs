@@ -4,22 +4,22 @@ use std::sync::Arc;
 
 use tokio::sync::{Notify, mpsc, oneshot};
 
-use super::{Engine, Error, Result};
+use super::{Error, Result};
 use crate::store::{Store, WebhookDelivery};
 
 const BATCH: usize = 256;
 
 type Receipt = oneshot::Sender<std::result::Result<(), String>>;
 
-pub(super) struct Intake(mpsc::Sender<(WebhookDelivery, Receipt)>);
+pub(super) struct DeliveryIntake(mpsc::Sender<(WebhookDelivery, Receipt)>);
 
-impl Intake {
+impl DeliveryIntake {
     /// The writer ends when the intake is dropped.
     pub fn start(store: Store, limit: u32, nudge: Arc<Notify>) -> Self {
         let (sender, mut receiver) = mpsc::channel::<(WebhookDelivery, Receipt)>(BATCH);
         tokio::spawn(async move {
             let mut batch = Vec::new();
-            let mut writer = Writer { store, limit, room: 0 };
+            let mut writer = InboxWriter { store, limit, room: 0 };
             while receiver.recv_many(&mut batch, BATCH).await > 0 {
                 let (deliveries, receipts): (Vec<_>, Vec<_>) = batch.drain(..).unzip();
                 let stored = writer.write(deliveries).await.map_err(|error| error.to_string());
@@ -32,16 +32,23 @@ impl Intake {
         });
         Self(sender)
     }
+
+    pub async fn store(&self, delivery: WebhookDelivery) -> Result<()> {
+        let gone = || Error::Other("the inbox's writer has stopped".into());
+        let (receipt, stored) = oneshot::channel();
+        self.0.send((delivery, receipt)).await.map_err(|_| gone())?;
+        stored.await.map_err(|_| gone())?.map_err(Error::Other)
+    }
 }
 
-struct Writer {
+struct InboxWriter {
     store: Store,
     limit: u32,
     /// How many more may be stored before the unread are counted again.
     room: i64,
 }
 
-impl Writer {
+impl InboxWriter {
     /// What a full inbox refuses is taken from GitHub's log once there is room.
     async fn write(&mut self, deliveries: Vec<WebhookDelivery>) -> Result<()> {
         if self.room <= 0 {
@@ -54,17 +61,5 @@ impl Writer {
         }
         self.room -= deliveries.len() as i64;
         Ok(self.store.store_deliveries(deliveries).await?)
-    }
-}
-
-impl Engine {
-    /// Returns once the delivery is on disk.
-    pub async fn receive(&self, delivery: WebhookDelivery) -> Result<()> {
-        let gone = || Error::Other("the inbox's writer has stopped".into());
-        let (receipt, stored) = oneshot::channel();
-        self.intake.0.send((delivery, receipt)).await.map_err(|_| gone())?;
-        stored.await.map_err(|_| gone())?.map_err(Error::Other)?;
-        self.metrics.delivery_stored();
-        Ok(())
     }
 }

@@ -6,12 +6,12 @@ use crate::{
     github::RepoApi,
     model::{Branch, CheckId, CheckKind, Digest, Login, POLICY_PATH, Pattern, Sha},
     policy::{Check, InputValues},
-    queue::{Change, Origin, Purpose, RunRequest, WorkKey},
+    run_reason::{RunReason, RunRequest},
     store,
     store::ServedRepo,
 };
 
-/// Each takes a build and a run on a scarce machine.
+/// Each release takes a build and a run on a scarce machine.
 const MAX_SWEPT_RELEASES: usize = 100;
 
 const MAX_REF_BYTES: usize = 255;
@@ -44,17 +44,19 @@ impl From<github::Error> for ActionError {
 }
 
 /// A check that may be started by hand, as the default branch's tip has it.
-struct Startable {
+struct ManualCheck {
     check: Check,
     branch: Branch,
     tip: Sha,
 }
 
-impl Startable {
-    fn errand(&self, head: Sha, inputs: InputValues, purpose: Purpose) -> Origin {
-        let (check, branch) = (self.check.id.clone(), self.branch.clone());
-        let policy_commit = self.tip.clone();
-        Origin::Errand(RunRequest { check, inputs, head, branch, policy_commit, purpose })
+impl ManualCheck {
+    fn request(&self, name: String, head: Sha, inputs: InputValues) -> RunRequest {
+        RunRequest {
+            head,
+            inputs,
+            ..RunRequest::at_tip(name, &self.check.id, &self.branch, &self.tip)
+        }
     }
 }
 
@@ -70,21 +72,23 @@ impl Engine {
         inputs: &InputValues,
     ) -> Result<Sha, ActionError> {
         let api = self.api(repo);
-        let startable = self.startable(repo, &api, check).await?;
-        let inputs = startable.check.resolve_inputs(inputs);
+        let manual_check = self.manual_check(repo, &api, check).await?;
+        let inputs = manual_check.check.resolve_inputs(inputs);
         let inputs = inputs.map_err(|error| ActionError::mistake(error.to_string()))?;
         let git_ref = Some(git_ref.trim()).filter(|name| !name.is_empty());
-        let git_ref = git_ref.unwrap_or(startable.branch.as_str());
-        // Not by name, which a tag could share.
-        let head = match git_ref == startable.branch.as_str() {
-            true => startable.tip.clone(),
-            false => resolve(&api, git_ref).await?,
+        let git_ref = git_ref.unwrap_or(manual_check.branch.as_str());
+        // The default branch is not resolved by its name, which a tag could share.
+        let head = if git_ref == manual_check.branch.as_str() {
+            manual_check.tip.clone()
+        } else {
+            resolve(&api, git_ref).await?
         };
         // A form that is sent twice within a second starts one run.
         let asked = Digest::of(&(by, &head, &inputs, self.now().as_second()));
         let name = format!("manual/{check}/{}", &asked.as_str()[..16]);
-        let purpose = Purpose::Manual { by: by.clone(), git_ref: git_ref.into() };
-        self.start(repo, vec![(name, startable.errand(head.clone(), inputs, purpose))]).await?;
+        let request = manual_check.request(name, head.clone(), inputs);
+        self.start(repo, &[RunReason::Manual { request, by: by.clone(), git_ref: git_ref.into() }])
+            .await?;
         Ok(head)
     }
 
@@ -98,12 +102,12 @@ impl Engine {
         tag_pattern: &str,
     ) -> Result<Vec<String>, ActionError> {
         let api = self.api(repo);
-        let startable = self.startable(repo, &api, check).await?;
-        let CheckKind::Benchmark { rules, .. } = &startable.check.kind else {
+        let manual_check = self.manual_check(repo, &api, check).await?;
+        let CheckKind::Benchmark { rules, .. } = &manual_check.check.kind else {
             return Err(ActionError::mistake(format!("`{check}` is no benchmark check.")));
         };
         let mut tags = matching_tags(&api, tag_pattern.trim()).await?;
-        let cells = startable.check.cells.len();
+        let cells = manual_check.check.cells.len();
         let settled = self.store.settled_releases(repo.id, check, &rules.series, cells).await?;
         tags.retain(|tag| !settled.covers(tag));
         if tags.len() > MAX_SWEPT_RELEASES {
@@ -112,32 +116,32 @@ impl Engine {
                 tags.len()
             )));
         }
-        let mut errands = Vec::new();
+        let mut reasons = Vec::new();
         for tag in &tags {
             let head = resolve(&api, &format!("refs/tags/{tag}")).await?;
-            let purpose = Purpose::Release { by: by.clone(), tag: tag.clone() };
             let name = format!("release/{check}/{}/{tag}", self.now().as_second());
-            errands.push((name, startable.errand(head, InputValues::new(), purpose)));
+            let request = manual_check.request(name, head, InputValues::new());
+            reasons.push(RunReason::Release { request, by: by.clone(), tag: tag.clone() });
         }
-        self.start(repo, errands).await?;
+        self.start(repo, &reasons).await?;
         Ok(tags)
     }
 
-    async fn startable(
+    async fn manual_check(
         &self,
         repo: &ServedRepo,
         api: &RepoApi,
         id: &CheckId,
-    ) -> Result<Startable, ActionError> {
+    ) -> Result<ManualCheck, ActionError> {
         let branch = api.repository().await?.default_branch;
         let branch = branch.ok_or(ActionError::mistake("The repository has no default branch."))?;
         let tip = api.tip(&branch).await?;
-        let rules = self.policy_at(api, repo.id, &tip).await?;
-        let Some(policy) = rules.policy() else {
+        let loaded = self.policy_at(api, repo.id, &tip).await?;
+        let Some(policy) = loaded.policy() else {
             return Err(ActionError::mistake(format!("`{branch}` has no valid {POLICY_PATH}.")));
         };
         match policy.checks.get(id) {
-            Some(check) if check.on.manual => Ok(Startable { check: check.clone(), branch, tip }),
+            Some(check) if check.on.manual => Ok(ManualCheck { check: check.clone(), branch, tip }),
             Some(_) => Err(ActionError::mistake(format!(
                 "`{id}` cannot be started by hand. Add `manual` to its `on` in {POLICY_PATH}."
             ))),
@@ -145,11 +149,11 @@ impl Engine {
         }
     }
 
-    async fn start(&self, repo: &ServedRepo, errands: Vec<(String, Origin)>) -> store::Result<()> {
+    async fn start(&self, repo: &ServedRepo, reasons: &[RunReason]) -> store::Result<()> {
         let mut tx = self.store.begin().await?;
         tx.lock(repo.id).await?;
-        for (name, origin) in errands {
-            tx.introduce(&WorkKey::change(repo.id, Change::Errand(name)), &origin).await?;
+        for reason in reasons {
+            tx.add_change(repo.id, reason).await?;
         }
         tx.commit().await?;
         self.nudge.notify_one();
@@ -175,8 +179,8 @@ async fn matching_tags(api: &RepoApi, pattern: &str) -> Result<Vec<String>, Acti
     let tags = refs.iter().filter_map(|found| found.name.strip_prefix("refs/tags/"));
     let tags = tags.filter(|tag| pattern.covers(tag.as_bytes()) != pattern.is_negated());
     let tags: Vec<String> = tags.map(Into::into).collect();
-    match tags.is_empty() {
-        true => Err(ActionError::mistake("No tag matches that pattern. One like `v*` may.")),
-        false => Ok(tags),
+    if tags.is_empty() {
+        return Err(ActionError::mistake("No tag matches that pattern. One like `v*` may."));
     }
+    Ok(tags)
 }

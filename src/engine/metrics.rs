@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use prometheus_client::{
     encoding::text::encode,
     metrics::{
@@ -14,12 +14,16 @@ use prometheus_client::{
     registry::Registry,
 };
 
-use super::{Engine, Error, Result};
-use crate::model::{RepoName, RunnerId, Verdict};
+use super::{Error, Result};
+use crate::{
+    github::GitHub,
+    model::{RepoName, RunnerId, Verdict},
+    store::Store,
+};
 
 type Labels = Vec<(&'static str, String)>;
 
-pub(super) struct Metrics {
+pub(super) struct ServerMetrics {
     deliveries: Counter,
     failed_passes: Counter,
     decision: Histogram,
@@ -27,7 +31,7 @@ pub(super) struct Metrics {
     verdicts: Family<Labels, Counter>,
 }
 
-impl Default for Metrics {
+impl Default for ServerMetrics {
     fn default() -> Self {
         Self {
             deliveries: Counter::default(),
@@ -41,7 +45,7 @@ impl Default for Metrics {
     }
 }
 
-impl Metrics {
+impl ServerMetrics {
     pub fn delivery_stored(&self) {
         self.deliveries.inc();
     }
@@ -67,29 +71,29 @@ fn runner_labels(repo: &RepoName, runner: &RunnerId) -> Labels {
     vec![("repository", repo.to_string()), ("runner", runner.to_string())]
 }
 
-impl Engine {
+impl ServerMetrics {
     /// In the OpenMetrics text format.
-    pub async fn metrics(&self) -> Result<String> {
+    pub async fn render(&self, store: &Store, github: &GitHub, now: Timestamp) -> Result<String> {
         let inbox_lag = Gauge::<f64, AtomicU64>::default();
-        if let Some(oldest) = self.store.oldest_unread_delivery().await? {
-            inbox_lag.set(self.now().duration_since(oldest).as_secs_f64());
+        if let Some(oldest) = store.oldest_unread_delivery().await? {
+            inbox_lag.set(now.duration_since(oldest).as_secs_f64());
         }
         let [waiting, running, quota] = [(); 3].map(|()| Family::<Labels, Gauge>::default());
-        for depth in self.store.queue_depths().await? {
+        for depth in store.queue_depths().await? {
             let labels = runner_labels(&depth.repo, &depth.runner);
             waiting.get_or_create(&labels).set(depth.waiting);
             running.get_or_create(&labels).set(depth.running);
         }
-        for (installation, remaining) in self.github.remaining_quota() {
+        for (installation, remaining) in github.remaining_quota() {
             quota
                 .get_or_create(&vec![("installation", installation.to_string())])
                 .set(remaining as i64);
         }
 
-        let Metrics { deliveries, failed_passes, decision, queue_wait, verdicts } = &self.metrics;
+        let ServerMetrics { deliveries, failed_passes, decision, queue_wait, verdicts } = self;
         let mut all = Registry::with_prefix("proofgate");
         all.register("deliveries", "Deliveries stored", deliveries.clone());
-        all.register("failed_passes", "Passes over a subject that failed", failed_passes.clone());
+        all.register("failed_passes", "Reconciles that failed", failed_passes.clone());
         all.register("inbox_lag_seconds", "Age of the oldest unread delivery", inbox_lag);
         all.register("decision_seconds", "From a change being due to its gate", decision.clone());
         all.register("queue_depth", "Jobs waiting for a slot or a machine", waiting);

@@ -14,7 +14,10 @@ mod publish;
 mod resync;
 mod worker;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, atomic::AtomicI64},
+    time::Duration,
+};
 
 use anyhow::Context as _;
 pub use error::{Error, Result};
@@ -25,13 +28,15 @@ use secrecy::ExposeSecret as _;
 use tokio::sync::Notify;
 
 use crate::{
+    change::LoadedPolicy,
     clock::Clock,
     git::MirrorPool,
     github::{GitHub, HttpTransport, PullRequest, RepoApi},
+    model::{RepoId, Sha},
     queue::WorkKey,
     render::check::RepoLinks,
     settings::{AppCredentials, Settings},
-    store::{OpenPull, ServedRepo, Store},
+    store::{OpenPull, ServedRepo, Store, WebhookDelivery},
 };
 
 pub struct Engine {
@@ -44,9 +49,10 @@ pub struct Engine {
     start: i64,
     mirrors: MirrorPool,
     policies: policies::PolicyCache,
-    metrics: metrics::Metrics,
-    intake: intake::Intake,
-    heartbeat: worker::Heartbeat,
+    metrics: metrics::ServerMetrics,
+    intake: intake::DeliveryIntake,
+    /// In seconds, when the worker last got through a look for work.
+    last_look_for_work: AtomicI64,
     /// Spares the worker the wait for its next look at the database.
     nudge: Arc<Notify>,
 }
@@ -69,7 +75,7 @@ fn open_pull(pull: &PullRequest) -> OpenPull {
 }
 
 impl Engine {
-    /// Opens the database and marks the App due. Nothing is done until the engine is run or drained.
+    /// Opens the database and enqueues the App. Nothing is done until the engine is run or drained.
     pub async fn open(settings: Settings, clock: Clock) -> anyhow::Result<Arc<Self>> {
         Self::open_over(HttpTransport::new()?, settings, clock).await
     }
@@ -87,10 +93,14 @@ impl Engine {
         Ok(Arc::new(Self {
             start: store.count_start().await?,
             mirrors: MirrorPool::new(settings.data_dir.join("mirrors"), settings.mirror_bytes),
-            policies: policies::PolicyCache::default(),
-            metrics: metrics::Metrics::default(),
-            intake: intake::Intake::start(store.clone(), settings.inbox_limit, nudge.clone()),
-            heartbeat: worker::Heartbeat::new(clock.now()),
+            policies: policies::PolicyCache::new(),
+            metrics: metrics::ServerMetrics::default(),
+            intake: intake::DeliveryIntake::start(
+                store.clone(),
+                settings.inbox_limit,
+                nudge.clone(),
+            ),
+            last_look_for_work: AtomicI64::new(clock.now().as_second()),
             nudge,
             settings,
             app,
@@ -98,6 +108,26 @@ impl Engine {
             github,
             clock,
         }))
+    }
+
+    /// Returns once the delivery is on disk.
+    pub async fn receive(&self, delivery: WebhookDelivery) -> Result<()> {
+        self.intake.store(delivery).await?;
+        self.metrics.delivery_stored();
+        Ok(())
+    }
+
+    pub async fn metrics(&self) -> Result<String> {
+        self.metrics.render(&self.store, &self.github, self.now()).await
+    }
+
+    pub async fn policy_at(
+        &self,
+        api: &RepoApi,
+        repo: RepoId,
+        commit: &Sha,
+    ) -> Result<LoadedPolicy> {
+        self.policies.at_commit(api, repo, commit).await
     }
 
     pub fn api(&self, repo: &ServedRepo) -> RepoApi {
@@ -122,7 +152,8 @@ impl Engine {
 
     /// When to look again for the effect of a request sent at `sent`, or `None` if it had none.
     fn next_look(&self, sent: Timestamp) -> Option<Timestamp> {
-        let (now, end) = (self.now(), sent + self.list_lag());
+        let now = self.now();
+        let end = sent + self.list_lag();
         let waited = now.duration_since(sent).unsigned_abs();
         (now < end).then(|| end.min(now + waited.max(Duration::from_secs(1))))
     }

@@ -1,75 +1,89 @@
 //! Reading a commit's policy. It comes through the API, so that it can be had when git fails.
 
-use std::{collections::HashMap, sync::Mutex};
+use std::{
+    num::NonZeroUsize,
+    sync::{Mutex, MutexGuard},
+};
 
-use super::{Engine, Result, error::blocking};
+use lru::LruCache;
+
+use super::{Result, error::blocking};
 use crate::{
     change::LoadedPolicy,
     github::{FileContent, RepoApi},
     model::{Digest, POLICY_PATH, RepoId, Sha},
     policy,
     policy::{Diagnostic, DiagnosticSeverity},
+    store::records::digest_of,
 };
 
-/// Commits remembered before the memory starts afresh.
-const MAX_COMMITS: usize = 20_000;
-const MAX_POLICIES: usize = 2_000;
+const MAX_COMMITS: NonZeroUsize = NonZeroUsize::new(20_000).unwrap();
+const MAX_POLICIES: NonZeroUsize = NonZeroUsize::new(2_000).unwrap();
 
 /// A commit's policy never changes, and most commits share theirs with the one before.
-#[derive(Debug, Default)]
-pub(super) struct PolicyCache(Mutex<Known>);
+#[derive(Debug)]
+pub(super) struct PolicyCache(Mutex<KnownPolicies>);
 
-#[derive(Debug, Default)]
-struct Known {
-    by_commit: HashMap<(RepoId, Sha), LoadedPolicy>,
-    by_content: HashMap<Digest, LoadedPolicy>,
+#[derive(Debug)]
+struct KnownPolicies {
+    /// `None` for a commit without a policy.
+    digest_by_commit: LruCache<(RepoId, Sha), Option<Digest>>,
+    by_digest: LruCache<Digest, LoadedPolicy>,
 }
 
-impl Engine {
+impl PolicyCache {
+    pub fn new() -> Self {
+        Self(Mutex::new(KnownPolicies {
+            digest_by_commit: LruCache::new(MAX_COMMITS),
+            by_digest: LruCache::new(MAX_POLICIES),
+        }))
+    }
+
     /// Never [`LoadedPolicy::Unreadable`]: that is an error here.
-    pub async fn policy_at(
+    pub async fn at_commit(
         &self,
         api: &RepoApi,
         repo: RepoId,
         commit: &Sha,
     ) -> Result<LoadedPolicy> {
-        let known = || self.policies.0.lock().expect("no panic under this lock");
         let key = (repo, commit.clone());
-        if let Some(rules) = known().by_commit.get(&key) {
-            return Ok(rules.clone());
+        if let Some(policy) = self.known_at(&key) {
+            return Ok(policy);
         }
-        let rules = self.parse_policy_file(api.file(commit, POLICY_PATH).await?).await?;
-        let mut known = known();
-        if known.by_commit.len() >= MAX_COMMITS || known.by_content.len() >= MAX_POLICIES {
-            *known = Known::default();
+        let policy = self.parse(api.file(commit, POLICY_PATH).await?).await?;
+        let mut known = self.lock();
+        known.digest_by_commit.put(key, policy.digest().cloned());
+        if let Some(digest) = policy.digest() {
+            known.by_digest.put(digest.clone(), policy.clone());
         }
-        known.by_content.extend(rules.digest().map(|digest| (digest.clone(), rules.clone())));
-        known.by_commit.insert(key, rules.clone());
-        Ok(rules)
+        Ok(policy)
     }
 
-    pub async fn parse_policy_file(&self, file: Option<FileContent>) -> Result<LoadedPolicy> {
+    pub async fn parse(&self, file: Option<FileContent>) -> Result<LoadedPolicy> {
         let bytes = match file {
             None => return Ok(LoadedPolicy::Absent),
             Some(FileContent::NotServed) => return Ok(not_a_file()),
             Some(FileContent::Bytes(bytes)) => bytes,
         };
         let digest = Digest::of_bytes(&bytes);
-        let seen = self
-            .policies
-            .0
-            .lock()
-            .expect("no panic under this lock")
-            .by_content
-            .get(&digest)
-            .cloned();
-        match seen {
-            Some(rules) => Ok(rules),
-            None => blocking("reading the policy", move || parse(digest, &bytes)).await,
+        if let Some(policy) = self.lock().by_digest.get(&digest) {
+            return Ok(policy.clone());
+        }
+        blocking("reading the policy", move || parse(digest, &bytes)).await
+    }
+
+    fn known_at(&self, commit: &(RepoId, Sha)) -> Option<LoadedPolicy> {
+        let known = &mut *self.lock();
+        match known.digest_by_commit.get(commit)? {
+            Some(digest) => known.by_digest.get(digest).cloned(),
+            None => Some(LoadedPolicy::Absent),
         }
     }
-}
 
+    fn lock(&self) -> MutexGuard<'_, KnownPolicies> {
+        self.0.lock().expect("no panic under this lock")
+    }
+}
 fn parse(digest: Digest, bytes: &[u8]) -> LoadedPolicy {
     match policy::parse(bytes) {
         Ok(valid) => LoadedPolicy::Valid {
@@ -90,5 +104,5 @@ fn not_a_file() -> LoadedPolicy {
         hint: None,
         source_line: String::new(),
     };
-    LoadedPolicy::Invalid { digest: Digest::of(&error), errors: [error].into() }
+    LoadedPolicy::Invalid { digest: digest_of(&error), errors: [error].into() }
 }

@@ -1,17 +1,12 @@
-//! Claiming due subjects and working on them, side by side.
+//! Claiming due work items and reconciling them, side by side.
 
 use std::{
     collections::HashMap,
-    panic::AssertUnwindSafe,
-    sync::{
-        Arc,
-        atomic::{AtomicI64, Ordering},
-    },
+    sync::{Arc, atomic::Ordering},
     time::Duration,
 };
 
-use futures_util::FutureExt as _;
-use jiff::Timestamp;
+use itertools::Itertools;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument as _;
@@ -19,6 +14,7 @@ use tracing::Instrument as _;
 use super::{
     Engine, Error, Result, change,
     context::{NextWake, WorkContext},
+    error::without_panic,
     publish,
 };
 use crate::{
@@ -30,54 +26,45 @@ use crate::{
     store::{LEASE, WorkLease},
 };
 
-const CONCURRENT_PASSES: usize = 24;
+const MAX_RECONCILES: usize = 24;
 
 /// A slow repository takes no more than this, so it holds up no other. Publishing may take as
 /// many again, so that it does not wait for slow gates.
-const PASSES_PER_REPO: usize = 4;
+const RECONCILES_PER_REPO: usize = 4;
 
-/// How soon another replica's mark, or a wake-up, is noticed.
+/// How soon what another replica has enqueued, or a wake-up, is noticed.
 const POLL: Duration = Duration::from_millis(250);
 
 const LONGEST_BACKOFF: Duration = Duration::from_mins(10);
 
-/// About a day of failures. After that only a new mark brings the subject back.
+/// About a day of failures. After that the item comes back only if it is enqueued.
 const MAX_FAILURES: u32 = 150;
 
-/// How long passes under way get to finish at shutdown.
+/// How long reconciles under way get to finish at shutdown.
 const DRAIN_LIMIT: Duration = Duration::from_secs(25);
 
-/// When the worker last got through a look for work.
-#[derive(Debug)]
-pub(super) struct Heartbeat(AtomicI64);
-
-impl Heartbeat {
-    pub fn new(now: Timestamp) -> Self {
-        Self(AtomicI64::new(now.as_second()))
-    }
-}
-
 impl Engine {
-    /// Works until `shutdown`, then lets the passes under way finish.
+    /// Works until `shutdown`, then lets the reconciles under way finish.
     pub async fn run(self: Arc<Self>, shutdown: CancellationToken) {
-        let mut passes = JoinSet::new();
+        let mut reconciles = JoinSet::new();
         let mut repos = HashMap::new();
         while !shutdown.is_cancelled() {
-            while let Some(ended) = passes.try_join_next_with_id() {
+            while let Some(ended) = reconciles.try_join_next_with_id() {
                 repos.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id));
             }
             match self.claim_beside(repos.values().copied().collect()).await {
                 Ok(Some(lease)) => {
-                    let (engine, repo) = (self.clone(), lease.subject.repo());
-                    let pass = passes.spawn(async move { engine.work(&lease).await });
-                    repos.insert(pass.id(), repo);
+                    let engine = self.clone();
+                    let repo = lease.key.repo();
+                    let reconcile = reconciles.spawn(async move { engine.work(&lease).await });
+                    repos.insert(reconcile.id(), repo);
                     continue;
                 }
                 Ok(None) => {}
                 Err(error) => tracing::error!(%error, "cannot look for work"),
             }
             tokio::select! {
-                Some(ended) = passes.join_next_with_id() => {
+                Some(ended) = reconciles.join_next_with_id() => {
                     repos.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id));
                 }
                 () = self.nudge.notified() => {}
@@ -85,50 +72,47 @@ impl Engine {
                 () = shutdown.cancelled() => {}
             }
         }
-        if tokio::time::timeout(DRAIN_LIMIT, passes.join_all()).await.is_err() {
+        if tokio::time::timeout(DRAIN_LIMIT, reconciles.join_all()).await.is_err() {
             tracing::warn!(
                 "stopping with work under way; it is taken up again once its lease ends"
             );
         }
     }
 
-    /// `under_way` has the repository of each pass that this replica is making.
+    /// `under_way` has the repository of each reconcile that this replica is making.
     async fn claim_beside(&self, under_way: Vec<Option<RepoId>>) -> Result<Option<WorkLease>> {
-        let [busy, full] = [1, 2].map(|shares| crowded(&under_way, shares * PASSES_PER_REPO));
-        let lease = match under_way.len() < CONCURRENT_PASSES {
-            true => self.store.claim(&busy, &full).await?,
-            false => None,
-        };
-        self.heartbeat.0.store(self.now().as_second(), Ordering::Relaxed);
+        let busy = repos_with_at_least(RECONCILES_PER_REPO, &under_way);
+        let full = repos_with_at_least(2 * RECONCILES_PER_REPO, &under_way);
+        let mut lease = None;
+        if under_way.len() < MAX_RECONCILES {
+            lease = self.store.claim(&busy, &full).await?;
+        }
+        self.last_look_for_work.store(self.now().as_second(), Ordering::Relaxed);
         Ok(lease)
     }
 
-    /// Works on one due subject, if there is one.
+    /// Reconciles one due work item, if there is one.
     pub async fn step(&self) -> Result<Option<WorkKey>> {
         let Some(lease) = self.claim_beside(Vec::new()).await? else { return Ok(None) };
         self.work(&lease).await;
-        Ok(Some(lease.subject))
+        Ok(Some(lease.key))
     }
 
     pub async fn health(&self) -> Result<()> {
         self.store.ping().await?;
-        let silent = self.now().as_second() - self.heartbeat.0.load(Ordering::Relaxed);
-        match silent > 2 * LEASE.as_secs() as i64 {
-            true => Err(Error::Other(format!("the worker has been silent for {silent} s"))),
-            false => Ok(()),
+        let silent = self.now().as_second() - self.last_look_for_work.load(Ordering::Relaxed);
+        if silent > 2 * LEASE.as_secs() as i64 {
+            return Err(Error::Other(format!("the worker has been silent for {silent} s")));
         }
+        Ok(())
     }
-
     async fn work(&self, lease: &WorkLease) {
-        let span = tracing::info_span!("pass", subject = %lease.subject);
+        let span = tracing::info_span!("reconcile", subject = %lease.key);
         let wake = NextWake::default();
-        let pass = AssertUnwindSafe(Box::pin(self.reconcile(lease, &wake))).catch_unwind();
         let result = tokio::select! {
-            result = pass.instrument(span.clone()) => {
-                result.unwrap_or_else(|_| Err(Error::Other("the pass panicked".into())))
-            }
-            error = self.keep(lease) => Err(error.into()),
-        };
+                    result = without_panic(self.reconcile(lease, &wake)).instrument(span.clone()) => result,
+        error = self.keep_lease(lease) => Err(error.into()),
+                };
         let failures = match &result {
             Ok(()) => 0,
             Err(error) => span.in_scope(|| self.plan_retry(lease, error, &wake)),
@@ -146,17 +130,17 @@ impl Engine {
             return lease.failures;
         }
         let failures = lease.failures + 1;
-        tracing::warn!(%error, failures, "the pass failed");
+        tracing::warn!(%error, failures, "the reconcile failed");
         self.metrics.pass_failed();
-        if failures < MAX_FAILURES || lease.subject.repo().is_none() {
+        if failures < MAX_FAILURES || lease.key.repo().is_none() {
             let backoff = Duration::from_secs(1 << lease.failures.min(10)).min(LONGEST_BACKOFF);
             wake.at(self.now() + backoff);
         }
         failures
     }
 
-    /// Renews the lease for as long as it can. Its end ends the pass.
-    async fn keep(&self, lease: &WorkLease) -> store::Error {
+    /// Renews the lease for as long as it can. Its end ends the reconcile.
+    async fn keep_lease(&self, lease: &WorkLease) -> store::Error {
         loop {
             tokio::time::sleep(LEASE / 6).await;
             if let Err(error) = self.store.renew(lease).await {
@@ -166,10 +150,10 @@ impl Engine {
     }
 
     async fn reconcile(&self, lease: &WorkLease, wake: &NextWake) -> Result<()> {
-        let (id, topic) = match &lease.subject {
+        let (id, work) = match &lease.key {
             WorkKey::Inbox => return self.read_inbox(lease, wake).await,
             WorkKey::App => return resync::app(self, lease, wake).await,
-            WorkKey::Repo(id, topic) => (*id, topic),
+            WorkKey::Repo(id, work) => (*id, work),
         };
         let served = self.store.repo(id).await?;
         let served = served.filter(|repo| repo.active && self.settings.serves(repo.name.owner()));
@@ -178,25 +162,25 @@ impl Engine {
             return Err(Error::Other("the repository is out of reach".into()));
         };
         // Work that is under way is brought to its conclusion from the reserve.
-        let pace = match topic {
-            RepoWork::Change(_) if self.store.has_live_runs(&lease.subject).await? => {
+        let pace = match work {
+            RepoWork::Change(_) if self.store.has_live_runs(&lease.key).await? => {
                 QuotaPriority::Conclusion
             }
             _ => QuotaPriority::Normal,
         };
         let held = lease.clone();
         let api = self.api(&repo).paced(pace).writing_until(move || held.held_until());
-        let task = WorkContext { engine: self, lease, wake, api, repo };
-        match topic {
-            RepoWork::Resync => resync::repository(&task).await,
-            RepoWork::History => super::history::reconcile(&task).await,
-            RepoWork::Publish(commit) => publish::reconcile(&task, commit).await,
-            RepoWork::Change(change) => change::reconcile(&task, change).await,
+        let context = WorkContext { engine: self, lease, wake, api, repo };
+        match work {
+            RepoWork::Resync => resync::repository(&context).await,
+            RepoWork::History => super::history::reconcile(&context).await,
+            RepoWork::Publish(commit) => publish::reconcile(&context, commit).await,
+            RepoWork::Change(_) => change::reconcile(&context).await,
         }
     }
 }
 
-fn crowded(under_way: &[Option<RepoId>], passes: usize) -> Vec<RepoId> {
-    let repos = || under_way.iter().flatten().copied();
-    repos().filter(|repo| repos().filter(|other| other == repo).count() >= passes).collect()
+fn repos_with_at_least(reconciles: usize, under_way: &[Option<RepoId>]) -> Vec<RepoId> {
+    let counts = under_way.iter().flatten().copied().counts();
+    counts.into_iter().filter(|(_, count)| *count >= reconciles).map(|(repo, _)| repo).collect()
 }

@@ -1,5 +1,5 @@
 //! Telling from its text that a command stops at the first suite that fails. No mark can go into a
-//! script or a Makefile of the repository.
+//! script of the repository.
 
 use std::{
     fs,
@@ -11,7 +11,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use super::shell_syntax::{
-    CHORES, commands_in, has_token, parse, program, root_of, statements, words,
+    HOUSEKEEPING, commands_in, has_token, parse, program, root_of, statements, words,
 };
 use crate::protocol::ScriptReach;
 
@@ -45,15 +45,17 @@ pub fn called_script(
         matches!(words[0], "source" | ".") || shell.is_some_and(|at| sets_e(&words[at..]));
     let is_inline =
         |word: &&str| word.starts_with('-') && !word.starts_with("--") && word.ends_with('c');
-    if let Some(at) =
-        words.iter().position(is_inline).filter(|&at| shell.is_some_and(|shell| shell < at))
+    if let Some(shell) = shell
+        && let Some(at) = words.iter().position(is_inline)
+        && shell < at
     {
-        return judge_script("-c", words.get(at + 1)?, is_strict, folder, depth);
+        return stop_in_script("-c", words.get(at + 1)?, is_strict, folder, depth);
     }
     // Any word may be the script, after a wrapper such as `timeout 600`.
     let folders = working_folders(root_of(command), source, folder);
     words.iter().find_map(|name| {
-        let (folder, text) = folders.iter().find_map(|it| Some((it, read(&it.join(name))?)))?;
+        let (folder, text) =
+            folders.iter().find_map(|it| Some((it, read_small_file(&it.join(name))?)))?;
         let interpreter = text.lines().next()?.strip_prefix("#!").unwrap_or_default();
         let is_shell_script =
             interpreter.contains("sh") || (shell.is_some() && interpreter.is_empty());
@@ -61,11 +63,11 @@ pub fn called_script(
             return None;
         }
         let is_strict = is_strict || sets_e(&interpreter.split(' ').collect::<Vec<_>>());
-        judge_script(name, &text, is_strict, folder, depth)
+        stop_in_script(name, &text, is_strict, folder, depth)
     })
 }
 
-fn judge_script(
+fn stop_in_script(
     name: &str,
     text: &str,
     is_strict: bool,
@@ -79,15 +81,18 @@ fn judge_script(
     if let Some(suites) = stops_among_suites(tree.root_node(), text, is_strict) {
         return Some(ScriptReach::CalledScript { name: name.into(), suites });
     }
-    let suites = commands
+    let flag = fail_fast_flag(text);
+    if flag.is_some() || depth >= MAX_CALL_DEPTH {
+        return flag;
+    }
+    commands
         .into_iter()
-        .filter(|&it| depth < MAX_CALL_DEPTH && !CHORES.contains(&program(it, text)));
-    let mut calls = suites.filter_map(|command| called_script(command, text, folder, depth + 1));
-    fail_fast_flag(text).or_else(|| calls.next())
+        .filter(|&it| !HOUSEKEEPING.contains(&program(it, text)))
+        .find_map(|it| called_script(it, text, folder, depth + 1))
 }
 
 /// The checkout, and each folder that the script changes to.
-fn working_folders(root: Node<'_>, source: &str, start: &Path) -> Vec<PathBuf> {
+pub fn working_folders(root: Node<'_>, source: &str, start: &Path) -> Vec<PathBuf> {
     let changes = commands_in(root).into_iter().map(|command| words(command, source));
     let entered = changes.filter_map(|words| match words[..] {
         ["cd" | "pushd", folder] => Some(start.join(folder)),
@@ -101,39 +106,41 @@ fn sets_e(words: &[&str]) -> bool {
     words.iter().any(|word| *word == "errexit" || (is_short(word) && word.contains('e')))
 }
 
-/// How many suites it has at least, if the failure of one keeps another from running.
+/// How many suites the body has at least, if the failure of one keeps another from running.
 pub fn stops_among_suites(body: Node<'_>, source: &str, is_strict: bool) -> Option<usize> {
     let mut suites = commands_in(body);
     suites.retain(|&command| is_suite(&words(command, source)));
-    let stops = |(index, &suite): (usize, &Node<'_>)| {
-        let ancestors = || std::iter::successors(suite.parent(), Node::parent);
-        let is_repeated = ancestors().any(|it| it.kind() == "do_group");
-        let mut ends_the_script = is_strict;
-        for list in ancestors().filter(|it| it.kind() == "list") {
-            let Some(right) =
-                statements(list).pop().filter(|it| it.start_byte() > suite.start_byte())
-            else {
-                continue;
-            };
-            let after = commands_in(right);
-            if has_token(list, "||") {
-                ends_the_script = after
-                    .iter()
-                    .any(|&it| matches!(program(it, source), "exit" | "return" | "break"));
-                break;
-            }
-            if after.iter().any(|it| suites.contains(it)) {
-                return true;
-            }
+    let stops = (0..suites.len()).any(|index| stops_other_suite(&suites, index, source, is_strict));
+    stops.then_some(suites.len().max(2))
+}
+
+/// Whether a failure of the suite at `index` keeps another from running.
+fn stops_other_suite(suites: &[Node<'_>], index: usize, source: &str, is_strict: bool) -> bool {
+    let suite = suites[index];
+    let ancestors = || std::iter::successors(suite.parent(), Node::parent);
+    let is_repeated = ancestors().any(|it| it.kind() == "do_group");
+    let mut ends_the_script = is_strict;
+    for list in ancestors().filter(|it| it.kind() == "list") {
+        let Some(right) = statements(list).pop() else { continue };
+        if right.start_byte() <= suite.start_byte() {
+            continue;
         }
-        ends_the_script && (is_repeated || index + 1 < suites.len())
-    };
-    suites.iter().enumerate().any(stops).then_some(suites.len().max(2))
+        let after = commands_in(right);
+        if has_token(list, "||") {
+            ends_the_script =
+                after.iter().any(|&it| matches!(program(it, source), "exit" | "return" | "break"));
+            break;
+        }
+        if after.iter().any(|it| suites.contains(it)) {
+            return true;
+        }
+    }
+    ends_the_script && (is_repeated || index + 1 < suites.len())
 }
 
 pub fn is_suite(words: &[&str]) -> bool {
     let Some((program, arguments)) = words.split_first() else { return false };
-    if CHORES.contains(program) || SET_UP.contains(program) {
+    if HOUSEKEEPING.contains(program) || SET_UP.contains(program) {
         return false;
     }
     if matches!(*program, "make" | "ninja") {
@@ -142,53 +149,13 @@ pub fn is_suite(words: &[&str]) -> bool {
     words.iter().any(|word| !word.starts_with('-') && looks_like_a_suite(word))
 }
 
-/// The target at which `make` stopped with work left. Its error says where that target's recipe is.
-pub fn make_stop(script: &str, log: &str, checkout: &Path) -> Option<ScriptReach> {
-    static ERROR: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^g?make: \*\*\* \[(.+):([0-9]+): (.+)\] Error")
-            .expect("a valid expression")
-    });
-    let (_, [file, line, target]) = ERROR.captures_iter(log).last()?.extract();
-    let tree = parse(script)?;
-    let mut commands = commands_in(tree.root_node()).into_iter().map(|it| words(it, script));
-    let goals =
-        commands.rfind(|words| words.iter().any(|word| word.ends_with("make"))).unwrap_or_default();
-    let folders = working_folders(tree.root_node(), script, checkout);
-    let given =
-        goals.iter().skip_while(|word| **word != "-C").nth(1).map(|folder| checkout.join(folder));
-    let makefile = given.iter().chain(&folders).find_map(|folder| read(&folder.join(file)));
-    // Without the rules, a target that the script did not ask for may have others after it.
-    let may_hide_targets = makefile.is_none() && !goals.is_empty();
-    let makefile = makefile.unwrap_or_default();
-
-    let recipe =
-        makefile.lines().skip(line.parse().ok()?).take_while(|line| line.starts_with('\t'));
-    let is_recipe_cut = recipe
-        .map(|line| line.split_whitespace().collect::<Vec<_>>())
-        .any(|words| is_suite(&words));
-    let has_later = |names: &[&str]| {
-        let later = names.iter().skip_while(|name| **name != target).skip(1);
-        later
-            .take_while(|name| !name.starts_with(['#', ';']))
-            .any(|name| name.starts_with(char::is_alphabetic) && !name.contains('='))
-    };
-    let rules = makefile.lines().filter(|line| !line.starts_with(['\t', '.', '#']));
-    let mut needs = rules
-        .filter_map(|rule| Some(rule.split_once(':')?.1.split_whitespace().collect::<Vec<_>>()));
-    let has_targets_left = if goals.contains(&target) {
-        has_later(&goals)
+pub fn read_small_file(path: &Path) -> Option<String> {
+    let file = path.metadata().ok()?;
+    if file.is_file() && file.len() <= MAX_FILE_BYTES {
+        fs::read_to_string(path).ok()
     } else {
-        may_hide_targets || needs.any(|names| has_later(&names))
-    };
-    let kept_going = goals.iter().any(|word| matches!(*word, "-k" | "--keep-going"))
-        || log.contains("not remade because of errors");
-    (is_recipe_cut || (has_targets_left && !kept_going))
-        .then(|| ScriptReach::MakeTarget(target.into()))
-}
-
-fn read(path: &Path) -> Option<String> {
-    path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES)?;
-    fs::read_to_string(path).ok()
+        None
+    }
 }
 
 /// Whether a word is spelt as a program that runs tests is.

@@ -11,8 +11,8 @@ use tree_sitter::Node;
 use super::{
     early_stop::{called_script, fail_fast_flag, is_suite, stops_among_suites},
     shell_syntax::{
-        CHORES, called_functions, commands_in, descendants, has_token, is_compound, is_statement,
-        parse, program, statements, words,
+        HOUSEKEEPING, called_functions, commands_in, descendants, has_token, is_compound,
+        is_statement, parse, program, statements, words,
     },
 };
 use crate::protocol::ScriptReach;
@@ -20,8 +20,8 @@ use crate::protocol::ScriptReach;
 /// Names the file that the mark touches.
 pub const MARK_FILE: &str = "PROOFGATE_LAST_COMMAND_FILE";
 
-/// On the script's first line, so that its lines keep their numbers. The mark keeps `$?` as it is,
-/// ends no script under `set -e`, and shows in no trace.
+/// Goes on the script's first line, so that its lines keep their numbers. The mark keeps `$?` as it
+/// is, ends no script under `set -e`, and shows in no trace.
 const DEFINITION: &str = concat!(
     r#"proofgate_mark() { set -- $?; : >>"$PROOFGATE_LAST_COMMAND_FILE"; return "$1"; }; "#,
     r#"proofgate_caught() { set -- $? "$1"; echo "$2" >>"$PROOFGATE_LAST_COMMAND_FILE.caught"; return "$1"; }; "#,
@@ -36,10 +36,11 @@ pub struct MarkedScript {
     pub stop: Option<ScriptReach>,
 }
 
-/// For bash and sh. A script that cannot be parsed is marked only at its end.
+/// Marks a bash or sh script. One that cannot be parsed is marked only at its end.
 pub fn mark_shell(script: &str, checkout: &Path) -> MarkedScript {
     let tree = parse(script);
-    let mut marks = Marks { source: script, insertions: Vec::new(), last_commands: Vec::new() };
+    let mut marks =
+        MarkPlacer { source: script, insertions: Vec::new(), last_commands: Vec::new() };
     let mut may_mark_end = true;
     if let Some(tree) = &tree {
         may_mark_end = marks.in_sequence(statements(tree.root_node()));
@@ -74,7 +75,7 @@ pub fn mark_pwsh(script: &str) -> MarkedScript {
     MarkedScript { text: format!("{earlier}{before}{last}\n{after}"), stop: fail_fast_flag(script) }
 }
 
-struct Marks<'a> {
+struct MarkPlacer<'a> {
     source: &'a str,
     /// Where a mark goes, and its text.
     insertions: Vec<(usize, String)>,
@@ -82,9 +83,9 @@ struct Marks<'a> {
 }
 
 /// Each method says whether getting past the statement shows that all of it was run.
-impl<'a> Marks<'a> {
+impl<'a> MarkPlacer<'a> {
     fn in_sequence(&mut self, statements: Vec<Node<'a>>) -> bool {
-        let checks = |statement: &Node<'_>| !self.is_chore(*statement);
+        let checks = |statement: &Node<'_>| !self.is_housekeeping(*statement);
         let Some(last) = statements.iter().rposition(checks) else {
             if let Some(&first) = statements.first() {
                 self.insert(first, format!("{MARK}; "));
@@ -92,41 +93,43 @@ impl<'a> Marks<'a> {
             return true;
         };
         let is_whole_afterwards = self.in_statement(statements[last], "; ");
-        if is_whole_afterwards && let Some(chore) = statements.get(last + 1) {
-            self.insert(*chore, format!("{MARK}; "));
+        if is_whole_afterwards && let Some(next) = statements.get(last + 1) {
+            self.insert(*next, format!("{MARK}; "));
         }
         is_whole_afterwards
     }
 
-    fn in_statement(&mut self, statement: Node<'a>, joint: &'static str) -> bool {
+    fn in_statement(&mut self, statement: Node<'a>, separator: &'static str) -> bool {
         let parts = statements(statement);
         match (statement.kind(), &parts[..]) {
-            ("list", &[left, right]) if has_token(statement, "||") || self.is_chore(right) => {
-                self.in_statement(left, joint)
+            ("list", &[left, right])
+                if has_token(statement, "||") || self.is_housekeeping(right) =>
+            {
+                self.in_statement(left, separator)
             }
             ("list", &[_, right]) => {
                 self.in_statement(right, " && ");
                 false
             }
             ("compound_statement" | "subshell", _) => self.in_sequence(parts),
-            ("redirected_statement", [body, ..]) => self.in_statement(*body, joint),
+            ("redirected_statement", [body, ..]) => self.in_statement(*body, separator),
             ("pipeline", _) if let Some(&group) = parts.iter().find(|it| is_compound(**it)) => {
-                self.in_statement(group, joint)
+                self.in_statement(group, separator)
             }
             ("if_statement", _) => self.in_branches(statement),
-            // Which of its rounds is the last cannot be told from inside.
+            // Which of a loop's rounds is the last cannot be told from inside.
             ("for_statement" | "c_style_for_statement" | "while_statement", _) => true,
             ("case_statement", _) => self.in_cases(parts),
             _ if self.calls_several_suites(statement) => true,
             _ => {
-                self.insert(statement, format!("{MARK}{joint}"));
+                self.insert(statement, format!("{MARK}{separator}"));
                 self.last_commands.extend(commands_in(statement));
                 true
             }
         }
     }
 
-    /// For `if`, and for its `elif` and `else`.
+    /// Marks an `if`, or one of its `elif` and `else` clauses.
     fn in_branches(&mut self, clause: Node<'a>) -> bool {
         let (clauses, body) = later_clauses_and_body(clause);
         if self.is_guarded_by_suite(clause) {
@@ -161,14 +164,14 @@ impl<'a> Marks<'a> {
             clause.children(&mut cursor).take_while(|it| !matches!(it.kind(), "then" | "else"));
         let has_suite = condition.flat_map(commands_in).any(|it| is_suite(&words(it, self.source)));
         let (_, body) = later_clauses_and_body(clause);
-        has_suite && !body.iter().all(|&it| self.is_chore(it))
+        has_suite && !body.iter().all(|&it| self.is_housekeeping(it))
     }
 
     /// `|| true` says that the failure does not matter.
     fn note_caught_failures(&mut self, root: Node<'a>) {
         for list in descendants(root, "list").into_iter().filter(|&it| has_token(it, "||")) {
             let &[left, right] = &statements(list)[..] else { continue };
-            if !self.is_chore(left) && !matches!(program(right, self.source), "true" | ":") {
+            if !self.is_housekeeping(left) && !matches!(program(right, self.source), "true" | ":") {
                 let line = left.end_position().row + 1;
                 self.insert(right, format!("{{ proofgate_caught {line}; }} 2>/dev/null || "));
             }
@@ -178,24 +181,21 @@ impl<'a> Marks<'a> {
     /// A mark is a command too, so it is left out before one that asks about the command before it.
     fn insert(&mut self, before: Node<'a>, mark: String) {
         let looks_back = |node: Node<'_>| {
-            let names = descendants(node, "variable_name")
-                .into_iter()
-                .chain(descendants(node, "special_variable_name"));
-            names
-                .map(|name| &self.source[name.byte_range()])
-                .any(|name| matches!(name, "PIPESTATUS" | "_"))
+            let names = ["variable_name", "special_variable_name"].map(|it| descendants(node, it));
+            let mut names = names.iter().flatten().map(|name| &self.source[name.byte_range()]);
+            names.any(|name| matches!(name, "PIPESTATUS" | "_"))
         };
         if !called_functions(before, self.source).into_iter().chain([before]).any(looks_back) {
             self.insertions.push((before.start_byte(), mark));
         }
     }
 
-    fn is_chore(&self, statement: Node<'_>) -> bool {
-        let is_one = |command: &Node<'_>| CHORES.contains(&program(*command, self.source));
+    fn is_housekeeping(&self, statement: Node<'_>) -> bool {
+        let is_one = |command: &Node<'_>| HOUSEKEEPING.contains(&program(*command, self.source));
         commands_in(statement).iter().all(is_one)
     }
 
-    /// Whether it calls a function of the script that does.
+    /// Whether the statement calls a function of the script that stops among several suites.
     fn calls_several_suites(&self, statement: Node<'a>) -> bool {
         let stops = |function| stops_among_suites(function, self.source, true).is_some();
         called_functions(statement, self.source).into_iter().any(stops)

@@ -22,13 +22,13 @@ pub struct StepLog<'a> {
     secrets: &'a mut SecretMasker,
     /// The last line, until it has ended: a secret may arrive in two pieces.
     open_line: Vec<u8>,
-    /// Unbuffered, so that it is current if the job is killed.
+    /// The file is unbuffered, so that it is current if the job is killed.
     file: File,
     path: PathBuf,
     written: usize,
     end: VecDeque<u8>,
     dropped: u64,
-    /// Kept for [`StepLog::finish`]: a full disk must not stop us from draining a script's pipe.
+    /// The first error, kept for the end: a full disk must not stop us from draining a script's pipe.
     error: Option<io::Error>,
 }
 
@@ -46,7 +46,7 @@ impl<'a> StepLog<'a> {
         })
     }
 
-    /// Those of the environment, and those that the job has asked to have masked so far.
+    /// The environment's secrets, and those that the job has asked to have masked so far.
     pub fn secrets(&self) -> &SecretMasker {
         self.secrets
     }

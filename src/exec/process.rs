@@ -22,8 +22,8 @@ const POLL: Duration = Duration::from_millis(50);
 /// How long processes get to end by themselves. A cancelled run of GitHub Actions has 7.5 s.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// Marks a command's processes, so that those that leave its group are still found.
-const MARK: &str = "PROOFGATE_PROCESS_MARK";
+/// The variable that tags a command's processes, even those that leave its group.
+const TAG_VARIABLE: &str = "PROOFGATE_PROCESS_MARK";
 
 pub struct ProcessSupervisor<'a> {
     pub deadline: Instant,
@@ -42,24 +42,28 @@ impl ProcessSupervisor<'_> {
     /// Succeeds only if the command exits with 0.
     pub fn run(&mut self, mut command: Command) -> Result<(), StepEnd> {
         self.may_go_on()?;
-        let mark = format!("{:032x}", rand::random::<u128>());
+        let tag = format!("{:032x}", rand::random::<u128>());
         let program = command.get_program().to_string_lossy().into_owned();
         // One pipe for both streams keeps their lines in order.
         let (reader, writer) = io::pipe()?;
-        command.env(MARK, &mark).stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+        command
+            .env(TAG_VARIABLE, &tag)
+            .stdin(Stdio::null())
+            .stdout(writer.try_clone()?)
+            .stderr(writer);
         let mut group = platform::spawn_group(command)
             .map_err(|error| StepEnd::Error(format!("cannot start {program}: {error}")))?;
-        let output = pump(reader);
+        let output = read_in_background(reader);
 
         let exited = self.wait(group.as_mut(), &output);
-        // Found first: once a parent has ended, nothing ties an unmarked child to it.
-        let strays = Strays::find(&mark);
+        // Look before any kill: once a parent has ended, nothing ties an untagged child to it.
+        let leftovers = LeftoverProcesses::find(&tag);
         if exited.is_ok() || platform::ask_to_end(group.as_ref()) {
             self.drain(&output);
         }
         group.start_kill().ok();
-        strays.kill();
-        Strays::find(&mark).kill();
+        leftovers.kill();
+        LeftoverProcesses::find(&tag).kill();
         self.drain(&output);
         group.inner_mut().try_wait().ok();
         self.log.end_line();
@@ -86,7 +90,7 @@ impl ProcessSupervisor<'_> {
         group: &mut dyn ChildWrapper,
         output: &Receiver<Vec<u8>>,
     ) -> Result<StepEnd, StepEnd> {
-        let mut nap = Duration::from_millis(1);
+        let mut pause = Duration::from_millis(1);
         loop {
             if let Some(status) = group.inner_mut().try_wait()? {
                 return Ok(platform::end_of(status));
@@ -96,8 +100,8 @@ impl ProcessSupervisor<'_> {
                 Ok(bytes) => self.record(&bytes),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {
-                    thread::sleep(nap);
-                    nap = POLL.min(nap * 2);
+                    thread::sleep(pause);
+                    pause = POLL.min(pause * 2);
                 }
             }
         }
@@ -120,7 +124,7 @@ impl ProcessSupervisor<'_> {
 }
 
 /// Reads on a thread of its own, as a pipe cannot be read with a time limit everywhere.
-fn pump(mut reader: PipeReader) -> Receiver<Vec<u8>> {
+fn read_in_background(mut reader: PipeReader) -> Receiver<Vec<u8>> {
     let (sender, receiver) = mpsc::sync_channel(4);
     thread::spawn(move || {
         let mut buffer = vec![0; 64 << 10];
@@ -135,16 +139,16 @@ fn pump(mut reader: PipeReader) -> Receiver<Vec<u8>> {
     receiver
 }
 
-/// A command's marked processes and their descendants, in whatever group: ninja gives each of its
+/// A command's tagged processes and their descendants, in whatever group: ninja gives each of its
 /// children a group of its own, and lit gives its tests a bare environment.
-struct Strays(Option<(System, HashSet<Pid>)>);
+struct LeftoverProcesses(Option<(System, HashSet<Pid>)>);
 
-impl Strays {
-    fn find(mark: &str) -> Self {
+impl LeftoverProcesses {
+    fn find(tag: &str) -> Self {
         let Ok(mut system) = System::new() else { return Self(None) };
         let wanted = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
-        let entry = OsString::from(format!("{MARK}={mark}"));
+        let entry = OsString::from(format!("{TAG_VARIABLE}={tag}"));
         let mut found = HashSet::new();
         loop {
             let known = found.len();

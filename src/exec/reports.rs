@@ -7,6 +7,7 @@ use std::{
     time::SystemTime,
 };
 
+use itertools::Itertools as _;
 use walkdir::{DirEntry, WalkDir};
 
 use super::{secrets::SecretMasker, tree::await_next_second};
@@ -16,7 +17,7 @@ use crate::{
     model::{MAX_REPORT_BYTES, Pattern, Patterns},
 };
 
-/// Of one run. Ten rounds of two sides stay within an artifact's limit on entries.
+/// The limit for one run. Ten rounds of two sides stay within an artifact's limit on entries.
 const MAX_REPORTS: usize = 9_000;
 
 pub struct DeclaredReports {
@@ -33,13 +34,13 @@ impl DeclaredReports {
         Self { patterns, tree: tree.into(), out: out.into(), earlier: None }
     }
 
-    /// Before the first script they are deleted, so that no earlier run, restored cache or committed
-    /// file can speak for this one. A later script may read them, and answers only for what it writes.
+    /// Deletes the reports before the first script, so that no earlier run, cache or committed file
+    /// can speak for this run. A later script may read them, and answers only for what it writes.
     pub fn prepare(&mut self) -> io::Result<()> {
         let mut earlier = BTreeMap::new();
         for (name, path) in self.find()? {
             if self.earlier.is_none() {
-                fs::remove_file(path).map_err(about(&name))?;
+                fs::remove_file(path).map_err(naming_report(&name))?;
             } else {
                 earlier.insert(name, path.metadata()?.modified()?);
             }
@@ -64,12 +65,12 @@ impl DeclaredReports {
             return Err(io::Error::other(format!("the run left more than {MAX_REPORTS} reports")));
         }
         for (name, path) in &found {
-            copy(path, &folder.join(name), secrets).map_err(about(name))?;
+            copy(path, &folder.join(name), secrets).map_err(naming_report(name))?;
         }
         Ok(found.into_keys().collect())
     }
 
-    /// Paths by the name that they are saved under.
+    /// The reports' paths, by the name that they are saved under.
     fn find(&self) -> io::Result<BTreeMap<String, PathBuf>> {
         let mut found = BTreeMap::new();
         for pattern in self.patterns.0.iter().filter(|pattern| !pattern.is_negated()) {
@@ -81,7 +82,7 @@ impl DeclaredReports {
             for file in fs::read_dir(path.with_extension("json-bin")).into_iter().flatten() {
                 let file = file?;
                 let name = format!("{name}-bin/{}", file.file_name().to_string_lossy());
-                samples.insert(portable(&name), file.path());
+                samples.insert(portable_name(&name), file.path());
             }
         }
         found.append(&mut samples);
@@ -89,31 +90,30 @@ impl DeclaredReports {
     }
 
     fn search(&self, pattern: &Pattern, found: &mut BTreeMap<String, PathBuf>) -> io::Result<()> {
-        let (literal, reach) = search_area(pattern.as_str());
+        let (literal, max_depth) = search_area(pattern.as_str());
         let start = self.tree.join(literal);
         if !start.exists() {
             return Ok(());
         }
         let name_of = |entry: &DirEntry| {
             let below = entry.path().strip_prefix(&start).map(slashed).unwrap_or_default();
-            let joint = if below.is_empty() || literal.is_empty() || literal.ends_with('/') {
-                ""
-            } else {
-                "/"
-            };
-            format!("{literal}{joint}{below}")
+            let is_joined = below.is_empty() || literal.is_empty() || literal.ends_with('/');
+            if is_joined { format!("{literal}{below}") } else { format!("{literal}/{below}") }
         };
-        let may_hold_reports = |entry: &DirEntry| match entry.file_type().is_dir() {
-            _ if entry.file_name() == ".git" => false,
-            true if self.is_our_output(entry) => false,
-            true => entry.depth() < reach || selects(&self.patterns, &(name_of(entry) + "/")),
-            false => true,
+        let may_hold_reports = |entry: &DirEntry| {
+            let is_folder = entry.file_type().is_dir();
+            if entry.file_name() == ".git" || (is_folder && self.is_our_output(entry)) {
+                return false;
+            }
+            !is_folder
+                || entry.depth() < max_depth
+                || selects(&self.patterns, &(name_of(entry) + "/"))
         };
         for entry in WalkDir::new(&start).into_iter().filter_entry(may_hold_reports) {
             let entry = entry?;
             let name = name_of(&entry);
             if selects(&self.patterns, &name) && entry.path().is_file() {
-                found.insert(portable(&name), entry.into_path());
+                found.insert(portable_name(&name), entry.into_path());
             }
         }
         Ok(())
@@ -135,16 +135,16 @@ pub fn search_area(pattern: &str) -> (&str, usize) {
 }
 
 /// A name that stays below its folder, and that an artifact can carry.
-fn portable(name: &str) -> String {
-    let escape = |c: char| match c.is_control() || r#""*:<>?\|"#.contains(c) {
-        true => format!("%{:02X}", u32::from(c)),
-        false => c.into(),
+fn portable_name(name: &str) -> String {
+    let escape = |c: char| {
+        let is_forbidden = c.is_control() || r#""*:<>?\|"#.contains(c);
+        if is_forbidden { format!("%{:02X}", u32::from(c)) } else { c.into() }
     };
-    let parts = name.split('/').filter(|part| !matches!(*part, "" | ".")).map(|part| match part {
-        ".." => "__".into(),
-        _ => part.chars().map(escape).collect::<String>(),
-    });
-    parts.collect::<Vec<_>>().join("/")
+    let spell = |part: &str| match part {
+        ".." => "__".to_owned(),
+        _ => part.chars().map(escape).collect(),
+    };
+    name.split('/').filter(|part| !matches!(*part, "" | ".")).map(spell).join("/")
 }
 
 fn copy(from: &Path, to: &Path, secrets: &SecretMasker) -> io::Result<()> {
@@ -158,6 +158,6 @@ fn copy(from: &Path, to: &Path, secrets: &SecretMasker) -> io::Result<()> {
     secrets.copy_masked(from, to)
 }
 
-fn about(name: &str) -> impl FnOnce(io::Error) -> io::Error {
+fn naming_report(name: &str) -> impl FnOnce(io::Error) -> io::Error {
     move |error| io::Error::new(error.kind(), format!("the report {name}: {error}"))
 }

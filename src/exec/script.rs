@@ -7,8 +7,9 @@ use std::{
 };
 
 use super::{
-    early_stop,
-    last_command::{self, MARK_FILE, MarkedScript},
+    last_command,
+    last_command::{MARK_FILE, MarkedScript},
+    make_stop,
 };
 use crate::{
     model::{BaseTree, CheckKind, Shell, Side},
@@ -17,14 +18,14 @@ use crate::{
     protocol::{ExecJob, ScriptReach},
 };
 
-/// As `set -e`: the first failing command ends the script, with that command's exit code.
+/// Acts as `set -e`: the first failing command ends the script, with that command's exit code.
 const PWSH_START: &str = "\u{feff}$ErrorActionPreference = 'Stop'; \
     $PSNativeCommandUseErrorActionPreference = $true; \
     trap { [Console]::Error.WriteLine($_); if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }; ";
 const PWSH_END: &str = "\nif (Test-Path variable:LASTEXITCODE) { exit $LASTEXITCODE }\n";
 
 /// Credentials, and what would point a script's git at another repository than its own.
-const WITHHELD: [&str; 17] = [
+const REMOVED_VARIABLES: [&str; 17] = [
     "GITHUB_TOKEN",
     "GH_TOKEN",
     "GIT_ASKPASS",
@@ -43,7 +44,7 @@ const WITHHELD: [&str; 17] = [
     "PROOFGATE_SLACK_WEBHOOK_URL",
     "PROOFGATE_WEBHOOK_SECRET",
 ];
-const WITHHELD_PREFIXES: [&str; 5] = [
+const REMOVED_PREFIXES: [&str; 5] = [
     "GIT_CONFIG_KEY_",
     "GIT_CONFIG_VALUE_",
     "PROOFGATE_FLAG_",
@@ -72,7 +73,7 @@ pub fn command(
 ) -> io::Result<Command> {
     let mut command = shell(shell_of(job), script, scratch)?;
     for (name, _) in env::vars_os() {
-        if is_withheld(&name.to_string_lossy().to_ascii_uppercase()) {
+        if is_removed(&name.to_string_lossy().to_ascii_uppercase()) {
             command.env_remove(name);
         }
     }
@@ -114,7 +115,7 @@ impl ReachProbe {
         if !self.mark.exists() {
             return ScriptReach::EarlierCommand;
         }
-        let by_make = || early_stop::make_stop(&self.script, log, &self.tree);
+        let by_make = || make_stop::stopping_target(&self.script, log, &self.tree);
         self.stop.clone().or_else(by_make).unwrap_or(ScriptReach::LastCommand)
     }
 
@@ -161,13 +162,11 @@ fn configured_target_dir(tree: &Path) -> Option<PathBuf> {
     (!found.starts_with(tree)).then_some(found)
 }
 
-/// One name a line.
+/// Gives the script a file with the tests to run again, one on each line.
 pub fn pass_retry_names(command: &mut Command, names: &[String], scratch: &Path) -> io::Result<()> {
     let path = scratch.join("retry.txt");
-    fs::write(
-        &path,
-        names.iter().map(|name| name.replace(['\r', '\n'], " ") + "\n").collect::<String>(),
-    )?;
+    let lines: String = names.iter().map(|name| name.replace(['\r', '\n'], " ") + "\n").collect();
+    fs::write(&path, lines)?;
     command.env("PROOFGATE_RETRY_FILE", path);
     Ok(())
 }
@@ -194,9 +193,9 @@ fn shell(shell: Shell, script: &str, scratch: &Path) -> io::Result<Command> {
     Ok(command)
 }
 
-fn is_withheld(name: &str) -> bool {
-    WITHHELD.contains(&name)
-        || WITHHELD_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+fn is_removed(name: &str) -> bool {
+    REMOVED_VARIABLES.contains(&name)
+        || REMOVED_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         || (name.starts_with("ACTIONS_") && name.contains("TOKEN"))
 }
 

@@ -2,6 +2,7 @@
 
 use std::{
     borrow::Cow,
+    cmp::Reverse,
     env, fs,
     io::{self, Read as _, Write as _},
     path::Path,
@@ -15,12 +16,12 @@ use flate2::{Compression, bufread, write};
 use indexmap::IndexSet;
 use regex::bytes::{Captures, Regex};
 
-use super::spellings::spellings;
+use super::secret_spellings::spellings;
 use crate::{model::MAX_REPORT_BYTES, testdiff::GZIP_MAGIC};
 
 const ADD_MASK: &str = "::add-mask::";
 
-/// Of all values together. Each new one has the whole list compiled again.
+/// The limit on secrets. Each new one has the whole list compiled again.
 const MAX_VALUES: usize = 2_000;
 const MAX_VALUE_BYTES: usize = 16 << 10;
 
@@ -37,9 +38,9 @@ const SECRET_WORDS: [&str; 10] = [
     "CREDENTIALS",
     "APIKEY",
 ];
-/// So does one whose name ends in one of these words.
+/// So does a variable whose name ends in one of these words.
 const SECRET_LAST_WORDS: [&str; 8] = ["KEY", "PAT", "PASS", "PWD", "AUTH", "WEBHOOK", "DSN", "JWT"];
-/// Unless it ends in one of these, and so only says where the secret is.
+/// A name that ends in one of these words only says where a secret is.
 const POINTER_WORDS: [&str; 5] = ["FILE", "PATH", "DIR", "SOCK", "NAME"];
 
 /// A value within this text is no secret, and masking it would change what a report says.
@@ -49,7 +50,7 @@ const REPORT_WORDS: &str = "true false null none testsuites testcase classname f
 
 #[derive(Debug, Default)]
 pub struct SecretMasker {
-    /// In the order in which they became known.
+    /// The secrets, in the order in which they became known.
     values: IndexSet<String>,
     /// For each of the finder's patterns, the index of its value.
     owners: Vec<usize>,
@@ -58,7 +59,7 @@ pub struct SecretMasker {
 }
 
 impl SecretMasker {
-    /// Those in our own environment and in the job's.
+    /// Masks the secrets in our own environment and in the job's.
     pub fn of_environment<'a>(
         more: impl IntoIterator<Item = (&'a String, &'a String)>,
     ) -> io::Result<Self> {
@@ -135,7 +136,7 @@ impl SecretMasker {
             return text.into();
         }
         // Secrets may overlap, and no part of either must be left.
-        found.sort_by_key(|it| (it.start(), usize::MAX - it.end()));
+        found.sort_by_key(|it| (it.start(), Reverse(it.end())));
         let mut masked = Vec::with_capacity(text.len());
         let mut copied_to = 0;
         for secret in found {
@@ -180,20 +181,20 @@ impl SecretMasker {
             Regex::new(r#"(compression="gzip"[^>]*>)([A-Za-z0-9+/=\s]+)"#)
                 .expect("a valid expression")
         });
-        let mut allowance = MAX_REPORT_BYTES;
+        let mut bytes_left = MAX_REPORT_BYTES;
         let repacked = PACKED.replace_all(text, |found: &Captures<'_>| {
             // What cannot be unpacked cannot be shown to hold no secret.
-            let output = self.mask_packed(&found[2], &mut allowance).unwrap_or_default();
+            let output = self.mask_packed(&found[2], &mut bytes_left).unwrap_or_default();
             [&found[1], output.as_bytes()].concat()
         });
         self.mask(&repacked).into_owned()
     }
 
-    fn mask_packed(&self, base64: &[u8], allowance: &mut u64) -> Option<String> {
+    fn mask_packed(&self, base64: &[u8], bytes_left: &mut u64) -> Option<String> {
         let packed = BASE64_STANDARD.decode(base64.fields().collect::<Vec<_>>().concat()).ok()?;
         let mut plain = Vec::new();
-        bufread::ZlibDecoder::new(&packed[..]).take(*allowance).read_to_end(&mut plain).ok()?;
-        *allowance -= plain.len() as u64;
+        bufread::ZlibDecoder::new(&packed[..]).take(*bytes_left).read_to_end(&mut plain).ok()?;
+        *bytes_left -= plain.len() as u64;
         let mut packer = write::ZlibEncoder::new(Vec::new(), Compression::fast());
         packer.write_all(&self.mask(&plain)).ok()?;
         Some(BASE64_STANDARD.encode(packer.finish().ok()?))

@@ -19,8 +19,7 @@ use crate::{
     model::{CheckKind, JobFiles, Patterns, Sha, Side},
     protocol,
     protocol::{
-        ExecJob, ExecResult, ExecStep, LOG_FILE, REPORTS_FOLDER, RESULT_FILE, ScriptReach, StepEnd,
-        StepPhase,
+        ExecJob, ExecResult, ExecStep, LOG_FILE, REPORTS_FOLDER, RESULT_FILE, StepEnd, StepPhase,
     },
 };
 
@@ -30,7 +29,7 @@ const LONGEST_JOB: Duration = Duration::from_hours(24 * 365);
 pub struct ExecSession<'a> {
     pub job: &'a ExecJob,
     pub site: &'a ExecSite<'a>,
-    /// For `result.json`.
+    /// The source file of each failing test, for `result.json`.
     pub sources: BTreeMap<String, String>,
     watcher: &'a mut dyn StepWatcher,
     out: PathBuf,
@@ -51,9 +50,9 @@ impl<'a> ExecSession<'a> {
         fs::create_dir_all(site.out)?;
         let out = site.out.canonicalize()?;
         // What an earlier job left must not pass for this one's.
-        if_present(fs::remove_file(out.join(RESULT_FILE)))?;
-        if_present(fs::remove_file(out.join(protocol::SUMMARY_FILE)))?;
-        if_present(fs::remove_dir_all(out.join(protocol::STEPS_FOLDER)))?;
+        ignore_missing(fs::remove_file(out.join(RESULT_FILE)))?;
+        ignore_missing(fs::remove_file(out.join(protocol::SUMMARY_FILE)))?;
+        ignore_missing(fs::remove_dir_all(out.join(protocol::STEPS_FOLDER)))?;
         let secrets = SecretMasker::of_environment(job.env.iter().chain(&job.inputs))?;
         let work = work_folder()?;
         Ok(Self {
@@ -105,8 +104,8 @@ impl<'a> ExecSession<'a> {
         let remote = self.site.remote.as_ref();
         match self.site.checkout {
             CheckoutMode::Fresh => CheckoutTree::new(self.tree_folder(Side::Head), None, remote),
-            CheckoutMode::Borrowing(lender) => {
-                CheckoutTree::new(self.tree_folder(Side::Head), Some(lender), remote)
+            CheckoutMode::Borrowing(reference) => {
+                CheckoutTree::new(self.tree_folder(Side::Head), Some(reference), remote)
             }
             CheckoutMode::Adopted(folder) => CheckoutTree::adopt(folder, remote),
         }
@@ -137,7 +136,7 @@ impl<'a> ExecSession<'a> {
         Ok(step.end.is_success())
     }
 
-    /// Says whether it went well.
+    /// Says whether the build went well.
     pub fn build(&mut self, tree: &CheckoutTree<'_>, side: Side) -> io::Result<bool> {
         let Some(build) = &self.job.scripts.build else { return Ok(true) };
         let command = script::command(self.job, side, build, tree.folder(), self.work.path());
@@ -178,7 +177,8 @@ impl<'a> ExecSession<'a> {
     ) -> io::Result<ExecStep> {
         let job = self.job;
         let work = self.work.path().to_owned();
-        self.step(side, StepPhase::Run, round, |supervisor, left| {
+        let out = self.out.clone();
+        self.step(side, StepPhase::Run, round, |supervisor, step| {
             let (mut command, probe) = if matches!(job.judge, CheckKind::Tests { .. }) {
                 let (command, probe) =
                     script::probed_command(job, side, script, tree.folder(), &work)?;
@@ -192,12 +192,13 @@ impl<'a> ExecSession<'a> {
             declared.prepare()?;
             let ended = supervisor.run(command);
             if let Some(probe) = probe {
-                left.reach = Some(probe.reach(&supervisor.log.text()?));
-                left.caught_failures = probe.caught_failures();
+                step.reach = Some(probe.reach(&supervisor.log.text()?));
+                step.caught_failures = probe.caught_failures();
             }
-            match (declared.save(&left.report_folder, supervisor.log.secrets()), ended) {
+            let folder = out.join(&step.folder).join(REPORTS_FOLDER);
+            match (declared.save(&folder, supervisor.log.secrets()), ended) {
                 (Ok(names), ended) => {
-                    left.reports = names;
+                    step.reports = names;
                     ended
                 }
                 (Err(_), Err(stopped @ (StepEnd::TimedOut | StepEnd::Cancelled))) => Err(stopped),
@@ -235,20 +236,25 @@ impl<'a> ExecSession<'a> {
         side: Side,
         phase: StepPhase,
         round: u32,
-        work: impl FnOnce(&mut ProcessSupervisor<'_>, &mut LeftByStep) -> Result<(), StepEnd>,
+        work: impl FnOnce(&mut ProcessSupervisor<'_>, &mut ExecStep) -> Result<(), StepEnd>,
     ) -> io::Result<ExecStep> {
         let folder = protocol::step_folder(self.steps.len() + 1, side, phase);
         let path = self.out.join(&folder);
         fs::create_dir_all(&path)?;
         let known_secrets = self.secrets.len();
         let log = StepLog::create(&path.join(LOG_FILE), &mut self.secrets)?;
-        let mut left = LeftByStep {
-            report_folder: path.join(REPORTS_FOLDER),
+        let mut step = ExecStep {
+            side,
+            phase,
+            round,
+            end: StepEnd::Exit(0),
+            milliseconds: 0,
+            folder,
+            log_cut: false,
             reports: Vec::new(),
             reach: None,
             caught_failures: Vec::new(),
         };
-
         self.watcher.started(side, phase, round);
         let start = Instant::now();
         let mut supervisor = ProcessSupervisor {
@@ -257,29 +263,21 @@ impl<'a> ExecSession<'a> {
             log,
             watcher: self.watcher,
         };
-        let end = work(&mut supervisor, &mut left).err().unwrap_or(StepEnd::Exit(0));
-        let milliseconds = start.elapsed().as_millis() as u64;
-
-        let (end, log_cut) = match supervisor.log.finish() {
-            Ok(cut) => (end, cut),
-            Err(error) => (StepEnd::Error(format!("cannot write the log: {error}")), true),
-        };
+        if let Err(end) = work(&mut supervisor, &mut step) {
+            step.end = end;
+        }
+        step.milliseconds = start.elapsed().as_millis() as u64;
+        match supervisor.log.finish() {
+            Ok(is_cut) => step.log_cut = is_cut,
+            Err(error) => {
+                step.end = StepEnd::Error(format!("cannot write the log: {error}"));
+                step.log_cut = true;
+            }
+        }
         if self.secrets.len() > known_secrets {
             self.mask_again()?;
         }
-        let LeftByStep { reports, reach, caught_failures, .. } = left;
-        let step = ExecStep {
-            side,
-            phase,
-            round,
-            end,
-            milliseconds,
-            folder,
-            log_cut,
-            reports,
-            reach,
-            caught_failures,
-        };
+
         self.watcher.ended(&step);
         self.steps.push(step.clone());
         Ok(step)
@@ -300,13 +298,6 @@ impl<'a> ExecSession<'a> {
     }
 }
 
-struct LeftByStep {
-    report_folder: PathBuf,
-    reports: Vec<String>,
-    reach: Option<ScriptReach>,
-    caught_failures: Vec<u32>,
-}
-
 /// On a runner the path is the same in every job, which compiler caches need.
 fn work_folder() -> io::Result<TempDir> {
     let runner_temp = env::var_os("RUNNER_TEMP").filter(|path| !path.is_empty());
@@ -321,7 +312,7 @@ fn work_folder() -> io::Result<TempDir> {
     }
 }
 
-fn if_present(removal: io::Result<()>) -> io::Result<()> {
+fn ignore_missing(removal: io::Result<()>) -> io::Result<()> {
     match removal {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         other => other,

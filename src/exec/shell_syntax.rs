@@ -3,7 +3,7 @@
 use tree_sitter::{Node, Parser, Tree};
 
 /// Commands that check nothing, so that it does not matter whether they ran.
-pub const CHORES: [&str; 31] = [
+pub const HOUSEKEEPING: [&str; 31] = [
     ":", "cat", "cd", "chmod", "chown", "cp", "date", "df", "du", "echo", "exit", "gzip", "head",
     "ln", "ls", "mkdir", "mv", "popd", "printf", "pushd", "return", "rm", "set", "sleep", "sync",
     "tail", "tar", "touch", "true", "wc", "zip",
@@ -53,13 +53,15 @@ pub fn called_functions<'a>(statement: Node<'a>, source: &str) -> Vec<Node<'a>> 
     functions
 }
 
-/// In the order of the text, and the node itself if it is of that kind.
+/// The nodes of a kind at or below `node`, in the order of the text.
 pub fn descendants<'a>(node: Node<'a>, kind: &str) -> Vec<Node<'a>> {
     let mut found = Vec::new();
     let mut open = vec![node];
     while let Some(next) = open.pop() {
         open.extend(statements(next).into_iter().rev());
-        found.extend((next.kind() == kind).then_some(next));
+        if next.kind() == kind {
+            found.push(next);
+        }
     }
     found
 }
@@ -74,9 +76,6 @@ pub fn words<'s>(command: Node<'_>, source: &'s str) -> Vec<&'s str> {
     let mut cursor = command.walk();
     let arguments =
         command.children_by_field_name("argument", &mut cursor).map(|it| &source[it.byte_range()]);
-    [program(command, source)]
-        .into_iter()
-        .chain(arguments)
-        .map(|word| word.trim_matches(['"', '\'']))
-        .collect()
+    let words = std::iter::once(program(command, source)).chain(arguments);
+    words.map(|word| word.trim_matches(['"', '\''])).collect()
 }

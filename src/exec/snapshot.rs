@@ -19,15 +19,15 @@ const MAX_COPIED_BYTES: u64 = 2 << 30;
 pub struct CheckoutSnapshot {
     root: PathBuf,
     /// Our own folders, which may lie inside the checkout.
-    ours: Vec<PathBuf>,
-    /// By their paths from the root.
-    entries: HashMap<PathBuf, Stamp>,
-    /// On the checkout's file system, so that files can be moved there.
+    own_folders: Vec<PathBuf>,
+    /// Every file and folder, by its path from the root.
+    entries: HashMap<PathBuf, EntryState>,
+    /// A folder on the checkout's file system, so that files can be moved there.
     store: TempDir,
 }
 
 #[derive(PartialEq, Eq)]
-enum Stamp {
+enum EntryState {
     Folder,
     File { size: u64, modified: SystemTime },
     Link(PathBuf),
@@ -40,25 +40,25 @@ pub struct BuildProducts {
 }
 
 impl CheckoutSnapshot {
-    /// One without copies, which can only tell what is new.
-    pub fn listing(root: &Path, ours: Vec<PathBuf>) -> io::Result<Self> {
-        Self::take(root, &std::env::temp_dir(), ours, |_| false)
+    /// A snapshot without copies, which can only tell what is new.
+    pub fn listing(root: &Path, own_folders: Vec<PathBuf>) -> io::Result<Self> {
+        Self::take(root, &std::env::temp_dir(), own_folders, |_| false)
     }
 
     /// `is_unversioned` says whether git could not give a file back. The copies go into `store_in`.
     pub fn take(
         root: &Path,
         store_in: &Path,
-        ours: Vec<PathBuf>,
+        own_folders: Vec<PathBuf>,
         is_unversioned: impl Fn(&Path) -> bool,
     ) -> io::Result<Self> {
         let store = tempfile::Builder::new().prefix("proofgate-aside").tempdir_in(store_in)?;
         let mut snapshot =
-            Self { root: root.canonicalize()?, ours, entries: HashMap::new(), store };
-        snapshot.renew()?;
+            Self { root: root.canonicalize()?, own_folders, entries: HashMap::new(), store };
+        snapshot.refresh()?;
         let mut files = Vec::new();
-        for (path, stamp) in &snapshot.entries {
-            if let Stamp::File { size, .. } = stamp
+        for (path, state) in &snapshot.entries {
+            if let EntryState::File { size, .. } = state
                 && is_unversioned(path)
             {
                 files.push((*size, path));
@@ -75,10 +75,10 @@ impl CheckoutSnapshot {
     }
 
     /// Takes the checkout as it is now for the state to return to.
-    pub fn renew(&mut self) -> io::Result<()> {
+    pub fn refresh(&mut self) -> io::Result<()> {
         let mut entries = HashMap::new();
-        self.walk(|path, stamp| {
-            entries.insert(path, stamp);
+        self.walk(|path, state| {
+            entries.insert(path, state);
             true
         })?;
         self.entries = entries;
@@ -86,12 +86,14 @@ impl CheckoutSnapshot {
     }
 
     /// Moves out all that is new or changed, and puts back what it has a copy of.
-    /// Returns that, and the files that are still to be put back.
+    /// Returns what it moved, and the files that are still to be put back.
     pub fn take_out_products(&self) -> io::Result<(BuildProducts, Vec<PathBuf>)> {
         let mut paths = Vec::new();
-        self.walk(|path, stamp| {
-            let is_as_before = self.entries.get(&path) == Some(&stamp);
-            paths.extend((!is_as_before).then_some(path));
+        self.walk(|path, state| {
+            let is_as_before = self.entries.get(&path) == Some(&state);
+            if !is_as_before {
+                paths.push(path);
+            }
             is_as_before
         })?;
         let products = BuildProducts { folder: TempDir::new_in(self.store.path())?, paths };
@@ -99,12 +101,12 @@ impl CheckoutSnapshot {
             rename(&self.root.join(path), &products.folder.path().join(path))?;
         }
         let mut missing = Vec::new();
-        for (path, stamp) in &self.entries {
+        for (path, state) in &self.entries {
             let place = self.root.join(path);
             if place.symlink_metadata().is_ok() {
                 continue;
             }
-            if *stamp == Stamp::Folder {
+            if *state == EntryState::Folder {
                 fs::create_dir_all(place)?;
             } else if self.copy_of(path).exists() {
                 copy_with_time(&self.copy_of(path), &place)?;
@@ -118,16 +120,16 @@ impl CheckoutSnapshot {
     /// Deletes the files and folders that were not there.
     pub fn delete_new(&self) -> io::Result<()> {
         let mut new = Vec::new();
-        self.walk(|path, stamp| {
+        self.walk(|path, state| {
             let is_known = self.entries.contains_key(&path);
             if !is_known {
-                new.push((self.root.join(path), stamp));
+                new.push((self.root.join(path), state));
             }
             is_known
         })?;
-        new.into_iter().try_for_each(|(path, stamp)| match stamp {
-            Stamp::Folder => fs::remove_dir_all(path),
-            Stamp::File { .. } | Stamp::Link(_) => fs::remove_file(path),
+        new.into_iter().try_for_each(|(path, state)| match state {
+            EntryState::Folder => fs::remove_dir_all(path),
+            EntryState::File { .. } | EntryState::Link(_) => fs::remove_file(path),
         })
     }
 
@@ -141,14 +143,14 @@ impl CheckoutSnapshot {
     }
 
     /// `visit` says whether to go into a folder.
-    fn walk(&self, mut visit: impl FnMut(PathBuf, Stamp) -> bool) -> io::Result<()> {
+    fn walk(&self, mut visit: impl FnMut(PathBuf, EntryState) -> bool) -> io::Result<()> {
         let mut entries = WalkDir::new(&self.root).min_depth(1).into_iter();
         while let Some(entry) = entries.next().transpose()? {
             let path = entry.path().strip_prefix(&self.root).map_err(io::Error::other)?;
             let is_exempt =
-                entry.file_name() == ".git" || self.ours.iter().any(|it| it == entry.path());
+                entry.file_name() == ".git" || self.own_folders.iter().any(|it| it == entry.path());
             let goes_in = !is_exempt
-                && visit(path.into(), stamp(entry.path(), &entry.path().symlink_metadata()?)?);
+                && visit(path.into(), state_of(entry.path(), &entry.path().symlink_metadata()?)?);
             if entry.file_type().is_dir() && !goes_in {
                 entries.skip_current_dir();
             }
@@ -157,14 +159,14 @@ impl CheckoutSnapshot {
     }
 }
 
-fn stamp(path: &Path, metadata: &Metadata) -> io::Result<Stamp> {
+fn state_of(path: &Path, metadata: &Metadata) -> io::Result<EntryState> {
     if metadata.is_dir() {
-        return Ok(Stamp::Folder);
+        return Ok(EntryState::Folder);
     }
     if metadata.is_symlink() {
-        return fs::read_link(path).map(Stamp::Link);
+        return fs::read_link(path).map(EntryState::Link);
     }
-    Ok(Stamp::File { size: metadata.len(), modified: metadata.modified()? })
+    Ok(EntryState::File { size: metadata.len(), modified: metadata.modified()? })
 }
 
 /// A build tool goes by a file's time.

@@ -12,9 +12,9 @@ pub enum BaseSwap {
     /// `base-tree: shared`: only the files that differ are written.
     Shared,
     /// Our own checkout is moved away whole, with its parent, where `../build` leads.
-    Fresh { place: PathBuf, aside: PathBuf },
+    Fresh { folder: PathBuf, aside: PathBuf },
     /// What the scripts made is moved out of an adopted checkout, and of the workspace around it.
-    Adopted { workspace: AdoptedWorkspace, of_head: Option<BuildProducts> },
+    Adopted { workspace: AdoptedWorkspace, head_products: Option<BuildProducts> },
 }
 
 impl BaseSwap {
@@ -28,11 +28,11 @@ impl BaseSwap {
             return Ok(Self::Shared);
         }
         if head.is_adopted() {
-            let workspace = AdoptedWorkspace::as_it_is(head.folder(), session.own_folders()?)?;
-            return Ok(Self::Adopted { workspace, of_head: None });
+            let workspace = AdoptedWorkspace::capture(head.folder(), session.own_folders()?)?;
+            return Ok(Self::Adopted { workspace, head_products: None });
         }
-        let place = session.side_folder(Side::Head);
-        Ok(Self::Fresh { aside: place.with_extension("aside"), place })
+        let folder = session.side_folder(Side::Head);
+        Ok(Self::Fresh { aside: folder.with_extension("aside"), folder })
     }
 
     /// Checks the base out at the head's path. Says whether that went well.
@@ -43,17 +43,17 @@ impl BaseSwap {
     ) -> io::Result<bool> {
         match self {
             Self::Shared => session.check_out(head, Side::Base, || Ok(())),
-            Self::Fresh { place, aside } => {
-                let base = head.successor(place, aside);
-                session.check_out(&base, Side::Base, || fs::rename(&place, &aside))
+            Self::Fresh { folder, aside } => {
+                let base = head.successor(folder, aside);
+                session.check_out(&base, Side::Base, || fs::rename(&folder, &aside))
             }
-            Self::Adopted { workspace, of_head } => {
+            Self::Adopted { workspace, head_products } => {
                 let clean = || {
-                    *of_head = Some(workspace.take_out_products()?);
+                    *head_products = Some(workspace.take_out_products()?);
                     Ok(())
                 };
                 let is_checked_out = session.check_out(head, Side::Base, clean)?;
-                workspace.snapshot.renew()?;
+                workspace.snapshot.refresh()?;
                 Ok(is_checked_out)
             }
         }
@@ -67,14 +67,14 @@ impl BaseSwap {
     ) -> io::Result<bool> {
         match self {
             Self::Shared => session.check_out(head, Side::Head, || Ok(())),
-            Self::Fresh { place, aside } => session.check_out(head, Side::Head, || {
-                fs::rename(&place, place.with_extension("base"))?;
-                fs::rename(&aside, &place)
+            Self::Fresh { folder, aside } => session.check_out(head, Side::Head, || {
+                fs::rename(&folder, folder.with_extension("base"))?;
+                fs::rename(&aside, &folder)
             }),
-            Self::Adopted { workspace, of_head } => {
+            Self::Adopted { workspace, head_products } => {
                 let clean = || workspace.take_out_products().map(drop);
                 let is_back = session.check_out(head, Side::Head, clean)?;
-                if is_back && let Some(products) = of_head {
+                if is_back && let Some(products) = head_products {
                     workspace.snapshot.put_back(products)?;
                 }
                 Ok(is_back)

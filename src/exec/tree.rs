@@ -25,7 +25,7 @@ const FILE_CLOCK_LAG: Duration = Duration::from_millis(20);
 
 /// Nothing that the repository configures runs beside the token, and nothing outlives the command.
 /// A container's user often does not own the checkout.
-const SETTINGS: [&str; 7] = [
+const GIT_SETTINGS: [&str; 7] = [
     "advice.detachedHead=false",
     "core.fsmonitor=",
     "core.hooksPath=/dev/null",
@@ -35,36 +35,32 @@ const SETTINGS: [&str; 7] = [
     "safe.directory=*",
 ];
 
-/// Relative submodule addresses start from the first; a partial clone gets its files by all three.
+/// Relative submodule addresses start from the URL. A partial clone needs all three keys.
 const ORIGIN_KEYS: [&str; 3] =
     ["remote.origin.url", "remote.origin.promisor", "remote.origin.partialclonefilter"];
 
 pub struct CheckoutTree<'a> {
     folder: PathBuf,
-    owner: Owner,
+    owner: TreeOwner,
     remote: Option<&'a FetchRemote>,
-    /// Known once the tree is first used: whether earlier steps changed tracked files in it.
+    /// Whether earlier steps changed tracked files. It is set when the tree is first used.
     has_edits: OnceCell<bool>,
 }
 
-enum Owner {
-    /// With the repository whose objects it borrows, if any.
+enum TreeOwner {
+    /// We made the tree. It borrows the objects of this repository, if any.
     Us(Option<PathBuf>),
     Workflow,
 }
 
 impl<'a> CheckoutTree<'a> {
-    pub fn new(folder: PathBuf, lender: Option<&Path>, remote: Option<&'a FetchRemote>) -> Self {
-        Self {
-            folder,
-            owner: Owner::Us(lender.map(Into::into)),
-            remote,
-            has_edits: OnceCell::new(),
-        }
+    pub fn new(folder: PathBuf, reference: Option<&Path>, remote: Option<&'a FetchRemote>) -> Self {
+        let owner = TreeOwner::Us(reference.map(Into::into));
+        Self { folder, owner, remote, has_edits: OnceCell::new() }
     }
 
     pub fn adopt(folder: &Path, remote: Option<&'a FetchRemote>) -> Self {
-        Self { folder: folder.into(), owner: Owner::Workflow, remote, has_edits: OnceCell::new() }
+        Self { owner: TreeOwner::Workflow, ..Self::new(folder.into(), None, remote) }
     }
 
     /// A second tree that shares this one's objects.
@@ -83,7 +79,7 @@ impl<'a> CheckoutTree<'a> {
     }
 
     pub fn is_adopted(&self) -> bool {
-        matches!(self.owner, Owner::Workflow)
+        matches!(self.owner, TreeOwner::Workflow)
     }
 
     /// Writes only the files that differ, so a build that follows is incremental.
@@ -102,14 +98,13 @@ impl<'a> CheckoutTree<'a> {
         // What our scripts did to tracked files must not reach the other side. Others' edits stay.
         let force: &[&str] = if self.has_edits.get() == Some(&true) { &[] } else { &["--force"] };
         let shallow: &[&str] = if self.wants_no_history() { &["--depth=1"] } else { &[] };
-        if !self.has(commit) {
+        if !self.has_commit(commit) {
             self.fetch(side, commit, shallow, supervisor)?;
         }
-        if ask(&self.folder, &["rev-parse", "--verify", "--quiet", "HEAD"]).as_deref()
-            != Some(commit.as_str())
-        {
+        let current = git_output(&self.folder, &["rev-parse", "--verify", "--quiet", "HEAD"]);
+        if current.as_deref() != Some(commit.as_str()) {
             // Else a file that was only touched, or restored from a cache, would be written anew.
-            ask(&self.folder, &["update-index", "-q", "--refresh"]);
+            git_output(&self.folder, &["update-index", "-q", "--refresh"]);
             if !is_empty {
                 await_next_second();
             }
@@ -122,39 +117,34 @@ impl<'a> CheckoutTree<'a> {
             SubmoduleMode::Recursive => &["--recursive"],
         };
         supervisor.run(self.git(&[&["submodule", "--quiet", "sync"], depth]))?;
-        supervisor.run(self.git(&[
-            &["submodule", "update", "--init", "--checkout"],
-            force,
-            shallow,
-            depth,
-        ]))
+        let update = ["submodule", "update", "--init", "--checkout"];
+        supervisor.run(self.git(&[&update, force, shallow, depth]))
     }
 
-    /// Every file of a commit. They only place annotations, so an error gives none.
+    /// Every file of a commit. The paths only place annotations, so an error gives none.
     pub fn paths(&self, commit: &Sha) -> Vec<BString> {
-        let listing = ask(&self.folder, &["ls-tree", "-r", "-z", "--name-only", commit.as_str()]);
+        let listing =
+            git_output(&self.folder, &["ls-tree", "-r", "-z", "--name-only", commit.as_str()]);
         listing.unwrap_or_default().split_terminator('\0').map(BString::from).collect()
     }
 
     fn set_up(&self, supervisor: &mut ProcessSupervisor<'_>) -> Result<(), StepEnd> {
-        let Owner::Us(lender) = &self.owner else {
+        let TreeOwner::Us(reference) = &self.owner else {
             // Inside another project's checkout, git would otherwise swap that one.
-            return match ask(&self.folder, &["rev-parse", "--is-inside-work-tree", "--show-prefix"])
-                .as_deref()
-            {
-                Some("true") => Ok(()),
-                _ => Err(StepEnd::Error(format!(
-                    "{} is not the top of a git checkout",
-                    self.folder.display()
-                ))),
-            };
+            let place =
+                git_output(&self.folder, &["rev-parse", "--is-inside-work-tree", "--show-prefix"]);
+            if place.as_deref() == Some("true") {
+                return Ok(());
+            }
+            let folder = self.folder.display();
+            return Err(StepEnd::Error(format!("{folder} is not the top of a git checkout")));
         };
         fs::create_dir_all(&self.folder)?;
         supervisor.run(self.git(&[&["-c", "init.defaultBranch=main", "init", "--quiet"]]))?;
-        let origin = match lender {
-            Some(lender) => {
-                self.borrow_objects(lender)?;
-                ORIGIN_KEYS.map(|key| ask(lender, &["config", "--get", key]))
+        let origin = match reference {
+            Some(reference) => {
+                self.borrow_objects(reference)?;
+                ORIGIN_KEYS.map(|key| git_output(reference, &["config", "--get", key]))
             }
             None => [self.remote.map(|remote| remote.url.clone()), None, None],
         };
@@ -166,16 +156,16 @@ impl<'a> CheckoutTree<'a> {
         Ok(())
     }
 
-    fn borrow_objects(&self, lender: &Path) -> io::Result<()> {
-        let path_of = |name| match ask(lender, &["rev-parse", "--git-path", name]) {
-            Some(path) => path::absolute(lender.join(path)),
-            None => Err(io::Error::other(format!("{} is not a git repository", lender.display()))),
+    fn borrow_objects(&self, reference: &Path) -> io::Result<()> {
+        let path_of = |name| match git_output(reference, &["rev-parse", "--git-path", name]) {
+            Some(path) => path::absolute(reference.join(path)),
+            None => {
+                Err(io::Error::other(format!("{} is not a git repository", reference.display())))
+            }
         };
         let ours = self.folder.join(".git");
-        fs::write(
-            ours.join("objects/info/alternates"),
-            format!("{}\n", path_of("objects")?.display()),
-        )?;
+        let alternates = format!("{}\n", path_of("objects")?.display());
+        fs::write(ours.join("objects/info/alternates"), alternates)?;
         let shallow = path_of("shallow")?;
         if shallow.exists() {
             fs::copy(shallow, ours.join("shallow"))?;
@@ -190,7 +180,7 @@ impl<'a> CheckoutTree<'a> {
         shallow: &[&str],
         supervisor: &mut ProcessSupervisor<'_>,
     ) -> Result<(), StepEnd> {
-        let origin = ask(&self.folder, &["config", "--get", ORIGIN_KEYS[0]]);
+        let origin = git_output(&self.folder, &["config", "--get", ORIGIN_KEYS[0]]);
         let bare = |url: &'_ str| url.trim_end_matches(".git").to_owned();
         // By name where we can, which keeps a partial clone's filter.
         let source = match self.remote {
@@ -209,29 +199,34 @@ impl<'a> CheckoutTree<'a> {
         ];
         let mut attempt =
             || supervisor.run(self.git(&[&fetch, shallow, &["--", source, &refspec]]));
-        (1..FETCH_ATTEMPTS).fold(attempt(), |earlier, _| earlier.or_else(|_| attempt()))
+        for _ in 1..FETCH_ATTEMPTS {
+            if attempt().is_ok() {
+                return Ok(());
+            }
+        }
+        attempt()
     }
 
     /// A full clone that was adopted is not made shallow.
     fn wants_no_history(&self) -> bool {
-        let is_shallow = || ask(&self.folder, &["rev-parse", "--is-shallow-repository"]);
+        let is_shallow = || git_output(&self.folder, &["rev-parse", "--is-shallow-repository"]);
         !self.is_adopted() || is_shallow().as_deref() == Some("true")
     }
 
-    fn has(&self, commit: &Sha) -> bool {
+    fn has_commit(&self, commit: &Sha) -> bool {
         // Unlike `cat-file`, this never makes a partial clone fetch the commit's whole history.
         let list = ["rev-list", "--missing=allow-any", "--no-walk", commit.as_str(), "--"];
-        ask(&self.folder, &list).as_deref() == Some(commit.as_str())
+        git_output(&self.folder, &list).as_deref() == Some(commit.as_str())
     }
 
     fn is_clean(&self) -> bool {
-        ask(&self.folder, &["status", "--porcelain", "--untracked-files=no"])
+        git_output(&self.folder, &["status", "--porcelain", "--untracked-files=no"])
             .is_some_and(|edits| edits.is_empty())
     }
 
     /// A command that may need the network.
     fn git(&self, arguments: &[&[&str]]) -> Command {
-        let mut command = plain_git(&self.folder, &arguments.concat());
+        let mut command = local_git(&self.folder, &arguments.concat());
         if let Some(FetchRemote { server, token: Some(token), .. }) = self.remote {
             git::authorize(&mut command, server, token);
         }
@@ -247,14 +242,14 @@ pub fn await_next_second() {
     thread::sleep(left + FILE_CLOCK_LAG);
 }
 
-pub fn plain_git(folder: &Path, arguments: &[&str]) -> Command {
+pub fn local_git(folder: &Path, arguments: &[&str]) -> Command {
     let mut command = git::command(folder);
-    command.args(SETTINGS.into_iter().flat_map(|setting| ["-c", setting])).args(arguments);
+    command.args(GIT_SETTINGS.into_iter().flat_map(|setting| ["-c", setting])).args(arguments);
     command
 }
 
-/// The answer to a local question, or `None` if git has none.
-pub fn ask(folder: &Path, arguments: &[&str]) -> Option<String> {
-    let output = plain_git(folder, arguments).output().ok()?;
+/// What a local git command prints, or `None` if it fails.
+pub fn git_output(folder: &Path, arguments: &[&str]) -> Option<String> {
+    let output = local_git(folder, arguments).output().ok()?;
     output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim_end().into())
 }

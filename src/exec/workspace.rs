@@ -8,7 +8,7 @@ use std::{
 
 use super::{
     snapshot::{BuildProducts, CheckoutSnapshot},
-    tree::{ask, plain_git},
+    tree::{git_output, local_git},
 };
 
 /// Windows takes a command line of 32,767 characters.
@@ -23,8 +23,8 @@ pub struct AdoptedWorkspace {
 }
 
 impl AdoptedWorkspace {
-    /// `ours` are left out of it.
-    pub fn as_it_is(checkout: &Path, ours: Vec<PathBuf>) -> io::Result<Self> {
+    /// `own_folders` are left out of the snapshot.
+    pub fn capture(checkout: &Path, own_folders: Vec<PathBuf>) -> io::Result<Self> {
         let checkout = checkout.canonicalize()?;
         let of_actions =
             env::var_os("GITHUB_WORKSPACE").and_then(|path| Path::new(&path).canonicalize().ok());
@@ -35,21 +35,22 @@ impl AdoptedWorkspace {
 
         let mut unversioned = Vec::new();
         for folder in &checkouts {
-            let listed =
-                asked(folder, &["ls-files", "-z", "--others", "--modified", "--directory"])?;
-            unversioned
-                .push(listed.split_terminator('\0').map(PathBuf::from).collect::<HashSet<_>>());
+            let list = ["ls-files", "-z", "--others", "--modified", "--directory"];
+            let listed = required_git_output(folder, &list)?;
+            let paths: HashSet<_> = listed.split_terminator('\0').map(PathBuf::from).collect();
+            unversioned.push(paths);
         }
         let is_unversioned = |path: &Path| match innermost(&checkouts, &root.join(path)) {
             Some((index, path)) => path.ancestors().any(|whole| unversioned[index].contains(whole)),
             None => true,
         };
-        let git_folder = asked(&checkout, &["rev-parse", "--absolute-git-dir"])?;
-        let snapshot = CheckoutSnapshot::take(&root, Path::new(&git_folder), ours, is_unversioned)?;
+        let git_folder = required_git_output(&checkout, &["rev-parse", "--absolute-git-dir"])?;
+        let snapshot =
+            CheckoutSnapshot::take(&root, Path::new(&git_folder), own_folders, is_unversioned)?;
         Ok(Self { root, checkouts, snapshot })
     }
 
-    /// Brings it back to the snapshot. A file that neither git nor a copy has is built again.
+    /// Brings the workspace back to the snapshot. A file that neither git nor a copy has is rebuilt.
     pub fn take_out_products(&self) -> io::Result<BuildProducts> {
         let (products, missing) = self.snapshot.take_out_products()?;
         let mut by_checkout = vec![Vec::new(); self.checkouts.len()];
@@ -60,11 +61,11 @@ impl AdoptedWorkspace {
         }
         for (folder, paths) in self.checkouts.iter().zip(by_checkout) {
             for some in paths.chunks(PATHS_IN_A_COMMAND) {
-                plain_git(folder, &["checkout-index", "--quiet", "--"]).args(some).output()?;
+                local_git(folder, &["checkout-index", "--quiet", "--"]).args(some).output()?;
             }
             if !paths.is_empty() {
                 let restore = "git checkout-index --quiet --all || :";
-                ask(folder, &["submodule", "--quiet", "foreach", "--recursive", restore]);
+                git_output(folder, &["submodule", "--quiet", "foreach", "--recursive", restore]);
             }
         }
         Ok(products)
@@ -77,7 +78,7 @@ fn innermost(checkouts: &[PathBuf], file: &Path) -> Option<(usize, PathBuf)> {
     numbered.find_map(|(index, folder)| Some((index, file.strip_prefix(folder).ok()?.into())))
 }
 
-fn asked(folder: &Path, arguments: &[&str]) -> io::Result<String> {
-    ask(folder, arguments)
+fn required_git_output(folder: &Path, arguments: &[&str]) -> io::Result<String> {
+    git_output(folder, arguments)
         .ok_or_else(|| io::Error::other(format!("git cannot read {}", folder.display())))
 }

@@ -9,7 +9,7 @@ use std::{
 
 use zip::ZipArchive;
 
-use super::{MAX_ENTRIES, read_sized, refusal, too_many_entries};
+use super::{MAX_ENTRIES, file_error, read_sized, too_many_entries};
 use crate::model::{FileError, JobFiles, ReportFile};
 
 /// The most that a run's artifacts may hold together, after decompression.
@@ -46,7 +46,7 @@ impl ArtifactFiles {
     pub fn open(downloads: Vec<(String, File)>) -> Result<Self, FileError> {
         let mut artifacts = Self::default();
         for (name, mut file) in downloads {
-            if is_zip(&mut file).map_err(|error| refusal(&name, error))? {
+            if is_zip(&mut file).map_err(|error| file_error(&name, error))? {
                 artifacts.add_zip(&name, &format!("{name}/"), file)?;
             } else {
                 artifacts.add_raw(name, file)?;
@@ -55,7 +55,7 @@ impl ArtifactFiles {
         Ok(artifacts)
     }
 
-    /// One archive, whose names have no prefix.
+    /// Opens one archive, whose names have no prefix.
     pub fn single(file: File) -> Result<Self, FileError> {
         let mut artifacts = Self::default();
         artifacts.add_zip(UNNAMED, "", file)?;
@@ -63,29 +63,30 @@ impl ArtifactFiles {
     }
 
     fn add_raw(&mut self, name: String, file: File) -> Result<(), FileError> {
-        let size = file.metadata().map_err(|error| refusal(&name, error))?.len();
-        self.list(&name, name.clone(), 0, size)?;
+        let size = file.metadata().map_err(|error| file_error(&name, error))?.len();
+        self.add_entry(&name, name.clone(), 0, size)?;
         self.downloads.push(Mutex::new(Download::Raw(file)));
         Ok(())
     }
 
     fn add_zip(&mut self, artifact: &str, prefix: &str, file: File) -> Result<(), FileError> {
-        let broken = |error| refusal(artifact, format!("is not a readable zip archive ({error})"));
-        let mut metered = Metered { inner: BufReader::new(file), left: MAX_DIRECTORY_BYTES };
-        match ZipArchive::new(&mut metered).map(|archive| archive.len()) {
+        let broken =
+            |error| file_error(artifact, format!("is not a readable zip archive ({error})"));
+        let mut limited = LimitedReader { inner: BufReader::new(file), left: MAX_DIRECTORY_BYTES };
+        match ZipArchive::new(&mut limited).map(|archive| archive.len()) {
             Ok(count) if count + self.entries.len() <= MAX_ENTRIES => {}
-            Err(error) if metered.left > 0 => return Err(broken(error)),
+            Err(error) if limited.left > 0 => return Err(broken(error)),
             _ => return Err(too_many_entries(artifact)),
         }
-        let archive = ZipArchive::new(metered.inner).map_err(broken)?;
+        let archive = ZipArchive::new(limited.inner).map_err(broken)?;
         if archive.has_duplicate_names() {
-            return Err(refusal(artifact, "holds two entries of one name"));
+            return Err(file_error(artifact, "holds two entries of one name"));
         }
         for index in 0..archive.len() {
             let entry = archive.by_index_data(index).map_err(broken)?;
             if !entry.is_dir() {
                 let path = entry.name().map_err(broken)?.replace('\\', "/");
-                self.list(artifact, format!("{prefix}{path}"), index, entry.size())?;
+                self.add_entry(artifact, format!("{prefix}{path}"), index, entry.size())?;
             }
         }
         self.downloads.push(Mutex::new(Download::Zip(archive)));
@@ -93,7 +94,7 @@ impl ArtifactFiles {
     }
 
     /// Lists an entry of the download that is being added.
-    fn list(
+    fn add_entry(
         &mut self,
         artifact: &str,
         name: String,
@@ -103,10 +104,10 @@ impl ArtifactFiles {
         self.expanded_bytes = self.expanded_bytes.saturating_add(size);
         if self.expanded_bytes > MAX_EXPANDED_BYTES {
             let limit = MAX_EXPANDED_BYTES >> 30;
-            return Err(refusal(artifact, format!("expands past the limit of {limit} GiB")));
+            return Err(file_error(artifact, format!("expands past the limit of {limit} GiB")));
         }
         match self.entries.insert(name, Entry { download: self.downloads.len(), index, size }) {
-            Some(_) => Err(refusal(artifact, "holds two entries of one name")),
+            Some(_) => Err(file_error(artifact, "holds two entries of one name")),
             None => Ok(()),
         }
     }
@@ -119,15 +120,16 @@ impl JobFiles for ArtifactFiles {
 
     fn read(&self, name: &str) -> Result<ReportFile, FileError> {
         let entry =
-            self.entries.get(name).ok_or_else(|| refusal(name, "is not in the artifact"))?;
+            self.entries.get(name).ok_or_else(|| file_error(name, "is not in the artifact"))?;
         let download = &self.downloads[entry.download];
         match &mut *download.lock().unwrap_or_else(PoisonError::into_inner) {
             Download::Zip(archive) => {
-                let file = archive.by_index(entry.index).map_err(|error| refusal(name, error))?;
+                let file =
+                    archive.by_index(entry.index).map_err(|error| file_error(name, error))?;
                 read_sized(name, file, entry.size)
             }
             Download::Raw(file) => {
-                file.rewind().map_err(|error| refusal(name, error))?;
+                file.rewind().map_err(|error| file_error(name, error))?;
                 read_sized(name, file, entry.size)
             }
         }
@@ -141,13 +143,13 @@ fn is_zip(file: &mut File) -> io::Result<bool> {
     Ok(matches!(&magic[..], b"PK\x03\x04" | b"PK\x05\x06"))
 }
 
-/// A reader that gives out after a number of bytes, wherever they are read.
-struct Metered<R> {
+/// A reader that fails after a number of bytes, wherever they are read.
+struct LimitedReader<R> {
     inner: R,
     left: u64,
 }
 
-impl<R: Read> Read for Metered<R> {
+impl<R: Read> Read for LimitedReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.left == 0 {
             return Err(io::ErrorKind::FileTooLarge.into());
@@ -158,7 +160,7 @@ impl<R: Read> Read for Metered<R> {
     }
 }
 
-impl<R: Seek> Seek for Metered<R> {
+impl<R: Seek> Seek for LimitedReader<R> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         self.inner.seek(to)
     }

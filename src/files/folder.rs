@@ -6,9 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use itertools::Itertools as _;
 use walkdir::WalkDir;
 
-use super::{MAX_ENTRIES, read_sized, refusal, too_many_entries};
+use super::{MAX_ENTRIES, file_error, read_sized, too_many_entries};
 use crate::model::{FileError, JobFiles, ReportFile};
 
 /// Nothing outside the folder can be read, neither by `..` nor through a link.
@@ -22,14 +23,17 @@ impl FolderFiles {
     /// Lists a folder. Given a file, it lists only that, and its companions can be read by name.
     pub fn open(path: &Path) -> Result<Self, FileError> {
         let shown = path.display().to_string();
-        let start = path.canonicalize().map_err(|error| refusal(&shown, error))?;
-        let root = start.parent().filter(|_| !start.is_dir()).unwrap_or(&start).to_path_buf();
+        let start = path.canonicalize().map_err(|error| file_error(&shown, error))?;
+        let root = match start.parent() {
+            Some(parent) if !start.is_dir() => parent.to_path_buf(),
+            _ => start.clone(),
+        };
         let mut names = Vec::new();
         for (seen, entry) in WalkDir::new(&start).into_iter().enumerate() {
             if seen > MAX_ENTRIES {
                 return Err(too_many_entries(&shown));
             }
-            let entry = entry.map_err(|error| refusal(&shown, error))?;
+            let entry = entry.map_err(|error| file_error(&shown, error))?;
             if !entry.path().is_dir() {
                 names.extend(entry.path().strip_prefix(&root).map(slashed));
             }
@@ -45,21 +49,21 @@ impl JobFiles for FolderFiles {
     }
 
     fn read(&self, name: &str) -> Result<ReportFile, FileError> {
-        let failed = |error| refusal(name, error);
+        let failed = |error| file_error(name, error);
         let path = self.root.join(name).canonicalize().map_err(failed)?;
         if !path.starts_with(&self.root) {
-            return Err(refusal(name, "leads outside its folder"));
+            return Err(file_error(name, "leads outside its folder"));
         }
-        // Asked before opening, since opening a pipe would wait for a writer.
+        // The type is checked before opening, since opening a pipe would wait for a writer.
         let metadata = path.metadata().map_err(failed)?;
         if !metadata.is_file() {
-            return Err(refusal(name, "is not a regular file"));
+            return Err(file_error(name, "is not a regular file"));
         }
         read_sized(name, File::open(path).map_err(failed)?, metadata.len())
     }
 }
 
-/// Writes each text under its name, which is ours and no outsider's.
+/// Writes each text under its name. The names are not checked, so they must be trusted.
 pub fn write_all(
     folder: &Path,
     files: impl IntoIterator<Item = (String, String)>,
@@ -70,5 +74,5 @@ pub fn write_all(
 
 /// A relative path with `/` between its parts, on every platform.
 pub fn slashed(path: &Path) -> String {
-    path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+    path.iter().map(|part| part.to_string_lossy()).join("/")
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use bstr::BString;
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
 
 use super::{
     CheckScope, GateTrigger, PathFilterKey,
@@ -15,8 +14,8 @@ use crate::{
     policy::{Check, Policy},
 };
 
-/// Small, however large the change.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+/// Which checks a change needs. It stays small however large the change is.
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct GateDecision {
     /// The target's tip, or a push's last judged commit.
     pub against: Sha,
@@ -24,11 +23,12 @@ pub struct GateDecision {
     pub base: Option<Sha>,
     pub head: Sha,
     pub changed_files: Option<usize>,
+    /// Why the change set proves nothing, if it does not.
     pub doubt: Option<RunAllReason>,
     pub checks: IndexMap<CheckId, CheckScope>,
-    /// True under doubt, and for a list with a trap.
+    /// A flag is also true if the change set proves nothing, or if its patterns have a trap.
     pub flags: BTreeMap<String, bool>,
-    /// True under doubt too.
+    /// Also true if the change set proves nothing.
     pub touches_policy: bool,
 }
 
@@ -36,18 +36,12 @@ pub fn decide(policy: &Policy, trigger: &GateTrigger, change: &ChangeSet) -> Gat
     let proven = proven_paths(&change.paths);
     let paths = proven.as_ref().ok().copied();
     let may_touch = |wanted: &dyn Fn(&BString) -> bool| paths.is_none_or(|p| p.iter().any(wanted));
-    let scope = |check: &Check| match trigger.rules_out(&check.on) {
-        Some(scope) if !scope.runs() => scope,
-        // A trap among the branches leaves the paths their say.
-        trapped => match CheckScope::of_paths(&check.paths, paths) {
-            by_paths if by_paths.runs() => trapped.unwrap_or(by_paths),
-            by_paths => by_paths,
-        },
-    };
     let is_set = |patterns: &Patterns| {
         may_touch(&|path| patterns.matches(path))
             || paths.is_some_and(|paths| path_trap(patterns, PathFilterKey::Paths, paths).is_some())
     };
+    let checks = policy.checks.iter();
+    let flags = policy.flags.iter();
     GateDecision {
         against: change.against.clone(),
         base: change.base.clone(),
@@ -59,12 +53,20 @@ pub fn decide(policy: &Policy, trigger: &GateTrigger, change: &ChangeSet) -> Gat
             Err(_) => None,
         },
         doubt: proven.err(),
-        checks: policy.checks.iter().map(|(id, check)| (id.clone(), scope(check))).collect(),
-        flags: (policy.flags.iter())
-            .map(|(name, patterns)| (name.clone(), is_set(patterns)))
-            .collect(),
+        checks: checks.map(|(id, check)| (id.clone(), scope_of(check, trigger, paths))).collect(),
+        flags: flags.map(|(name, patterns)| (name.clone(), is_set(patterns))).collect(),
         touches_policy: may_touch(&|path| path == POLICY_PATH),
     }
+}
+
+fn scope_of(check: &Check, trigger: &GateTrigger, paths: Option<&[BString]>) -> CheckScope {
+    let by_trigger = match trigger.rules_out(&check.on) {
+        Some(scope) if !scope.runs() => return scope,
+        other => other,
+    };
+    // A branch filter with a trap cannot skip the check, but the path filter still can.
+    let by_paths = CheckScope::of_paths(&check.paths, paths);
+    if by_paths.runs() { by_trigger.unwrap_or(by_paths) } else { by_paths }
 }
 
 fn proven_paths(paths: &ChangedPaths) -> Result<&[BString], RunAllReason> {
@@ -78,6 +80,6 @@ fn proven_paths(paths: &ChangedPaths) -> Result<&[BString], RunAllReason> {
         ChangedPaths::Doubtful(RunAllReason::Unreadable { cause }) => {
             Err(RunAllReason::Unreadable { cause: shortened(cause.as_bytes()) })
         }
-        ChangedPaths::Doubtful(doubt) => Err(doubt.clone()),
+        ChangedPaths::Doubtful(reason) => Err(reason.clone()),
     }
 }

@@ -1,7 +1,6 @@
 //! Whether one check runs, with the evidence.
 
 use bstr::{BString, ByteSlice as _};
-use serde::{Deserialize, Serialize};
 
 use crate::model::{
     Branch, Pattern, PatternFilter, PatternTrap, PatternTrapKind, PatternUse, Patterns,
@@ -14,8 +13,7 @@ const MAX_PATTERNS: usize = 10;
 /// Names and causes in evidence are cut to this many characters.
 const MAX_TEXT_CHARS: usize = 200;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum CheckScope {
     /// The check's `on` does not list this kind of event.
     NoTrigger,
@@ -31,11 +29,11 @@ pub enum CheckScope {
     Trapped(PatternTrap),
     /// Some changed files are in scope.
     Matched(ScopeEvidence),
-    /// No changed file is.
+    /// No changed file is in scope.
     Unmatched(ScopeEvidence),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ScopeEvidence {
     pub key: PathFilterKey,
     /// The filter's first patterns.
@@ -47,14 +45,13 @@ pub struct ScopeEvidence {
 }
 
 /// How the policy spells the filter.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PathFilterKey {
     Paths,
     PathsIgnore,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ExamplePath {
     pub path: String,
     /// The last pattern that covers the file, if any does.
@@ -95,19 +92,17 @@ impl CheckScope {
         let files_in_scope = first.len() + in_scope.count();
         let evidence = |examples: Vec<&BString>| ScopeEvidence {
             key,
-            patterns: patterns.0.iter().take(MAX_PATTERNS).map(source).collect(),
+            patterns: patterns.0.iter().take(MAX_PATTERNS).map(pattern_text).collect(),
             pattern_count: patterns.0.len(),
             files_in_scope,
             examples: examples.into_iter().map(|path| ExamplePath::new(path, patterns)).collect(),
         };
-        if files_in_scope == 0
-            && let Some(trap) = path_trap(patterns, key, paths)
-        {
-            return Self::trapped(trap);
+        if files_in_scope > 0 {
+            return Self::Matched(evidence(first));
         }
-        match files_in_scope {
-            0 => Self::Unmatched(evidence(paths.iter().take(MAX_EXAMPLES).collect())),
-            _ => Self::Matched(evidence(first)),
+        match path_trap(patterns, key, paths) {
+            Some(trap) => Self::trapped(trap),
+            None => Self::Unmatched(evidence(paths.iter().take(MAX_EXAMPLES).collect())),
         }
     }
 }
@@ -142,11 +137,11 @@ fn folders_of(paths: &[BString]) -> impl Iterator<Item = &[u8]> {
 
 impl ExamplePath {
     fn new(path: &[u8], patterns: &Patterns) -> Self {
-        Self { path: shortened(path), pattern: patterns.deciding(path).map(source) }
+        Self { path: shortened(path), pattern: patterns.deciding(path).map(pattern_text) }
     }
 }
 
-fn source(pattern: &Pattern) -> String {
+fn pattern_text(pattern: &Pattern) -> String {
     shortened(pattern.as_str().as_bytes())
 }
 

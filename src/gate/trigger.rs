@@ -1,18 +1,15 @@
 //! The event that a change arrives by, and whether a check's `on` admits it.
 
-use serde::{Deserialize, Serialize};
-
 use super::CheckScope;
 use crate::{
-    model::{Branch, PatternFilter, PatternUse},
+    model::{Branch, PatternUse},
     policy::{CheckTriggers, Policy},
 };
 
-/// A branch of `None`, from a terminal that cannot tell, is admitted by every branch filter.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+/// The branch is `None` if the command line cannot tell it. Every branch filter admits that.
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum GateTrigger {
-    /// Also the merge queue.
+    /// A pull request, or its group in the merge queue.
     PullRequest {
         target: Option<Branch>,
     },
@@ -30,27 +27,27 @@ impl GateTrigger {
 
     /// The scope of a check whose `on` does not admit the event, whatever has changed.
     pub(super) fn rules_out(&self, on: &CheckTriggers) -> Option<CheckScope> {
-        let refused_by = |branches: &PatternFilter| {
-            self.branch().filter(|branch| !branches.admits(branch.as_str().as_bytes())).cloned()
-        };
         let branches = match self {
             Self::PullRequest { .. } => on.pull_request.as_ref().map(|trigger| &trigger.branches),
             Self::Push { .. } => on.push.as_ref(),
         };
         let Some(branches) = branches else { return Some(CheckScope::NoTrigger) };
-        let branch = refused_by(branches)?;
-        Some(match (branches.trap(PatternUse::Branches), self) {
-            (Some(trap), _) => CheckScope::trapped(trap),
-            (None, Self::PullRequest { .. }) => CheckScope::OtherTarget { target: branch },
-            (None, Self::Push { .. }) => CheckScope::OtherBranch { branch },
+        let branch = self.branch()?.clone();
+        if branches.admits(branch.as_str().as_bytes()) {
+            return None;
+        }
+        if let Some(trap) = branches.trap(PatternUse::Branches) {
+            return Some(CheckScope::trapped(trap));
+        }
+        Some(match self {
+            Self::PullRequest { .. } => CheckScope::OtherTarget { target: branch },
+            Self::Push { .. } => CheckScope::OtherBranch { branch },
         })
     }
 }
 
 /// Whether any check's `on` admits the event.
 pub fn covers(policy: &Policy, trigger: &GateTrigger) -> bool {
-    policy
-        .checks
-        .values()
-        .any(|check| trigger.rules_out(&check.on).is_none_or(|scope| scope.runs()))
+    let mut checks = policy.checks.values();
+    checks.any(|check| trigger.rules_out(&check.on).is_none_or(|scope| scope.runs()))
 }

@@ -1,6 +1,7 @@
 //! From two commits to a change set, or to the reason why there is none to trust.
 
 use git2::Oid;
+use itertools::Itertools as _;
 
 use super::{
     merge_base::{MAX_COMMITS, MergeBases, merge_bases},
@@ -33,13 +34,13 @@ impl CommitSpan {
 }
 
 /// A comparison that can be tried again once missing objects have arrived.
-pub(super) struct Comparison<'a> {
+pub(super) struct SpanComparison<'a> {
     pub span: &'a CommitSpan,
-    /// Outlives a later failure, as jobs need their baseline all the same.
+    /// The merge bases, kept even if the diff then fails: jobs still need their baseline.
     bases: Option<Vec<Oid>>,
 }
 
-impl<'a> Comparison<'a> {
+impl<'a> SpanComparison<'a> {
     pub fn new(span: &'a CommitSpan) -> Self {
         Self { span, bases: None }
     }
@@ -50,18 +51,16 @@ impl<'a> Comparison<'a> {
 
     /// The commits whose trees are read.
     pub fn snapshots(&self) -> Vec<Oid> {
-        let mut commits = [&self.ends(), self.bases.as_deref().unwrap_or_default()].concat();
-        commits.sort_unstable();
-        commits.dedup();
-        commits
+        let commits = [&self.ends(), self.bases.as_deref().unwrap_or_default()].concat();
+        commits.into_iter().sorted_unstable().dedup().collect()
     }
 
     pub fn attempt(&mut self, objects: &mut GitObjects) -> Result<ChangedPaths, GitWalkError> {
-        let doubt = |doubt| Ok(ChangedPaths::Doubtful(doubt));
+        let run_all = |reason| Ok(ChangedPaths::Doubtful(reason));
         let is_push = matches!(self.span, CommitSpan::Push { .. });
         let [against, head] = self.ends();
         if is_push && against.is_zero() {
-            return doubt(RunAllReason::NewBranch);
+            return run_all(RunAllReason::NewBranch);
         }
         let bases = match &self.bases {
             Some(bases) => bases,
@@ -69,15 +68,17 @@ impl<'a> Comparison<'a> {
                 MergeBases::Exactly(bases) => self.bases.insert(bases),
                 MergeBases::TooFarApart => {
                     let cause = format!("no merge base was settled within {MAX_COMMITS} commits");
-                    return doubt(RunAllReason::Unreadable { cause });
+                    return run_all(RunAllReason::Unreadable { cause });
                 }
             },
         };
-        match bases[..] {
-            _ if is_push && bases[..] != [against] => doubt(RunAllReason::ForcePush),
-            [] => doubt(RunAllReason::UnrelatedHistories),
-            _ => changed_paths(objects, bases, head, against),
+        if is_push && bases[..] != [against] {
+            return run_all(RunAllReason::ForcePush);
         }
+        if bases.is_empty() {
+            return run_all(RunAllReason::UnrelatedHistories);
+        }
+        changed_paths(objects, bases, head, against)
     }
 
     pub fn finish(self, paths: ChangedPaths) -> ChangeSet {
@@ -102,13 +103,14 @@ fn changed_paths(
     head: Oid,
     target: Oid,
 ) -> Result<ChangedPaths, GitWalkError> {
-    let (head, target) = (objects.root_tree(head)?, objects.root_tree(target)?);
+    let head = objects.root_tree(head)?;
+    let target = objects.root_tree(target)?;
     let mut diff = TreeDiff::default();
     for &base in bases {
         let base = objects.root_tree(base)?;
         diff.add(objects, base, head, target)?;
     }
-    let doubt = if diff.is_too_large() {
+    let reason = if diff.is_too_large() {
         RunAllReason::TooLarge
     } else if let Some(path) = diff.moved {
         RunAllReason::MovedOnTarget { path: path.to_string(), changed_files: diff.paths.len() }
@@ -117,5 +119,5 @@ fn changed_paths(
     } else {
         return Ok(ChangedPaths::Complete(diff.paths));
     };
-    Ok(ChangedPaths::Doubtful(doubt))
+    Ok(ChangedPaths::Doubtful(reason))
 }

@@ -11,7 +11,7 @@ use std::{
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use secrecy::{ExposeSecret as _, SecretString};
 
-/// What a hook or a parent `git` leaves behind, which would point us at another repository.
+/// Variables that a hook or a parent `git` leaves behind, which would point us at another repository.
 const REPOSITORY_VARIABLES: [&str; 17] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
@@ -35,7 +35,7 @@ const REPOSITORY_VARIABLES: [&str; 17] = [
 /// How `git -c` hands settings on. Runners have versions of git that predate `GIT_CONFIG_COUNT`.
 const SETTINGS_VARIABLE: &str = "GIT_CONFIG_PARAMETERS";
 
-/// For the server's own commands: git would send the token on to wherever a redirect leads.
+/// The server follows no redirects, as git would send the token on to wherever they lead.
 pub(super) const NO_REDIRECTS: (&str, &str) = ("http.followRedirects", "false");
 
 #[derive(Debug, thiserror::Error)]
@@ -46,7 +46,7 @@ pub enum GitError {
     NoRepository { dir: PathBuf, cause: String },
     #[error("`{0}` names no commit in this repository")]
     UnknownRevision(String),
-    /// What git said.
+    /// git's error message.
     #[error("{0}")]
     Failed(String),
 }
@@ -83,16 +83,16 @@ pub fn authorize(git: &mut Command, url: &str, token: &SecretString) {
     configure(git, "credential.helper", "");
 }
 
-/// git prints what a server or a proxy says, and that may quote the request.
-pub(super) fn redact(complaint: &str, token: &SecretString) -> String {
-    complaint.replace(&basic_credentials(token), "***").replace(token.expose_secret(), "***")
+/// Hides the token: git prints what a server or a proxy says, which may quote the request.
+pub(super) fn redact(error_text: &str, token: &SecretString) -> String {
+    error_text.replace(&basic_credentials(token), "***").replace(token.expose_secret(), "***")
 }
 
 fn basic_credentials(token: &SecretString) -> String {
     BASE64_STANDARD.encode(format!("x-access-token:{}", token.expose_secret()))
 }
 
-/// As `git -c KEY=VALUE`, but not on the command line.
+/// Sets a value as `git -c KEY=VALUE` does, but not on the command line.
 pub(super) fn configure(git: &mut Command, key: &str, value: &str) {
     let earlier = git.get_envs().find(|(name, _)| *name == SETTINGS_VARIABLE);
     let mut settings = earlier.and_then(|(_, value)| value).map_or_else(OsString::new, Into::into);
@@ -104,7 +104,7 @@ pub(super) fn configure(git: &mut Command, key: &str, value: &str) {
 }
 
 /// The lines of git's stderr that say what went wrong, as one line.
-pub(super) fn complaint(stderr: &[u8]) -> String {
+pub(super) fn error_text(stderr: &[u8]) -> String {
     let text = String::from_utf8_lossy(stderr);
     let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     let mut fatal: Vec<_> = lines.clone().filter_map(|line| line.strip_prefix("fatal: ")).collect();

@@ -6,19 +6,20 @@ use std::{
 };
 
 use bstr::{BString, ByteSlice as _};
+use itertools::Itertools as _;
 
 use super::{
     CommitSpan, GitError,
-    change::Comparison,
-    command::{command, complaint},
-    objects::{GitObjects, GitWalkError, sha},
+    change::SpanComparison,
+    command::{command, error_text},
+    objects::{GitObjects, GitWalkError},
 };
 use crate::{
     model::{Branch, ChangeSet, Sha},
     platform,
 };
 
-/// Names go through the `git` program, which knows every way to store refs.
+/// Revisions are resolved by the `git` program, which knows every way to store refs.
 #[derive(Debug, Clone)]
 pub struct LocalRepository {
     root: PathBuf,
@@ -30,21 +31,21 @@ impl LocalRepository {
     /// Opens the repository that `dir` is in.
     pub fn open(dir: impl AsRef<Path>) -> Result<Self, GitError> {
         let dir = dir.as_ref();
-        let refuse = |cause: String| GitError::NoRepository { dir: dir.into(), cause };
+        let no_repository = |cause: String| GitError::NoRepository { dir: dir.into(), cause };
         if !dir.is_dir() {
-            return Err(refuse("there is no such folder".into()));
+            return Err(no_repository("there is no such folder".into()));
         }
         let questions = ["--is-shallow-repository", "--git-path", "objects", "--show-cdup"];
         let output = run(dir, &[&["rev-parse"], &questions[..]].concat())?;
         if !output.status.success() {
-            return Err(refuse(complaint(&output.stderr)));
+            return Err(no_repository(error_text(&output.stderr)));
         }
         let mut answers = output.stdout.lines().map(|line| line.to_path_lossy());
         let is_shallow = answers.next().is_some_and(|answer| answer == Path::new("true"));
         // Resolving `..` by hand would go wrong where `dir` leads through a symbolic link.
         let mut next_path = || {
             let path = dir.join(answers.next().unwrap_or_default());
-            platform::resolve_path(&path).map_err(|error| refuse(error.to_string()))
+            platform::resolve_path(&path).map_err(|error| no_repository(error.to_string()))
         };
         Ok(Self { objects: next_path()?, root: next_path()?, is_shallow })
     }
@@ -59,10 +60,10 @@ impl LocalRepository {
     }
 
     pub fn resolve(&self, revision: &str) -> Result<Sha, GitError> {
-        // In two steps, because a suffix would become part of a search such as `:/text`.
-        let object = self.verify(&[], revision)?;
-        let commit = object.map(|id| self.verify(&[], &format!("{id}^{{commit}}"))).transpose()?;
-        let id = commit.flatten().ok_or_else(|| GitError::UnknownRevision(revision.into()))?;
+        let unknown = || GitError::UnknownRevision(revision.into());
+        // The revision is resolved in two steps, because a suffix would become part of a search such as `:/text`.
+        let object = self.verify(&[], revision)?.ok_or_else(unknown)?;
+        let id = self.verify(&[], &format!("{object}^{{commit}}"))?.ok_or_else(unknown)?;
         id.parse().map_err(|_| GitError::Failed("only SHA-1 repositories are supported".into()))
     }
 
@@ -73,14 +74,14 @@ impl LocalRepository {
         Ok(name.strip_prefix("refs/heads/").or_else(on_remote).map(Branch::new))
     }
 
-    /// Never fetches: what a shallow or partial clone lacks becomes a doubt.
+    /// Never fetches: if a shallow or partial clone lacks objects, every check runs.
     pub fn change_set(&self, span: &CommitSpan) -> ChangeSet {
-        let mut comparison = Comparison::new(span);
+        let mut comparison = SpanComparison::new(span);
         match GitObjects::open(&self.objects)
             .and_then(|mut objects| comparison.attempt(&mut objects))
         {
             Ok(paths) => comparison.finish(paths),
-            Err(gap) => comparison.fail(self.explain(gap)),
+            Err(error) => comparison.fail(self.explain(error)),
         }
     }
 
@@ -101,19 +102,16 @@ impl LocalRepository {
         Ok(names.split_str("\0").filter(|name| !name.is_empty()).map(BString::from).collect())
     }
 
-    fn explain(&self, gap: GitWalkError) -> String {
-        match gap {
+    fn explain(&self, error: GitWalkError) -> String {
+        match error {
             GitWalkError::Commits(_) if self.is_shallow => {
                 "this clone is too shallow to find the merge \
                 base; run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
                     .into()
             }
             GitWalkError::Commits(ids) => {
-                let ids: Vec<_> = ids.into_iter().take(2).map(|id| sha(id).to_string()).collect();
-                format!(
-                    "this clone lacks {}; fetch it, unless a force push dropped it",
-                    ids.join(" and ")
-                )
+                let ids = ids.iter().take(2).join(" and ");
+                format!("this clone lacks {ids}; fetch it, unless a force push dropped it")
             }
             GitWalkError::Trees => {
                 "this partial clone lacks trees; clone with `--filter=blob:none`, or \
@@ -121,7 +119,7 @@ impl LocalRepository {
                     .into()
             }
             GitWalkError::Oversized | GitWalkError::Damage(_) => {
-                format!("the repository cannot be read: {gap}")
+                format!("the repository cannot be read: {error}")
             }
         }
     }
@@ -137,9 +135,10 @@ impl LocalRepository {
 
     fn stdout(&self, arguments: &[&str]) -> Result<Vec<u8>, GitError> {
         let output = run(&self.root, arguments)?;
-        match output.status.success() {
-            true => Ok(output.stdout),
-            false => Err(GitError::Failed(complaint(&output.stderr))),
+        if output.status.success() {
+            Ok(output.stdout)
+        } else {
+            Err(GitError::Failed(error_text(&output.stderr)))
         }
     }
 }

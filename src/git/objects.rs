@@ -34,7 +34,7 @@ impl From<git2::Error> for GitWalkError {
     }
 }
 
-/// Knows nothing of refs, grafts or a shallow boundary: a commit has the parents that it names.
+/// An object database without refs, grafts or a shallow boundary: a commit has the parents that it names.
 pub struct GitObjects {
     folder: PathBuf,
     database: Repository,
@@ -45,7 +45,7 @@ impl GitObjects {
     pub fn open(folder: &Path) -> Result<Self, GitWalkError> {
         // Walks seldom read an object twice, and the cache would grow to 256 MB.
         git2::opts::enable_caching(false);
-        // A third of a walk's time. git hashed each object as it arrived, and zlib notices damage.
+        // Verifying takes a third of a walk's time. git hashed each object as it arrived, and zlib notices damage.
         git2::opts::strict_hash_verification(false);
         let not_text =
             || GitWalkError::Damage(format!("the path {} is not UTF-8", folder.display()));
@@ -55,10 +55,10 @@ impl GitObjects {
         Ok(Self { folder: folder.into(), database, reads: Cell::new(0) })
     }
 
-    /// For a long walk to call as it goes: libgit2 keeps all that it has mapped until it is closed.
+    /// Reopens the database now and then, as libgit2 keeps all that it has mapped until it is closed.
     pub fn trim(&mut self) -> Result<(), GitWalkError> {
         if self.reads.get() > READS_PER_TRIM {
-            // The two would share their mappings, so the old one must be gone first.
+            // Two open databases would share their mappings, so the old one is closed first.
             self.database = Repository::from_odb(Odb::new()?)?;
             *self = Self::open(&self.folder)?;
         }
@@ -66,7 +66,7 @@ impl GitObjects {
     }
 
     pub fn commit(&self, id: Oid) -> Result<Option<Commit<'_>>, GitWalkError> {
-        Ok(self.has(id)?.then(|| self.database.find_commit(id)).transpose()?)
+        if self.has(id)? { Ok(Some(self.database.find_commit(id)?)) } else { Ok(None) }
     }
 
     pub fn root_tree(&self, commit: Oid) -> Result<Oid, GitWalkError> {

@@ -1,14 +1,13 @@
 //! The paths that differ between two trees, found without entering subtrees that are equal.
 
-use std::cmp::Ordering;
-
 use bstr::BString;
 use git2::{ObjectType, Oid, Tree, TreeEntry};
+use itertools::{EitherOrBoth, merge_join_by};
 
 use super::objects::{GitObjects, GitWalkError};
 use crate::model::MAX_CHANGED_PATHS;
 
-/// A few small trees that name each other many times can spell billions of paths.
+/// Limits on the walk: a few small trees that name each other many times can spell billions of paths.
 const MAX_PATH_BYTES: usize = 48 << 20;
 const MAX_ENTRIES_READ: usize = 20_000_000;
 
@@ -23,7 +22,7 @@ pub struct TreeDiff {
 }
 
 /// A folder that differs. Its path is empty or ends with a slash.
-struct Folder {
+struct ChangedFolder {
     path: Vec<u8>,
     base: Option<Oid>,
     head: Option<Oid>,
@@ -47,7 +46,7 @@ impl TreeDiff {
         target: Oid,
     ) -> Result<(), GitWalkError> {
         let target = if target == base { OnTarget::Untouched } else { OnTarget::Edited(target) };
-        let root = Folder { path: Vec::new(), base: Some(base), head: Some(head), target };
+        let root = ChangedFolder { path: Vec::new(), base: Some(base), head: Some(head), target };
         let mut pending = if base == head { vec![] } else { vec![root] };
         while !self.is_too_large()
             && let Some(folder) = pending.pop()
@@ -69,8 +68,8 @@ impl TreeDiff {
     fn compare(
         &mut self,
         objects: &GitObjects,
-        folder: &Folder,
-        pending: &mut Vec<Folder>,
+        folder: &ChangedFolder,
+        pending: &mut Vec<ChangedFolder>,
     ) -> Result<(), GitWalkError> {
         let mut read = |id| objects.tree(id).inspect(|tree| self.entries_read += tree.len());
         let base = folder.base.map(&mut read).transpose()?;
@@ -88,8 +87,9 @@ impl TreeDiff {
             self.path_bytes += path.len();
             if is_folder(entry) {
                 self.folders += 1;
-                let (base, head) = (old.map(|old| old.id()), new.map(|new| new.id()));
-                pending.push(Folder { path, base, head, target });
+                let base = old.map(|old| old.id());
+                let head = new.map(|new| new.id());
+                pending.push(ChangedFolder { path, base, head, target });
             } else {
                 self.add_file(path.into(), matches!(target, OnTarget::Gone));
             }
@@ -128,19 +128,10 @@ fn differing_entries<'t>(
     base: Option<&'t Tree>,
     head: Option<&'t Tree>,
 ) -> impl Iterator<Item = (Option<TreeEntry<'t>>, Option<TreeEntry<'t>>)> {
-    let mut base = base.into_iter().flatten().peekable();
-    let mut head = head.into_iter().flatten().peekable();
-    let pairs = std::iter::from_fn(move || {
-        let order = match (base.peek(), head.peek()) {
-            (None, None) => return None,
-            (Some(_), None) => Ordering::Less,
-            (None, Some(_)) => Ordering::Greater,
-            (Some(old), Some(new)) => old.cmp(new),
-        };
-        Some((base.next_if(|_| order.is_le()), head.next_if(|_| order.is_ge())))
-    });
     let content = |entry: &TreeEntry| (entry.id(), entry.filemode_raw());
-    pairs.filter(move |(old, new)| old.as_ref().map(content) != new.as_ref().map(content))
+    merge_join_by(base.into_iter().flatten(), head.into_iter().flatten(), TreeEntry::cmp)
+.filter(move |pair| !matches!(pair, EitherOrBoth::Both(old, new) if content(old) == content(new)))
+.map(EitherOrBoth::left_and_right)
 }
 
 fn is_folder(entry: &TreeEntry) -> bool {

@@ -8,7 +8,7 @@ use std::{
 
 use secrecy::SecretString;
 
-use super::command::{GitError, NO_REDIRECTS, authorize, command, complaint, configure, redact};
+use super::command::{GitError, NO_REDIRECTS, authorize, command, configure, error_text, redact};
 use crate::model::Branch;
 
 const TIME_LIMIT: Duration = Duration::from_mins(5);
@@ -33,7 +33,7 @@ pub struct WorkTree {
 }
 
 impl WorkTree {
-    /// Replaces whatever is at `dir`. It is empty if the branch does not exist yet.
+    /// Replaces whatever is at `dir`. The checkout is empty if the branch does not exist yet.
     pub async fn check_out(
         dir: PathBuf,
         url: &str,
@@ -59,7 +59,7 @@ impl WorkTree {
         &self.dir
     }
 
-    /// Commits what has changed, if anything has. It never forces.
+    /// Commits what has changed, if anything has. The push is never forced.
     pub async fn push(&self, message: &str) -> Result<(), GitError> {
         self.git(&["add", "--all", "--force"]).await?;
         if !self.git(&["status", "--porcelain"]).await?.is_empty() {
@@ -78,9 +78,10 @@ impl WorkTree {
         let output =
             output.await.map_err(|_| GitError::Failed(format!("git {} took too long", args[0])))?;
         let output = output.map_err(GitError::Spawn)?;
-        match output.status.success() {
-            true => Ok(output.stdout),
-            false => Err(GitError::Failed(redact(&complaint(&output.stderr), &self.token))),
+        if output.status.success() {
+            Ok(output.stdout)
+        } else {
+            Err(GitError::Failed(redact(&error_text(&output.stderr), &self.token)))
         }
     }
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{RepoApi, Result, escape, transport::Sink};
+use super::{RepoApi, Result, escape, transport::DownloadSink};
 use crate::model::{ArtifactId, DispatchId, RunId, Sha};
 
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_mins(10);
@@ -20,7 +20,7 @@ pub struct WorkflowRun {
     run_attempt: Option<u32>,
     display_title: Option<String>,
     pub run_started_at: Option<Timestamp>,
-    /// The tip of the ref that it was dispatched on.
+    /// The tip of the ref that the run was dispatched on.
     pub head_sha: Option<Sha>,
 }
 
@@ -61,7 +61,7 @@ impl WorkflowRun {
         self.status == Some(WorkflowRunStatus::Completed)
     }
 
-    /// The id that its workflow's `run-name` shows.
+    /// The id in the run's title, which the workflow's `run-name` puts there.
     pub fn dispatch_id(&self) -> Option<DispatchId> {
         DispatchId::find_in(self.display_title.as_deref()?)
     }
@@ -89,13 +89,13 @@ pub struct RunArtifact {
     pub size_in_bytes: u64,
     #[serde(default)]
     pub expired: bool,
-    /// `sha256:` and the digest of the download. Older servers have none.
+    /// `sha256:` and the digest of the download. Older Enterprise Servers give none.
     pub digest: Option<String>,
     pub created_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Deserialize)]
-struct Runs {
+struct RunList {
     workflow_runs: Vec<WorkflowRun>,
 }
 
@@ -113,11 +113,11 @@ impl RepoApi {
         }
         let path = self.path(format!("/actions/workflows/{}/dispatches", escape(workflow)));
         let body = json!({ "ref": git_ref, "inputs": inputs, "return_run_details": true });
-        let answer = self.post(&path, &body).await?;
-        if answer.status == StatusCode::NO_CONTENT {
+        let response = self.post(&path, &body).await?;
+        if response.status == StatusCode::NO_CONTENT {
             return Ok(None);
         }
-        Ok(Some(answer.json::<Dispatched>()?.workflow_run_id))
+        Ok(Some(response.json::<Dispatched>()?.workflow_run_id))
     }
 
     pub async fn dispatched_since(
@@ -128,15 +128,15 @@ impl RepoApi {
         let created = escape(&format!(">={since:.0}"));
         let query = format!("event=workflow_dispatch&created={created}&per_page=100");
         let path = self.path(format!("/actions/workflows/{}/runs?{query}", escape(workflow)));
-        self.all(&path, |page: Runs| page.workflow_runs).await
+        self.all(&path, |page: RunList| page.workflow_runs).await
     }
 
     pub async fn newest_dispatched_runs(&self) -> Result<Vec<WorkflowRun>> {
         let path = self.path("/actions/runs?event=workflow_dispatch&per_page=100");
-        Ok(self.get::<Runs>(&path).await?.workflow_runs)
+        Ok(self.get::<RunList>(&path).await?.workflow_runs)
     }
 
-    /// Its latest attempt.
+    /// The run's latest attempt.
     pub async fn run(&self, id: RunId) -> Result<WorkflowRun> {
         self.get(&self.path(format!("/actions/runs/{id}"))).await
     }
@@ -186,7 +186,7 @@ impl RepoApi {
         limit: u64,
     ) -> Result<()> {
         let path = self.path(format!("/actions/artifacts/{id}/zip"));
-        let mut sink = Sink { writer, limit, timeout: DOWNLOAD_TIMEOUT };
+        let mut sink = DownloadSink { writer, limit, timeout: DOWNLOAD_TIMEOUT };
         self.send(Method::GET, &path, None, None, Some(&mut sink)).await.map(drop)
     }
 }

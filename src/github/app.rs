@@ -44,7 +44,7 @@ impl ApiClient {
         self.all("/installation/repositories?per_page=100", |page: Listed| page.repositories).await
     }
 
-    /// Newest first. `next` is what the page before gave.
+    /// A page of deliveries, newest first. `next` comes from the page before.
     pub async fn delivery_log(&self, next: Option<&str>) -> Result<ApiPage<Vec<LoggedDelivery>>> {
         self.page_once(next.unwrap_or("/app/hook/deliveries?per_page=100")).await
     }

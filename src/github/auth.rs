@@ -12,7 +12,7 @@ use secrecy::{ExposeSecret as _, SecretString};
 use serde::Deserialize;
 use url::Url;
 
-use super::{ApiClient, Error, HttpTransport, QuotaPriority, Result, cache::Cache, quota::Quota};
+use super::{HttpTransport, Result, cache::EtagCache, quota::Quota};
 use crate::{
     clock::Clock,
     model::{AppId, InstallationId},
@@ -26,24 +26,44 @@ pub struct GitHub {
     pub(super) transport: HttpTransport,
     pub(super) api_url: String,
     pub(super) clock: Clock,
-    pub(super) cache: Mutex<Cache>,
+    pub(super) cache: EtagCache,
     app_id: AppId,
     key: EncodingKey,
-    app: Arc<Identity>,
-    installations: Mutex<HashMap<InstallationId, Arc<Identity>>>,
+    pub(super) app: Arc<ApiIdentity>,
+    installations: Mutex<HashMap<InstallationId, Arc<ApiIdentity>>>,
 }
 
 /// The App itself, or one of its installations.
 #[derive(Default)]
-pub(super) struct Identity {
+pub(super) struct ApiIdentity {
     pub installation: Option<InstallationId>,
     pub quota: Mutex<Quota>,
-    /// Held while a token is made, so that concurrent requests share one.
-    token: tokio::sync::Mutex<Option<Token>>,
+    /// Locked while a token is made, so that concurrent requests share one.
+    token: tokio::sync::Mutex<Option<InstallationToken>>,
+}
+
+impl ApiIdentity {
+    /// The installation's token. `create` is awaited only if there is none that lasts long enough.
+    pub async fn token(
+        &self,
+        clock: &Clock,
+        create: impl Future<Output = Result<InstallationToken>>,
+    ) -> Result<SecretString> {
+        let mut cached = self.token.lock().await;
+        let needed_until = clock.now() + TOKEN_MARGIN;
+        if let Some(token) = cached.as_ref().filter(|token| token.expires_at > needed_until) {
+            return Ok(token.token.clone());
+        }
+        Ok(cached.insert(create.await?).token.clone())
+    }
+
+    pub async fn forget_token(&self) {
+        self.token.lock().await.take();
+    }
 }
 
 #[derive(Clone, Deserialize)]
-struct Token {
+pub(super) struct InstallationToken {
     token: SecretString,
     expires_at: Timestamp,
 }
@@ -64,7 +84,7 @@ impl GitHub {
             transport,
             api_url: api_url.as_str().trim_end_matches('/').into(),
             clock,
-            cache: Mutex::default(),
+            cache: EtagCache::new(),
             app_id: app.id,
             key: EncodingKey::from_rsa_pem(pem).map_err(|_| InvalidKey)?,
             app: Arc::default(),
@@ -78,69 +98,27 @@ impl GitHub {
         &self.transport
     }
 
-    pub fn as_app(self: &Arc<Self>) -> ApiClient {
-        ApiClient {
-            github: self.clone(),
-            identity: self.app.clone(),
-            pace: QuotaPriority::Normal,
-            mandate: None,
-        }
-    }
-
-    pub fn as_installation(self: &Arc<Self>, id: InstallationId) -> ApiClient {
+    pub(super) fn installation(&self, id: InstallationId) -> Arc<ApiIdentity> {
         let mut installations = self.installations.lock().expect("no panic under this lock");
-        let new = || Arc::new(Identity { installation: Some(id), ..Identity::default() });
-        let identity = installations.entry(id).or_insert_with(new).clone();
-        ApiClient { github: self.clone(), identity, pace: QuotaPriority::Normal, mandate: None }
+        let new = || Arc::new(ApiIdentity { installation: Some(id), ..ApiIdentity::default() });
+        installations.entry(id).or_insert_with(new).clone()
     }
 
     /// What each installation has left of its hourly allowance, as last seen.
     pub fn remaining_quota(&self) -> Vec<(InstallationId, u64)> {
         let installations = self.installations.lock().expect("no panic under this lock");
-        let remaining = |identity: &Identity| identity.quota.lock().ok()?.remaining();
+        let remaining = |identity: &ApiIdentity| identity.quota.lock().ok()?.remaining();
         installations
             .iter()
             .filter_map(|(id, identity)| Some((*id, remaining(identity)?)))
             .collect()
     }
 
-    fn jwt(&self) -> std::result::Result<SecretString, InvalidKey> {
+    pub(super) fn jwt(&self) -> std::result::Result<SecretString, InvalidKey> {
         let now = self.clock.now().as_second();
-        // A minute's slack at each end of GitHub's ten, for clocks that differ.
+        // GitHub allows ten minutes. The minute at each end is margin for its clock against ours.
         let claims = serde_json::json!({ "iat": now - 60, "exp": now + 540, "iss": self.app_id.to_string() });
         let jwt = jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &self.key);
         jwt.map(Into::into).map_err(|_| InvalidKey)
-    }
-}
-
-impl ApiClient {
-    pub async fn token(&self) -> Result<SecretString> {
-        let Some(installation) = self.identity.installation else {
-            return self.github.jwt().map_err(|error| Error::Lost(error.to_string()));
-        };
-        let mut cached = self.identity.token.lock().await;
-        let needed_until = self.github.clock.now() + TOKEN_MARGIN;
-        if let Some(token) = cached.as_ref().filter(|token| token.expires_at > needed_until) {
-            return Ok(token.token.clone());
-        }
-        let path = format!("/app/installations/{installation}/access_tokens");
-        let app = self.github.as_app();
-        let token: Token = app.post_boxed(&path).await.map_err(|error| match error {
-            Error::Limited { .. } => error,
-            other => Error::NoToken(Box::new(other)),
-        })?;
-        Ok(cached.insert(token).token.clone())
-    }
-
-    /// A request needs a token, and making a token is a request: the box ends the recursion.
-    fn post_boxed<'a>(
-        &'a self,
-        path: &'a str,
-    ) -> futures_util::future::BoxFuture<'a, Result<Token>> {
-        Box::pin(async move { self.post(path, &serde_json::json!({})).await?.json() })
-    }
-
-    pub(super) async fn forget_token(&self) {
-        self.identity.token.lock().await.take();
     }
 }

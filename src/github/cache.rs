@@ -1,37 +1,39 @@
-//! Parsed answers with their ETags, since a 304 costs no quota.
+//! Parsed responses with their ETags, since a 304 costs no quota.
 
-use std::{any::Any, collections::HashMap, mem, sync::Arc};
+use std::{
+    any::Any,
+    num::NonZeroUsize,
+    sync::{Arc, Mutex},
+};
 
 use http::HeaderValue;
+use lru::LruCache;
 
-/// Entries in each of the two generations. 10,000 repositories need about 40,000.
-const GENERATION: usize = 50_000;
+/// 10,000 repositories need about 40,000 entries.
+const CAPACITY: NonZeroUsize = NonZeroUsize::new(100_000).unwrap();
 
 #[derive(Clone)]
-pub(super) struct Cached {
-    pub etag: HeaderValue,
-    pub value: Arc<dyn Any + Send + Sync>,
+struct Entry {
+    etag: HeaderValue,
+    value: Arc<dyn Any + Send + Sync>,
 }
 
-/// Forgets what has not been asked for during a whole generation.
-#[derive(Default)]
-pub(super) struct Cache {
-    young: HashMap<String, Cached>,
-    old: HashMap<String, Cached>,
-}
+pub(super) struct EtagCache(Mutex<LruCache<String, Entry>>);
 
-impl Cache {
-    pub fn get(&mut self, key: &str) -> Option<Cached> {
-        if let Some(cached) = self.old.remove(key) {
-            self.insert(key.into(), cached);
-        }
-        self.young.get(key).cloned()
+impl EtagCache {
+    pub fn new() -> Self {
+        Self(Mutex::new(LruCache::sparse(CAPACITY)))
     }
 
-    pub fn insert(&mut self, key: String, cached: Cached) {
-        if self.young.len() >= GENERATION {
-            self.old = mem::take(&mut self.young);
-        }
-        self.young.insert(key, cached);
+    pub fn get<T: Any + Clone>(&self, key: &str) -> Option<(HeaderValue, T)> {
+        let entry = self.0.lock().expect("no panic under this lock").get(key)?.clone();
+        Some((entry.etag, entry.value.downcast_ref::<T>()?.clone()))
+    }
+
+    pub fn put(&self, key: String, etag: &HeaderValue, value: impl Any + Send + Sync) {
+        // The ETag is copied, so that the entry does not keep the connection's whole buffer alive.
+        let etag = HeaderValue::from_bytes(etag.as_bytes()).unwrap_or_else(|_| etag.clone());
+        let entry = Entry { etag, value: Arc::new(value) };
+        self.0.lock().expect("no panic under this lock").put(key, entry);
     }
 }

@@ -5,10 +5,22 @@ use serde_json::{Value, json};
 
 use super::{RepoApi, Result, escape};
 use crate::{
-    check_run::{CheckConclusion, CheckRunContent, CheckRunState, FileAnnotation},
-    model::{AppId, CheckRunId, Sha},
-    render::markdown::{GITHUB_LIMIT, TITLE_LIMIT, clip},
+    check_run::{AnnotationLevel, CheckConclusion, CheckRunContent, CheckRunState, FileAnnotation},
+    model::{
+        AppId, CheckRunId, Sha,
+        text::{GITHUB_LIMIT, TITLE_LIMIT, clip},
+    },
 };
+
+const CONCLUSIONS: [(CheckConclusion, &str); 7] = [
+    (CheckConclusion::Neutral, "neutral"),
+    (CheckConclusion::Skipped, "skipped"),
+    (CheckConclusion::Success, "success"),
+    (CheckConclusion::ActionRequired, "action_required"),
+    (CheckConclusion::Cancelled, "cancelled"),
+    (CheckConclusion::TimedOut, "timed_out"),
+    (CheckConclusion::Failure, "failure"),
+];
 
 const MAX_MESSAGE_BYTES: usize = 8_000;
 
@@ -20,11 +32,11 @@ pub struct CheckRun {
     conclusion: Option<String>,
     pub external_id: Option<String>,
     status: Option<String>,
-    output: Option<Output>,
+    output: Option<CheckOutput>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
-struct Output {
+struct CheckOutput {
     annotations_count: Option<u64>,
 }
 
@@ -38,10 +50,11 @@ impl CheckRun {
             return CheckRunState::Queued;
         }
         // GitHub's own `stale` is no pass either.
-        let conclusion = serde_json::from_value(json!(self.conclusion));
-        CheckRunState::Completed(conclusion.unwrap_or(CheckConclusion::Failure))
+        let known = CONCLUSIONS.iter().find(|(_, name)| Some(*name) == self.conclusion.as_deref());
+        CheckRunState::Completed(
+            known.map_or(CheckConclusion::Failure, |(conclusion, _)| *conclusion),
+        )
     }
-
     pub fn has_annotations(&self) -> bool {
         self.output.as_ref().is_some_and(|output| output.annotations_count > Some(0))
     }
@@ -52,9 +65,9 @@ impl RepoApi {
         &self,
         commit: &Sha,
         external_id: &str,
-        view: &CheckRunContent,
+        content: &CheckRunContent,
     ) -> Result<CheckRunId> {
-        let mut body = check_body(view, &view.annotations);
+        let mut body = check_body(content, &content.annotations);
         body["head_sha"] = json!(commit);
         body["external_id"] = json!(external_id);
         Ok(self.post(&self.path("/check-runs"), &body).await?.json::<CheckRun>()?.id)
@@ -64,10 +77,10 @@ impl RepoApi {
     pub async fn update_check(
         &self,
         id: CheckRunId,
-        view: &CheckRunContent,
+        content: &CheckRunContent,
         annotations: &[FileAnnotation],
     ) -> Result<()> {
-        let body = check_body(view, annotations);
+        let body = check_body(content, annotations);
         self.patch(&self.path(format!("/check-runs/{id}")), &body).await.map(drop)
     }
 
@@ -84,7 +97,7 @@ impl RepoApi {
         self.list_checks(commit, &format!("check_name={}&app_id={app}", escape(name))).await
     }
 
-    /// Those that newer ones have replaced too.
+    /// The App's check runs on the commit, including those that newer ones have replaced.
     pub async fn checks_of(&self, commit: &Sha, app: AppId) -> Result<Vec<CheckRun>> {
         self.list_checks(commit, &format!("app_id={app}")).await
     }
@@ -100,43 +113,47 @@ impl RepoApi {
     }
 }
 
-fn check_body(view: &CheckRunContent, annotations: &[FileAnnotation]) -> Value {
-    let buttons = view.buttons.iter().map(|button| {
+fn check_body(content: &CheckRunContent, annotations: &[FileAnnotation]) -> Value {
+    let buttons = content.buttons.iter().map(|button| {
         let (label, description) = button.label_and_description();
         json!({ "label": label, "description": description, "identifier": button.identifier() })
     });
     let mut body = json!({
-        "name": view.name,
-        "status": match view.state {
+        "name": content.name,
+        "status": match content.state {
             CheckRunState::Queued => "queued",
             CheckRunState::Running => "in_progress",
             CheckRunState::Completed(_) => "completed",
         },
         "output": {
-            "title": clip(&view.title, TITLE_LIMIT),
-            "summary": clip(&view.summary, GITHUB_LIMIT),
+            "title": clip(&content.title, TITLE_LIMIT),
+            "summary": clip(&content.summary, GITHUB_LIMIT),
         },
         "actions": buttons.collect::<Vec<_>>(),
     });
-    if let CheckRunState::Completed(conclusion) = view.state {
-        body["conclusion"] = json!(conclusion);
+    if let CheckRunState::Completed(conclusion) = content.state {
+        let named = CONCLUSIONS.iter().find(|(known, _)| *known == conclusion);
+        body["conclusion"] = json!(named.map_or("failure", |(_, name)| name));
     }
-    if let Some(url) = &view.details_url {
+    if let Some(url) = &content.details_url {
         body["details_url"] = json!(url);
     }
     if !annotations.is_empty() {
         body["output"]["annotations"] =
-            annotations.iter().take(FileAnnotation::MAX_COUNT).map(note).collect();
+            annotations.iter().take(FileAnnotation::MAX_COUNT).map(annotation_body).collect();
     }
     body
 }
 
-fn note(annotation: &FileAnnotation) -> Value {
+fn annotation_body(annotation: &FileAnnotation) -> Value {
     json!({
         "path": annotation.path,
         "start_line": annotation.line.max(1),
         "end_line": annotation.line.max(1),
-        "annotation_level": annotation.level,
+        "annotation_level": match annotation.level {
+            AnnotationLevel::Warning => "warning",
+            AnnotationLevel::Failure => "failure",
+        },
         "title": clip(&annotation.title, TITLE_LIMIT),
         "message": clip(&annotation.message, MAX_MESSAGE_BYTES),
     })

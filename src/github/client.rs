@@ -1,20 +1,20 @@
 //! Requests as the App or as an installation: authorised, paced, conditional and paged.
 
-use std::{ops::Deref, sync::Arc};
+use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use http::{HeaderValue, Method, Request, StatusCode, header};
 use jiff::Timestamp;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use secrecy::ExposeSecret as _;
+use secrecy::{ExposeSecret as _, SecretString};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
     Error, GitHub, QuotaPriority, REQUEST_TIMEOUT, Result,
-    auth::Identity,
-    cache::Cached,
-    transport::{HttpResponse, Sink},
+    auth::{ApiIdentity, InstallationToken},
+    transport::{DownloadSink, HttpResponse},
 };
-use crate::model::{RepoName, json};
+use crate::model::{InstallationId, json};
 
 /// A list of more than 100,000 items is refused, never cut.
 const MAX_PAGES: usize = 1000;
@@ -28,18 +28,11 @@ pub fn escape(text: &str) -> String {
 
 #[derive(Clone)]
 pub struct ApiClient {
-    pub(super) github: Arc<GitHub>,
-    pub(super) identity: Arc<Identity>,
-    pub(super) pace: QuotaPriority,
-    /// Tells until when we have the right to write.
-    pub(super) mandate: Option<Arc<dyn Fn() -> Timestamp + Send + Sync>>,
-}
-
-/// Requests about one repository.
-#[derive(Clone)]
-pub struct RepoApi {
-    api: ApiClient,
-    name: RepoName,
+    github: Arc<GitHub>,
+    identity: Arc<ApiIdentity>,
+    priority: QuotaPriority,
+    /// Gives the time by which a write must have ended.
+    pub(super) write_deadline: Option<Arc<dyn Fn() -> Timestamp + Send + Sync>>,
 }
 
 #[derive(Debug, Clone)]
@@ -49,52 +42,85 @@ pub struct ApiPage<T> {
     pub next: Option<String>,
 }
 
-/// What an answer is parsed into, and kept as for a 304.
+/// A parsed response that can be kept, to be used again after a 304.
 pub trait CacheableBody: DeserializeOwned + Clone + Send + Sync + 'static {}
 impl<T: DeserializeOwned + Clone + Send + Sync + 'static> CacheableBody for T {}
 
+impl GitHub {
+    pub fn as_app(self: &Arc<Self>) -> ApiClient {
+        self.client(self.app.clone())
+    }
+
+    pub fn as_installation(self: &Arc<Self>, id: InstallationId) -> ApiClient {
+        self.client(self.installation(id))
+    }
+
+    fn client(self: &Arc<Self>, identity: Arc<ApiIdentity>) -> ApiClient {
+        ApiClient {
+            github: self.clone(),
+            identity,
+            priority: QuotaPriority::Normal,
+            write_deadline: None,
+        }
+    }
+
+    /// A request needs a token, and making a token is a request: the box ends the recursion.
+    fn create_token(
+        self: &Arc<Self>,
+        id: InstallationId,
+    ) -> BoxFuture<'_, Result<InstallationToken>> {
+        Box::pin(async move {
+            let path = format!("/app/installations/{id}/access_tokens");
+            self.as_app().post(&path, &serde_json::json!({})).await?.json()
+        })
+    }
+}
+
 impl ApiClient {
-    pub fn repo(self, name: RepoName) -> RepoApi {
-        RepoApi { api: self, name }
+    pub async fn token(&self) -> Result<SecretString> {
+        let Some(installation) = self.identity.installation else {
+            return self.github.jwt().map_err(|error| Error::Lost(error.to_string()));
+        };
+        let create = async { self.github.create_token(installation).await };
+        self.identity.token(&self.github.clock, create).await.map_err(|error| match error {
+            Error::Limited { .. } => error,
+            other => Error::NoToken(Box::new(other)),
+        })
     }
 
-    pub fn paced(self, pace: QuotaPriority) -> Self {
-        Self { pace, ..self }
+    pub fn paced(self, priority: QuotaPriority) -> Self {
+        Self { priority, ..self }
     }
 
-    /// For what is read again and again: unchanged, it costs no quota.
+    /// A cached request, for what is read often: an unchanged response costs no quota.
     pub async fn get<T: CacheableBody>(&self, path: &str) -> Result<T> {
         Ok(self.page(path).await?.body)
     }
 
-    /// For what is read once, and not worth keeping.
+    /// A request without the cache, for what is read once.
     pub async fn get_once<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         self.send(Method::GET, path, None, None, None).await?.json()
     }
 
     pub async fn page<T: CacheableBody>(&self, path: &str) -> Result<ApiPage<T>> {
-        let cache = || self.github.cache.lock().expect("no panic under this lock");
         let key = format!("{:?} {path}", self.identity.installation);
-        let known = cache().get(&key).and_then(|cached| {
-            Some((cached.etag, cached.value.downcast_ref::<ApiPage<T>>()?.clone()))
-        });
-        let (etag, known) = known.unzip();
-        let answer = self.send(Method::GET, path, None, etag, None).await?;
-        if let (StatusCode::NOT_MODIFIED, Some(page)) = (answer.status, known) {
+        let (etag, cached) = self.github.cache.get::<ApiPage<T>>(&key).unzip();
+        let response = self.send(Method::GET, path, None, etag, None).await?;
+        if response.status == StatusCode::NOT_MODIFIED
+            && let Some(page) = cached
+        {
             return Ok(page);
         }
-        let page = ApiPage { body: answer.json::<T>()?, next: next_page(path, &answer) };
-        if let Some(etag) = answer.headers.get(header::ETAG) {
-            // A copy, so that the entry does not keep the connection's whole buffer alive.
-            let etag = HeaderValue::from_bytes(etag.as_bytes()).unwrap_or_else(|_| etag.clone());
-            cache().insert(key, Cached { etag, value: Arc::new(page.clone()) });
+        let page = ApiPage { body: response.json::<T>()?, next: next_page(path, &response) };
+        if let Some(etag) = response.headers.get(header::ETAG) {
+            self.github.cache.put(key, etag, page.clone());
         }
         Ok(page)
     }
 
     pub async fn page_once<T: DeserializeOwned>(&self, path: &str) -> Result<ApiPage<T>> {
-        let answer = self.send(Method::GET, path, None, None, None).await?;
-        Ok(ApiPage { body: answer.json()?, next: next_page(path, &answer) })
+        let response = self.send(Method::GET, path, None, None, None).await?;
+        Ok(ApiPage { body: response.json()?, next: next_page(path, &response) })
     }
 
     /// Every item of a list, whose pages `items` takes apart.
@@ -130,27 +156,28 @@ impl ApiClient {
         path: &str,
         body: Option<String>,
         etag: Option<HeaderValue>,
-        mut sink: Option<&mut Sink<'_>>,
+        mut sink: Option<&mut DownloadSink<'_>>,
     ) -> Result<HttpResponse> {
         let quota = || self.identity.quota.lock().expect("no panic under this lock");
-        quota().admit(self.pace, self.github.clock.now())?;
+        quota().admit(self.priority, self.github.clock.now())?;
         let mut may_renew_token = self.identity.installation.is_some();
         loop {
             let request = self.request(&method, path, body.as_deref(), etag.as_ref()).await?;
-            // At the last moment, as getting the token may have taken long.
+            // The deadline is checked last, as getting the token may have taken long.
             let latest_end = self.github.clock.now() + REQUEST_TIMEOUT;
-            if method != Method::GET && self.mandate.as_ref().is_some_and(|end| end() < latest_end)
+            if method != Method::GET
+                && self.write_deadline.as_ref().is_some_and(|end| end() < latest_end)
             {
                 return Err(Error::Lapsed);
             }
-            let answer = self.github.transport.send_into(request, sink.as_deref_mut()).await?;
-            tracing::debug!(%method, path, status = answer.status.as_u16(), "GitHub answered");
-            quota().observe(&answer, self.github.clock.now())?;
-            if answer.status != StatusCode::UNAUTHORIZED || !may_renew_token {
-                return answer.successful();
+            let response = self.github.transport.send_into(request, sink.as_deref_mut()).await?;
+            tracing::debug!(%method, path, status = response.status.as_u16(), "GitHub answered");
+            quota().observe(&response, self.github.clock.now())?;
+            if response.status != StatusCode::UNAUTHORIZED || !may_renew_token {
+                return response.successful();
             }
             may_renew_token = false;
-            self.forget_token().await;
+            self.identity.forget_token().await;
         }
     }
 
@@ -179,34 +206,9 @@ impl ApiClient {
     }
 }
 
-/// Only the link's query is taken, so that no answer can send our token elsewhere.
-fn next_page(path: &str, answer: &HttpResponse) -> Option<String> {
-    let link = answer.header("link")?.split(',').find(|link| link.contains(r#"rel="next""#))?;
+/// Only the link's query is taken, so that no response can send our token elsewhere.
+fn next_page(path: &str, response: &HttpResponse) -> Option<String> {
+    let link = response.header("link")?.split(',').find(|link| link.contains(r#"rel="next""#))?;
     let (_, query) = link.split_once('>')?.0.split_once('?')?;
     Some(format!("{}?{query}", path.split('?').next()?))
-}
-
-impl RepoApi {
-    pub fn paced(&self, pace: QuotaPriority) -> Self {
-        Self { api: self.api.clone().paced(pace), name: self.name.clone() }
-    }
-
-    /// A write is sent only if it will have ended, one way or the other, by the time `end` gives.
-    pub fn writing_until(mut self, end: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
-        self.api.mandate = Some(Arc::new(end));
-        self
-    }
-
-    /// `rest` is empty or starts with a slash.
-    pub fn path(&self, rest: impl std::fmt::Display) -> String {
-        format!("/repos/{}{rest}", self.name)
-    }
-}
-
-impl Deref for RepoApi {
-    type Target = ApiClient;
-
-    fn deref(&self) -> &ApiClient {
-        &self.api
-    }
 }

@@ -40,7 +40,7 @@ impl IssueComment {
 }
 
 impl RepoApi {
-    /// Those created or edited at or after `since`, oldest first.
+    /// The comments created or edited at or after `since`, oldest first.
     pub async fn comments(
         &self,
         pr: PrNumber,

@@ -37,9 +37,9 @@ pub struct AccountOwner {
 #[derive(Debug, Clone, Deserialize)]
 pub struct HookConfig {
     pub url: Option<String>,
-    /// Asterisks, if there is one.
+    /// Asterisks, if a secret is set.
     pub secret: Option<String>,
-    /// A string or a number.
+    /// GitHub sends a string or a number.
     #[serde(default)]
     insecure_ssl: Value,
 }
@@ -85,7 +85,7 @@ impl From<RequiredCheck> for RequiredCheckRule {
 }
 
 impl BranchSummary {
-    /// `None` if the summary does not say.
+    /// The checks that classic protection requires. `None` if the summary does not say.
     fn classic_checks(&self) -> Option<Vec<RequiredCheck>> {
         if !self.protected || self.protection.as_ref()?.enabled == Some(false) {
             return Some(Vec::new());
@@ -103,7 +103,7 @@ impl ApiClient {
         self.get_once("/app").await
     }
 
-    pub async fn installed_for(&self) -> Result<Vec<InstallationDetails>> {
+    pub async fn installation_details(&self) -> Result<Vec<InstallationDetails>> {
         self.all("/app/installations?per_page=100", |page| page).await
     }
 
@@ -112,7 +112,7 @@ impl ApiClient {
         found(self.get_once("/app/hook/config").await)
     }
 
-    /// The last hundred, newest first.
+    /// The last hundred attempts, newest first.
     pub async fn delivery_attempts(&self) -> Result<Vec<DeliveryAttempt>> {
         self.get_once("/app/hook/deliveries?per_page=100").await
     }
@@ -124,12 +124,12 @@ impl RepoApi {
         found(self.get_once(&self.path(format!("/branches/{}", escape(branch.as_str())))).await)
     }
 
-    /// Those under a ruleset or classic protection.
+    /// The branches under a ruleset or classic protection.
     pub async fn protected_branches(&self) -> Result<Vec<BranchSummary>> {
         self.all(&self.path("/branches?protected=true&per_page=100"), |page| page).await
     }
 
-    /// From the active rulesets of every level.
+    /// The checks that the active rulesets of every level require.
     pub async fn required_by_rulesets(&self, branch: &Branch) -> Result<Vec<RequiredCheckRule>> {
         #[derive(Deserialize)]
         struct Rule {
@@ -146,7 +146,8 @@ impl RepoApi {
         Ok(parameters.flat_map(|it| it.required_status_checks).map(Into::into).collect())
     }
 
-    /// Where the branch's summary is silent, this takes `administration: read`.
+    /// The checks that classic protection requires. If the branch's summary does not list them,
+    /// reading them takes `administration: read`.
     pub async fn required_by_protection(
         &self,
         branch: &BranchSummary,

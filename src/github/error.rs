@@ -23,7 +23,7 @@ pub enum Error {
     TooLarge { limit: u64 },
 }
 
-/// Its own message could quote a header, and with that a token.
+/// The `http` error's own message could quote a header, and with that a token.
 impl From<http::Error> for Error {
     fn from(_: http::Error) -> Self {
         Self::Lost("the request cannot be written".into())

@@ -20,7 +20,7 @@ pub const CALLBACK_PATH: &str = "/auth/callback";
 pub struct WebFlow<'a> {
     pub settings: &'a Settings,
     pub oauth: &'a OAuthCredentials,
-    /// Known only to the browser that began it. It is PKCE's verifier, and `state` derives from it.
+    /// PKCE's verifier, known only to the browser that began the attempt. `state` derives from it.
     pub secret: &'a str,
 }
 
@@ -39,7 +39,7 @@ impl WebFlow<'_> {
         self.settings.on_github(&format!("/login/oauth/authorize?{query}"))
     }
 
-    /// The user's token serves for this one question, and is not kept.
+    /// Who has signed in. The user's token serves for this one request, and is not kept.
     pub async fn account(&self, github: &GitHub, code: &str) -> Result<UserAccount> {
         let token = self.token(github, code).await?;
         let request = Request::get(format!("{}/user", github.api_url))
@@ -63,9 +63,9 @@ impl WebFlow<'_> {
                 ("code", code),
                 ("code_verifier", self.secret),
             ]));
-        let answer = github.transport.send(request?).await?;
+        let response = github.transport.send(request?).await?;
         // A refusal comes with status 200 too.
-        let Grant { access_token, error } = answer.successful()?.json()?;
+        let Grant { access_token, error } = response.successful()?.json()?;
         access_token.ok_or_else(|| Error::Refused {
             status: StatusCode::BAD_REQUEST,
             message: error.unwrap_or_else(|| "no token".into()),
@@ -89,21 +89,21 @@ impl GitHub {
         let request = Request::get(format!("{}/repos/{repo}", self.api_url))
             .header(header::ACCEPT, "application/vnd.github+json")
             .body(String::new());
-        let answer = self.transport.send(request?).await?;
+        let response = self.transport.send(request?).await?;
         if matches!(
-            answer.status,
+            response.status,
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::NOT_FOUND
         ) {
             return Ok(false);
         }
         // A sign-in page at the end of a redirect has status 200 too.
-        let shown = answer.successful()?.json::<GitHubRepository>();
+        let shown = response.successful()?.json::<GitHubRepository>();
         Ok(shown.is_ok_and(|shown| shown.private == Some(false)))
     }
 }
 
 impl RepoApi {
-    /// None once the account's login has passed to someone else.
+    /// The account has no permission once its login has passed to someone else.
     pub async fn permission_of(&self, account: &UserAccount) -> Result<CollaboratorPermission> {
         #[derive(Clone, Deserialize)]
         struct Granted {

@@ -10,7 +10,7 @@ use super::{Error, Result, transport::HttpResponse};
 /// How much of the hourly allowance a request may eat into.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum QuotaPriority {
-    /// Sweeps and progress updates leave a tenth.
+    /// Resyncs and progress updates leave a tenth.
     Background,
     /// Other work leaves a fiftieth.
     Normal,
@@ -23,16 +23,39 @@ const LONGEST_PAUSE: Duration = Duration::from_hours(1);
 
 #[derive(Debug, Default)]
 pub(super) struct Quota {
-    window: Option<Window>,
+    window: Option<RateWindow>,
     paused_until: Option<Timestamp>,
     refusals_in_a_row: u32,
 }
 
 #[derive(Debug, Clone, Copy)]
-struct Window {
+struct RateWindow {
     limit: u64,
     remaining: u64,
     reset: Timestamp,
+}
+
+impl RateWindow {
+    fn from_headers(response: &HttpResponse, now: Timestamp) -> Option<Self> {
+        let reset = numeric_header(response, "x-ratelimit-reset")?.try_into().ok()?;
+        Some(Self {
+            limit: numeric_header(response, "x-ratelimit-limit")?,
+            remaining: numeric_header(response, "x-ratelimit-remaining")?,
+            reset: Timestamp::from_second(reset).ok()?.min(now + LONGEST_PAUSE),
+        })
+    }
+
+    fn reserved_from(&self, priority: QuotaPriority) -> u64 {
+        match priority {
+            QuotaPriority::Background => self.limit / 10,
+            QuotaPriority::Normal => self.limit / 50,
+            QuotaPriority::Conclusion => 0,
+        }
+    }
+}
+
+fn numeric_header(response: &HttpResponse, name: &str) -> Option<u64> {
+    response.header(name)?.parse().ok()
 }
 
 impl Quota {
@@ -40,41 +63,28 @@ impl Quota {
         self.window.map(|window| window.remaining)
     }
 
-    pub fn admit(&self, pace: QuotaPriority, now: Timestamp) -> Result<()> {
-        let exhausted = self.window.filter(|window| {
-            window.remaining
-                <= match pace {
-                    QuotaPriority::Background => window.limit / 10,
-                    QuotaPriority::Normal => window.limit / 50,
-                    QuotaPriority::Conclusion => 0,
-                }
-        });
+    pub fn admit(&self, priority: QuotaPriority, now: Timestamp) -> Result<()> {
+        let exhausted =
+            self.window.filter(|window| window.remaining <= window.reserved_from(priority));
         match self.paused_until.max(exhausted.map(|window| window.reset)) {
             Some(until) if until > now => Err(Error::Limited { until }),
             _ => Ok(()),
         }
     }
 
-    /// Learns from an answer, and fails if it is a refusal for going too fast.
-    pub fn observe(&mut self, answer: &HttpResponse, now: Timestamp) -> Result<()> {
-        let number = |name| answer.header(name)?.parse::<u64>().ok();
-        let window = || {
-            let reset =
-                Timestamp::from_second(number("x-ratelimit-reset")?.try_into().ok()?).ok()?;
-            Some(Window {
-                limit: number("x-ratelimit-limit")?,
-                remaining: number("x-ratelimit-remaining")?,
-                reset: reset.min(now + LONGEST_PAUSE),
-            })
-        };
-        self.window = window().or(self.window);
+    /// Learns from a response, and fails if it is a refusal for going too fast.
+    pub fn observe(&mut self, response: &HttpResponse, now: Timestamp) -> Result<()> {
+        let window = RateWindow::from_headers(response, now);
+        self.window = window.or(self.window);
 
-        let retry_after = number("retry-after").map(Duration::from_secs);
-        let spent = window().filter(|window| window.remaining == 0);
-        let limited = match answer.status {
+        let retry_after = numeric_header(response, "retry-after").map(Duration::from_secs);
+        let spent = window.filter(|window| window.remaining == 0);
+        let limited = match response.status {
             StatusCode::TOO_MANY_REQUESTS => true,
             StatusCode::FORBIDDEN => {
-                retry_after.is_some() || spent.is_some() || answer.message().contains("rate limit")
+                retry_after.is_some()
+                    || spent.is_some()
+                    || response.message().contains("rate limit")
             }
             _ => false,
         };
@@ -87,7 +97,7 @@ impl Quota {
             (None, Some(window)) => window.reset,
             (None, None) => now + FIRST_PAUSE * (1 << self.refusals_in_a_row.min(5)),
         };
-        // Clocks differ: a reset that has "already passed" must not become a busy loop.
+        // By our clock GitHub's reset may have passed already, which must not cause a busy loop.
         let until = until.max(now + Duration::from_secs(1));
         self.refusals_in_a_row += 1;
         self.paused_until = Some(until);

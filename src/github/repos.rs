@@ -33,7 +33,7 @@ pub struct PullRequest {
     /// `None` while GitHub is still computing it, and in lists.
     pub mergeable: Option<bool>,
     merge_commit_sha: Option<String>,
-    /// Lists leave it out.
+    /// The number of comments. Lists leave it out.
     pub comments: Option<u64>,
 }
 
@@ -78,16 +78,19 @@ impl PullRequest {
         self.stack.as_ref().map_or(&self.base.branch, |stack| &stack.base.branch)
     }
 
-    /// In a stack, the branch below it.
+    /// In a stack, the branch below this pull request.
     pub fn lower_branch(&self) -> Option<&Branch> {
         (self.base.branch != *self.target()).then_some(&self.base.branch)
     }
 
     pub fn merge_preview(&self) -> Option<Sha> {
-        self.merge_commit_sha.as_ref().filter(|_| self.mergeable == Some(true))?.parse().ok()
+        if self.mergeable != Some(true) {
+            return None;
+        }
+        self.merge_commit_sha.as_ref()?.parse().ok()
     }
 
-    /// Changes with anything that a sweep should notice.
+    /// A digest of everything whose change a resync should notice.
     pub fn fingerprint(&self) -> Digest {
         let Self { state, draft, head, base, updated_at, .. } = self;
         Digest::of(&(state, draft, &head.sha, &base.branch, self.target(), updated_at))
@@ -107,7 +110,7 @@ pub struct RefTarget {
 }
 
 impl RepoApi {
-    /// Follows a rename.
+    /// The repository under its current name, as GitHub redirects after a rename.
     pub async fn repository(&self) -> Result<GitHubRepository> {
         self.get(&self.path("")).await
     }
@@ -181,10 +184,9 @@ impl RepoApi {
             // A repository that is out of reach answers 404 too.
             return self.repository().await.map(|_| None);
         };
-        let (Some("base64"), Some(content)) =
-            (entry["encoding"].as_str(), entry["content"].as_str())
-        else {
-            return Ok(Some(FileContent::NotServed));
+        let content = match entry["content"].as_str() {
+            Some(content) if entry["encoding"] == "base64" => content,
+            _ => return Ok(Some(FileContent::NotServed)),
         };
         let bytes = BASE64_STANDARD.decode(content.replace('\n', ""));
         Ok(Some(FileContent::Bytes(bytes.map_err(|error| Error::Lost(error.to_string()))?)))
@@ -198,7 +200,7 @@ impl RepoApi {
         self.all(&self.path("/pulls?state=open&per_page=100"), |page| page).await
     }
 
-    /// Open or not, last updated first. `next` is what the page before gave.
+    /// A page of pull requests, open or not, last updated first. `next` comes from the page before.
     pub async fn updated_pulls(&self, next: Option<&str>) -> Result<ApiPage<Vec<PullRequest>>> {
         let first = self.path("/pulls?state=all&sort=updated&direction=desc&per_page=100");
         self.page(next.unwrap_or(&first)).await

@@ -1,4 +1,4 @@
-//! One HTTP exchange, with a time-out and a cap on the answer. It is never repeated here.
+//! One HTTP exchange, with a time-out and a cap on the response. Nothing here retries.
 
 use std::{io::Write, time::Duration};
 
@@ -13,7 +13,7 @@ use super::{Error, Result};
 pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// A recovered delivery holds a payload of up to 25 MB.
-const MAX_ANSWER_BYTES: u64 = 32 << 20;
+const MAX_RESPONSE_BYTES: u64 = 32 << 20;
 
 #[derive(Debug, Clone)]
 pub struct HttpTransport(Octocrab);
@@ -25,8 +25,8 @@ pub struct HttpResponse {
     pub body: Vec<u8>,
 }
 
-/// Where the body of a successful answer goes instead of memory.
-pub(super) struct Sink<'a> {
+/// Where the body of a successful response goes instead of memory.
+pub(super) struct DownloadSink<'a> {
     pub writer: &'a mut (dyn Write + Send),
     pub limit: u64,
     pub timeout: Duration,
@@ -48,7 +48,7 @@ impl HttpTransport {
     pub(super) async fn send_into(
         &self,
         request: Request<String>,
-        sink: Option<&mut Sink<'_>>,
+        sink: Option<&mut DownloadSink<'_>>,
     ) -> Result<HttpResponse> {
         let timeout = sink.as_ref().map_or(REQUEST_TIMEOUT, |sink| sink.timeout);
         let exchange = async {
@@ -57,7 +57,7 @@ impl HttpTransport {
             let mut body = Vec::new();
             let (writer, limit): (&mut (dyn Write + Send), _) = match sink {
                 Some(sink) if head.status.is_success() => (sink.writer, sink.limit),
-                _ => (&mut body, MAX_ANSWER_BYTES),
+                _ => (&mut body, MAX_RESPONSE_BYTES),
             };
             let mut received = 0;
             while let Some(frame) = stream.frame().await {
@@ -84,7 +84,7 @@ fn lost(error: &(dyn std::error::Error + 'static)) -> Error {
 impl HttpResponse {
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_slice(&self.body).map_err(|error| {
-            // serde's own message can quote the answer, which may hold a token.
+            // serde's own message can quote the response, which may hold a token.
             Error::Lost(format!("its JSON does not fit at column {}", error.column()))
         })
     }

@@ -11,7 +11,7 @@ use crate::{
     model::{Branch, InstallationId, PrNumber, Sha},
 };
 
-/// GitHub sends nothing larger.
+/// The largest delivery that GitHub sends.
 pub const MAX_DELIVERY_BYTES: usize = 25 << 20;
 
 /// Queue branches are judged as merge groups, not as pushes.
@@ -64,7 +64,7 @@ pub enum UnusableDelivery {
     NotJson,
     #[error("the event is of no concern to us")]
     Irrelevant,
-    /// Only the place is told, as serde's own message quotes the payload.
+    /// Only the line and column are given, as serde's own message quotes the payload.
     #[error("the payload does not fit its event at line {}, column {}", .0.line(), .0.column())]
     Misshapen(serde_json::Error),
 }
@@ -83,10 +83,10 @@ pub fn essence(event: &str, body: &[u8]) -> Result<String, UnusableDelivery> {
             (envelope.action, Err(error))
         }
     };
-    match is_relevant(event, action.as_deref()) {
-        true => payload.map_err(UnusableDelivery::Misshapen),
-        false => Err(UnusableDelivery::Irrelevant),
+    if !is_relevant(event, action.as_deref()) {
+        return Err(UnusableDelivery::Irrelevant);
     }
+    payload.map_err(UnusableDelivery::Misshapen)
 }
 
 /// What a delivery tells us.
@@ -111,34 +111,35 @@ pub enum RepoEvent {
     Run(WorkflowRun),
 }
 
+/// Deliveries are stored in this form, so its field names and those of its parts must not change.
 #[derive(Serialize, Deserialize)]
 struct Payload {
     action: Option<String>,
-    installation: Option<Installed>,
+    installation: Option<InstallationRef>,
     repository: Option<GitHubRepository>,
     sender: Option<GitHubUser>,
-    pull_request: Option<Numbered>,
+    pull_request: Option<IssueRef>,
     #[serde(rename = "ref")]
     git_ref: Option<String>,
     before: Option<Sha>,
     after: Option<Sha>,
     forced: Option<bool>,
-    merge_group: Option<Group>,
-    issue: Option<Numbered>,
+    merge_group: Option<MergeGroup>,
+    issue: Option<IssueRef>,
     comment: Option<IssueComment>,
-    check_run: Option<Checked>,
-    check_suite: Option<Checked>,
-    requested_action: Option<Requested>,
+    check_run: Option<CheckRef>,
+    check_suite: Option<CheckRef>,
+    requested_action: Option<RequestedAction>,
     workflow_run: Option<WorkflowRun>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Installed {
+struct InstallationRef {
     id: InstallationId,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Numbered {
+struct IssueRef {
     number: PrNumber,
     pull_request: Option<Present>,
 }
@@ -147,41 +148,44 @@ struct Numbered {
 struct Present {}
 
 #[derive(Serialize, Deserialize)]
-struct Group {
+struct MergeGroup {
     head_sha: Sha,
     base_ref: String,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Checked {
+struct CheckRef {
     head_sha: Sha,
     name: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Requested {
+struct RequestedAction {
     identifier: String,
 }
 
 /// `None` for a delivery that changes nothing for us.
 pub fn read(event: &str, body: &str) -> serde_json::Result<Option<WebhookHint>> {
-    let mut payload: Payload = serde_json::from_str(body)?;
+    let payload: Payload = serde_json::from_str(body)?;
     if !is_relevant(event, payload.action.as_deref()) {
         return Ok(None);
     }
-    let repository = payload.repository.take();
+
     if matches!(event, "installation" | "installation_repositories" | "repository") {
         return Ok(Some(WebhookHint::Installations));
     }
-    let hint = || {
-        let installation = payload.installation.as_ref()?.id;
-        let news = Box::new(news(event, payload)?);
-        Some(WebhookHint::Repository { installation, repository: repository?, news })
-    };
-    Ok(hint())
+    Ok(repository_hint(event, payload))
 }
 
-fn news(event: &str, payload: Payload) -> Option<RepoEvent> {
+fn repository_hint(event: &str, mut payload: Payload) -> Option<WebhookHint> {
+    Some(WebhookHint::Repository {
+        installation: payload.installation.as_ref()?.id,
+        repository: payload.repository.take()?,
+        news: Box::new(repo_event(event, payload)?),
+    })
+}
+
+fn repo_event(event: &str, payload: Payload) -> Option<RepoEvent> {
     let branch = |git_ref: &str| git_ref.strip_prefix("refs/heads/").map(Branch::new);
     Some(match event {
         "pull_request" => RepoEvent::Pull { number: payload.pull_request?.number },

@@ -2,15 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
-
 use crate::testdiff::TestRun;
 
 /// A test that recovers this often within the history fails by chance, not by commits.
 const RECOVERIES_OF_A_FLAKE: u32 = 2;
 
 /// The tests that did not simply pass in one complete run.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct SuiteResults {
     pub passed: usize,
     pub failing: BTreeSet<String>,
@@ -26,7 +24,7 @@ impl SuiteResults {
     }
 }
 
-/// How often each known flake has flaked. `history` is in the order of time.
+/// How often each known flake has flaked. `history` is oldest first.
 pub fn known_flakes(history: &[SuiteResults]) -> BTreeMap<String, u32> {
     let mut recoveries = BTreeMap::<String, u32>::new();
     for pair in history.windows(2) {
@@ -35,7 +33,7 @@ pub fn known_flakes(history: &[SuiteResults]) -> BTreeMap<String, u32> {
         }
     }
     recoveries.retain(|_, times| *times >= RECOVERIES_OF_A_FLAKE);
-    for name in history.iter().flat_map(|record| &record.flaky) {
+    for name in history.iter().flat_map(|results| &results.flaky) {
         *recoveries.entry(name.clone()).or_default() += 1;
     }
     recoveries

@@ -65,12 +65,12 @@ pub struct FolderPoint {
     pub series: String,
     pub meta: PointMeta,
     pub release: Option<ReleaseIndexEntry>,
-    /// What is wrong with its `meta.json`.
-    fault: Option<String>,
+    /// Why the point's `meta.json` cannot be read.
+    meta_error: Option<String>,
 }
 
 /// A point or a file that could not be read. The rest is used without it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct UnreadablePath {
     pub path: String,
     pub cause: String,
@@ -78,7 +78,7 @@ pub struct UnreadablePath {
 
 #[derive(Debug, Clone)]
 pub struct FolderListing {
-    /// Oldest first.
+    /// The points, oldest first.
     pub entries: Vec<FolderPoint>,
     pub index: Vec<ReleaseIndexEntry>,
     pub broken: Vec<UnreadablePath>,
@@ -98,29 +98,30 @@ impl FolderListing {
     pub fn of(files: &dyn JobFiles) -> Self {
         let names: BTreeSet<String> = files.names().into_iter().collect();
         let mut broken = Vec::new();
-        let index: Vec<ReleaseIndexEntry> = optional(files, &names, INDEX, &mut broken);
-        let runner: Value = optional(files, &names, RUNNER, &mut broken);
+        let index: Vec<ReleaseIndexEntry> = read_or_default(files, &names, INDEX, &mut broken);
+        let runner: Value = read_or_default(files, &names, RUNNER, &mut broken);
         let folders: IndexMap<_, _> = names.iter().filter_map(|name| point_folder(name)).collect();
         let entry = |(path, (kind, label)): (&str, (PointKind, &str))| {
-            let mut faults = Vec::new();
-            let meta = optional(files, &names, &format!("{path}/{META}"), &mut faults);
+            let mut errors = Vec::new();
+            let meta = read_or_default(files, &names, &format!("{path}/{META}"), &mut errors);
             let release = index.iter().find(|it| kind == PointKind::Release && it.tag == label);
-            let fault = faults.pop().map(|fault| format!("{META}: {}", fault.cause));
+            let meta_error = errors.pop().map(|error| format!("{META}: {}", error.cause));
             FolderPoint {
                 path: path.into(),
-                fault,
+                meta_error,
                 ..FolderPoint::new(kind, label, meta, release.cloned())
             }
         };
         let mut entries: Vec<FolderPoint> = folders.into_iter().map(entry).collect();
         entries.sort_by_cached_key(|FolderPoint { date, point, .. }| {
-            (*date, point.time, point.kind == PointKind::Daily, natural(&point.label))
+            (*date, point.time, point.kind == PointKind::Daily, natural_key(&point.label))
         });
         fill_in(&mut entries, runner["fingerprint"].as_str());
         Self { entries, index, broken }
     }
 
-    /// Points that only the tracking file lists are lost: it lacks their sizes and primary timers.
+    /// Reports the points that only the tracking file lists. They cannot be imported, as that file
+    /// lacks their sizes and primary timers.
     pub fn only_tracked(&self, files: &dyn JobFiles) -> Option<UnreadablePath> {
         #[derive(Default, Deserialize)]
         struct Tracking {
@@ -130,12 +131,16 @@ impl FolderListing {
         struct Tracked {
             label: String,
         }
-        let (names, mut broken) = (files.names().into_iter().collect(), Vec::new());
-        let Tracking { points } = optional(files, &names, TRACKING, &mut broken);
-        let is_lone = |label: &String| self.entries.iter().all(|it| it.point.label != *label);
-        let lone: Vec<_> = points.into_iter().map(|point| point.label).filter(is_lone).collect();
-        let cause = format!("these points have no {RESULTS}: {}", lone.join(", "));
-        broken.pop().or((!lone.is_empty()).then(|| UnreadablePath { path: TRACKING.into(), cause }))
+        let names = files.names().into_iter().collect();
+        let mut broken = Vec::new();
+        let Tracking { points } = read_or_default(files, &names, TRACKING, &mut broken);
+        let is_lost = |label: &String| self.entries.iter().all(|it| it.point.label != *label);
+        let lost: Vec<_> = points.into_iter().map(|point| point.label).filter(is_lost).collect();
+        if lost.is_empty() {
+            return broken.pop();
+        }
+        let cause = format!("these points have no {RESULTS}: {}", lost.join(", "));
+        Some(UnreadablePath { path: TRACKING.into(), cause })
     }
 }
 
@@ -148,25 +153,35 @@ impl FolderPoint {
     ) -> Self {
         let commit = meta.commit.as_ref().and_then(|commit| commit.parse().ok());
         let time = meta.commit_time.as_ref().and_then(|time| time.parse::<Timestamp>().ok());
-        let (excluded, accepted) = (meta.excluded.clone(), meta.accepted.clone());
+        let excluded = meta.excluded.clone();
+        let accepted = meta.accepted.clone();
         let point =
             HistoryPoint { excluded, accepted, ..HistoryPoint::new(label, kind, commit, time) };
         let stated = meta.date.as_ref().or(release.as_ref().and_then(|it| it.date.as_ref()));
         let date = stated.and_then(|date| date.get(..10)?.parse().ok()).or(point.date());
-        let (path, series, machine) = (String::new(), String::new(), MachineName::new(UNSTATED));
-        Self { path, point, date, machine, series, meta, release, fault: None }
+        let machine = MachineName::new(UNSTATED);
+        Self {
+            path: String::new(),
+            point,
+            date,
+            machine,
+            series: String::new(),
+            meta,
+            release,
+            meta_error: None,
+        }
     }
 
     pub fn results(&self, files: &dyn JobFiles) -> Result<ReportFile, UnreadablePath> {
         let cause = |error: FileError| self.broken(format!("{RESULTS}: {}", error.cause));
-        match &self.fault {
-            Some(fault) => Err(self.broken(fault.clone())),
+        match &self.meta_error {
+            Some(meta_error) => Err(self.broken(meta_error.clone())),
             None => files.read(&format!("{}/{RESULTS}", self.path)).map_err(cause),
         }
     }
 
     pub fn round(&self, results: &ReportFile) -> Result<BenchRound, UnreadablePath> {
-        let round = read_round(&Only(results), &[RESULTS.into()], &[]);
+        let round = read_round(&ResultsFile(results), &[RESULTS.into()], &[]);
         let round = round.map_err(|error| self.broken(error.to_string()))?;
         if round.series().next().is_some() {
             return Ok(round);
@@ -180,8 +195,8 @@ impl FolderPoint {
     }
 }
 
-/// A release names neither machine nor corpus: it was measured as the nights next to it were.
-/// Times are made to rise with the order, which the dates decide.
+/// Gives a point that names no machine or corpus, such as a release, those of its neighbours.
+/// Also makes the times rise with the order of the points, which their dates decide.
 fn fill_in(entries: &mut [FolderPoint], runner: Option<&str>) {
     let mut machine = entries.iter().find_map(|entry| entry.meta.runner.clone());
     let mut series = entries.iter().find_map(|entry| entry.meta.corpus_sha.clone());
@@ -206,13 +221,14 @@ fn point_folder(name: &str) -> Option<(&str, (PointKind, &str))> {
     ([RESULTS, META].contains(&file) && !label.contains('/')).then_some((path, (kind, label)))
 }
 
-/// Sorts `v2026.9` before `v2026.10`.
-fn natural(label: &str) -> Vec<(usize, Vec<u8>)> {
+/// A key that sorts `v2026.9` before `v2026.10`.
+fn natural_key(label: &str) -> Vec<(usize, Vec<u8>)> {
     let runs = label.as_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit());
     runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { 0 }, run.into())).collect()
 }
 
-fn optional<T: DeserializeOwned + Default>(
+/// Reads a JSON file. A missing file gives the default; so does a bad one, which joins `broken`.
+fn read_or_default<T: DeserializeOwned + Default>(
     files: &dyn JobFiles,
     names: &BTreeSet<String>,
     name: &str,
@@ -224,21 +240,49 @@ fn optional<T: DeserializeOwned + Default>(
     let file = files.read(name).map_err(|error| error.cause);
     let parsed =
         file.and_then(|file| json::from_file(&file.bytes).map_err(|error| error.to_string()));
-    parsed
-        .map_err(|cause| broken.push(UnreadablePath { path: name.into(), cause }))
-        .unwrap_or_default()
+    parsed.unwrap_or_else(|cause| {
+        broken.push(UnreadablePath { path: name.into(), cause });
+        T::default()
+    })
 }
 
 /// One point's results, without the thousands of files around them.
-struct Only<'a>(&'a ReportFile);
+struct ResultsFile<'a>(&'a ReportFile);
 
-impl JobFiles for Only<'_> {
+impl JobFiles for ResultsFile<'_> {
     fn names(&self) -> Vec<String> {
         vec![RESULTS.into()]
     }
 
     fn read(&self, name: &str) -> Result<ReportFile, FileError> {
-        let missing = || FileError { name: name.into(), cause: "there is no such file".into() };
-        (name == RESULTS).then(|| self.0.clone()).ok_or_else(missing)
+        if name != RESULTS {
+            return Err(FileError { name: name.into(), cause: "there is no such file".into() });
+        }
+        Ok(self.0.clone())
+    }
+}
+
+/// The files that an imported point came with.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ImportedFiles {
+    pub results: String,
+    pub meta: PointMeta,
+    pub release: Option<ReleaseIndexEntry>,
+}
+
+impl PointMeta {
+    /// Fills in the metadata from the point. A commit that it already names is kept.
+    pub fn describing(mut self, point: &HistoryPoint, machine: &MachineName, series: &str) -> Self {
+        self.rest.insert("kind".into(), point.kind.as_str().into());
+        if self.commit.is_none() && point.commit.is_some() {
+            self.commit = point.commit.as_ref().map(ToString::to_string);
+            self.commit_time = point.time.map(|time| time.to_string());
+            self.date = point.date().map(|date| date.to_string());
+        }
+        Self { runner: Some(machine.to_string()), corpus_sha: Some(series.into()), ..self }
+    }
+
+    pub fn with_remarks_of(self, point: &HistoryPoint) -> Self {
+        Self { excluded: point.excluded.clone(), accepted: point.accepted.clone(), ..self }
     }
 }

@@ -1,6 +1,5 @@
 //! What a branch's runs have shown over time: benchmark points and their trend, and test results.
 
-pub mod export;
 mod flakes;
 pub mod folder;
 mod points;

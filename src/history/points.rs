@@ -7,11 +7,14 @@ use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    bench::{BenchRound, BetterDirection, MeasureUnit, Measurement, SampleNoise, series},
+    bench::{
+        BenchRound, BetterDirection, MeasureUnit, Measurement, SampleNoise, direction_of,
+        is_included,
+    },
     model::{BenchRules, Login, PointId, Sha},
 };
 
-/// Counts every name that a track has ever had, as each point keeps a place for all of them.
+/// The most series that a history may ever have had: each point keeps a value for all of them.
 pub const MAX_COLUMNS: usize = 50_000;
 
 /// How many failed benchmarks a point names.
@@ -19,34 +22,30 @@ const MAX_FAILED: usize = 100;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct BenchHistory {
-    /// In the order of their commits.
+    /// The points, in the order of their commits.
     pub points: Vec<HistoryPoint>,
     pub columns: Vec<HistoryColumn>,
 }
 
 /// One run of the suite.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct HistoryPoint {
-    /// Rises in the order of arrival, which is not that of the commits.
+    /// Ids rise in the order of arrival, which is not that of the commits.
     pub id: PointId,
-    /// `2026-07-03-8ac9e49a5`, or a release's tag. It can name a folder.
+    /// `2026-07-03-8ac9e49a5`, or a release's tag. Safe as a folder's name.
     pub label: String,
     pub kind: PointKind,
     pub commit: Option<Sha>,
-    /// The commit's. A release that no file dates has none, and comes first.
+    /// The commit's time. A release that no file dates has none, and comes first.
     pub time: Option<Timestamp>,
     /// The benchmarks that failed or could not be read.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed: Vec<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub excluded: Option<MaintainerNote>,
     /// By series: the changes that this point confirmed and a maintainer has accepted.
-    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub accepted: IndexMap<String, MaintainerNote>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PointKind {
     Daily,
     Release,
@@ -64,18 +63,16 @@ pub struct MaintainerNote {
 #[derive(Debug, Clone, PartialEq)]
 pub struct HistoryColumn {
     pub heading: SeriesInfo,
-    /// One for each point; NaN where the point has none.
+    /// A value for each point; NaN where the point has none.
     pub values: Vec<f64>,
 }
 
 /// What a [`Measurement`] says besides its value.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct SeriesInfo {
     pub name: String,
     pub unit: MeasureUnit,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub setup: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub direction: Option<BetterDirection>,
     pub judged: bool,
 }
@@ -87,11 +84,19 @@ pub struct SeriesInfo {
 pub struct TooManySeries;
 
 impl HistoryPoint {
-    /// Its id is given when it joins a history.
+    /// The point gets its id when it joins a history.
     pub fn new(label: &str, kind: PointKind, commit: Option<Sha>, time: Option<Timestamp>) -> Self {
         let label = Self::label_for(label);
-        let (failed, accepted) = Default::default();
-        Self { id: PointId(0), label, kind, commit, time, failed, excluded: None, accepted }
+        Self {
+            id: PointId(0),
+            label,
+            kind,
+            commit,
+            time,
+            failed: Vec::new(),
+            excluded: None,
+            accepted: IndexMap::new(),
+        }
     }
 
     pub fn label_for(name: &str) -> String {
@@ -124,11 +129,11 @@ impl SeriesInfo {
     }
 
     pub fn is_judged_by(&self, rules: &BenchRules) -> bool {
-        series::is_included(&self.name, self.judged, rules)
+        is_included(&self.name, self.judged, rules)
     }
 
     pub fn direction_by(&self, rules: &BenchRules) -> Option<BetterDirection> {
-        series::direction(&self.name, self.direction, rules)
+        direction_of(&self.name, self.direction, rules)
     }
 
     pub fn with_value(&self, value: f64) -> Measurement {
@@ -141,55 +146,52 @@ pub fn workload_of(series: &str) -> &str {
     series.rsplit_once('|').map_or(series, |(workload, _)| workload)
 }
 
-/// A round's values in the order of `headings`, which gains the series that are new.
-pub fn align(
-    headings: &mut Vec<SeriesInfo>,
-    round: &BenchRound,
-) -> Result<Vec<f64>, TooManySeries> {
+/// A round's values in the order of `infos`, which gains the series that are new.
+pub fn align(infos: &mut Vec<SeriesInfo>, round: &BenchRound) -> Result<Vec<f64>, TooManySeries> {
     let key = |it: &SeriesInfo| (it.name.clone(), it.unit.as_str().to_owned(), it.setup.clone());
-    let mut places: HashMap<_, _> = headings.iter().map(key).zip(0..).collect();
-    let mut aligned = headings.clone();
-    let mut values = vec![f64::NAN; headings.len()];
+    let mut indices: HashMap<_, _> = infos.iter().map(key).zip(0..).collect();
+    let mut aligned = infos.clone();
+    let mut values = vec![f64::NAN; infos.len()];
     for Measurement { name, value, unit, direction, judged, setup, .. } in round.series() {
         let heading = SeriesInfo { name, unit, setup, direction, judged };
-        let place = *places.entry(key(&heading)).or_insert(aligned.len());
-        if place == aligned.len() {
+        let index = *indices.entry(key(&heading)).or_insert(aligned.len());
+        if index == aligned.len() {
             aligned.push(heading);
             values.push(value);
         } else {
             // An old release may not know that a timer is judged today.
-            aligned[place].judged |= judged;
-            values[place] = value;
+            aligned[index].judged |= judged;
+            values[index] = value;
         }
     }
     if aligned.len() > MAX_COLUMNS {
         return Err(TooManySeries);
     }
-    *headings = aligned;
+    *infos = aligned;
     Ok(values)
 }
 
 impl HistoryColumn {
-    /// The place and the value of its last point.
+    /// The index and the value of the last point that has one.
     pub fn latest(&self) -> Option<(usize, f64)> {
         self.values.iter().copied().enumerate().rfind(|(_, value)| !value.is_nan())
     }
 }
 
 impl BenchHistory {
-    /// From rows in the order of their commits. A row may stop short of the newer headings.
-    pub fn from_rows(headings: Vec<SeriesInfo>, rows: Vec<(HistoryPoint, Vec<f64>)>) -> Self {
-        let value = |row: &[f64], place| row.get(place).copied().unwrap_or(f64::NAN);
-        let columns = headings.into_iter().enumerate().map(|(place, heading)| HistoryColumn {
+    /// `rows` are in the order of their commits. A row may lack values for the newer series.
+    pub fn from_rows(infos: Vec<SeriesInfo>, rows: Vec<(HistoryPoint, Vec<f64>)>) -> Self {
+        let value = |row: &[f64], index| row.get(index).copied().unwrap_or(f64::NAN);
+        let columns = infos.into_iter().enumerate().map(|(index, heading)| HistoryColumn {
             heading,
-            values: rows.iter().map(|(_, row)| value(row, place)).collect(),
+            values: rows.iter().map(|(_, row)| value(row, index)).collect(),
         });
         Self { columns: columns.collect(), points: rows.into_iter().map(|row| row.0).collect() }
     }
 
     /// For each name, the column that was measured last.
     pub fn current_columns(&self) -> impl Iterator<Item = &HistoryColumn> {
-        let last = |column: &HistoryColumn| column.latest().map(|(place, _)| place);
+        let last = |column: &HistoryColumn| column.latest().map(|(index, _)| index);
         let mut by_name = IndexMap::new();
         for column in self.columns.iter().filter(|column| last(column).is_some()) {
             let known = by_name.entry(column.heading.name.as_str()).or_insert(column);
@@ -202,6 +204,15 @@ impl BenchHistory {
 
     pub fn column(&self, name: &str) -> Option<&HistoryColumn> {
         let named = self.columns.iter().filter(|column| column.heading.name == name);
-        named.max_by_key(|column| column.latest().map(|(place, _)| place))
+        named.max_by_key(|column| column.latest().map(|(index, _)| index))
+    }
+}
+
+impl PointKind {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Daily => "daily",
+            Self::Release => "release",
+        }
     }
 }

@@ -1,9 +1,9 @@
 //! How each test has fared in a branch's latest runs.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
 
+use itertools::Itertools as _;
 use jiff::Timestamp;
-use serde::Serialize;
 
 use super::{SuiteResults, known_flakes};
 use crate::model::{JobId, Sha};
@@ -12,13 +12,13 @@ use crate::model::{JobId, Sha};
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SuiteHistory {
     pub cell: String,
-    /// Oldest first.
+    /// The runs, oldest first.
     pub runs: Vec<SuiteRun>,
-    /// One for each run.
+    /// The results of each of `runs`.
     pub records: Vec<SuiteResults>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SuiteRun {
     pub job: JobId,
     pub commit: Sha,
@@ -26,31 +26,29 @@ pub struct SuiteRun {
 }
 
 /// A test that failed or flaked in some run.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TestHistory<'a> {
     pub name: &'a str,
     pub check: &'a str,
     pub state: TestState,
-    /// The runs in which it failed or flaked.
+    /// How many times the test failed or flaked.
     pub bad_runs: usize,
-    /// Where its present failure began, or else its last bad run.
+    /// The run in which its present failure began, or else its last bad run.
     pub run: &'a SuiteRun,
-    /// Oldest first.
+    /// The test's result in each run, oldest first.
     pub marks: Vec<TestMark>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TestState {
-    /// In the newest run.
+    /// The test fails in the newest run.
     Failing,
     Flaky,
     NoLongerFailing,
 }
 
-/// A record names only the tests that did not simply pass, so `Clear` may be one that did not run.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+/// A run's results name only the tests that did not simply pass, so `Clear` may be one that did not run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TestMark {
     Clear,
     Flaked,
@@ -60,10 +58,10 @@ pub enum TestMark {
 impl SuiteHistory {
     fn tests(&self) -> impl Iterator<Item = TestHistory<'_>> {
         let flakes = known_flakes(&self.records);
-        let named = self.records.iter().flat_map(|record| record.failing.union(&record.flaky));
-        named.collect::<BTreeSet<_>>().into_iter().filter_map(move |name| {
+        let named = self.records.iter().flat_map(|results| results.failing.union(&results.flaky));
+        named.unique().sorted().filter_map(move |name| {
             let marks: Vec<TestMark> =
-                self.records.iter().map(|record| mark(record, name)).collect();
+                self.records.iter().map(|results| mark(results, name)).collect();
             let failing_for =
                 marks.iter().rev().take_while(|&&mark| mark == TestMark::Failed).count();
             let last_bad = marks.iter().rposition(|&mark| mark != TestMark::Clear)?;
@@ -79,17 +77,19 @@ impl SuiteHistory {
     }
 }
 
-fn mark(record: &SuiteResults, name: &str) -> TestMark {
-    match (record.failing.contains(name), record.flaky.contains(name)) {
-        (true, _) => TestMark::Failed,
-        (_, true) => TestMark::Flaked,
-        _ => TestMark::Clear,
+fn mark(results: &SuiteResults, name: &str) -> TestMark {
+    if results.failing.contains(name) {
+        TestMark::Failed
+    } else if results.flaky.contains(name) {
+        TestMark::Flaked
+    } else {
+        TestMark::Clear
     }
 }
 
-/// Failing ones first, and of each state the most recent.
+/// Failing tests come first, and within each state the most recent.
 pub fn test_histories(suites: &[SuiteHistory]) -> Vec<TestHistory<'_>> {
     let mut tests: Vec<_> = suites.iter().flat_map(SuiteHistory::tests).collect();
-    tests.sort_by_key(|test| (test.state, std::cmp::Reverse(test.run.at)));
+    tests.sort_by_key(|test| (test.state, Reverse(test.run.at)));
     tests
 }

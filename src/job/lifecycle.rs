@@ -1,233 +1,291 @@
-//! One attempt of one workflow run, from the queue to its end.
+//! A job's life as a state machine. The engine reports what it observes, and performs the effects.
+//!
+//! ```text
+//! Queued ─▶ Unsent ◀─▶ Sent ─▶ AwaitingRunner ─▶ Running ─▶ Done
+//! ```
+//!
+//! An event that does not fit the state changes nothing, as observations can be late or repeated.
 
 use std::time::Duration;
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use itertools::Itertools as _;
+use jiff::{SignedDuration, Timestamp};
 
-use super::JobSpec;
-use crate::{
-    judge::CheckOutcome,
-    model::{CheckId, CheckKind, Digest, EventName, JobId, Login, RunId, RunnerId, Sha, Verdict},
-    policy::{InputValues, MatrixCell},
+use super::{
+    attempt::Job,
+    cell::{AbortReason, CellResult},
+    state::{ApiOutage, CancelState, JobState, RunRef},
 };
+use crate::model::{RunId, RunnerId};
 
-/// How long a run may outlast its check's time-out: `exec` stops first, and uploads.
-const TIMEOUT_GRACE: Duration = Duration::from_mins(15);
+/// Dispatches that went unanswered and left no run, before the job is given up.
+const MAX_SENDS: u32 = 3;
+/// GitHub kills a cancelled job after five minutes, unless it runs `always()`.
+const CANCEL_PATIENCE: Duration = Duration::from_mins(6);
+/// How long a run that GitHub has accepted may take to be listed.
+const ACCEPTED_PATIENCE: Duration = Duration::from_mins(10);
+/// A run's events can arrive before its id is stored, so the run is read soon after each request.
+const FIRST_LOOK: Duration = Duration::from_secs(3);
 
-/// How long GitHub may fail to tell us about a job before it is unknown.
-const TROUBLE_LIMIT: Duration = Duration::from_mins(30);
-
-/// The merge queue goes ahead of jobs that are up to this much older. The rest cannot starve.
-const MERGE_QUEUE_LEAD: Duration = Duration::from_hours(2);
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Job {
-    pub id: JobId,
-    /// Its place among its revision's jobs.
-    pub serial: u32,
-    pub revision: u32,
-    pub head: Sha,
-    pub event: EventName,
-    pub dispatch: JobSpec,
-    /// The cells that it serves: more than one only if they share a team's workflow.
-    pub parts: Vec<JobCell>,
-    pub runner: Option<RunnerId>,
-    pub max_parallel: Option<u32>,
-    pub queue_timeout: Duration,
-    pub timeout: Duration,
-    pub queued_at: Timestamp,
-    pub finished_at: Option<Timestamp>,
-    pub phase: JobState,
-    /// How often it has been sent without a clear answer.
-    pub sends: u32,
-    pub run: Option<RunRef>,
-    /// Set once its run, if it has one, is to be cancelled.
-    pub cancel: Option<CancelState>,
-    /// Other runs with its id, which have been cancelled.
-    pub duplicates: Vec<RunId>,
-    pub trouble: Option<ApiOutage>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum JobState {
-    /// Has no slot yet. `place` counts from 1, and is known once it has had to wait.
-    Queued {
-        place: Option<usize>,
+#[derive(Debug, Clone, PartialEq)]
+pub enum JobEvent {
+    /// The engine is ready to act for the job.
+    Tick,
+    /// In its runner's line, `taken` jobs hold a slot, and `ahead` more wait in front of this one.
+    LineRead {
+        taken: usize,
+        ahead: usize,
     },
-    /// Holds a slot, and nothing sent so far has made a run.
-    Unsent,
-    /// Recorded before the request goes out. `accepted`: GitHub said yes, but not which run.
-    Sent {
-        at: Timestamp,
-        accepted: bool,
+    /// The dispatch is about to go out.
+    Sending,
+    DispatchAnswered(DispatchAnswer),
+    /// These runs carry the job's dispatch id, the lowest first.
+    RunsSeen(Vec<RunRef>),
+    /// GitHub's list has caught up, and has no run with the job's dispatch id. `is_ambiguous`: a run
+    /// that shows no id may be this job's.
+    NoRunFound {
+        is_ambiguous: bool,
     },
-    AwaitingRunner,
-    Running {
-        since: Timestamp,
+    DuplicateCancelled(RunId),
+    RunStarted,
+    CellEnded {
+        cell: usize,
+        result: CellResult,
     },
-    Done,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct RunRef {
-    pub id: RunId,
-    pub attempt: u32,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum CancelState {
-    Wanted,
-    Asked { at: Timestamp },
-    Forced { at: Timestamp },
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ApiOutage {
-    pub since: Timestamp,
-    pub cause: String,
-}
-
-/// One cell of one check with one set of inputs: what a check run reports on.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct CellKey {
-    pub check: CheckId,
-    pub cell: MatrixCell,
-    pub inputs: InputValues,
-    /// It comes from the pull request's own policy.
-    pub own_policy: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct JobCell {
-    pub slot: CellKey,
-    pub name: String,
-    /// Changes with anything that would make its result a different one.
-    pub definition: Digest,
-    pub kind: CheckKind,
-    pub default_inputs: bool,
-    /// The job of a team's workflow whose conclusion counts.
-    pub workflow_job: Option<String>,
-    pub ending: Option<CellResult>,
-    /// Someone has asked for it again.
-    pub rerun: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum CellResult {
-    Judged(OutcomeSummary),
-    Stopped(AbortReason),
-}
-
-/// What planning needs of an outcome, which is stored apart as it can be large.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct OutcomeSummary {
-    pub verdict: Verdict,
-    pub wants_more_rounds: bool,
-    pub is_regression: bool,
-    /// All that is wrong is that benchmarks or reports were removed.
-    #[serde(default)]
-    pub is_removal: bool,
-    pub is_noteworthy: bool,
-}
-
-impl From<&CheckOutcome> for OutcomeSummary {
-    fn from(outcome: &CheckOutcome) -> Self {
-        Self {
-            verdict: outcome.verdict,
-            wants_more_rounds: outcome.wants_more_rounds(),
-            is_regression: outcome.is_benchmark_regression(),
-            is_removal: outcome.only_lacks_results(),
-            is_noteworthy: outcome.is_noteworthy(),
-        }
-    }
-}
-
-/// Why a job ended without a result.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum AbortReason {
-    /// Its head, its target or its check is no longer the current one, or the change is closed.
-    Obsolete,
-    Command {
-        by: Login,
+    RunCompleted,
+    /// This process has done the job itself, with no workflow run.
+    RanLocally {
+        started_at: Timestamp,
     },
-    CancelledInActions,
-    QueueTimeout,
-    Timeout,
-    Refused {
-        message: String,
+    /// Ends every cell that has no result. The job lives on until its run is known to be over.
+    Abort(AbortReason),
+    CancelSent {
+        force: bool,
     },
-    /// It may or may not have a run, and sending it again might make a second.
-    Unidentified,
-    Trouble {
+    /// `limited_until`: the cause is a rate limit, which lifts then.
+    ApiFailed {
+        cause: String,
+        limited_until: Option<Timestamp>,
+    },
+    ApiAnswered,
+    /// The stored outcome of a judged cell cannot be read.
+    OutcomeLost {
+        cell: usize,
         cause: String,
     },
 }
 
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum DispatchAnswer {
+    Run(RunId),
+    /// GitHub said yes, but not which run.
+    Accepted,
+    /// No clear answer came, so there may be a run.
+    Unclear,
+    /// It had no effect, and may be sent again.
+    Failed,
+    Refused {
+        message: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum JobEffect {
+    /// Count the runner's slots, and answer with `LineRead`.
+    ReadLine(RunnerId),
+    /// Look at the line again later, in case no job that ends wakes this one.
+    WaitInLine,
+    /// Answer with `Sending`, store the job, send it, and answer with `DispatchAnswered`.
+    Dispatch,
+    /// Look for the run again, once GitHub's list has had more time.
+    SearchAgain,
+    CancelRun {
+        run: RunId,
+        force: bool,
+    },
+    CancelDuplicate(RunId),
+    /// The job has reached a runner, after waiting this long.
+    RecordWait(SignedDuration),
+    WakeAt(Timestamp),
+}
+
 impl Job {
-    pub fn is_live(&self) -> bool {
-        self.phase != JobState::Done
+    pub fn apply(&mut self, event: JobEvent, now: Timestamp) -> Vec<JobEffect> {
+        match (event, self.state) {
+            (JobEvent::Tick, _) => return self.next_step(now),
+            (JobEvent::LineRead { taken, ahead }, JobState::Queued { .. }) => {
+                return self.take_place(taken, ahead, now);
+            }
+            (JobEvent::Sending, JobState::Unsent) => {
+                self.state = JobState::Sent { at: now, accepted: false };
+                self.sends += 1;
+            }
+            (JobEvent::DispatchAnswered(answer), JobState::Sent { at, .. }) => {
+                self.take_answer(answer, at, now);
+                return vec![JobEffect::WakeAt(now + FIRST_LOOK)];
+            }
+            (JobEvent::RunsSeen(runs), _) => return self.adopt_first(&runs),
+            (JobEvent::NoRunFound { is_ambiguous }, JobState::Sent { at, accepted }) => {
+                if is_ambiguous || (accepted && now >= at + ACCEPTED_PATIENCE) {
+                    self.abort(&AbortReason::Unidentified, now);
+                } else if accepted {
+                    return vec![JobEffect::SearchAgain];
+                } else if self.cancel.is_some() {
+                    self.finish(now);
+                } else {
+                    self.state = JobState::Unsent;
+                }
+            }
+            (JobEvent::DuplicateCancelled(run), _) => self.duplicates.push(run),
+            (JobEvent::RunStarted, JobState::AwaitingRunner { run }) => {
+                self.state = JobState::Running { run, since: now };
+                return vec![JobEffect::RecordWait(now.duration_since(self.queued_at))];
+            }
+            (JobEvent::CellEnded { cell, result }, _) => {
+                self.cells[cell].result.get_or_insert(result);
+            }
+            (JobEvent::RunCompleted, JobState::Running { .. }) => self.finish(now),
+            (JobEvent::RanLocally { started_at }, JobState::Queued { .. }) => {
+                self.state =
+                    JobState::Done { run: None, started_at: Some(started_at), finished_at: now };
+            }
+            (JobEvent::Abort(reason), _) => self.abort(&reason, now),
+            (JobEvent::CancelSent { force }, _) => {
+                self.cancel = Some(if force {
+                    CancelState::Forced { at: now }
+                } else {
+                    CancelState::Asked { at: now }
+                });
+                return vec![JobEffect::WakeAt(now + FIRST_LOOK)];
+            }
+            (JobEvent::ApiFailed { cause, limited_until }, _) => {
+                // A rate limit ends at a known time, so the outage is counted from then.
+                let earlier = self.outage.as_ref().map(|outage| outage.since);
+                let since = limited_until.or(earlier).unwrap_or(now);
+                self.outage = Some(ApiOutage { since, cause });
+            }
+            (JobEvent::ApiAnswered, _) => self.outage = None,
+            (JobEvent::OutcomeLost { cell, cause }, _) => {
+                self.cells[cell].result =
+                    Some(CellResult::Aborted(AbortReason::ResultLost { cause }));
+            }
+            _ => {}
+        }
+        Vec::new()
     }
 
-    /// Lower goes first.
-    pub fn rank(&self) -> Timestamp {
-        match self.event {
-            EventName::MergeGroup => self.queued_at - MERGE_QUEUE_LEAD,
-            _ => self.queued_at,
+    fn next_step(&mut self, now: Timestamp) -> Vec<JobEffect> {
+        match self.state {
+            JobState::Queued { .. } => {
+                if let Some(runner) = &self.placement.runner
+                    && self.placement.max_parallel.is_some()
+                {
+                    return vec![JobEffect::ReadLine(runner.clone())];
+                }
+                self.take_slot(now)
+            }
+            JobState::Unsent if self.sends >= MAX_SENDS => {
+                let cause =
+                    format!("GitHub did not answer {MAX_SENDS} dispatches, and started no run");
+                self.abort(&AbortReason::ResultLost { cause }, now);
+                Vec::new()
+            }
+            JobState::Unsent => vec![JobEffect::Dispatch],
+            JobState::AwaitingRunner { run } | JobState::Running { run, .. } => {
+                Vec::from_iter(self.next_cancel_step(run.id, now))
+            }
+            JobState::Sent { .. } | JobState::Done { .. } => Vec::new(),
         }
     }
 
-    /// Ends every part that has no result. The job lives on until its run is known to be over.
-    pub fn stop(&mut self, stop: &AbortReason, now: Timestamp) {
-        for part in &mut self.parts {
-            part.ending.get_or_insert_with(|| CellResult::Stopped(stop.clone()));
+    fn take_place(&mut self, taken: usize, ahead: usize, now: Timestamp) -> Vec<JobEffect> {
+        let slots = self.placement.max_parallel.map_or(usize::MAX, |slots| slots as usize);
+        let free = slots.saturating_sub(taken);
+        if ahead < free {
+            return self.take_slot(now);
         }
-        match self.phase {
-            JobState::Done => {}
+        self.state = JobState::Queued { place: Some(ahead - free + 1) };
+        vec![JobEffect::WaitInLine]
+    }
+
+    fn take_slot(&mut self, now: Timestamp) -> Vec<JobEffect> {
+        self.state = JobState::Unsent;
+        self.next_step(now)
+    }
+
+    fn take_answer(&mut self, answer: DispatchAnswer, sent_at: Timestamp, now: Timestamp) {
+        match answer {
+            DispatchAnswer::Run(id) => {
+                self.state = JobState::AwaitingRunner { run: RunRef { id, attempt: 1 } };
+            }
+            DispatchAnswer::Accepted => self.state = JobState::Sent { at: sent_at, accepted: true },
+            DispatchAnswer::Unclear => {}
+            DispatchAnswer::Failed => self.take_back_send(),
+            DispatchAnswer::Refused { message } => {
+                self.take_back_send();
+                self.abort(&AbortReason::Refused { message }, now);
+            }
+        }
+    }
+
+    fn take_back_send(&mut self) {
+        self.state = JobState::Unsent;
+        self.sends = self.sends.saturating_sub(1);
+    }
+
+    /// A job that lacks a run takes the first. Every other run is a duplicate.
+    fn adopt_first(&mut self, runs: &[RunRef]) -> Vec<JobEffect> {
+        if let Some(first) = runs.first()
+            && matches!(self.state, JobState::Sent { .. } | JobState::Unsent)
+        {
+            self.state = JobState::AwaitingRunner { run: RunRef { id: first.id, attempt: 1 } };
+        }
+        let own = self.state.run().map(|run| run.id);
+        runs.iter()
+            .map(|run| run.id)
+            .unique()
+            .filter(|run| Some(*run) != own && !self.duplicates.contains(run))
+            .map(JobEffect::CancelDuplicate)
+            .collect()
+    }
+
+    fn next_cancel_step(&mut self, run: RunId, now: Timestamp) -> Option<JobEffect> {
+        match self.cancel? {
+            CancelState::Wanted => Some(JobEffect::CancelRun { run, force: false }),
+            CancelState::Asked { at } | CancelState::Forced { at }
+                if now < at + CANCEL_PATIENCE =>
+            {
+                Some(JobEffect::WakeAt(at + CANCEL_PATIENCE))
+            }
+            CancelState::Asked { .. } => Some(JobEffect::CancelRun { run, force: true }),
+            // The run outlives even a forced cancellation. Its slot is given back.
+            CancelState::Forced { .. } => {
+                self.finish(now);
+                None
+            }
+        }
+    }
+
+    fn abort(&mut self, reason: &AbortReason, now: Timestamp) {
+        for cell in &mut self.cells {
+            cell.result.get_or_insert_with(|| CellResult::Aborted(reason.clone()));
+        }
+        let is_out_of_reach =
+            matches!(reason, AbortReason::Unidentified | AbortReason::ResultLost { .. });
+        match self.state {
+            JobState::Done { .. } => {}
             JobState::Queued { .. } | JobState::Unsent => self.finish(now),
-            _ => self.cancel = self.cancel.or(Some(CancelState::Wanted)),
+            _ if is_out_of_reach => self.finish(now),
+            _ => _ = self.cancel.get_or_insert(CancelState::Wanted),
         }
     }
 
-    pub fn finish(&mut self, now: Timestamp) {
-        self.phase = JobState::Done;
-        self.finished_at = Some(now);
-        self.trouble = None;
-    }
-
-    /// When it is given up, and why. While GitHub fails, silence says nothing about the run.
-    pub fn deadline(&self) -> Option<(Timestamp, AbortReason)> {
-        Some(match (&self.trouble, self.phase) {
-            (_, JobState::Done) => return None,
-            (Some(ApiOutage { since, cause }), _) => {
-                (*since + TROUBLE_LIMIT, AbortReason::Trouble { cause: cause.clone() })
-            }
-            _ if self.cancel.is_some() => return None,
-            (None, JobState::Running { since }) => {
-                (since + self.timeout + TIMEOUT_GRACE, AbortReason::Timeout)
-            }
-            (None, _) => (self.queued_at + self.queue_timeout, AbortReason::QueueTimeout),
-        })
-    }
-
-    /// The job for the next attempt of its run, which someone started in the Actions page.
-    pub fn next_attempt(&self, id: JobId, serial: u32, now: Timestamp) -> Self {
-        let fresh = |part: &JobCell| JobCell { ending: None, rerun: false, ..part.clone() };
-        Self {
-            id,
-            serial,
-            parts: self.parts.iter().map(fresh).collect(),
-            queued_at: now,
-            finished_at: None,
-            phase: JobState::AwaitingRunner,
-            run: self.run.map(|run| RunRef { attempt: run.attempt + 1, ..run }),
-            cancel: None,
-            trouble: None,
-            ..self.clone()
-        }
+    fn finish(&mut self, now: Timestamp) {
+        self.state = JobState::Done {
+            run: self.state.run(),
+            started_at: self.state.started_at(),
+            finished_at: now,
+        };
+        self.outage = None;
     }
 }

@@ -1,135 +1,135 @@
-//! What is sent to GitHub Actions for a cell.
+//! What a job runs, apart from where it runs and from how it is judged.
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
-use super::{JobContext, job_for};
+use super::context::JobContext;
 use crate::{
-    model::{Container, Digest, DispatchId, EventName, RunsOn, Sha, json},
-    policy::{Check, CheckWork, InputValues, MatrixCell, TemplatePiece, TextTemplate},
-    protocol,
+    model::{CheckId, CheckKind, CheckScripts, Container, PrNumber, Sha},
+    policy::{
+        Check, CheckWork, InputValues, ScriptWork, TemplatePiece, TemplateValues, TextTemplate,
+    },
 };
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct JobSpec {
-    pub id: DispatchId,
     /// A file name under `.github/workflows`.
     pub workflow: String,
-    /// The default branch without one.
-    pub git_ref: Option<String>,
-    pub runs_on: RunsOn,
-    pub payload: JobWork,
+    pub work: JobWork,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq)]
 pub enum JobWork {
-    Exec { job: Box<protocol::ExecJob>, container: Option<Container> },
-    Workflow { inputs: BTreeMap<String, String>, carries_id: bool },
+    /// `proofgate exec` runs a check's scripts.
+    Scripts(Box<ScriptSpec>),
+    /// A team's own workflow does the work.
+    Workflow(WorkflowSpec),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct ScriptSpec {
+    pub check: CheckId,
+    pub pull_request: Option<PrNumber>,
+    /// The commit to compare with. Without one, only the head runs.
+    pub base: Option<Sha>,
+    /// The commit to test: the change's head, or its merge preview.
+    pub head: Sha,
+    pub scripts: CheckScripts,
+    pub container: Option<Container>,
+    pub env: BTreeMap<String, String>,
+    pub inputs: InputValues,
+    pub matrix: BTreeMap<String, String>,
+    pub flags: BTreeMap<String, bool>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct WorkflowSpec {
+    /// The ref to dispatch on. `None` is the default branch.
+    pub git_ref: Option<String>,
+    pub inputs: BTreeMap<String, String>,
+    /// An input holds the dispatch's id, so the run's title can show it.
+    pub carries_id: bool,
 }
 
 impl JobSpec {
-    pub fn new(
-        check: &Check,
-        cell: &MatrixCell,
-        inputs: &InputValues,
-        occasion: &JobContext,
-        id: DispatchId,
-    ) -> Self {
-        let values = occasion.values(id.as_str(), cell, inputs);
-        let fill = |template: &TextTemplate| template.fill(&values);
-        let runs_on = check.runner.as_ref().map_or_else(RunsOn::default, |runner| RunsOn {
-            group: runner.group.as_ref().map(fill),
-            labels: runner.labels.iter().map(fill).collect(),
-        });
-        let (workflow, git_ref, payload) = match &check.work {
-            CheckWork::Exec(exec) => {
-                let job = job_for(check, cell, inputs, occasion, id.clone());
-                let container = exec.container.as_ref().map(|container| Container {
-                    image: fill(&container.image),
-                    options: container.options.as_ref().map(fill),
-                });
-                let payload = JobWork::Exec {
-                    job: Box::new(job.expect("a check with scripts has a job")),
-                    container: container.filter(|container| !container.image.is_empty()),
-                };
-                (exec.job_workflow.clone(), None, payload)
+    pub fn new(check: &Check, context: &JobContext, values: &TemplateValues<'_>) -> Self {
+        let work = match &check.work {
+            CheckWork::Exec(work) => {
+                JobWork::Scripts(Box::new(ScriptSpec::new(check, work, context, values)))
             }
-            CheckWork::Workflow(workflow) => {
-                let given = workflow.inputs.iter();
-                let payload = JobWork::Workflow {
-                    inputs: given.map(|(name, value)| (name.clone(), fill(value))).collect(),
-                    carries_id: workflow
-                        .inputs
-                        .values()
-                        .any(|value| value.uses(&TemplatePiece::Id)),
-                };
-                (workflow.file.clone(), workflow.git_ref.as_ref().map(fill), payload)
-            }
+            CheckWork::Workflow(workflow) => JobWork::Workflow(WorkflowSpec {
+                git_ref: workflow.git_ref.as_ref().map(|git_ref| git_ref.fill(values)),
+                inputs: fill_all(&workflow.inputs, values),
+                carries_id: workflow.inputs.values().any(|value| value.uses(&TemplatePiece::Id)),
+            }),
         };
-        Self { id, workflow, git_ref, runs_on, payload }
+        Self { workflow: check.workflow_file().into(), work }
     }
 
-    /// The same for two dispatches that would do the same work.
-    pub fn work_digest(
-        check: &Check,
-        cell: &MatrixCell,
-        inputs: &InputValues,
-        occasion: &JobContext,
-    ) -> Digest {
-        let mut dispatch = Self::new(check, cell, inputs, occasion, DispatchId::new(""));
-        match &mut dispatch.payload {
-            JobWork::Exec { job, .. } => {
-                job.event = EventName::Command;
-                (job.timeout_seconds, job.runner_timeout_minutes) = (0, 0);
-            }
-            JobWork::Workflow { .. } => dispatch.runs_on = RunsOn::default(),
+    /// `None` for a team's own workflow.
+    pub fn scripts(&self) -> Option<&ScriptSpec> {
+        match &self.work {
+            JobWork::Scripts(scripts) => Some(scripts),
+            JobWork::Workflow(_) => None,
         }
-        Digest::of(&dispatch)
     }
 
-    /// Names the way that tests are run, leaving aside on which commit and for whom.
-    pub fn baseline_key(&self) -> Option<Digest> {
-        let JobWork::Exec { job, container } = &self.payload else { return None };
-        let protocol::ExecJob { check, scripts, judge, env, inputs, matrix, flags, .. } = &**job;
-        let place = (&self.workflow, &self.runs_on, container);
-        Some(Digest::of(&(place, check, scripts, judge, env, inputs, matrix, flags)))
+    /// The ref to dispatch on. `None` is the default branch.
+    pub fn git_ref(&self) -> Option<&str> {
+        match &self.work {
+            JobWork::Scripts(_) => None,
+            JobWork::Workflow(workflow) => workflow.git_ref.as_deref(),
+        }
     }
 
     /// Whether the run is told to test this commit. Otherwise it tests the tip of its own branch.
     pub fn names_commit(&self, commit: &Sha) -> bool {
-        match &self.payload {
-            JobWork::Exec { .. } => true,
-            JobWork::Workflow { inputs, .. } => {
-                inputs.values().any(|value| value.contains(commit.as_str()))
-            }
-        }
+        let JobWork::Workflow(workflow) = &self.work else { return true };
+        workflow.inputs.values().any(|value| value.contains(commit.as_str()))
     }
 
-    /// Whether its run can be found again by its title.
+    /// Whether the run can be found by its title.
     pub fn is_identifiable(&self) -> bool {
-        !matches!(self.payload, JobWork::Workflow { carries_id: false, .. })
+        !matches!(self.work, JobWork::Workflow(WorkflowSpec { carries_id: false, .. }))
     }
+}
 
-    pub fn inputs(&self) -> BTreeMap<String, String> {
-        match &self.payload {
-            JobWork::Workflow { inputs, .. } => inputs.clone(),
-            JobWork::Exec { job, container } => {
-                let runs_on = match self.runs_on.group {
-                    Some(_) => json::compact(&self.runs_on),
-                    None => json::compact(&self.runs_on.labels),
-                };
-                BTreeMap::from([
-                    ("id".into(), self.id.to_string()),
-                    ("runs-on".into(), runs_on),
-                    (
-                        "container".into(),
-                        container.as_ref().map_or_else(String::new, json::compact),
-                    ),
-                    ("job".into(), json::compact(job)),
-                ])
-            }
+impl ScriptSpec {
+    fn new(
+        check: &Check,
+        work: &ScriptWork,
+        context: &JobContext,
+        values: &TemplateValues<'_>,
+    ) -> Self {
+        let (head, mut base) = match &context.merge_preview {
+            Some((merge, parent)) => (merge.clone(), Some(parent.clone())),
+            None => (context.head.clone(), context.base.clone()),
+        };
+        // On a branch, a benchmark is held against its history.
+        if matches!(check.kind, CheckKind::Benchmark { .. }) && context.reason.is_on_a_branch() {
+            base = None;
+        }
+        let container = work.container.as_ref().map(|container| Container {
+            image: container.image.fill(values),
+            options: container.options.as_ref().map(|options| options.fill(values)),
+        });
+        Self {
+            check: check.id.clone(),
+            pull_request: values.pr,
+            base,
+            head,
+            scripts: work.scripts.clone(),
+            container: container.filter(|container| !container.image.is_empty()),
+            env: fill_all(&work.env, values),
+            inputs: values.inputs.clone(),
+            matrix: values.matrix.clone().into_iter().collect(),
+            flags: context.flags.clone(),
         }
     }
+}
+
+fn fill_all<'a>(
+    templates: impl IntoIterator<Item = (&'a String, &'a TextTemplate)>,
+    values: &TemplateValues<'_>,
+) -> BTreeMap<String, String> {
+    templates.into_iter().map(|(name, template)| (name.clone(), template.fill(values))).collect()
 }

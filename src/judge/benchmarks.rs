@@ -5,7 +5,7 @@ use super::{
     ProblemCause,
     result::{SavedResult, not_run, script_failed},
     saved,
-    saved::{bad_end, read_benchmark_step, trouble_in},
+    saved::{bad_end, problem_in, read_benchmark_step},
 };
 use crate::{
     accounting::FoundReports,
@@ -24,12 +24,12 @@ pub(super) fn judge(
     rules: &BenchRules,
     prior: &PriorEvidence,
 ) -> Result<OutcomeWithEvidence, JobProblem> {
-    let mut judgement = match saved.job.base {
+    let mut judged = match saved.job.base {
         Some(_) => both_sides(saved, patterns, rules, prior),
         None => head_alone(saved, patterns)?,
     };
-    judgement.outcome.summary = saved::summary(saved.files, SUMMARY_FILE);
-    Ok(judgement)
+    judged.outcome.summary = saved::summary(saved.files, SUMMARY_FILE);
+    Ok(judged)
 }
 
 fn head_alone(
@@ -52,7 +52,7 @@ fn both_sides(
     prior: &PriorEvidence,
 ) -> OutcomeWithEvidence {
     let failure = saved.first_failure();
-    let mut trouble = failure.map(|step| bad_end(saved.files, step));
+    let mut problem = failure.map(|step| bad_end(saved.files, step));
     let mut pairs = Vec::new();
     for (base, head) in saved.runs(Side::Base).zip(saved.runs(Side::Head)) {
         match read(saved, head, patterns)
@@ -60,7 +60,7 @@ fn both_sides(
         {
             Ok(pair) => pairs.push(pair),
             Err(unreadable) => {
-                trouble.get_or_insert(unreadable);
+                problem.get_or_insert(unreadable);
                 break;
             }
         }
@@ -68,22 +68,23 @@ fn both_sides(
     // `exec` stops at a run that it cannot read, which may leave that run without its pair.
     for side in [Side::Base, Side::Head] {
         let unpaired = saved.runs(side).nth(pairs.len());
-        trouble = trouble.or_else(|| read(saved, unpaired?, patterns).err());
+        problem = problem.or_else(|| read(saved, unpaired?, patterns).err());
     }
-    let mut judgement = match pairs.is_empty() {
-        true => CheckOutcome::from(not_run(Side::Head)).into(),
-        false => compare(pairs, rules, prior),
+    let mut judged = if pairs.is_empty() {
+        CheckOutcome::from(not_run(Side::Head)).into()
+    } else {
+        compare(pairs, rules, prior)
     };
-    if let Some(trouble) = trouble {
-        judgement.outcome = judgement.outcome.spoilt_by(trouble);
+    if let Some(problem) = problem {
+        judged.outcome = judged.outcome.spoilt_by(problem);
     }
     // The base runs first, so a head that fails where the base did not is the change's doing.
     if failure.is_some_and(|step| {
         (step.side, step.phase) == (Side::Head, StepPhase::Run) && script_failed(step)
     }) {
-        judgement.outcome.verdict = Verdict::Fail;
+        judged.outcome.verdict = Verdict::Fail;
     }
-    judgement
+    judged
 }
 
 fn read(
@@ -94,13 +95,13 @@ fn read(
     if !step.end.is_success() {
         return Err(bad_end(saved.files, step));
     }
-    let trouble = |cause| trouble_in(saved.files, step, cause);
+    let problem = |cause| problem_in(saved.files, step, cause);
     let round = read_benchmark_step(saved.files, step, patterns);
-    let round = round.map_err(|error| trouble(ProblemCause::Reports(error.to_string())))?;
+    let round = round.map_err(|error| problem(ProblemCause::Reports(error.to_string())))?;
     if let Some(absent) =
         (FoundReports { patterns, names: &step.reports }).absent_by_name(step.side)
     {
-        return Err(trouble(ProblemCause::AbsentReport(absent)));
+        return Err(problem(ProblemCause::AbsentReport(absent)));
     }
     Ok(round.with_machine(saved.result.machine.clone()))
 }
@@ -124,9 +125,10 @@ pub(super) fn point(round: BenchRound) -> OutcomeWithEvidence {
     let measured = series.len();
     series.truncate(SHOWN_SERIES);
     let verdict = if measured > 0 { Verdict::Pass } else { Verdict::Unknown };
-    let (without_value, worst_gap) =
-        (round.gaps().count(), round.worst_gap().cloned().map(Box::new));
-    let point = HeadMeasurements { measured, series, without_value, worst_gap, placed: None };
+    let without_value = round.gaps().count();
+    let worst_gap = round.worst_gap().cloned().map(Box::new);
+    let point =
+        HeadMeasurements { measured, series, without_value, worst_gap, history_entry: None };
     let outcome = CheckOutcome::new(verdict, OutcomeDetail::Point(point));
-    OutcomeWithEvidence { point: Some(round).filter(|_| measured > 0), ..outcome.into() }
+    OutcomeWithEvidence { point: (measured > 0).then_some(round), ..outcome.into() }
 }

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
 use crate::{
     accounting::AbsentReport,
     bench::{BenchComparison, BenchRound, Measurement, MissingValue, RoundPair},
@@ -45,22 +43,19 @@ impl From<CheckOutcome> for OutcomeWithEvidence {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct CheckOutcome {
     pub verdict: Verdict,
-    pub finding: OutcomeDetail,
+    pub detail: OutcomeDetail,
     /// What went wrong with the job itself.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub trouble: Option<JobProblem>,
+    pub problem: Option<JobProblem>,
     /// The start of a `summary.md` that the job wrote. Untrusted.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq)]
 pub enum OutcomeDetail {
-    /// There is only the trouble to tell.
+    /// There is only the problem to tell.
     Nothing,
     /// A plain check's scripts, or its workflow, succeeded.
     Success,
@@ -70,22 +65,20 @@ pub enum OutcomeDetail {
     Point(HeadMeasurements),
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct HeadMeasurements {
     pub measured: usize,
     /// The first few of them.
     pub series: Vec<Measurement>,
     /// How many benchmarks failed, were skipped or could not be read.
     pub without_value: usize,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub worst_gap: Option<Box<MissingValue>>,
     /// Only a trusted run with default inputs enters the history.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub placed: Option<Box<HistoryEntry>>,
+    pub history_entry: Option<Box<HistoryEntry>>,
 }
 
 /// Where a point went in the history, and what it showed there.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct HistoryEntry {
     pub track: TrackId,
     pub machine: MachineName,
@@ -94,28 +87,24 @@ pub struct HistoryEntry {
     /// `None` for a release, which only fills the history in.
     pub assessment: Option<PointAssessment>,
     /// The same check is to measure again before it concludes.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub awaits_confirmation: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct JobProblem {
     pub cause: ProblemCause,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub place: Option<StepRef>,
+    pub step: Option<StepRef>,
     /// The end of that step's log. Untrusted.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub log: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct StepRef {
     pub side: Side,
     pub phase: StepPhase,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ProblemCause {
     Ended(StepEnd),
     /// The job died before it wrote its result.
@@ -129,8 +118,6 @@ pub enum ProblemCause {
     NoBase,
     /// A side's reports are missing or unreadable.
     Reports(String),
-    /// The head failed, and did not write this report, which the policy names.
-    MissingReport(String),
     AbsentReport(AbsentReport),
     /// A workflow that was not told its commit ran on this one.
     OtherCommit(Sha),
@@ -144,24 +131,24 @@ pub enum ProblemCause {
 
 impl From<ProblemCause> for JobProblem {
     fn from(cause: ProblemCause) -> Self {
-        Self { cause, place: None, log: String::new() }
+        Self { cause, step: None, log: String::new() }
     }
 }
 
 impl From<JobProblem> for CheckOutcome {
-    fn from(trouble: JobProblem) -> Self {
-        Self { trouble: Some(trouble), ..Self::new(Verdict::Unknown, OutcomeDetail::Nothing) }
+    fn from(problem: JobProblem) -> Self {
+        Self { problem: Some(problem), ..Self::new(Verdict::Unknown, OutcomeDetail::Nothing) }
     }
 }
 
 impl CheckOutcome {
-    pub(super) fn new(verdict: Verdict, finding: OutcomeDetail) -> Self {
-        Self { verdict, finding, trouble: None, summary: None }
+    pub(super) fn new(verdict: Verdict, detail: OutcomeDetail) -> Self {
+        Self { verdict, detail, problem: None, summary: None }
     }
 
-    /// With this trouble, and so not green.
-    pub(super) fn spoilt_by(self, trouble: JobProblem) -> Self {
-        Self { verdict: self.verdict.max(Verdict::Unknown), trouble: Some(trouble), ..self }
+    /// With this problem, and so not green.
+    pub(super) fn spoilt_by(self, problem: JobProblem) -> Self {
+        Self { verdict: self.verdict.max(Verdict::Unknown), problem: Some(problem), ..self }
     }
 
     pub fn unreadable(cause: String) -> Self {
@@ -173,11 +160,12 @@ impl CheckOutcome {
     }
 
     /// From here on the trend decides a point's verdict.
-    pub fn place(&mut self, placed: HistoryEntry) {
-        if let OutcomeDetail::Point(point) = &mut self.finding {
-            let trend = placed.assessment.as_ref().map_or(Verdict::Pass, PointAssessment::verdict);
+    pub fn set_history_entry(&mut self, history_entry: HistoryEntry) {
+        if let OutcomeDetail::Point(point) = &mut self.detail {
+            let trend =
+                history_entry.assessment.as_ref().map_or(Verdict::Pass, PointAssessment::verdict);
             self.verdict = self.verdict.max(trend);
-            point.placed = Some(placed.into());
+            point.history_entry = Some(history_entry.into());
         }
     }
 
@@ -192,17 +180,17 @@ impl CheckOutcome {
     }
 
     pub fn assessment(&self) -> Option<&PointAssessment> {
-        match &self.finding {
-            OutcomeDetail::Point(point) => point.placed.as_ref()?.assessment.as_ref(),
+        match &self.detail {
+            OutcomeDetail::Point(point) => point.history_entry.as_ref()?.assessment.as_ref(),
             _ => None,
         }
     }
 
     /// Whether one more run of the job could settle it.
     pub fn wants_more_rounds(&self) -> bool {
-        match &self.finding {
+        match &self.detail {
             OutcomeDetail::Point(point) => {
-                point.placed.as_ref().is_some_and(|it| it.awaits_confirmation)
+                point.history_entry.as_ref().is_some_and(|it| it.awaits_confirmation)
             }
             _ => self.sound_comparison().is_some_and(BenchComparison::wants_more_rounds),
         }
@@ -216,17 +204,17 @@ impl CheckOutcome {
     /// Whether all that is wrong is that benchmarks or reports of the base are gone, which a writer
     /// may accept.
     pub fn only_lacks_results(&self) -> bool {
-        let is_removal = |trouble: &JobProblem| {
-            matches!(trouble.cause, ProblemCause::AbsentReport(AbsentReport::OnlyOnBase { .. }))
+        let is_removal = |problem: &JobProblem| {
+            matches!(problem.cause, ProblemCause::AbsentReport(AbsentReport::OnlyOnBase { .. }))
         };
-        if !self.trouble.as_ref().is_none_or(is_removal) {
+        if !self.problem.as_ref().is_none_or(is_removal) {
             return false;
         }
-        match &self.finding {
+        match &self.detail {
             OutcomeDetail::Benchmarks(comparison) => comparison.only_lacks_benchmarks(),
             OutcomeDetail::Tests(diff) => {
                 let is_otherwise_clean = diff.verdict() == Verdict::Pass && diff.head.failed == 0;
-                diff.only_lacks_reports() || (self.trouble.is_some() && is_otherwise_clean)
+                diff.only_lacks_reports() || (self.problem.is_some() && is_otherwise_clean)
             }
             _ => false,
         }
@@ -235,7 +223,7 @@ impl CheckOutcome {
     /// Whether the author should hear of it.
     pub fn is_noteworthy(&self) -> bool {
         !self.verdict.is_green()
-            || match &self.finding {
+            || match &self.detail {
                 OutcomeDetail::Tests(diff) => diff.is_noteworthy(),
                 OutcomeDetail::Benchmarks(comparison) => comparison.is_noteworthy(),
                 OutcomeDetail::Nothing | OutcomeDetail::Success | OutcomeDetail::Point(_) => false,
@@ -243,7 +231,7 @@ impl CheckOutcome {
     }
 
     fn sound_comparison(&self) -> Option<&BenchComparison> {
-        match (&self.finding, &self.trouble) {
+        match (&self.detail, &self.problem) {
             (OutcomeDetail::Benchmarks(comparison), None) => Some(comparison),
             _ => None,
         }

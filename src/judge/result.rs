@@ -1,15 +1,13 @@
-//! Judging what `exec` saved. The server's own job says how; the result only says what happened.
+//! Reading the result that `exec` saved, within limits, and detail its steps.
 
 use std::collections::BTreeSet;
 
 use super::{
-    CheckOutcome, JobProblem, OutcomeDetail, OutcomeWithEvidence, PriorEvidence, ProblemCause,
-    StepRef, benchmarks,
+    JobProblem, ProblemCause, StepRef,
     saved::{bad_end, log_end},
-    tests,
 };
 use crate::{
-    model::{CheckKind, JobFiles, Side, Verdict},
+    model::{JobFiles, Side},
     protocol,
     protocol::{ExecJob, ExecResult, ExecStep, RESULT_FILE, ScriptReach, StepEnd, StepPhase},
 };
@@ -21,29 +19,6 @@ const MAX_STEPS: usize = 1_000;
 
 /// For each text in a result that is stored with its outcome.
 const MAX_TEXT_BYTES: usize = 1_000;
-
-pub fn exec_result(
-    job: &ExecJob,
-    files: &dyn JobFiles,
-    prior: &PriorEvidence,
-) -> OutcomeWithEvidence {
-    let result = match read_result(job, files) {
-        Ok(result) => result,
-        Err(trouble) => return CheckOutcome::from(trouble).into(),
-    };
-    let saved = SavedResult { job, result: &result, files };
-    let judged = match &job.judge {
-        CheckKind::Plain => plain(&saved),
-        CheckKind::Tests { reports, rules } => {
-            tests::judge(&saved, reports.of_head(), rules, prior)
-        }
-        CheckKind::Benchmark { reports, rules } => {
-            benchmarks::judge(&saved, reports.of_head(), rules, prior)
-        }
-    };
-    let judgement = judged.unwrap_or_else(|trouble| CheckOutcome::from(trouble).into());
-    OutcomeWithEvidence { machine: Some(result.machine), ..judgement }
-}
 
 /// A result that belongs to its job.
 pub(super) struct SavedResult<'a> {
@@ -94,18 +69,18 @@ impl SavedResult<'_> {
 
 pub(super) fn not_run(side: Side) -> JobProblem {
     JobProblem {
-        place: Some(StepRef { side, phase: StepPhase::Run }),
+        step: Some(StepRef { side, phase: StepPhase::Run }),
         ..ProblemCause::NotRun.into()
     }
 }
 
-fn read_result(job: &ExecJob, files: &dyn JobFiles) -> Result<ExecResult, JobProblem> {
+pub(super) fn read_result(job: &ExecJob, files: &dyn JobFiles) -> Result<ExecResult, JobProblem> {
     let names = files.names();
     let in_last_step = |cause: ProblemCause| {
         let logs = names.iter().filter_map(|name| Some((protocol::step_of_log(name)?, name)));
         match logs.max_by_key(|&((number, ..), _)| number) {
             Some(((_, side, phase), log)) => {
-                JobProblem { cause, place: Some(StepRef { side, phase }), log: log_end(files, log) }
+                JobProblem { cause, step: Some(StepRef { side, phase }), log: log_end(files, log) }
             }
             None => cause.into(),
         }
@@ -157,15 +132,6 @@ fn parse(files: &dyn JobFiles) -> Result<ExecResult, String> {
 
 fn clipped(text: &str) -> String {
     text[..text.floor_char_boundary(MAX_TEXT_BYTES)].into()
-}
-
-fn plain(saved: &SavedResult<'_>) -> Result<OutcomeWithEvidence, JobProblem> {
-    let Some(step) = saved.first_failure() else {
-        saved.first_round(Side::Head)?;
-        return Ok(CheckOutcome::new(Verdict::Pass, OutcomeDetail::Success).into());
-    };
-    let verdict = if script_failed(step) { Verdict::Fail } else { Verdict::Unknown };
-    Ok(CheckOutcome { verdict, ..bad_end(saved.files, step).into() }.into())
 }
 
 /// Whether the step is one of the check's own scripts, which ran to its end and failed.

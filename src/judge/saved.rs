@@ -95,15 +95,15 @@ pub(super) fn read_all(
     names.iter().map(read).collect()
 }
 
-/// Trouble in a step, with the end of its log.
-pub(super) fn trouble_in(files: &dyn JobFiles, step: &ExecStep, cause: ProblemCause) -> JobProblem {
-    let place = Some(StepRef { side: step.side, phase: step.phase });
-    JobProblem { cause, place, log: log_end(files, &log_name(step)) }
+/// A problem in a step, with the end of its log.
+pub(super) fn problem_in(files: &dyn JobFiles, step: &ExecStep, cause: ProblemCause) -> JobProblem {
+    let log = log_end(files, &log_name(step));
+    JobProblem { cause, step: Some(StepRef { side: step.side, phase: step.phase }), log }
 }
 
-/// The trouble of a step that did not succeed.
+/// The problem of a step that did not succeed.
 pub(super) fn bad_end(files: &dyn JobFiles, step: &ExecStep) -> JobProblem {
-    trouble_in(files, step, ProblemCause::Ended(step.end.clone()))
+    problem_in(files, step, ProblemCause::Ended(step.end.clone()))
 }
 
 /// Empty without a log: a quotation decides nothing.

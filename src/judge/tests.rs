@@ -3,7 +3,7 @@
 use super::{
     CheckOutcome, JobProblem, OutcomeDetail, OutcomeWithEvidence, PriorEvidence, ProblemCause,
     result::SavedResult,
-    saved::{bad_end, read_test_step, trouble_in},
+    saved::{bad_end, read_test_step},
 };
 use crate::{
     accounting::{AbsentReport, BaseReports, FoundReports},
@@ -57,31 +57,31 @@ pub(super) fn judge(
     };
     let absent = FoundReports { patterns, names: &head.reports }
         .absent(base_reports, head.run.has_failures());
-    let mut judgement = conclude(diff, head.run, prior);
-    if judgement.outcome.verdict == Verdict::Unknown {
-        let base_trouble = own_base.map_or_else(Some, |base| base.trouble);
-        let base_trouble = base_trouble.filter(|trouble| trouble.cause != ProblemCause::NotRun);
-        judgement.outcome.trouble = head.trouble.or(base_trouble);
+    let mut judged = conclude(diff, head.run, prior);
+    if judged.outcome.verdict == Verdict::Unknown {
+        let base_problem = own_base.map_or_else(Some, |base| base.problem);
+        let base_problem = base_problem.filter(|problem| problem.cause != ProblemCause::NotRun);
+        judged.outcome.problem = head.problem.or(base_problem);
     }
-    Ok(unless_a_report_is_absent(judgement, absent, rules))
+    Ok(unless_a_report_is_absent(judged, absent, rules))
 }
 
 /// A run that lacks a report is no baseline either.
 pub(super) fn unless_a_report_is_absent(
-    judgement: OutcomeWithEvidence,
+    judged: OutcomeWithEvidence,
     absent: Option<AbsentReport>,
     rules: &TestRules,
 ) -> OutcomeWithEvidence {
     let may_remove = rules.allow.contains(&TestAllowance::RemovedReports)
-        && judgement.head_tests.as_ref().is_some_and(|head| !head.has_failures());
+        && judged.head_tests.as_ref().is_some_and(|head| !head.has_failures());
     match absent {
-        Some(AbsentReport::OnlyOnBase { .. }) if may_remove => judgement,
+        Some(AbsentReport::OnlyOnBase { .. }) if may_remove => judged,
         Some(absent)
-            if judgement.outcome.verdict.is_green() || judgement.outcome.only_lacks_results() =>
+            if judged.outcome.verdict.is_green() || judged.outcome.only_lacks_results() =>
         {
-            judgement.outcome.spoilt_by(ProblemCause::AbsentReport(absent).into()).into()
+            judged.outcome.spoilt_by(ProblemCause::AbsentReport(absent).into()).into()
         }
-        _ => judgement,
+        _ => judged,
     }
 }
 
@@ -100,7 +100,7 @@ struct SideTests {
     run: TestRun,
     reports: Vec<String>,
     /// The end of its log, if the run is not complete.
-    trouble: Option<JobProblem>,
+    problem: Option<JobProblem>,
 }
 
 fn read_side(
@@ -110,13 +110,14 @@ fn read_side(
 ) -> Result<SideTests, JobProblem> {
     let steps = saved.first_round(side)?;
     let run = read_round(saved, &steps, patterns)?;
-    let has_its_exit =
-        |step: &&&ExecStep| run.summary().exit.is_some_and(|exit| step.end == StepEnd::Exit(exit));
-    let culprit = steps.iter().rfind(has_its_exit).or(steps.last()).filter(|_| !run.is_complete());
-    let trouble =
-        culprit.map(|step| trouble_in(saved.files, step, ProblemCause::Ended(step.end.clone())));
+    let mut problem = None;
+    if !run.is_complete() {
+        let exit = run.summary().exit.map(StepEnd::Exit);
+        let culprit = steps.iter().rfind(|step| Some(&step.end) == exit.as_ref()).or(steps.last());
+        problem = culprit.map(|step| bad_end(saved.files, step));
+    }
     let reports = steps.iter().flat_map(|step| step.reports.clone()).collect();
-    Ok(SideTests { run, reports, trouble })
+    Ok(SideTests { run, reports, problem })
 }
 
 fn read_round(

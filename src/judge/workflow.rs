@@ -45,7 +45,7 @@ pub fn workflow_run(
             Uploads::new(files, reports).and_then(|it| it.benchmarks(rules, end, prior))
         }
     };
-    judged.unwrap_or_else(|trouble| CheckOutcome::from(trouble).into())
+    judged.unwrap_or_else(|problem| CheckOutcome::from(problem).into())
 }
 
 fn plain(end: &WorkflowEnd) -> CheckOutcome {
@@ -123,11 +123,11 @@ impl<'a> Uploads<'a> {
         let base_reports =
             base_files.map_or(BaseReports::NotCompared, |base| BaseReports::Found(base.found()));
         let absent = self.head.found().absent(base_reports, has_failures);
-        let judgement = tests::conclude(diff, head, prior);
+        let judged = tests::conclude(diff, head, prior);
         if !end.succeeded && !has_failures {
-            return unexplained(judgement);
+            return unexplained(judged);
         }
-        tests::unless_a_report_is_absent(judgement, absent, rules)
+        tests::unless_a_report_is_absent(judged, absent, rules)
     }
 
     fn read_tests(&self, side: &SideFiles<'_>) -> TestRun {
@@ -145,7 +145,7 @@ impl<'a> Uploads<'a> {
         prior: &PriorEvidence,
     ) -> Result<OutcomeWithEvidence, JobProblem> {
         let head = self.read_round(Side::Head, &self.head)?;
-        let mut judgement = if prior.head_only {
+        let mut judged = if prior.head_only {
             benchmarks::point(head)
         } else {
             let base =
@@ -156,21 +156,21 @@ impl<'a> Uploads<'a> {
             }
             benchmarks::compare(rounds, rules, prior)
         };
-        judgement.outcome.summary = self.summary();
+        judged.outcome.summary = self.summary();
         // A team's workflow may itself fail on the slowdown that its reports show.
-        let is_explained = end.succeeded || judgement.outcome.verdict == Verdict::Fail;
-        Ok(if is_explained { judgement } else { unexplained(judgement) })
+        let is_explained = end.succeeded || judged.outcome.verdict == Verdict::Fail;
+        Ok(if is_explained { judged } else { unexplained(judged) })
     }
 
     fn read_round(&self, side: Side, files: &SideFiles<'_>) -> Result<BenchRound, JobProblem> {
-        let trouble = |cause: ProblemCause| JobProblem {
-            place: Some(StepRef { side, phase: StepPhase::Run }),
+        let problem = |cause: ProblemCause| JobProblem {
+            step: Some(StepRef { side, phase: StepPhase::Run }),
             ..cause.into()
         };
         let round = bench::read_round(self.files, &files.names, &files.found().named_outright());
-        let round = round.map_err(|error| trouble(ProblemCause::Reports(error.to_string())))?;
+        let round = round.map_err(|error| problem(ProblemCause::Reports(error.to_string())))?;
         match files.found().absent_by_name(side) {
-            Some(absent) => Err(trouble(ProblemCause::AbsentReport(absent))),
+            Some(absent) => Err(problem(ProblemCause::AbsentReport(absent))),
             None => Ok(round),
         }
     }
@@ -214,6 +214,6 @@ fn may_test_the_head(name: &str) -> bool {
 }
 
 /// What a run leaves when it fails for an unknown reason is shown, and not kept as evidence.
-fn unexplained(judgement: OutcomeWithEvidence) -> OutcomeWithEvidence {
-    judgement.outcome.spoilt_by(ProblemCause::FailedConclusion.into()).into()
+fn unexplained(judged: OutcomeWithEvidence) -> OutcomeWithEvidence {
+    judged.outcome.spoilt_by(ProblemCause::FailedConclusion.into()).into()
 }

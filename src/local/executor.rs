@@ -1,19 +1,19 @@
-//! Doing checks on this machine, through the same job, `exec` and judge as on a runner.
+//! Doing the jobs that the planner asks for in this process, with a runner's `exec` and judge.
 
-use std::{io, path::Path};
+use std::{collections::HashMap, io, path::Path};
 
-use super::{Selected, Task};
+use jiff::Timestamp;
+
 use crate::{
+    change::ChangeState,
     exec::{CheckoutMode, ExecSite, StepWatcher, execute, this_machine},
     files::FolderFiles,
-    gate::{GateDecision, GateTrigger},
-    job,
-    job::JobContext,
+    job::{AbortReason, CellKey, CellResult, JobEvent, JobIds},
     judge,
-    judge::{CheckOutcome, Fate, LocalCheck, LocalJob, LocalRun, PriorEvidence},
-    model::{DispatchId, EventName},
+    judge::{CheckOutcome, OutcomeWithEvidence, PriorEvidence},
+    model::{DispatchId, JobId},
+    plan::plan,
     platform::InterruptFlag,
-    policy::{Check, CheckWork},
     protocol::ExecJob,
 };
 
@@ -23,69 +23,58 @@ pub trait RunWatcher: StepWatcher {
 }
 
 #[derive(Debug)]
-pub struct LocalSite<'a> {
+pub struct LocalExecutor<'a> {
     /// Only read: every job gets checkouts of its own.
     pub repository: &'a Path,
-    pub decision: &'a GateDecision,
-    pub trigger: &'a GateTrigger,
     /// Gets a folder for each job.
     pub out: &'a Path,
     pub interrupt: &'a InterruptFlag,
 }
 
-impl LocalSite<'_> {
-    /// One job after another, so that none disturbs another's timings.
+impl LocalExecutor<'_> {
+    /// Does one job after another, so that none disturbs another's timings, until the plan asks for
+    /// no more. Returns each outcome by its job's index in the change.
     pub fn run(
         &self,
-        selection: &[Selected<'_>],
+        change: &mut ChangeState,
         watcher: &mut dyn RunWatcher,
-    ) -> io::Result<LocalRun> {
-        let mut run = LocalRun::default();
-        for Selected { check, is_named, task } in selection {
-            let is_unmet = |need: &&_| {
-                run.checks
-                    .get(*need)
-                    .is_some_and(|need: &LocalCheck| !need.fate.verdict().is_green())
-            };
-            let fate = match (task, &check.work, check.needs.iter().find(is_unmet)) {
-                (None, ..) => Fate::OutOfScope,
-                (_, CheckWork::Workflow(workflow), _) => {
-                    Fate::NeedsActions { workflow: workflow.file.clone() }
-                }
-                _ if self.interrupt.is_raised() => Fate::Interrupted,
-                (.., Some(need)) => Fate::Blocked { by: need.clone() },
-                (Some(task), ..) => self.do_check(check, task, watcher)?,
-            };
-            run.checks
-                .insert(check.id.clone(), LocalCheck { counts: check.required || *is_named, fate });
+    ) -> io::Result<HashMap<usize, OutcomeWithEvidence>> {
+        let mut outcomes = HashMap::<_, OutcomeWithEvidence>::new();
+        while !self.interrupt.is_raised() {
+            let started_at = Timestamp::now();
+            let plan = plan(change, started_at, &mut |cell| job_ids(change, cell));
+            let Some(mut job) = plan.start.into_iter().next() else { break };
+
+            if let Some(exec_job) = job.exec_job() {
+                let earlier = change.attempts_at(job.identity_of(&job.cells[0]));
+                let rounds =
+                    earlier.iter().flat_map(|at| outcomes[&at.job].rounds.clone()).collect();
+                watcher.job_started(&job.cells[0].name);
+                let judged = self.execute(
+                    &exec_job,
+                    &PriorEvidence { rounds, ..Default::default() },
+                    watcher,
+                )?;
+
+                let result = CellResult::Judged((&judged.outcome).into());
+                job.apply(JobEvent::CellEnded { cell: 0, result }, Timestamp::now());
+                job.apply(JobEvent::RanLocally { started_at }, Timestamp::now());
+                outcomes.insert(change.jobs.len(), judged);
+            } else {
+                let message = "only GitHub Actions can run a workflow".into();
+                job.apply(JobEvent::Abort(AbortReason::Refused { message }), started_at);
+            }
+            change.jobs.push(job);
         }
-        Ok(run)
+        Ok(outcomes)
     }
 
-    fn do_check(
+    fn execute(
         &self,
-        check: &Check,
-        task: &Task<'_>,
-        watcher: &mut dyn RunWatcher,
-    ) -> io::Result<Fate> {
-        let mut jobs = Vec::new();
-        for (index, &cell) in task.cells.iter().enumerate() {
-            if self.interrupt.is_raised() {
-                return Ok(Fate::Interrupted);
-            }
-            let id = match cell.is_empty() {
-                true => DispatchId::new(check.id.as_str()),
-                false => DispatchId::new(format!("{}.{}", check.id, index + 1)),
-            };
-            if let Some(job) = job::job_for(check, cell, &task.inputs, &self.occasion(check), id) {
-                watcher.job_started(&check.cell_name(cell));
-                jobs.push(LocalJob { cell: cell.clone(), outcome: self.do_job(&job, watcher)? });
-            }
-        }
-        Ok(Fate::Done(jobs))
-    }
-
-    fn do_job(&self, job: &ExecJob, watcher: &mut dyn StepWatcher) -> io::Result<CheckOutcome> {
+        job: &ExecJob,
+        prior: &PriorEvidence,
+        watcher: &mut dyn StepWatcher,
+    ) -> io::Result<OutcomeWithEvidence> {
         let out = &self.out.join(job.id.as_str());
         let checkout = CheckoutMode::Borrowing(self.repository);
         let site = ExecSite {
@@ -97,26 +86,26 @@ impl LocalSite<'_> {
         };
         execute(job, &site, watcher)?;
         Ok(match FolderFiles::open(out) {
-            Ok(files) => judge::exec_result(job, &files, &PriorEvidence::default()).outcome,
-            Err(error) => CheckOutcome::unreadable(error.to_string()),
+            Ok(files) => judge::exec_result(job, &files, prior),
+            Err(error) => CheckOutcome::unreadable(error.to_string()).into(),
         })
     }
+}
 
-    /// A check that no pull request starts runs as if a comment had asked for it.
-    fn occasion(&self, check: &Check) -> JobContext {
-        let decision = self.decision;
-        JobContext {
-            event: if check.on.pull_request.is_some() {
-                EventName::PullRequest
-            } else {
-                EventName::Command
-            },
-            pr: None,
-            head: decision.head.clone(),
-            base: Some(decision.base.as_ref().unwrap_or(&decision.against).clone()),
-            base_ref: self.trigger.branch().cloned(),
-            preview: None,
-            flags: decision.flags.clone(),
-        }
+/// The id names the job's folder: `unit`, `unit.2` for a matrix's second cell, and `unit.2-again1`
+/// for a benchmark's further rounds.
+fn job_ids(change: &ChangeState, cell: &CellKey) -> JobIds {
+    let mut id = cell.check.to_string();
+    if let Some(policy) = change.policy.policy()
+        && let Some(index) =
+            policy.checks[&cell.check].cells.iter().position(|it| *it == cell.matrix)
+        && !cell.matrix.is_empty()
+    {
+        id += &format!(".{}", index + 1);
     }
+    let earlier = change.job_cells().filter(|(.., earlier)| earlier.key == *cell).count();
+    if earlier > 0 {
+        id += &format!("-again{earlier}");
+    }
+    JobIds { job: JobId::new(&id), dispatch: DispatchId::new(id) }
 }

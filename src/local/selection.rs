@@ -1,12 +1,16 @@
-//! Which checks a run on this machine does, with which inputs and cells.
+//! Making a change for the planner from two commits and what the user asked for.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::Timestamp;
+
 use crate::{
+    change::{ChangeState, CheckRequest, GateResult, LoadedPolicy, Revision},
     gate::{CheckScope, GateDecision},
-    model::CheckId,
+    model::{Branch, CheckId, Digest},
     policy,
-    policy::{Check, CheckWork, InputError, InputValues, MatrixCell, Policy},
+    policy::{Check, CheckWork, InputError, InputValues, Policy},
+    run_reason::RunReason,
 };
 
 /// What the user asked for. By default, every check that is in scope.
@@ -44,97 +48,110 @@ impl LocalSelectionError {
     }
 }
 
-#[derive(Debug)]
-pub struct Selected<'a> {
-    pub check: &'a Check,
-    pub is_named: bool,
-    /// `None` if it is out of scope.
-    pub task: Option<Task<'a>>,
-}
+/// A change whose policy has only the chosen checks, cells and inputs. `target` is `None` if the
+/// base is on no branch.
+pub fn local_change(
+    mut policy: Policy,
+    mut decision: GateDecision,
+    target: Option<Branch>,
+    selection: &LocalSelection,
+) -> Result<ChangeState, LocalSelectionError> {
+    let chosen = chosen_checks(&policy, selection)?;
+    policy.checks.retain(|id, _| chosen.contains(id));
+    let target = target.unwrap_or_else(|| Branch::new(""));
+    let mut revision = Revision::at(None, &decision.head, &target, &target, Timestamp::now());
 
-#[derive(Debug)]
-pub struct Task<'a> {
-    pub inputs: InputValues,
-    pub cells: Vec<&'a MatrixCell>,
-}
-
-/// In the policy's order, in which a check follows those that it needs.
-pub fn select<'a>(
-    policy: &'a Policy,
-    decision: &GateDecision,
-    wish: &LocalSelection,
-) -> Result<Vec<Selected<'a>>, LocalSelectionError> {
-    let wanted = wanted(policy, wish)?;
-    let mut selection = Vec::new();
-    for check in policy.checks.values().filter(|check| wanted.contains(&check.id)) {
-        let is_named = wish.checks.iter().any(|name| name == check.id.as_str());
-        let runs = is_named || decision.checks.get(&check.id).is_none_or(CheckScope::runs);
-        selection.push(Selected {
-            check,
-            is_named,
-            task: runs.then(|| task(check, wish)).transpose()?,
-        });
+    let mut running = Vec::new();
+    for check in policy.checks.values_mut() {
+        let is_named = selection.checks.iter().any(|name| name == check.id.as_str());
+        check.required |= is_named;
+        if is_named && check.on.pull_request.is_some() {
+            decision.checks.insert(check.id.clone(), CheckScope::Always);
+        } else if is_named {
+            // A check that no pull request starts runs as if a comment had asked for it.
+            revision.requests.push(CheckRequest {
+                check: check.id.clone(),
+                inputs: InputValues::new(),
+                own_policy: false,
+            });
+        }
+        if is_named || decision.checks.get(&check.id).is_some_and(CheckScope::runs) {
+            narrow(check, selection)?;
+            running.push(&*check);
+        }
     }
-    refuse_unused(&selection, wish)?;
-    Ok(selection)
+    refuse_unused(&running, selection)?;
+
+    // Without a merge base, the target's tip stands in.
+    decision.base.get_or_insert(decision.against.clone());
+    let policy = LoadedPolicy::from(policy);
+    let gate = |digest: &Digest| GateResult {
+        policy: digest.clone(),
+        decision: Some(decision),
+        policy_edit: None,
+    };
+    revision.gate = policy.digest().map(gate);
+    Ok(ChangeState::new(RunReason::Local, policy, revision))
 }
 
 /// The named checks and what they need, as far as it can run here. Without names, all.
-fn wanted<'a>(
-    policy: &'a Policy,
-    wish: &LocalSelection,
-) -> Result<BTreeSet<&'a CheckId>, LocalSelectionError> {
-    if wish.checks.is_empty() {
-        return Ok(policy.checks.keys().collect());
+fn chosen_checks(
+    policy: &Policy,
+    selection: &LocalSelection,
+) -> Result<BTreeSet<CheckId>, LocalSelectionError> {
+    if selection.checks.is_empty() {
+        return Ok(policy.checks.keys().cloned().collect());
     }
-    let find = |name: &String| {
-        policy.checks.get(name.as_str()).map(|check| &check.id).ok_or_else(|| {
+    let mut chosen = BTreeSet::new();
+    for name in &selection.checks {
+        let Some(check) = policy.checks.get(name.as_str()) else {
             let suggestion = policy::nearest(name, policy.checks.keys().map(CheckId::as_str));
-            LocalSelectionError::UnknownCheck {
+            return Err(LocalSelectionError::UnknownCheck {
                 name: name.clone(),
                 suggestion: suggestion.map(Into::into),
-            }
-        })
-    };
-    let mut wanted = wish.checks.iter().map(find).collect::<Result<BTreeSet<_>, _>>()?;
-    let runs_here = |id: &&CheckId| {
-        policy.checks.get(*id).is_some_and(|need| matches!(need.work, CheckWork::Exec(_)))
-    };
+            });
+        };
+        chosen.insert(check.id.clone());
+    }
+
+    let runs_here = |id: &&CheckId| matches!(policy.checks[*id].work, CheckWork::Exec(_));
     for check in policy.checks.values().rev() {
-        if wanted.contains(&check.id) {
-            wanted.extend(check.needs.iter().filter(runs_here));
+        if chosen.contains(&check.id) {
+            chosen.extend(check.needs.iter().filter(runs_here).cloned());
         }
     }
-    Ok(wanted)
+    Ok(chosen)
 }
 
-fn task<'a>(check: &'a Check, wish: &LocalSelection) -> Result<Task<'a>, LocalSelectionError> {
-    let mut given = wish.inputs.clone();
-    given.retain(|name, _| check.inputs.contains_key(name));
-    let fits = |cell: &&MatrixCell| {
-        wish.matrix.iter().all(|(key, value)| cell.get(key).is_none_or(|own| own == value))
-    };
-    let cells: Vec<&MatrixCell> = check.cells.iter().filter(fits).collect();
-    if cells.is_empty() {
+/// Keeps the chosen cells, and makes the given inputs the check's defaults.
+fn narrow(check: &mut Check, selection: &LocalSelection) -> Result<(), LocalSelectionError> {
+    check.cells.retain(|cell| {
+        selection.matrix.iter().all(|(key, value)| cell.get(key).is_none_or(|own| own == value))
+    });
+    if check.cells.is_empty() {
         return Err(LocalSelectionError::NoCell(check.id.clone()));
     }
-    Ok(Task { inputs: check.resolve_inputs(&given)?, cells })
+
+    let mut given = selection.inputs.clone();
+    given.retain(|name, _| check.inputs.contains_key(name));
+    for (name, value) in check.resolve_inputs(&given)? {
+        check.inputs[&name].default = value;
+    }
+    Ok(())
 }
 
 /// A misspelt name must not quietly leave the default in force.
 fn refuse_unused(
-    selection: &[Selected<'_>],
-    wish: &LocalSelection,
+    running: &[&Check],
+    selection: &LocalSelection,
 ) -> Result<(), LocalSelectionError> {
-    let tasks = || selection.iter().filter_map(|selected| selected.task.as_ref());
-    let inputs = || tasks().flat_map(|task| task.inputs.keys()).map(String::as_str);
-    if let Some(name) = wish.inputs.keys().find(|name| !inputs().any(|known| known == *name)) {
+    let inputs = || running.iter().flat_map(|check| check.inputs.keys()).map(String::as_str);
+    if let Some(name) = selection.inputs.keys().find(|name| !inputs().any(|known| known == *name)) {
         let suggestion = policy::nearest(name, inputs()).map(Into::into);
         return Err(LocalSelectionError::UnknownInput { name: name.clone(), suggestion });
     }
-    let is_known =
-        |key: &String| tasks().flat_map(|task| &task.cells).any(|cell| cell.contains_key(key));
-    match wish.matrix.keys().find(|key| !is_known(key)) {
+    let is_known = |key: &String| running.iter().any(|check| check.cells[0].contains_key(key));
+    match selection.matrix.keys().find(|key| !is_known(key)) {
         Some(key) => Err(LocalSelectionError::UnknownMatrixKey(key.clone())),
         None => Ok(()),
     }

@@ -1,14 +1,13 @@
 //! What a change touches.
 
 use bstr::BString;
-use serde::{Deserialize, Serialize};
 
 use super::Sha;
 
 /// The difference between two commits, and whether it can justify a skip.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ChangeSet {
-    /// What the head was held against: the target's tip, or a push's last judged commit.
+    /// What the head was compared with: the target's tip, or a push's last judged commit.
     pub against: Sha,
     /// Where the difference starts: the merge base of `against` and `head`, whenever it is known.
     pub base: Option<Sha>,
@@ -27,8 +26,7 @@ pub enum ChangedPaths {
 }
 
 /// Why a change set proves nothing, so that every check runs.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum RunAllReason {
     NewBranch,
     ForcePush,

@@ -5,7 +5,7 @@ pub const MAX_REPORT_BYTES: u64 = 512 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ReportFile {
-    /// Its path with `/` between the parts; for messages and for finding its companions.
+    /// The file's path with `/` between the parts; for messages and for finding its companions.
     pub name: String,
     pub bytes: Vec<u8>,
 }
@@ -19,7 +19,7 @@ pub struct FileError {
 
 /// A folder or a run's artifacts. Names are untrusted, and are never used as paths to write to.
 pub trait JobFiles {
-    /// Sorted, with `/` between the parts.
+    /// The files' paths, sorted, with `/` between the parts.
     fn names(&self) -> Vec<String>;
 
     /// Refuses a file of more than [`MAX_REPORT_BYTES`].

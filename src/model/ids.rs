@@ -60,7 +60,7 @@ numeric_ids! {
     /// A point's number within its history.
     PointId,
     PrNumber,
-    /// Survives a rename or a transfer, so rows are keyed by it.
+    /// A repository's id survives a rename or a transfer, so rows are keyed by it.
     RepoId,
     /// A GitHub Actions workflow run.
     RunId,
@@ -134,7 +134,7 @@ impl FromStr for Sha {
 
     fn from_str(text: &str) -> Result<Self, InvalidSha> {
         let valid = text.len() == 40 && text.bytes().all(|digit| digit.is_ascii_hexdigit());
-        valid.then(|| Self(text.to_ascii_lowercase())).ok_or(InvalidSha)
+        if valid { Ok(Self(text.to_ascii_lowercase())) } else { Err(InvalidSha) }
     }
 }
 

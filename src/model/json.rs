@@ -9,12 +9,12 @@ pub fn compact(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect(INFALLIBLE)
 }
 
-/// Ends with a newline.
+/// Indented JSON that ends with a newline.
 pub fn pretty(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).expect(INFALLIBLE) + "\n"
 }
 
-/// With or without a byte-order mark.
+/// Parses a file that may start with a byte-order mark.
 pub fn from_file<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
     serde_json::from_str(&encoding_rs::UTF_8.decode(bytes).0)
 }

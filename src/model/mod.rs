@@ -7,6 +7,7 @@ pub mod json;
 mod pattern;
 mod rules;
 mod runner;
+pub mod text;
 mod trap;
 mod unit;
 mod verdict;

@@ -13,7 +13,7 @@ const FOLDERS: &str = "(?:.*/)?";
 #[serde(try_from = "String", into = "String")]
 pub struct Pattern {
     source: String,
-    /// These two turn most names away without the regex.
+    /// The literal start and end, which reject most names without running the regex.
     prefix: String,
     suffix: String,
     is_literal: bool,
@@ -33,7 +33,7 @@ impl Pattern {
         self.source.starts_with('!')
     }
 
-    /// The one name that it covers, if it spells one out.
+    /// The one name that the pattern covers, if it is plain text.
     pub fn literal(&self) -> Option<&str> {
         self.is_literal.then_some(&self.prefix)
     }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use clap::ValueEnum;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Patterns, Quantity, Ratio};
@@ -69,9 +71,7 @@ impl TestRules {
 }
 
 /// What the base is built on.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
-)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum BaseTree {
     /// A tree that holds nothing that the head's scripts made.
@@ -98,8 +98,8 @@ impl BaseTree {
     Ord,
     Serialize,
     Deserialize,
-    schemars::JsonSchema,
-    clap::ValueEnum,
+    JsonSchema,
+    ValueEnum,
 )]
 #[serde(rename_all = "snake_case")]
 #[value(rename_all = "snake_case")]
@@ -120,8 +120,8 @@ pub enum TestAllowance {
     Ord,
     Serialize,
     Deserialize,
-    schemars::JsonSchema,
-    clap::ValueEnum,
+    JsonSchema,
+    ValueEnum,
 )]
 #[serde(rename_all = "snake_case")]
 pub enum BenchAllowance {
@@ -130,10 +130,8 @@ pub enum BenchAllowance {
 }
 
 /// When the base's tests are run.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
-)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename = "Baseline", rename_all = "kebab-case")]
 pub enum BaselineMode {
     #[default]
     OnFailure,
@@ -153,8 +151,8 @@ pub enum BaselineMode {
     Ord,
     Serialize,
     Deserialize,
-    schemars::JsonSchema,
-    clap::ValueEnum,
+    JsonSchema,
+    ValueEnum,
 )]
 #[serde(rename_all = "snake_case")]
 #[value(rename_all = "snake_case")]

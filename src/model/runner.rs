@@ -40,7 +40,7 @@ pub struct CheckScripts {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub build: Option<String>,
     pub run: RunScripts,
-    /// Without one, the runner's usual shell.
+    /// `None` for the runner's usual shell.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shell: Option<Shell>,
     #[serde(default)]

@@ -1,7 +1,5 @@
 //! Patterns that are valid, and hardly what their authors meant.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Pattern, PatternFilter, Patterns};
 
 /// What a pattern is matched against.
@@ -15,8 +13,7 @@ pub enum PatternUse {
     Names,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PatternTrapKind {
     /// `c++/**`
     PlusSigns,
@@ -33,8 +30,8 @@ pub enum PatternTrapKind {
     OnlyNegations,
 }
 
-/// A list with one of these proves nothing about the names that it does not match.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+/// A list with a trap proves nothing about the names that it does not match.
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PatternTrap {
     pub pattern: String,
     pub kind: PatternTrapKind,
@@ -53,7 +50,7 @@ impl PatternTrap {
         }
     }
 
-    /// It quotes the pattern.
+    /// What to write instead. The text may quote the pattern.
     pub fn hint(&self) -> String {
         let text = &self.pattern;
         let body = text.strip_prefix('!').unwrap_or(text);

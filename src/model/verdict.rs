@@ -1,10 +1,9 @@
-//! What a check can conclude, and on what occasion.
+//! What a check can conclude, on which side, and for which event.
 
 use serde::{Deserialize, Serialize};
 
 /// Ordered from best to worst, so that the maximum of several verdicts is their roll-up.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Verdict {
     /// Proven to be out of scope.
     Skipped,
@@ -58,7 +57,7 @@ pub enum EventName {
 }
 
 impl EventName {
-    /// Whether it is about a commit that has landed, not about a change that is proposed.
+    /// Whether the job is for a commit that has landed, not for a change that is proposed.
     pub fn is_on_a_branch(self) -> bool {
         matches!(self, Self::Push | Self::Schedule | Self::Manual)
     }

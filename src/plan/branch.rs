@@ -1,53 +1,93 @@
-//! What a push takes over from the one before it.
+//! What a push takes over from the one before it, and hands on to the next.
 //!
 //! A push that leaves a check's paths alone leaves its result alone too. So the check is red if it
 //! was red, waits if it was running, and runs if it never came to a conclusion.
 
-use std::collections::BTreeSet;
+use jiff::Timestamp;
 
-use super::{CellState, CellStatus};
+use super::{
+    status::{CellState, CellStatus},
+    wanted::WantedWork,
+};
 use crate::{
-    change::{BranchResult, BranchResults, BranchState, ChangeState, branch_cell_key},
+    change::{
+        BranchResult, BranchResults, BranchState, ChangeState, InheritedResult, branch_cell_key,
+    },
     job::CellResult,
     model::{Sha, Verdict},
+    policy::{Check, DEFAULT_QUEUE_TIMEOUT},
 };
 
-impl ChangeState {
-    /// For the next push to take over.
-    pub fn branch_results(&self, rows: &[CellStatus]) -> BranchResults {
-        let result = |row: &CellStatus| {
-            let state = row.branch_state();
-            let earlier = row.inherited.as_ref().and_then(|it| it.result.red_since.clone());
-            let red_since = match state {
-                BranchState::Green => None,
-                BranchState::Red => earlier.or_else(|| Some(self.revision.head.clone())),
-                BranchState::Pending | BranchState::Unconcluded => earlier,
-            };
-            (branch_cell_key(&row.slot), BranchResult { state, red_since })
-        };
-        let cells = rows.iter().filter(|row| row.default_inputs).map(result).collect();
-        let mut open_flags = BTreeSet::new();
-        if let Some(decision) = self.revision.decision()
-            && !rows.iter().all(|row| row.state().is_green())
-        {
-            let set = decision.flags.iter().filter(|(_, is_set)| **is_set);
-            open_flags.extend(set.map(|(name, _)| name.clone()));
+/// The state of a cell that is out of scope, or `None` if it must run all the same.
+pub(super) fn inherited_state(
+    change: &ChangeState,
+    wanted: &WantedWork<'_>,
+    inherited: Option<&InheritedResult>,
+    now: Timestamp,
+) -> Option<CellState> {
+    // Once the cell has a job of its own, that decides, whatever becomes of the earlier push.
+    if change.earlier_push.is_some() && !change.attempts_at(wanted.identity()).is_empty() {
+        return None;
+    }
+    let Some(inherited) = inherited else { return Some(CellState::OutOfScope) };
+    let may_be_mended = change.revision.decision().is_some_and(|decision| decision.touches_policy);
+    match inherited.result.state {
+        BranchState::Red if !may_be_mended => Some(CellState::StillRed),
+        BranchState::Pending if now < end_of_wait_for_earlier_push(change, wanted.check) => {
+            Some(CellState::AwaitsEarlierPush)
         }
-        BranchResults { cells, open_flags }
+        _ => None,
     }
 }
 
+/// By then a job of the earlier push has had all the time that it may take.
+pub(super) fn end_of_wait_for_earlier_push(change: &ChangeState, check: &Check) -> Timestamp {
+    let in_line =
+        check.runner.as_ref().map_or(DEFAULT_QUEUE_TIMEOUT, |runner| runner.queue_timeout);
+    change.revision.since + in_line + check.timeout
+}
+
+/// For the next push to take over.
+pub fn branch_results(change: &ChangeState, cells: &[CellStatus]) -> BranchResults {
+    let mut results = BranchResults::default();
+    for cell in cells.iter().filter(|cell| cell.has_default_inputs) {
+        let state = cell.branch_state();
+        let earlier =
+            cell.inherited.as_ref().and_then(|inherited| inherited.result.red_since.clone());
+        let red_since = match state {
+            BranchState::Green => None,
+            BranchState::Red => earlier.or_else(|| Some(change.revision.head.clone())),
+            BranchState::Pending | BranchState::Unconcluded => earlier,
+        };
+        results.cells.insert(branch_cell_key(&cell.key), BranchResult { state, red_since });
+    }
+    if let Some(decision) = change.revision.decision()
+        && !cells.iter().all(|cell| cell.check_run_state().is_green())
+    {
+        let set = decision.flags.iter().filter(|(_, is_set)| **is_set);
+        results.open_flags.extend(set.map(|(name, _)| name.clone()));
+    }
+    results
+}
+
 impl CellStatus {
-    /// The earlier commit since which it has been failing.
+    /// The earlier commit since which the cell has been failing.
     pub fn failing_since(&self) -> Option<&Sha> {
-        let since = self.inherited.as_ref()?.result.red_since.as_ref()?;
-        (self.branch_state() == BranchState::Red).then_some(since)
+        if self.branch_state() != BranchState::Red {
+            return None;
+        }
+        self.inherited.as_ref()?.result.red_since.as_ref()
     }
 
     fn branch_state(&self) -> BranchState {
-        match &self.status {
-            _ if self.state().is_green() => BranchState::Green,
-            _ if !self.state().is_completed() => BranchState::Pending,
+        let shown = self.check_run_state();
+        if shown.is_green() {
+            return BranchState::Green;
+        }
+        if !shown.is_completed() {
+            return BranchState::Pending;
+        }
+        match &self.state {
             CellState::StillRed => BranchState::Red,
             CellState::Ended(CellResult::Judged(summary)) if summary.verdict == Verdict::Fail => {
                 BranchState::Red

@@ -2,8 +2,15 @@
 
 mod branch;
 mod cells;
-mod decide;
+mod change_plan;
+mod jobs;
+mod rollup;
 mod status;
+mod wanted;
 
-pub use decide::*;
+pub use branch::branch_results;
+pub use cells::cell_statuses;
+pub use change_plan::*;
+pub use jobs::replacements_for;
+pub use rollup::*;
 pub use status::*;

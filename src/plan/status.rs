@@ -1,28 +1,25 @@
-//! Where each check stands, and what GitHub is told of it.
-
-use std::sync::Arc;
+//! Where each cell stands, and what GitHub is told of it.
 
 use crate::{
-    change::{CheckOverride, HoldReason, InheritedResult, JobCellIndex, PolicyEdit},
+    change::{CheckOverride, InheritedResult, JobCellIndex},
     check_run::{CheckConclusion, CheckRunState},
-    job::{AbortReason, CellKey, CellResult},
-    model::Verdict,
-    policy::Diagnostic,
+    job::{CellKey, CellResult},
+    model::{Login, Verdict},
 };
 
-/// One check run of a change.
+/// One cell of a change, which is one check run.
 #[derive(Debug, Clone, PartialEq)]
 pub struct CellStatus {
-    pub slot: CellKey,
+    pub key: CellKey,
     pub name: String,
     /// It counts in the roll-up.
-    pub required: bool,
+    pub is_required: bool,
     /// Someone asked for it.
-    pub requested: bool,
-    pub default_inputs: bool,
-    pub status: CellState,
-    /// Its part of the case's jobs, if it has one.
-    pub part: Option<JobCellIndex>,
+    pub is_requested: bool,
+    pub has_default_inputs: bool,
+    pub state: CellState,
+    /// The job that it stands on, if it has one.
+    pub job: Option<JobCellIndex>,
     pub overridden: Option<CheckOverride>,
     /// On a branch, its result at the push before, unless that was green.
     pub inherited: Option<InheritedResult>,
@@ -40,10 +37,10 @@ pub enum CellState {
     Held(HoldReason),
     /// Waits for these checks.
     Needs(Vec<String>),
-    /// These checks, which it needs, did not pass. `withheld`: only as they wait for a person.
+    /// These checks, which it needs, did not pass. `awaits_person`: they all wait for a person.
     Blocked {
         by: Vec<String>,
-        withheld: bool,
+        awaits_person: bool,
     },
     /// Gets a job now.
     Starting,
@@ -55,48 +52,57 @@ pub enum CellState {
     Ended(CellResult),
 }
 
+/// Why a check in scope gets no job.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum HoldReason {
+    Draft,
+    Approval,
+    ForksRefused,
+    /// It compares with a base, and none could be found.
+    NoBase,
+    Cancelled(Login),
+}
+
+impl CellStatus {
+    pub fn check_run_state(&self) -> CheckRunState {
+        if self.overridden.is_some() {
+            return CheckRunState::Completed(CheckConclusion::Success);
+        }
+        self.state.check_run_state()
+    }
+
+    /// Only the cell that the target's policy defines can be overridden.
+    pub fn may_be_overridden(&self) -> bool {
+        self.has_default_inputs && !self.key.own_policy
+    }
+}
+
 impl CellState {
-    pub fn state(&self) -> CheckRunState {
-        CheckRunState::Completed(match self {
+    pub fn check_run_state(&self) -> CheckRunState {
+        let conclusion = match self {
             Self::Needs(_)
             | Self::AwaitsEarlierPush
             | Self::Starting
             | Self::InLine { .. }
-            | Self::AwaitingRunner => {
-                return CheckRunState::Queued;
-            }
+            | Self::AwaitingRunner => return CheckRunState::Queued,
             Self::Running => return CheckRunState::Running,
             Self::OutOfScope => CheckConclusion::Skipped,
             Self::Held(HoldReason::Draft | HoldReason::Approval | HoldReason::ForksRefused)
-            | Self::Blocked { withheld: true, .. } => CheckConclusion::ActionRequired,
+            | Self::Blocked { awaits_person: true, .. } => CheckConclusion::ActionRequired,
             Self::Held(HoldReason::Cancelled(_)) => CheckConclusion::Cancelled,
             Self::Held(HoldReason::NoBase) | Self::Blocked { .. } | Self::StillRed => {
                 CheckConclusion::Failure
             }
-            // A job that ran cannot prove its check out of scope, so only a pass is green.
-            Self::Ended(CellResult::Judged(summary)) if summary.verdict == Verdict::Pass => {
-                CheckConclusion::Success
-            }
-            Self::Ended(CellResult::Judged(_)) => CheckConclusion::Failure,
-            Self::Ended(CellResult::Stopped(stop)) => match stop {
-                AbortReason::Obsolete
-                | AbortReason::Command { .. }
-                | AbortReason::CancelledInActions => CheckConclusion::Cancelled,
-                AbortReason::QueueTimeout | AbortReason::Timeout => CheckConclusion::TimedOut,
-                AbortReason::Refused { .. }
-                | AbortReason::Unidentified
-                | AbortReason::Trouble { .. } => CheckConclusion::Failure,
-            },
-        })
+            Self::Ended(result) => result.conclusion(),
+        };
+        CheckRunState::Completed(conclusion)
     }
 
     /// Whether it ended with no evidence either way.
     pub fn is_unknown(&self) -> bool {
         match self {
             Self::Ended(CellResult::Judged(summary)) => summary.verdict == Verdict::Unknown,
-            Self::Ended(CellResult::Stopped(_)) => {
-                self.state() == CheckRunState::Completed(CheckConclusion::Failure)
-            }
+            Self::Ended(aborted) => aborted.conclusion() == CheckConclusion::Failure,
             Self::Held(HoldReason::NoBase) => true,
             _ => false,
         }
@@ -109,36 +115,4 @@ impl CellState {
     pub fn is_removal(&self) -> bool {
         matches!(self, Self::Ended(CellResult::Judged(summary)) if summary.is_removal)
     }
-}
-
-impl CellStatus {
-    pub fn state(&self) -> CheckRunState {
-        match self.overridden {
-            Some(_) => CheckRunState::Completed(CheckConclusion::Success),
-            None => self.status.state(),
-        }
-    }
-}
-
-/// The check run that stands for all required ones.
-#[derive(Debug, Clone, PartialEq)]
-pub struct RollupStatus {
-    pub name: String,
-    pub reason: RollupReason,
-    pub state: CheckRunState,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum RollupReason {
-    Rows,
-    /// The gate has yet to decide.
-    Deciding,
-    Idle,
-    InvalidPolicy(Arc<[Diagnostic]>),
-    /// The checks pass, and merging would break them for everyone.
-    HarmfulEdit(PolicyEdit),
-    UnreadablePolicy {
-        cause: String,
-    },
-    Overridden(CheckOverride),
 }

@@ -1,13 +1,14 @@
 //! A cell of a matrix, and how it is named.
 
 use indexmap::IndexMap;
+use itertools::Itertools as _;
 
 /// One combination of a matrix, in the policy's order. A check without a matrix has one, empty.
 pub type MatrixCell = IndexMap<String, String>;
 
 /// `h100, rhel-9.5`
 pub fn cell_values(cell: &MatrixCell) -> String {
-    cell.values().map(String::as_str).collect::<Vec<_>>().join(", ")
+    cell.values().join(", ")
 }
 
 /// `NAME (h100, rhel-9.5)`, or the name alone without values.

@@ -1,25 +1,26 @@
 //! What is wrong with a file, where, and what to write instead.
 
-use serde::{Deserialize, Serialize};
+use itertools::Itertools as _;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+use super::limits::MAX_DIAGNOSTICS;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum DiagnosticSeverity {
     Error,
     Warning,
 }
 
-/// All of its text is plain, and may quote the file.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+/// An error or a warning at one place. Its text is plain, and may quote the file.
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Diagnostic {
     pub severity: DiagnosticSeverity,
-    /// From 1.
+    /// Counted from 1.
     pub line: u32,
-    /// From 1, in characters.
+    /// Counted from 1, in characters.
     pub column: u32,
     pub message: String,
     pub hint: Option<String>,
-    /// The start of the line, if it is very long.
+    /// The line of the file, cut if it is very long.
     pub source_line: String,
 }
 
@@ -27,6 +28,12 @@ impl Diagnostic {
     pub(super) fn hint(&mut self, hint: impl Into<String>) {
         self.hint = Some(shortened(&hint.into()));
     }
+}
+
+/// The first diagnostics, each once: a fault in an anchor is found again for each alias.
+pub(super) fn in_file_order<'a>(found: impl Iterator<Item = &'a Diagnostic>) -> Vec<Diagnostic> {
+    let sorted = found.sorted_by_key(|found| (found.line, found.column, &found.message));
+    sorted.dedup().take(MAX_DIAGNOSTICS).cloned().collect()
 }
 
 /// Keeps a stored diagnostic small, whatever it quotes.
@@ -38,7 +45,7 @@ pub(super) fn shortened(text: &str) -> String {
     format!("{}…", &text[..text.floor_char_boundary(MAX_BYTES)])
 }
 
-/// The candidate that `word` is most likely a slip for, if any is close.
+/// The candidate that `word` is most likely a typo for, if any is close.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let fold = |text: &str| text.to_lowercase().replace('_', "-");
     let word = fold(word);

@@ -1,11 +1,9 @@
-//! Holding the values that someone typed against a check's `inputs`.
-
-use serde::{Deserialize, Serialize};
+//! Validating the values that someone typed against a check's `inputs`.
 
 use super::{Check, InputDefinition, InputValues, limits::MAX_INPUT_BYTES, nearest};
 use crate::model::CheckId;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("input `{}` of check `{check}`: {problem}", name.escape_debug())]
 pub struct InputError {
     pub check: CheckId,
@@ -15,8 +13,7 @@ pub struct InputError {
     pub suggestion: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[serde(tag = "kind", rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum InputProblem {
     #[error("there is no such input")]
     Unknown { known: Vec<String> },

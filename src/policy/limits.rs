@@ -9,23 +9,23 @@ pub const MAX_NODES: usize = 100_000;
 pub const MAX_EXPANDED_BYTES: usize = 8 * MAX_POLICY_BYTES;
 
 pub const MAX_CHECKS: usize = 256;
-/// Of one check, as in a workflow's matrix.
+/// Cells of one check, as in a workflow's matrix.
 pub const MAX_CELLS: usize = 256;
-/// Of all checks together.
+/// Cells of all checks together.
 pub const MAX_TOTAL_CELLS: usize = 1_000;
 pub const MAX_AXES: usize = 16;
 pub const MAX_SCHEDULES: usize = 24;
 pub const MAX_NAME_BYTES: usize = 200;
 /// Distinct path, branch, report and series patterns.
 pub const MAX_PATTERNS: usize = 2_000;
-/// Of all those together: compiling takes time and memory by the byte.
+/// Bytes of all patterns together: compiling takes time and memory by the byte.
 pub const MAX_PATTERN_BYTES: usize = 96 * 1024;
 /// Distinct regular expressions under `inputs`.
 pub const MAX_INPUT_PATTERNS: usize = 64;
-/// Of one such expression.
+/// The compiled size of one regular expression.
 pub const MAX_COMPILED_BYTES: usize = 1024 * 1024;
 pub const MAX_INPUT_BYTES: usize = 4_096;
-/// GitHub refuses a dispatch with more.
+/// GitHub refuses a dispatch with more inputs.
 pub const MAX_WORKFLOW_INPUTS: usize = 25;
 /// The scripts and `env` of a check, which travel in a dispatch of at most 65,535 characters.
 pub const MAX_SCRIPT_BYTES: usize = 32 * 1024;
@@ -43,5 +43,5 @@ pub const MAX_QUEUE_TIMEOUT: Duration = Duration::from_hours(24);
 /// Errors, and likewise warnings, that are reported at once.
 pub const MAX_DIAGNOSTICS: usize = 50;
 
-/// With the most retries, their steps stay far within what a result may list.
+/// Scripts under `run`. With the most retries, their steps stay far within what a result may list.
 pub const MAX_RUN_SCRIPTS: usize = 32;

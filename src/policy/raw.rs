@@ -1,10 +1,11 @@
-//! The policy as it is written. The doc comments are what an editor shows from the JSON Schema.
+//! The policy as it is written. An editor shows the doc comments and each `rename` from the JSON
+//! Schema.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::{
-    ForkPolicy, RepoRole, schema,
+    ForkPolicy, RepoRole, schema_parts,
     yaml::{Located, OptionalKey, OrEmpty, YamlList, YamlMap, YamlShape, YamlText},
 };
 use crate::model::{BaseTree, BaselineMode, BenchAllowance, Shell, TestAllowance, TestConcern};
@@ -20,11 +21,11 @@ pub type RawContainer = Located<YamlShape<IgnoredAny, RawContainerFields>>;
 pub struct RawPolicy {
     /// The version of this format.
     #[serde(rename = "version")]
-    #[schemars(schema_with = "schema::version")]
+    #[schemars(schema_with = "schema_parts::version")]
     _version: IgnoredAny,
     /// The triggers of each check that has none of its own. Default: every pull request.
     #[serde(default)]
-    #[schemars(schema_with = "schema::on")]
+    #[schemars(schema_with = "schema_parts::on::<RawEvents>")]
     pub on: OptionalKey<RawOn>,
     /// Who may `/override` a check. Default: admin.
     #[serde(default, rename = "override")]
@@ -40,7 +41,7 @@ pub struct RawPolicy {
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
+#[serde(rename = "Events", default, deny_unknown_fields)]
 pub struct RawEvents {
     /// Pull requests and the merge queue.
     pub pull_request: OptionalKey<OrEmpty<RawPullRequest>>,
@@ -55,7 +56,7 @@ pub struct RawEvents {
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[serde(rename = "PullRequest", default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RawPullRequest {
     /// Only pull requests that target these branches.
     pub branches: OptionalKey<YamlList>,
@@ -66,7 +67,7 @@ pub struct RawPullRequest {
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[serde(rename = "Push", default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RawPush {
     /// Only pushes to these branches.
     pub branches: OptionalKey<YamlList>,
@@ -75,18 +76,18 @@ pub struct RawPush {
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(rename = "NoOptions", deny_unknown_fields)]
 pub struct RawNoOptions {}
 
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(rename = "Schedule", deny_unknown_fields)]
 pub struct RawSchedule {
     /// Minute, hour, day of the month, month and day of the week, in UTC.
     pub cron: YamlText,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[serde(rename = "Runner", default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RawRunner {
     /// A runner must have all of these labels.
     pub labels: OptionalKey<YamlList>,
@@ -99,12 +100,12 @@ pub struct RawRunner {
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[serde(rename = "Check", default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RawCheck {
     /// The check run's name. Default: the id.
     pub name: OptionalKey<YamlText>,
     /// Replaces the default triggers.
-    #[schemars(schema_with = "schema::on")]
+    #[schemars(schema_with = "schema_parts::on::<RawEvents>")]
     pub on: OptionalKey<RawOn>,
     /// Run only if a changed path matches.
     pub paths: OptionalKey<YamlList>,
@@ -119,21 +120,21 @@ pub struct RawCheck {
     /// Values that a command or a manual run may set.
     pub inputs: YamlMap<OrEmpty<RawInput>>,
     /// A list of cells, or axes to combine. Each cell is one job and one check run.
-    #[schemars(schema_with = "schema::matrix")]
+    #[schemars(schema_with = "schema_parts::matrix")]
     pub matrix: OptionalKey<RawMatrix>,
     /// An id under `runners`.
     pub runner: OptionalKey<YamlText>,
     /// How long a job may run, such as `90m`. Default: 6h.
     pub timeout: OptionalKey<YamlText>,
     /// The image that the scripts run in.
-    #[schemars(schema_with = "schema::container")]
+    #[schemars(schema_with = "schema_parts::container::<RawContainerFields>")]
     pub container: OptionalKey<RawContainer>,
     /// Environment variables for the scripts.
     pub env: YamlMap<YamlText>,
     /// What runs the scripts. Default: the runner's usual shell.
     pub shell: OptionalKey<Located<Shell>>,
     /// Whether submodules are checked out. Default: false.
-    #[schemars(schema_with = "schema::submodules")]
+    #[schemars(schema_with = "schema_parts::submodules")]
     pub submodules: OptionalKey<YamlText>,
     /// Your extended copy of the job workflow. Default: proofgate-job.yml.
     pub job_workflow: OptionalKey<YamlText>,
@@ -150,7 +151,7 @@ pub struct RawCheck {
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
+#[serde(rename = "Input", default, deny_unknown_fields)]
 pub struct RawInput {
     /// The value when none is given. Default: empty.
     pub default: OptionalKey<YamlText>,
@@ -163,7 +164,7 @@ pub struct RawInput {
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(rename = "ContainerFields", deny_unknown_fields)]
 pub struct RawContainerFields {
     pub image: YamlText,
     /// Options for `docker create`.
@@ -172,7 +173,7 @@ pub struct RawContainerFields {
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
+#[serde(rename = "Workflow", default, deny_unknown_fields)]
 #[schemars(extend("required" = ["file"]))]
 pub struct RawWorkflow {
     /// A file name under .github/workflows.
@@ -187,7 +188,7 @@ pub struct RawWorkflow {
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[serde(rename = "Tests", default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RawTests {
     /// What `run` writes, relative to the checkout. With `workflow`, the same as `head-reports`.
     pub reports: OptionalKey<YamlList>,
@@ -200,17 +201,17 @@ pub struct RawTests {
     /// How often the head runs again after new failures. Default: 0.
     pub retries: OptionalKey<Located<u32>>,
     /// What blocks besides new failures.
-    #[schemars(schema_with = "schema::values::<TestConcern>")]
+    #[schemars(schema_with = "schema_parts::values::<TestConcern>")]
     pub fail_on: OptionalKey<YamlList>,
     /// What passes without a writer's acceptance.
-    #[schemars(schema_with = "schema::values::<TestAllowance>")]
+    #[schemars(schema_with = "schema_parts::values::<TestAllowance>")]
     pub allow: OptionalKey<YamlList>,
     /// What the base is built on. Default: clean.
     pub base_tree: OptionalKey<Located<BaseTree>>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[serde(rename = "Benchmark", default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RawBenchmark {
     /// What `run` writes, relative to the checkout. With `workflow`, the same as `head-reports`.
     pub reports: OptionalKey<YamlList>,
@@ -235,6 +236,6 @@ pub struct RawBenchmark {
     /// A new value starts a new baseline in the history.
     pub series: OptionalKey<YamlText>,
     /// What passes without a writer's acceptance.
-    #[schemars(schema_with = "schema::values::<BenchAllowance>")]
+    #[schemars(schema_with = "schema_parts::values::<BenchAllowance>")]
     pub allow: OptionalKey<YamlList>,
 }

@@ -101,7 +101,7 @@ impl YamlSource {
     }
 
     fn explain(&self, error: &Error) -> Diagnostic {
-        // The error that this causes is on another line, where nothing looks wrong.
+        // No-break spaces cause an error on another line, where nothing looks wrong.
         let is_pasted = |line: &str| {
             line.trim_start_matches([' ', '-']).starts_with('\u{a0}') || line.contains(":\u{a0}")
         };
@@ -173,12 +173,8 @@ fn describe(error: &Error, line: &str) -> (String, Option<String>) {
         Error::ExternalMessage { msg, .. } if msg.contains("recursion limit") => too_deep(),
         Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => {
             let size = MAX_EXPANDED_BYTES / (1024 * 1024);
-            (
-                format!(
-                    "with its aliases expanded, the file exceeds {MAX_NODES} values or {size} MiB"
-                ),
-                None,
-            )
+            let limits = format!("{MAX_NODES} values or {size} MiB");
+            (format!("with its aliases expanded, the file exceeds {limits}"), None)
         }
         other => {
             let rendered = other.render_with_formatter(&serde_saphyr::UserMessageFormatter);

@@ -24,12 +24,12 @@ pub enum TemplatePiece {
 
 pub type InputValues = BTreeMap<String, String>;
 
-/// How scripts get a name: in capitals, with `_` for all but letters and digits.
+/// A name as part of an environment variable: in capitals, with `_` for all but letters and digits.
 pub fn as_variable(name: &str) -> String {
     name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_")
 }
 
-/// What the names stand for. One that does not apply to the event is empty text.
+/// What a template's names stand for. A name that does not apply to the event is empty text.
 #[derive(Debug, Clone, Copy)]
 pub struct TemplateValues<'a> {
     pub id: &'a str,

@@ -20,7 +20,7 @@ pub struct Policy {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
+#[serde(rename = "Role", rename_all = "snake_case")]
 pub enum RepoRole {
     Write,
     Admin,
@@ -36,9 +36,9 @@ pub struct Check {
     pub needs: Vec<CheckId>,
     pub forks: ForkPolicy,
     pub inputs: IndexMap<String, InputDefinition>,
-    /// Never empty.
+    /// There is at least one cell.
     pub cells: Vec<MatrixCell>,
-    /// Always there for a check with `run`.
+    /// A check with `run` always has a runner.
     pub runner: Option<RunnerDefinition>,
     pub timeout: Duration,
     pub work: CheckWork,
@@ -58,12 +58,12 @@ impl Check {
 
 #[derive(Debug, Clone, Default)]
 pub struct CheckTriggers {
-    /// Covers the merge queue too.
+    /// This trigger covers the merge queue too.
     pub pull_request: Option<PullRequestTrigger>,
     pub push: Option<PatternFilter>,
     pub command: bool,
     pub manual: bool,
-    /// In UTC.
+    /// The times are in UTC.
     pub schedule: Vec<croner::Cron>,
 }
 
@@ -75,7 +75,7 @@ pub struct PullRequestTrigger {
 
 /// Whether a fork's code may run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
+#[serde(rename = "Forks", rename_all = "snake_case")]
 pub enum ForkPolicy {
     /// Once a writer has approved the exact commit.
     Approve,

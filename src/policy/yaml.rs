@@ -42,7 +42,7 @@ impl fmt::Display for YamlText {
     }
 }
 
-/// A list of scalars, or one in its place.
+/// A list of scalars, or a single scalar in place of the list.
 pub type YamlList = Located<YamlShape<Vec<Located<YamlShape<IgnoredAny, IgnoredAny>>>, IgnoredAny>>;
 
 /// A value that may be written in more than one way.
@@ -144,7 +144,7 @@ impl<'de, V: Deserialize<'de>> Visitor<'de> for YamlMap<V> {
     }
 }
 
-/// A key that may be left out. Unlike with `Option`, `push:` with nothing after it is there.
+/// A key that may be left out. Unlike with `Option`, `push:` without a value counts as present.
 #[derive(Debug)]
 pub struct OptionalKey<T>(pub Option<T>);
 

@@ -34,9 +34,9 @@ pub struct ExecJob {
     pub head: Sha,
     pub scripts: CheckScripts,
     pub judge: CheckKind,
-    /// For the whole job; `exec` stops by itself and saves what it has.
+    /// The time limit of the whole job. `exec` stops by itself and saves what it has.
     pub timeout_seconds: u64,
-    /// A little longer, for the workflow's `timeout-minutes`.
+    /// The workflow's `timeout-minutes`, which is a little longer than our own limit.
     pub runner_timeout_minutes: u64,
     #[serde(default)]
     pub env: BTreeMap<String, String>,

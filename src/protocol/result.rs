@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{DispatchId, MachineName, Sha, Side};
 
-/// Written last, so a folder that has it is whole.
+/// The result is written last, so a folder that has it is whole.
 pub const RESULT_FILE: &str = "result.json";
 
-/// Holds a folder for each step.
+/// The folder that holds a folder for each step.
 pub const STEPS_FOLDER: &str = "steps";
 
 /// In a step's folder: what it printed.
@@ -29,7 +29,7 @@ pub struct ExecResult {
     pub base: Option<Sha>,
     pub head: Sha,
     pub machine: MachineName,
-    /// In the order that they ran.
+    /// The steps, in the order in which they ran.
     pub steps: Vec<ExecStep>,
     /// The files in the repository that failing tests come from, by test name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -40,19 +40,19 @@ pub struct ExecResult {
 pub struct ExecStep {
     pub side: Side,
     pub phase: StepPhase,
-    /// From 1. A benchmark's round; for tests, 2 is the first retry. A round has a step for each script.
+    /// The round, from 1. For tests, 2 is the first retry. A round has a step for each script.
     pub round: u32,
     pub end: StepEnd,
     pub milliseconds: u64,
-    /// Where its log and reports are.
+    /// Where the step's log and reports are.
     pub folder: String,
     /// The log passed its limit and has lost its middle.
     #[serde(default)]
     pub log_cut: bool,
-    /// Below [`REPORTS_FOLDER`]. Listed so that one that is lost on the way is missed.
+    /// The reports' names below [`REPORTS_FOLDER`], so that the server notices a lost one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reports: Vec<String>,
-    /// Only for the `run` of a test check. An older `exec` does not tell.
+    /// How far the `run` script of a test check got. An older `exec` does not tell.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reach: Option<ScriptReach>,
     /// For each failure that a test script caught with `||`, its line.
@@ -65,12 +65,12 @@ pub struct ExecStep {
 #[serde(rename_all = "snake_case")]
 pub enum ScriptReach {
     LastCommand,
-    /// Its last command calls this script, which runs several suites and stops at a failing one.
+    /// The last command calls this script, which runs several suites and stops at a failing one.
     CalledScript {
         name: String,
         suites: usize,
     },
-    /// It has this flag, with which a runner stops at a failure.
+    /// The script has this flag, with which a runner stops at a failure.
     FailFast(String),
     /// `make` stopped at this target, with work left.
     MakeTarget(String),
@@ -122,11 +122,8 @@ pub fn step_folder(number: usize, side: Side, phase: StepPhase) -> String {
 pub fn step_of_log(name: &str) -> Option<(usize, Side, StepPhase)> {
     let folder = name.strip_suffix(LOG_FILE)?.strip_suffix('/')?;
     let number = folder.split(['/', '-']).nth(1)?.parse().ok()?;
-    [Side::Base, Side::Head]
-        .into_iter()
-        .flat_map(|side| {
-            [StepPhase::Checkout, StepPhase::Build, StepPhase::Run]
-                .map(|phase| (number, side, phase))
-        })
-        .find(|&(number, side, phase)| step_folder(number, side, phase) == folder)
+    let phases = [StepPhase::Checkout, StepPhase::Build, StepPhase::Run];
+    let mut steps = itertools::iproduct!([Side::Base, Side::Head], phases);
+    let (side, phase) = steps.find(|&(side, phase)| step_folder(number, side, phase) == folder)?;
+    Some((number, side, phase))
 }

@@ -1,7 +1,6 @@
 //! What `doctor` found, and how to mend it.
 
 use anstyle::AnsiColor;
-use serde::Serialize;
 
 use super::{
     markdown::{count, one_line},
@@ -18,8 +17,8 @@ use crate::{
 
 const APP_SETTINGS: &str = "in the App's settings on GitHub";
 
-/// All of it is plain text.
-#[derive(Debug, Clone, Serialize)]
+/// A finding in words. Every field is plain text.
+#[derive(Debug, Clone)]
 pub struct FindingText {
     pub level: AuditLevel,
     pub code: &'static str,
@@ -28,9 +27,9 @@ pub struct FindingText {
     pub fix: String,
 }
 
-pub fn word(AuditFinding { place, problem }: &AuditFinding) -> FindingText {
-    let (message, fix) = describe(place, problem);
-    let place = match place {
+pub fn word(AuditFinding { target, problem }: &AuditFinding) -> FindingText {
+    let (message, fix) = describe(target, problem);
+    let place = match target {
         AuditTarget::App => "the App".into(),
         AuditTarget::Installation(owner) => format!("the installation for {owner}"),
         AuditTarget::Repository(name) => name.to_string(),
@@ -51,8 +50,8 @@ pub fn terminal(report: &AuditReport) -> String {
                 AuditLevel::Unknown => ("unknown", AnsiColor::Magenta),
                 AuditLevel::Warning => ("warning", AnsiColor::Yellow),
             };
-            let tone = colour.on_default().bold();
-            text += &format!("  {tone}{label}:{tone:#} {}\n", one_line(message));
+            let accent = colour.on_default().bold();
+            text += &format!("  {accent}{label}:{accent:#} {}\n", one_line(message));
             text += &format!("    {cyan}fix:{cyan:#} {}\n", one_line(fix));
         }
         text.push('\n');
@@ -100,8 +99,9 @@ pub fn access(access: PermissionLevel) -> &'static str {
     }
 }
 
-fn describe(place: &AuditTarget, problem: &AuditProblem) -> (String, String) {
-    let grant = |what: &str| match place {
+/// What is wrong, and how to fix it.
+fn describe(target: &AuditTarget, problem: &AuditProblem) -> (String, String) {
+    let grant = |what: &str| match target {
         AuditTarget::App => format!(
             "{what} {APP_SETTINGS}, under Permissions & events; each installation must then accept it"
         ),
@@ -109,7 +109,7 @@ fn describe(place: &AuditTarget, problem: &AuditProblem) -> (String, String) {
             .into(),
     };
     match problem {
-        AuditProblem::Unread { matter, cause } => unread(matter, cause),
+        AuditProblem::Unread { resource, cause } => unread(resource, cause),
         AuditProblem::KeyInvalid => (
             "the private key is not an RSA key in PEM".into(),
             format!("generate a key {APP_SETTINGS}, and name its file in `private_key_file`"),
@@ -157,7 +157,7 @@ fn describe(place: &AuditTarget, problem: &AuditProblem) -> (String, String) {
                 "{failed} of the last {of} webhook deliveries failed ({answer}), {}",
                 if *ongoing { "the newest among them" } else { "but the newest arrived" }
             ),
-            mend_delivery(*status, *ongoing).into(),
+            delivery_fix(*status, *ongoing).into(),
         ),
         AuditProblem::OwnersUnrestricted => (
             "no owners are listed, so anyone who can install the App is served".into(),
@@ -186,11 +186,12 @@ fn describe(place: &AuditTarget, problem: &AuditProblem) -> (String, String) {
         }
         AuditProblem::WorkflowMissing { file, git_ref, is_job_workflow } => (
             format!("the policy dispatches {file}, which Actions does not find on `{git_ref}`"),
-            match is_job_workflow {
-                true => format!(
+            if *is_job_workflow {
+                format!(
                     "commit the job workflow that `proofgate init` writes as .github/workflows/{file}"
-                ),
-                false => format!("commit .github/workflows/{file} there, or correct the policy"),
+                )
+            } else {
+                format!("commit .github/workflows/{file} there, or correct the policy")
             },
         ),
         AuditProblem::WorkflowDisabled { file, state } => (
@@ -231,8 +232,8 @@ fn describe(place: &AuditTarget, problem: &AuditProblem) -> (String, String) {
     }
 }
 
-fn unread(matter: &UnreadResource, cause: &str) -> (String, String) {
-    let what = match matter {
+fn unread(resource: &UnreadResource, cause: &str) -> (String, String) {
+    let what = match resource {
         UnreadResource::App => "the App",
         UnreadResource::Webhook => "the webhook's settings",
         UnreadResource::Deliveries => "the webhook's deliveries",
@@ -245,7 +246,7 @@ fn unread(matter: &UnreadResource, cause: &str) -> (String, String) {
         UnreadResource::Rulesets => "its rulesets",
         UnreadResource::ClassicProtection => "its classic protection",
     };
-    let fix = match matter {
+    let fix = match resource {
         UnreadResource::App => "check `github_url` and the network, and try again",
         UnreadResource::ClassicProtection => {
             "look at Settings > Branches yourself, or grant the App `administration: read`"
@@ -268,7 +269,7 @@ fn without_event(event: &str) -> &'static str {
     }
 }
 
-fn mend_delivery(status: u16, ongoing: bool) -> &'static str {
+fn delivery_fix(status: u16, ongoing: bool) -> &'static str {
     match status {
         _ if !ongoing => {
             "the server recovers missed deliveries; if it recurs, see the server's log"
@@ -292,11 +293,8 @@ fn never_reported(name: &str, ours: bool, nearest: Option<&str>) -> (String, Str
         Some(nearest) => format!("require `{nearest}` instead"),
         None => format!("remove it: `{ROLLUP_NAME}` stands for all required checks"),
     };
-    match ours {
-        true => (format!("{message}, so pull requests wait for ever"), instead),
-        false => (
-            message,
-            format!("if another CI reports it, choose that as its source; else {instead}"),
-        ),
+    if ours {
+        return (format!("{message}, so pull requests wait for ever"), instead);
     }
+    (message, format!("if another CI reports it, choose that as its source; else {instead}"))
 }

@@ -5,22 +5,22 @@ use std::cmp::Reverse;
 use super::{
     check::{
         ChangeReport, policy_edit,
-        rollup::{rows_table, tally},
+        rollup::{cells_table, tally},
         status,
     },
     markdown::{BoundedDocument, GITHUB_LIMIT, code, join, prose},
     outcome,
 };
 use crate::{
-    change::{HoldReason, JobCellIndex},
+    change::JobCellIndex,
     job::{AbortReason, CellResult},
-    plan::{CellState, CellStatus, RollupReason},
+    plan::{CellState, CellStatus, HoldReason, RollupReason},
 };
 
 /// Finds the comment again, together with its author.
 pub const MARKER: &str = "<!-- proofgate:report -->";
 
-/// Rows beyond these get only their line in the table.
+/// Cells beyond these get only their line in the table.
 const MAX_SECTIONS: usize = 12;
 const TABLE_BUDGET: usize = 10_000;
 const POLICY_BUDGET: usize = 4_000;
@@ -33,46 +33,46 @@ pub struct ReportComment {
 }
 
 pub fn comment(report: &ChangeReport<'_>) -> ReportComment {
-    let mut rows: Vec<&CellStatus> = report.plan.rows.iter().collect();
-    rows.sort_by_key(|row| Reverse((row.state().severity(), row.required)));
+    let mut cells: Vec<&CellStatus> = report.plan.cells.iter().collect();
+    cells.sort_by_key(|cell| Reverse((cell.check_run_state().severity(), cell.is_required)));
     let (mut sections, mut others): (Vec<&CellStatus>, Vec<&CellStatus>) =
-        rows.iter().partition(|row| deserves_section(row));
+        cells.iter().partition(|cell| deserves_section(cell));
     others.extend(sections.drain(sections.len().min(MAX_SECTIONS)..));
 
     let notices = notices(report);
     let is_news = !notices.is_empty() || !sections.is_empty();
     let lead =
-        join(&[[format!("{MARKER}\n{}", heading(report, &rows))].as_slice(), &notices].concat());
-    let tail = join(&[rows_table(report, others, TABLE_BUDGET), stale(report)]);
+        join(&[[format!("{MARKER}\n{}", heading(report, &cells))].as_slice(), &notices].concat());
+    let tail = join(&[cells_table(report, others, TABLE_BUDGET), stale(report)]);
 
     let mut middle =
         BoundedDocument::new(GITHUB_LIMIT.saturating_sub(lead.len() + tail.len() + 10));
-    for (index, row) in sections.iter().enumerate() {
+    for (index, cell) in sections.iter().enumerate() {
         // What a short section leaves over goes to those after it.
-        middle.push(&section(report, row, middle.left() / (sections.len() - index)));
+        middle.push(&section(report, cell, middle.left() / (sections.len() - index)));
     }
     ReportComment { body: join(&[lead, middle.finish(), tail]), is_news }
 }
 
-fn deserves_section(row: &CellStatus) -> bool {
-    match &row.status {
-        _ if row.overridden.is_some() => true,
-        CellState::Ended(CellResult::Judged(summary)) => summary.is_noteworthy || row.requested,
-        CellState::Ended(CellResult::Stopped(stop)) => !matches!(
-            stop,
+fn deserves_section(cell: &CellStatus) -> bool {
+    match &cell.state {
+        _ if cell.overridden.is_some() => true,
+        CellState::Ended(CellResult::Judged(summary)) => summary.is_noteworthy || cell.is_requested,
+        CellState::Ended(CellResult::Aborted(reason)) => !matches!(
+            reason,
             AbortReason::Obsolete | AbortReason::Command { .. } | AbortReason::CancelledInActions
         ),
         CellState::Held(HoldReason::NoBase) => true,
-        CellState::Held(HoldReason::ForksRefused) => row.required,
+        CellState::Held(HoldReason::ForksRefused) => cell.is_required,
         _ => false,
     }
 }
 
-fn heading(report: &ChangeReport<'_>, rows: &[&CellStatus]) -> String {
+fn heading(report: &ChangeReport<'_>, cells: &[&CellStatus]) -> String {
     let head = code(report.change.revision.head.short());
     match &report.plan.rollup {
         Some(rollup)
-            if rows.is_empty() || matches!(rollup.reason, RollupReason::HarmfulEdit(_)) =>
+            if cells.is_empty() || matches!(rollup.reason, RollupReason::HarmfulEdit(_)) =>
         {
             format!(
                 "### {} Proofgate on {head}: see the {} check",
@@ -81,7 +81,7 @@ fn heading(report: &ChangeReport<'_>, rows: &[&CellStatus]) -> String {
             )
         }
         Some(rollup) => {
-            format!("### {} Proofgate on {head}: {}", status::icon(rollup.state), tally(rows))
+            format!("### {} Proofgate on {head}: {}", status::icon(rollup.state), tally(cells))
         }
         None => format!("### Proofgate on {head}: the target has no policy"),
     }
@@ -89,7 +89,7 @@ fn heading(report: &ChangeReport<'_>, rows: &[&CellStatus]) -> String {
 
 fn notices(report: &ChangeReport<'_>) -> Vec<String> {
     let mut notices = Vec::new();
-    if report.plan.rows.iter().any(|row| row.status == CellState::Held(HoldReason::Approval)) {
+    if report.plan.cells.iter().any(|cell| cell.state == CellState::Held(HoldReason::Approval)) {
         notices.push(status::approval(&report.change.revision.head));
     }
     if let Some(edit) = report.policy_edit().filter(|edit| edit.blocks()) {
@@ -103,14 +103,18 @@ fn notices(report: &ChangeReport<'_>) -> Vec<String> {
     notices
 }
 
-fn section(report: &ChangeReport<'_>, row: &CellStatus, budget: usize) -> String {
-    let optional = if row.required { "" } else { " (optional)" };
-    let line = prose(&status::line(report, row));
-    let title = format!("#### {} {}{optional}: {line}", status::icon(row.state()), code(&row.name));
-    let note = row.overridden.as_ref().map_or_else(String::new, status::override_note);
-    let links = row.part.map(|at| report.links.of(&report.change.jobs[at.job])).unwrap_or_default();
+fn section(report: &ChangeReport<'_>, cell: &CellStatus, budget: usize) -> String {
+    let optional = if cell.is_required { "" } else { " (optional)" };
+    let line = prose(&status::line(report, cell));
+    let title = format!(
+        "#### {} {}{optional}: {line}",
+        status::icon(cell.check_run_state()),
+        code(&cell.name)
+    );
+    let note = cell.overridden.as_ref().map_or_else(String::new, status::override_note);
+    let links = report.job_of(cell).map_or_else(Vec::new, |job| report.links.of(job));
     let mut blocks = vec![title, note, links.join(" · ")];
-    blocks.insert(2, status::body(report, row, budget.saturating_sub(join(&blocks).len() + 4)));
+    blocks.insert(2, status::body(report, cell, budget.saturating_sub(join(&blocks).len() + 4)));
     join(&blocks) + "\n"
 }
 
@@ -118,9 +122,10 @@ fn stale(report: &ChangeReport<'_>) -> String {
     let line = |at: JobCellIndex| {
         let job = &report.change.jobs[at.job];
         let headline = outcome::headline(report.outcomes.get(&at)?, &report.context(at));
-        let (name, head) = (code(&report.change.part(at).name), code(job.head.short()));
+        let name = code(&report.change.cell(at).name);
+        let head = code(job.head.short());
         let text = format!("- {name}, stale, from {head}: {}", prose(&headline));
         Some([[text].as_slice(), &report.links.of(job)].concat().join(" · ") + "\n")
     };
-    report.change.stale_results(&report.plan.rows).into_iter().filter_map(line).collect()
+    report.plan.stale_results.iter().copied().filter_map(line).collect()
 }

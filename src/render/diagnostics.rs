@@ -1,6 +1,7 @@
 //! A policy's errors and warnings, each with its line and a mark under the place.
 
 use anstyle::{AnsiColor, Style};
+use itertools::Itertools;
 
 use super::markdown::{BoundedDocument, fenced, one_line};
 use crate::{
@@ -9,16 +10,16 @@ use crate::{
 };
 
 /// Room for the line that says how many were left out.
-const RESERVE: usize = 32;
+const OMISSION_BYTES: usize = 32;
 
 /// Messages quote the file, so each stands in a fence, where it stays text.
 pub fn markdown(diagnostics: &[Diagnostic], budget: usize) -> String {
     let mut document = BoundedDocument::new(budget);
     for (index, diagnostic) in diagnostics.iter().enumerate() {
-        let place = format!("line {}, column {}", diagnostic.line, diagnostic.column);
-        let block = fenced(&drawing(&place, diagnostic, false));
+        let location = format!("line {}, column {}", diagnostic.line, diagnostic.column);
+        let block = fenced(&with_source_line(&location, diagnostic, false));
         let left_out = diagnostics.len() - index;
-        if !document.push_keeping(&block, if left_out > 1 { RESERVE } else { 0 }) {
+        if !document.push_keeping(&block, if left_out > 1 { OMISSION_BYTES } else { 0 }) {
             document.push(&format!("\n{left_out} more not shown.\n"));
             break;
         }
@@ -28,10 +29,10 @@ pub fn markdown(diagnostics: &[Diagnostic], budget: usize) -> String {
 
 pub fn terminal(file: &str, diagnostics: &[Diagnostic]) -> String {
     let draw = |diagnostic: &Diagnostic| {
-        let place = format!("{}:{}:{}", one_line(file), diagnostic.line, diagnostic.column);
-        drawing(&place, diagnostic, true)
+        let location = format!("{}:{}:{}", one_line(file), diagnostic.line, diagnostic.column);
+        with_source_line(&location, diagnostic, true)
     };
-    diagnostics.iter().map(draw).collect::<Vec<_>>().join("\n")
+    diagnostics.iter().map(draw).join("\n")
 }
 
 pub fn annotations(path: &str, diagnostics: &[Diagnostic]) -> Vec<FileAnnotation> {
@@ -40,8 +41,10 @@ pub fn annotations(path: &str, diagnostics: &[Diagnostic]) -> Vec<FileAnnotation
             DiagnosticSeverity::Error => (AnnotationLevel::Failure, "Invalid Proofgate policy"),
             DiagnosticSeverity::Warning => (AnnotationLevel::Warning, "Proofgate warning"),
         };
-        let hint = diagnostic.hint.iter().map(|hint| format!("\nHint: {}", one_line(hint)));
-        let message = one_line(&diagnostic.message) + &hint.collect::<String>();
+        let mut message = one_line(&diagnostic.message);
+        if let Some(hint) = &diagnostic.hint {
+            message += &format!("\nHint: {}", one_line(hint));
+        }
         FileAnnotation {
             path: path.into(),
             line: diagnostic.line,
@@ -53,7 +56,8 @@ pub fn annotations(path: &str, diagnostics: &[Diagnostic]) -> Vec<FileAnnotation
     diagnostics.iter().map(annotate).collect()
 }
 
-fn drawing(place: &str, diagnostic: &Diagnostic, styled: bool) -> String {
+/// A diagnostic as a compiler prints it: the message, the source line with a caret, and the hint.
+fn with_source_line(location: &str, diagnostic: &Diagnostic, styled: bool) -> String {
     let style = |color: AnsiColor| if styled { color.on_default().bold() } else { Style::new() };
     let (word, tone) = match diagnostic.severity {
         DiagnosticSeverity::Error => ("error", style(AnsiColor::Red)),
@@ -61,8 +65,10 @@ fn drawing(place: &str, diagnostic: &Diagnostic, styled: bool) -> String {
     };
     let number = diagnostic.line.to_string();
     let gutter = " ".repeat(number.len());
-    let mut text =
-        format!("{tone}{word}:{tone:#} {}\n{gutter}--> {place}\n", one_line(&diagnostic.message));
+    let mut text = format!(
+        "{tone}{word}:{tone:#} {}\n{gutter}--> {location}\n",
+        one_line(&diagnostic.message)
+    );
     let source = diagnostic.source_line.replace('\t', " ");
     if !source.trim().is_empty() {
         text += &format!("{number} | {}\n", one_line(&source));

@@ -2,6 +2,8 @@
 
 use std::fmt::Write as _;
 
+use itertools::Itertools;
+
 use super::{
     markdown::{
         QuoteFn, cell_code, clip, clip_start, code, count, fenced, one_line, prose, thousands,
@@ -13,25 +15,27 @@ use crate::{
     model::{CheckId, MAX_CHANGED_PATHS, RunAllReason, Verdict},
 };
 
-/// Bytes kept of a name and of an error. They hold the evidence under 6 KB.
+/// Bytes kept of a name and of an error. These limits keep the evidence under 6 KB.
 const NAME_BYTES: usize = 80;
 const CAUSE_BYTES: usize = 400;
 
 /// Bytes kept of a branch's name in a command. GitHub allows no longer one.
 const BRANCH_BYTES: usize = 255;
 
-/// One plain line, for a title.
+/// Why the check runs or is skipped, as one plain line for a title.
 pub fn reason(decision: &GateDecision, check: &CheckId) -> String {
-    sentence(decision, check, one_line)
+    reason_sentence(decision, check, one_line)
 }
 
-/// Markdown, under 6 KB.
+/// The evidence for a check's decision, as Markdown of under 6 KB.
 pub fn evidence(decision: &GateDecision, check: &CheckId, trigger: &GateTrigger) -> String {
-    let mut blocks =
-        vec![format!("{}.", sentence(decision, check, code)), compared(decision, code)];
+    let mut blocks = vec![
+        format!("{}.", reason_sentence(decision, check, code)),
+        compared_sentence(decision, code),
+    ];
     if let Some(evidence) = decision.checks.get(check).and_then(CheckScope::evidence) {
-        blocks.push(filter(evidence));
-        blocks.push(examples(evidence, decision));
+        blocks.push(patterns_sentence(evidence));
+        blocks.push(examples_table(evidence, decision));
     }
     if let Some(CheckScope::Trapped(trap)) = decision.checks.get(check) {
         blocks.push(format!("To mend the policy: {}.", prose(&trap.hint().replace('`', ""))));
@@ -42,25 +46,26 @@ pub fn evidence(decision: &GateDecision, check: &CheckId, trigger: &GateTrigger)
 
 /// Every check and flag, as Markdown for a job's summary.
 pub fn summary(decision: &GateDecision, trigger: &GateTrigger) -> String {
-    let mut text = format!("### Checks in scope\n\n{}\n\n", compared(decision, code));
+    let mut text = format!("### Checks in scope\n\n{}\n\n", compared_sentence(decision, code));
     text.push_str("| Check | Decision | Reason |\n|---|---|---|\n");
     for (id, scope) in &decision.checks {
-        let reason = sentence(decision, id, cell_code);
+        let reason = reason_sentence(decision, id, cell_code);
         writeln!(text, "| {} | {} | {reason} |", cell_code(id.as_str()), action(scope)).ok();
     }
     if !decision.flags.is_empty() {
-        write!(text, "\n{}\n", flags(decision, code)).ok();
+        write!(text, "\n{}\n", flags_sentence(decision, code)).ok();
     }
     text + "\n" + &repeat_block(decision, trigger)
 }
 
-/// Every check and flag, with styles.
+/// Every check and flag, styled for a terminal.
 pub fn terminal(decision: &GateDecision) -> String {
-    let mut text = format!("{}\n\n", compared(decision, one_line));
+    let mut text = format!("{}\n\n", compared_sentence(decision, one_line));
     let width = decision.checks.keys().map(|id| id.as_str().chars().count()).max().unwrap_or(0);
     for (id, scope) in &decision.checks {
         let style = style_of(if scope.runs() { Verdict::Pass } else { Verdict::Skipped });
-        let (name, reason) = (one_line(id.as_str()), reason(decision, id));
+        let name = one_line(id.as_str());
+        let reason = reason(decision, id);
         writeln!(text, "{style}{:4}{style:#}  {name:width$}  {reason}", action(scope)).ok();
         if let CheckScope::Matched(evidence) = scope {
             for example in &evidence.examples {
@@ -70,7 +75,7 @@ pub fn terminal(decision: &GateDecision) -> String {
         }
     }
     if !decision.flags.is_empty() {
-        write!(text, "\n{}\n", flags(decision, one_line)).ok();
+        write!(text, "\n{}\n", flags_sentence(decision, one_line)).ok();
     }
     text
 }
@@ -90,35 +95,35 @@ pub fn repeat(decision: &GateDecision, trigger: &GateTrigger) -> String {
 
 /// One plain line on why the change set proves nothing.
 pub fn doubt(doubt: &RunAllReason) -> String {
-    doubt_sentence(doubt, one_line)
+    run_all_sentence(doubt, one_line)
 }
 
 fn action(scope: &CheckScope) -> &'static str {
     if scope.runs() { "run" } else { "skip" }
 }
 
-fn sentence(decision: &GateDecision, check: &CheckId, quote: QuoteFn) -> String {
+fn reason_sentence(decision: &GateDecision, check: &CheckId, quote: QuoteFn) -> String {
     let changed = decision.changed_files.unwrap_or(0);
     match decision.checks.get(check) {
         None => "The policy had no such check when the change was gated".into(),
         Some(CheckScope::NoTrigger) => "This kind of event does not start it".into(),
         Some(CheckScope::OtherBranch { branch }) => {
-            format!("It does not cover pushes to {}", name(branch.as_str(), quote))
+            format!("It does not cover pushes to {}", quote_name(branch.as_str(), quote))
         }
         Some(CheckScope::OtherTarget { target }) => {
-            format!("It does not cover pull requests to {}", name(target.as_str(), quote))
+            format!("It does not cover pull requests to {}", quote_name(target.as_str(), quote))
         }
         Some(CheckScope::Always) => "It runs for every change".into(),
         Some(CheckScope::Doubted) => match &decision.doubt {
-            Some(doubt) => doubt_sentence(doubt, quote),
+            Some(doubt) => run_all_sentence(doubt, quote),
             None => "The changed files are not known".into(),
         },
         Some(CheckScope::Trapped(trap)) => format!(
             "It runs because the policy's pattern {} proves nothing: {}",
-            name(&trap.pattern, quote),
+            quote_name(&trap.pattern, quote),
             trap.cause()
         ),
-        Some(CheckScope::Matched(evidence)) => matched(evidence, changed, quote),
+        Some(CheckScope::Matched(evidence)) => in_scope_sentence(evidence, changed, quote),
         Some(CheckScope::Unmatched(_)) if changed == 1 => {
             "The one changed file is out of scope".into()
         }
@@ -128,17 +133,20 @@ fn sentence(decision: &GateDecision, check: &CheckId, quote: QuoteFn) -> String 
     }
 }
 
-fn matched(evidence: &ScopeEvidence, changed: usize, quote: QuoteFn) -> String {
+fn in_scope_sentence(evidence: &ScopeEvidence, changed: usize, quote: QuoteFn) -> String {
     let verb = if evidence.files_in_scope == 1 { "is" } else { "are" };
-    let (some, all) = (thousands(evidence.files_in_scope), count(changed, "changed file"));
+    let some = thousands(evidence.files_in_scope);
+    let all = count(changed, "changed file");
     let first = evidence.examples.first().map(|ExamplePath { path, pattern }| match pattern {
-        Some(pattern) => format!(": {} matches {}", name(path, quote), name(pattern, quote)),
-        None => format!(": {} is not ignored", name(path, quote)),
+        Some(pattern) => {
+            format!(": {} matches {}", quote_name(path, quote), quote_name(pattern, quote))
+        }
+        None => format!(": {} is not ignored", quote_name(path, quote)),
     });
     format!("{some} of {all} {verb} in scope{}", first.unwrap_or_default())
 }
 
-fn doubt_sentence(doubt: &RunAllReason, quote: QuoteFn) -> String {
+fn run_all_sentence(doubt: &RunAllReason, quote: QuoteFn) -> String {
     let cause = match doubt {
         RunAllReason::NewBranch => "the branch is new".into(),
         RunAllReason::ForcePush => "the push rewrote the branch's history".into(),
@@ -146,7 +154,7 @@ fn doubt_sentence(doubt: &RunAllReason, quote: QuoteFn) -> String {
         RunAllReason::EmptyDiff => "the diff is empty".into(),
         RunAllReason::MovedOnTarget { path, .. } => format!(
             "the target has since moved or deleted {} or its folder, so the change may land elsewhere",
-            name(path, quote)
+            quote_name(path, quote)
         ),
         RunAllReason::TooLarge => format!(
             "the change is too large to list (the limit is {} paths)",
@@ -160,8 +168,9 @@ fn doubt_sentence(doubt: &RunAllReason, quote: QuoteFn) -> String {
     format!("Nothing is skipped, because {cause}")
 }
 
-fn compared(decision: &GateDecision, quote: QuoteFn) -> String {
-    let (against, head) = (quote(decision.against.short()), quote(decision.head.short()));
+fn compared_sentence(decision: &GateDecision, quote: QuoteFn) -> String {
+    let against = quote(decision.against.short());
+    let head = quote(decision.head.short());
     let files = decision.changed_files.map(|files| format!(": {}", count(files, "changed file")));
     let files = files.unwrap_or_default();
     match &decision.base {
@@ -175,27 +184,28 @@ fn compared(decision: &GateDecision, quote: QuoteFn) -> String {
     }
 }
 
-fn filter(evidence: &ScopeEvidence) -> String {
+fn patterns_sentence(evidence: &ScopeEvidence) -> String {
     let key = match evidence.key {
         PathFilterKey::Paths => "paths",
         PathFilterKey::PathsIgnore => "paths-ignore",
     };
-    let mut shown: Vec<_> = evidence.patterns.iter().map(|pattern| name(pattern, code)).collect();
+    let mut shown: Vec<_> =
+        evidence.patterns.iter().map(|pattern| quote_name(pattern, code)).collect();
     if evidence.pattern_count > shown.len() {
         shown.push(format!("and {} more", evidence.pattern_count - shown.len()));
     }
     format!("The check's `{key}`: {}.", shown.join(", "))
 }
 
-fn examples(evidence: &ScopeEvidence, decision: &GateDecision) -> String {
+fn examples_table(evidence: &ScopeEvidence, decision: &GateDecision) -> String {
     let (heading, total) = match evidence.files_in_scope {
         0 => ("Out of scope", decision.changed_files.unwrap_or(0)),
         files => ("In scope", files),
     };
     let mut table = format!("| {heading} | Deciding pattern |\n|---|---|");
     for ExamplePath { path, pattern } in &evidence.examples {
-        let pattern = pattern.as_ref().map_or("none matches".into(), |p| name(p, cell_code));
-        write!(table, "\n| {} | {pattern} |", name(path, cell_code)).ok();
+        let pattern = pattern.as_ref().map_or("none matches".into(), |p| quote_name(p, cell_code));
+        write!(table, "\n| {} | {pattern} |", quote_name(path, cell_code)).ok();
     }
     if total > evidence.examples.len() {
         write!(table, "\n| and {} more | |", thousands(total - evidence.examples.len())).ok();
@@ -203,18 +213,19 @@ fn examples(evidence: &ScopeEvidence, decision: &GateDecision) -> String {
     table
 }
 
-fn flags(decision: &GateDecision, quote: QuoteFn) -> String {
-    let flags = decision.flags.iter().map(|(flag, set)| format!("{} is {set}", name(flag, quote)));
+fn flags_sentence(decision: &GateDecision, quote: QuoteFn) -> String {
+    let mut flags =
+        decision.flags.iter().map(|(flag, set)| format!("{} is {set}", quote_name(flag, quote)));
     let why = if decision.doubt.is_some() { ", all set as the diff proves nothing" } else { "" };
-    format!("Flags{why}: {}.", flags.collect::<Vec<_>>().join(", "))
+    format!("Flags{why}: {}.", flags.join(", "))
 }
 
 fn repeat_block(decision: &GateDecision, trigger: &GateTrigger) -> String {
     format!("To repeat this in a clone:\n\n{}", fenced(&repeat(decision, trigger)))
 }
 
-/// A long name loses its middle, as a path's two ends say the most.
-fn name(text: &str, quote: QuoteFn) -> String {
+/// Quotes a name. A long one loses its middle, as a path's two ends say the most.
+fn quote_name(text: &str, quote: QuoteFn) -> String {
     let line = one_line(text);
     if line.len() <= NAME_BYTES {
         return quote(&line);

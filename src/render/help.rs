@@ -1,10 +1,12 @@
 //! Answers to comment commands: `/help`, and why a command was not understood.
 
+use itertools::Itertools as _;
+
 use super::markdown::{BoundedDocument, GITHUB_LIMIT, cell_code, clip, code};
 use crate::{
     commands::{
-        COMMAND_NAMES, CheckSelectionError, CommandSyntaxError, MAX_COMMANDS, MAX_LINE_BYTES,
-        RunVerb,
+        COMMANDS, CheckSelectionError, CommandSyntaxError, HelpListing, MAX_COMMANDS,
+        MAX_LINE_BYTES, RunVerb, command_names,
     },
     model::CheckId,
     policy::{
@@ -12,14 +14,18 @@ use crate::{
     },
 };
 
-/// Leaves room for the answers to a comment's other commands.
+/// The size of `/help`, which leaves room for the answers to a comment's other commands.
 const HELP_BYTES: usize = GITHUB_LIMIT / 2;
 const MAX_LISTED: usize = 20;
 const MAX_QUOTED_BYTES: usize = 120;
 
 pub fn help(policy: &Policy) -> String {
     let mut document = BoundedDocument::new(HELP_BYTES);
-    document.push(&commands(policy));
+    document.push(
+        "Write a command on a line of its own, and quote arguments as in a shell. \
+         All but `/help` need write access, and each also works as `/proofgate NAME`.\n\n",
+    );
+    document.push(&command_table(policy));
     let checks: Vec<_> = policy.checks.values().filter(|c| RunVerb::Test.can_start(c)).collect();
     if !checks.is_empty() {
         document.push("\n| Check | Starts | Required | Inputs |\n|---|---|---|---|\n");
@@ -33,30 +39,25 @@ pub fn help(policy: &Policy) -> String {
     document.finish()
 }
 
-fn commands(policy: &Policy) -> String {
+fn command_table(policy: &Policy) -> String {
     let has_benchmark = policy.checks.values().any(|check| RunVerb::Bench.can_start(check));
-    let bench = match has_benchmark {
-        true => "| `/bench [CHECK] [key=value…]` | Compare a benchmark with the base |\n",
-        false => "",
+    let who_may_override = match policy.override_needs {
+        RepoRole::Write => "",
+        RepoRole::Admin if has_benchmark => " (admins; for a benchmark regression, any writer)",
+        RepoRole::Admin => " (admins)",
     };
-    let who = match (policy.override_needs, has_benchmark) {
-        (RepoRole::Write, _) => "",
-        (RepoRole::Admin, false) => " (admins)",
-        (RepoRole::Admin, true) => " (admins; for a benchmark regression, any writer)",
-    };
-    format!(
-        "Write a command on a line of its own, and quote arguments as in a shell. \
-         All but `/help` need write access, and each also works as `/proofgate NAME`.\n\n\
-         | Command | What it does |\n|---|---|\n\
-         | `/test [CHECK…] [key=value…]` | Run these checks, or all pull request checks, whatever paths changed |\n\
-         | `/test policy=head` | Try this pull request's own policy, in preview checks |\n\
-         {bench}\
-         | `/retest` | Run again what did not pass |\n\
-         | `/cancel` | Stop what is waiting or running |\n\
-         | `/ok-to-test SHA` | Let this exact commit of a fork run |\n\
-         | `/override CHECK REASON` | Accept a check for this commit{who} |\n\
-         | `/help` | Show this |\n"
-    )
+    let mut table = String::from("| Command | What it does |\n|---|---|\n");
+    for command in COMMANDS {
+        let note = match command.listing {
+            HelpListing::IfBenchmarks if !has_benchmark => continue,
+            HelpListing::IfBenchmarks | HelpListing::Always => "",
+            HelpListing::WithOverrideRole => who_may_override,
+        };
+        for (usage, effect) in command.usages {
+            table += &format!("| `{usage}` | {effect}{note} |\n");
+        }
+    }
+    table
 }
 
 fn check_row(check: &Check) -> String {
@@ -70,8 +71,8 @@ fn check_row(check: &Check) -> String {
         None => format!("with {}", cell_code(&format!("{} {}", command(verb), check.id))),
     };
     let required = if check.required && check.on.pull_request.is_some() { "yes" } else { "no" };
-    let inputs: Vec<_> = check.inputs.iter().map(|(name, input)| input_line(name, input)).collect();
-    format!("| {name} | {starts} | {required} | {} |\n", inputs.join("<br>").replace('|', "\\|"))
+    let inputs = check.inputs.iter().map(|(name, input)| input_line(name, input)).join("<br>");
+    format!("| {name} | {starts} | {required} | {} |\n", inputs.replace('|', "\\|"))
 }
 
 fn input_line(name: &str, input: &InputDefinition) -> String {
@@ -88,23 +89,23 @@ fn input_line(name: &str, input: &InputDefinition) -> String {
     line
 }
 
-/// The policy's own words, in which nothing formats. A bare `|` is left to the table.
+/// The policy's own words, in which nothing formats. The caller escapes `|` for its table.
 fn unformatted(text: &str) -> String {
-    let words = text.split_whitespace().map(|word| {
-        let is_plain = |c: char| c.is_alphanumeric() || ",;'\"()?%-".contains(c);
-        match word.trim_end_matches(['.', ':']).chars().all(is_plain) {
-            true => word.to_owned(),
-            false => code(word),
-        }
-    });
-    words.collect::<Vec<_>>().join(" ")
+    let is_plain = |word: &str| {
+        let word = word.trim_end_matches(['.', ':']);
+        word.chars().all(|c| c.is_alphanumeric() || ",;'\"()?%-".contains(c))
+    };
+    text.split_whitespace()
+        .map(|word| if is_plain(word) { word.into() } else { code(word) })
+        .join(" ")
 }
 
 pub fn syntax_error(error: &CommandSyntaxError) -> String {
     match error {
         CommandSyntaxError::UnknownCommand { name, suggestion } => {
             let suggestion = suggestion.as_ref().map(|name| format!("/proofgate {name}"));
-            let advice = advice(suggestion.as_deref(), "The commands are", &COMMAND_NAMES);
+            let advice =
+                advice(suggestion.as_deref(), "The commands are", &command_names().collect_vec());
             format!("There is no command {}.{advice}", quoted(name))
         }
         CommandSyntaxError::UnclosedQuote => {
@@ -185,7 +186,8 @@ pub fn select_error(error: &CheckSelectionError) -> String {
 }
 
 pub fn input_error(error: &InputError) -> String {
-    let (name, check) = (quoted(&error.name), quoted(error.check.as_str()));
+    let name = quoted(&error.name);
+    let check = quoted(error.check.as_str());
     let suggestion = error.suggestion.as_deref();
     match &error.problem {
         InputProblem::Unknown { known } if known.is_empty() => {
@@ -227,11 +229,10 @@ fn advice(suggestion: Option<&str>, lead_in: &str, choices: &[impl ToString]) ->
 }
 
 fn list(items: &[impl ToString]) -> String {
-    let shown: Vec<_> =
-        items.iter().take(MAX_LISTED).map(|item| quoted(&item.to_string())).collect();
-    match items.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
+    let shown = items.iter().take(MAX_LISTED).map(|item| quoted(&item.to_string())).join(", ");
+    match items.len().saturating_sub(MAX_LISTED) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
     }
 }
 

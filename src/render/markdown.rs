@@ -1,12 +1,9 @@
 //! Markdown in which other people's text stays text, and which fits a budget of bytes.
 
+use itertools::Itertools as _;
 use quick_xml::escape::partial_escape;
 
-/// GitHub's limit for a comment and for a check run's summary, in bytes.
-pub const GITHUB_LIMIT: usize = 65_535;
-
-/// GitHub's limit for the title of a check run or an annotation, in bytes.
-pub const TITLE_LIMIT: usize = 255;
+pub use crate::model::text::{GITHUB_LIMIT, TITLE_LIMIT, clip, clip_start};
 
 /// Sets someone else's text apart: [`code`] in Markdown, [`one_line`] in plain text.
 pub type QuoteFn = fn(&str) -> String;
@@ -59,23 +56,6 @@ pub fn one_line(text: &str) -> String {
         }
     }
     line
-}
-
-/// At most `limit` bytes from the start, with an ellipsis if anything was cut.
-pub fn clip(text: &str, limit: usize) -> String {
-    if text.len() <= limit {
-        return text.into();
-    }
-    format!("{}…", &text[..text.floor_char_boundary(limit.saturating_sub('…'.len_utf8()))])
-}
-
-/// At most `limit` bytes from the end, with an ellipsis if anything was cut.
-pub fn clip_start(text: &str, limit: usize) -> String {
-    if text.len() <= limit {
-        return text.into();
-    }
-    let kept = limit.saturating_sub('…'.len_utf8());
-    format!("…{}", &text[text.ceil_char_boundary(text.len() - kept)..])
 }
 
 /// `1 file`, `3,100 files`.
@@ -154,13 +134,13 @@ pub fn prose(line: &str) -> String {
 pub fn names<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
     const SHOWN: usize = 12;
     let more = names.len().saturating_sub(SHOWN);
-    let shown = names.take(SHOWN).map(|name| code(&clip(name, 200))).collect::<Vec<_>>().join(", ");
+    let shown = names.take(SHOWN).map(|name| code(&clip(name, 200))).join(", ");
     if more == 0 { shown } else { format!("{shown} and {} more", thousands(more)) }
 }
 
 /// Blocks with one empty line between them. Empty ones are left out.
 pub fn join(blocks: &[String]) -> String {
-    let blocks =
+    let mut blocks =
         blocks.iter().map(|block| block.trim_matches('\n')).filter(|block| !block.is_empty());
-    blocks.collect::<Vec<_>>().join("\n\n") + "\n"
+    blocks.join("\n\n") + "\n"
 }

@@ -27,9 +27,12 @@ pub struct ReportContext {
 }
 
 impl ReportContext {
-    /// Markdown that offers the command, unless all is well.
+    /// Markdown that offers the `repeat` command, unless the verdict is green.
     fn repeat_block(&self, verdict: Verdict) -> Option<String> {
-        let command = self.repeat.as_ref().filter(|_| !verdict.is_green())?;
+        if verdict.is_green() {
+            return None;
+        }
+        let command = self.repeat.as_ref()?;
         Some(format!("To repeat this locally:\n\n{}", markdown::fenced(command)))
     }
 }

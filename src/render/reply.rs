@@ -2,15 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::{
     check::status,
     help,
     markdown::{BoundedDocument, GITHUB_LIMIT, clip, code, join, names},
 };
 use crate::{
-    change::{ChangeState, HoldReason},
+    change::ChangeState,
     commands::{CommandAnswer, CommandRefusal, CommandSyntaxError},
     model::Login,
+    plan::HoldReason,
     policy::RepoRole,
 };
 
@@ -37,7 +40,7 @@ fn answer_text(answer: &CommandAnswer, change: &ChangeState) -> String {
     let head = code(change.revision.head.short());
     match answer {
         CommandAnswer::Help => change.policy.policy().map(help::help).unwrap_or_default(),
-        CommandAnswer::Started { started, under_way, withheld, blocked } => {
+        CommandAnswer::Started { started, under_way, held, blocked } => {
             let list = |lead: &str, checks: &[String]| match checks {
                 [] => String::new(),
                 _ => format!("{lead} on {head}: {}.", names(checks.iter())),
@@ -49,11 +52,14 @@ fn answer_text(answer: &CommandAnswer, change: &ChangeState) -> String {
                 HoldReason::Draft,
                 HoldReason::NoBase,
             ] {
-                let held = withheld.iter().filter(|(_, why)| *why == hold);
-                let held: Vec<String> = held.map(|(name, _)| name.clone()).collect();
-                if !held.is_empty() {
+                let checks = held
+                    .iter()
+                    .filter(|(_, why)| *why == hold)
+                    .map(|(name, _)| name.clone())
+                    .collect_vec();
+                if !checks.is_empty() {
                     let advice = status::hold_advice(&hold, &change.revision.head);
-                    blocks.push(format!("{} {advice}", list("Not started", &held)));
+                    blocks.push(format!("{} {advice}", list("Not started", &checks)));
                 }
             }
             if !blocked.is_empty() {
@@ -81,10 +87,9 @@ fn answer_text(answer: &CommandAnswer, change: &ChangeState) -> String {
 
 fn refusal_text(refusal: &CommandRefusal, change: &ChangeState) -> String {
     let head = code(change.revision.head.short());
-    let approval = || match change.standing.fork && change.revision.approved_by.is_none() {
-        true => status::approval(&change.revision.head),
-        false => String::new(),
-    };
+    let awaits_approval = change.is_fork && change.revision.approved_by.is_none();
+    let approval =
+        || if awaits_approval { status::approval(&change.revision.head) } else { String::new() };
     match refusal {
         CommandRefusal::Syntax(error @ CommandSyntaxError::NeedsFullSha) => {
             join(&[help::syntax_error(error), approval()])

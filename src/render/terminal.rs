@@ -23,7 +23,7 @@ pub fn verdict_line(verdict: Verdict, headline: &str) -> String {
     format!("{style}{}:{style:#} {headline}", verdict.as_str())
 }
 
-/// Aligned columns without borders, of which `numbers` stand to the right. `None` without rows.
+/// A table without borders. The columns named in `numbers` are right-aligned. `None` without rows.
 pub fn table<const N: usize>(
     header: [&str; N],
     numbers: &[&str],

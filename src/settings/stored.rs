@@ -17,8 +17,8 @@ const HEADER: &str = "\
 ";
 
 impl Settings {
-    /// Stores them with these settings' addresses. The file that names the key is written last, so
-    /// a crash leaves a server that is set up either wholly or not at all.
+    /// Stores the credentials with these settings' addresses. The file that names the key is written
+    /// last, so a crash leaves a server that is set up either wholly or not at all.
     pub fn store_credentials(
         &self,
         app: &AppCredentials,

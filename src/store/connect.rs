@@ -1,22 +1,12 @@
-//! Opening the database and bringing its schema up to date.
+//! Opening the database.
 
 use std::{path::Path, time::Duration};
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use sqlx::{
-    AnyPool, Executor as _, SqlSafeStr as _,
-    any::AnyPoolOptions,
-    migrate::{Migration, MigrationType, Migrator},
-};
+use sqlx::{AnyPool, Executor as _, any::AnyPoolOptions};
 
-use super::{Result, Store};
+use super::{Result, Store, migrations::migrate};
 use crate::clock::Clock;
-
-/// In order. A released one is never edited: its checksum is in users' databases.
-const MIGRATIONS: &[(&str, &str)] = &[
-    ("initial", include_str!("migrations/0001_initial.sql")),
-    ("branch results", include_str!("migrations/0002_branch_results.sql")),
-];
 
 /// `synchronous = FULL`: a delivery that has been answered also survives a loss of power.
 const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; \
@@ -48,7 +38,7 @@ impl Store {
             let readers = pool(url, 6, POSTGRES_SETUP).await?;
             Self { readers, writers, begin: "BEGIN", clock }
         };
-        migrator().run(&store.writers).await?;
+        migrate(&store).await?;
         Ok(store)
     }
 
@@ -69,11 +59,4 @@ async fn pool(url: &str, size: u32, setup: &'static str) -> Result<AnyPool> {
             Box::pin(async move { connection.execute(sqlx::raw_sql(setup)).await.map(drop) })
         });
     Ok(options.connect(url).await?)
-}
-
-fn migrator() -> Migrator {
-    let migrations = MIGRATIONS.iter().zip(1..).map(|(&(name, sql), version)| {
-        Migration::new(version, name.into(), MigrationType::Simple, sql.into_sql_str(), false)
-    });
-    Migrator::with_migrations(migrations.collect())
 }

@@ -1,102 +1,120 @@
-//! Marking subjects due.
+//! Making work items due.
 
-use super::{Result, Store, Transaction, millis, to_json};
+use super::{Result, Store, Transaction, records::encode, row::millis};
 use crate::{
-    model::RepoId,
-    queue::{Change, Origin, RepoWork, WorkKey},
+    model::{PrNumber, RepoId},
+    queue::{RepoWork, WorkKey, WorkPriority},
+    run_reason::RunReason,
 };
 
-/// Lower goes first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum WorkPriority {
-    /// Short work that others wait for.
-    Relay = 0,
-    MergeQueue = 1,
-    Normal = 2,
-    /// Gating every open pull request again must not delay a fresh push.
-    Bulk = 3,
-}
-
-impl WorkPriority {
-    pub(super) fn of(subject: &WorkKey) -> Self {
-        match subject {
-            WorkKey::Inbox | WorkKey::Repo(_, RepoWork::Publish(_)) => Self::Relay,
-            WorkKey::Repo(_, RepoWork::Change(Change::Group(_))) => Self::MergeQueue,
-            _ => Self::Normal,
-        }
-    }
+/// What an item is enqueued with, besides its key.
+#[derive(Default)]
+struct EnqueueOptions<'a> {
+    /// Needed for a change that may be new.
+    reason: Option<&'a RunReason>,
+    /// In place of the item's usual priority.
+    priority: Option<WorkPriority>,
+    /// Someone has just acted on it.
+    is_touched: bool,
 }
 
 impl Transaction {
-    pub async fn enqueue(&mut self, subject: &WorkKey) -> Result<()> {
-        self.enqueue_with(subject, WorkPriority::of(subject)).await
+    /// A change must have been added before.
+    pub async fn enqueue(&mut self, key: &WorkKey) -> Result<()> {
+        self.make_due(key, EnqueueOptions::default()).await
     }
 
-    pub async fn enqueue_with(&mut self, subject: &WorkKey, urgency: WorkPriority) -> Result<()> {
-        self.raise(subject, urgency, false).await
+    pub async fn enqueue_with(&mut self, key: &WorkKey, priority: WorkPriority) -> Result<()> {
+        self.make_due(key, EnqueueOptions { priority: Some(priority), ..Default::default() }).await
     }
 
-    async fn raise(
+    pub async fn enqueue_pull(
         &mut self,
-        subject: &WorkKey,
-        urgency: WorkPriority,
-        touched: bool,
+        repo: RepoId,
+        number: PrNumber,
+        priority: WorkPriority,
     ) -> Result<()> {
+        let reason = RunReason::PullRequest { number };
+        let options =
+            EnqueueOptions { reason: Some(&reason), priority: Some(priority), is_touched: false };
+        self.make_due(&WorkKey::change(repo, reason.change_key()), options).await
+    }
+
+    /// Enqueues a pull request on which someone has just acted.
+    pub async fn touch_pull(&mut self, repo: RepoId, number: PrNumber) -> Result<()> {
+        let reason = RunReason::PullRequest { number };
+        let options = EnqueueOptions { reason: Some(&reason), priority: None, is_touched: true };
+        self.make_due(&WorkKey::change(repo, reason.change_key()), options).await
+    }
+
+    /// Has the App list its installations again.
+    pub async fn touch_app(&mut self) -> Result<()> {
+        self.make_due(&WorkKey::App, EnqueueOptions { is_touched: true, ..Default::default() })
+            .await
+    }
+
+    async fn make_due(&mut self, key: &WorkKey, options: EnqueueOptions<'_>) -> Result<()> {
+        let usual = match key {
+            WorkKey::Inbox | WorkKey::Repo(_, RepoWork::Publish(_)) => WorkPriority::Relay,
+            _ => WorkPriority::Normal,
+        };
+        // An item that is due already keeps its place, and the higher of the two priorities.
         sqlx::query(
-            "INSERT INTO subjects (subject, repo_id, marks, due_at, urgency, updated_at, touched_at)
-             VALUES ($1, $2, 1, $3, $4, $3, $5)
-             ON CONFLICT (subject) DO UPDATE SET
-                 marks = subjects.marks + 1,
-                 touched_at = COALESCE($5, subjects.touched_at),
-                 urgency = CASE WHEN subjects.due_at <= $3 AND subjects.urgency < $4
-                                THEN subjects.urgency ELSE $4 END,
-                 due_at = CASE WHEN subjects.due_at <= $3 THEN subjects.due_at ELSE $3 END",
+            "INSERT INTO work_items (work_key, repo_id, times_enqueued, due_at, updated_at, priority,
+                                     usual_priority, touched_at, reason)
+             VALUES ($1, $2, 1, $3, $3, COALESCE($4, $5), $5, $6, $7)
+             ON CONFLICT (work_key) DO UPDATE SET
+                 times_enqueued = work_items.times_enqueued + 1,
+                 touched_at = COALESCE($6, work_items.touched_at),
+                 reason = COALESCE($7, work_items.reason),
+                 priority = CASE
+                     WHEN work_items.due_at <= $3
+                         AND work_items.priority < COALESCE($4, work_items.usual_priority)
+                     THEN work_items.priority ELSE COALESCE($4, work_items.usual_priority) END,
+                 due_at = CASE WHEN work_items.due_at <= $3 THEN work_items.due_at ELSE $3 END",
         )
-        .bind(subject.to_string())
-        .bind(repo_column(subject))
+        .bind(key.to_string())
+        .bind(key.repo().map_or(0, |repo| repo.0))
         .bind(millis(self.now))
-        .bind(urgency as i64)
-        .bind(touched.then(|| millis(self.now)))
+        .bind(options.priority.map(|priority| priority as i64))
+        .bind(usual as i64)
+        .bind(options.is_touched.then(|| millis(self.now)))
+        .bind(options.reason.map(encode))
         .execute(&mut *self.tx)
         .await?;
         Ok(())
     }
 
-    /// Makes a subject and marks it, unless it exists: the first origin stands.
-    pub async fn introduce(&mut self, subject: &WorkKey, origin: &Origin) -> Result<()> {
+    /// Adds a change and makes it due, unless it exists: its first reason stands.
+    pub async fn add_change(&mut self, repo: RepoId, reason: &RunReason) -> Result<WorkKey> {
+        let key = WorkKey::change(repo, reason.change_key());
         sqlx::query(
-            "INSERT INTO subjects (subject, repo_id, marks, due_at, urgency, origin, updated_at)
-             VALUES ($1, $2, 1, $3, $4, $5, $3) ON CONFLICT (subject) DO NOTHING",
+            "INSERT INTO work_items (work_key, repo_id, times_enqueued, due_at, updated_at, priority,
+                                     usual_priority, reason)
+             VALUES ($1, $2, 1, $3, $3, $4, $4, $5) ON CONFLICT (work_key) DO NOTHING",
         )
-        .bind(subject.to_string())
-        .bind(repo_column(subject))
+        .bind(key.to_string())
+        .bind(repo.0)
         .bind(millis(self.now))
-        .bind(WorkPriority::of(subject) as i64)
-        .bind(to_json(origin))
+        .bind(reason.work_priority() as i64)
+        .bind(encode(reason))
         .execute(&mut *self.tx)
         .await?;
-        Ok(())
+        Ok(key)
     }
 
-    /// Marks a subject on which someone has just acted.
-    pub async fn touch(&mut self, subject: &WorkKey) -> Result<()> {
-        self.raise(subject, WorkPriority::of(subject), true).await
-    }
-
-    /// Marks a merge group that has left the queue. No late delivery brings it back.
-    pub async fn end(&mut self, subject: &WorkKey) -> Result<()> {
-        self.enqueue(subject).await?;
-        sqlx::query("UPDATE subjects SET ended = 1 WHERE subject = $1")
-            .bind(subject.to_string())
-            .execute(&mut *self.tx)
-            .await?;
+    /// For a merge group that has left the queue. No late delivery brings it back.
+    pub async fn end_change(&mut self, key: &WorkKey) -> Result<()> {
+        self.enqueue(key).await?;
+        let query = sqlx::query("UPDATE work_items SET ended = 1 WHERE work_key = $1");
+        query.bind(key.to_string()).execute(&mut *self.tx).await?;
         Ok(())
     }
 
     /// Takes up the work that was put aside while the repository was out of reach.
     pub(super) async fn resume(&mut self, repo: RepoId) -> Result<()> {
         sqlx::query(
-            "UPDATE subjects SET marks = marks + 1, due_at = $2, failures = 0
+            "UPDATE work_items SET times_enqueued = times_enqueued + 1, due_at = $2, failures = 0
              WHERE repo_id = $1 AND failures > 0",
         )
         .bind(repo.0)
@@ -108,13 +126,9 @@ impl Transaction {
 }
 
 impl Store {
-    pub async fn enqueue(&self, subject: &WorkKey) -> Result<()> {
+    pub async fn enqueue(&self, key: &WorkKey) -> Result<()> {
         let mut tx = self.begin().await?;
-        tx.enqueue(subject).await?;
+        tx.enqueue(key).await?;
         tx.commit().await
     }
-}
-
-fn repo_column(subject: &WorkKey) -> i64 {
-    subject.repo().map_or(0, |repo| repo.0)
 }

@@ -1,9 +1,12 @@
 //! Deliveries, stored before they are answered.
 
 use jiff::Timestamp;
-use sqlx::AssertSqlSafe;
+use sqlx::{AssertSqlSafe, FromRow, any::AnyRow};
 
-use super::{Result, Store, Transaction, millis, timestamp};
+use super::{
+    Result, Store, Transaction,
+    row::{RowExt, millis},
+};
 use crate::{model::DeliveryId, queue::WorkKey};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -13,11 +16,11 @@ pub struct WebhookDelivery {
     pub body: String,
 }
 
-/// A delivery that has failed this often is dropped. The sweep still sees what it was about.
+/// A delivery that has failed this often is dropped. A resync still sees what it was about.
 const MAX_ATTEMPTS: i64 = 5;
 
 impl Store {
-    /// One commit for all of them. Those that are known already are left as they are.
+    /// One commit for all deliveries. Those that are known already are left as they are.
     pub async fn store_deliveries(&self, mut deliveries: Vec<WebhookDelivery>) -> Result<()> {
         // PostgreSQL refuses a statement that meets one row twice.
         deliveries.sort_by(|one, other| one.guid.cmp(&other.guid));
@@ -51,27 +54,31 @@ impl Store {
         Ok(query.fetch_optional(&self.readers).await?.is_some())
     }
 
-    /// Oldest first, behind those that have not failed yet.
+    /// Oldest first, but a delivery that has failed comes after those that have not.
     pub async fn unread_deliveries(&self, limit: u32) -> Result<Vec<WebhookDelivery>> {
-        let rows: Vec<(String, String, String)> = sqlx::query_as(
+        let query = sqlx::query_as(
             "SELECT guid, event, body FROM deliveries WHERE body IS NOT NULL
              ORDER BY attempts, received_at LIMIT $1",
-        )
-        .bind(i64::from(limit))
-        .fetch_all(&self.readers)
-        .await?;
-        let delivery =
-            |(guid, event, body)| WebhookDelivery { guid: DeliveryId::new(guid), event, body };
-        Ok(rows.into_iter().map(delivery).collect())
+        );
+        Ok(query.bind(i64::from(limit)).fetch_all(&self.readers).await?)
     }
 
     pub async fn oldest_unread_delivery(&self) -> Result<Option<Timestamp>> {
-        let oldest: Option<i64> = sqlx::query_scalar(
+        let query = sqlx::query(
             "SELECT received_at FROM deliveries WHERE body IS NOT NULL ORDER BY received_at LIMIT 1",
-        )
-        .fetch_optional(&self.readers)
-        .await?;
-        oldest.map(timestamp).transpose()
+        );
+        let oldest = query.fetch_optional(&self.readers).await?;
+        Ok(oldest.map(|row| row.time("received_at")).transpose()?)
+    }
+}
+
+impl FromRow<'_, AnyRow> for WebhookDelivery {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            guid: DeliveryId::new(row.text("guid")?),
+            event: row.text("event")?,
+            body: row.text("body")?,
+        })
     }
 }
 

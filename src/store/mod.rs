@@ -10,40 +10,53 @@ mod history;
 mod inbox;
 mod jobs;
 mod leases;
+mod migrations;
+pub mod records;
 mod repos;
 mod results;
 mod retention;
+mod row;
 mod runners;
 mod sessions;
+mod sightings;
 
 pub use checks::*;
 pub use commands::*;
 pub use dashboard::*;
-pub use enqueue::*;
 pub use history::*;
 pub use inbox::*;
 use jiff::Timestamp;
-pub use jobs::*;
 pub use leases::*;
 pub use repos::*;
 pub use results::*;
-use serde::de::DeserializeOwned;
+pub use sightings::*;
 use sqlx::{Any, AnyPool};
 
-use crate::{clock::Clock, model::json::compact as to_json};
+use crate::clock::Clock;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("the database failed: {0}")]
-    Database(#[from] sqlx::Error),
+    Database(sqlx::Error),
     #[error("the database could not be migrated: {0}")]
     Migration(#[from] sqlx::migrate::MigrateError),
     #[error("the database holds a value that this version cannot read: {0}")]
     Unreadable(String),
     #[error("another worker has taken over")]
     LeaseLost,
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        match error {
+            sqlx::Error::ColumnDecode { index, source } => {
+                Self::Unreadable(format!("column {index}: {source}"))
+            }
+            error => Self::Database(error),
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -67,7 +80,7 @@ impl Store {
     }
 
     pub async fn ping(&self) -> Result<()> {
-        sqlx::query("SELECT 1 FROM subjects LIMIT 1").fetch_optional(&self.readers).await?;
+        sqlx::query("SELECT 1 FROM work_items LIMIT 1").fetch_optional(&self.readers).await?;
         Ok(())
     }
 
@@ -81,24 +94,4 @@ impl Transaction {
     pub async fn commit(self) -> Result<()> {
         Ok(self.tx.commit().await?)
     }
-}
-
-fn millis(time: Timestamp) -> i64 {
-    time.as_millisecond()
-}
-
-fn timestamp(millis: i64) -> Result<Timestamp> {
-    Timestamp::from_millisecond(millis).map_err(unreadable)
-}
-
-fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {
-    serde_json::from_str(json).map_err(unreadable)
-}
-
-fn parse<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<T> {
-    text.parse().map_err(unreadable)
-}
-
-fn unreadable(cause: impl ToString) -> Error {
-    Error::Unreadable(cause.to_string())
 }

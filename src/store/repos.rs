@@ -1,11 +1,15 @@
 //! Repositories, their open pull requests, and the pushes that have been judged.
 
 use jiff::Timestamp;
+use sqlx::{FromRow, any::AnyRow};
 
-use super::{Result, Store, Transaction, millis, parse, timestamp};
+use super::{
+    Result, Store, Transaction,
+    row::{RowExt, millis},
+};
 use crate::{
     model::{Branch, Digest, InstallationId, PrNumber, RepoId, RepoName, Sha},
-    queue::{Change, RepoWork, WorkKey},
+    queue::{ChangeKey, RepoWork, WorkKey},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -29,59 +33,45 @@ pub struct OpenPull {
     pub fingerprint: Digest,
 }
 
-type RepoRow = (i64, i64, String, i64, Option<String>, i64, i64);
-
-macro_rules! select_repos {
-    ($rest:literal) => {
-        sqlx::query_as::<_, RepoRow>(concat!(
-            "SELECT id, installation_id, name, private, default_branch, active, first_seen ",
-            "FROM repositories ",
-            $rest
-        ))
-    };
+impl FromRow<'_, AnyRow> for ServedRepo {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            id: RepoId(row.number("id")?),
+            installation: InstallationId(row.number("installation_id")?),
+            name: row.parsed("name")?,
+            private: row.flag("private")?,
+            default_branch: row.optional("default_branch", RowExt::text)?.map(Branch::new),
+            active: row.flag("active")?,
+            first_seen: row.time("first_seen")?,
+        })
+    }
 }
 
-fn repo(
-    (id, installation, name, private, branch, active, first_seen): RepoRow,
-) -> Result<ServedRepo> {
-    Ok(ServedRepo {
-        id: RepoId(id),
-        installation: InstallationId(installation),
-        name: parse(&name)?,
-        private: private != 0,
-        default_branch: branch.map(Branch::new),
-        active: active != 0,
-        first_seen: timestamp(first_seen)?,
-    })
+impl FromRow<'_, AnyRow> for OpenPull {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            number: PrNumber(row.number("number")?),
+            target: Branch::new(row.text("target")?),
+            lower_branch: row.optional("lower_branch", RowExt::text)?.map(Branch::new),
+            fingerprint: Digest::new(row.text("fingerprint")?),
+        })
+    }
 }
 
 impl Store {
     pub async fn repo(&self, id: RepoId) -> Result<Option<ServedRepo>> {
-        let row = select_repos!("WHERE id = $1").bind(id.0).fetch_optional(&self.readers).await?;
-        row.map(repo).transpose()
+        let query = sqlx::query_as("SELECT * FROM repositories WHERE id = $1");
+        Ok(query.bind(id.0).fetch_optional(&self.readers).await?)
     }
 
     pub async fn active_repos(&self) -> Result<Vec<ServedRepo>> {
-        let rows = select_repos!("WHERE active = 1 ORDER BY name").fetch_all(&self.readers).await?;
-        rows.into_iter().map(repo).collect()
+        let query = sqlx::query_as("SELECT * FROM repositories WHERE active = 1 ORDER BY name");
+        Ok(query.fetch_all(&self.readers).await?)
     }
 
     pub async fn open_pulls(&self, repo: RepoId) -> Result<Vec<OpenPull>> {
-        let rows: Vec<(i64, String, Option<String>, String)> = sqlx::query_as(
-            "SELECT number, target, lower_branch, fingerprint FROM open_pulls
-             WHERE repo_id = $1 ORDER BY number",
-        )
-        .bind(repo.0)
-        .fetch_all(&self.readers)
-        .await?;
-        let pull =
-            |(number, target, lower_branch, fingerprint): (_, _, Option<String>, _)| OpenPull {
-                number: PrNumber(number),
-                target: Branch::new(target),
-                lower_branch: lower_branch.map(Branch::new),
-                fingerprint: Digest::new(fingerprint),
-            };
-        Ok(rows.into_iter().map(pull).collect())
+        let query = sqlx::query_as("SELECT * FROM open_pulls WHERE repo_id = $1 ORDER BY number");
+        Ok(query.bind(repo.0).fetch_all(&self.readers).await?)
     }
 
     /// `preferred` if it has been judged on this branch, else the last commit that was.
@@ -91,7 +81,7 @@ impl Store {
         branch: &Branch,
         preferred: &Sha,
     ) -> Result<Option<Sha>> {
-        let sha: Option<String> = sqlx::query_scalar(
+        let row = sqlx::query(
             "SELECT sha FROM judged_pushes WHERE repo_id = $1 AND branch = $2
              ORDER BY CASE WHEN sha = $3 THEN 0 ELSE 1 END, serial DESC LIMIT 1",
         )
@@ -100,7 +90,7 @@ impl Store {
         .bind(preferred.as_str())
         .fetch_optional(&self.readers)
         .await?;
-        sha.as_deref().map(parse).transpose()
+        Ok(row.map(|row| row.parsed("sha")).transpose()?)
     }
 
     pub async fn branches_judged_since(
@@ -123,11 +113,11 @@ impl Transaction {
     /// Takes the repository's lock, and returns what was known of it.
     pub async fn locked_repo(&mut self, id: RepoId) -> Result<Option<ServedRepo>> {
         self.lock(id).await?;
-        let row = select_repos!("WHERE id = $1").bind(id.0).fetch_optional(&mut *self.tx).await?;
-        row.map(repo).transpose()
+        let query = sqlx::query_as("SELECT * FROM repositories WHERE id = $1");
+        Ok(query.bind(id.0).fetch_optional(&mut *self.tx).await?)
     }
 
-    /// One that is new, back, or under another name or installation is swept and resumed.
+    /// A repository that is new, back, or under another name or installation is resynced and resumed.
     pub async fn save_repo(&mut self, repo: &ServedRepo) -> Result<()> {
         let known = self.locked_repo(repo.id).await?;
         sqlx::query(
@@ -157,13 +147,13 @@ impl Transaction {
 
     pub async fn save_open_pull(&mut self, repo: RepoId, pull: &OpenPull) -> Result<()> {
         sqlx::query(
-            "INSERT INTO open_pulls (repo_id, number, subject, target, fingerprint, lower_branch)
+            "INSERT INTO open_pulls (repo_id, number, work_key, target, fingerprint, lower_branch)
              VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (repo_id, number)
              DO UPDATE SET target = $4, fingerprint = $5, lower_branch = $6",
         )
         .bind(repo.0)
         .bind(pull.number.0)
-        .bind(WorkKey::change(repo, Change::Pull(pull.number)).to_string())
+        .bind(WorkKey::change(repo, ChangeKey::pull_request(pull.number)).to_string())
         .bind(pull.target.as_str())
         .bind(pull.fingerprint.as_str())
         .bind(pull.lower_branch.as_ref().map(Branch::to_string))

@@ -1,15 +1,22 @@
 //! What jobs have shown. Artifacts expire, so verdicts and their evidence are kept here.
 
-use super::{Result, Store, Transaction, from_json, millis, parse, timestamp, to_json};
+use sqlx::{FromRow, any::AnyRow};
+
+use super::{
+    Error, Result, Store, Transaction,
+    records::encode,
+    row::{RowExt, millis, unless_damaged},
+};
 use crate::{
     bench::RoundPair,
     history::{SuiteHistory, SuiteResults, SuiteRun},
-    judge::CheckOutcome,
-    model::{Branch, Digest, JobId, MachineName, RepoId, Sha},
+    job::Fingerprint,
+    judge::{CheckOutcome, OutcomeWithEvidence},
+    model::{Branch, JobId, MachineName, RepoId, Sha},
     testdiff::TestRun,
 };
 
-/// Runs of one cell on one branch that tell whether a test is a known flake.
+/// How many runs of one cell on one branch tell whether a test is a known flake.
 pub const TEST_HISTORY: i64 = 50;
 
 /// What a stored baseline must match to stand in for a run of the base.
@@ -17,7 +24,7 @@ pub const TEST_HISTORY: i64 = 50;
 pub struct BaselineKey<'a> {
     pub repo: RepoId,
     pub commit: &'a Sha,
-    pub definition: &'a Digest,
+    pub test_setup: &'a Fingerprint,
 }
 
 /// One cell of a check on one branch.
@@ -29,41 +36,39 @@ pub struct SuiteKey<'a> {
 }
 
 impl Store {
-    pub async fn outcome(&self, job: &JobId, part: usize) -> Result<CheckOutcome> {
-        let query =
-            sqlx::query_scalar("SELECT outcome FROM evidence WHERE job_id = $1 AND part = $2");
-        let json: String =
-            query.bind(job.as_str()).bind(part as i64).fetch_one(&self.readers).await?;
-        from_json(&json)
+    pub async fn outcome(&self, job: &JobId, cell: usize) -> Result<CheckOutcome> {
+        let query = sqlx::query("SELECT outcome FROM evidence WHERE job_id = $1 AND cell = $2");
+        let row = query.bind(job.as_str()).bind(cell as i64).fetch_optional(&self.readers).await?;
+        Ok(row
+            .ok_or_else(|| Error::Unreadable("a job's outcome is missing".into()))?
+            .record("outcome")?)
     }
 
-    /// The benchmark rounds that this part measured itself.
-    pub async fn rounds(&self, job: &JobId, part: usize) -> Result<Vec<RoundPair>> {
-        let query =
-            sqlx::query_scalar("SELECT rounds FROM evidence WHERE job_id = $1 AND part = $2");
-        let json: String =
-            query.bind(job.as_str()).bind(part as i64).fetch_one(&self.readers).await?;
-        from_json(&json)
+    /// The benchmark rounds that this job measured itself for the cell. Damaged ones are measured again.
+    pub async fn rounds(&self, job: &JobId, cell: usize) -> Result<Vec<RoundPair>> {
+        let query = sqlx::query("SELECT rounds FROM evidence WHERE job_id = $1 AND cell = $2");
+        let row = query.bind(job.as_str()).bind(cell as i64).fetch_optional(&self.readers).await?;
+        Ok(row.and_then(|row| unless_damaged(row.record("rounds"))).unwrap_or_default())
     }
 
     pub async fn baselines(&self, key: BaselineKey<'_>) -> Result<Vec<(MachineName, TestRun)>> {
-        let rows: Vec<(String, String)> = sqlx::query_as(
-            "SELECT machine, run FROM baselines WHERE repo_id = $1 AND sha = $2 AND definition = $3
+        let rows = sqlx::query(
+            "SELECT machine, run FROM baselines WHERE repo_id = $1 AND sha = $2 AND test_setup = $3
              ORDER BY machine",
         )
         .bind(key.repo.0)
         .bind(key.commit.as_str())
-        .bind(key.definition.as_str())
+        .bind(key.test_setup.0.as_str())
         .fetch_all(&self.readers)
         .await?;
-        rows.into_iter()
-            .map(|(machine, run)| Ok((MachineName::new(machine), from_json(&run)?)))
-            .collect()
+        let baseline =
+            |row: &AnyRow| Ok((MachineName::new(row.text("machine")?), row.record("run")?));
+        Ok(rows.iter().map(baseline).filter_map(unless_damaged).collect())
     }
 
     /// The latest [`TEST_HISTORY`] runs.
     pub async fn suite_history(&self, suite: SuiteKey<'_>) -> Result<SuiteHistory> {
-        let rows: Vec<(String, String, i64, String)> = sqlx::query_as(
+        let rows = sqlx::query(
             "SELECT job_id, sha, recorded_at, record FROM test_records
              WHERE repo_id = $1 AND branch = $2 AND cell = $3 ORDER BY recorded_at DESC LIMIT $4",
         )
@@ -73,16 +78,20 @@ impl Store {
         .bind(TEST_HISTORY)
         .fetch_all(&self.readers)
         .await?;
-        let (mut runs, mut records) = (Vec::new(), Vec::new());
-        for (job, commit, at, record) in rows.into_iter().rev() {
-            runs.push(SuiteRun {
-                job: JobId::new(job),
-                commit: parse(&commit)?,
-                at: timestamp(at)?,
-            });
-            records.push(from_json(&record)?);
-        }
+        let read =
+            |row: &AnyRow| Ok((SuiteRun::from_row(row)?, row.record::<SuiteResults>("record")?));
+        let (runs, records) = rows.iter().rev().map(read).filter_map(unless_damaged).unzip();
         Ok(SuiteHistory { cell: suite.cell.into(), runs, records })
+    }
+}
+
+impl FromRow<'_, AnyRow> for SuiteRun {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            job: JobId::new(row.text("job_id")?),
+            commit: row.parsed("sha")?,
+            at: row.time("recorded_at")?,
+        })
     }
 }
 
@@ -90,15 +99,14 @@ impl Transaction {
     pub async fn save_evidence(
         &mut self,
         job: &JobId,
-        part: usize,
-        outcome: &CheckOutcome,
-        rounds: &[RoundPair],
+        cell: usize,
+        judged: &OutcomeWithEvidence,
     ) -> Result<()> {
-        sqlx::query("INSERT INTO evidence (job_id, part, outcome, rounds) VALUES ($1, $2, $3, $4)")
+        sqlx::query("INSERT INTO evidence (job_id, cell, outcome, rounds) VALUES ($1, $2, $3, $4)")
             .bind(job.as_str())
-            .bind(part as i64)
-            .bind(to_json(outcome))
-            .bind(to_json(&rounds))
+            .bind(cell as i64)
+            .bind(encode(&judged.outcome))
+            .bind(encode(&judged.rounds))
             .execute(&mut *self.tx)
             .await?;
         Ok(())
@@ -111,15 +119,15 @@ impl Transaction {
         run: &TestRun,
     ) -> Result<()> {
         sqlx::query(
-            "INSERT INTO baselines (repo_id, sha, definition, machine, run, stored_at)
+            "INSERT INTO baselines (repo_id, sha, test_setup, machine, run, stored_at)
              VALUES ($1, $2, $3, $4, $5, $6)
-             ON CONFLICT (repo_id, sha, definition, machine) DO UPDATE SET run = $5, stored_at = $6",
+             ON CONFLICT (repo_id, sha, test_setup, machine) DO UPDATE SET run = $5, stored_at = $6",
         )
         .bind(key.repo.0)
         .bind(key.commit.as_str())
-        .bind(key.definition.as_str())
+        .bind(key.test_setup.0.as_str())
         .bind(machine.as_str())
-        .bind(to_json(run))
+        .bind(encode(run))
         .bind(millis(self.now))
         .execute(&mut *self.tx)
         .await?;
@@ -143,7 +151,7 @@ impl Transaction {
         .bind(job.as_str())
         .bind(commit.as_str())
         .bind(millis(self.now))
-        .bind(to_json(record))
+        .bind(encode(record))
         .execute(&mut *self.tx)
         .await?;
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Result, Store, millis};
+use super::{Result, Store, row::millis};
 
 /// GitHub can redeliver for three days.
 const DELIVERIES: Duration = Duration::from_hours(4 * 24);
@@ -24,14 +24,14 @@ impl Store {
             ("DELETE FROM judged_pushes WHERE judged_at < $1", retention),
             (
                 "DELETE FROM open_pulls WHERE repo_id IN (SELECT r.id FROM repositories r
-                     JOIN subjects s ON s.subject = CAST(r.id AS TEXT) || '/sweep'
+                     JOIN work_items s ON s.work_key = CAST(r.id AS TEXT) || '/sweep'
                      WHERE r.active = 0 AND s.updated_at < $1)",
                 retention,
             ),
             (
-                "DELETE FROM subjects WHERE due_at IS NULL AND subject IN
-                     (SELECT subject FROM subjects s WHERE updated_at < $1 AND due_at IS NULL
-                        AND NOT EXISTS (SELECT 1 FROM open_pulls p WHERE p.subject = s.subject)
+                "DELETE FROM work_items WHERE due_at IS NULL AND work_key IN
+                     (SELECT work_key FROM work_items s WHERE updated_at < $1 AND due_at IS NULL
+                        AND NOT EXISTS (SELECT 1 FROM open_pulls p WHERE p.work_key = s.work_key)
                       LIMIT 100)",
                 retention,
             ),

@@ -1,19 +1,24 @@
 //! Runner slots, shared by all of a repository's changes.
 
-use super::{Result, Store, Transaction, parse};
+use sqlx::{FromRow, any::AnyRow};
+
+use super::{
+    Result, Store, Transaction,
+    row::{RowExt, in_column},
+};
 use crate::{
     model::{JobId, RepoId, RepoName, RunnerId},
     queue::WorkKey,
 };
 
-/// How many of those in line are told their new place when it moves. The rest learn it later.
+/// How many changes in line are told their new place when it moves. The rest learn it later.
 const TOLD_AT_ONCE: i64 = 10;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct RunnerLine {
     /// Jobs that hold a slot.
     pub taken: usize,
-    /// The others, in their order.
+    /// Jobs that wait for one, in their order.
     pub waiting: Vec<JobId>,
 }
 
@@ -29,35 +34,34 @@ pub struct QueueDepth {
 impl Transaction {
     /// Exact for as long as this transaction, which holds the repository's lock, lasts.
     pub async fn line(&mut self, repo: RepoId, runner: &RunnerId) -> Result<RunnerLine> {
-        let live: Vec<(String, String)> = sqlx::query_as(
-            "SELECT id, phase FROM jobs WHERE repo_id = $1 AND runner = $2 AND phase <> 'done'
-             ORDER BY rank, subject, serial",
-        )
-        .bind(repo.0)
-        .bind(runner.as_str())
-        .fetch_all(&mut *self.tx)
-        .await?;
-        let (waiting, taken): (Vec<_>, Vec<_>) =
-            live.into_iter().partition(|(_, phase)| phase == "queued");
-        Ok(RunnerLine {
-            taken: taken.len(),
-            waiting: waiting.into_iter().map(|(id, _)| JobId::new(id)).collect(),
-        })
+        let live = sqlx::query(
+            "SELECT id, state FROM jobs WHERE repo_id = $1 AND runner = $2 AND state <> 'done'
+             ORDER BY rank, work_key, serial",
+        );
+        let mut line = RunnerLine::default();
+        for row in live.bind(repo.0).bind(runner.as_str()).fetch_all(&mut *self.tx).await? {
+            if row.text("state")? == "queued" {
+                line.waiting.push(JobId::new(row.text("id")?));
+            } else {
+                line.taken += 1;
+            }
+        }
+        Ok(line)
     }
 
-    /// Marks the changes at the front of the line, other than the one that moved it.
+    /// Enqueues the changes at the front of the line, other than the one that moved it.
     pub async fn line_moved(
         &mut self,
         repo: RepoId,
         runner: &RunnerId,
         by: &WorkKey,
     ) -> Result<()> {
-        // SQLite uses the index of live jobs only if the query repeats its `phase <> 'done'`.
+        // SQLite uses the index of live jobs only if the query repeats its `state <> 'done'`.
         let mut front: Vec<String> = sqlx::query_scalar(
-            "SELECT subject FROM jobs
-             WHERE repo_id = $1 AND runner = $2 AND phase <> 'done' AND phase = 'queued'
-               AND subject <> $3
-             ORDER BY rank, subject, serial LIMIT $4",
+            "SELECT work_key FROM jobs
+             WHERE repo_id = $1 AND runner = $2 AND state <> 'done' AND state = 'queued'
+               AND work_key <> $3
+             ORDER BY rank, work_key, serial LIMIT $4",
         )
         .bind(repo.0)
         .bind(runner.as_str())
@@ -66,8 +70,8 @@ impl Transaction {
         .fetch_all(&mut *self.tx)
         .await?;
         front.dedup();
-        for subject in front {
-            self.enqueue(&parse(&subject)?).await?;
+        for key in front {
+            self.enqueue(&in_column("work_key", key.parse())?).await?;
         }
         Ok(())
     }
@@ -75,18 +79,24 @@ impl Transaction {
 
 impl Store {
     pub async fn queue_depths(&self) -> Result<Vec<QueueDepth>> {
-        let rows: Vec<(String, String, i64, i64)> = sqlx::query_as(
-            "SELECT r.name, j.runner, COUNT(*), COUNT(CASE WHEN j.phase = 'running' THEN 1 END)
+        let query = sqlx::query_as(
+            "SELECT r.name, j.runner, COUNT(CASE WHEN j.state <> 'running' THEN 1 END) AS waiting,
+                 COUNT(CASE WHEN j.state = 'running' THEN 1 END) AS running
              FROM jobs j JOIN repositories r ON r.id = j.repo_id
-             WHERE j.phase <> 'done' AND j.runner IS NOT NULL
+             WHERE j.state <> 'done' AND j.runner IS NOT NULL
              GROUP BY r.name, j.runner ORDER BY r.name, j.runner",
-        )
-        .fetch_all(&self.readers)
-        .await?;
-        let depth = |(repo, runner, live, running): (String, String, i64, i64)| {
-            let runner = RunnerId::new(runner);
-            Ok(QueueDepth { repo: parse(&repo)?, runner, waiting: live - running, running })
-        };
-        rows.into_iter().map(depth).collect()
+        );
+        Ok(query.fetch_all(&self.readers).await?)
+    }
+}
+
+impl FromRow<'_, AnyRow> for QueueDepth {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            repo: row.parsed("name")?,
+            runner: RunnerId::new(row.text("runner")?),
+            waiting: row.number("waiting")?,
+            running: row.number("running")?,
+        })
     }
 }

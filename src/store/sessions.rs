@@ -2,8 +2,19 @@
 
 use std::time::Duration;
 
-use super::{Result, Store, millis};
+use sqlx::{FromRow, any::AnyRow};
+
+use super::{
+    Result, Store,
+    row::{RowExt, millis},
+};
 use crate::model::{Digest, Login, UserAccount, UserId};
+
+impl FromRow<'_, AnyRow> for UserAccount {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        Ok(Self { id: UserId(row.number("user_id")?), login: Login::new(row.text("login")?) })
+    }
+}
 
 impl Store {
     pub async fn start_session(
@@ -28,14 +39,11 @@ impl Store {
     }
 
     pub async fn session(&self, token: &Digest) -> Result<Option<UserAccount>> {
-        let row: Option<(i64, String)> = sqlx::query_as(
+        let query = sqlx::query_as(
             "SELECT user_id, login FROM sessions WHERE token = $1 AND expires_at > $2",
-        )
-        .bind(token.as_str())
-        .bind(millis(self.clock.now()))
-        .fetch_optional(&self.readers)
-        .await?;
-        Ok(row.map(|(id, login)| UserAccount { id: UserId(id), login: Login::new(login) }))
+        );
+        let query = query.bind(token.as_str()).bind(millis(self.clock.now()));
+        Ok(query.fetch_optional(&self.readers).await?)
     }
 
     pub async fn end_session(&self, token: &Digest) -> Result<()> {

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
-
 use super::excerpt;
 
 const MAX_OUTPUT_BYTES: usize = 4096;
@@ -11,8 +9,7 @@ const MAX_OUTPUT_BYTES: usize = 4096;
 /// A result, in lit's words where lit has one.
 ///
 /// When two files of one run disagree, the later variant stands: it is worse, or says more.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TestCode {
     /// Left out by a filter, or part of another shard.
     Excluded,
@@ -63,36 +60,27 @@ impl TestCode {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TestCase {
     pub name: Box<str>,
     /// An index into the origins of its report, and later of its run.
-    #[serde(default, skip_serializing_if = "is_zero")]
     pub origin: u32,
     pub code: TestCode,
     /// How many of its subtests or assertions failed; 0 where the format does not count them.
-    #[serde(default, skip_serializing_if = "is_zero")]
     pub failures: u16,
-    /// It fails in one file and passes in a file of another format, which may be another execution.
-    #[serde(skip)]
+    /// The test fails in one file and passes in one of another format, perhaps in another execution.
     pub is_disputed: bool,
-    /// It is one of several attempts that the file lists, of which the last passed.
-    #[serde(skip)]
+    /// The result is one of several attempts that the file lists, of which the last passed.
     pub is_attempt: bool,
-    #[serde(skip)]
     pub(crate) detail: Option<Box<FailureDetail>>,
 }
 
-/// Kept apart, as most tests pass.
+/// A failure's text, which is boxed apart since most tests pass.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct FailureDetail {
     output: Option<Box<str>>,
     /// What each failing subtest said.
     subtests: BTreeSet<String>,
-}
-
-fn is_zero<T: Default + PartialEq>(number: &T) -> bool {
-    *number == T::default()
 }
 
 impl TestCase {
@@ -159,7 +147,7 @@ impl TestCase {
     }
 }
 
-/// Sorts by name. Namesakes stand worst first, since a parallel run lists them in any order.
+/// Sorts by name. Tests of one name stand worst first, since a parallel run lists them in any order.
 pub fn sorted(mut cases: Vec<TestCase>) -> Vec<TestCase> {
     sort_from(&mut cases, 0);
     cases
@@ -184,7 +172,7 @@ fn sort_from(cases: &mut [TestCase], offset: usize) {
     }
 }
 
-/// Padded with zeros, so that words are in the order of the names.
+/// Eight bytes of a name, padded with zeros so that words sort as the names do.
 fn word_at(name: &[u8], offset: usize) -> u64 {
     let rest = name.get(offset..).unwrap_or_default();
     u64::from_be_bytes(match rest.first_chunk() {

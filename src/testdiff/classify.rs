@@ -7,9 +7,9 @@ use super::{
     diff::{TestChange, TestChangeStatus, TestDoubt, TestEntry},
     excuse,
     excuse::FailureRuling,
-    formats::lit_names,
+    formats::lit,
     pairing::{TestPair, TestPairing},
-    run::{ReportBlindSpot, TestRun},
+    run::TestRun,
 };
 
 /// Only so many failures keep their output, which is more than any report has room for.
@@ -33,27 +33,28 @@ pub struct ClassifiedTests {
     outputs: usize,
 }
 
-/// For a head without a base. A failure is flaky if it passes in one of `retries`.
+/// Classifies a head without a base. A failure is flaky if it passes in one of `retries`.
 pub fn alone(head: &TestRun, retries: &[TestRun]) -> ClassifiedTests {
-    let mut findings = ClassifiedTests::default();
+    let mut tests = ClassifiedTests::default();
     TestPairing::new(&[], &head.origins).for_each(&[], &head.cases, |pair| {
         let Some(case) = pair.head else { return };
         let recovers = || excuse::passes_on_a_retry(case, pair.head_executions, retries);
         if case.code == TestCode::FlakyPass || (case.code.is_failure() && recovers()) {
-            findings.add(TestChangeStatus::Flaky, case, &pair, head);
+            tests.add(TestChangeStatus::Flaky, case, &pair, head);
         } else if case.code.is_failure() {
-            findings.add_unclassified(case, &pair, head);
+            tests.add_unclassified(case, &pair, head);
         }
     });
-    findings
+    tests
 }
 
-/// For a complete base. Of an incomplete head, only the failures are believed.
+/// Classifies a head against a complete base. Of an incomplete head, only the failures are believed.
 pub fn against(base: &TestRun, head: &TestRun, retries: &[TestRun]) -> ClassifiedTests {
-    let sides = Sides { base, head, retries };
-    let (base_cases, head_cases) = (respelled(base, head), respelled(head, base));
+    let runs = ComparedRuns { base, head, retries };
+    let base_cases = respelled(base, head);
+    let head_cases = respelled(head, base);
     let pairing = TestPairing::new(&base.origins, &head.origins);
-    let mut findings = ClassifiedTests::default();
+    let mut tests = ClassifiedTests::default();
     let mut presence = vec![Presence::NothingExecuted; base.origins.len()];
     pairing.for_each(&base_cases, &head_cases, |pair| {
         if let Some(before) = pair.base.filter(|before| before.code.was_executed()) {
@@ -62,18 +63,18 @@ pub fn against(base: &TestRun, head: &TestRun, retries: &[TestRun]) -> Classifie
             *known = seen.max(*known);
         }
         match (pair.base, pair.head) {
-            (_, Some(now)) if now.code.is_failure() => sides.failing(now, &pair, &mut findings),
+            (_, Some(now)) if now.code.is_failure() => runs.failing(now, &pair, &mut tests),
             _ if !head.is_complete() => {}
-            (_, Some(now)) => sides.not_failing(now, &pair, &mut findings),
-            (Some(before), None) => sides.absent(before, &pair, &mut findings),
+            (_, Some(now)) => runs.not_failing(now, &pair, &mut tests),
+            (Some(before), None) => runs.absent(before, &pair, &mut tests),
             (None, None) => {}
         }
     });
     // A terse log names too few of its tests to show that they are gone.
     if head.summary.unnamed == 0 {
-        findings.lost_file = lost_file(base, &presence, &pairing);
+        tests.lost_file = lost_file(base, &presence, &pairing);
     }
-    findings
+    tests
 }
 
 /// What the head has of the tests that the base executed in one file.
@@ -96,39 +97,35 @@ fn lost_file(base: &TestRun, by_origin: &[Presence], pairing: &TestPairing) -> O
     by_file.into_iter().find(|(_, found)| is_lost(found)).map(|(file, _)| file.into())
 }
 
-struct Sides<'a> {
+struct ComparedRuns<'a> {
     base: &'a TestRun,
     head: &'a TestRun,
     retries: &'a [TestRun],
 }
 
-impl Sides<'_> {
-    fn failing(&self, now: &TestCase, pair: &TestPair<'_>, findings: &mut ClassifiedTests) {
+impl ComparedRuns<'_> {
+    fn failing(&self, now: &TestCase, pair: &TestPair<'_>, tests: &mut ClassifiedTests) {
         let status = match excuse::rule_on(now, pair, self.base, self.retries) {
             FailureRuling::Classified(status) => status,
             FailureRuling::Undecided(doubt) => {
-                findings.undecided.get_or_insert(doubt);
-                return findings.add_unclassified(now, pair, self.head);
+                tests.undecided.get_or_insert(doubt);
+                return tests.add_unclassified(now, pair, self.head);
             }
         };
-        let blind =
-            |run: &TestRun| run.summary.blind_spots.contains(&ReportBlindSpot::KindOfFailure);
+        let is_hidden =
+            self.base.summary.hides_kind_of_failure() || self.head.summary.hides_kind_of_failure();
         let kinds_differ = pair.base.is_some_and(|before| before.code != now.code);
-        if status == TestChangeStatus::Preexisting
-            && kinds_differ
-            && !blind(self.base)
-            && !blind(self.head)
-        {
-            findings.changed_kind.push(now.name.to_string());
+        if status == TestChangeStatus::Preexisting && kinds_differ && !is_hidden {
+            tests.changed_kind.push(now.name.to_string());
         }
-        findings.add(status, now, pair, self.head);
+        tests.add(status, now, pair, self.head);
     }
 
-    fn not_failing(&self, now: &TestCase, pair: &TestPair<'_>, findings: &mut ClassifiedTests) {
+    fn not_failing(&self, now: &TestCase, pair: &TestPair<'_>, tests: &mut ClassifiedTests) {
         let before = pair.base.map(|case| case.code);
         let failed = before.is_some_and(TestCode::is_failure);
         if now.code == TestCode::Unstarted {
-            findings.unstarted += 1;
+            tests.unstarted += 1;
         }
         let status = match now.code {
             TestCode::FlakyPass => TestChangeStatus::Flaky,
@@ -138,21 +135,20 @@ impl Sides<'_> {
             _ if before.is_some_and(TestCode::is_pass) => TestChangeStatus::NoLongerChecked,
             _ => return,
         };
-        findings.add(status, now, pair, self.head);
+        tests.add(status, now, pair, self.head);
     }
 
-    fn absent(&self, before: &TestCase, pair: &TestPair<'_>, findings: &mut ClassifiedTests) {
-        findings.missing += usize::from(before.code.was_executed());
-        match (before.code.is_failure(), self.head.summary.unnamed > 0) {
-            (true, true) => findings.no_longer_failing.push(before.name.to_string()),
-            (true, false) => {
-                findings.add(TestChangeStatus::RemovedFailing, before, pair, self.base)
-            }
-            (false, false) if before.code > TestCode::Skipped => {
-                findings.removed.push(before.name.to_string());
-            }
-            // lit's JSON leaves out what is skipped or excluded, so that may well be there still.
-            (false, _) => {}
+    fn absent(&self, before: &TestCase, pair: &TestPair<'_>, tests: &mut ClassifiedTests) {
+        tests.missing += usize::from(before.code.was_executed());
+        let is_head_terse = self.head.summary.unnamed > 0;
+        // lit's JSON leaves out what is skipped or excluded, so such a test may well be there still.
+        let would_be_listed = before.code > TestCode::Skipped;
+        if before.code.is_failure() && is_head_terse {
+            tests.no_longer_failing.push(before.name.to_string());
+        } else if before.code.is_failure() {
+            tests.add(TestChangeStatus::RemovedFailing, before, pair, self.base);
+        } else if would_be_listed && !is_head_terse {
+            tests.removed.push(before.name.to_string());
         }
     }
 }
@@ -165,9 +161,11 @@ impl ClassifiedTests {
         pair: &TestPair<'_>,
         run: &TestRun,
     ) {
-        let output = if status.is_new_failure() { self.output_of(case) } else { None };
-        self.tests
-            .push(TestChange { test: TestEntry { output, ..entry(case, pair, run) }, status });
+        let mut test = entry(case, pair, run);
+        if status.is_new_failure() {
+            test.output = self.output_of(case);
+        }
+        self.tests.push(TestChange { test, status });
     }
 
     fn add_unclassified(&mut self, case: &TestCase, pair: &TestPair<'_>, run: &TestRun) {
@@ -202,9 +200,9 @@ fn respelled<'a>(run: &'a TestRun, other: &TestRun) -> Cow<'a, [TestCase]> {
     if !run.summary.approximate_names {
         return Cow::Borrowed(&run.cases);
     }
-    let mut spellings = lit_names::spellings(&other.cases);
+    let mut spellings = lit::names::spellings(&other.cases);
     spellings.retain(|_, exact| run.named(exact).is_empty());
     let mut cases = run.cases.clone();
-    lit_names::restore(&mut cases, &spellings);
+    lit::names::restore(&mut cases, &spellings);
     Cow::Owned(cases)
 }

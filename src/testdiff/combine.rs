@@ -22,27 +22,25 @@ pub fn combine(mut runs: Vec<TestRun>) -> TestRun {
             all.console_failures.get_or_insert_default().append(&mut shown);
         }
         all.early_end = all.early_end.or(run.early_end);
-        add(&mut all.summary, run.summary);
+        add_summary(&mut all.summary, run.summary);
     }
     all.cases = case::sorted(all.cases);
-    if all.summary.checked() == 0 && all.summary.expected_failures == 0 {
-        let gap = if all.summary.parts == 0 {
+    if all.summary.executed_nothing() {
+        let reason = if all.summary.parts == 0 {
             IncompleteReason::NoReport
         } else {
             IncompleteReason::NothingExecuted
         };
-        all.summary.gap.get_or_insert(gap);
+        all.summary.gap.get_or_insert(reason);
     }
     all
 }
 
-fn add(all: &mut TestRunSummary, mut one: TestRunSummary) {
+fn add_summary(all: &mut TestRunSummary, mut one: TestRunSummary) {
     // A script that succeeds need not be one that tests.
     if one.gap == Some(IncompleteReason::NoReport) {
-        one.gap = one
-            .exit
-            .filter(|&exit| exit != 0)
-            .map(|exit| IncompleteReason::UnexplainedExit { exit });
+        let failing_exit = one.exit.filter(|&exit| exit != 0);
+        one.gap = failing_exit.map(|exit| IncompleteReason::UnexplainedExit { exit });
     }
     if all.gap.is_none() && (one.gap.is_some() || matches!(all.exit, None | Some(0))) {
         all.gap = one.gap;

@@ -2,15 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
-
 use super::{
     case::TestCode,
     run::{EarlyEndReason, TestRunSummary},
 };
 use crate::model::{TestConcern, Verdict};
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TestDiff {
     pub(crate) verdict: Verdict,
     /// What keeps the head from passing, apart from its failures.
@@ -18,55 +16,43 @@ pub struct TestDiff {
     /// Sorted by name. Tests that pass on both sides are left out.
     pub tests: Vec<TestChange>,
     /// The head's failures that no result of a base can be set against.
-    #[serde(default)]
     pub unclassified: Vec<TestEntry>,
-    /// They failed on the base, and the head's log does not say whether they pass or are gone.
-    #[serde(default)]
+    /// Tests that failed on the base, and of which the head's log does not say whether they pass.
     pub no_longer_failing: Vec<String>,
     /// Deleted tests that did not fail on the base.
-    #[serde(default)]
     pub removed: Vec<String>,
     /// The `preexisting` failures that now fail in another way.
-    #[serde(default)]
     pub changed_kind: Vec<String>,
     /// What blocks because the policy says so.
-    #[serde(default)]
     pub blocking: BTreeSet<TestConcern>,
     pub base: Option<TestRunSummary>,
     pub head: TestRunSummary,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TestChange {
-    #[serde(flatten)]
     pub test: TestEntry,
     pub status: TestChangeStatus,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TestEntry {
     pub name: String,
-    /// Where it was found, if other tests have its name.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// Where the test was found, if other tests have its name.
     pub place: Option<String>,
     /// `None` if that side does not name the test.
     pub base: Option<TestCode>,
     pub head: Option<TestCode>,
-    /// It failed on the base too, in fewer subtests or assertions.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    /// The test failed on the base too, in fewer subtests or assertions.
     pub more_failures: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,
-    /// Its file in the repository.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// The test's file in the repository.
     pub source: Option<String>,
-    /// How often it flaked on the target branch.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// How often the test flaked on the target branch.
     pub known_flakes: Option<u32>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TestChangeStatus {
     Regressed,
     AddedFailing,
@@ -84,13 +70,12 @@ impl TestChangeStatus {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "reason", rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum TestDoubt {
-    /// The head's summary has the gap.
+    /// The head's summary says why.
     HeadIncomplete,
     BaseMissing,
-    /// The base's summary has the gap.
+    /// The base's summary says why.
     BaseIncomplete,
     /// Only a stored baseline speaks for the head.
     BaseNotRun,
@@ -146,7 +131,7 @@ impl TestDiff {
     /// The failures that block. Under `baseline: never` those are all of them.
     pub fn new_failures(&self) -> impl Iterator<Item = &TestEntry> {
         let classified = self.tests.iter().filter(|it| it.status.is_new_failure());
-        let unexcused = self.unclassified.iter().filter(|_| self.doubt.is_none());
+        let unexcused = if self.doubt.is_none() { &self.unclassified[..] } else { &[] };
         classified.map(|it| &it.test).chain(unexcused)
     }
 
@@ -184,12 +169,17 @@ impl TestDiff {
 
     /// How many fewer tests the head checks than the base, where a log does not say which.
     pub fn unnamed_losses(&self) -> usize {
-        let base = self.base.as_ref().filter(|base| base.gap.is_none() && self.head.gap.is_none());
-        base.filter(|base| base.unnamed > 0 || self.head.unnamed > 0)
-            .map_or(0, |base| base.checked().saturating_sub(self.head.checked()))
+        let Some(base) = &self.base else { return 0 };
+        let are_complete = base.gap.is_none() && self.head.gap.is_none();
+        let has_unnamed = base.unnamed > 0 || self.head.unnamed > 0;
+        if are_complete && has_unnamed {
+            base.checked().saturating_sub(self.head.checked())
+        } else {
+            0
+        }
     }
 
-    /// Whether the author should hear of it: anything but a pass that changes nothing.
+    /// Whether the author should hear of the result: anything but a pass that changes nothing.
     pub fn is_noteworthy(&self) -> bool {
         let lists = [&self.no_longer_failing, &self.removed, &self.changed_kind];
         self.verdict != Verdict::Pass
@@ -198,7 +188,7 @@ impl TestDiff {
             || lists.iter().any(|names| !names.is_empty())
     }
 
-    /// This informs the reader, and excuses nothing.
+    /// Known flakes inform the reader, and excuse nothing.
     pub fn mark_known_flakes(&mut self, flakes: &BTreeMap<String, u32>) {
         for test in self.entries_mut() {
             test.known_flakes = flakes.get(&test.name).copied().filter(|&times| times > 0);

@@ -20,13 +20,13 @@ pub fn excerpt(output: &str, limit: usize) -> String {
     format!("{lead}{start}\n{OMISSION}{}", last_lines(output, limit / 2, output.len()))
 }
 
-/// Whole lines, unless the first is too long.
+/// Keeps whole lines, unless the first is too long.
 fn first_lines(text: &str, limit: usize) -> &str {
     let text = &text[..text.floor_char_boundary(limit)];
     text.rsplit_once('\n').map_or(text, |(lines, _)| lines)
 }
 
-/// Whole lines, unless that would lose what follows `keep_from`, or everything.
+/// Keeps whole lines, unless that would lose what follows `keep_from`, or everything.
 fn last_lines(text: &str, limit: usize, keep_from: usize) -> &str {
     let from = text.ceil_char_boundary(text.len() - limit);
     let whole = text[from..].find('\n').map(|end| from + end + 1);

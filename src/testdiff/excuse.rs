@@ -16,7 +16,7 @@ use super::{
 /// What the evidence says of one failure of the head.
 pub enum FailureRuling {
     Classified(TestChangeStatus),
-    /// It may be old and may be new.
+    /// The failure may be old and may be new.
     Undecided(TestDoubt),
 }
 
@@ -45,7 +45,7 @@ pub fn rule_on(
         });
     }
     let name = failure.name.to_string();
-    match pair.identity {
+    match pair.certainty {
         PairCertainty::OtherSuite => FailureRuling::Classified(TestChangeStatus::AddedFailing),
         PairCertainty::Unsure => FailureRuling::Undecided(TestDoubt::Namesakes { name }),
         PairCertainty::Certain if before.is_disputed => {
@@ -75,7 +75,7 @@ pub fn may_excuse(base: &TestRun) -> bool {
     base.provenance == RunProvenance::ThisChange
 }
 
-/// What the head's excused failures may hide. `has_flakes`: its console shows those as failures.
+/// What the head's excused failures may hide. A console shows flakes as failures, hence `has_flakes`.
 pub fn hidden_behind_failures(
     head: &TestRun,
     base: Option<&TestRun>,

@@ -16,17 +16,18 @@ mod merge;
 mod origin;
 mod pairing;
 mod read;
-mod report;
 mod run;
 mod sources;
 
-pub use case::TestCode;
+pub use case::{FailureDetail, TestCase, TestCode};
 pub use combine::combine;
 pub use compare::compare;
 pub use diff::{TestChange, TestChangeStatus, TestDiff, TestDoubt, TestEntry};
 pub use excerpt::excerpt;
-pub use formats::{GZIP_MAGIC, MAX_RUN_BYTES};
+pub use formats::{GZIP_MAGIC, MAX_RUN_BYTES, TestTool, lit::failing_lit_line};
+pub use origin::TestOrigin;
 pub use read::{ScriptOutput, read_run};
-pub use report::TestTool;
-pub use run::{EarlyEndReason, IncompleteReason, ReportBlindSpot, TestRun, TestRunSummary};
+pub use run::{
+    EarlyEndReason, IncompleteReason, ReportBlindSpot, RunProvenance, TestRun, TestRunSummary,
+};
 pub use sources::find_sources;

@@ -3,16 +3,14 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools as _;
-use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct TestOrigin {
-    /// Empty for the script's own console.
+    /// The report's name, which is empty for the script's own console.
     pub file: String,
     /// The suite, source file or folder, where the test's name does not hold it.
     pub suite: String,
-    /// From 1, in a log that has several lit runs.
+    /// The run's number, from 1, in a log that has several lit runs.
     pub lit_run: Option<u32>,
 }
 
@@ -22,7 +20,7 @@ impl TestOrigin {
         class_folder(&self.file).unwrap_or(&self.file)
     }
 
-    /// For a reader who has to find one test among its namesakes.
+    /// The origin in words, for a reader who has to find one of several tests of a name.
     pub fn describe(&self) -> String {
         let file = self.file.rsplit('/').take(2).collect_vec().into_iter().rev().join("/");
         let run = self.lit_run.map(|number| format!("lit run {number}")).unwrap_or_default();
@@ -61,29 +59,31 @@ impl TestOriginKey {
     }
 }
 
-/// A key for each origin of the base, and for each of the head.
-pub fn keys(base: &[TestOrigin], head: &[TestOrigin]) -> [Vec<TestOriginKey>; 2] {
-    let files = labels([base, head], |origin| &origin.file);
-    let suites = labels([base, head], |origin| &origin.suite);
-    let mut sides =
-        itertools::izip!([base, head], files, suites).map(|(origins, files, suites)| {
-            itertools::izip!(origins, files, suites)
-                .map(|(origin, file, suite)| TestOriginKey { file, suite, lit_run: origin.lit_run })
-                .collect()
-        });
-    std::array::from_fn(|_| sides.next().unwrap_or_default())
+/// A key for each of one side's origins. `other` are the origins of the other side.
+pub fn keys(own: &[TestOrigin], other: &[TestOrigin]) -> Vec<TestOriginKey> {
+    let in_files = one_sided_tokens(own, other, |origin| &origin.file);
+    let in_suites = one_sided_tokens(own, other, |origin| &origin.suite);
+    let key = |origin: &TestOrigin| TestOriginKey {
+        file: label(&origin.file, &in_files),
+        suite: label(&origin.suite, &in_suites),
+        lit_run: origin.lit_run,
+    };
+    own.iter().map(key).collect()
 }
 
-fn labels(sides: [&[TestOrigin]; 2], text_of: fn(&TestOrigin) -> &str) -> [Vec<OriginLabel>; 2] {
-    [(sides[0], sides[1]), (sides[1], sides[0])].map(|(own, other)| {
-        let texts = own.iter().map(text_of).filter(|text| !text.is_empty());
-        let sets = texts.map(|text| tokens(text).collect::<BTreeSet<_>>());
-        let mut own_words = sets.reduce(|all, next| &all & &next).unwrap_or_default();
-        for token in other.iter().map(text_of).flat_map(tokens) {
-            own_words.remove(token);
-        }
-        own.iter().map(|origin| label(text_of(origin), &own_words)).collect()
-    })
+/// The tokens that every text of `own` has, and no text of `other`.
+fn one_sided_tokens<'a>(
+    own: &'a [TestOrigin],
+    other: &[TestOrigin],
+    text_of: fn(&TestOrigin) -> &str,
+) -> BTreeSet<&'a str> {
+    let texts = own.iter().map(text_of).filter(|text| !text.is_empty());
+    let sets = texts.map(|text| tokens(text).collect::<BTreeSet<_>>());
+    let mut common = sets.reduce(|all, next| &all & &next).unwrap_or_default();
+    for token in other.iter().map(text_of).flat_map(tokens) {
+        common.remove(token);
+    }
+    common
 }
 
 fn label(text: &str, left_out: &BTreeSet<&str>) -> OriginLabel {

@@ -1,8 +1,8 @@
 //! Finds each test's counterpart on the other side. Namesakes are paired by where they were found.
 
-use std::{collections::HashMap, hash::Hash};
+use std::hash::Hash;
 
-use itertools::{EitherOrBoth, Itertools as _};
+use itertools::Itertools as _;
 
 use super::{
     case::TestCase,
@@ -15,7 +15,7 @@ use super::{
 pub struct TestPair<'a> {
     pub base: Option<&'a TestCase>,
     pub head: Option<&'a TestCase>,
-    pub identity: PairCertainty,
+    pub certainty: PairCertainty,
     /// How many tests of this name the head executed.
     pub head_executions: usize,
     pub has_namesakes: bool,
@@ -24,7 +24,7 @@ pub struct TestPair<'a> {
 /// How sure it is that the two results are of one test.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PairCertainty {
-    /// Or it does not matter, as every test that the base's result could belong to has failed.
+    /// The results are of one test, or every test that the base's could belong to has failed.
     Certain,
     /// Nothing tells which of several tests of this name has which result.
     Unsure,
@@ -38,17 +38,16 @@ pub struct TestPairing {
 }
 
 /// The results of one name that are not yet paired, worst first.
-struct Unpaired<'a> {
+struct UnpairedCases<'a> {
     base: Vec<&'a TestCase>,
     head: Vec<&'a TestCase>,
 }
 
-type Found<'a> = (Option<&'a TestCase>, Option<&'a TestCase>, PairCertainty);
+type CasePair<'a> = (Option<&'a TestCase>, Option<&'a TestCase>, PairCertainty);
 
 impl TestPairing {
     pub fn new(base: &[TestOrigin], head: &[TestOrigin]) -> Self {
-        let [base, head] = origin::keys(base, head);
-        Self { base, head }
+        Self { base: origin::keys(base, head), head: origin::keys(head, base) }
     }
 
     /// Both lists are sorted by name.
@@ -63,18 +62,18 @@ impl TestPairing {
             let (base, head) = names.or_default();
             let head_executions = head.iter().filter(|case| case.code.was_executed()).count();
             let has_namesakes = base.len() > 1 || head.len() > 1;
-            let mut found = |(base, head, identity)| {
-                each(TestPair { base, head, identity, head_executions, has_namesakes });
+            let mut emit = |(base, head, certainty)| {
+                each(TestPair { base, head, certainty, head_executions, has_namesakes });
             };
             match (base, head) {
-                ([base], [head]) => found((Some(base), Some(head), self.identity_of(base, head))),
-                ([], _) => {
-                    head.iter().for_each(|head| found((None, Some(head), PairCertainty::Certain)))
+                ([base], [head]) => emit((Some(base), Some(head), self.certainty_of(base, head))),
+                ([], _) | (_, []) => {
+                    for one_sided in base.iter().zip_longest(head) {
+                        let (base, head) = one_sided.left_and_right();
+                        emit((base, head, PairCertainty::Certain));
+                    }
                 }
-                (_, []) => {
-                    base.iter().for_each(|base| found((Some(base), None, PairCertainty::Certain)))
-                }
-                _ => self.pair_namesakes(base, head).into_iter().for_each(found),
+                _ => self.pair_namesakes(base, head).into_iter().for_each(emit),
             }
         }
     }
@@ -84,14 +83,15 @@ impl TestPairing {
         self.head.iter().any(|key| key.file == self.base[base_origin].file)
     }
 
-    /// For the only test of its name on each side, which may be in any file.
-    fn identity_of(&self, base: &TestCase, head: &TestCase) -> PairCertainty {
+    /// How sure a pair is whose test has no namesake. Such a test may be in any file.
+    fn certainty_of(&self, base: &TestCase, head: &TestCase) -> PairCertainty {
         if !head.code.is_failure() {
             return PairCertainty::Certain;
         }
-        let (base, head) = (self.base_key(base), self.head_key(head));
-        let suites = [&base.suite.words, &head.suite.words];
-        if suites[0] != suites[1] && !suites.iter().any(|words| words.is_empty()) {
+        let base = self.base_key(base);
+        let head = self.head_key(head);
+        let both_have_suites = !base.suite.words.is_empty() && !head.suite.words.is_empty();
+        if both_have_suites && base.suite.words != head.suite.words {
             return PairCertainty::OtherSuite;
         }
         match base.lit_run.zip(head.lit_run) {
@@ -101,11 +101,12 @@ impl TestPairing {
         }
     }
 
-    fn pair_namesakes<'a>(&self, base: &'a [TestCase], head: &'a [TestCase]) -> Vec<Found<'a>> {
+    fn pair_namesakes<'a>(&self, base: &'a [TestCase], head: &'a [TestCase]) -> Vec<CasePair<'a>> {
         if let Some((base, head)) = self.only_executions(base, head) {
             return vec![(Some(base), Some(head), PairCertainty::Certain)];
         }
-        let mut unpaired = Unpaired { base: base.iter().collect(), head: head.iter().collect() };
+        let mut unpaired =
+            UnpairedCases { base: base.iter().collect(), head: head.iter().collect() };
         let before = base.iter().counts_by(|case| self.base_key(case).across_shards());
         let now = head.iter().counts_by(|case| self.head_key(case).across_shards());
         let mut groups = self.take_groups(&mut unpaired, |key| key);
@@ -129,7 +130,8 @@ impl TestPairing {
         let only = |cases: &'a [TestCase]| {
             cases.iter().filter(|it| it.code.was_executed()).exactly_one().ok()
         };
-        let (base, head) = (only(base)?, only(head)?);
+        let base = only(base)?;
+        let head = only(head)?;
         let is_same = self.base_key(base).across_shards() == self.head_key(head).across_shards();
         is_same.then_some((base, head))
     }
@@ -137,18 +139,18 @@ impl TestPairing {
     /// Takes out the results whose key both sides have, and groups them by it.
     fn take_groups<'a, 'k, K: Eq + Hash + Copy>(
         &'k self,
-        unpaired: &mut Unpaired<'a>,
+        unpaired: &mut UnpairedCases<'a>,
         key_of: impl Fn(&'k TestOriginKey) -> K,
-    ) -> Vec<Unpaired<'a>> {
+    ) -> Vec<UnpairedCases<'a>> {
         let base_key = |case: &TestCase| key_of(self.base_key(case));
         let head_key = |case: &TestCase| key_of(self.head_key(case));
         let order = unpaired.head.iter().map(|case| head_key(case)).unique().collect_vec();
         let mut base = unpaired.base.iter().copied().into_group_map_by(|case| base_key(case));
-        let mut head: HashMap<_, _> =
-            unpaired.head.iter().copied().into_group_map_by(|case| head_key(case));
+        let mut head = unpaired.head.iter().copied().into_group_map_by(|case| head_key(case));
         unpaired.base.retain(|case| !head.contains_key(&base_key(case)));
         unpaired.head.retain(|case| !base.contains_key(&head_key(case)));
-        let group = |key| Some(Unpaired { base: base.remove(&key)?, head: head.remove(&key)? });
+        let group =
+            |key| Some(UnpairedCases { base: base.remove(&key)?, head: head.remove(&key)? });
         order.into_iter().filter_map(group).collect()
     }
 
@@ -161,19 +163,19 @@ impl TestPairing {
     }
 }
 
-impl<'a> Unpaired<'a> {
-    /// The order blames the fewest: what it calls new is new whichever test is which.
-    fn pair_worst_first(self, are_the_same_tests: bool) -> impl Iterator<Item = Found<'a>> {
+impl<'a> UnpairedCases<'a> {
+    /// Pairing worst with worst blames the fewest: what it calls new is new in any pairing.
+    fn pair_worst_first(self, are_the_same_tests: bool) -> impl Iterator<Item = CasePair<'a>> {
         let failed_as_badly = |before: &&TestCase| {
             before.code.is_failure()
                 && self.head.first().is_none_or(|worst| !worst.fails_more_than(before))
         };
         let all_failed = self.base.iter().all(failed_as_badly);
         let is_certain = are_the_same_tests && all_failed && self.head.len() <= self.base.len();
-        let identity = if is_certain { PairCertainty::Certain } else { PairCertainty::Unsure };
-        self.base.into_iter().zip_longest(self.head).map(move |pair: EitherOrBoth<_, _>| {
+        let certainty = if is_certain { PairCertainty::Certain } else { PairCertainty::Unsure };
+        self.base.into_iter().zip_longest(self.head).map(move |pair| {
             let (base, head) = pair.left_and_right();
-            (base, head, identity)
+            (base, head, certainty)
         })
     }
 }

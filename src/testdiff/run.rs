@@ -2,35 +2,25 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
-
 use super::{
     case,
     case::{TestCase, TestCode},
+    formats::TestTool,
     origin::TestOrigin,
-    report::TestTool,
 };
 use crate::accounting::IgnoredFiles;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TestRun {
     pub(crate) summary: TestRunSummary,
     /// Sorted by name. Namesakes stand worst first.
     pub(crate) cases: Vec<TestCase>,
-    #[serde(default = "one_origin")]
     pub(crate) origins: Vec<TestOrigin>,
     /// Whatever the consoles call a failure; `None` without a console.
-    #[serde(skip)]
     pub(crate) console_failures: Option<BTreeSet<String>>,
-    #[serde(skip)]
     pub(crate) early_end: Option<EarlyEndReason>,
     /// Never stored, so that no run that comes from the database can pass for a fresh one.
-    #[serde(skip)]
     pub(crate) provenance: RunProvenance,
-}
-
-fn one_origin() -> Vec<TestOrigin> {
-    vec![TestOrigin::default()]
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -41,14 +31,13 @@ pub enum RunProvenance {
 }
 
 /// Why a failure may have kept later suites from running.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum EarlyEndReason {
     /// The check's script did not get to its last command.
     Script,
-    /// It calls this script, which runs several suites and stops at the first that fails.
+    /// The check's script calls this one, which runs several suites and stops at the first that fails.
     CalledScript(String),
-    /// It has this flag, with which a runner stops at a failure.
+    /// The script has this flag, with which a runner stops at a failure.
     FailFast(String),
     /// The runner says this of the tests that it left out.
     Runner(String),
@@ -64,8 +53,7 @@ pub enum EarlyEndReason {
     OldRunner,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct TestRunSummary {
     /// Why the run is not complete.
     pub gap: Option<IncompleteReason>,
@@ -74,9 +62,9 @@ pub struct TestRunSummary {
     pub failed: usize,
     pub expected_failures: usize,
     pub skipped: usize,
-    /// How many of these a log counts without naming them.
+    /// How many of those tests a log counts without naming them.
     pub unnamed: usize,
-    /// How many shards, programs or lit runs it consists of.
+    /// How many shards, programs or lit runs the run consists of.
     pub parts: usize,
     /// The tools whose files would look the same had they stopped early.
     pub unproven: BTreeSet<TestTool>,
@@ -85,7 +73,6 @@ pub struct TestRunSummary {
     pub blind_spots: BTreeSet<ReportBlindSpot>,
     /// Some names may come from lit's JUnit, which changes the dots in them.
     pub approximate_names: bool,
-    #[serde(flatten)]
     pub ignored: IgnoredFiles,
 }
 
@@ -94,11 +81,18 @@ impl TestRunSummary {
     pub(super) fn checked(&self) -> usize {
         self.passed.saturating_add(self.failed)
     }
+
+    pub(super) fn hides_kind_of_failure(&self) -> bool {
+        self.blind_spots.contains(&ReportBlindSpot::KindOfFailure)
+    }
+
+    pub(super) fn executed_nothing(&self) -> bool {
+        self.checked() == 0 && self.expected_failures == 0
+    }
 }
 
 /// Why a run is not complete.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "reason", rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum IncompleteReason {
     NoReport,
     Unreadable {
@@ -131,8 +125,7 @@ pub enum IncompleteReason {
 }
 
 /// What a run's files cannot tell.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ReportBlindSpot {
     /// lit's JUnit shows XFAIL and FLAKYPASS as passes.
     KindOfPass,
@@ -203,12 +196,12 @@ impl TestRun {
         self.names(TestCode::is_failure)
     }
 
-    /// Those that passed after the tool's own retry.
+    /// The tests that passed after the tool's own retry.
     pub fn flaky(&self) -> impl Iterator<Item = &str> {
         self.names(|code| code == TestCode::FlakyPass)
     }
 
-    /// Those that were seen to pass, the flaky ones included.
+    /// The tests that were seen to pass, the flaky ones included.
     pub fn passed(&self) -> impl Iterator<Item = &str> {
         self.names(TestCode::is_pass)
     }

@@ -1,18 +1,17 @@
 //! Finds the file in the repository that a test's name stands for.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use bstr::{BString, ByteSlice as _};
+use itertools::Itertools as _;
 
-/// Knows the names of lit and of pytest. A name that fits several files equally well gets none.
+/// Understands lit's and pytest's names. A name that fits several files equally well gets none.
 pub fn find_sources(
     names: impl IntoIterator<Item = impl AsRef<str>>,
     repo_paths: &[BString],
 ) -> BTreeMap<String, String> {
-    let mut by_file_name: HashMap<&str, Vec<&str>> = HashMap::new();
-    for path in repo_paths.iter().filter_map(|path| path.to_str().ok()) {
-        by_file_name.entry(file_name(path)).or_default().push(path);
-    }
+    let paths = repo_paths.iter().filter_map(|path| path.to_str().ok());
+    let by_file_name = paths.into_group_map_by(|&path| file_name(path));
     let find =
         |suite: &str, tail: &str| best_match(by_file_name.get(file_name(tail))?, suite, tail);
     let source = |name: &str| match name.split_once(" :: ") {
@@ -38,17 +37,13 @@ fn module_paths(class: &str) -> impl Iterator<Item = String> {
 }
 
 fn best_match<'a>(paths: &[&'a str], suite: &str, tail: &str) -> Option<&'a str> {
-    let mut ranked: Vec<_> = paths
-        .iter()
-        .filter_map(|&path| {
-            let root = path.strip_suffix(tail).filter(|it| it.is_empty() || it.ends_with('/'))?;
-            let is_test_root =
-                matches!(file_name(root.trim_end_matches('/')), "" | "test" | "tests");
-            let names_suite = root.split('/').any(|folder| folder.eq_ignore_ascii_case(suite));
-            Some(((is_test_root, names_suite), path))
-        })
-        .collect();
-    ranked.sort_unstable();
-    let (rank, path) = ranked.pop()?;
-    ranked.last().is_none_or(|(next, _)| *next < rank).then_some(path)
+    let rank = |path: &'a str| {
+        let root = path.strip_suffix(tail).filter(|it| it.is_empty() || it.ends_with('/'))?;
+        let is_test_root = matches!(file_name(root.trim_end_matches('/')), "" | "test" | "tests");
+        let names_suite = root.split('/').any(|folder| folder.eq_ignore_ascii_case(suite));
+        Some(((is_test_root, names_suite), path))
+    };
+    let best = paths.iter().copied().filter_map(rank).max_set_by_key(|&(rank, _)| rank);
+    let [(_, path)] = best[..] else { return None };
+    Some(path)
 }

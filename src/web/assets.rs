@@ -38,7 +38,7 @@ impl StaticAsset {
         }
     }
 
-    /// It changes with the content, so browsers may keep what they got.
+    /// The URL changes with the content, so browsers may cache the file.
     pub fn url(&self) -> String {
         format!("{}?v={:.12}", self.path, self.version.as_str())
     }

@@ -21,7 +21,7 @@ use crate::{
     store::WebhookDelivery,
 };
 
-/// GitHub itself gives up after 10 s.
+/// How long a delivery's body may take to arrive. GitHub itself gives up after 10 s.
 const READ_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Nothing is known of a sender until its whole body is read, so few large ones are read at once.
@@ -30,40 +30,41 @@ const LARGE_BODY_BYTES: usize = 1 << 20;
 
 const MAX_GUID_BYTES: usize = 128;
 
-type Answer = (StatusCode, &'static str);
+type Reply = (StatusCode, &'static str);
 
-const TOO_LARGE: Answer = (StatusCode::PAYLOAD_TOO_LARGE, "a delivery has at most 25 MB\n");
-const UNSIGNED: Answer = (StatusCode::UNAUTHORIZED, "the signature is missing or wrong\n");
-const NOT_JSON: Answer = (StatusCode::BAD_REQUEST, "the payload is not a JSON object\n");
+const TOO_LARGE: Reply = (StatusCode::PAYLOAD_TOO_LARGE, "a delivery has at most 25 MB\n");
+const UNSIGNED: Reply = (StatusCode::UNAUTHORIZED, "the signature is missing or wrong\n");
+const NOT_JSON: Reply = (StatusCode::BAD_REQUEST, "the payload is not a JSON object\n");
 
 pub async fn receive(
     State(engine): State<Arc<Engine>>,
     headers: HeaderMap,
     body: Body,
-) -> Result<Answer, Answer> {
-    let text = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
-    let length =
-        text(header::CONTENT_LENGTH.as_str()).and_then(|length| length.parse::<usize>().ok());
+) -> Result<Reply, Reply> {
+    let header_text = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
+    let length = header_text(header::CONTENT_LENGTH.as_str())
+        .and_then(|length| length.parse::<usize>().ok());
     let is_large = length.is_none_or(|length| length > LARGE_BODY_BYTES);
     let read = async {
-        let turn = if is_large { LARGE_BODIES.acquire().await.ok() } else { None };
-        (turn, to_bytes(body, MAX_DELIVERY_BYTES).await)
+        let permit = if is_large { LARGE_BODIES.acquire().await.ok() } else { None };
+        (permit, to_bytes(body, MAX_DELIVERY_BYTES).await)
     };
-    let (turn, body) = tokio::time::timeout(READ_TIMEOUT, read)
+    let (permit, body) = tokio::time::timeout(READ_TIMEOUT, read)
         .await
         .map_err(|_| (StatusCode::REQUEST_TIMEOUT, "the body took too long\n"))?;
     let body = body.map_err(|_| TOO_LARGE)?;
 
-    let signature = text("x-hub-signature-256").ok_or(UNSIGNED)?;
+    let signature = header_text("x-hub-signature-256").ok_or(UNSIGNED)?;
     let secret = engine.app.webhook_secret.expose_secret();
     if !webhook::is_signed(secret.as_bytes(), &body, signature.as_bytes()) {
         return Err(UNSIGNED);
     }
-    let guid = text("x-github-delivery").filter(|guid| (1..=MAX_GUID_BYTES).contains(&guid.len()));
-    let (Some(event), Some(guid)) = (text("x-github-event"), guid) else {
+    let guid =
+        header_text("x-github-delivery").filter(|guid| (1..=MAX_GUID_BYTES).contains(&guid.len()));
+    let (Some(event), Some(guid)) = (header_text("x-github-event"), guid) else {
         return Err((StatusCode::BAD_REQUEST, "X-GitHub-Event or X-GitHub-Delivery is missing\n"));
     };
-    let is_form = text(header::CONTENT_TYPE.as_str())
+    let is_form = header_text(header::CONTENT_TYPE.as_str())
         .is_some_and(|kind| kind.starts_with("application/x-www-form-urlencoded"));
     let payload = if is_form { form_payload(&body).ok_or(NOT_JSON)? } else { body };
     let body = match webhook::essence(event, &payload) {
@@ -75,7 +76,7 @@ pub async fn receive(
             return Ok((StatusCode::OK, "ignored: the payload does not fit its event\n"));
         }
     };
-    drop((payload, turn));
+    drop((payload, permit));
 
     let delivery = WebhookDelivery { guid: DeliveryId::new(guid), event: event.into(), body };
     engine.receive(delivery).await.map_err(|error| {

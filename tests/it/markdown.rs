@@ -8,7 +8,8 @@ use crate::support::seeded;
 
 /// The elements that the Markdown opens, and its text outside code.
 fn parse(markdown: &str) -> (Vec<String>, String) {
-    let (mut elements, mut text) = (Vec::new(), String::new());
+    let mut elements = Vec::new();
+    let mut text = String::new();
     for event in Parser::new_ext(markdown, Options::all()) {
         match event {
             Event::Start(Tag::CodeBlock(_)) => elements.push("CodeBlock".into()),

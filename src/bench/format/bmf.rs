@@ -7,10 +7,7 @@ use super::{
     json,
     json::{LenientNumber, RawJsonDocument, RawJsonObject},
 };
-use crate::bench::{
-    BetterDirection, Measurement, MissingValueKind,
-    round::{BenchReport, bounded},
-};
+use crate::bench::{BenchReport, BetterDirection, Measurement, report::bounded};
 
 #[derive(Deserialize)]
 struct Metric {
@@ -33,11 +30,11 @@ pub fn read(document: &RawJsonDocument) -> Option<BenchReport> {
         let benchmark = &bounded(benchmark);
         match json::parse::<RawJsonObject>(raw) {
             Ok(measures) => {
-                measures
-                    .iter()
-                    .for_each(|(measure, raw)| add(&mut report, benchmark, measure, raw));
+                for (measure, raw) in &measures {
+                    add(&mut report, benchmark, measure, raw);
+                }
             }
-            Err(cause) => report.gap(benchmark, MissingValueKind::Unreadable, &cause),
+            Err(cause) => report.unreadable(benchmark, &cause),
         }
     }
     Some(report)
@@ -57,9 +54,11 @@ fn add(report: &mut BenchReport, benchmark: &str, measure: &str, raw: &RawValue)
     let name = format!("{benchmark}|{measure}");
     let metric: Metric = match json::parse(raw) {
         Ok(metric) => metric,
-        Err(cause) => return report.gap(name, MissingValueKind::Unreadable, &cause),
+        Err(cause) => return report.unreadable(name, &cause),
     };
-    let (value, lower, upper) = (metric.value.0, metric.lower_value.0, metric.upper_value.0);
+    let value = metric.value.0;
+    let lower = metric.lower_value.0;
+    let upper = metric.upper_value.0;
     let (unit, direction) = built_in(measure).unwrap_or(("", BetterDirection::of_unit(measure)));
     let brackets = (lower..=upper).contains(&value);
     let noise = if brackets { (upper - lower) / 2.0 / value } else { f64::NAN };

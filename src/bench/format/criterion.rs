@@ -8,7 +8,7 @@ use super::{
     json::{LenientNumber, RawJsonDocument},
 };
 use crate::{
-    bench::{Measurement, RoundError, round::BenchReport},
+    bench::{BenchReport, Measurement, RoundError},
     model::json::from_file,
 };
 
@@ -24,32 +24,32 @@ struct Estimate {
     unit: Option<String>,
 }
 
-/// An `estimates.json`. Its name is in the file beside it, as the folder's is mangled.
+/// Reads an `estimates.json`. The benchmark's name is in the file beside it; the folder's is mangled.
 pub fn estimates(
     document: &RawJsonDocument,
-    source: &BenchFile,
+    file: &BenchFile,
 ) -> Result<Option<BenchReport>, RoundError> {
-    if is_saved_baseline(source) {
+    if is_saved_baseline(file) {
         return Ok(None);
     }
-    let bytes = source.beside("benchmark.json")?;
-    let bytes = bytes.ok_or_else(|| source.damaged("there is no benchmark.json beside it"))?;
+    let bytes = file.beside("benchmark.json")?;
+    let bytes = bytes.ok_or_else(|| file.damaged("there is no benchmark.json beside it"))?;
     let benchmark: Benchmark = from_file(&bytes)
-        .map_err(|error| source.damaged(format!("the benchmark.json beside it: {error}")))?;
-    let typical = match document.field::<Option<Estimate>>("slope", source)? {
+        .map_err(|error| file.damaged(format!("the benchmark.json beside it: {error}")))?;
+    let typical = match document.field::<Option<Estimate>>("slope", file)? {
         Some(slope) => slope,
-        None => document.field("mean", source)?,
+        None => document.field("mean", file)?,
     };
     let mut report = BenchReport::default();
-    report.push(series(benchmark.full_id, &typical, Some(document.field("std_dev", source)?)));
+    report.push(measurement(benchmark.full_id, &typical, Some(document.field("std_dev", file)?)));
     Ok(Some(report))
 }
 
-/// Beside `new`, any other folder holds an earlier run or a copy.
-fn is_saved_baseline(source: &BenchFile) -> bool {
-    let folder = source.name.trim_end_matches(|c| c != '/').trim_end_matches('/');
+/// Whether the file's folder has a sibling `new`, and so holds an earlier run or a copy.
+fn is_saved_baseline(file: &BenchFile) -> bool {
+    let folder = file.name.trim_end_matches(|c| c != '/').trim_end_matches('/');
     let new = format!("{}new/estimates.json", folder.trim_end_matches(|c| c != '/'));
-    !folder.is_empty() && source.name != new && source.given.contains(new.as_str())
+    !folder.is_empty() && file.name != new && file.given.contains(new.as_str())
 }
 
 #[derive(Deserialize)]
@@ -75,7 +75,7 @@ struct Message {
 }
 
 /// The lines of `cargo criterion --message-format=json`, if that is what the text holds.
-pub fn messages(text: &str, source: &BenchFile) -> Result<Option<BenchReport>, RoundError> {
+pub fn messages(text: &str, file: &BenchFile) -> Result<Option<BenchReport>, RoundError> {
     if !text.contains("\"benchmark-complete\"") {
         return Ok(None);
     }
@@ -83,23 +83,23 @@ pub fn messages(text: &str, source: &BenchFile) -> Result<Option<BenchReport>, R
     let mut last_reason = String::new();
     for (index, line) in text.lines().enumerate().filter(|(_, line)| line.starts_with('{')) {
         let raw: &RawValue = serde_json::from_str(line)
-            .map_err(|_| source.damaged(format!("line {} is not a whole message", index + 1)))?;
+            .map_err(|_| file.damaged(format!("line {} is not a whole message", index + 1)))?;
         let Ok(Reason { reason }) = json::parse(raw) else { continue };
         if reason == "benchmark-complete"
             && let Some((name, message)) = json::row::<Id, Message>(raw, &mut report)
         {
-            report.push(series(name, &message.typical, message.median_abs_dev));
+            report.push(measurement(name, &message.typical, message.median_abs_dev));
         }
         last_reason = reason;
     }
     match last_reason.as_str() {
-        "benchmark-complete" => Err(source.damaged("its last group is never completed")),
+        "benchmark-complete" => Err(file.damaged("its last group is never completed")),
         "" => Ok(None),
         _ => Ok(Some(report)),
     }
 }
 
-fn series(name: String, typical: &Estimate, deviation: Option<Estimate>) -> Measurement {
+fn measurement(name: String, typical: &Estimate, deviation: Option<Estimate>) -> Measurement {
     let value = typical.point_estimate.0;
     let deviation = deviation.map(|estimate| estimate.point_estimate).unwrap_or_default();
     Measurement::new(name, value, typical.unit.as_deref().unwrap_or("ns"))

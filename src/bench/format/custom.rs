@@ -7,7 +7,7 @@ use super::{
     json,
     json::{LenientNumber, NamedJsonRow},
 };
-use crate::bench::{Measurement, round::BenchReport};
+use crate::bench::{BenchReport, Measurement};
 
 #[derive(Deserialize)]
 struct Row<'a> {

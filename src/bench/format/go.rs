@@ -6,19 +6,18 @@ use std::{
 };
 
 use indexmap::IndexMap;
-use regex::Regex;
+use regex::{Regex, regex};
 
-use super::{BenchFile, refused};
+use super::{BenchFile, unsupported};
 use crate::bench::{
-    BetterDirection, MAX_SERIES, Measurement, MissingValueKind, RoundError, SampleNoise,
-    round::{BenchReport, bounded},
+    BenchReport, BetterDirection, MAX_SERIES, Measurement, RoundError, SampleNoise, report::bounded,
 };
 
 /// A longer line is something that a benchmark printed.
 const MAX_LINE_BYTES: usize = 16 << 10;
 
 const TIME: &str = "ns/op";
-/// Follows from the time.
+/// Throughput follows from the time, so it is not judged.
 const THROUGHPUT: &str = "MB/s";
 
 #[derive(Default)]
@@ -26,20 +25,20 @@ struct Reader<'a> {
     report: BenchReport,
     package: Option<&'a str>,
     /// How many packages' runs have ended. A file may hold two runs of one, built differently.
-    ended: usize,
-    /// By run, benchmark and unit.
+    ended_runs: usize,
+    /// The values, by run, benchmark and unit.
     samples: IndexMap<(usize, String, &'a str), Vec<f64>>,
     /// The benchmark whose name has come, and whose result has not.
-    awaited: Option<&'a str>,
+    pending: Option<&'a str>,
     directions: HashMap<&'a str, BetterDirection>,
     exact: HashSet<&'a str>,
     /// A package's header has come, and its `PASS` or `FAIL` has not.
     running: bool,
     /// A benchmark of this package is known to have failed.
-    explained: bool,
+    has_named_failure: bool,
 }
 
-pub fn read(text: &str, source: &BenchFile) -> Result<Option<BenchReport>, RoundError> {
+pub fn read(text: &str, file: &BenchFile) -> Result<Option<BenchReport>, RoundError> {
     let mut reader = Reader::default();
     for line in text.lines() {
         reader.line(line.trim_end_matches(' '));
@@ -48,13 +47,13 @@ pub fn read(text: &str, source: &BenchFile) -> Result<Option<BenchReport>, Round
         }
     }
     // benchstat's tables repeat the header.
-    if reader.samples.is_empty() && refused::recognise(text).is_some() {
+    if reader.samples.is_empty() && unsupported::recognise(text).is_some() {
         return Ok(None);
     }
     if reader.running {
-        return Err(source.damaged("it ends without `PASS`, `ok` or `FAIL`"));
+        return Err(file.damaged("it ends without `PASS`, `ok` or `FAIL`"));
     }
-    let is_go = reader.package.is_some() || reader.explained || !reader.samples.is_empty();
+    let is_go = reader.package.is_some() || reader.has_named_failure || !reader.samples.is_empty();
     Ok(is_go.then(|| reader.finish()))
 }
 
@@ -64,79 +63,82 @@ impl<'a> Reader<'a> {
         let (name, rest) = split_name(line);
         let has_failed = line.contains("--- FAIL: ") || line.contains("--- SKIP: ");
         if name.is_some() && !has_failed {
-            self.lose_awaited();
-            self.awaited = name;
+            self.abandon_pending();
+            self.pending = name;
         }
-        if line.len() <= MAX_LINE_BYTES
-            && let Some(measures) = measures_at_the_end(rest).or(name.and(spaced_measures(rest)))
-            && let Some(name) = self.awaited.take()
+        if line.len() > MAX_LINE_BYTES {
+            return;
+        }
+        if let Some(measures) = measures_at_the_end(rest).or(name.and(spaced_measures(rest)))
+            && let Some(name) = self.pending.take()
         {
             return self.add(name, measures);
         }
-        if line.len() <= MAX_LINE_BYTES {
-            self.other_line(line);
-        }
+        self.other_line(line);
     }
 
     fn add(&mut self, name: &str, measures: &'a str) {
         let measures: Vec<&str> = measures.split_whitespace().collect();
         if measures.is_empty() || measures.len() % 2 == 1 {
-            self.report.gap(self.qualify(name), MissingValueKind::Unreadable, "a unit is missing");
+            self.report.unreadable(self.qualify(name), "a unit is missing");
         }
         for &[value, unit] in measures.as_chunks().0 {
-            let samples = self.samples.entry((self.ended, self.qualify(name), unit)).or_default();
+            let samples =
+                self.samples.entry((self.ended_runs, self.qualify(name), unit)).or_default();
             samples.push(value.parse().unwrap_or(f64::NAN));
         }
     }
 
-    fn lose_awaited(&mut self) {
-        if let Some(name) = self.awaited.take() {
-            self.report.gap(
-                self.qualify(name),
-                MissingValueKind::Unreadable,
-                "its result cannot be found",
-            );
+    fn abandon_pending(&mut self) {
+        if let Some(name) = self.pending.take() {
+            self.report.unreadable(self.qualify(name), "its result cannot be found");
         }
     }
 
     fn other_line(&mut self, line: &'a str) {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["goos:", _] => self.running = true,
-            ["pkg:", package] => (self.package, self.explained) = (Some(package), false),
+            ["pkg:", package] => {
+                self.package = Some(package);
+                self.has_named_failure = false;
+            }
             ["cpu:", ref model @ ..] => self.report.machine = Some(model.join(" ")),
             ["PASS"] => self.end_run(),
             // A benchmark may print that word too.
-            ["ok", ..] if self.awaited.is_none() => self.end_run(),
+            ["ok", ..] if self.pending.is_none() => self.end_run(),
             ["FAIL", ref rest @ ..] => self.failed_package(rest.first().copied()),
-            ["Unit", unit, ref facts @ ..] => facts.iter().for_each(|fact| self.fact(unit, fact)),
-            ["---", "FAIL:", name, ..] | [_, "---", "FAIL:", name, ..] if is_name(name) => {
-                self.explained = true;
-                self.awaited = None;
-                self.report.gap(self.qualify(name), MissingValueKind::Failed, "");
+            ["Unit", unit, ref metadata @ ..] => {
+                metadata.iter().for_each(|entry| self.describe_unit(unit, entry))
             }
-            ["---", "SKIP:", ..] | [_, "---", "SKIP:", ..] => self.awaited = None,
+            ["---", "FAIL:", name, ..] | [_, "---", "FAIL:", name, ..] if is_name(name) => {
+                self.has_named_failure = true;
+                self.pending = None;
+                self.report.failed(self.qualify(name), "");
+            }
+            ["---", "SKIP:", ..] | [_, "---", "SKIP:", ..] => self.pending = None,
             _ => {}
         }
     }
 
     fn end_run(&mut self) {
-        self.lose_awaited();
+        self.abandon_pending();
         self.running = false;
-        self.ended += 1;
+        self.ended_runs += 1;
     }
 
     /// A panic or a broken build ends a package's benchmarks without naming any.
     fn failed_package(&mut self, package: Option<&str>) {
-        self.awaited = None;
+        self.pending = None;
         self.end_run();
-        if let Some(package) = package.filter(|&name| !self.explained || self.package != Some(name))
+        if let Some(package) = package
+            && !(self.has_named_failure && self.package == Some(package))
         {
-            self.report.gap(package, MissingValueKind::Failed, "");
+            self.report.failed(package, "");
         }
     }
 
-    fn fact(&mut self, unit: &'a str, fact: &str) {
-        match fact {
+    fn describe_unit(&mut self, unit: &'a str, entry: &str) {
+        match entry {
             "better=higher" => drop(self.directions.insert(unit, BetterDirection::HigherIsBetter)),
             "better=lower" => drop(self.directions.insert(unit, BetterDirection::LowerIsBetter)),
             "assume=exact" => drop(self.exact.insert(unit)),
@@ -149,16 +151,16 @@ impl<'a> Reader<'a> {
     }
 
     fn finish(mut self) -> BenchReport {
-        self.lose_awaited();
+        self.abandon_pending();
         for ((_, name, unit), samples) in self.samples {
             let name = if unit == TIME { name } else { format!("{name}|{unit}") };
-            let series = Measurement::of_samples(name, &samples, unit);
+            let measurement = Measurement::of_samples(name, &samples, unit);
             let exact = self.exact.contains(unit) && samples.iter().all(|&s| s == samples[0]);
             self.report.push(Measurement {
-                direction: self.directions.get(unit).copied().or(series.direction),
-                noise: if exact { SampleNoise::Exact } else { series.noise },
+                direction: self.directions.get(unit).copied().or(measurement.direction),
+                noise: if exact { SampleNoise::Exact } else { measurement.noise },
                 judged: unit != THROUGHPUT,
-                ..series
+                ..measurement
             });
         }
         self.report
@@ -168,16 +170,17 @@ impl<'a> Reader<'a> {
 /// The name that opens a result, and what follows it. With `-v` a name also stands alone on a line,
 /// and that opens none.
 fn split_name(line: &str) -> (Option<&str>, &str) {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(Benchmark\S+)(?: *\t| +[0-9]| {2})").expect("a valid expression")
-    });
-    let name = NAME.captures(line).and_then(|found| found.get(1));
+    let found = regex!(r"(Benchmark\S+)(?: *\t| +[0-9]| {2})").captures(line);
+    let Some(name) = found.and_then(|found| found.get(1)) else {
+        return (None, line);
+    };
+    let rest = &line[name.end()..];
     // Only Go's own tab marks a name that other output has run into.
-    match name.filter(|name| {
-        is_name(name.as_str()) && (name.start() == 0 || line[name.end()..].contains('\t'))
-    }) {
-        Some(name) if !line.starts_with("---") => (Some(name.as_str()), &line[name.end()..]),
-        _ => (None, line),
+    let is_marked = name.start() == 0 || rest.contains('\t');
+    if is_marked && is_name(name.as_str()) && !line.starts_with("---") {
+        (Some(name.as_str()), rest)
+    } else {
+        (None, line)
     }
 }
 
@@ -194,13 +197,11 @@ fn measures_at_the_end(text: &str) -> Option<&str> {
 
 /// Other programs write this format with spaces, and with any units. `text` follows a name.
 fn spaced_measures(text: &str) -> Option<&str> {
-    static RESULT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^ +[0-9]+((?: +[-+0-9.eNaInf]+(?: +\S+)?)+) *$").expect("a valid expression")
-    });
-    Some(RESULT.captures(text)?.get(1)?.as_str())
+    let result = regex!(r"^ +[0-9]+((?: +[-+0-9.eNaInf]+(?: +\S+)?)+) *$");
+    Some(result.captures(text)?.get(1)?.as_str())
 }
 
-/// Go's own rule, which also keeps out prose such as `Benchmarking 3 things`.
+/// Go's own rule for a benchmark's name, which also keeps out prose such as `Benchmarking 3 things`.
 fn is_name(word: &str) -> bool {
     word.strip_prefix("Benchmark").is_some_and(|rest| {
         !rest.is_empty() && !rest.starts_with(|c: char| c.is_lowercase() || c == ':')

@@ -8,7 +8,7 @@ use super::{
     BenchFile, json,
     json::{LenientNumber, RawJsonDocument, RawJsonObject},
 };
-use crate::bench::{MAX_SERIES, Measurement, MissingValueKind, RoundError, round::BenchReport};
+use crate::bench::{BenchReport, MAX_SERIES, Measurement, RoundError};
 
 /// The keys with numbers that are not measures.
 const BOOKKEEPING: [&str; 6] = [
@@ -47,7 +47,7 @@ impl From<Name> for String {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Row {
-    /// These two tell apart the benchmarks that were given one name.
+    /// The two indices tell apart the benchmarks that were given one name.
     family_index: u64,
     per_family_instance_index: u64,
     /// 0 in old files.
@@ -71,20 +71,20 @@ struct Measure {
     aggregates: IndexMap<String, f64>,
 }
 
-pub fn read(document: &RawJsonDocument, source: &BenchFile) -> Result<BenchReport, RoundError> {
-    let context: Option<Context> = document.field("context", source)?;
+pub fn read(document: &RawJsonDocument, file: &BenchFile) -> Result<BenchReport, RoundError> {
+    let context: Option<Context> = document.field("context", file)?;
     let mut report =
         BenchReport { machine: context.and_then(Context::machine), ..BenchReport::default() };
     let mut measures = IndexMap::new();
-    for raw in document.field::<Vec<&RawValue>>("benchmarks", source)? {
+    for raw in document.field::<Vec<&RawValue>>("benchmarks", file)? {
         let Some((name, row)) = json::row::<Name, Row>(raw, &mut report) else { continue };
         if row.error_occurred {
-            report.gap(name, MissingValueKind::Failed, &row.error_message);
+            report.failed(name, &row.error_message);
         } else if row.skipped {
-            report.gap(name, MissingValueKind::Skipped, &row.skip_message);
+            report.skipped(name, &row.skip_message);
         } else if matches!(row.aggregate_name.as_deref(), None | Some("mean" | "median" | "stddev"))
         {
-            let fields = json::parse(raw).map_err(|cause| source.damaged(cause))?;
+            let fields = json::parse(raw).map_err(|cause| file.damaged(cause))?;
             row.gather(&name, &fields, &mut measures);
         }
         if measures.len() > MAX_SERIES {
@@ -92,17 +92,18 @@ pub fn read(document: &RawJsonDocument, source: &BenchFile) -> Result<BenchRepor
         }
     }
     // Repetitions may be interleaved at random, and namesakes are numbered in the order that they have here.
-    measures.sort_by(|one, _, other, _| one.0.cmp(&other.0));
+    measures.sort_by_key(|(indices, _), _| *indices);
     for ((_, name), measure) in measures {
-        for series in measure.series(&name) {
-            report.push(Measurement { judged: measure.judged, ..series });
+        for measurement in measure.measurements(&name) {
+            report.push(Measurement { judged: measure.judged, ..measurement });
         }
     }
     Ok(report)
 }
 
 impl Context {
-    /// The host's name would differ between two containers on one machine.
+    /// Describes the machine by its CPUs and cache. The host's name would differ between
+    /// two containers on one machine.
     fn machine(self) -> Option<String> {
         let cache = self.caches.last().map(|cache| format!(", {} KiB of cache", cache.size / 1024));
         Some(format!("{} CPUs{}", self.num_cpus?, cache.unwrap_or_default()))
@@ -153,8 +154,8 @@ fn is_detail(key: &str, raw: &RawValue) -> bool {
 }
 
 impl Measure {
-    /// More than one only for namesakes in a file without indices.
-    fn series(&self, name: &str) -> Vec<Measurement> {
+    /// One measurement, or several for benchmarks of one name in a file without indices.
+    fn measurements(&self, name: &str) -> Vec<Measurement> {
         if !self.repetitions.is_empty() {
             let each = if self.planned == 0 { self.repetitions.len() } else { self.planned };
             let of_samples = |samples| Measurement::of_samples(name, samples, &self.unit);

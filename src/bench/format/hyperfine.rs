@@ -7,7 +7,7 @@ use super::{
     BenchFile, json,
     json::{LenientNumber, RawJsonDocument},
 };
-use crate::bench::{Measurement, MissingValueKind, RoundError, round::BenchReport};
+use crate::bench::{BenchReport, Measurement, RoundError};
 
 #[derive(Deserialize)]
 struct Command {
@@ -30,16 +30,14 @@ struct Row {
     exit_codes: Vec<Option<i64>>,
 }
 
-pub fn read(document: &RawJsonDocument, source: &BenchFile) -> Result<BenchReport, RoundError> {
+pub fn read(document: &RawJsonDocument, file: &BenchFile) -> Result<BenchReport, RoundError> {
     let mut report = BenchReport::default();
-    for raw in document.field::<Vec<&RawValue>>("results", source)? {
+    for raw in document.field::<Vec<&RawValue>>("results", file)? {
         let Some((name, row)) = json::row::<Command, Row>(raw, &mut report) else { continue };
         let value = row.median.unwrap_or(row.mean).0;
         match row.exit_codes.iter().find(|&&code| code != Some(0)) {
-            Some(Some(code)) => {
-                report.gap(name, MissingValueKind::Failed, &format!("exit status {code}"))
-            }
-            Some(None) => report.gap(name, MissingValueKind::Failed, "ended by a signal"),
+            Some(Some(code)) => report.failed(name, &format!("exit status {code}")),
+            Some(None) => report.failed(name, "ended by a signal"),
             None => {
                 report.push(Measurement::new(name, value, "s").with_noise(row.stddev.0 / value))
             }

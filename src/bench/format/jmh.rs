@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
+use itertools::Itertools as _;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{json, json::LenientNumber};
-use crate::bench::{Measurement, round::BenchReport, sample};
+use crate::bench::{BenchReport, Measurement, stats};
 
 #[derive(Deserialize)]
 struct Name {
@@ -20,7 +21,7 @@ struct Name {
 impl From<Name> for String {
     fn from(row: Name) -> Self {
         let params = row.params.iter().map(|(key, value)| format!("{key}={value}"));
-        [row.benchmark, row.mode].into_iter().chain(params).collect::<Vec<_>>().join(" ")
+        [row.benchmark, row.mode].into_iter().chain(params).join(" ")
     }
 }
 
@@ -37,7 +38,7 @@ struct Row {
 struct Metric {
     score: LenientNumber,
     score_unit: String,
-    /// By fork and iteration. The `sample` mode has a histogram instead.
+    /// The samples, by fork and iteration. The `sample` mode has a histogram instead.
     #[serde(default)]
     raw_data: Vec<Vec<LenientNumber>>,
 }
@@ -46,18 +47,20 @@ pub fn read(rows: &[&RawValue]) -> BenchReport {
     let mut report = BenchReport::default();
     for raw in rows {
         let Some((name, row)) = json::row::<Name, Row>(raw, &mut report) else { continue };
-        report.push(row.primary_metric.series(name.clone()));
+        report.push(row.primary_metric.measurement(name.clone()));
         for (measure, metric) in &row.secondary_metrics {
-            report
-                .push(Measurement { judged: false, ..metric.series(format!("{name}|{measure}")) });
+            report.push(Measurement {
+                judged: false,
+                ..metric.measurement(format!("{name}|{measure}"))
+            });
         }
     }
     report
 }
 
 impl Metric {
-    fn series(&self, name: String) -> Measurement {
-        let deviation = sample::variance(self.raw_data.iter().flatten().map(|n| n.0)).sqrt();
+    fn measurement(&self, name: String) -> Measurement {
+        let deviation = stats::variance(self.raw_data.iter().flatten().map(|n| n.0)).sqrt();
         Measurement::new(name, self.score.0, &self.score_unit).with_noise(deviation / self.score.0)
     }
 }

@@ -1,17 +1,14 @@
 //! JSON read row by row, so that one bad row loses nothing else.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::borrow::Cow;
 
 use indexmap::IndexMap;
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::BenchFile;
-use crate::bench::{
-    MissingValueKind, RoundError,
-    round::{BenchReport, bounded},
-};
+use crate::bench::{BenchReport, RoundError, report::bounded};
 
 pub type RawJsonObject<'a> = IndexMap<String, &'a RawValue>;
 
@@ -23,9 +20,10 @@ pub enum RawJsonDocument<'a> {
 
 impl<'a> RawJsonDocument<'a> {
     pub fn parse(text: &'a str) -> serde_json::Result<Self> {
-        match text.trim_start().starts_with('[') {
-            true => serde_json::from_str(text).map(Self::Array),
-            false => serde_json::from_str(text).map(Self::Object),
+        if text.trim_start().starts_with('[') {
+            serde_json::from_str(text).map(Self::Array)
+        } else {
+            serde_json::from_str(text).map(Self::Object)
         }
     }
 
@@ -40,14 +38,10 @@ impl<'a> RawJsonDocument<'a> {
         self.get(key).is_some()
     }
 
-    /// A part of the file without which none of its rows can be trusted. Missing reads as null.
-    pub fn field<T: Deserialize<'a>>(
-        &self,
-        key: &str,
-        source: &BenchFile,
-    ) -> Result<T, RoundError> {
+    /// Reads a top-level field, whose damage spoils the whole file. A missing field reads as null.
+    pub fn field<T: Deserialize<'a>>(&self, key: &str, file: &BenchFile) -> Result<T, RoundError> {
         parse(self.get(key).unwrap_or(RawValue::NULL))
-            .map_err(|cause| source.damaged(format!("`{key}`: {cause}")))
+            .map_err(|cause| file.damaged(format!("`{key}`: {cause}")))
     }
 
     /// Whether some row of the list under `list` has the key.
@@ -70,7 +64,7 @@ fn some_row_has(rows: &[&RawValue], keys: &[&str]) -> bool {
     objects.any(|object| keys.iter().all(|&key| object.contains_key(key)))
 }
 
-/// The error has no position, which would count from the start of the part.
+/// Parses a part of a file. The error has no position, which would count from the start of the part.
 pub fn parse<'a, T: Deserialize<'a>>(raw: &'a RawValue) -> Result<T, String> {
     serde_json::from_str(raw.get()).map_err(|error| {
         let cause = error.to_string();
@@ -90,7 +84,7 @@ pub fn row<'a, Name: Deserialize<'a> + Into<String>, Body: Deserialize<'a>>(
         (Ok(name), Err(cause)) => (name, cause),
         (Err(cause), _) => (format!("row {}", report.size() + 1), cause),
     };
-    report.gap(name, MissingValueKind::Unreadable, &cause);
+    report.unreadable(name, &cause);
     None
 }
 
@@ -130,16 +124,13 @@ impl<'de> Deserialize<'de> for LenientNumber {
 
 /// Google Benchmark and Python write `NaN` and `Infinity` bare, which JSON does not allow.
 pub fn quote_bare_numbers(text: &str) -> Cow<'_, str> {
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#""(?:[^"\\]|\\.)*"|-?(?:NaN|nan|Infinity|inf)"#).expect("a valid expression")
-    });
+    let tokens = regex!(r#""(?:[^"\\]|\\.)*"|-?(?:NaN|nan|Infinity|inf)"#);
     let is_bare = |token: &str| !token.starts_with('"');
-    if !opens_like_json(text) || !TOKEN.find_iter(text).any(|token| is_bare(token.as_str())) {
+    if !opens_like_json(text) || !tokens.find_iter(text).any(|token| is_bare(token.as_str())) {
         return text.into();
     }
-    TOKEN.replace_all(text, |token: &Captures| match is_bare(&token[0]) {
-        true => format!("\"{}\"", &token[0]),
-        false => token[0].into(),
+    tokens.replace_all(text, |token: &Captures| {
+        if is_bare(&token[0]) { format!("\"{}\"", &token[0]) } else { token[0].into() }
     })
 }
 
@@ -149,9 +140,4 @@ fn opens_like_json(text: &str) -> bool {
 
 pub fn is_cut(text: &str, error: &serde_json::Error) -> bool {
     error.is_eof() && opens_like_json(text)
-}
-
-/// Whether a file that is no JSON was meant to be.
-pub fn is_meant(name: &str) -> bool {
-    name.ends_with(".json")
 }

@@ -1,43 +1,37 @@
 //! The output of `cargo bench`, and of Criterion with `--output-format bencher`.
 
-use std::sync::LazyLock;
-
 use indexmap::IndexMap;
-use regex::Regex;
+use regex::regex;
 
 use super::BenchFile;
-use crate::bench::{Measurement, MissingValueKind, RoundError, round::BenchReport};
-
-const NO_RESULT: &str = "its result cannot be read";
-
-static MEASUREMENT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^bench:\s+(\S+) (\S+) \(\+/- (\S+)\)").expect("a valid expression")
-});
+use crate::bench::{BenchReport, Measurement, RoundError};
 
 /// A report for each of cargo's targets, since two of them may use one name.
-pub fn read(text: &str, source: &BenchFile) -> Result<Vec<BenchReport>, RoundError> {
+pub fn read(text: &str, file: &BenchFile) -> Result<Vec<BenchReport>, RoundError> {
     let mut reports = IndexMap::<&str, BenchReport>::new();
     let mut target = "";
-    let mut unended = 0;
+    let mut open_runs = 0;
     let mut has_started = false;
     // What a benchmark prints comes between its name and its result.
-    let mut awaited = None;
+    let mut pending = None;
     for line in text.lines().map(str::trim) {
         let report = reports.entry(target).or_default();
         if let Some(next) = target_of(line) {
-            lose(report, awaited.take());
+            abandon(report, pending.take());
             target = next;
         } else if is_start(line) {
             has_started = true;
-            unended += 1;
+            open_runs += 1;
         } else if line.starts_with("test result: ") {
-            unended -= 1;
-            lose(report, awaited.take());
+            open_runs -= 1;
+            abandon(report, pending.take());
         } else if let Some((name, result)) = split(line) {
-            lose(report, awaited);
-            awaited = (!add(report, name, result)).then_some(name);
-        } else {
-            awaited = awaited.filter(|name| !add(report, name, line));
+            abandon(report, pending);
+            pending = if add(report, name, result) { None } else { Some(name) };
+        } else if let Some(name) = pending
+            && add(report, name, line)
+        {
+            pending = None;
         }
     }
     if !has_started
@@ -46,11 +40,11 @@ pub fn read(text: &str, source: &BenchFile) -> Result<Vec<BenchReport>, RoundErr
     {
         return Ok(Vec::new());
     }
-    if unended > 0 {
-        return Err(source.damaged("a `running …` has no `test result:`"));
+    if open_runs > 0 {
+        return Err(file.damaged("a `running …` has no `test result:`"));
     }
-    if let Some(name) = awaited {
-        return Err(source.damaged(format!("`{name}` has no result")));
+    if let Some(name) = pending {
+        return Err(file.damaged(format!("`{name}` has no result")));
     }
     reports.retain(|_, report| report.size() > 0);
     Ok(reports
@@ -59,9 +53,9 @@ pub fn read(text: &str, source: &BenchFile) -> Result<Vec<BenchReport>, RoundErr
         .collect())
 }
 
-fn lose(report: &mut BenchReport, name: Option<&str>) {
+fn abandon(report: &mut BenchReport, name: Option<&str>) {
     if let Some(name) = name {
-        report.gap(name, MissingValueKind::Unreadable, NO_RESULT);
+        report.unreadable(name, "its result cannot be read");
     }
 }
 
@@ -81,16 +75,16 @@ fn split(line: &str) -> Option<(&str, &str)> {
     Some((name.trim(), result.trim()))
 }
 
-/// Says whether `result` is one.
+/// Records a benchmark's result. Returns false if the text is not a result.
 fn add(report: &mut BenchReport, name: &str, result: &str) -> bool {
-    if let Some(measurement) = MEASUREMENT.captures(result) {
+    if let Some(measurement) = regex!(r"^bench:\s+(\S+) (\S+) \(\+/- (\S+)\)").captures(result) {
         let (_, [value, unit, range]) = measurement.extract();
         let number = |text: &str| text.replace(',', "").parse().unwrap_or(f64::NAN);
         report.push(
             Measurement::new(name, number(value), unit).with_noise(number(range) / number(value)),
         );
     } else if result.starts_with("FAILED") {
-        report.gap(name, MissingValueKind::Failed, "");
+        report.failed(name, "");
     } else {
         // `cargo bench` lists every unit test as ignored, so these are not worth naming.
         return result == "ok" || result.starts_with("ignored");

@@ -9,16 +9,12 @@ use super::{
     BenchFile, json,
     json::{LenientNumber, NamedJsonRow, RawJsonDocument},
 };
-use crate::bench::{
-    Measurement, MissingValueKind, RoundError, SampleNoise,
-    round::{BenchReport, bounded},
-    sample,
-};
+use crate::bench::{BenchReport, Measurement, RoundError, SampleNoise, report::bounded, stats};
 
-/// NVBench itself estimates no noise from fewer.
+/// NVBench itself estimates no noise from fewer samples.
 const MIN_SAMPLES: usize = 5;
 
-/// The first of these that a state has is judged, and the others are kept as details.
+/// Tags of times, with our names for them. A state's first is judged, and its others are details.
 const TIMES: [(&str, &str); 3] =
     [("nv/cold/time/gpu", "gpu"), ("nv/cpu_only/time/cpu", "cpu"), ("nv/batch/time/gpu", "batch")];
 
@@ -59,12 +55,12 @@ struct Datum<'a> {
     value: &'a RawValue,
 }
 
-pub fn read(document: &RawJsonDocument, source: &BenchFile) -> Result<BenchReport, RoundError> {
-    let devices: Option<Vec<Device>> = document.field("devices", source)?;
+pub fn read(document: &RawJsonDocument, file: &BenchFile) -> Result<BenchReport, RoundError> {
+    let devices: Option<Vec<Device>> = document.field("devices", file)?;
     let devices: HashMap<i64, String> =
         devices.iter().flatten().map(|device| (device.id, bounded(&device.name))).collect();
     let mut report = BenchReport::default();
-    for benchmark in document.field::<Vec<Benchmark>>("benchmarks", source)? {
+    for benchmark in document.field::<Vec<Benchmark>>("benchmarks", file)? {
         let prefix = bounded(&benchmark.name);
         for (index, raw) in benchmark.states.into_iter().flatten().enumerate() {
             let name = json::parse::<NamedJsonRow>(raw)
@@ -73,9 +69,9 @@ pub fn read(document: &RawJsonDocument, source: &BenchFile) -> Result<BenchRepor
             match json::parse::<State>(raw) {
                 Ok(state) => {
                     let device = state.device.and_then(|id| devices.get(&id));
-                    state.add_to(&mut report, name.trim_end(), device, source)?;
+                    state.add_to(&mut report, name.trim_end(), device, file)?;
                 }
-                Err(cause) => report.gap(name.trim_end(), MissingValueKind::Unreadable, &cause),
+                Err(cause) => report.unreadable(name.trim_end(), &cause),
             }
         }
     }
@@ -88,17 +84,16 @@ impl State<'_> {
         report: &mut BenchReport,
         name: &str,
         device: Option<&String>,
-        source: &BenchFile,
+        file: &BenchFile,
     ) -> Result<(), RoundError> {
         if self.is_skipped {
             // NVBench reports a state that threw as skipped.
             let reason = self.skip_reason.as_deref().unwrap_or_default();
-            let threw = reason.starts_with("Unexpected error");
-            report.gap(
-                name,
-                if threw { MissingValueKind::Failed } else { MissingValueKind::Skipped },
-                reason,
-            );
+            if reason.starts_with("Unexpected error") {
+                report.failed(name, reason);
+            } else {
+                report.skipped(name, reason);
+            }
             return Ok(());
         }
         let setup = device.cloned();
@@ -106,10 +101,10 @@ impl State<'_> {
             Some((self.number(&format!("{tag}/mean"))?, tag, measure))
         });
         let Some((mean, tag, _)) = times.next() else {
-            report.gap(name, MissingValueKind::Unreadable, "the state has no mean time");
+            report.unreadable(name, "the state has no mean time");
             return Ok(());
         };
-        let noise = self.noise(tag, source)?;
+        let noise = self.noise(tag, file)?;
         report.push(Measurement {
             noise,
             setup: setup.clone(),
@@ -122,11 +117,11 @@ impl State<'_> {
         Ok(())
     }
 
-    fn noise(&self, tag: &str, source: &BenchFile) -> Result<SampleNoise, RoundError> {
+    fn noise(&self, tag: &str, file: &BenchFile) -> Result<SampleNoise, RoundError> {
         let stated = self.number(&format!("{tag}/stdev/relative")).filter(|n| n.is_finite());
         let relative = match stated {
             Some(stated) => stated,
-            None => relative_deviation(&self.samples(source)?),
+            None => relative_deviation(&self.samples(file)?),
         };
         Ok(if relative.is_finite() {
             SampleNoise::Relative(relative.abs())
@@ -137,12 +132,12 @@ impl State<'_> {
 
     /// The times of `--jsonbin`. Of the path in the file only `FILE.json-bin/N.bin` is used, and
     /// it is looked for beside the JSON, so it can lead nowhere else.
-    fn samples(&self, source: &BenchFile) -> Result<Vec<f64>, RoundError> {
+    fn samples(&self, file: &BenchFile) -> Result<Vec<f64>, RoundError> {
         let path = self.datum("nv/json/bin:nv/cold/sample_times", "filename");
         let path: String = path.and_then(|path| json::parse(path).ok()).unwrap_or_default();
         let bytes = match path.rsplit(['/', '\\']).take(2).collect::<Vec<_>>()[..] {
-            [file, folder] if folder.ends_with("-bin") => {
-                source.beside(&format!("{folder}/{file}"))?.unwrap_or_default()
+            [name, folder] if folder.ends_with("-bin") => {
+                file.beside(&format!("{folder}/{name}"))?.unwrap_or_default()
             }
             _ => Vec::new(),
         };
@@ -163,5 +158,5 @@ fn relative_deviation(samples: &[f64]) -> f64 {
     if samples.len() < MIN_SAMPLES {
         return f64::NAN;
     }
-    sample::variance(samples.iter().copied()).sqrt() / sample::mean(samples.iter().copied())
+    stats::variance(samples.iter().copied()).sqrt() / stats::mean(samples.iter().copied())
 }

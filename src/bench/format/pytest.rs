@@ -7,7 +7,7 @@ use super::{
     BenchFile, json,
     json::{LenientNumber, RawJsonDocument},
 };
-use crate::bench::{Measurement, RoundError, round::BenchReport};
+use crate::bench::{BenchReport, Measurement, RoundError};
 
 #[derive(Deserialize)]
 struct Name {
@@ -33,11 +33,11 @@ struct Stats {
     rounds: LenientNumber,
 }
 
-pub fn read(document: &RawJsonDocument, source: &BenchFile) -> Result<BenchReport, RoundError> {
-    let machine: Value = document.field("machine_info", source)?;
+pub fn read(document: &RawJsonDocument, file: &BenchFile) -> Result<BenchReport, RoundError> {
+    let machine: Value = document.field("machine_info", file)?;
     let machine = machine["cpu"]["brand_raw"].as_str().map(Into::into);
     let mut report = BenchReport { machine, ..BenchReport::default() };
-    for raw in document.field::<Vec<&RawValue>>("benchmarks", source)? {
+    for raw in document.field::<Vec<&RawValue>>("benchmarks", file)? {
         let Some((name, Row { stats })) = json::row::<Name, _>(raw, &mut report) else { continue };
         // One round has a `stddev` of 0, which is no statement about noise.
         let deviation = if stats.rounds.0 > 1.0 { stats.stddev.0 } else { f64::NAN };

@@ -8,11 +8,11 @@ use serde_json::{Value, value::RawValue};
 
 use super::{BenchFile, json, json::LenientNumber};
 use crate::{
-    bench::{BetterDirection, Measurement, MissingValueKind, RoundError, round::BenchReport},
+    bench::{BenchReport, BetterDirection, Measurement, RoundError},
     model::json::from_file,
 };
 
-/// Judged for every workload that has it, besides the workload's `primary_timers`.
+/// The timer that is judged for every workload, besides the workload's `primary_timers`.
 pub const TOTAL: &str = "compileInner";
 
 #[derive(Deserialize)]
@@ -47,8 +47,8 @@ struct Stat {
     series: Option<Measurement>,
 }
 
-pub fn read(rows: &[&RawValue], source: &BenchFile) -> Result<BenchReport, RoundError> {
-    let runner = runner(source)?;
+pub fn read(rows: &[&RawValue], file: &BenchFile) -> Result<BenchReport, RoundError> {
+    let runner = runner(file)?;
     let mut report = BenchReport::default();
     let mut seen = HashSet::new();
     for raw in rows {
@@ -58,21 +58,21 @@ pub fn read(rows: &[&RawValue], source: &BenchFile) -> Result<BenchReport, Round
         let size = row.size.unwrap_or_default();
         let name = if tracked { workload } else { format!("{workload}@{size}") };
         if row.ok == Some(false) && row.expected_fail != Some(true) {
-            report.gap(name, MissingValueKind::Failed, row.error.as_deref().unwrap_or_default());
+            report.failed(name, row.error.as_deref().unwrap_or_default());
             continue;
         }
         for (timer, stat) in row.stats() {
-            if let Some(series) = &stat.series {
-                report.push(series.clone());
+            if let Some(exported) = &stat.series {
+                report.push(exported.clone());
                 continue;
             }
             let unit = if timer.ends_with("Kb") { "KiB" } else { "ms" };
-            let series = Measurement::new(format!("{name}|{timer}"), stat.median.0, unit);
+            let measurement = Measurement::new(format!("{name}|{timer}"), stat.median.0, unit);
             report.push(Measurement {
                 direction: Some(BetterDirection::LowerIsBetter),
                 judged: tracked && row.judges(timer),
                 setup: Some(format!("size {size}")),
-                ..series.with_noise(stat.stdev.0 / stat.median.0)
+                ..measurement.with_noise(stat.stdev.0 / stat.median.0)
             });
         }
     }
@@ -94,9 +94,9 @@ impl Row {
 }
 
 /// The machine's fingerprint, from the `meta.json` that a nightly run has beside its results.
-fn runner(source: &BenchFile) -> Result<Option<String>, RoundError> {
-    let Some(bytes) = source.beside("meta.json")? else { return Ok(None) };
+fn runner(file: &BenchFile) -> Result<Option<String>, RoundError> {
+    let Some(bytes) = file.beside("meta.json")? else { return Ok(None) };
     let meta: Value = from_file(&bytes)
-        .map_err(|error| source.damaged(format!("the meta.json beside it: {error}")))?;
+        .map_err(|error| file.damaged(format!("the meta.json beside it: {error}")))?;
     Ok(meta["runner"].as_str().map(Into::into))
 }

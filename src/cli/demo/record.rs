@@ -11,14 +11,14 @@ use crate::{
     clock::Clock,
     exec,
     history::{HistoryPoint, PointKind, SuiteResults, trend::assess},
-    job::{Job, JobContext},
-    judge::{CheckOutcome, Fate, HistoryEntry},
-    model::{BenchRules, Branch, EventName, InstallationId, JobId, PrNumber, RepoId, Sha},
-    policy::{Check, Policy},
-    queue::{Change, WorkKey},
+    job::{CellResult, Job},
+    judge::{HistoryEntry, OutcomeWithEvidence},
+    local_report::LocalCheckResult,
+    model::{BenchRules, Branch, CheckKind, InstallationId, JobId, PrNumber, RepoId},
+    policy::Check,
+    run_reason::RunReason,
     store,
     store::{NewPoint, ServedRepo, Store, SuiteKey, TrackKey},
-    testdiff::TestRun,
 };
 
 pub const REPO_NAME: &str = "demo/calc";
@@ -48,72 +48,64 @@ impl DemoRecorder {
         Ok(Self { store, jobs: 0 })
     }
 
-    pub async fn pull_request(
-        &mut self,
-        policy: &Policy,
-        report: &LocalReport,
-    ) -> store::Result<()> {
-        let occasion = JobContext {
-            event: EventName::PullRequest,
-            pr: Some(PULL),
-            head: report.decision.head.clone(),
-            base: report.decision.base.clone(),
-            base_ref: report.context.target.clone(),
-            preview: None,
-            flags: report.decision.flags.clone(),
-        };
-        let (change, times, mut spared) = (Change::Pull(PULL), (Timestamp::now(), None), 0);
-        for (id, done) in &report.run.checks {
-            spared += usize::from(done.fate == Fate::OutOfScope);
-            let Fate::Done(jobs) = &done.fate else { continue };
-            for job in jobs {
-                self.job(&change, &policy.checks[id], &occasion, &job.outcome, times).await?;
+    pub async fn pull_request(&mut self, report: &LocalReport) -> store::Result<()> {
+        let reason = RunReason::PullRequest { number: PULL };
+        for (index, job) in report.jobs.iter().enumerate() {
+            if let Some(judged) = report.outcomes.get(&index) {
+                self.job(Job { reason: reason.clone(), ..job.clone() }, judged).await?;
             }
         }
-        let (subject, mut tx) = (WorkKey::change(REPO, change), self.store.begin().await?);
-        tx.enqueue(&subject).await?;
-        tx.count_spared(REPO, &subject, 1, spared).await?;
+
+        let checks = report.run.checks.values();
+        let spared = checks.filter(|check| check.result == LocalCheckResult::OutOfScope).count();
+        let mut tx = self.store.begin().await?;
+        let key = tx.add_change(REPO, &reason).await?;
+        tx.count_spared(REPO, &key, 1, spared).await?;
         tx.commit().await
     }
 
-    /// `times` are its start and, if that is known, its end.
-    pub async fn job(
+    /// Stores a night's job, with its tests or its point in the history.
+    pub async fn night(
         &mut self,
-        change: &Change,
         check: &Check,
-        occasion: &JobContext,
-        outcome: &CheckOutcome,
-        (queued_at, finished_at): (Timestamp, Option<Timestamp>),
-    ) -> store::Result<JobId> {
+        mut job: Job,
+        mut judged: OutcomeWithEvidence,
+        time: Timestamp,
+    ) -> anyhow::Result<()> {
+        if let CheckKind::Benchmark { rules, .. } = &check.kind
+            && let Some(round) = &judged.point
+        {
+            let point = job.reason.history_point(&job.head, time);
+            judged.outcome.set_history_entry(self.point(check, rules, point, round).await?);
+            job.cells[0].result = Some(CellResult::Judged((&judged.outcome).into()));
+        }
+
+        let head = job.head.clone();
+        let id = self.job(job, &judged).await?;
+        if let Some(run) = &judged.head_tests {
+            let branch = &Branch::new(sample::NIGHTLY);
+            let suite = SuiteKey { repo: REPO, branch, cell: check.id.as_str() };
+            let mut tx = self.store.begin().await?;
+            tx.save_test_record(suite, &id, &head, &SuiteResults::new(run, [])).await?;
+            tx.commit().await?;
+        }
+        Ok(())
+    }
+
+    /// A local job's id is unique only within its change, so the job gets a number instead.
+    async fn job(&mut self, job: Job, judged: &OutcomeWithEvidence) -> store::Result<JobId> {
         self.jobs += 1;
-        let job = Job {
-            finished_at,
-            ..Job::done_locally(self.jobs, check, occasion, outcome, queued_at)
-        };
-        let (subject, mut tx) = (WorkKey::change(REPO, change.clone()), self.store.begin().await?);
-        tx.enqueue(&subject).await?;
-        tx.save_job(REPO, &subject, &job).await?;
-        tx.save_evidence(&job.id, 0, outcome, &[]).await?;
+        let job = Job { id: JobId::new(self.jobs.to_string()), ..job };
+        let mut tx = self.store.begin().await?;
+        let key = tx.add_change(REPO, &job.reason).await?;
+        tx.save_job(REPO, &key, &job).await?;
+        tx.save_evidence(&job.id, 0, judged).await?;
         tx.commit().await?;
         Ok(job.id)
     }
 
-    pub async fn tests(
-        &self,
-        check: &Check,
-        job: &JobId,
-        head: &Sha,
-        run: &TestRun,
-    ) -> store::Result<()> {
-        let suite =
-            SuiteKey { repo: REPO, branch: &Branch::new(sample::NIGHTLY), cell: check.id.as_str() };
-        let mut tx = self.store.begin().await?;
-        tx.save_test_record(suite, job, head, &SuiteResults::new(run, [])).await?;
-        tx.commit().await
-    }
-
     /// Stores the point, and judges it against those before it.
-    pub async fn point(
+    async fn point(
         &self,
         check: &Check,
         rules: &BenchRules,
@@ -127,13 +119,14 @@ impl DemoRecorder {
             machine: exec::this_machine(),
             series: rules.series.clone(),
         };
-        let (check, source) = (Some((check.name.as_str(), rules)), &point.label.clone());
+        let check = Some((check.name.as_str(), rules));
+        let source = &point.label.clone();
         let is_night = point.kind == PointKind::Daily;
         let mut tx = self.store.begin().await?;
         let id = tx.add_point(NewPoint { key: &key, check, source, point, round }).await??;
         tx.commit().await?;
         let history = self.store.history(&key.id(), None).await?;
-        let assessment = assess(&history, id, rules).filter(|_| is_night);
+        let assessment = if is_night { assess(&history, id, rules) } else { None };
         Ok(HistoryEntry {
             track: key.id(),
             machine: key.machine,
@@ -142,7 +135,6 @@ impl DemoRecorder {
             awaits_confirmation: false,
         })
     }
-
     pub async fn finish(self) -> store::Result<Store> {
         self.store.refresh_trends(REPO).await?;
         Ok(self.store)

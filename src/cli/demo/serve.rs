@@ -35,7 +35,7 @@ pub async fn dashboard(
         sample::NIGHTLY
     );
     nights::measure(folder, &policy, &mut recorder, interrupt).await?;
-    recorder.pull_request(&policy, report).await?;
+    recorder.pull_request(report).await?;
     let store = recorder.finish().await?;
     if !interrupt.is_raised() {
         let listener = listen().await.context("cannot listen on 127.0.0.1")?;

@@ -17,7 +17,7 @@ use crate::{
     model::{CheckKind, Pattern, ReportLocation},
 };
 
-/// For all artifacts that one check reads. They go to unnamed files in the data folder.
+/// The limit on all artifacts that one check reads. They go to unnamed files in the data folder.
 const MAX_DOWNLOAD_BYTES: u64 = 2 << 30;
 
 /// The files, or why they will never be had.
@@ -59,7 +59,7 @@ pub fn with_reports<'a>(
 }
 
 pub async fn download(
-    task: &WorkContext<'_>,
+    context: &WorkContext<'_>,
     artifacts: &[&RunArtifact],
 ) -> Result<DownloadedArtifacts> {
     let too_large = || {
@@ -80,9 +80,9 @@ pub async fn download(
         if artifact.expired {
             return Ok(Err(expired()));
         }
-        let file = tempfile::tempfile_in(&task.engine.settings.data_dir)?;
-        let mut hashed = Hashed { file, hash: Sha256::new() };
-        match task.api.download(artifact.id, &mut hashed, room).await {
+        let file = tempfile::tempfile_in(&context.engine.settings.data_dir)?;
+        let mut hashed = HashingWriter { file, hash: Sha256::new() };
+        match context.api.download(artifact.id, &mut hashed, room).await {
             Err(error) if error.is(StatusCode::GONE) => return Ok(Err(expired())),
             Err(github::Error::TooLarge { .. }) => return Ok(Err(too_large())),
             downloaded => downloaded?,
@@ -98,12 +98,12 @@ pub async fn download(
     Ok(Ok(files))
 }
 
-struct Hashed {
+struct HashingWriter {
     file: File,
     hash: Sha256,
 }
 
-impl Write for Hashed {
+impl Write for HashingWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let written = self.file.write(bytes)?;
         self.hash.update(&bytes[..written]);

@@ -5,9 +5,9 @@ use crate::{
     change::EarlierPush,
     engine::Result,
     gate::GateDecision,
-    model::RunAllReason,
-    plan::ChangePlan,
-    queue::{Change, WorkKey},
+    model::{RunAllReason, Sha},
+    plan::{ChangePlan, branch_results},
+    queue::{ChangeKey, WorkKey},
     store::Transaction,
 };
 
@@ -16,7 +16,7 @@ impl ChangeReconciler<'_> {
     pub async fn follow_earlier_push(&mut self, decision: &mut GateDecision) -> Result<()> {
         let starts_anew =
             matches!(decision.doubt, Some(RunAllReason::NewBranch | RunAllReason::ForcePush));
-        if !matches!(self.key, Change::Push { .. }) || starts_anew {
+        if !self.change.reason.is_push() || starts_anew {
             return Ok(());
         }
         self.change.revision.follows = Some(decision.against.clone());
@@ -30,35 +30,24 @@ impl ChangeReconciler<'_> {
     }
 
     pub async fn read_earlier_push(&mut self) -> Result<()> {
-        let (Some(commit), Some(subject)) =
-            (self.change.revision.follows.clone(), self.earlier_subject())
-        else {
-            return Ok(());
-        };
-        let results = self.task.engine.store.branch_results(&subject).await?;
+        let Some(commit) = self.change.revision.follows.clone() else { return Ok(()) };
+        let results = self.context.engine.store.branch_results(&self.key_of_push(&commit)).await?;
         self.change.earlier_push = Some(EarlierPush { commit, results });
         Ok(())
     }
 
-    /// While the policy cannot be read there are no rows, and the last results stand.
+    /// While the policy cannot be read there are no cells, and the last results stand.
     pub async fn hand_on_results(&self, tx: &mut Transaction, plan: &ChangePlan) -> Result<()> {
         let is_decided = self.change.policy.policy().is_some() && !self.change.needs_gate();
-        if matches!(self.key, Change::Push { .. }) && is_decided {
-            let results = self.change.branch_results(&plan.rows);
-            tx.save_branch_results(
-                &self.task.lease.subject,
-                self.earlier_subject().as_ref(),
-                &results,
-            )
-            .await?;
+        if !self.change.reason.is_push() || !is_decided {
+            return Ok(());
         }
-        Ok(())
+        let results = branch_results(&self.change, &plan.cells);
+        let follows = self.change.revision.follows.as_ref().map(|commit| self.key_of_push(commit));
+        Ok(tx.save_branch_results(&self.context.lease.key, follows.as_ref(), &results).await?)
     }
 
-    fn earlier_subject(&self) -> Option<WorkKey> {
-        let revision = &self.change.revision;
-        let push =
-            Change::Push { head: revision.follows.clone()?, branch: revision.target.clone() };
-        Some(WorkKey::change(self.task.repo.id, push))
+    fn key_of_push(&self, commit: &Sha) -> WorkKey {
+        WorkKey::change(self.context.repo.id, ChangeKey::push(commit, &self.change.revision.target))
     }
 }

@@ -3,238 +3,240 @@
 use jiff::Timestamp;
 
 use super::{
-    artifacts,
-    artifacts::DownloadedArtifacts,
-    conclusion::{CellConclusion, concluded, workflow_end},
-    evidence_quota::bounded,
+    artifacts::{self, DownloadedArtifacts},
+    conclusion::{CellConclusion, conclusion_of, workflow_end},
+    evidence_quota::within_quota,
     reconciler::ChangeReconciler,
 };
 use crate::{
     change::JobCellIndex,
-    engine::{Result, context::WorkContext, error::blocking},
+    engine::error::{Error, Result, blocking},
     files::ArtifactFiles,
     github::{RunConclusion, RunJob, WorkflowRun},
     history::{SuiteResults, known_flakes},
-    job::{AbortReason, CellResult, JobCell, JobWork},
+    job::{AbortReason, CellResult, Job, JobCell, JobEvent},
     judge,
-    judge::{CheckOutcome, OutcomeDetail, OutcomeWithEvidence, PriorEvidence, WorkflowEnd},
-    model::{CheckKind, EventName},
+    judge::{CheckOutcome, OutcomeDetail, OutcomeWithEvidence, PriorEvidence},
+    model::CheckKind,
     protocol::artifact_name,
-    store::{BaselineKey, SuiteKey, Transaction},
-    testdiff,
+    store::{self, BaselineKey, SuiteKey, Transaction},
+    testdiff::TestChangeStatus,
+    trust,
 };
 
+/// What GitHub says of one attempt of a run.
+struct RunFacts<'a> {
+    run: &'a WorkflowRun,
+    /// Read only if a cell needs them.
+    jobs: Vec<RunJob>,
+    /// When the run's next attempt began.
+    superseded_at: Option<Timestamp>,
+}
+
 impl ChangeReconciler<'_> {
-    /// Judges the parts that have concluded. `superseded_at`: when the run's next attempt began.
+    /// Judges the job's cells that have concluded.
     pub async fn collect(
         &mut self,
-        job: usize,
+        index: usize,
         run: &WorkflowRun,
         superseded_at: Option<Timestamp>,
     ) -> Result<()> {
-        let open = |part: &&JobCell| part.ending.is_none();
-        // Failing tests explain a failed workflow only as far as its jobs bear that out.
-        let is_own = matches!(self.change.jobs[job].dispatch.payload, JobWork::Workflow { .. });
-        let has_failed = is_own && run.conclusion == Some(RunConclusion::Failure);
-        let needs_jobs = |part: &JobCell| {
-            part.workflow_job.is_some()
-                || (has_failed && matches!(part.kind, CheckKind::Tests { .. }))
-        };
-        let mut run_jobs = Vec::new();
-        if self.change.jobs[job].parts.iter().filter(open).any(needs_jobs) {
-            run_jobs = self.task.api.run_jobs(run.id, run.attempt()).await?;
+        let mut facts = RunFacts { run, jobs: Vec::new(), superseded_at };
+        if needs_run_jobs(&self.change.jobs[index], run) {
+            facts.jobs = self.context.api.run_jobs(run.id, run.attempt()).await?;
         }
-        for part in 0..self.change.jobs[job].parts.len() {
-            let at = JobCellIndex { job, part };
-            let Some(concluded) = Some(self.change.part(at))
-                .filter(open)
-                .and_then(|part| concluded(part, run, &run_jobs))
-            else {
-                continue;
-            };
-            let judgement = match concluded {
-                CellConclusion::NoSuchJob(name) => {
-                    CheckOutcome::unreadable(format!("the run has no job named {name}")).into()
-                }
-                CellConclusion::As(Some(RunConclusion::Cancelled)) => {
-                    self.end(at, CellResult::Stopped(AbortReason::CancelledInActions));
-                    continue;
-                }
-                CellConclusion::As(Some(RunConclusion::TimedOut)) => {
-                    self.end(at, CellResult::Stopped(AbortReason::Timeout));
-                    continue;
-                }
-                CellConclusion::As(conclusion) => {
-                    self.judge(at, run, conclusion, &run_jobs, superseded_at).await?
-                }
-            };
-            let judgement = self.enter_history(at, judgement).await?;
-            self.keep(at, judgement).await?;
+        for cell in 0..self.change.jobs[index].cells.len() {
+            self.collect_cell(JobCellIndex { job: index, cell }, &facts).await?;
         }
         if run.is_completed() {
-            self.change.jobs[job].finish(self.task.now());
+            self.apply(index, JobEvent::RunCompleted).await?;
             self.save().await?;
         }
         Ok(())
     }
 
-    fn end(&mut self, at: JobCellIndex, ending: CellResult) {
-        self.change.jobs[at.job].parts[at.part].ending = Some(ending);
+    async fn collect_cell(&mut self, at: JobCellIndex, facts: &RunFacts<'_>) -> Result<()> {
+        let cell = self.change.cell(at);
+        if cell.result.is_some() {
+            return Ok(());
+        }
+        let judged = match conclusion_of(cell, facts.run, &facts.jobs) {
+            None => return Ok(()),
+            Some(CellConclusion::Ended(Some(RunConclusion::Cancelled))) => {
+                return self
+                    .end_cell(at, CellResult::Aborted(AbortReason::CancelledInActions))
+                    .await;
+            }
+            Some(CellConclusion::Ended(Some(RunConclusion::TimedOut))) => {
+                return self.end_cell(at, CellResult::Aborted(AbortReason::Timeout)).await;
+            }
+            Some(CellConclusion::Ended(conclusion)) => self.judge(at, facts, conclusion).await?,
+            Some(CellConclusion::NoSuchJob(name)) => {
+                CheckOutcome::unreadable(format!("the run has no job named {name}")).into()
+            }
+        };
+        let judged = match self.enter_history(at, judged).await {
+            Err(Error::Store(damage @ store::Error::Unreadable(_))) => {
+                CheckOutcome::unreadable(damage.to_string()).into()
+            }
+            other => other?,
+        };
+        self.store_outcome(at, &judged).await
+    }
+
+    async fn end_cell(&mut self, at: JobCellIndex, result: CellResult) -> Result<()> {
+        self.apply(at.job, JobEvent::CellEnded { cell: at.cell, result }).await
     }
 
     async fn judge(
         &self,
         at: JobCellIndex,
-        run: &WorkflowRun,
+        facts: &RunFacts<'_>,
         conclusion: Option<RunConclusion>,
-        run_jobs: &[RunJob],
-        superseded_at: Option<Timestamp>,
     ) -> Result<OutcomeWithEvidence> {
-        let dispatch = self.change.jobs[at.job].dispatch.clone();
-        let kind = self.change.part(at).kind.clone();
-        let is_exec = matches!(dispatch.payload, JobWork::Exec { .. });
-        if !is_exec && !matches!(conclusion, Some(RunConclusion::Success | RunConclusion::Failure))
-        {
-            return Ok(CheckOutcome::unreadable(
-                "the workflow was skipped, or could not start".into(),
-            )
-            .into());
+        let job = &self.change.jobs[at.job];
+        let cell = self.change.cell(at);
+        let exec_job = job.exec_job();
+        let has_run = matches!(conclusion, Some(RunConclusion::Success | RunConclusion::Failure));
+        if exec_job.is_none() && !has_run {
+            let cause = "the workflow was skipped, or could not start";
+            return Ok(CheckOutcome::unreadable(cause.into()).into());
         }
-        let head = &self.change.jobs[at.job].head;
-        if !dispatch.names_commit(head) && run.head_sha.as_ref() != Some(head) {
-            return Ok(match &run.head_sha {
-                Some(other) => CheckOutcome::of_other_commit(other.clone()),
-                None => CheckOutcome::unreadable(
-                    "GitHub does not say on which commit the workflow ran".into(),
-                ),
-            }
-            .into());
+        if let Some(outcome) = trust::outcome_of_other_commit(job, facts.run.head_sha.as_ref()) {
+            return Ok(outcome.into());
         }
-        let listed = match is_exec || kind != CheckKind::Plain {
-            true => self.task.api.artifacts(run.id).await?,
-            false => Vec::new(),
-        };
-        let name = artifact_name(&dispatch.id, run.attempt());
-        let wanted = match is_exec {
-            true => Vec::from_iter(
-                listed.iter().filter(|one| one.name == name).max_by_key(|one| one.id),
-            ),
-            false => artifacts::with_reports(&listed, &kind, superseded_at),
-        };
-        let downloads = artifacts::download(self.task, &wanted).await?;
-        let prior = self.prior(at).await?;
-        let succeeded = conclusion == Some(RunConclusion::Success);
-        let end = workflow_end(self.change.part(at), run, succeeded, run_jobs);
-        let quota = self.task.engine.settings.evidence_bytes;
-        let judging =
-            move || bounded(judge_files(&dispatch.payload, &kind, &end, downloads, &prior), quota);
-        blocking("the judge", judging).await
+
+        let downloads = self.download_results(job, cell, facts).await?;
+        let prior = self.prior_evidence(at).await?;
+        let end =
+            workflow_end(cell, facts.run, conclusion == Some(RunConclusion::Success), &facts.jobs);
+        let kind = cell.judging.kind.clone();
+        let quota = self.context.engine.settings.evidence_bytes;
+        blocking("the judge", move || {
+            let judged = match (open_artifacts(downloads, exec_job.is_some()), exec_job) {
+                (Err(cause), _) => CheckOutcome::unreadable(cause).into(),
+                (Ok(files), Some(exec_job)) => judge::exec_result(&exec_job, &files, &prior),
+                (Ok(files), None) => judge::workflow_run(&kind, &end, &files, &prior),
+            };
+            within_quota(judged, quota)
+        })
+        .await
     }
 
-    async fn prior(&self, at: JobCellIndex) -> Result<PriorEvidence> {
-        let WorkContext { engine, repo, .. } = self.task;
-        let (job, part) = (&self.change.jobs[at.job], self.change.part(at));
-        let mut prior =
-            PriorEvidence { head_only: job.event.is_on_a_branch(), ..PriorEvidence::default() };
-        for earlier in self.change.attempts_at(part) {
-            if matches!(self.change.part(earlier).ending, Some(CellResult::Judged(_))) {
-                prior.rounds.extend(
-                    engine.store.rounds(&self.change.jobs[earlier.job].id, earlier.part).await?,
-                );
+    async fn download_results(
+        &self,
+        job: &Job,
+        cell: &JobCell,
+        facts: &RunFacts<'_>,
+    ) -> Result<DownloadedArtifacts> {
+        let is_exec = job.spec.scripts().is_some();
+        if !is_exec && cell.judging.kind == CheckKind::Plain {
+            return Ok(Ok(Vec::new()));
+        }
+        let listed = self.context.api.artifacts(facts.run.id).await?;
+        let wanted = if is_exec {
+            let name = artifact_name(&job.dispatch_id, facts.run.attempt());
+            Vec::from_iter(listed.iter().filter(|one| one.name == name).max_by_key(|one| one.id))
+        } else {
+            artifacts::with_reports(&listed, &cell.judging.kind, facts.superseded_at)
+        };
+        artifacts::download(self.context, &wanted).await
+    }
+
+    async fn prior_evidence(&self, at: JobCellIndex) -> Result<PriorEvidence> {
+        let store = &self.context.engine.store;
+        let job = &self.change.jobs[at.job];
+        let cell = self.change.cell(at);
+        let mut prior = PriorEvidence {
+            head_only: job.reason.is_on_a_branch(),
+            baselines: self.stored_baselines(job).await?,
+            ..PriorEvidence::default()
+        };
+        for earlier in self.change.attempts_like(at) {
+            if self.change.cell(earlier).is_judged() {
+                prior
+                    .rounds
+                    .extend(store.rounds(&self.change.jobs[earlier.job].id, earlier.cell).await?);
             }
         }
-        if matches!(part.kind, CheckKind::Tests { .. }) {
-            let history = engine.store.suite_history(self.suite(&cell_key(part))).await?;
+        if matches!(cell.judging.kind, CheckKind::Tests { .. }) {
+            let history = store.suite_history(self.suite_key(&cell.key.suite_name())).await?;
             prior.known_flakes = known_flakes(&history.records);
-        }
-        if let JobWork::Exec { job: sent, .. } = &job.dispatch.payload
-            && let (Some(commit), Some(definition)) = (&sent.base, &job.dispatch.baseline_key())
-            && matches!(part.kind, CheckKind::Tests { .. })
-        {
-            prior.baselines =
-                engine.store.baselines(BaselineKey { repo: repo.id, commit, definition }).await?;
         }
         Ok(prior)
     }
 
-    fn suite<'a>(&'a self, cell: &'a str) -> SuiteKey<'a> {
-        SuiteKey { repo: self.task.repo.id, branch: &self.change.revision.target, cell }
+    fn suite_key<'a>(&'a self, cell: &'a str) -> SuiteKey<'a> {
+        SuiteKey { repo: self.context.repo.id, branch: &self.change.revision.target, cell }
     }
 
     /// The verdict and its evidence are stored together.
-    async fn keep(&mut self, at: JobCellIndex, judgement: OutcomeWithEvidence) -> Result<()> {
-        let verdict = judgement.outcome.verdict;
-        tracing::info!(check = self.change.part(at).name, verdict = verdict.as_str(), "judged");
-        self.end(at, CellResult::Judged((&judgement.outcome).into()));
+    async fn store_outcome(
+        &mut self,
+        at: JobCellIndex,
+        judged: &OutcomeWithEvidence,
+    ) -> Result<()> {
+        let verdict = judged.outcome.verdict;
+        tracing::info!(check = self.change.cell(at).name, verdict = verdict.as_str(), "judged");
+        self.end_cell(at, CellResult::Judged((&judged.outcome).into())).await?;
+
         let mut tx = self.begin().await?;
         let job = &self.change.jobs[at.job];
-        tx.save_evidence(&job.id, at.part, &judgement.outcome, &judgement.rounds).await?;
-        // Nothing that ran beside a pull request's code, or at a ref of someone's choice, is trusted.
-        if matches!(job.event, EventName::Push | EventName::Schedule)
-            && self.change.part(at).default_inputs
-        {
-            self.keep_trusted_tests(&mut tx, at, judgement).await?;
+        tx.save_evidence(&job.id, at.cell, judged).await?;
+        if trust::may_keep_tests(&job.reason, self.change.cell(at)) {
+            self.keep_tests(&mut tx, at, judged).await?;
         }
         tx.commit().await?;
-        self.task.engine.metrics.judged(verdict);
+        self.context.engine.metrics.judged(verdict);
         Ok(())
     }
 
-    async fn keep_trusted_tests(
+    /// Stores the head's tests in their branch's history, and as a baseline for later jobs.
+    async fn keep_tests(
         &self,
         tx: &mut Transaction,
         at: JobCellIndex,
-        judgement: OutcomeWithEvidence,
+        judged: &OutcomeWithEvidence,
     ) -> Result<()> {
-        let (Some(run), OutcomeDetail::Tests(diff)) =
-            (judgement.head_tests, &judgement.outcome.finding)
+        let (Some(run), OutcomeDetail::Tests(diff)) = (&judged.head_tests, &judged.outcome.detail)
         else {
             return Ok(());
         };
         let job = &self.change.jobs[at.job];
-        let flaky =
-            diff.with_status(testdiff::TestChangeStatus::Flaky).map(|test| test.name.clone());
-        let record = SuiteResults::new(&run, flaky);
-        tx.save_test_record(
-            self.suite(&cell_key(self.change.part(at))),
-            &job.id,
-            &job.head,
-            &record,
-        )
-        .await?;
-        if let (Some(machine), Some(definition)) =
-            (&judgement.machine, &job.dispatch.baseline_key())
+        let flaky = diff.with_status(TestChangeStatus::Flaky).map(|test| test.name.clone());
+        let results = SuiteResults::new(run, flaky);
+        let suite_name = self.change.cell(at).key.suite_name();
+        tx.save_test_record(self.suite_key(&suite_name), &job.id, &job.head, &results).await?;
+
+        if let Some(machine) = &judged.machine
+            && let Some(test_setup) = &job.test_setup()
         {
-            let key = BaselineKey { repo: self.task.repo.id, commit: &job.head, definition };
-            tx.save_baseline(key, machine, &run).await?;
+            let key = BaselineKey { repo: self.context.repo.id, commit: &job.head, test_setup };
+            tx.save_baseline(key, machine, run).await?;
         }
         Ok(())
     }
 }
 
-/// The same for a cell's pull request, push and scheduled runs.
-fn cell_key(part: &JobCell) -> String {
-    let values = part.slot.cell.values().map(String::as_str);
-    [part.slot.check.as_str()].into_iter().chain(values).collect::<Vec<_>>().join(" ")
+/// Failing tests explain a team's failed workflow only as far as the run's jobs bear that out.
+fn needs_run_jobs(job: &Job, run: &WorkflowRun) -> bool {
+    let has_failed = job.spec.scripts().is_none() && run.conclusion == Some(RunConclusion::Failure);
+    job.cells.iter().filter(|cell| cell.result.is_none()).any(|cell| {
+        let has_tests = matches!(cell.judging.kind, CheckKind::Tests { .. });
+        cell.judging.workflow_job.is_some() || (has_failed && has_tests)
+    })
 }
 
-fn judge_files(
-    payload: &JobWork,
-    kind: &CheckKind,
-    end: &WorkflowEnd,
+/// `exec` uploads one artifact, whose name is no part of its files' names.
+fn open_artifacts(
     downloads: DownloadedArtifacts,
-    prior: &PriorEvidence,
-) -> OutcomeWithEvidence {
-    let judged = downloads.and_then(|mut files| {
-        let files = match payload {
-            JobWork::Exec { .. } if !files.is_empty() => ArtifactFiles::single(files.remove(0).1),
-            _ => ArtifactFiles::open(files),
-        };
-        let files = files.map_err(|error| error.to_string())?;
-        Ok(match payload {
-            JobWork::Exec { job, .. } => judge::exec_result(job, &files, prior),
-            JobWork::Workflow { .. } => judge::workflow_run(kind, end, &files, prior),
-        })
-    });
-    judged.unwrap_or_else(|cause| CheckOutcome::unreadable(cause).into())
+    is_exec: bool,
+) -> std::result::Result<ArtifactFiles, String> {
+    let mut files = downloads?;
+    let opened = if is_exec && !files.is_empty() {
+        ArtifactFiles::single(files.remove(0).1)
+    } else {
+        ArtifactFiles::open(files)
+    };
+    opened.map_err(|error| error.to_string())
 }

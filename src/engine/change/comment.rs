@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::reconciler::ChangeReconciler;
 use crate::{
+    change::PostedComment,
     engine::{Result, context::WorkContext},
     github,
     github::found,
@@ -18,26 +18,16 @@ use crate::{
     store::PendingReply,
 };
 
-/// For clocks that differ.
+/// Margin for a difference between GitHub's clock and ours.
 const LOOK_BACK: Duration = Duration::from_mins(10);
-
-/// What is known of the report comment.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct PostedComment {
-    id: Option<CommentId>,
-    /// `None` while it is unclear what the comment says.
-    body: Option<Digest>,
-    /// Set from the intent to create it until it is known whether it exists.
-    sent_at: Option<Timestamp>,
-}
 
 impl ChangeReconciler<'_> {
     pub async fn post_report(&mut self, comment: &ReportComment) -> Result<()> {
         let Some(pull) = &self.pull else { return Ok(()) };
-        let (pr, has_comments) = (pull.number, pull.comments != Some(0));
+        let pr = pull.number;
+        let has_comments = pull.comments != Some(0);
         let body = Some(Digest::of(&comment.body));
-        let PostedComment { id, sent_at, body: posted } = self.docket.comment.clone();
+        let PostedComment { id, sent_at, body: posted } = self.saved.comment.clone();
         if posted == body || (id.is_none() && sent_at.is_none() && !comment.is_news) {
             return Ok(());
         }
@@ -49,37 +39,37 @@ impl ChangeReconciler<'_> {
             known => known,
         };
         if let Some(id) = id {
-            self.docket.comment = PostedComment { id: Some(id), body: None, sent_at: None };
+            self.saved.comment = PostedComment { id: Some(id), body: None, sent_at: None };
             self.save().await?;
-            match found(self.task.api.edit_comment(id, &comment.body).await) {
+            match found(self.context.api.edit_comment(id, &comment.body).await) {
                 Ok(None) => tracing::info!("the comment has been deleted"),
                 edited => {
                     unless_final(edited)?;
-                    self.docket.comment.body = body;
+                    self.saved.comment.body = body;
                     return Ok(());
                 }
             }
         } else if self.still_looking(sent_at) {
             return Ok(());
         }
-        self.docket.comment = PostedComment::default();
+        self.saved.comment = PostedComment::default();
         if !comment.is_news {
             return Ok(());
         }
-        self.docket.comment.sent_at = Some(self.task.now());
+        self.saved.comment.sent_at = Some(self.context.now());
         self.save().await?;
-        let created = self.task.api.create_comment(pr, &comment.body).await;
+        let created = self.context.api.create_comment(pr, &comment.body).await;
         if !created.as_ref().is_err_and(github::Error::may_have_had_effect) {
-            self.docket.comment.sent_at = None;
+            self.saved.comment.sent_at = None;
         }
-        self.docket.comment = PostedComment { id: unless_final(created)?, body, sent_at: None };
+        self.saved.comment = PostedComment { id: unless_final(created)?, body, sent_at: None };
         Ok(())
     }
 
     pub async fn post_replies(&mut self) -> Result<()> {
-        let Some(pr) = self.change.standing.pr else { return Ok(()) };
-        let WorkContext { engine, lease, api, .. } = self.task;
-        for mut reply in engine.store.unposted_replies(&lease.subject).await? {
+        let Some(pr) = self.change.reason.pull_request() else { return Ok(()) };
+        let WorkContext { engine, lease, api, .. } = self.context;
+        for mut reply in engine.store.unposted_replies(&lease.key).await? {
             let exists = match reply.sent_at {
                 Some(at) => {
                     self.find_comment(pr, &reply::marker(&reply.source), Some(at - LOOK_BACK))
@@ -98,8 +88,8 @@ impl ChangeReconciler<'_> {
                 }
                 unless_final(created)?;
             }
-            let mut tx = self.task.begin().await?;
-            tx.close_command(&lease.subject, &reply.source).await?;
+            let mut tx = self.context.begin().await?;
+            tx.close_command(&lease.key, &reply.source).await?;
             tx.commit().await?;
         }
         Ok(())
@@ -111,31 +101,31 @@ impl ChangeReconciler<'_> {
         sent_at: Option<Timestamp>,
     ) -> Result<()> {
         reply.sent_at = sent_at;
-        let mut tx = self.task.begin().await?;
-        tx.owe_reply(&self.task.lease.subject, reply).await?;
+        let mut tx = self.context.begin().await?;
+        tx.owe_reply(&self.context.lease.key, reply).await?;
         Ok(tx.commit().await?)
     }
 
     /// Whether a comment sent at that time may yet turn up in the list.
     fn still_looking(&self, sent_at: Option<Timestamp>) -> bool {
-        let next_look = sent_at.and_then(|at| self.task.engine.next_look(at));
-        self.task.wake.at(next_look);
+        let next_look = sent_at.and_then(|at| self.context.engine.next_look(at));
+        self.context.wake.at(next_look);
         next_look.is_some()
     }
 
-    /// By its author too, since anyone can write our marker.
+    /// A comment is known by its author as well as its marker, since anyone can write our marker.
     async fn find_comment(
         &self,
         pr: PrNumber,
         marker: &str,
         since: Option<Timestamp>,
     ) -> Result<Option<CommentId>> {
-        let mut marked = self.task.api.comments(pr, since).await?;
+        let mut marked = self.context.api.comments(pr, since).await?;
         marked.retain(|comment| comment.text().starts_with(marker));
         if marked.is_empty() {
             return Ok(None);
         }
-        let bot = format!("{}[bot]", self.task.engine.github.as_app().app().await?.slug);
+        let bot = format!("{}[bot]", self.context.engine.github.as_app().app().await?.slug);
         let is_ours = |comment: &&github::IssueComment| {
             comment.user.as_ref().is_some_and(|user| user.login.as_str() == bot)
         };

@@ -1,4 +1,4 @@
-//! What a run's jobs say of one part of it.
+//! What a run's jobs say of one of our cells.
 
 use crate::{
     github::{RunConclusion, RunJob, WorkflowRun},
@@ -6,18 +6,22 @@ use crate::{
     judge::WorkflowEnd,
 };
 
-/// How a part's share of a run ended.
+/// How a cell's share of a run ended.
 pub enum CellConclusion {
-    As(Option<RunConclusion>),
+    Ended(Option<RunConclusion>),
     NoSuchJob(String),
 }
 
 /// A named job stands for its matrix cells and called jobs too, which all exist only at the end.
-pub fn concluded(part: &JobCell, run: &WorkflowRun, run_jobs: &[RunJob]) -> Option<CellConclusion> {
-    let Some(name) = &part.workflow_job else {
-        return run.is_completed().then_some(CellConclusion::As(run.conclusion));
+pub fn conclusion_of(
+    cell: &JobCell,
+    run: &WorkflowRun,
+    run_jobs: &[RunJob],
+) -> Option<CellConclusion> {
+    let Some(name) = &cell.judging.workflow_job else {
+        return run.is_completed().then_some(CellConclusion::Ended(run.conclusion));
     };
-    let named = jobs_of(part, run_jobs);
+    let named = jobs_of(cell, run_jobs);
     let ended_early =
         matches!(named[..], [only] if only.name == *name && only.conclusion.is_some());
     if !run.is_completed() && !ended_early {
@@ -28,13 +32,13 @@ pub fn concluded(part: &JobCell, run: &WorkflowRun, run_jobs: &[RunJob]) -> Opti
         None if run.conclusion != Some(RunConclusion::Cancelled) => {
             CellConclusion::NoSuchJob(name.clone())
         }
-        worst => CellConclusion::As(worst.or(run.conclusion)),
+        worst => CellConclusion::Ended(worst.or(run.conclusion)),
     })
 }
 
-/// `run_jobs` are needed only of a run that failed.
+/// `run_jobs` is read only if the cell has not succeeded.
 pub fn workflow_end(
-    part: &JobCell,
+    cell: &JobCell,
     run: &WorkflowRun,
     succeeded: bool,
     run_jobs: &[RunJob],
@@ -43,7 +47,7 @@ pub fn workflow_end(
     if succeeded {
         return end;
     }
-    for job in jobs_of(part, run_jobs) {
+    for job in jobs_of(cell, run_jobs) {
         match job.conclusion {
             Some(RunConclusion::Success) => continue,
             Some(RunConclusion::Failure) => end.failed_jobs.push(job.name.clone()),
@@ -62,7 +66,7 @@ pub fn workflow_end(
     end
 }
 
-fn jobs_of<'a>(part: &JobCell, run_jobs: &'a [RunJob]) -> Vec<&'a RunJob> {
+fn jobs_of<'a>(cell: &JobCell, run_jobs: &'a [RunJob]) -> Vec<&'a RunJob> {
     let is_named = |job: &RunJob, name: &str| {
         let rest = job.name.strip_prefix(name);
         rest.is_some_and(|rest| {
@@ -71,6 +75,6 @@ fn jobs_of<'a>(part: &JobCell, run_jobs: &'a [RunJob]) -> Vec<&'a RunJob> {
     };
     run_jobs
         .iter()
-        .filter(|job| part.workflow_job.as_ref().is_none_or(|name| is_named(job, name)))
+        .filter(|job| cell.judging.workflow_job.as_ref().is_none_or(|name| is_named(job, name)))
         .collect()
 }

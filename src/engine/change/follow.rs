@@ -1,181 +1,145 @@
-//! What GitHub Actions has done with our jobs since the last pass.
+//! Observing what GitHub Actions has done with a change's jobs.
 
 use std::time::Duration;
 
+use itertools::Itertools as _;
 use jiff::Timestamp;
 use tracing::Instrument as _;
 
-use super::reconciler::ChangeReconciler;
+use super::reconciler::{ChangeReconciler, random_job_ids};
 use crate::{
-    engine::{Error, Result, context::WorkContext, error::DeferredErrors},
-    github::{WorkflowRun, found},
-    job::{AbortReason, JobState, RunRef},
+    engine::{
+        context::WorkContext,
+        error::{DeferredErrors, Error, Result},
+    },
+    github::found,
+    job::{AbortReason, JobEvent, JobState, RunRef},
     model::RunId,
-    plan::job_id,
 };
 
-/// For clocks that differ, and for the run of the send before.
+/// Margin for a difference between GitHub's clock and ours, and for the run of an earlier dispatch.
 const LOOK_BACK: Duration = Duration::from_mins(3);
-
-/// How long a run that GitHub has accepted may take to be listed.
-const ACCEPTED_PATIENCE: Duration = Duration::from_mins(10);
-
-/// Deliveries and the repository's sweep report a run's progress, so its own reading can be rare.
-const SWEEPS_BETWEEN_READINGS: u32 = 5;
+/// Deliveries and the repository's resync report a run's progress, so it is rarely read itself.
+const RESYNCS_BETWEEN_READINGS: u32 = 5;
 
 impl ChangeReconciler<'_> {
     pub async fn follow_jobs(&mut self, errors: &mut DeferredErrors) -> Result<()> {
-        let sightings = self.task.engine.store.sightings(&self.task.lease.subject).await?;
+        let unknown_runs = self.context.engine.store.unknown_runs(&self.context.lease.key).await?;
         // A job for a new attempt joins the list, and is followed in its turn.
         let mut index = 0;
         while let Some(job) = self.change.jobs.get(index) {
-            let same_dispatch = |id| {
-                self.change
-                    .jobs
-                    .iter()
-                    .any(|other| other.id == id && other.dispatch.id == job.dispatch.id)
-            };
-            let seen = sightings.iter().filter(|(id, _)| same_dispatch(id.clone()));
-            let seen: Vec<RunRef> = seen.map(|(_, run)| *run).collect();
+            let of_job = unknown_runs.iter().filter(|unknown| unknown.dispatch == job.dispatch_id);
+            let seen = of_job.map(|unknown| unknown.run).collect();
             let span = tracing::info_span!("job", job = %job.id);
             let step = self.follow(index, seen).instrument(span).await;
-            errors.absorb(self.note(index, step))?;
+            self.defer_failure(index, step, errors).await?;
             index += 1;
         }
         Ok(())
     }
 
     async fn follow(&mut self, index: usize, mut seen: Vec<RunRef>) -> Result<()> {
-        let job = &self.change.jobs[index];
-        if let (JobState::Sent { at, accepted }, true) = (job.phase, seen.is_empty()) {
-            seen = self.search(index, at, accepted).await?;
+        if let JobState::Sent { at, .. } = self.change.jobs[index].state
+            && seen.is_empty()
+        {
+            seen = self.search_for_run(index, at).await?;
         }
-        let job = &mut self.change.jobs[index];
-        if let (JobState::Sent { .. } | JobState::Unsent, Some(first)) = (job.phase, seen.first()) {
-            tracing::info!(run = %first.id, "found the run by its title");
-            (job.phase, job.run) =
-                (JobState::AwaitingRunner, Some(RunRef { id: first.id, attempt: 1 }));
-        }
-        self.cancel_duplicates(index, &seen).await?;
+        self.apply(index, JobEvent::RunsSeen(seen.clone())).await?;
+
         let job = &self.change.jobs[index];
-        let Some(ours) = job.run else { return Ok(()) };
+        let Some(ours) = job.state.run() else { return Ok(()) };
         if job.is_live() {
             seen.extend(self.read_run(index, ours).await?);
         }
         if seen.iter().any(|run| run.id == ours.id && run.attempt > ours.attempt) {
-            self.adopt_next_attempt(index);
+            self.adopt_next_attempt(index, ours);
         }
         Ok(())
     }
 
-    /// Looks for the run of a dispatch that did not name one. Only a proof that there is none
-    /// lets the job be sent again.
-    async fn search(&mut self, index: usize, at: Timestamp, accepted: bool) -> Result<Vec<RunRef>> {
-        let WorkContext { engine, api, wake, .. } = self.task;
-        let job = &mut self.change.jobs[index];
-        let mut is_ambiguous = !job.dispatch.is_identifiable();
-        if !is_ambiguous {
-            let runs = api.dispatched_since(&job.dispatch.workflow, at - LOOK_BACK).await?;
-            job.trouble = None;
-            let ours =
-                runs.iter().filter(|run| run.dispatch_id().as_ref() == Some(&job.dispatch.id));
-            let mut ours: Vec<RunRef> =
-                ours.map(|run| RunRef { id: run.id, attempt: run.attempt() }).collect();
-            ours.sort_by_key(|run| run.id);
-            if !ours.is_empty() {
-                return Ok(ours);
-            }
-            if let Some(time) = engine.next_look(at) {
-                wake.at(time);
-                return Ok(ours);
-            }
-            is_ambiguous = runs.iter().any(|run| run.dispatch_id().is_none());
+    /// For a dispatch that did not name its run. Only a proof that there is none lets the job be
+    /// sent again.
+    async fn search_for_run(&mut self, index: usize, sent_at: Timestamp) -> Result<Vec<RunRef>> {
+        let WorkContext { engine, api, wake, .. } = self.context;
+        let spec = &self.change.jobs[index].spec;
+        if !spec.is_identifiable() {
+            self.apply(index, JobEvent::NoRunFound { is_ambiguous: true }).await?;
+            return Ok(Vec::new());
         }
-        let now = engine.now();
-        if is_ambiguous || (accepted && now >= at + ACCEPTED_PATIENCE) {
-            job.stop(&AbortReason::Unidentified, now);
-            job.finish(now);
-        } else if accepted {
-            wake.at(now + engine.list_lag());
-        } else if job.cancel.is_some() {
-            job.finish(now);
+
+        let runs = api.dispatched_since(&spec.workflow, sent_at - LOOK_BACK).await?;
+        self.apply(index, JobEvent::ApiAnswered).await?;
+        let dispatch_id = &self.change.jobs[index].dispatch_id;
+        let ours = runs
+            .iter()
+            .filter(|run| run.dispatch_id().as_ref() == Some(dispatch_id))
+            .map(|run| RunRef { id: run.id, attempt: run.attempt() })
+            .sorted_by_key(|run| run.id)
+            .collect_vec();
+        if !ours.is_empty() {
+            return Ok(ours);
+        }
+
+        if let Some(time) = engine.next_look(sent_at) {
+            wake.at(time);
         } else {
-            job.phase = JobState::Unsent;
+            let is_ambiguous = runs.iter().any(|run| run.dispatch_id().is_none());
+            self.apply(index, JobEvent::NoRunFound { is_ambiguous }).await?;
         }
         Ok(Vec::new())
     }
 
-    async fn cancel_duplicates(&mut self, index: usize, seen: &[RunRef]) -> Result<()> {
-        for RunRef { id, .. } in seen {
-            let job = &self.change.jobs[index];
-            if job.run.map(|run| run.id) != Some(*id) && !job.duplicates.contains(id) {
-                tracing::warn!(run = %id, "cancelling a duplicate run");
-                self.save().await?;
-                self.task.api.cancel(*id, false).await?;
-                self.change.jobs[index].duplicates.push(*id);
-            }
-        }
-        Ok(())
-    }
-
     /// Returns the run's latest attempt.
     async fn read_run(&mut self, index: usize, ours: RunRef) -> Result<Option<RunRef>> {
-        let WorkContext { engine, api, wake, repo, .. } = self.task;
+        let WorkContext { engine, api, wake, .. } = self.context;
         let Some(latest) = found(api.run(ours.id).await)? else {
-            return self.run_is_gone(index, ours.id).map(|()| None);
+            self.handle_missing_run(index, ours.id).await?;
+            return Ok(None);
         };
-        let earlier: Option<WorkflowRun> = match latest.attempt() > ours.attempt {
-            true => Some(api.run_attempt(ours.id, ours.attempt).await?),
-            false => None,
-        };
-        let run = earlier.as_ref().unwrap_or(&latest);
-        let job = &mut self.change.jobs[index];
-        if run.attempt() == ours.attempt && run.has_started() {
-            if job.phase == JobState::AwaitingRunner {
-                job.phase = JobState::Running { since: engine.now() };
-                if let Some(runner) = &job.runner {
-                    engine.metrics.job_started(
-                        &repo.name,
-                        runner,
-                        engine.now().duration_since(job.queued_at),
-                    );
-                }
-            }
-            let superseded_at = earlier.as_ref().and(latest.run_started_at);
-            self.collect(index, run, superseded_at).await?;
+        let latest_attempt = RunRef { id: latest.id, attempt: latest.attempt() };
+        let mut run = latest;
+        let mut superseded_at = None;
+        if run.attempt() > ours.attempt {
+            superseded_at = run.run_started_at;
+            run = api.run_attempt(ours.id, ours.attempt).await?;
         }
-        let job = &mut self.change.jobs[index];
-        job.trouble = None;
+
+        if run.attempt() == ours.attempt && run.has_started() {
+            self.apply(index, JobEvent::RunStarted).await?;
+            self.collect(index, &run, superseded_at).await?;
+        }
+        self.apply(index, JobEvent::ApiAnswered).await?;
+
+        let job = &self.change.jobs[index];
         if job.is_live() {
             // Nothing else tells us when one job of a run has ended.
-            let has_named_jobs = job.parts.iter().any(|part| part.workflow_job.is_some());
-            let sweeps = if has_named_jobs { 1 } else { SWEEPS_BETWEEN_READINGS };
-            wake.at(engine.now() + engine.settings.sweep_interval * sweeps);
+            let has_named_jobs = job.cells.iter().any(|cell| cell.judging.workflow_job.is_some());
+            let resyncs = if has_named_jobs { 1 } else { RESYNCS_BETWEEN_READINGS };
+            wake.at(engine.now() + engine.settings.sweep_interval * resyncs);
         }
-        Ok(Some(RunRef { id: latest.id, attempt: latest.attempt() }))
+        Ok(Some(latest_attempt))
     }
 
     /// A new run can be missing for a moment. One that stays missing has been deleted.
-    fn run_is_gone(&mut self, index: usize, run: RunId) -> Result<()> {
-        let (job, engine) = (&mut self.change.jobs[index], self.task.engine);
+    async fn handle_missing_run(&mut self, index: usize, run: RunId) -> Result<()> {
         let cause = format!("GitHub does not know run {run}; it may have been deleted");
-        if job.trouble.as_ref().is_none_or(|trouble| engine.next_look(trouble.since).is_some()) {
+        let outage = self.change.jobs[index].outage.as_ref();
+        if outage.is_none_or(|outage| self.context.engine.next_look(outage.since).is_some()) {
             return Err(Error::Other(cause));
         }
-        job.stop(&AbortReason::Trouble { cause }, engine.now());
-        job.finish(engine.now());
-        Ok(())
+        self.apply(index, JobEvent::Abort(AbortReason::ResultLost { cause })).await
     }
 
     /// A rerun from the Actions page counts if it is of the job that its checks stand on.
-    fn adopt_next_attempt(&mut self, index: usize) {
+    fn adopt_next_attempt(&mut self, index: usize, run: RunRef) {
         let job = &self.change.jobs[index];
-        let stands = job.parts.iter().all(|part| {
-            self.change.attempts_at(part).last().is_some_and(|newest| newest.job == index)
+        let is_newest = job.cells.iter().all(|cell| {
+            let attempts = self.change.attempts_at(job.identity_of(cell));
+            attempts.last().is_some_and(|newest| newest.job == index)
         });
-        if stands && !job.is_live() && self.change.standing.open {
-            let serial = self.change.current_jobs().count() as u32;
-            let next = job.next_attempt(job_id(rand::random()), serial, self.task.now());
+        if is_newest && !job.is_live() && self.change.is_open {
+            let serial = self.change.next_serial();
+            let next = job.next_attempt(run, random_job_ids().job, serial, self.context.now());
             self.change.jobs.push(next);
         }
     }

@@ -6,7 +6,7 @@ use http::StatusCode;
 
 use super::reconciler::ChangeReconciler;
 use crate::{
-    change::{GateResult, IDLE_AFTER, LoadedPolicy, MergePreview, PolicyEdit},
+    change::{GateResult, IDLE_AFTER, MergePreview, PolicyEdit},
     engine::{Error, Result, context::WorkContext},
     gate,
     gate::GateDecision,
@@ -14,14 +14,14 @@ use crate::{
     github::found,
     model::{ChangeSet, ChangedPaths, RunAllReason, Sha, Verdict},
     plan::CellState,
-    queue::{Change, Origin},
+    run_reason::RunReason,
 };
 
 /// How long jobs wait for GitHub to build a new head's merge preview.
 const PREVIEW_WAIT: Duration = Duration::from_secs(10);
 const PREVIEW_POLL: Duration = Duration::from_secs(3);
 
-/// After so many failed passes, the checks go on without what they can do without.
+/// After so many failed reconciles, the checks go on without what they can do without.
 const FAILURES_TO_BEAR: u32 = 3;
 
 impl ChangeReconciler<'_> {
@@ -30,52 +30,54 @@ impl ChangeReconciler<'_> {
         let Some(PolicyEdit::Unread { .. }) = self.change.revision.policy_edit() else {
             return Ok(());
         };
-        if !self.change.standing.open || self.change.revision.decision().is_none() {
+        if !self.change.is_open || self.change.revision.decision().is_none() {
             return Ok(());
         }
         let changes = self.change_set().await?;
         let policy_edit = self.policy_edit(Some(&changes)).await?;
-        if let Some(gated) = &mut self.change.revision.gated {
-            gated.policy_edit = policy_edit;
+        if let Some(gate) = &mut self.change.revision.gate {
+            gate.policy_edit = policy_edit;
         }
         Ok(())
     }
 
     pub async fn gate(&mut self) -> Result<()> {
-        let due = self.change.standing.open && self.change.needs_gate();
-        let Some(digest) = self.change.policy.digest().filter(|_| due).cloned() else {
+        if !self.change.is_open || !self.change.needs_gate() {
             return Ok(());
-        };
+        }
+        let Some(digest) = self.change.policy.digest().cloned() else { return Ok(()) };
         if self.change.revision.idle || self.is_idle() {
             self.change.revision.idle = true;
             return Ok(());
         }
-        if self.change.revision.gated.is_none() {
+        if self.change.revision.gate.is_none() {
             self.announce_revision().await?;
         }
-        let gated = match (self.change.policy.clone(), self.change.trigger()) {
-            (LoadedPolicy::Valid { policy, .. }, Some(trigger)) => {
-                let changes = self.change_set().await?;
-                Some((gate::decide(&policy, &trigger, &changes), changes))
-            }
-            _ => None,
-        };
+        let mut changes = None;
+        let mut decision = None;
+        if let Some(policy) = self.change.policy.policy()
+            && let Some(trigger) = self.change.trigger()
+        {
+            decision =
+                Some(gate::decide(policy, &trigger, changes.insert(self.change_set().await?)));
+        }
         self.take_over_from_queued_pulls().await?;
-        let policy_edit = self.policy_edit(gated.as_ref().map(|(_, changes)| changes)).await?;
-        let mut decision = gated.map(|(decision, _)| decision);
+        let policy_edit = self.policy_edit(changes.as_ref()).await?;
         let is_judged = decision.is_some();
         if let Some(decision) = &mut decision {
             self.follow_earlier_push(decision).await?;
         }
-        self.change.revision.gated = Some(GateResult { policy: digest, decision, policy_edit });
+        self.change.revision.gate = Some(GateResult { policy: digest, decision, policy_edit });
 
-        let WorkContext { engine, repo, lease, .. } = self.task;
+        let WorkContext { engine, repo, lease, .. } = self.context;
         let plan = self.plan();
-        let spared = plan.rows.iter().filter(|row| row.status == CellState::OutOfScope).count();
+        let spared = plan.cells.iter().filter(|cell| cell.state == CellState::OutOfScope).count();
         let mut tx = self.begin().await?;
-        tx.count_spared(repo.id, &lease.subject, self.change.revision.number, spared).await?;
-        if let (Change::Push { head, branch }, true) = (self.key, is_judged) {
-            tx.push_judged(repo.id, branch, head).await?;
+        tx.count_spared(repo.id, &lease.key, self.change.revision.number, spared).await?;
+        if let RunReason::Push { branch, after, .. } = &self.change.reason
+            && is_judged
+        {
+            tx.push_judged(repo.id, branch, after).await?;
             self.hand_on_results(&mut tx, &plan).await?;
         }
         tx.commit().await?;
@@ -89,10 +91,10 @@ impl ChangeReconciler<'_> {
     /// commits to a pull request, though its head stays. What was decided without them proves nothing.
     pub async fn notice_lost_base(&mut self) -> Result<()> {
         let revision = &self.change.revision;
-        let applies = self.pull.is_some() && self.change.standing.open && self.target_tip.is_some();
-        let (true, Some(GateDecision { base: Some(base), against, .. })) =
-            (applies, revision.decision())
-        else {
+        if self.pull.is_none() || !self.change.is_open || self.target_tip.is_none() {
+            return Ok(());
+        }
+        let Some(GateDecision { base: Some(base), against, .. }) = revision.decision() else {
             return Ok(());
         };
         let tip = &match self.base_tip().await {
@@ -101,20 +103,20 @@ impl ChangeReconciler<'_> {
             tip => tip?,
         };
         let held = Some((base.clone(), tip.clone()));
-        if tip == against || self.docket.base_held == held {
+        if tip == against || self.saved.base_held == held {
             return Ok(());
         }
-        if self.task.api.descends_from(tip, base).await? {
-            self.docket.base_held = held;
+        if self.context.api.descends_from(tip, base).await? {
+            self.saved.base_held = held;
         } else {
             tracing::info!(%base, %tip, "the target has lost the merge base");
-            self.change.revision = revision.anew(self.task.now());
+            self.change.revision = revision.anew(self.context.now());
         }
         Ok(())
     }
 
-    /// For what only refines a check, and so must not hold it up for ever.
-    fn dispensable<T>(&self, read: Result<Option<T>>) -> Result<Option<T>> {
+    /// A read that only refines a check must not hold it up for ever.
+    fn unless_it_keeps_failing<T>(&self, read: Result<Option<T>>) -> Result<Option<T>> {
         match read {
             Err(error) if error.limited_until().is_none() && self.has_failed_often() => {
                 tracing::warn!(%error, "going on without it");
@@ -125,31 +127,29 @@ impl ChangeReconciler<'_> {
     }
 
     pub(super) fn has_failed_often(&self) -> bool {
-        self.task.lease.failures >= FAILURES_TO_BEAR
+        self.context.lease.failures >= FAILURES_TO_BEAR
     }
 
     fn is_idle(&self) -> bool {
         self.pull.as_ref().is_some_and(|pull| {
             let signs = [
                 Some(pull.updated_at),
-                self.task.lease.touched_at,
+                self.context.lease.touched_at,
                 self.change.revision.last_asked,
             ];
-            signs.into_iter().flatten().all(|active| active + IDLE_AFTER < self.task.now())
+            signs.into_iter().flatten().all(|active| active + IDLE_AFTER < self.context.now())
         })
     }
 
     async fn change_set(&self) -> Result<ChangeSet> {
-        let WorkContext { engine, api, repo, .. } = self.task;
+        let WorkContext { engine, api, repo, .. } = self.context;
         let span = self.span().await?;
         let url = engine.settings.on_github(&format!("/{}.git", repo.name));
         let remote = MirrorRemote { id: repo.id, url, token: Some(api.token().await?) };
         let mut changes = engine.mirrors.change_set(&remote, &span).await;
-        if let (
-            None,
-            ChangedPaths::Doubtful(RunAllReason::Unreadable { cause }),
-            CommitSpan::Merge { target_tip, head, .. },
-        ) = (&changes.base, &changes.paths, &span)
+        if let ChangedPaths::Doubtful(RunAllReason::Unreadable { cause }) = &changes.paths
+            && let CommitSpan::Merge { target_tip, head, .. } = &span
+            && changes.base.is_none()
         {
             tracing::warn!(cause, "git failed, so every check runs");
             // The API's list of files can justify no skip, but its merge base is a true baseline.
@@ -164,24 +164,26 @@ impl ChangeReconciler<'_> {
     async fn span(&self) -> Result<CommitSpan> {
         let revision = &self.change.revision;
         let head = revision.head.clone();
-        let Some(Origin::Push { before, forced }) = self.task.lease.origin()? else {
+        let RunReason::Push { before, forced, .. } = self.change.reason.clone() else {
             // Without the branch below it in a stack, the trunk gives a change set that is no smaller.
-            let (target, target_tip) = match self.dispensable(self.base_tip().await.map(Some))? {
+            let (target, target_tip) = match self
+                .unless_it_keeps_failing(self.base_tip().await.map(Some))?
+            {
                 Some(tip) => (revision.base_ref.clone(), tip),
-                None => (revision.target.clone(), self.task.api.tip(&revision.target).await?),
+                None => (revision.target.clone(), self.context.api.tip(&revision.target).await?),
             };
             return Ok(CommitSpan::Merge {
                 target,
                 target_tip,
                 head,
-                pull: self.change.standing.pr,
+                pull: self.change.reason.pull_request(),
             });
         };
         if forced || before.is_zero() {
             return Ok(CommitSpan::Push { before, after: head });
         }
-        let store = &self.task.engine.store;
-        let judged = store.judged_commit(self.task.repo.id, &revision.target, &before).await?;
+        let store = &self.context.engine.store;
+        let judged = store.judged_commit(self.context.repo.id, &revision.target, &before).await?;
         Ok(CommitSpan::Push {
             before: judged.filter(|judged| *judged != head).unwrap_or(before),
             after: head,
@@ -192,19 +194,20 @@ impl ChangeReconciler<'_> {
         let revision = &self.change.revision;
         match &self.target_tip {
             Some(tip) if revision.base_ref == revision.target => Ok(tip.clone()),
-            _ => self.task.api.tip(&revision.base_ref).await.map_err(Error::from),
+            _ => self.context.api.tip(&revision.base_ref).await.map_err(Error::from),
         }
     }
 
     /// The preview is used only if it is of exactly this head and the target's tip.
     pub async fn settle_preview(&mut self) -> Result<()> {
         let Some(pull) = &self.pull else { return Ok(()) };
-        let (now, patience) = (self.task.now(), self.change.revision.since + PREVIEW_WAIT);
+        let now = self.context.now();
+        let wait_until = self.change.revision.since + PREVIEW_WAIT;
         let mut preview = MergePreview::Unused;
         let mut may_come = pull.mergeable.is_none();
         if let Some(merge) = pull.merge_preview() {
-            let parents = found(self.task.api.parents(&merge).await).map_err(Error::from);
-            match self.dispensable(parents)?.as_deref() {
+            let parents = found(self.context.api.parents(&merge).await).map_err(Error::from);
+            match self.unless_it_keeps_failing(parents)?.as_deref() {
                 Some([parent, head]) if *head == self.change.revision.head => {
                     if *parent == self.base_tip().await? {
                         preview = MergePreview::Used { merge, parent: parent.clone() };
@@ -213,8 +216,8 @@ impl ChangeReconciler<'_> {
                 _ => may_come = true,
             }
         }
-        if may_come && now < patience {
-            self.task.wake.at(patience.min(now + PREVIEW_POLL));
+        if may_come && now < wait_until {
+            self.context.wake.at(wait_until.min(now + PREVIEW_POLL));
         } else {
             self.change.revision.preview = preview;
         }

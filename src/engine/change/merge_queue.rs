@@ -1,32 +1,27 @@
 //! What a merge group takes over from its pull requests. Nobody can comment on the group itself.
 
-use super::reconciler::{ChangeReconciler, SavedChange};
+use super::reconciler::ChangeReconciler;
 use crate::{
-    change::OverrideScope,
+    change::SavedChange,
     engine::Result,
     github::{GitRef, found, webhook::QUEUE_PREFIX},
     model::{PrNumber, Sha},
-    queue::{Change, WorkKey},
+    queue::{ChangeKey, WorkKey},
+    run_reason::RunReason,
+    trust,
 };
 
 impl ChangeReconciler<'_> {
-    /// An accepted removal, or edit of the policy, is the same in the queue. A failure is judged anew.
     pub async fn take_over_from_queued_pulls(&mut self) -> Result<()> {
-        let Change::Group(head) = self.key else { return Ok(()) };
+        let RunReason::MergeGroup { head, .. } = &self.change.reason else { return Ok(()) };
         let prefix = format!("heads/{QUEUE_PREFIX}{}/", self.change.revision.target);
-        let queue = found(self.task.api.refs(&prefix).await)?.unwrap_or_default();
+        let queue = found(self.context.api.refs(&prefix).await)?.unwrap_or_default();
         for number in pulls_in_group(head, &queue) {
-            let pull = WorkKey::change(self.task.repo.id, Change::Pull(number));
-            let docket: Option<SavedChange> = self.task.engine.store.state_of(&pull).await?;
-            let Some(revision) = docket.and_then(|docket| docket.revision) else { continue };
-            let has_harmful_edit = revision.policy_edit().is_some_and(|edit| edit.blocks());
-            for granted in revision.overrides {
-                match granted.covers {
-                    OverrideScope::Rollup => self.docket.is_edit_accepted |= has_harmful_edit,
-                    OverrideScope::Removal { .. } => self.change.revision.overrides.push(granted),
-                    OverrideScope::Cell { .. } | OverrideScope::Regression { .. } => {}
-                }
-            }
+            let key = WorkKey::change(self.context.repo.id, ChangeKey::pull_request(number));
+            let saved: Option<SavedChange> = self.context.engine.store.state_of(&key).await?;
+            let Some(pull) = saved.and_then(|saved| saved.revision) else { continue };
+            self.saved.is_edit_accepted |= trust::has_accepted_policy_edit(&pull);
+            self.change.revision.overrides.extend(trust::overrides_for_merge_group(&pull).cloned());
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Bringing one change to its wanted state: read it, plan, apply the difference, report.
+//! Reconciling one change: read it, plan, act on the difference, report.
 
 mod artifacts;
 mod branch;
@@ -6,81 +6,87 @@ mod collect;
 mod commands;
 mod comment;
 mod conclusion;
+mod damage;
 mod dispatch;
+mod effects;
 mod evidence_quota;
+mod failure;
 mod follow;
 mod gate;
 mod history;
 mod merge_queue;
+mod notices;
 mod policy_edit;
 mod read;
 mod reconciler;
 mod report;
 
-use reconciler::ChangeReconciler;
-
-use super::{Error, Result, context::WorkContext, error::DeferredErrors};
-use crate::{
-    change::LoadedPolicy,
-    job::AbortReason,
-    plan::{ChangePlan, plan},
-    queue::Change,
+use self::reconciler::ChangeReconciler;
+use super::{
+    context::WorkContext,
+    error::{DeferredErrors, Error, Result, without_panic},
 };
+use crate::{change::LoadedPolicy, job::JobEvent, plan::ChangePlan};
 
-/// Each round of planning can end jobs that others wait for. The rest is left to the next pass.
+/// Each round of planning can end jobs that others wait for. The rest is left to the next reconcile.
 const MAX_ROUNDS: usize = 8;
 
-pub async fn reconcile(task: &WorkContext<'_>, key: &Change) -> Result<()> {
-    let Some(mut pass) = read::read(task, key).await? else { return Ok(()) };
-    let mut errors = DeferredErrors::default();
-    errors.absorb(pass.notice_lost_base().await)?;
-    pass.follow_jobs(&mut errors).await?;
-    errors.absorb(pass.reread_policy_edit().await)?;
-    pass.gate().await?;
-    errors.absorb(pass.apply_commands().await)?;
-    let plan = pass.apply(&mut errors).await?;
-    pass.report(&plan, &mut errors).await?;
-    if let (LoadedPolicy::Unreadable { cause, .. }, true) =
-        (&pass.change.policy, pass.change.standing.open)
-    {
-        return Err(Error::Other(format!("the policy cannot be read: {cause}")));
+pub async fn reconcile(context: &WorkContext<'_>) -> Result<()> {
+    match without_panic(reconcile_and_report(context)).await {
+        Ok(deferred) => deferred.finish(),
+        Err(error) => {
+            if let Err(error) = failure::report_if_lasting(context, &error).await {
+                tracing::warn!(%error, "cannot report the failure");
+            }
+            Err(error)
+        }
     }
-    errors.finish()
+}
+
+/// `Ok` once the check runs are up to date, with the errors that did not keep them from that.
+async fn reconcile_and_report(context: &WorkContext<'_>) -> Result<DeferredErrors> {
+    let mut errors = DeferredErrors::default();
+    let Some(mut reconciler) = read::read(context).await? else { return Ok(errors) };
+    errors.absorb(reconciler.notice_lost_base().await)?;
+    reconciler.follow_jobs(&mut errors).await?;
+    errors.absorb(reconciler.reread_policy_edit().await)?;
+    reconciler.gate().await?;
+    reconciler.replace_damaged_jobs().await?;
+    errors.absorb(reconciler.apply_commands().await)?;
+    let plan = reconciler.act(&mut errors).await?;
+    reconciler.report(plan, &mut errors).await?;
+
+    if let LoadedPolicy::Unreadable { cause, .. } = &reconciler.change.policy
+        && reconciler.change.is_open
+    {
+        errors.absorb(Err(Error::Other(format!("the policy cannot be read: {cause}"))))?;
+    }
+    Ok(errors)
 }
 
 impl ChangeReconciler<'_> {
-    fn plan(&self) -> ChangePlan {
-        plan(&self.change, self.task.now(), &mut rand::random)
-    }
-
     /// Plans and acts until the plan asks for nothing more, and returns that plan.
-    async fn apply(&mut self, errors: &mut DeferredErrors) -> Result<ChangePlan> {
+    async fn act(&mut self, errors: &mut DeferredErrors) -> Result<ChangePlan> {
         let mut plan = self.plan();
         for _ in 0..MAX_ROUNDS {
             if plan.needs_preview {
                 errors.absorb(self.settle_preview().await)?;
                 plan = self.plan();
             }
-            for (index, stop) in &plan.stop {
-                let (job, now) = (&mut self.change.jobs[*index], self.task.now());
-                tracing::info!(job = %job.id, ?stop, "stopping a job");
-                job.stop(stop, now);
-                if matches!(stop, AbortReason::Trouble { .. }) {
-                    job.finish(now);
-                }
+            for (index, reason) in plan.abort {
+                tracing::info!(job = %self.change.jobs[index].id, ?reason, "aborting a job");
+                self.apply(index, JobEvent::Abort(reason)).await?;
             }
-            for mut job in plan.start {
-                self.offer_baselines(&mut job).await?;
-                self.change.jobs.push(job);
-            }
-            self.drive_jobs(errors).await?;
+            self.change.jobs.extend(plan.start);
+            self.advance_jobs(errors).await?;
+
             plan = self.plan();
-            if plan.start.is_empty() && plan.stop.is_empty() {
-                self.task.wake.at(plan.wake);
+            if plan.start.is_empty() && plan.abort.is_empty() {
+                self.context.wake.at(plan.wake);
                 return Ok(plan);
             }
         }
-        self.task.wake.at(self.task.now());
+        self.context.wake.at(self.context.now());
         Ok(plan)
     }
 }

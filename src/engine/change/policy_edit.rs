@@ -7,10 +7,10 @@ use itertools::Itertools as _;
 use super::reconciler::ChangeReconciler;
 use crate::{
     change::{LoadedPolicy, PolicyEdit},
-    engine::{Result, context::WorkContext},
+    engine::Result,
     git::merge_text,
     github::FileContent,
-    model::{Branch, ChangeSet, ChangedPaths, EventName, POLICY_PATH},
+    model::{Branch, ChangeSet, ChangedPaths, POLICY_PATH},
     policy::{Check, CheckWork, Policy, TemplatePiece, dispatch_refusals},
 };
 
@@ -21,8 +21,8 @@ const LOOK_AGAIN_AFTER: Duration = Duration::from_mins(5);
 impl ChangeReconciler<'_> {
     /// If GitHub keeps failing, the checks go on and the roll-up waits for a later look.
     pub async fn policy_edit(&mut self, changes: Option<&ChangeSet>) -> Result<Option<PolicyEdit>> {
-        let is_queued = self.change.standing.event == EventName::MergeGroup;
-        if (self.pull.is_none() && !is_queued) || self.docket.is_edit_accepted {
+        let is_queued = self.change.reason.is_merge_group();
+        if (self.pull.is_none() && !is_queued) || self.saved.is_edit_accepted {
             return Ok(None);
         }
         let read = match changes {
@@ -36,7 +36,7 @@ impl ChangeReconciler<'_> {
                 if error.limited_until().is_none() && (was_unread || self.has_failed_often()) =>
             {
                 tracing::warn!(%error, "cannot tell what the change does to the policy");
-                self.task.wake.at(self.task.now() + LOOK_AGAIN_AFTER);
+                self.context.wake.at(self.context.now() + LOOK_AGAIN_AFTER);
                 Ok(Some(PolicyEdit::Unread { cause: error.to_string() }))
             }
             // A harmless edit has been reported on its pull request.
@@ -52,19 +52,22 @@ impl ChangeReconciler<'_> {
     }
 
     async fn read_policy_edit(&self, changes: &ChangeSet) -> Result<Option<PolicyEdit>> {
-        let WorkContext { engine, api, repo, .. } = self.task;
         if !may_touch(changes, POLICY_PATH) && !may_touch(changes, WORKFLOWS) {
             return Ok(None);
         }
-        let before = engine.policy_at(api, repo.id, &changes.against).await?;
+        let before = self.context.policy_at(&changes.against).await?;
         let after = if may_touch(changes, POLICY_PATH) {
-            engine.parse_policy_file(self.merged_file(POLICY_PATH, changes).await?).await?
+            self.context
+                .engine
+                .policies
+                .parse(self.merged_file(POLICY_PATH, changes).await?)
+                .await?
         } else {
             before.clone()
         };
         let is_edited = after.digest() != before.digest();
         if let Some(policy) = after.policy() {
-            let merge = Merge { changes, before: before.policy(), after: policy, is_edited };
+            let merge = PolicyMerge { changes, before: before.policy(), after: policy, is_edited };
             if let Some(broken) = self.broken_workflow(&merge).await? {
                 return Ok(Some(broken));
             }
@@ -74,7 +77,7 @@ impl ChangeReconciler<'_> {
 
     /// The file as the merge would leave it. A conflict must be resolved first, so the head's stands in.
     async fn merged_file(&self, path: &str, changes: &ChangeSet) -> Result<Option<FileContent>> {
-        let api = &self.task.api;
+        let api = &self.context.api;
         let on_head = api.file(&changes.head, path).await?;
         let Some(base) = changes.base.as_ref().filter(|base| **base != changes.against) else {
             return Ok(on_head);
@@ -95,8 +98,8 @@ impl ChangeReconciler<'_> {
     }
 
     /// A workflow that GitHub would refuse to dispatch after the merge, and does not refuse now.
-    async fn broken_workflow(&self, merge: &Merge<'_>) -> Result<Option<PolicyEdit>> {
-        let default = self.task.default_branch().await?;
+    async fn broken_workflow(&self, merge: &PolicyMerge<'_>) -> Result<Option<PolicyEdit>> {
+        let default = self.context.default_branch().await?;
         let target = &self.change.revision.target;
         let workflows = |policy: &Policy| {
             let checks = policy.checks.values();
@@ -112,7 +115,7 @@ impl ChangeReconciler<'_> {
             }
             let file_now = || async move {
                 if is_merged_into {
-                    return Ok(self.task.api.file(&merge.changes.against, path).await?);
+                    return Ok(self.context.api.file(&merge.changes.against, path).await?);
                 }
                 self.file_at_ref(git_ref, path).await
             };
@@ -136,23 +139,23 @@ impl ChangeReconciler<'_> {
     }
 
     async fn file_at_ref(&self, git_ref: &str, path: &str) -> Result<Option<FileContent>> {
-        match self.task.api.commit(git_ref).await? {
-            Some((commit, _)) => Ok(self.task.api.file(&commit, path).await?),
+        match self.context.api.commit(git_ref).await? {
+            Some((commit, _)) => Ok(self.context.api.file(&commit, path).await?),
             None => Ok(None),
         }
     }
 }
 
 /// The policy on both sides of a merge.
-struct Merge<'a> {
+struct PolicyMerge<'a> {
     changes: &'a ChangeSet,
     before: Option<&'a Policy>,
     after: &'a Policy,
     is_edited: bool,
 }
 
-fn edit_to(rules: &LoadedPolicy) -> PolicyEdit {
-    match rules {
+fn edit_to(policy: &LoadedPolicy) -> PolicyEdit {
+    match policy {
         LoadedPolicy::Valid { warnings, .. } => PolicyEdit::Valid { warnings: warnings.to_vec() },
         LoadedPolicy::Invalid { errors, .. } => PolicyEdit::Invalid { errors: errors.to_vec() },
         LoadedPolicy::Absent | LoadedPolicy::Unreadable { .. } => PolicyEdit::Removed,

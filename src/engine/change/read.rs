@@ -1,134 +1,170 @@
-//! Reading a change's current state. The event that marked it has no say in this.
+//! Reading a change's current state. The event that enqueued it has no say in this.
+
+use std::collections::HashSet;
 
 use http::StatusCode;
+use itertools::Itertools as _;
 
-use super::reconciler::{ChangeReconciler, SavedChange};
+use super::reconciler::ChangeReconciler;
 use crate::{
-    change::{ChangeState, CheckRequest, LoadedPolicy, PullRequestState, Revision},
-    engine::{Error, Result, context::WorkContext, open_pull},
+    change::{ChangeState, CheckRequest, LoadedPolicy, Revision, SavedChange},
+    engine::{
+        context::WorkContext,
+        error::{Error, Result},
+        open_pull,
+    },
     gate,
+    gate::GateTrigger,
     github::PullRequest,
-    model::{Branch, EventName, PrNumber, Sha},
+    model::{Branch, PrNumber, Sha},
     plan::UNREADABLE_LIMIT,
-    queue::{Change, Origin, Purpose},
+    run_reason::RunReason,
 };
 
+/// How often in a row GitHub must fail to find a pull request before it counts as gone.
 const MISSES_UNTIL_GONE: u32 = 5;
 
-/// What a change is, before its rules are read.
-struct Observed {
-    standing: PullRequestState,
+/// Comments by strangers on a damaged change cost no more requests than this, each time.
+const MAX_PERMISSION_LOOKUPS: usize = 10;
+
+/// Where a change stands on GitHub, before its policy is read.
+struct ObservedChange {
+    is_open: bool,
     head: Sha,
     target: Branch,
     base_ref: Branch,
     /// Where the policy comes from, if not from the target's tip.
     policy_commit: Option<Sha>,
-    request: Option<CheckRequest>,
     pull: Option<PullRequest>,
 }
 
 /// `None` for a change that is none of our business.
-pub async fn read<'a>(
-    task: &'a WorkContext<'a>,
-    key: &'a Change,
-) -> Result<Option<ChangeReconciler<'a>>> {
-    let (store, subject) = (&task.engine.store, &task.lease.subject);
-    let last_written: SavedChange = task.lease.state()?;
-    let mut docket = last_written.clone();
-    let is_long_missing =
-        std::mem::take(&mut docket.vanished) || task.lease.failures >= MISSES_UNTIL_GONE;
-    let seen = match (observe(task, key).await, key, &docket.revision) {
-        (Err(Error::GitHub(error)), Change::Pull(number), Some(last))
-            if error.is(StatusCode::NOT_FOUND) && is_long_missing =>
-        {
-            docket.vanished = true;
-            vanished(task, *number, last).await?
-        }
-        (seen, ..) => seen?,
+pub async fn read<'a>(context: &'a WorkContext<'a>) -> Result<Option<ChangeReconciler<'a>>> {
+    let WorkContext { engine, lease, repo, .. } = context;
+    let reason = lease.reason()?;
+    let (last_written, damage) = match lease.state::<SavedChange>() {
+        Ok(saved) => (saved, None),
+        Err(damage) => (SavedChange::default(), Some(damage)),
     };
-    let is_new = docket.revision.is_none();
-    if is_new && !seen.standing.open && store.new_commands(subject).await?.is_empty() {
+    let mut saved = last_written.clone();
+    let seen = observe(context, &reason, &mut saved).await?;
+    let is_new = saved.revision.is_none() && damage.is_none();
+    if is_new && !seen.is_open && engine.store.new_commands(&lease.key).await?.is_empty() {
         return Ok(None);
     }
 
-    let mut revision =
-        Revision::at(docket.revision.clone(), &seen.head, &seen.target, &seen.base_ref, task.now());
-    revision.requests.extend(seen.request.clone().filter(|_| is_new));
-    let (target_tip, rules) = match read_policy(task, &seen).await {
-        Ok((tip, rules)) => {
-            docket.unreadable_since = None;
-            (Some(tip), rules)
+    let mut revision = Revision::at(
+        saved.revision.clone(),
+        &seen.head,
+        &seen.target,
+        &seen.base_ref,
+        context.now(),
+    );
+    if saved.revision.is_none() {
+        revision.requests.extend(reason.request().map(CheckRequest::from));
+    }
+    if let Some(damage) = damage {
+        if !may_start_anew(context, &seen).await? {
+            return Err(damage.into());
+        }
+        revision.number = engine.store.last_revision_with_jobs(&lease.key).await? + 1;
+    }
+
+    let (target_tip, policy) = match read_policy(context, &seen).await {
+        Ok((tip, policy)) => {
+            saved.policy_unreadable_since = None;
+            (Some(tip), policy)
         }
         Err(error) if error.limited_until().is_some() => return Err(error),
         Err(error) => {
-            let since = *docket.unreadable_since.get_or_insert(task.now());
+            let since = *saved.policy_unreadable_since.get_or_insert(context.now());
             // What has been decided stands through a short outage.
-            let is_decided = revision.gated.is_some() && task.now() < since + UNREADABLE_LIMIT;
-            if seen.standing.open && (is_decided || matches!(key, Change::Errand(_))) {
-                task.save(&docket).await?;
+            let is_decided = revision.gate.is_some() && context.now() < since + UNREADABLE_LIMIT;
+            if seen.is_open && (is_decided || !reason.is_gated()) {
+                // A first revision is saved with it, or a damaged record would pass for a new one.
+                saved.revision.get_or_insert(revision);
+                context.save(&saved).await?;
                 return Err(error);
             }
             (None, LoadedPolicy::Unreadable { cause: error.to_string(), since })
         }
     };
 
-    let jobs = store.jobs_of(subject, revision.number).await?;
-    let written_jobs = jobs.iter().map(|job| (job.id.clone(), job.clone())).collect();
+    let jobs = engine.store.jobs_of(&lease.key, revision.number).await?;
     let change = ChangeState {
-        standing: seen.standing,
-        policy: rules,
-        own_policy: None,
-        earlier_push: None,
-        revision,
-        jobs,
+        is_open: seen.is_open,
+        is_draft: seen.pull.as_ref().is_some_and(|pull| pull.draft),
+        is_fork: seen.pull.as_ref().is_some_and(|pull| !pull.head.is_in(repo.id)),
+        jobs: jobs.readable,
+        ..ChangeState::new(reason, policy, revision)
     };
-    if is_new && !concerns_us(task, &change).await? {
+    if is_new && !concerns_us(context, &change).await? {
         return Ok(None);
     }
-    let (pull, failed_jobs) = (seen.pull, Default::default());
-    let mut pass = ChangeReconciler {
-        task,
-        key,
+
+    let mut reconciler = ChangeReconciler {
+        context,
+        written_jobs: change.jobs.iter().map(|job| (job.id.clone(), job.clone())).collect(),
         change,
-        docket,
-        pull,
+        saved,
+        pull: seen.pull,
         target_tip,
-        failed_jobs,
+        failed_jobs: HashSet::new(),
+        damaged_jobs: jobs.damaged,
         last_written,
-        written_jobs,
     };
-    if pass.change.revision.requests.iter().any(|request| request.own_policy) {
-        pass.read_own_policy().await?;
+    if reconciler.change.revision.requests.iter().any(|request| request.own_policy) {
+        reconciler.read_own_policy().await?;
     }
-    pass.read_earlier_push().await?;
-    Ok(Some(pass))
+    reconciler.read_earlier_push().await?;
+    Ok(Some(reconciler))
 }
 
 impl ChangeReconciler<'_> {
     pub async fn read_own_policy(&mut self) -> Result<LoadedPolicy> {
-        let WorkContext { engine, api, repo, .. } = self.task;
-        let rules = engine.policy_at(api, repo.id, &self.change.revision.head).await?;
-        Ok(self.change.own_policy.insert(rules).clone())
+        let policy = self.context.policy_at(&self.change.revision.head).await?;
+        Ok(self.change.own_policy.insert(policy).clone())
     }
 }
 
-async fn read_policy(task: &WorkContext<'_>, seen: &Observed) -> Result<(Sha, LoadedPolicy)> {
+/// A damaged record may have held approvals and overrides. It is dropped only once they no longer
+/// matter, or when a writer answers the red roll-up with a command.
+async fn may_start_anew(context: &WorkContext<'_>, seen: &ObservedChange) -> Result<bool> {
+    let WorkContext { engine, api, lease, repo, .. } = context;
+    let at_head = engine.store.wanted_on(repo.id, &seen.head).await?;
+    let is_new_head = !at_head.iter().any(|wanted| wanted.key == lease.key);
+    if is_new_head || !seen.is_open {
+        return Ok(true);
+    }
+
+    let commands = engine.store.new_commands(&lease.key).await?;
+    let newest_first = commands.into_iter().rev().map(|command| command.request.by);
+    for login in newest_first.unique().take(MAX_PERMISSION_LOOKUPS) {
+        if api.permission(&login).await?.role().is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+async fn read_policy(
+    context: &WorkContext<'_>,
+    seen: &ObservedChange,
+) -> Result<(Sha, LoadedPolicy)> {
     let commit = match &seen.policy_commit {
         Some(commit) => commit.clone(),
-        None => task.api.tip(&seen.target).await?,
+        None => context.api.tip(&seen.target).await?,
     };
-    let rules = task.engine.policy_at(&task.api, task.repo.id, &commit).await?;
-    Ok((commit, rules))
+    let policy = context.policy_at(&commit).await?;
+    Ok((commit, policy))
 }
 
 /// Most pushes are to branches that no check covers, and those get nothing at all.
-async fn concerns_us(task: &WorkContext<'_>, change: &ChangeState) -> Result<bool> {
-    let (EventName::Push, Some(trigger)) = (change.standing.event, change.trigger()) else {
-        return Ok(true);
-    };
+async fn concerns_us(context: &WorkContext<'_>, change: &ChangeState) -> Result<bool> {
+    let Some(trigger @ GateTrigger::Push { .. }) = change.trigger() else { return Ok(true) };
     let Revision { target, head, .. } = &change.revision;
-    let is_watched = task.repo.default_branch.as_ref() == Some(target)
-        || task.engine.store.judged_commit(task.repo.id, target, head).await?.is_some();
+    let is_watched = context.repo.default_branch.as_ref() == Some(target)
+        || context.engine.store.judged_commit(context.repo.id, target, head).await?.is_some();
     match &change.policy {
         LoadedPolicy::Absent => Ok(false),
         LoadedPolicy::Valid { policy, .. } => Ok(gate::covers(policy, &trigger)),
@@ -137,93 +173,82 @@ async fn concerns_us(task: &WorkContext<'_>, change: &ChangeState) -> Result<boo
     }
 }
 
-async fn observe(task: &WorkContext<'_>, key: &Change) -> Result<Observed> {
-    let on_branch = |event, head: &Sha, branch: &Branch| Observed {
-        standing: PullRequestState {
-            event,
-            pr: None,
-            open: !task.lease.ended,
-            draft: false,
-            fork: false,
-        },
+async fn observe(
+    context: &WorkContext<'_>,
+    reason: &RunReason,
+    saved: &mut SavedChange,
+) -> Result<ObservedChange> {
+    let on_branch = |head: &Sha, branch: &Branch, policy_commit: Option<&Sha>| ObservedChange {
+        is_open: !context.lease.has_ended,
         head: head.clone(),
         target: branch.clone(),
         base_ref: branch.clone(),
-        policy_commit: None,
-        request: None,
+        policy_commit: policy_commit.cloned(),
         pull: None,
     };
-    Ok(match (key, task.lease.origin()?) {
-        (Change::Pull(number), _) => observe_pull(task, *number).await?,
-        (Change::Push { head, branch }, _) => Observed {
-            policy_commit: Some(head.clone()),
-            ..on_branch(EventName::Push, head, branch)
-        },
-        (Change::Group(head), Some(Origin::Group { target })) => {
-            on_branch(EventName::MergeGroup, head, &target)
+    match reason {
+        RunReason::PullRequest { number } => observe_pull(context, *number, saved).await,
+        RunReason::Push { branch, after, .. } => Ok(on_branch(after, branch, Some(after))),
+        RunReason::MergeGroup { head, target } => Ok(on_branch(head, target, None)),
+        _ if let Some(request) = reason.request() => {
+            Ok(on_branch(&request.head, &request.branch, Some(&request.policy_commit)))
         }
-        (Change::Errand(_), Some(Origin::Errand(errand))) => {
-            let event = match errand.purpose {
-                Purpose::Schedule | Purpose::Confirm => EventName::Schedule,
-                Purpose::Manual { .. } | Purpose::Release { .. } => EventName::Manual,
-            };
-            Observed {
-                request: Some(CheckRequest {
-                    check: errand.check,
-                    inputs: errand.inputs,
-                    own_policy: false,
-                }),
-                policy_commit: Some(errand.policy_commit),
-                ..on_branch(event, &errand.head, &errand.branch)
-            }
-        }
-        _ => return Err(Error::Other("the subject has no origin".into())),
-    })
+        _ => Err(Error::Other("the server has no change of this kind".into())),
+    }
 }
 
-/// GitHub hides the pull requests of a banned account. One counts as closed, to free its runners.
-async fn vanished(task: &WorkContext<'_>, number: PrNumber, last: &Revision) -> Result<Observed> {
-    task.api.repository().await?;
-    let mut tx = task.begin().await?;
-    tx.forget_open_pull(task.repo.id, number).await?;
-    tx.commit().await?;
-    let (event, pr) = (EventName::PullRequest, Some(number));
-    Ok(Observed {
-        standing: PullRequestState { event, pr, open: false, draft: false, fork: false },
-        head: last.head.clone(),
-        target: last.target.clone(),
-        base_ref: last.base_ref.clone(),
-        policy_commit: None,
-        request: None,
-        pull: None,
-    })
-}
-
-async fn observe_pull(task: &WorkContext<'_>, number: PrNumber) -> Result<Observed> {
-    let (pull, repo) = (task.api.pull(number).await?, task.repo.id);
-    if !pull.base.is_in(repo) {
+async fn observe_pull(
+    context: &WorkContext<'_>,
+    number: PrNumber,
+    saved: &mut SavedChange,
+) -> Result<ObservedChange> {
+    let is_long_missing =
+        std::mem::take(&mut saved.has_vanished) || context.lease.failures >= MISSES_UNTIL_GONE;
+    let pull = match (context.api.pull(number).await, &saved.revision) {
+        (Err(error), Some(last)) if error.is(StatusCode::NOT_FOUND) && is_long_missing => {
+            saved.has_vanished = true;
+            return observe_vanished_pull(context, number, last).await;
+        }
+        (pull, _) => pull?,
+    };
+    if !pull.base.is_in(context.repo.id) {
         return Err(Error::Other("the repository's name now belongs to another".into()));
     }
-    let mut tx = task.begin().await?;
+
+    let mut tx = context.begin().await?;
     if pull.is_open() {
-        tx.save_open_pull(repo, &open_pull(&pull)).await?;
+        tx.save_open_pull(context.repo.id, &open_pull(&pull)).await?;
     } else {
-        tx.forget_open_pull(repo, number).await?;
+        tx.forget_open_pull(context.repo.id, number).await?;
     }
     tx.commit().await?;
-    Ok(Observed {
-        standing: PullRequestState {
-            event: EventName::PullRequest,
-            pr: Some(number),
-            open: pull.is_open(),
-            draft: pull.draft,
-            fork: !pull.head.is_in(repo),
-        },
+    Ok(ObservedChange {
+        is_open: pull.is_open(),
         head: pull.head.sha.clone(),
         target: pull.target().clone(),
         base_ref: pull.base.branch.clone(),
         policy_commit: None,
-        request: None,
         pull: Some(pull),
+    })
+}
+
+/// GitHub hides the pull requests of a banned account. One counts as closed, to free its runners.
+async fn observe_vanished_pull(
+    context: &WorkContext<'_>,
+    number: PrNumber,
+    last: &Revision,
+) -> Result<ObservedChange> {
+    // If the whole repository is out of reach, that says nothing about the pull request.
+    context.api.repository().await?;
+    let mut tx = context.begin().await?;
+    tx.forget_open_pull(context.repo.id, number).await?;
+    tx.commit().await?;
+    Ok(ObservedChange {
+        is_open: false,
+        head: last.head.clone(),
+        target: last.target.clone(),
+        base_ref: last.base_ref.clone(),
+        policy_commit: None,
+        pull: None,
     })
 }

@@ -3,17 +3,17 @@
 use std::{io, path::Path};
 
 use anyhow::{Context as _, bail};
-use serde::Serialize;
 
 use crate::{
     files::FolderFiles,
     history::{
-        HistoryPoint, export,
-        export::ImportedFiles,
-        folder,
-        folder::{FolderListing, FolderPoint, PointMeta, ReleaseIndexEntry, UnreadablePath},
+        HistoryPoint, folder,
+        folder::{
+            FolderListing, FolderPoint, ImportedFiles, PointMeta, ReleaseIndexEntry, UnreadablePath,
+        },
     },
     model::{CheckId, MachineName, RepoId, json},
+    public_json::results_folder,
     render::markdown::one_line,
     store,
     store::{HistoryTrack, NewPoint, Store, TrackKey},
@@ -30,7 +30,7 @@ pub struct ImportTarget {
     pub series: Option<String>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ImportSummary {
     pub added: usize,
     pub known: usize,
@@ -118,7 +118,7 @@ pub async fn export_folder(
             };
             let remarked = meta.clone().unwrap_or_default().with_remarks_of(&point);
             if remarked != meta.unwrap_or_default() {
-                write(&home.join(folder::META), json::pretty(&remarked)).await?;
+                write_meta(&home, &remarked).await?;
             }
         }
     }
@@ -147,14 +147,19 @@ async fn add_point(
             (results, meta)
         }
         None => (
-            export::results(point, &store.values(&track.id, point.id).await?),
+            results_folder::results(point, &store.values(&track.id, point.id).await?),
             PointMeta::default(),
         ),
     };
     let meta = meta.describing(point, &track.key.machine, &track.key.series);
-    write(&home.join(folder::META), json::pretty(&meta)).await?;
+    write_meta(home, &meta).await?;
     write(&home.join(folder::RESULTS), results).await?;
     Ok(meta)
+}
+
+async fn write_meta(home: &Path, meta: &PointMeta) -> io::Result<()> {
+    let text = json::pretty(meta);
+    write(&home.join(folder::META), text).await
 }
 
 async fn read_meta(home: &Path) -> anyhow::Result<Option<PointMeta>> {
@@ -174,7 +179,7 @@ fn indexes(
     if let Some(UnreadablePath { path, cause }) = listing.broken.first() {
         bail!("{path} cannot be read, so it is left as it is: {cause}");
     }
-    Ok(export::indexes(&files, &listing, releases))
+    Ok(results_folder::indexes(&files, &listing, releases))
 }
 
 /// Whole or not at all.

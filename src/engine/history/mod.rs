@@ -9,10 +9,10 @@ pub use folder::*;
 
 use super::{Result, context::WorkContext, error::DeferredErrors};
 
-pub(super) async fn reconcile(task: &WorkContext<'_>) -> Result<()> {
+pub(super) async fn reconcile(context: &WorkContext<'_>) -> Result<()> {
     let mut errors = DeferredErrors::default();
-    errors.absorb(slack::send_notices(task).await)?;
-    task.engine.store.refresh_trends(task.repo.id).await?;
-    errors.absorb(results::push(task).await)?;
+    errors.absorb(slack::send_notices(context).await)?;
+    context.engine.store.refresh_trends(context.repo.id).await?;
+    errors.absorb(results::push(context).await)?;
     errors.finish()
 }

@@ -1,12 +1,8 @@
 //! Pushing a check's history to its results repository, and the report to the pages branch.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
-use serde::{Deserialize, Serialize};
 
 use super::export_folder;
 use crate::{
@@ -17,22 +13,15 @@ use crate::{
     model::{BenchRules, Branch, Digest},
     render::history::site,
     settings::ResultsRepository,
-    store::HistoryTrack,
+    store::{HistoryTrack, records::PushedResults},
 };
 
-/// For each entry of the setting, the tracks as they were when it was last pushed.
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct PushedResults {
-    pushed: BTreeMap<String, Digest>,
-}
-
-pub async fn push(task: &WorkContext<'_>) -> Result<()> {
-    let settings = &task.engine.settings;
-    let mut state: PushedResults = task.lease.state()?;
+pub async fn push(context: &WorkContext<'_>) -> Result<()> {
+    let settings = &context.engine.settings;
+    let mut state: PushedResults = context.lease.progress();
     let mut errors = DeferredErrors::default();
-    for target in settings.results_repositories.iter().filter(|it| it.is_for(&task.repo.name)) {
-        let mut tracks = task.engine.store.tracks(task.repo.id).await?;
+    for target in settings.results_repositories.iter().filter(|it| it.is_for(&context.repo.name)) {
+        let mut tracks = context.engine.store.tracks(context.repo.id).await?;
         tracks.retain(|track| track.key.check == target.check);
         let revisions: Vec<_> = tracks.iter().map(|track| (&track.id, track.revision)).collect();
         let digest = Digest::of(&(revisions, &settings.results_pages_branch));
@@ -40,10 +29,10 @@ pub async fn push(task: &WorkContext<'_>) -> Result<()> {
         if tracks.is_empty() || state.pushed.get(&key) == Some(&digest) {
             continue;
         }
-        match push_to(task, target, &tracks).await {
+        match push_to(context, target, &tracks).await {
             Ok(()) => {
                 state.pushed.insert(key, digest);
-                task.save(&state).await?;
+                context.save(&state).await?;
             }
             Err(error) => {
                 let cause = format!("cannot push to {}: {error:#}", target.results);
@@ -56,15 +45,15 @@ pub async fn push(task: &WorkContext<'_>) -> Result<()> {
 
 /// Starts from what the repository holds, so after a crash or another's push it only runs again.
 async fn push_to(
-    task: &WorkContext<'_>,
+    context: &WorkContext<'_>,
     target: &ResultsRepository,
     tracks: &[HistoryTrack],
 ) -> anyhow::Result<()> {
-    let WorkContext { engine, repo, .. } = task;
+    let WorkContext { engine, repo, .. } = context;
     let api = engine.github.as_installation(repo.installation).repo(target.results.clone());
     let branch = api.repository().await?.default_branch.context("it has no default branch")?;
-    let (url, token) =
-        (engine.settings.on_github(&format!("/{}.git", target.results)), api.token().await?);
+    let url = engine.settings.on_github(&format!("/{}.git", target.results));
+    let token = api.token().await?;
     let scratch = engine.settings.data_dir.join("results").join(repo.id.to_string());
     let check_out = async |name: &str, branch: &Branch| {
         WorkTree::check_out(scratch.join(name), &url, &token, branch).await
@@ -74,15 +63,17 @@ async fn push_to(
 
     let folder = check_out("folder", &branch).await?;
     for cell in cells() {
-        export_folder(&engine.store, cell, &home(folder.dir(), cell)).await?;
+        export_folder(&engine.store, cell, &cell_folder(folder.dir(), cell)).await?;
     }
     folder.push(&message).await?;
 
     if let Some(branch) = &engine.settings.results_pages_branch {
         let pages = check_out("pages", branch).await?;
         for cell in cells() {
-            let (from, to) = (home(folder.dir(), cell), home(pages.dir(), cell));
-            let (rules, repo_url) = (cell[0].rules.clone(), engine.links(repo).github);
+            let from = cell_folder(folder.dir(), cell);
+            let to = cell_folder(pages.dir(), cell);
+            let rules = cell[0].rules.clone();
+            let repo_url = engine.links(repo).github;
             tokio::task::spawn_blocking(move || write_site(&from, &rules, &repo_url, &to))
                 .await??;
         }
@@ -92,7 +83,7 @@ async fn push_to(
 }
 
 /// Each cell of a matrix has a folder of its own.
-fn home(root: &Path, cell: &[HistoryTrack]) -> PathBuf {
+fn cell_folder(root: &Path, cell: &[HistoryTrack]) -> PathBuf {
     root.join(crate::history::HistoryPoint::label_for(&cell[0].key.cell.replace(", ", "_")))
 }
 

@@ -11,18 +11,18 @@ use crate::{
 
 /// Slack cannot be asked whether a message has arrived, so one is struck off before it is sent,
 /// and put back only if Slack says that it did not take it.
-pub async fn send_notices(task: &WorkContext<'_>) -> Result<()> {
-    let Some(url) = &task.engine.settings.slack_webhook_url else { return Ok(()) };
-    for notice in task.engine.store.unsent_notices(task.repo.id).await? {
+pub async fn send_notices(context: &WorkContext<'_>) -> Result<()> {
+    let Some(url) = &context.engine.settings.slack_webhook_url else { return Ok(()) };
+    for notice in context.engine.store.unsent_notices(context.repo.id).await? {
         let request = Request::post(url.expose_secret())
             .header(header::CONTENT_TYPE, "application/json")
             .body(notice.text.clone())
             .map_err(|_| Error::Other("the setting `slack_webhook_url` is no address".into()))?;
-        set_unsent(task, &notice, false).await?;
-        match task.engine.github.transport().send(request).await.map(|answer| answer.status) {
+        set_unsent(context, &notice, false).await?;
+        match context.engine.github.transport().send(request).await.map(|answer| answer.status) {
             Ok(status) if status.is_success() => tracing::info!("told Slack"),
             Ok(status) if status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error() => {
-                set_unsent(task, &notice, true).await?;
+                set_unsent(context, &notice, true).await?;
                 return Err(Error::Other(format!("Slack answered {status}")));
             }
             Ok(status) => tracing::warn!(%status, "Slack refused a message"),
@@ -33,8 +33,8 @@ pub async fn send_notices(task: &WorkContext<'_>) -> Result<()> {
     Ok(())
 }
 
-async fn set_unsent(task: &WorkContext<'_>, notice: &SlackMessage, unsent: bool) -> Result<()> {
-    let mut tx = task.begin().await?;
+async fn set_unsent(context: &WorkContext<'_>, notice: &SlackMessage, unsent: bool) -> Result<()> {
+    let mut tx = context.begin().await?;
     tx.set_notice_unsent(notice, unsent).await?;
     Ok(tx.commit().await?)
 }

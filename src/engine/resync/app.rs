@@ -1,4 +1,4 @@
-//! The App's own sweep: where it is installed, the deliveries it missed, and retention.
+//! The App's own resync: where it is installed, the deliveries it missed, and retention.
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -7,17 +7,16 @@ use std::{
 
 use futures_util::{StreamExt as _, stream};
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use crate::{
     engine::{Engine, Result, context::NextWake, error::DeferredErrors},
     github,
     github::{ApiClient, GitHubRepository, LoggedDelivery, QuotaPriority, webhook},
     model::InstallationId,
-    store::{ServedRepo, WebhookDelivery, WorkLease},
+    store::{ServedRepo, WebhookDelivery, WorkLease, records::AppResyncState},
 };
 
-const SWEEPS_BETWEEN_LISTINGS: u32 = 15;
+const RESYNCS_BETWEEN_LISTINGS: u32 = 15;
 const CONCURRENT_LISTINGS: usize = 16;
 const EXPIRY_INTERVAL: Duration = Duration::from_hours(1);
 
@@ -27,23 +26,14 @@ const LOG_OVERLAP: Duration = Duration::from_mins(2);
 /// How far back GitHub's log of deliveries goes.
 const LOG_REACH: Duration = Duration::from_hours(72);
 
-/// 50,000 deliveries. What lies further back is left to the repositories' sweeps.
+/// 50,000 deliveries. What lies further back is left to the repositories' resyncs.
 const MAX_LOG_PAGES: usize = 500;
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct AppResyncState {
-    listed_at: Option<Timestamp>,
-    /// Those whose repositories could not be listed then. Only they are tried again at once.
-    unlisted: BTreeSet<InstallationId>,
-    log_read_at: Option<Timestamp>,
-    expired_at: Option<Timestamp>,
-}
-
 pub async fn reconcile(engine: &Engine, lease: &WorkLease, wake: &NextWake) -> Result<()> {
-    let (now, interval) = (engine.now(), engine.settings.sweep_interval);
+    let now = engine.now();
+    let interval = engine.settings.sweep_interval;
     let is_due = |last: Option<Timestamp>, period| last.is_none_or(|last| now >= last + period);
-    let mut progress: AppResyncState = lease.state()?;
+    let mut progress: AppResyncState = lease.progress();
     let mut errors = DeferredErrors::default();
     wake.at(now + interval);
 
@@ -53,13 +43,15 @@ pub async fn reconcile(engine: &Engine, lease: &WorkLease, wake: &NextWake) -> R
     }
     let is_touched = lease.touched_at.is_some() && lease.touched_at >= progress.listed_at;
     let is_full_listing =
-        is_touched || is_due(progress.listed_at, interval * SWEEPS_BETWEEN_LISTINGS);
+        is_touched || is_due(progress.listed_at, interval * RESYNCS_BETWEEN_LISTINGS);
     if is_full_listing || !progress.unlisted.is_empty() {
         let only = (!is_full_listing).then_some(&progress.unlisted);
         let listed = list_repositories(engine, lease, only).await;
         errors.absorb(listed.map(|unlisted| {
             progress.unlisted = unlisted;
-            progress.listed_at = progress.listed_at.filter(|_| !is_full_listing).or(Some(now));
+            if is_full_listing {
+                progress.listed_at = Some(now);
+            }
         }))?;
     }
     // What was delivered before the very first start was not meant for this server.
@@ -123,7 +115,7 @@ async fn list_repositories(
     Ok(unlisted)
 }
 
-/// Not fenced: the inbox takes a repository's lock before it marks the App, and so must we.
+/// Not fenced: the inbox takes a repository's lock before it enqueues the App, and so must we.
 async fn save(engine: &Engine, lease: &WorkLease, repo: &ServedRepo) -> Result<()> {
     engine.store.renew(lease).await?;
     let mut tx = engine.store.begin().await?;
@@ -146,8 +138,8 @@ async fn recover_deliveries(engine: &Engine, since: Timestamp) -> Result<()> {
                 missed.push(logged);
             }
         }
-        next = page.next.filter(|_| !reaches_back);
-        if next.is_none() {
+        next = page.next;
+        if reaches_back || next.is_none() {
             break;
         }
     }
@@ -158,7 +150,7 @@ async fn recover_deliveries(engine: &Engine, since: Timestamp) -> Result<()> {
     errors.finish()
 }
 
-/// One that will never be had is passed over, so that the reading of the log moves on.
+/// A payload that will never be had is passed over, so that the reading of the log moves on.
 async fn recover(engine: &Engine, api: &ApiClient, logged: LoggedDelivery) -> Result<()> {
     let payload = match api.delivery_payload(&logged).await {
         Err(error) if error.is_final() || matches!(error, github::Error::TooLarge { .. }) => None,

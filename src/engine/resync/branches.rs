@@ -1,39 +1,23 @@
 //! Watching the branches that matter: for pushes, for a change of policy or of history, and for schedules.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    time::Duration,
-};
-
-use serde::{Deserialize, Serialize};
+use std::{collections::BTreeSet, time::Duration};
 
 use crate::{
-    change::LoadedPolicy,
-    engine::{Result, context::WorkContext, dashboard::DashboardCheckState, error::DeferredErrors},
+    engine::{Result, context::WorkContext, dashboard, error::DeferredErrors},
     github::{QuotaPriority, found},
-    model::{Branch, Digest, Sha},
-    policy::{InputValues, Policy},
-    queue::{Change, Origin, Purpose, RunRequest, WorkKey},
-    schedule::{ScheduleProgress, schedule},
-    store::{OpenPull, Transaction, WorkPriority},
+    model::{Branch, Sha},
+    policy::Policy,
+    queue::WorkPriority,
+    run_reason::{RunReason, RunRequest},
+    schedule::{ScheduleProgress, due_schedules},
+    store::{
+        OpenPull, Transaction,
+        records::{WatchedBranch, WatchedBranches},
+    },
 };
 
 /// A branch with push checks is watched this long after its last push.
 const PUSH_WATCH: Duration = Duration::from_hours(30 * 24);
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct WatchedBranches {
-    watched: BTreeMap<Branch, WatchedBranch>,
-    timetable: ScheduleProgress,
-    dashboard: DashboardCheckState,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct WatchedBranch {
-    tip: Sha,
-    policy: Option<Digest>,
-}
 
 impl WatchedBranches {
     pub fn have_a_policy(&self) -> bool {
@@ -44,38 +28,41 @@ impl WatchedBranches {
         self.watched.get(branch).is_some_and(|watched| watched.policy.is_some())
     }
 
-    /// Marks come before the progress is saved, so a crash repeats them and loses none.
-    pub async fn sweep(&mut self, task: &WorkContext<'_>) -> Result<()> {
-        let store = &task.engine.store;
-        let default = task.default_branch().await?;
-        let pulls = store.open_pulls(task.repo.id).await?;
+    /// Work is enqueued before the progress is saved, so a crash repeats it and loses none.
+    pub(super) async fn resync(&mut self, context: &WorkContext<'_>) -> Result<()> {
+        let store = &context.engine.store;
+        let default = context.default_branch().await?;
+        let pulls = store.open_pulls(context.repo.id).await?;
         let mut branches = BTreeSet::from([default.clone()]);
         branches.extend(pulls.iter().map(|pull| pull.target.clone()));
         branches.extend(pulls.iter().filter_map(|pull| pull.lower_branch.clone()));
-        branches.extend(store.branches_judged_since(task.repo.id, task.now() - PUSH_WATCH).await?);
+        branches.extend(
+            store.branches_judged_since(context.repo.id, context.now() - PUSH_WATCH).await?,
+        );
         self.watched.retain(|branch, _| branches.contains(branch));
         let mut errors = DeferredErrors::default();
         for branch in &branches {
-            errors.absorb(self.watch(task, branch, *branch == default, &pulls).await)?;
+            errors.absorb(self.watch(context, branch, *branch == default, &pulls).await)?;
         }
         errors.finish()
     }
 
     async fn watch(
         &mut self,
-        task: &WorkContext<'_>,
+        context: &WorkContext<'_>,
         branch: &Branch,
         is_default: bool,
         pulls: &[OpenPull],
     ) -> Result<()> {
-        let (api, repo) = (task.api.paced(QuotaPriority::Background), task.repo.id);
+        let api = context.api.paced(QuotaPriority::Background);
+        let repo = context.repo.id;
         let Some(tip) = found(api.tip(branch).await)? else { return Ok(()) };
         let before = self.watched.get(branch).cloned();
         if !is_default && before.as_ref().is_some_and(|before| before.tip == tip) {
             return Ok(());
         }
-        let rules = task.engine.policy_at(&api, repo, &tip).await?;
-        let now = WatchedBranch { tip: tip.clone(), policy: rules.digest().cloned() };
+        let loaded = context.engine.policy_at(&api, repo, &tip).await?;
+        let now = WatchedBranch { tip: tip.clone(), policy: loaded.digest().cloned() };
         let stacked: Vec<_> =
             pulls.iter().filter(|pull| pull.lower_branch.as_ref() == Some(branch)).collect();
         let mut pulls: Vec<_> = pulls.iter().filter(|pull| pull.target == *branch).collect();
@@ -96,61 +83,57 @@ impl WatchedBranches {
             pulls.extend(stacked);
         }
 
-        // A delivery may have told of a later tip than the one that the sweep saw last.
+        // A delivery may have told of a later tip than the one that the resync saw last.
         let mut start = left.cloned();
         if before.as_ref().is_none_or(|before| before.tip != tip) {
-            start = task.engine.store.judged_commit(repo, branch, &tip).await?.or(start);
+            start = context.engine.store.judged_commit(repo, branch, &tip).await?.or(start);
         }
 
-        let mut tx = task.begin().await?;
+        let mut tx = context.begin().await?;
         if let Some(start) = start.filter(|start| *start != tip) {
-            let push =
-                WorkKey::change(repo, Change::Push { head: tip.clone(), branch: branch.clone() });
-            tx.introduce(&push, &Origin::Push { before: start, forced: false }).await?;
+            let push = RunReason::Push {
+                branch: branch.clone(),
+                before: start,
+                after: tip.clone(),
+                forced: false,
+            };
+            tx.add_change(repo, &push).await?;
         }
         for pull in pulls {
-            tx.enqueue_with(&WorkKey::change(repo, Change::Pull(pull.number)), WorkPriority::Bulk)
-                .await?;
+            tx.enqueue_pull(repo, pull.number, WorkPriority::Bulk).await?;
         }
-        let timetable = match (&rules, is_default) {
-            (LoadedPolicy::Valid { policy, .. }, true) => {
-                Some(self.start_due(task, &mut tx, policy, branch, &tip).await?)
-            }
-            _ => None,
-        };
+        let mut schedules = None;
+        if let Some(policy) = loaded.policy()
+            && is_default
+        {
+            schedules =
+                Some(self.start_scheduled_runs(context, &mut tx, policy, branch, &tip).await?);
+        }
         tx.commit().await?;
         self.watched.insert(branch.clone(), now);
-        if let Some(timetable) = timetable {
-            self.timetable = timetable;
-            self.dashboard.refresh(task, branch, &tip).await?;
+        if let Some(schedules) = schedules {
+            self.schedules = schedules;
+            dashboard::refresh(context, &mut self.dashboard, branch, &tip).await?;
         }
         Ok(())
     }
 
-    /// A slot's subject is named after it, so that it runs once across restarts and replicas.
-    async fn start_due(
+    /// A run is named after its scheduled time, so that it starts once across restarts and replicas.
+    async fn start_scheduled_runs(
         &self,
-        task: &WorkContext<'_>,
+        context: &WorkContext<'_>,
         tx: &mut Transaction,
         policy: &Policy,
         branch: &Branch,
         tip: &Sha,
     ) -> Result<ScheduleProgress> {
-        let schedule = schedule(policy, &self.timetable, task.now());
-        for (check, slot) in schedule.due {
-            let subject =
-                WorkKey::change(task.repo.id, Change::Errand(format!("schedule/{check}/{slot}")));
-            let errand = RunRequest {
-                check,
-                inputs: InputValues::new(),
-                head: tip.clone(),
-                branch: branch.clone(),
-                policy_commit: tip.clone(),
-                purpose: Purpose::Schedule,
-            };
-            tx.introduce(&subject, &Origin::Errand(errand)).await?;
+        let schedules = due_schedules(policy, &self.schedules, context.now());
+        for (check, time) in &schedules.due {
+            let request =
+                RunRequest::at_tip(format!("schedule/{check}/{time}"), check, branch, tip);
+            tx.add_change(context.repo.id, &RunReason::Schedule { request }).await?;
         }
-        task.wake.at(schedule.wake);
-        Ok(schedule.timetable)
+        context.wake.at(schedules.wake);
+        Ok(schedules.progress)
     }
 }

@@ -1,4 +1,4 @@
-//! A repository's sweep. It reads a few lists, conditionally, and marks only what has changed.
+//! A repository's resync. It reads a few lists, conditionally, and enqueues only what has changed.
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -6,19 +6,18 @@ use std::{
 };
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
-use super::branches::WatchedBranches;
 use crate::{
     engine::{Result, context::WorkContext, error::DeferredErrors, inbox::sighting, open_pull},
     github::{GitRef, PullRequest, QuotaPriority, RepoApi, found, webhook::QUEUE_PREFIX},
     model::{Branch, Sha},
-    queue::{Change, Origin, WorkKey},
-    store::WorkPriority,
+    queue::{ChangeKey, WorkKey, WorkPriority},
+    run_reason::RunReason,
+    store::records::RepoResyncState,
 };
 
 /// A repository without a policy is only watched for getting one.
-const SWEEPS_WITHOUT_POLICY: u32 = 15;
+const RESYNCS_WITHOUT_POLICY: u32 = 15;
 
 /// The list of updated pull requests can miss one that moves between its pages.
 const FULL_LISTING_INTERVAL: Duration = Duration::from_hours(6);
@@ -26,61 +25,53 @@ const FULL_LISTING_INTERVAL: Duration = Duration::from_hours(6);
 /// Runs are watched this long after the last job, for reruns from the Actions page.
 const RUN_WATCH: Duration = Duration::from_hours(3 * 24);
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct RepoResyncState {
-    swept_at: Option<Timestamp>,
-    listed_at: Option<Timestamp>,
-    /// GitHub's own time of the newest update seen.
-    updated_until: Option<Timestamp>,
-    groups: BTreeSet<Sha>,
-    branches: WatchedBranches,
-}
-
-pub async fn reconcile(task: &WorkContext<'_>) -> Result<()> {
-    let (now, api) = (task.now(), task.api.paced(QuotaPriority::Background));
-    let mut progress: RepoResyncState = task.lease.state()?;
+pub async fn reconcile(context: &WorkContext<'_>) -> Result<()> {
+    let now = context.now();
+    let api = context.api.paced(QuotaPriority::Background);
+    let mut progress: RepoResyncState = context.lease.progress();
     let mut errors = DeferredErrors::default();
-    let period = |progress: &RepoResyncState| match progress.branches.have_a_policy() {
-        true => task.engine.settings.sweep_interval,
-        false => task.engine.settings.sweep_interval * SWEEPS_WITHOUT_POLICY,
+    let interval = context.engine.settings.sweep_interval;
+    let period = |progress: &RepoResyncState| {
+        if progress.branches.have_a_policy() { interval } else { interval * RESYNCS_WITHOUT_POLICY }
     };
-    // A push marks this subject too, and needs only the branches.
-    if progress.swept_at.is_none_or(|last| now >= last + period(&progress)) {
-        errors.absorb(sweep_pulls(task, &api, &mut progress).await)?;
-        errors.absorb(sweep_runs(task, &api).await)?;
+
+    // A push enqueues the resync too, and needs only the branches.
+    if progress.resynced_at.is_none_or(|last| now >= last + period(&progress)) {
+        errors.absorb(resync_pulls(context, &api, &mut progress).await)?;
+        errors.absorb(resync_runs(context, &api).await)?;
         if progress.branches.have_a_policy() {
-            errors.absorb(sweep_merge_queue(task, &api, &mut progress.groups).await)?;
+            errors.absorb(resync_merge_queue(context, &api, &mut progress.groups).await)?;
         }
-        progress.swept_at = Some(now);
+        progress.resynced_at = Some(now);
     }
-    errors.absorb(progress.branches.sweep(task).await)?;
-    task.wake.at(progress.swept_at.map(|last| last + period(&progress)));
-    let swept = errors.finish();
-    if swept.is_err() {
-        progress.swept_at = None;
+    errors.absorb(progress.branches.resync(context).await)?;
+    context.wake.at(progress.resynced_at.map(|last| last + period(&progress)));
+    let result = errors.finish();
+    if result.is_err() {
+        progress.resynced_at = None;
     }
-    task.save(&progress).await?;
-    swept
+    context.save(&progress).await?;
+    result
 }
 
-async fn sweep_pulls(
-    task: &WorkContext<'_>,
+async fn resync_pulls(
+    context: &WorkContext<'_>,
     api: &RepoApi,
     progress: &mut RepoResyncState,
 ) -> Result<()> {
-    let (now, repo) = (task.now(), task.repo.id);
-    let known = task.engine.store.open_pulls(repo).await?;
+    let now = context.now();
+    let repo = context.repo.id;
+    let known = context.engine.store.open_pulls(repo).await?;
     let mut known: HashMap<_, _> = known.into_iter().map(|pull| (pull.number, pull)).collect();
     let is_full_listing = progress.listed_at.is_none_or(|last| now >= last + FULL_LISTING_INTERVAL);
-    let listed = match is_full_listing {
-        true => api.open_pulls().await?,
-        false => updated_since(api, progress.updated_until).await?,
+    let listed = if is_full_listing {
+        api.open_pulls().await?
+    } else {
+        updated_since(api, progress.updated_until).await?
     };
-
-    let urgency =
+    let priority =
         if progress.listed_at.is_none() { WorkPriority::Bulk } else { WorkPriority::Normal };
-    let mut tx = task.begin().await?;
+    let mut tx = context.begin().await?;
     for pull in &listed {
         let current = pull.is_open().then(|| open_pull(pull));
         if known.remove(&pull.number) == current {
@@ -89,55 +80,60 @@ async fn sweep_pulls(
         if let Some(current) = &current {
             tx.save_open_pull(repo, current).await?;
         }
-        // One whose target has not been read yet is marked once that turns out to have a policy.
-        let subject = WorkKey::change(repo, Change::Pull(pull.number));
+        // A pull request whose target has not been read yet is enqueued once that has a policy.
+        let key = WorkKey::change(repo, ChangeKey::pull_request(pull.number));
         if progress.branches.has_policy(pull.target())
             || !pull.is_open()
-            || tx.has_state(&subject).await?
+            || tx.has_state(&key).await?
         {
-            tx.enqueue_with(&subject, urgency).await?;
+            tx.enqueue_pull(repo, pull.number, priority).await?;
         }
     }
-    for unlisted in known.into_keys().filter(|_| is_full_listing) {
-        tx.enqueue_with(&WorkKey::change(repo, Change::Pull(unlisted)), WorkPriority::Bulk).await?;
+    if is_full_listing {
+        for unlisted in known.into_keys() {
+            tx.enqueue_pull(repo, unlisted, WorkPriority::Bulk).await?;
+        }
     }
     tx.commit().await?;
     progress.updated_until =
         listed.iter().map(|pull| pull.updated_at).chain(progress.updated_until).max();
-    progress.listed_at = progress.listed_at.filter(|_| !is_full_listing).or(Some(now));
+    if is_full_listing {
+        progress.listed_at = Some(now);
+    }
     Ok(())
 }
 
 /// The first page, and more only while they may hold updates that are newer than `since`.
 async fn updated_since(api: &RepoApi, since: Option<Timestamp>) -> Result<Vec<PullRequest>> {
-    let (mut pulls, mut next) = (Vec::new(), None);
+    let mut pulls = Vec::new();
+    let mut next = None;
     loop {
         let page = api.updated_pulls(next.as_deref()).await?;
         let is_all_new =
             page.body.last().zip(since).is_some_and(|(last, since)| last.updated_at > since);
         pulls.extend(page.body);
-        next = page.next.filter(|_| is_all_new);
-        if next.is_none() {
+        next = page.next;
+        if !is_all_new || next.is_none() {
             return Ok(pulls);
         }
     }
 }
 
-async fn sweep_runs(task: &WorkContext<'_>, api: &RepoApi) -> Result<()> {
-    if !task.engine.store.has_jobs_since(task.repo.id, task.now() - RUN_WATCH).await? {
+async fn resync_runs(context: &WorkContext<'_>, api: &RepoApi) -> Result<()> {
+    if !context.engine.store.has_jobs_since(context.repo.id, context.now() - RUN_WATCH).await? {
         return Ok(());
     }
     let runs = api.newest_dispatched_runs().await?;
-    let mut tx = task.begin().await?;
+    let mut tx = context.begin().await?;
     for run in &runs {
-        tx.sight(task.repo.id, &sighting(run)).await?;
+        tx.note_run(context.repo.id, &sighting(run)).await?;
     }
     Ok(tx.commit().await?)
 }
 
 /// Each merge group has a branch, `gh-readonly-queue/TARGET/pr-N-SHA`, for as long as it is queued.
-async fn sweep_merge_queue(
-    task: &WorkContext<'_>,
+async fn resync_merge_queue(
+    context: &WorkContext<'_>,
     api: &RepoApi,
     known: &mut BTreeSet<Sha>,
 ) -> Result<()> {
@@ -150,13 +146,12 @@ async fn sweep_merge_queue(
         Some((object.sha, Branch::new(target)))
     };
     let queued: HashMap<Sha, Branch> = refs.into_iter().filter_map(group).collect();
-    let subject = |head: &Sha| WorkKey::change(task.repo.id, Change::Group(head.clone()));
-    let mut tx = task.begin().await?;
-    for (head, target) in &queued {
-        tx.introduce(&subject(head), &Origin::Group { target: target.clone() }).await?;
+    let mut tx = context.begin().await?;
+    for (head, target) in queued.clone() {
+        tx.add_change(context.repo.id, &RunReason::MergeGroup { head, target }).await?;
     }
     for gone in known.iter().filter(|head| !queued.contains_key(*head)) {
-        tx.end(&subject(gone)).await?;
+        tx.end_change(&WorkKey::change(context.repo.id, ChangeKey::merge_group(gone))).await?;
     }
     tx.commit().await?;
     *known = queued.into_keys().collect();

@@ -9,7 +9,7 @@ use std::{
 
 use tokio_util::sync::CancellationToken;
 
-use crate::{git::command::complaint, platform};
+use crate::{git::command::error_text, platform};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 const MAX_STDERR_BYTES: u64 = 64 << 10;
@@ -27,7 +27,7 @@ pub enum GitChildError {
     OutOfTime,
     #[error("the fetch is larger than the room for mirrors")]
     OutOfRoom,
-    /// What git said.
+    /// git's error message.
     #[error("{0}")]
     Failed(String),
     #[error("cannot run git: {0}")]
@@ -68,9 +68,9 @@ pub fn run(
     let stderr = loop {
         match closed.recv_timeout(WATCH_INTERVAL) {
             Err(RecvTimeoutError::Timeout) => {
-                if let Err(stop) = watch() {
+                if let Err(error) = watch() {
                     child.kill().ok();
-                    return Err(stop);
+                    return Err(error);
                 }
             }
             text => break text.unwrap_or_default(),
@@ -81,6 +81,6 @@ pub fn run(
         status if stderr.is_empty() => {
             Err(GitChildError::Failed(format!("git ended with {status}")))
         }
-        _ => Err(GitChildError::Failed(complaint(&stderr))),
+        _ => Err(GitChildError::Failed(error_text(&stderr))),
     }
 }

@@ -1,9 +1,16 @@
 //! The few kinds of `git fetch` that fill a mirror.
 
 use git2::Oid;
+use secrecy::SecretString;
 
-use super::{child, child::GitChildError, visit::FetchSession};
-use crate::git::command::{NO_REDIRECTS, authorize, configure, redact};
+use super::{
+    child::{self, FetchDeadline, GitChildError},
+    packs::MirrorPacks,
+};
+use crate::{
+    git::command::{NO_REDIRECTS, authorize, configure, redact},
+    model::RepoId,
+};
 
 /// An increment has no depth, so from a stale mirror it could bring a whole history. Past this
 /// size, snapshots are the cheaper way.
@@ -21,6 +28,13 @@ const SETTINGS: [(&str, &str); 9] = [
     ("http.lowSpeedTime", "60"),
 ];
 
+#[derive(Debug, Clone)]
+pub struct MirrorRemote {
+    pub id: RepoId,
+    pub url: String,
+    pub token: Option<SecretString>,
+}
+
 pub enum FetchKind<'a> {
     /// The commits and trees that `wants` add to `haves`. The server is not told that our history
     /// is cut, because it would then walk every tree of ours.
@@ -34,24 +48,30 @@ pub enum FetchKind<'a> {
 }
 
 impl FetchKind<'_> {
-    pub fn run(&self, visit: &FetchSession) -> Result<(), GitChildError> {
-        let scratch = visit.packs.scratch()?;
+    pub fn run(
+        &self,
+        packs: &MirrorPacks,
+        remote: &MirrorRemote,
+        deadline: &FetchDeadline,
+        max_bytes: u64,
+    ) -> Result<(), GitChildError> {
+        let scratch = packs.scratch()?;
         let mut git = scratch.git();
         git.args(["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc"]);
         git.args(["--recurse-submodules=no", "--stdin"]);
         for (key, value) in SETTINGS {
             configure(&mut git, key, value);
         }
-        configure(&mut git, "remote.origin.url", &visit.remote.url);
-        if let Some(token) = &visit.remote.token {
-            authorize(&mut git, &visit.remote.url, token);
+        configure(&mut git, "remote.origin.url", &remote.url);
+        if let Some(token) = &remote.token {
+            authorize(&mut git, &remote.url, token);
         }
         if let Some(filter) = self.filter() {
             configure(&mut git, "remote.origin.promisor", "true");
             configure(&mut git, "remote.origin.partialCloneFilter", filter);
             git.arg(format!("--filter={filter}"));
         }
-        let mut room = visit.max_bytes.max(MAX_INCREMENT_BYTES);
+        let mut room = max_bytes.max(MAX_INCREMENT_BYTES);
         match self {
             Self::Increment { haves, .. } => {
                 room = MAX_INCREMENT_BYTES;
@@ -64,19 +84,16 @@ impl FetchKind<'_> {
             }
         };
         git.arg("origin");
-        let watch = || match scratch.bytes() > room {
-            true => Err(GitChildError::OutOfRoom),
-            false => visit.patience.check(),
+        let watch = || {
+            if scratch.bytes() > room { Err(GitChildError::OutOfRoom) } else { deadline.check() }
         };
-        child::run(git, &self.input(), watch).map_err(|stop| {
-            match (stop, &visit.remote.token) {
-                (GitChildError::Failed(text), Some(token)) => {
-                    GitChildError::Failed(redact(&text, token))
-                }
-                (stop, _) => stop,
+        child::run(git, &self.input(), watch).map_err(|error| match error {
+            GitChildError::Failed(text) if let Some(token) = &remote.token => {
+                GitChildError::Failed(redact(&text, token))
             }
+            error => error,
         })?;
-        visit.packs.adopt(scratch)?;
+        packs.adopt(scratch)?;
         Ok(())
     }
 

@@ -5,9 +5,9 @@
 
 mod child;
 mod fetch;
-mod ledger;
 mod packs;
-mod visit;
+mod registry;
+mod session;
 
 use std::{
     path::PathBuf,
@@ -15,34 +15,27 @@ use std::{
     time::{Duration, Instant},
 };
 
-use secrecy::SecretString;
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
+pub use self::fetch::MirrorRemote;
 use self::{
     child::FetchDeadline,
-    ledger::{MirrorGuard, MirrorRegistry},
     packs::MirrorPacks,
-    visit::FetchSession,
+    registry::{MirrorGuard, MirrorRegistry},
+    session::FetchSession,
 };
-use super::{CommitSpan, change::Comparison};
+use super::{CommitSpan, change::SpanComparison};
 use crate::model::{ChangeSet, RepoId};
 
-/// For one change set, with the wait for earlier ones of the same repository.
+/// The time for one change set, including the wait for earlier ones of the same repository.
 const TIME_LIMIT: Duration = Duration::from_mins(5);
 
-#[derive(Debug, Clone)]
-pub struct MirrorRemote {
-    pub id: RepoId,
-    pub url: String,
-    pub token: Option<SecretString>,
-}
-
-/// Clones share the mirrors. The folder belongs to one process.
+/// Clones of the pool share its mirrors. The folder belongs to one process.
 #[derive(Debug, Clone)]
 pub struct MirrorPool {
-    ledger: Arc<MirrorRegistry>,
-    walking: Arc<Mutex<()>>,
+    registry: Arc<MirrorRegistry>,
+    walk_lock: Arc<Mutex<()>>,
     time_limit: Duration,
 }
 
@@ -51,51 +44,56 @@ impl MirrorPool {
     pub fn new(dir: PathBuf, max_bytes: u64) -> Self {
         // git runs in other folders than ours.
         let dir = std::path::absolute(&dir).unwrap_or(dir);
-        let ledger = Arc::new(MirrorRegistry::new(dir, max_bytes));
-        Self { ledger, walking: Arc::default(), time_limit: TIME_LIMIT }
+        let registry = Arc::new(MirrorRegistry::new(dir, max_bytes));
+        Self { registry, walk_lock: Arc::default(), time_limit: TIME_LIMIT }
     }
 
     pub fn with_time_limit(self, time_limit: Duration) -> Self {
         Self { time_limit, ..self }
     }
 
-    /// Never fails: trouble becomes a doubt. Dropping the future ends the work, git included.
+    /// Never fails: after an error, every check runs. Dropping the future ends the work, git included.
     pub async fn change_set(&self, remote: &MirrorRemote, span: &CommitSpan) -> ChangeSet {
-        let patience = FetchDeadline {
+        let deadline = FetchDeadline {
             until: Instant::now() + self.time_limit,
             dropped: CancellationToken::new(),
         };
-        let _on_drop = patience.dropped.clone().drop_guard();
-        let unreadable = |cause: &str| Comparison::new(span).fail(cause.into());
-        let turn = tokio::time::timeout(self.time_limit, self.ledger.turn(remote.id));
-        let Ok(turn) = turn.await else {
+        let _on_drop = deadline.dropped.clone().drop_guard();
+        let unreadable = |cause: &str| SpanComparison::new(span).fail(cause.into());
+        let locking = tokio::time::timeout(self.time_limit, self.registry.lock(remote.id));
+        let Ok(guard) = locking.await else {
             return unreadable("earlier fetches of this repository took too long");
         };
-        let (mirrors, remote, span) = (self.clone(), remote.clone(), span.clone());
-        let work = spawn_blocking(move || mirrors.visit(&remote, &span, &patience, turn));
+        let mirrors = self.clone();
+        let remote = remote.clone();
+        let span = span.clone();
+        let work = spawn_blocking(move || mirrors.compare(&remote, &span, &deadline, guard));
         work.await.unwrap_or_else(|_| unreadable("the comparison was interrupted"))
     }
 
     /// Deletes a repository's mirror, once the work on it is done.
     pub async fn forget(&self, id: RepoId) {
-        let (ledger, turn) = (self.ledger.clone(), self.ledger.turn(id).await);
-        spawn_blocking(move || ledger.evict(id, &turn)).await.ok();
+        let registry = self.registry.clone();
+        let guard = self.registry.lock(id).await;
+        spawn_blocking(move || registry.evict(id, &guard)).await.ok();
     }
 
-    fn visit(
+    fn compare(
         &self,
         remote: &MirrorRemote,
         span: &CommitSpan,
-        patience: &FetchDeadline,
-        turn: MirrorGuard,
+        deadline: &FetchDeadline,
+        guard: MirrorGuard,
     ) -> ChangeSet {
-        let packs = &MirrorPacks::new(self.ledger.folder(remote.id));
-        let (max_bytes, walking) = (self.ledger.max_bytes(), &self.walking);
-        let change = FetchSession { packs, remote, patience, max_bytes, walking }.change_set(span);
-        if let Err(error) = packs.compact(patience) {
+        let packs = &MirrorPacks::new(self.registry.folder(remote.id));
+        let max_bytes = self.registry.max_bytes();
+        let session =
+            FetchSession { packs, remote, deadline, max_bytes, walk_lock: &self.walk_lock };
+        let change = session.change_set(span);
+        if let Err(error) = packs.compact(deadline) {
             tracing::warn!(repo = %remote.id, %error, "cannot compact the mirror");
         }
-        self.ledger.settle(remote.id, turn);
+        self.registry.release(remote.id, guard);
         change
     }
 }

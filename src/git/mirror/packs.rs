@@ -70,11 +70,9 @@ impl MirrorPacks {
 
     pub fn add_tips(&self, latest: &[Oid]) -> io::Result<()> {
         let earlier = self.tips().into_iter().filter(|tip| !latest.contains(tip));
-        let tips: Vec<Oid> = latest.iter().copied().chain(earlier).take(MAX_TIPS).collect();
-        fs::write(
-            self.folder.join("tips"),
-            tips.iter().map(Oid::as_bytes).collect::<Vec<_>>().concat(),
-        )
+        let tips = latest.iter().copied().chain(earlier).take(MAX_TIPS);
+        let bytes: Vec<u8> = tips.flat_map(|tip| tip.as_bytes().to_vec()).collect();
+        fs::write(self.folder.join("tips"), bytes)
     }
 
     pub fn scratch(&self) -> io::Result<ScratchRepository> {
@@ -90,7 +88,7 @@ impl MirrorPacks {
         Ok(ScratchRepository(dir))
     }
 
-    /// Moves the scratch repository's packs in, and names them.
+    /// Moves the scratch repository's packs into the mirror, and returns their new paths.
     pub fn adopt(&self, scratch: ScratchRepository) -> io::Result<Vec<PathBuf>> {
         let mut adopted = Vec::new();
         for (_, pack) in packs_in(&scratch.0.path().join("objects"))? {
@@ -106,7 +104,7 @@ impl MirrorPacks {
     }
 
     /// Keeps the packs few. A mirror that git cannot merge is damaged, and is deleted.
-    pub fn compact(&self, patience: &FetchDeadline) -> Result<(), GitChildError> {
+    pub fn compact(&self, deadline: &FetchDeadline) -> Result<(), GitChildError> {
         let mut packs = packs_in(&self.objects()).unwrap_or_default();
         if packs.len() <= MAX_PACKS {
             return Ok(());
@@ -118,10 +116,10 @@ impl MirrorPacks {
             smaller -= bytes;
             *bytes > smaller
         };
-        let (kept, merged) =
-            packs.split_at(packs.iter().take(MAX_PACKS / 2).take_while(stays).count());
-        self.merge(merged, kept, patience).inspect_err(|stop| {
-            if matches!(stop, GitChildError::Failed(_)) {
+        let staying = packs.iter().take(MAX_PACKS / 2).take_while(stays).count();
+        let (kept, merged) = packs.split_at(staying);
+        self.merge(merged, kept, deadline).inspect_err(|error| {
+            if matches!(error, GitChildError::Failed(_)) {
                 self.delete().ok();
             }
         })
@@ -131,7 +129,7 @@ impl MirrorPacks {
         &self,
         merged: &[(u64, PathBuf)],
         kept: &[(u64, PathBuf)],
-        patience: &FetchDeadline,
+        deadline: &FetchDeadline,
     ) -> Result<(), GitChildError> {
         let line = |mark: &str, pack: &Path| {
             format!("{mark}{}\n", pack.file_name().unwrap_or_default().display())
@@ -144,7 +142,7 @@ impl MirrorPacks {
         git.args(["pack-objects", "--quiet", "--stdin-packs", "--delta-base-offset"]);
         // A decision is waiting, so deltas are kept but no new ones are sought.
         git.args(["--window=0", "--non-empty", "objects/pack/pack"]);
-        child::run(git, &input, || patience.check())?;
+        child::run(git, &input, || deadline.check())?;
         let adopted = self.adopt(scratch)?;
         for (_, pack) in merged.iter().filter(|(_, pack)| !adopted.contains(pack)) {
             for kind in PACK_FILES.iter().rev() {

@@ -1,19 +1,19 @@
 //! What one point adds to a history.
 
-use serde::{Deserialize, Serialize};
-
-use super::{LevelChange, LevelChangeStatus, TOO_NOISY, detectable, line::Line, scan::Shift};
+use super::{LevelChange, LevelChangeStatus, column::CountedColumn, scan::LevelShift};
 use crate::{
-    bench::sample,
+    bench::{finite, median},
     history::BenchHistory,
     model::{BenchRules, PointId, Verdict},
 };
 
+/// A series in which only a larger change would show is too noisy to vouch for anything.
+pub const TOO_NOISY: f64 = 0.5;
 /// How many of a point's changes are kept for its report.
 const MAX_CHANGES: usize = 500;
 
 /// How much a history can tell.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct TrendCoverage {
     pub points: usize,
     /// Series with enough history, and quiet enough.
@@ -34,17 +34,17 @@ impl TrendCoverage {
             compared,
             too_young: series.len() - limits().count(),
             too_noisy: limits().count() - compared,
-            detectable: sample::finite(sample::median(limits())),
+            detectable: finite(median(limits())),
         }
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct PointAssessment {
     pub coverage: TrendCoverage,
     /// What this point confirms or is the first to show, the worst first.
     pub changes: Vec<LevelChange>,
-    /// How many more of those there are.
+    /// How many further changes were left out of `changes`.
     pub more_changes: usize,
     /// Earlier regressions that still stand.
     pub still_open: usize,
@@ -83,21 +83,24 @@ pub fn assess(
     rules: &BenchRules,
 ) -> Option<PointAssessment> {
     let counted = history.counted();
-    let index = counted.iter().position(|&place| history.points[place].id == point)?;
-    let (place, mut others) = (counted[index], counted.clone());
-    others.remove(index);
-    let (mut assessment, mut limits) = (PointAssessment::default(), Vec::new());
+    let position = counted.iter().position(|&index| history.points[index].id == point)?;
+    let index = counted[position];
+    let mut others = counted.clone();
+    others.remove(position);
+    let mut assessment = PointAssessment::default();
+    let mut limits = Vec::new();
     for column in history.columns.iter().filter(|column| column.heading.is_judged_by(rules)) {
-        let line = Line::new(history, column, &counted, rules);
-        let Ok(at) = line.places.binary_search(&place) else { continue };
-        let scan = line.scan();
-        limits.push(detectable(&scan, line.values.len()));
-        for (shift, change) in line.changes(&scan) {
+        let series = CountedColumn::new(history, column, &counted, rules);
+        let Ok(at) = series.indices.binary_search(&index) else { continue };
+        let scan = series.scan();
+        limits.push(scan.detectable());
+        for (shift, change) in series.changes(&scan) {
             // The rule never looks ahead, so what the last point shows needs no second scan.
+            let is_last = at + 1 == series.values.len();
+            let without_point = || CountedColumn::new(history, column, &others, rules);
             let is_news = (shift.first..=shift.confirmed).contains(&at)
                 && change.accepted.is_none()
-                && (at + 1 == line.values.len()
-                    || !shows(&Line::new(history, column, &others, rules), &change, &shift));
+                && (is_last || !has_change(&without_point(), &change, &shift));
             if is_news {
                 assessment.changes.push(change);
             } else if change.open {
@@ -109,20 +112,22 @@ pub fn assess(
     changes.sort_by(|a, b| a.status.cmp(&b.status).then(b.size().total_cmp(&a.size())));
     assessment.more_changes = changes.drain(changes.len().min(MAX_CHANGES)..).count();
     assessment.coverage = TrendCoverage::of(counted.len(), limits.into_iter());
-    let before = index.checked_sub(1).map(|index| &history.points[counted[index]].failed);
+    let before = position.checked_sub(1).map(|position| &history.points[counted[position]].failed);
     let is_new = |name: &&String| before.is_none_or(|before| !before.contains(name));
-    assessment.newly_failed = history.points[place].failed.iter().filter(is_new).cloned().collect();
+    assessment.newly_failed = history.points[index].failed.iter().filter(is_new).cloned().collect();
     Some(assessment)
 }
 
-/// Whether the line, which lacks one of the shift's points, has the change all the same.
-fn shows(line: &Line<'_>, change: &LevelChange, shift: &Shift) -> bool {
-    let is_same = |(other, found): &(Shift, LevelChange)| match change.gradual {
-        // A drift is told again each time that it has gone further.
-        true => found.confirmed == change.confirmed,
-        false => other.first <= shift.confirmed && shift.first <= other.confirmed,
-    };
-    let mut known = if line.values.is_empty() { Vec::new() } else { line.changes(&line.scan()) };
+/// Whether the column, which lacks one of the shift's points, has the change all the same.
+fn has_change(column: &CountedColumn<'_>, change: &LevelChange, shift: &LevelShift) -> bool {
+    if change.status == LevelChangeStatus::Unconfirmed || column.values.is_empty() {
+        return false;
+    }
+    let mut known = column.changes(&column.scan());
     known.retain(|(_, found)| found.status == change.status);
-    change.status != LevelChangeStatus::Unconfirmed && known.iter().any(is_same)
+    if change.gradual {
+        // A drift is reported again each time that it has gone further.
+        return known.iter().any(|(_, found)| found.confirmed == change.confirmed);
+    }
+    known.iter().any(|(other, _)| other.first <= shift.confirmed && shift.first <= other.confirmed)
 }

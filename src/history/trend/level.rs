@@ -1,11 +1,11 @@
 //! Levels and noise of a few neighbouring points. These run for every value of a history, so they
 //! do not allocate.
 
-use crate::bench::sample::RunningMoments;
+use crate::bench::RunningMoments;
 
 const CAPACITY: usize = 40;
 
-/// The distance from zero, or across it: that of a factor of a thousand.
+/// The distance given to a move from, to or across zero: that of a factor of a thousand.
 const FAR: f64 = 6.9;
 
 /// The mean of normal noise's jumps, capped at their upper quartile, is this share of its deviation.
@@ -13,29 +13,31 @@ const CAPPED_MEAN: f64 = 0.945;
 
 /// The change as a difference of logarithms, with the sign of `to - from`.
 pub(super) fn distance(from: f64, to: f64) -> f64 {
-    match to / from {
-        _ if from == to => 0.0,
-        ratio if ratio.is_normal() && ratio > 0.0 => ratio.ln().copysign(to - from),
-        _ => FAR.copysign(to - from),
+    if from == to {
+        return 0.0;
     }
+    let ratio = to / from;
+    let size = if ratio.is_normal() && ratio > 0.0 { ratio.ln() } else { FAR };
+    size.copysign(to - from)
 }
 
-/// Of one to [`CAPACITY`] values.
+/// The median of one to [`CAPACITY`] values.
 pub(super) fn median(values: &[f64]) -> f64 {
     let mut buffer = [0.0; CAPACITY];
     let copy = &mut buffer[..values.len()];
     copy.copy_from_slice(values);
     let (below, &mut upper, _) = copy.select_nth_unstable_by(values.len() / 2, f64::total_cmp);
-    match values.len() % 2 {
-        1 => upper,
-        _ => below.iter().copied().fold(f64::MIN, f64::max).midpoint(upper),
+    if values.len() % 2 == 1 {
+        return upper;
     }
+    below.iter().copied().fold(f64::MIN, f64::max).midpoint(upper)
 }
 
 /// The standard deviation that the jumps between points imply, whatever a few spikes add. It is
 /// widened while there are few of them.
 pub(super) fn noise(jumps: &[f64]) -> f64 {
-    let (mut buffer, mut count) = ([0.0; CAPACITY], 0);
+    let mut buffer = [0.0; CAPACITY];
+    let mut count = 0;
     for &jump in jumps.iter().filter(|jump| !jump.is_nan()) {
         buffer[count] = jump;
         count += 1;

@@ -1,9 +1,11 @@
-//! The rule, on one series' values. It never looks ahead, so a later point undoes no alert.
+//! Finds steps and drifts in one series' values. The scan never looks ahead, so a later point undoes no alert.
 
 use super::level::{distance, fits_a_line_better, median, noise};
 
-/// Points before the first that is compared.
-pub const MIN_BASELINE: usize = 4;
+/// The fewest points in which a step can be confirmed.
+pub const MIN_POINTS: usize = MIN_BASELINE + 2;
+/// How many points must precede the first that is compared.
+const MIN_BASELINE: usize = 4;
 
 const MAX_BASELINE: usize = 30;
 const NOISE_WINDOW: usize = 40;
@@ -22,23 +24,23 @@ const DRIFT_PAUSE: usize = 60;
 
 /// The least that counts as a change.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Floor {
-    /// As a difference of logarithms.
+pub(super) struct MinChange {
+    /// The relative change, as a difference of logarithms.
     pub relative: f64,
     pub absolute: f64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Shape {
+pub(super) enum ShiftShape {
     Step,
     Drift,
-    /// The last point alone.
+    /// Only the last point stands out.
     Suspect,
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Shift {
-    pub shape: Shape,
+pub(super) struct LevelShift {
+    pub shape: ShiftShape,
     /// The first point at the new level. Never 0.
     pub first: usize,
     pub confirmed: usize,
@@ -46,32 +48,39 @@ pub(super) struct Shift {
     pub after: f64,
 }
 
-impl Shift {
+impl LevelShift {
     pub fn rises(&self) -> bool {
         self.after > self.before
     }
 }
 
-pub(super) struct Scan<'a> {
+pub(super) struct LevelScan<'a> {
     values: &'a [f64],
-    floor: Floor,
-    /// How many leading values are releases. They are the baseline only until nights can be.
+    min_change: MinChange,
+    /// How many leading values are releases. They are the baseline only until there are enough nightly points.
     releases: usize,
-    /// From each value's predecessor to it; NaN at a step, which is no noise.
+    /// Each value's distance from the one before; NaN at a step, which is no noise.
     jumps: Vec<f64>,
     /// Where the current level starts.
     start: usize,
     /// The level's start, and its median there.
     anchor: Option<(usize, f64)>,
-    pub shifts: Vec<Shift>,
+    pub shifts: Vec<LevelShift>,
 }
 
-impl<'a> Scan<'a> {
-    pub fn run(values: &'a [f64], releases: usize, floor: Floor) -> Self {
+impl<'a> LevelScan<'a> {
+    pub fn run(values: &'a [f64], releases: usize, min_change: MinChange) -> Self {
         let jumps = values.windows(2).map(|pair| distance(pair[0], pair[1]).abs());
         let jumps = [f64::NAN].into_iter().chain(jumps).collect();
-        let mut scan =
-            Self { values, floor, releases, jumps, start: 0, anchor: None, shifts: Vec::new() };
+        let mut scan = Self {
+            values,
+            min_change,
+            releases,
+            jumps,
+            start: 0,
+            anchor: None,
+            shifts: Vec::new(),
+        };
         let mut suspect = None;
         for at in MIN_BASELINE..values.len() {
             suspect = scan.visit(at, suspect);
@@ -85,25 +94,38 @@ impl<'a> Scan<'a> {
         median(&self.values[self.start.max(self.values.len().saturating_sub(5))..])
     }
 
-    /// The smallest change that the next points could show, as a fraction.
-    pub fn detectable(&self) -> f64 {
-        let (relative, level) = (self.limit(self.values.len()).exp_m1(), self.level().abs());
-        if level > 0.0 { relative.max(self.floor.absolute / level) } else { relative }
+    /// The smallest change that the next points could show, as a fraction, if there is enough history.
+    pub fn detectable(&self) -> Option<f64> {
+        if self.values.len() < MIN_POINTS {
+            return None;
+        }
+        let relative = self.limit(self.values.len()).exp_m1();
+        let level = self.level().abs();
+        let least =
+            if level > 0.0 { relative.max(self.min_change.absolute / level) } else { relative };
+        Some(least.min(f64::MAX))
     }
 
     /// Returns the point as a suspect if it stands out and has no earlier one to confirm.
-    fn visit(&mut self, at: usize, suspect: Option<Shift>) -> Option<Shift> {
-        let (end, value) = (suspect.map_or(at, |suspect| suspect.first), self.values[at]);
+    fn visit(&mut self, at: usize, suspect: Option<LevelShift>) -> Option<LevelShift> {
+        let end = suspect.map_or(at, |suspect| suspect.first);
+        let value = self.values[at];
         let before = median(&self.values[self.baseline_start(end)..end]);
         if !self.differs(before, value, || self.limit(end)) {
             self.look_for_drift(at);
             return None;
         }
-        let alone = Shift { shape: Shape::Suspect, first: at, confirmed: at, before, after: value };
+        let alone = LevelShift {
+            shape: ShiftShape::Suspect,
+            first: at,
+            confirmed: at,
+            before,
+            after: value,
+        };
         match suspect.filter(|suspect| suspect.rises() == alone.rises()) {
             // A small spike on the eve of a large step is not its start.
             Some(suspect) if !self.is_dwarfed(&suspect, value) => {
-                self.confirm(Shift {
+                self.confirm(LevelShift {
                     confirmed: at,
                     after: suspect.after.midpoint(value),
                     ..suspect
@@ -114,11 +136,11 @@ impl<'a> Scan<'a> {
         }
     }
 
-    fn is_dwarfed(&self, suspect: &Shift, next: f64) -> bool {
+    fn is_dwarfed(&self, suspect: &LevelShift, next: f64) -> bool {
         3.0 * distance(suspect.before, suspect.after).abs() < distance(suspect.before, next).abs()
     }
 
-    fn confirm(&mut self, mut shift: Shift) {
+    fn confirm(&mut self, mut shift: LevelShift) {
         let from = self.baseline_start(shift.first);
         let is_new_level = |value: f64| (value - shift.after).abs() < (value - shift.before).abs();
         let earlier = (from + 2..shift.first).rev().take(LOOK_BACK);
@@ -129,7 +151,7 @@ impl<'a> Scan<'a> {
             self.drift(shift.confirmed, shift.before, shift.after);
         } else {
             self.jumps[first] = f64::NAN;
-            self.shifts.push(Shift { shape: Shape::Step, first, ..shift });
+            self.shifts.push(LevelShift { shape: ShiftShape::Step, first, ..shift });
         }
         self.start = first;
     }
@@ -145,7 +167,7 @@ impl<'a> Scan<'a> {
         }
         let recent = at + 1 - DRIFT_ENDS;
         let after = median(&self.values[recent..=at]);
-        let limit = || self.limit(at).max(2.0 * self.floor.relative);
+        let limit = || self.limit(at).max(2.0 * self.min_change.relative);
         if let Some(before) = self.anchor_level().filter(|&it| self.differs(it, after, limit)) {
             self.drift(at, before, after);
             self.start = recent;
@@ -158,28 +180,31 @@ impl<'a> Scan<'a> {
 
     fn drift(&mut self, confirmed: usize, before: f64, after: f64) {
         let first = self.level_start(confirmed - 1) + 1;
-        let drift = Shift { shape: Shape::Drift, first, confirmed, before, after };
-        let goes_on = |last: &&mut Shift| {
-            (last.shape, last.rises()) == (Shape::Drift, drift.rises())
+        let drift = LevelShift { shape: ShiftShape::Drift, first, confirmed, before, after };
+        let goes_on = |last: &&mut LevelShift| {
+            last.shape == ShiftShape::Drift
+                && last.rises() == drift.rises()
                 && confirmed - last.confirmed <= DRIFT_PAUSE
         };
         match self.shifts.last_mut().filter(goes_on) {
-            Some(last) => *last = Shift { confirmed, after, ..*last },
+            Some(last) => *last = LevelShift { confirmed, after, ..*last },
             None => self.shifts.push(drift),
         }
     }
 
-    /// The limit is costly, and most points are settled by the floor.
+    /// The limit is costly, and most points are settled by `min_change`.
     fn differs(&self, from: f64, to: f64, limit: impl FnOnce() -> f64) -> bool {
         let size = distance(from, to).abs();
-        size > self.floor.relative && (to - from).abs() >= self.floor.absolute && size > limit()
+        size > self.min_change.relative
+            && (to - from).abs() >= self.min_change.absolute
+            && size > limit()
     }
 
     /// How far a point must lie from the baseline that ends before `end`.
     fn limit(&self, end: usize) -> f64 {
         let from = (self.oldest(end) + 1).max(end.saturating_sub(NOISE_WINDOW));
         let points = (end - self.baseline_start(end)) as f64;
-        let limit = (DEVIATIONS * noise(&self.jumps[from..end])).max(self.floor.relative);
+        let limit = (DEVIATIONS * noise(&self.jumps[from..end])).max(self.min_change.relative);
         limit * (1.0 + 1.0 / points).sqrt()
     }
 

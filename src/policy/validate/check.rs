@@ -1,37 +1,43 @@
 //! One check, from its parts.
 
-use std::{collections::HashMap, time::Duration};
+use std::time::Duration;
 
-use super::{Validator, runner::DeclaredRunner, templates::TemplateScope};
+use super::{PolicyValidator, runner::DeclaredRunners, templates::TemplateScope};
 use crate::{
     model::{CheckId, PatternUse},
-    policy::{Check, CheckTriggers, ForkPolicy, limits::MAX_TIMEOUT, raw, yaml::YamlText},
+    policy::{
+        Check, CheckTriggers, ForkPolicy,
+        limits::MAX_TIMEOUT,
+        raw::{RawCheck, RawPolicy},
+        yaml::YamlText,
+    },
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_hours(6);
 
 /// What the top of the policy gives every check.
 pub struct PolicyDefaults<'a> {
-    pub policy: &'a raw::RawPolicy,
+    pub policy: &'a RawPolicy,
     pub on: &'a CheckTriggers,
-    pub runners: &'a HashMap<&'a str, DeclaredRunner<'a>>,
+    pub runners: &'a DeclaredRunners<'a>,
 }
 
-impl Validator<'_> {
-    /// Leaves `needs` empty: that takes all checks.
+impl PolicyValidator<'_> {
+    /// Leaves `needs` empty, as resolving them takes all the checks.
     pub(super) fn check(
         &mut self,
         id: &YamlText,
-        raw: &raw::RawCheck,
-        shared: &PolicyDefaults<'_>,
+        raw: &RawCheck,
+        defaults: &PolicyDefaults<'_>,
     ) -> Check {
         self.check_id(id);
-        let on = raw.on.as_ref().map_or_else(|| shared.on.clone(), |on| self.triggers(on));
+        let on = raw.on.as_ref().map_or_else(|| defaults.on.clone(), |on| self.triggers(on));
         let required = raw.required.unwrap_or(true);
         self.require_a_trigger(id, &on, required);
         let cells = self.cells(raw.matrix.as_ref());
-        let scope = TemplateScope::new(id, raw, &cells, shared.policy);
+        let scope = TemplateScope::new(id, raw, &cells, defaults.policy);
         let forks = if raw.workflow.is_some() { ForkPolicy::Never } else { ForkPolicy::Approve };
+        let timeout = raw.timeout.as_ref();
         Check {
             id: CheckId::new(id.as_str()),
             name: raw.name.as_ref().unwrap_or(id).value.clone(),
@@ -40,11 +46,8 @@ impl Validator<'_> {
             needs: Vec::new(),
             forks: raw.forks.unwrap_or(forks),
             inputs: self.inputs(&raw.inputs),
-            runner: self.runner_of(raw, shared, &scope),
-            timeout: raw
-                .timeout
-                .as_ref()
-                .map_or(DEFAULT_TIMEOUT, |t| self.duration(t, MAX_TIMEOUT)),
+            runner: self.runner_of(raw, defaults.runners, &scope),
+            timeout: timeout.map_or(DEFAULT_TIMEOUT, |text| self.duration(text, MAX_TIMEOUT)),
             work: self.work(raw, &on, &scope),
             kind: self.kind(raw, &on),
             on,

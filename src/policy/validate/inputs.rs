@@ -3,30 +3,30 @@
 use indexmap::IndexMap;
 use regex::{Regex, RegexBuilder};
 
-use super::Validator;
+use super::PolicyValidator;
 use crate::policy::{
     InputDefinition,
     inputs::ANCHORS,
     limits::{MAX_COMPILED_BYTES, MAX_INPUT_PATTERNS},
-    raw,
+    raw::RawInput,
     yaml::{OrEmpty, YamlMap, YamlText},
 };
 
-impl Validator<'_> {
+impl PolicyValidator<'_> {
     pub(super) fn inputs(
         &mut self,
-        raw: &YamlMap<OrEmpty<raw::RawInput>>,
+        raw: &YamlMap<OrEmpty<RawInput>>,
     ) -> IndexMap<String, InputDefinition> {
         self.variable_names("input", raw.keys());
         raw.0.iter().map(|(name, raw)| (name.value.clone(), self.input(name, raw))).collect()
     }
 
-    fn input(&mut self, name: &YamlText, raw: &raw::RawInput) -> InputDefinition {
+    fn input(&mut self, name: &YamlText, raw: &RawInput) -> InputDefinition {
         if name.value == "policy" {
             self.error(name.at, "an input cannot be named `policy`")
                 .hint("`policy=head` in a command means the pull request's own policy; rename it");
         }
-        let options = raw.options.as_ref().map_or_else(Vec::new, |list| self.some_items(list));
+        let options = raw.options.as_ref().map_or_else(Vec::new, |list| self.nonempty_items(list));
         let input = InputDefinition {
             default: raw.default.as_ref().map_or_else(String::new, YamlText::to_string),
             description: raw.description.as_ref().map(|text| text.trim().into()),
@@ -63,7 +63,7 @@ impl Validator<'_> {
 
 fn anchored(expression: &str) -> Result<Regex, String> {
     let compile = |text: &str| RegexBuilder::new(text).size_limit(MAX_COMPILED_BYTES).build();
-    // Alone first: `a)|(b` is valid between the anchors, and would escape them.
+    // The expression is first compiled alone: `a)|(b` is valid between the anchors, and escapes them.
     let compiled = compile(expression)
         .and_then(|_| compile(&format!("{}{expression}{}", ANCHORS.0, ANCHORS.1)));
     compiled.map_err(|error| match error {

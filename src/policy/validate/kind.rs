@@ -5,14 +5,14 @@ use std::{collections::BTreeSet, fmt::Display, str::FromStr};
 use clap::{ValueEnum, builder::PossibleValue};
 use serde_saphyr::Location;
 
-use super::Validator;
+use super::PolicyValidator;
 use crate::{
     model::{BaselineMode, BenchRules, CheckKind, PatternUse, Patterns, ReportLocation, TestRules},
     policy::{
         CheckTriggers,
         diagnostic::suggest,
         limits::{MAX_RETRIES, MAX_ROUNDS},
-        raw,
+        raw::{RawBenchmark, RawCheck, RawTests},
         yaml::{Located, YamlList, YamlText},
     },
 };
@@ -20,8 +20,8 @@ use crate::{
 /// `reports`, `base-reports` and `head-reports`.
 type ReportKeys<'a> = [&'a Option<YamlList>; 3];
 
-impl Validator<'_> {
-    pub(super) fn kind(&mut self, check: &raw::RawCheck, on: &CheckTriggers) -> CheckKind {
+impl PolicyValidator<'_> {
+    pub(super) fn kind(&mut self, check: &RawCheck, on: &CheckTriggers) -> CheckKind {
         let uploaded = check.workflow.is_some();
         match (&*check.tests, &*check.benchmark) {
             (None, None) => CheckKind::Plain,
@@ -35,7 +35,7 @@ impl Validator<'_> {
         }
     }
 
-    fn tests(&mut self, raw: &Located<raw::RawTests>, uploaded: bool) -> CheckKind {
+    fn tests(&mut self, raw: &Located<RawTests>, uploaded: bool) -> CheckKind {
         let keys = [&*raw.reports, &*raw.base_reports, &*raw.head_reports];
         let reports = self.reports(raw.at, keys, uploaded);
         let has_base = !uploaded || raw.base_reports.is_some();
@@ -49,12 +49,14 @@ impl Validator<'_> {
             None if has_base => BaselineMode::default(),
             None => BaselineMode::Never,
         };
-        if let Some(retries) = raw.retries.as_ref().filter(|retries| uploaded && retries.value > 0)
+        if uploaded
+            && let Some(retries) = &*raw.retries
+            && retries.value > 0
         {
             self.error(retries.at, "a check with `workflow` cannot have `retries`")
                 .hint("retry within the workflow");
         }
-        if let Some(base_tree) = raw.base_tree.as_ref().filter(|_| uploaded) {
+        if uploaded && let Some(base_tree) = &*raw.base_tree {
             self.error(base_tree.at, "a check with `workflow` cannot have `base-tree`")
                 .hint("the workflow builds the base");
         }
@@ -73,7 +75,7 @@ impl Validator<'_> {
         let names: Vec<_> = T::value_variants().iter().filter_map(T::to_possible_value).collect();
         let names: Vec<&str> = names.iter().map(PossibleValue::get_name).collect();
         let mut chosen = BTreeSet::new();
-        for text in list.as_ref().map_or_else(Vec::new, |list| self.items(list)) {
+        for text in self.optional_items(list) {
             match names.iter().position(|name| *name == text.value) {
                 Some(index) => drop(chosen.insert(T::value_variants()[index].clone())),
                 None => {
@@ -87,7 +89,7 @@ impl Validator<'_> {
 
     fn benchmark(
         &mut self,
-        raw: &Located<raw::RawBenchmark>,
+        raw: &Located<RawBenchmark>,
         uploaded: bool,
         on: &CheckTriggers,
     ) -> CheckKind {
@@ -97,48 +99,63 @@ impl Validator<'_> {
             self.error(raw.at, "a pull request's benchmark has nothing to be compared with")
                 .hint("measure `${{ base.sha }}` in the workflow too, and add `base-reports`");
         }
-        let usual = BenchRules::default();
+        let default = BenchRules::default();
         let max_rounds = raw.max_rounds.as_ref();
         let rules = BenchRules {
-            threshold: self.amount(&raw.threshold).unwrap_or(usual.threshold),
+            threshold: self.amount(&raw.threshold).unwrap_or(default.threshold),
             min_delta: self.amount(&raw.min_delta),
-            include: self.names(&raw.include),
-            higher_is_better: self.names(&raw.higher_is_better),
-            lower_is_better: self.names(&raw.lower_is_better),
+            include: self.name_patterns(&raw.include),
+            higher_is_better: self.name_patterns(&raw.higher_is_better),
+            lower_is_better: self.name_patterns(&raw.lower_is_better),
             max_rounds: max_rounds
-                .map_or(usual.max_rounds, |n| self.number("max-rounds", n, 1..=MAX_ROUNDS)),
-            trust_single_run: raw.trust_single_run.unwrap_or(usual.trust_single_run),
-            series: raw.series.as_ref().map_or(usual.series, YamlText::to_string),
+                .map_or(default.max_rounds, |n| self.number("max-rounds", n, 1..=MAX_ROUNDS)),
+            trust_single_run: raw.trust_single_run.unwrap_or(default.trust_single_run),
+            series: raw.series.as_ref().map_or(default.series, YamlText::to_string),
             allow: self.choices(&raw.allow),
         };
         CheckKind::Benchmark { reports, rules }
     }
 
     fn reports(&mut self, at: Location, keys: ReportKeys<'_>, uploaded: bool) -> ReportLocation {
-        match (keys, uploaded) {
-            ([Some(written), None, None], false) => {
-                return ReportLocation::Written(self.patterns(written, PatternUse::Reports));
+        let reports =
+            if uploaded { self.uploaded_reports(at, keys) } else { self.written_reports(at, keys) };
+        reports.unwrap_or(ReportLocation::Written(Patterns::default()))
+    }
+
+    fn written_reports(&mut self, at: Location, keys: ReportKeys<'_>) -> Option<ReportLocation> {
+        match keys {
+            [Some(written), None, None] => {
+                return Some(ReportLocation::Written(self.patterns(written, PatternUse::Reports)));
             }
-            ([head @ Some(_), base, None] | [None, base, head @ Some(_)], true) => {
-                return ReportLocation::Uploaded { base: self.names(base), head: self.names(head) };
-            }
-            ([_, Some(side), _] | [_, _, Some(side)], false) => self
+            [_, Some(side), _] | [_, _, Some(side)] => self
                 .error(side.at, "`base-reports` and `head-reports` are for a check with `workflow`")
                 .hint("write `reports`: `run` writes the same files on each side"),
-            ([Some(_), _, Some(head)], true) => self
-                .error(head.at, "`reports` and `head-reports` mean the same here")
-                .hint("keep one of them"),
-            (_, false) => self
+            [None, None, None] => self
                 .error(at, "`reports` is missing")
                 .hint("name what `run` writes, as in `reports: [results.json]`"),
-            (_, true) => self
+        }
+        None
+    }
+
+    fn uploaded_reports(&mut self, at: Location, keys: ReportKeys<'_>) -> Option<ReportLocation> {
+        match keys {
+            [head @ Some(_), base, None] | [None, base, head @ Some(_)] => {
+                return Some(ReportLocation::Uploaded {
+                    base: self.name_patterns(base),
+                    head: self.name_patterns(head),
+                });
+            }
+            [Some(_), _, Some(head)] => self
+                .error(head.at, "`reports` and `head-reports` mean the same here")
+                .hint("keep one of them"),
+            [None, _, None] => self
                 .error(at, "`head-reports` is missing")
                 .hint("name files in the artifacts, as in `head-reports: ['**/head/*.json']`"),
         }
-        ReportLocation::Written(Patterns::default())
+        None
     }
 
-    fn names(&mut self, list: &Option<YamlList>) -> Patterns {
+    fn name_patterns(&mut self, list: &Option<YamlList>) -> Patterns {
         list.as_ref().map_or_else(Patterns::default, |list| self.patterns(list, PatternUse::Names))
     }
 

@@ -1,18 +1,19 @@
 //! `matrix`: a list of cells, or axes to combine.
 
+use itertools::Itertools as _;
 use serde_saphyr::Location;
 
-use super::Validator;
+use super::PolicyValidator;
 use crate::policy::{
     MatrixCell,
     limits::{MAX_AXES, MAX_CELLS, MAX_NAME_BYTES},
-    raw,
+    raw::RawMatrix,
     yaml::{Located, YamlList, YamlMap, YamlShape, YamlText},
 };
 
-impl Validator<'_> {
-    /// The stand-in is no cells at all, which defines every name and collides with none.
-    pub(super) fn cells(&mut self, matrix: Option<&raw::RawMatrix>) -> Vec<MatrixCell> {
+impl PolicyValidator<'_> {
+    /// An invalid matrix gives no cells, so that it causes no further errors about names.
+    pub(super) fn cells(&mut self, matrix: Option<&RawMatrix>) -> Vec<MatrixCell> {
         let Some(matrix) = matrix else { return vec![MatrixCell::new()] };
         match &matrix.value {
             YamlShape::List(cells) if !cells.is_empty() => self.listed_cells(matrix.at, cells),
@@ -35,13 +36,11 @@ impl Validator<'_> {
             return Vec::new();
         }
         self.variable_names("matrix", cells.iter().flat_map(|cell| cell.keys()));
-        let mut cell = |cell: &YamlMap<YamlText>| -> MatrixCell {
-            cell.0
-                .iter()
-                .map(|(axis, value)| (axis.value.clone(), self.cell_value(value)))
-                .collect()
-        };
-        cells.iter().map(|written| cell(written)).collect()
+        cells.iter().map(|cell| self.listed_cell(cell)).collect()
+    }
+
+    fn listed_cell(&mut self, cell: &YamlMap<YamlText>) -> MatrixCell {
+        cell.0.iter().map(|(axis, value)| (axis.value.clone(), self.cell_value(value))).collect()
     }
 
     fn combined_cells(&mut self, at: Location, axes: &YamlMap<YamlList>) -> Vec<MatrixCell> {
@@ -52,21 +51,18 @@ impl Validator<'_> {
         }
         self.variable_names("matrix", axes.keys());
         let values: Vec<Vec<YamlText>> =
-            axes.0.iter().map(|(_, list)| self.some_items(list)).collect();
+            axes.0.iter().map(|(_, list)| self.nonempty_items(list)).collect();
         let count = values.iter().map(Vec::len).fold(1, usize::saturating_mul);
         if count == 0 || !self.fits(at, count, values.len()) {
             return Vec::new();
         }
-        let mut cells = vec![MatrixCell::new()];
+        let mut entries_by_axis = Vec::new();
         for (axis, values) in axes.names().zip(&values) {
             let axis = &axis[..axis.floor_char_boundary(MAX_NAME_BYTES)];
-            let values: Vec<String> = values.iter().map(|value| self.cell_value(value)).collect();
-            let extend = |cell: &MatrixCell, value: &String| {
-                cell.clone().into_iter().chain([(axis.to_owned(), value.clone())]).collect()
-            };
-            cells = cells.iter().flat_map(|c| values.iter().map(move |v| extend(c, v))).collect();
+            let entries = values.iter().map(|value| (axis.to_owned(), self.cell_value(value)));
+            entries_by_axis.push(entries.collect_vec());
         }
-        cells
+        entries_by_axis.into_iter().multi_cartesian_product().map(MatrixCell::from_iter).collect()
     }
 
     fn cell_value(&mut self, value: &YamlText) -> String {

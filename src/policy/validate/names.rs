@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::Validator;
+use super::PolicyValidator;
 use crate::{
-    model::ROLLUP_NAME,
+    model::{CheckId, ROLLUP_NAME},
     policy::{
         Check, as_variable,
         limits::{MAX_NAME_BYTES, MAX_TOTAL_CELLS},
-        raw,
+        raw::RawCheck,
         yaml::YamlText,
     },
 };
@@ -21,7 +21,7 @@ fn is_word(name: &str, punctuation: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c))
 }
 
-impl Validator<'_> {
+impl PolicyValidator<'_> {
     pub(super) fn check_id(&mut self, id: &YamlText) {
         if !is_word(id, "_-.") {
             self.error(id.at, format!("`{id}` cannot be a check's id"))
@@ -60,11 +60,7 @@ impl Validator<'_> {
         }
     }
 
-    pub(super) fn check_run_names(
-        &mut self,
-        written: &[(YamlText, raw::RawCheck)],
-        checks: &[Check],
-    ) {
+    pub(super) fn check_run_names(&mut self, written: &[(YamlText, RawCheck)], checks: &[Check]) {
         let mut owners = HashMap::new();
         let mut total = 0;
         for ((id, raw), check) in written.iter().zip(checks) {
@@ -73,53 +69,55 @@ impl Validator<'_> {
                 self.error(id.at, format!("a policy has at most {MAX_TOTAL_CELLS} cells in all"));
                 return;
             }
-            let fault = check.cells.iter().find_map(|cell| {
+            let problem = check.cells.iter().find_map(|cell| {
                 let name = check.cell_name(cell);
-                // Branch rules do not tell names apart by case.
-                unusable(&name).or_else(|| match owners.insert(name.to_lowercase(), &check.id)? {
-                    owner if *owner == check.id => Some((
-                        format!("two cells of `{id}` are both named `{name}`"),
-                        "remove the repeated cell from the matrix",
-                    )),
-                    owner => Some((
-                        format!("`{owner}` and `{id}` would both report as `{name}`"),
-                        "give one of them another `name`",
-                    )),
-                })
+                unusable(&name).or_else(|| claim(&mut owners, &name, &check.id))
             });
-            if let Some((message, hint)) = unusable(&check.name).or(fault) {
+            if let Some((message, hint)) = unusable(&check.name).or(problem) {
                 self.error(raw.name.as_ref().unwrap_or(id).at, message).hint(hint);
             }
         }
     }
 }
 
-fn unusable(name: &str) -> Option<(String, &'static str)> {
+/// A message and a hint.
+type NameProblem = (String, &'static str);
+
+/// Records the check as the name's owner. Branch rules do not tell names apart by case.
+fn claim<'a>(
+    owners: &mut HashMap<String, &'a CheckId>,
+    name: &str,
+    id: &'a CheckId,
+) -> Option<NameProblem> {
+    let owner = owners.insert(name.to_lowercase(), id)?;
+    if owner == id {
+        let message = format!("two cells of `{id}` are both named `{name}`");
+        return Some((message, "remove the repeated cell from the matrix"));
+    }
+    let message = format!("`{owner}` and `{id}` would both report as `{name}`");
+    Some((message, "give one of them another `name`"))
+}
+
+fn unusable(name: &str) -> Option<NameProblem> {
     let folded = name.to_lowercase();
     let is_ours = matches!(folded.strip_prefix(ROLLUP_NAME), Some("" | " dashboard" | " policy"));
     if is_ours || RESERVED_ENDINGS.iter().any(|ending| folded.ends_with(ending)) {
-        Some((
-            format!("Proofgate keeps the name `{name}` for its own check runs"),
-            "choose another `name`",
-        ))
-    } else if name.contains("${{") {
-        Some((
-            "`${{ }}` is not filled in within a name".into(),
-            "a cell's values are added to the name for you",
-        ))
-    } else if name.is_empty() || name.trim() != name || name.contains(char::is_control) {
-        Some((
-            format!("{name:?} cannot name a check run"),
-            "write one line, with no space at its ends",
-        ))
-    } else if name.len() > MAX_NAME_BYTES {
-        Some((
-            format!(
-                "a check run's name has at most {MAX_NAME_BYTES} bytes, and this has more: `{name}`"
-            ),
-            "shorten `name` or the matrix's values",
-        ))
-    } else {
-        None
+        let message = format!("Proofgate keeps the name `{name}` for its own check runs");
+        return Some((message, "choose another `name`"));
     }
+    if name.contains("${{") {
+        let message = "`${{ }}` is not filled in within a name".into();
+        return Some((message, "a cell's values are added to the name for you"));
+    }
+    if name.is_empty() || name.trim() != name || name.contains(char::is_control) {
+        let message = format!("{name:?} cannot name a check run");
+        return Some((message, "write one line, with no space at its ends"));
+    }
+    if name.len() > MAX_NAME_BYTES {
+        let message = format!(
+            "a check run's name has at most {MAX_NAME_BYTES} bytes, and this has more: `{name}`"
+        );
+        return Some((message, "shorten `name` or the matrix's values"));
+    }
+    None
 }

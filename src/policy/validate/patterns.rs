@@ -1,6 +1,6 @@
 //! Lists of patterns, and the traps in GitHub's grammar for them.
 
-use super::Validator;
+use super::PolicyValidator;
 use crate::{
     model::{Pattern, PatternFilter, PatternTrap, PatternTrapKind, PatternUse, Patterns},
     policy::{
@@ -9,18 +9,18 @@ use crate::{
     },
 };
 
-impl Validator<'_> {
+impl PolicyValidator<'_> {
     pub(super) fn filter(
         &mut self,
         key: &str,
         only: &Option<YamlList>,
         except: &Option<YamlList>,
-        of: PatternUse,
+        used_for: PatternUse,
     ) -> PatternFilter {
         match (only, except) {
             (None, None) => PatternFilter::Everything,
-            (Some(only), None) => PatternFilter::Only(self.patterns(only, of)),
-            (None, Some(except)) => PatternFilter::Except(self.patterns(except, of)),
+            (Some(only), None) => PatternFilter::Only(self.patterns(only, used_for)),
+            (None, Some(except)) => PatternFilter::Except(self.patterns(except, used_for)),
             (Some(_), Some(except)) => {
                 self.error(except.at, format!("`{key}` and `{key}-ignore` exclude each other"))
                     .hint(format!("keep `{key}`, and add these to its end with a leading `!`"));
@@ -29,8 +29,8 @@ impl Validator<'_> {
         }
     }
 
-    pub(super) fn patterns(&mut self, list: &YamlList, of: PatternUse) -> Patterns {
-        let items = self.some_items(list);
+    pub(super) fn patterns(&mut self, list: &YamlList, used_for: PatternUse) -> Patterns {
+        let items = self.nonempty_items(list);
         if let Some(first) = items.first()
             && items.iter().all(|item| item.starts_with('!'))
         {
@@ -38,17 +38,18 @@ impl Validator<'_> {
                 PatternTrap { pattern: first.value.clone(), kind: PatternTrapKind::OnlyNegations };
             self.warn(first.at, trap.cause()).hint(trap.hint());
         }
-        Patterns(items.iter().filter_map(|item| self.pattern(item, of)).collect())
+        Patterns(items.iter().filter_map(|item| self.pattern(item, used_for)).collect())
     }
 
-    fn pattern(&mut self, text: &YamlText, of: PatternUse) -> Option<Pattern> {
+    fn pattern(&mut self, text: &YamlText, used_for: PatternUse) -> Option<Pattern> {
         let source =
-            if of == PatternUse::Reports { self.report_path(text)? } else { text.as_str() };
+            if used_for == PatternUse::Reports { self.report_path(text)? } else { text.as_str() };
         let pattern = self.compile(source).map_err(|cause| self.error(text.at, cause)).ok()?;
-        let found =
-            pattern.trap(of).map(|trap| (format!("in `{source}`, {}", trap.cause()), trap.hint()));
-        let found = found.or_else(|| self.miss(&pattern, of));
-        if let Some((message, hint)) = found {
+        if let Some(trap) = pattern.trap(used_for) {
+            self.warn(text.at, format!("in `{source}`, {}", trap.cause())).hint(trap.hint());
+        } else if used_for == PatternUse::Paths
+            && let Some((message, hint)) = self.unmatched(&pattern)
+        {
             self.warn(text.at, message).hint(hint);
         }
         Some(pattern)
@@ -74,7 +75,7 @@ impl Validator<'_> {
         Ok(pattern)
     }
 
-    /// `exec` deletes what these match before each run, so they must stay clear of all else.
+    /// `exec` deletes what a report path matches before each run, so it must match nothing else.
     fn report_path<'t>(&mut self, text: &'t YamlText) -> Option<&'t str> {
         let path = text.trim_start_matches("./").trim_end_matches('/');
         let segments = || path.trim_start_matches('!').split(['/', '\\']);
@@ -95,8 +96,9 @@ impl Validator<'_> {
         None
     }
 
-    fn miss(&self, pattern: &Pattern, of: PatternUse) -> Option<(String, String)> {
-        let paths = self.paths.filter(|_| of == PatternUse::Paths)?;
+    /// A message and a hint, if the pattern matches none of the repository's files.
+    fn unmatched(&self, pattern: &Pattern) -> Option<(String, String)> {
+        let paths = self.paths?;
         if paths.iter().any(|path| pattern.covers(path)) {
             return None;
         }

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::Validator;
+use super::PolicyValidator;
 use crate::policy::{
-    MatrixCell, TemplatePiece, TextTemplate, as_variable, diagnostic::suggest, raw, yaml::YamlText,
+    MatrixCell, TemplatePiece, TextTemplate, as_variable,
+    diagnostic::suggest,
+    raw::{RawCheck, RawPolicy},
+    yaml::YamlText,
 };
 
 const FIXED: [(&str, TemplatePiece); 5] = [
@@ -26,27 +29,25 @@ pub struct TemplateScope<'a> {
 impl<'a> TemplateScope<'a> {
     pub fn new(
         id: &'a YamlText,
-        raw: &'a raw::RawCheck,
+        raw: &'a RawCheck,
         cells: &'a [MatrixCell],
-        top: &'a raw::RawPolicy,
+        top: &'a RawPolicy,
     ) -> Self {
-        let (inputs, flags) = (raw.inputs.names().collect(), top.flags.names().collect());
+        let inputs = raw.inputs.names().collect();
+        let flags = top.flags.names().collect();
         Self { check: id, inputs, flags, cells }
     }
 
     fn piece(&self, name: &str) -> Option<TemplatePiece> {
+        let in_every_cell = |key: &str| self.cells.iter().all(|cell| cell.contains_key(key));
         match name.split_once('.') {
-            Some(("inputs", key)) => {
-                self.inputs.contains(key).then(|| TemplatePiece::Input(key.into()))
+            Some(("inputs", key)) if self.inputs.contains(key) => {
+                Some(TemplatePiece::Input(key.into()))
             }
-            Some(("flags", key)) => {
-                self.flags.contains(key).then(|| TemplatePiece::Flag(key.into()))
+            Some(("flags", key)) if self.flags.contains(key) => {
+                Some(TemplatePiece::Flag(key.into()))
             }
-            Some(("matrix", key)) => self
-                .cells
-                .iter()
-                .all(|c| c.contains_key(key))
-                .then(|| TemplatePiece::Matrix(key.into())),
+            Some(("matrix", key)) if in_every_cell(key) => Some(TemplatePiece::Matrix(key.into())),
             _ => FIXED.into_iter().find(|(fixed, _)| *fixed == name).map(|(_, piece)| piece),
         }
     }
@@ -73,7 +74,7 @@ impl<'a> TemplateScope<'a> {
     }
 }
 
-impl Validator<'_> {
+impl PolicyValidator<'_> {
     pub(super) fn template(&mut self, text: &YamlText, scope: &TemplateScope<'_>) -> TextTemplate {
         let mut parts = text.split("${{");
         let mut pieces =
@@ -117,7 +118,8 @@ fn variable_for(name: &str) -> Option<String> {
         Some(("inputs", key)) => format!("input_{key}"),
         Some(("flags", key)) => format!("flag_{key}"),
         Some(("matrix", _) | ("head" | "base", "sha")) => name.into(),
-        _ => (name == "pr").then(|| name.into())?,
+        None if name == "pr" => name.into(),
+        _ => return None,
     };
     Some(as_variable(&variable))
 }

@@ -6,35 +6,32 @@ use croner::{
 };
 use jiff::civil::date;
 
-use super::Validator;
+use super::PolicyValidator;
 use crate::{
     model::{PatternFilter, PatternUse},
     policy::{
         CheckTriggers, PullRequestTrigger,
         diagnostic::suggest,
         limits::MAX_SCHEDULES,
-        raw,
+        raw::{RawEvents, RawOn, RawSchedule},
+        schema_parts::EVENTS,
         source::actions_equivalent,
         yaml::{Located, YamlShape, YamlText},
     },
 };
 
-pub const EVENTS: [&str; 5] = ["pull_request", "push", "command", "manual", "schedule"];
-
 const EVERY_PULL_REQUEST: PullRequestTrigger =
     PullRequestTrigger { branches: PatternFilter::Everything, drafts: true };
 
-impl Validator<'_> {
-    pub(super) fn default_triggers(&mut self, on: Option<&raw::RawOn>) -> CheckTriggers {
-        match on {
-            Some(on) => self.triggers(on),
-            None => {
-                CheckTriggers { pull_request: Some(EVERY_PULL_REQUEST), ..CheckTriggers::default() }
-            }
+impl PolicyValidator<'_> {
+    pub(super) fn default_triggers(&mut self, on: Option<&RawOn>) -> CheckTriggers {
+        if let Some(on) = on {
+            return self.triggers(on);
         }
+        CheckTriggers { pull_request: Some(EVERY_PULL_REQUEST), ..CheckTriggers::default() }
     }
 
-    pub(super) fn triggers(&mut self, on: &raw::RawOn) -> CheckTriggers {
+    pub(super) fn triggers(&mut self, on: &RawOn) -> CheckTriggers {
         match &on.value {
             YamlShape::Map(events) => self.events(events),
             YamlShape::List(names) => self.named_events(names),
@@ -57,7 +54,7 @@ impl Validator<'_> {
                     let hint = actions_equivalent(other, &EVENTS)
                         .unwrap_or_else(|| suggest(other, EVENTS));
                     self.error(name.at, format!("unknown trigger `{other}`")).hint(hint);
-                    // A stand-in, so that the slip is not also reported as a missing trigger.
+                    // A placeholder, so that the typo is not also reported as a missing trigger.
                     on.push.get_or_insert_default();
                 }
             }
@@ -65,29 +62,22 @@ impl Validator<'_> {
         on
     }
 
-    fn events(&mut self, events: &raw::RawEvents) -> CheckTriggers {
-        let pull_request = events.pull_request.as_ref().map(|raw| PullRequestTrigger {
-            branches: self.filter(
-                "branches",
-                &raw.branches,
-                &raw.branches_ignore,
-                PatternUse::Branches,
-            ),
-            drafts: raw.drafts.unwrap_or(true),
-        });
-        let push = events.push.as_ref();
+    fn events(&mut self, events: &RawEvents) -> CheckTriggers {
+        let mut branches =
+            |only, except| self.filter("branches", only, except, PatternUse::Branches);
         CheckTriggers {
-            pull_request,
-            push: push.map(|p| {
-                self.filter("branches", &p.branches, &p.branches_ignore, PatternUse::Branches)
+            pull_request: events.pull_request.as_ref().map(|raw| PullRequestTrigger {
+                branches: branches(&raw.branches, &raw.branches_ignore),
+                drafts: raw.drafts.unwrap_or(true),
             }),
+            push: events.push.as_ref().map(|raw| branches(&raw.branches, &raw.branches_ignore)),
             command: events.command.is_some(),
             manual: events.manual.is_some(),
             schedule: events.schedule.as_ref().map_or_else(Vec::new, |times| self.schedule(times)),
         }
     }
 
-    fn schedule(&mut self, times: &Located<Vec<raw::RawSchedule>>) -> Vec<Cron> {
+    fn schedule(&mut self, times: &Located<Vec<RawSchedule>>) -> Vec<Cron> {
         if times.is_empty() {
             self.error(times.at, "`schedule` has no times")
                 .hint("write `schedule: [{ cron: '0 6 * * *' }]`");

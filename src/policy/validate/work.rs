@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Validator, templates::TemplateScope};
+use itertools::Itertools as _;
+
+use super::{PolicyValidator, templates::TemplateScope};
 use crate::{
     model::{CheckScripts, JOB_WORKFLOW, RunScripts, SubmoduleMode},
     policy::{
@@ -10,15 +12,15 @@ use crate::{
         TemplatePiece, TextTemplate,
         diagnostic::suggest,
         limits::{MAX_RUN_SCRIPTS, MAX_SCRIPT_BYTES, MAX_WORKFLOW_INPUTS},
-        raw,
+        raw::{RawCheck, RawContainer, RawWorkflow},
         yaml::{Located, YamlMap, YamlShape, YamlText},
     },
 };
 
-impl Validator<'_> {
+impl PolicyValidator<'_> {
     pub(super) fn work(
         &mut self,
-        raw: &raw::RawCheck,
+        raw: &RawCheck,
         on: &CheckTriggers,
         scope: &TemplateScope<'_>,
     ) -> CheckWork {
@@ -31,38 +33,38 @@ impl Validator<'_> {
         }
     }
 
-    fn exec(&mut self, raw: &raw::RawCheck, scope: &TemplateScope<'_>) -> ScriptWork {
+    fn exec(&mut self, raw: &RawCheck, scope: &TemplateScope<'_>) -> ScriptWork {
         let id = scope.check;
         if raw.run.is_none() {
             self.error(id.at, format!("`{id}` has nothing to do"))
                 .hint("add `run` with a script, or `workflow` with a file");
         }
         let env = raw.env.0.iter().flat_map(|(name, value)| [name, value]);
-        let run = raw.run.as_ref().map_or_else(Vec::new, |list| self.some_items(list));
+        let run = raw.run.as_ref().map_or_else(Vec::new, |list| self.nonempty_items(list));
         if let Some(extra) = run.get(MAX_RUN_SCRIPTS) {
             self.error(extra.at, format!("`run` has at most {MAX_RUN_SCRIPTS} scripts"));
         }
-        if let Some(second) = run.get(1).filter(|_| raw.benchmark.is_some()) {
+        if raw.benchmark.is_some()
+            && let Some(second) = run.get(1)
+        {
             self.error(second.at, "a benchmark's `run` is one script")
                 .hint("put the commands on its lines");
         }
-        let bytes = raw.build.iter().chain(env).map(|text| text.len());
-        if bytes.chain(run.iter().map(|text| text.len())).sum::<usize>() > MAX_SCRIPT_BYTES {
+        let bytes: usize = raw.build.iter().chain(env).chain(&run).map(|text| text.len()).sum();
+        if bytes > MAX_SCRIPT_BYTES {
             let most = MAX_SCRIPT_BYTES / 1024;
             self.error(id.at, format!("the scripts and `env` of `{id}` exceed {most} KiB"))
                 .hint("move the script to a file in the repository, and run that");
         }
         raw.env.keys().for_each(|name| self.env_name(name));
         let job_workflow = raw.job_workflow.as_ref();
+        let submodules = raw.submodules.as_ref();
         ScriptWork {
             scripts: CheckScripts {
                 build: raw.build.as_ref().map(|text| self.script("build", text)),
                 run: self.run_scripts(&run),
                 shell: raw.shell.as_ref().map(|shell| shell.value),
-                submodules: raw
-                    .submodules
-                    .as_ref()
-                    .map_or(SubmoduleMode::None, |t| self.submodules(t)),
+                submodules: submodules.map_or(SubmoduleMode::None, |text| self.submodules(text)),
             },
             env: self.templates(&raw.env, scope),
             container: raw.container.as_ref().and_then(|raw| self.container(raw, scope)),
@@ -92,7 +94,7 @@ impl Validator<'_> {
 
     fn container(
         &mut self,
-        raw: &raw::RawContainer,
+        raw: &RawContainer,
         scope: &TemplateScope<'_>,
     ) -> Option<ContainerTemplate> {
         let (image, options) = match &raw.value {
@@ -110,7 +112,7 @@ impl Validator<'_> {
         })
     }
 
-    fn refuse_script_keys(&mut self, raw: &raw::RawCheck) {
+    fn refuse_script_keys(&mut self, raw: &RawCheck) {
         let keys = [
             ("run", raw.run.as_ref().map(|value| value.at)),
             ("build", raw.build.as_ref().map(|value| value.at)),
@@ -130,7 +132,7 @@ impl Validator<'_> {
 
     fn workflow(
         &mut self,
-        raw: &Located<raw::RawWorkflow>,
+        raw: &Located<RawWorkflow>,
         on: &CheckTriggers,
         scope: &TemplateScope<'_>,
     ) -> TeamWorkflow {
@@ -140,9 +142,9 @@ impl Validator<'_> {
         if let Some(extra) = raw.inputs.keys().nth(MAX_WORKFLOW_INPUTS) {
             self.error(extra.at, format!("GitHub takes at most {MAX_WORKFLOW_INPUTS} inputs"));
         }
-        let faults = self.diagnostics.len();
+        let diagnostics_before = self.diagnostics.len();
         let inputs = self.templates(&raw.inputs, scope);
-        let lacks_head = faults == self.diagnostics.len()
+        let lacks_head = diagnostics_before == self.diagnostics.len()
             && !inputs.values().any(|value| value.uses(&TemplatePiece::HeadSha));
         if lacks_head && (on.pull_request.is_some() || on.command) {
             self.error(raw.at, format!("the workflow of `{}` never gets `head.sha`", scope.check))
@@ -154,22 +156,21 @@ impl Validator<'_> {
             job: raw.job.as_ref().map(|text| self.template(text, scope)),
             inputs,
         };
-        if faults == self.diagnostics.len() && !tells_cells_apart(&workflow, scope.cells) {
-            self.warn(
-                raw.at,
-                format!("the workflow cannot tell the cells of `{}` apart", scope.check),
-            )
-            .hint("one run would decide several; pass `${{ matrix.NAME }}` in `inputs` or `job`");
+        if diagnostics_before == self.diagnostics.len()
+            && !tells_cells_apart(&workflow, scope.cells)
+        {
+            let message = format!("the workflow cannot tell the cells of `{}` apart", scope.check);
+            self.warn(raw.at, message).hint(
+                "one run would decide several; pass `${{ matrix.NAME }}` in `inputs` or `job`",
+            );
         }
         workflow
     }
 
     fn workflow_ref(&mut self, text: &YamlText, scope: &TemplateScope<'_>) -> TextTemplate {
         let template = self.template(text, scope);
-        if [TemplatePiece::HeadSha, TemplatePiece::BaseSha, TemplatePiece::Pr]
-            .iter()
-            .any(|piece| template.uses(piece))
-        {
+        let not_refs = [TemplatePiece::HeadSha, TemplatePiece::BaseSha, TemplatePiece::Pr];
+        if not_refs.iter().any(|piece| template.uses(piece)) {
             self.error(text.at, "GitHub dispatches a workflow only on a branch or a tag")
                 .hint("remove `ref`, or write `${{ base.ref }}`; pass commits as inputs");
         }
@@ -201,6 +202,5 @@ fn tells_cells_apart(workflow: &TeamWorkflow, cells: &[MatrixCell]) -> bool {
     let passed: BTreeSet<&String> = (templates.flat_map(|template| &template.0))
         .filter_map(|piece| if let TemplatePiece::Matrix(key) = piece { Some(key) } else { None })
         .collect();
-    let mut seen = BTreeSet::new();
-    cells.iter().all(|cell| seen.insert(Vec::from_iter(passed.iter().map(|key| cell.get(*key)))))
+    cells.iter().map(|cell| passed.iter().map(|key| cell.get(*key)).collect_vec()).all_unique()
 }

@@ -1,9 +1,31 @@
 //! A workflow that was written for `pull_request` and `push` sees another event under dispatch.
 
-use super::{Review, YamlNode, names};
-use crate::policy::{TemplatePiece, nearest};
+use super::{
+    node::YamlNode,
+    review::{WorkflowReview, dotted_names},
+};
+use crate::policy::{Check, CheckWork, TemplatePiece, nearest};
 
-impl Review<'_> {
+/// The inputs of the job workflow and of its extended copies.
+const JOB_INPUTS: [&str; 4] = ["id", "runs-on", "container", "job"];
+
+impl Check {
+    fn dispatch_inputs(&self) -> Vec<&str> {
+        match &self.work {
+            CheckWork::Exec(_) => JOB_INPUTS.into(),
+            CheckWork::Workflow(workflow) => workflow.inputs.keys().map(String::as_str).collect(),
+        }
+    }
+
+    /// The inputs of the check's dispatch that hold one of the pieces.
+    fn inputs_with(&self, pieces: &[TemplatePiece]) -> Vec<&str> {
+        let CheckWork::Workflow(workflow) = &self.work else { return vec!["id"] };
+        let holding = workflow.inputs.iter().filter(|(_, v)| pieces.iter().any(|p| v.uses(p)));
+        holding.map(|(name, _)| name.as_str()).collect()
+    }
+}
+
+impl WorkflowReview<'_> {
     pub(super) fn dispatch(&mut self) {
         self.trigger();
         self.run_name();
@@ -49,11 +71,8 @@ impl Review<'_> {
                 {
                     let message =
                         format!("`{name}` is required, and `{}` does not pass it", check.id);
-                    self.warn(
-                        name.at,
-                        &message,
-                        "pass it under `workflow.inputs`, or give it a default",
-                    );
+                    let hint = "pass it under `workflow.inputs`, or give it a default";
+                    self.warn(name.at, &message, hint);
                 }
             }
         }
@@ -61,9 +80,8 @@ impl Review<'_> {
 
     fn run_name(&mut self) {
         let run_name = self.root.get("run-name");
-        if !self
-            .depends_on(run_name.and_then(YamlNode::word).unwrap_or_default(), &[TemplatePiece::Id])
-        {
+        let text = run_name.and_then(YamlNode::word).unwrap_or_default();
+        if !self.depends_on(text, &[TemplatePiece::Id]) {
             self.warn(
                 run_name.unwrap_or(self.root).at(),
                 "no `run-name` shows the job's id, by which a run is found if the dispatch returns none",
@@ -73,14 +91,12 @@ impl Review<'_> {
     }
 
     fn concurrency(&mut self) {
+        let distinguishing = [TemplatePiece::Id, TemplatePiece::Pr, TemplatePiece::HeadSha];
         for setting in self.settings("concurrency") {
             let group = setting.get("group").unwrap_or(setting);
             let text = group.word().unwrap_or_default();
-            if !names(text).any(|name| name == "github.run_id")
-                && !self.depends_on(
-                    text,
-                    &[TemplatePiece::Id, TemplatePiece::Pr, TemplatePiece::HeadSha],
-                )
+            if !dotted_names(text).any(|name| name == "github.run_id")
+                && !self.depends_on(text, &distinguishing)
             {
                 self.warn(
                     group.at(),
@@ -93,7 +109,7 @@ impl Review<'_> {
 
     /// Whether, for every check, the text reads an input that holds one of the pieces.
     fn depends_on(&self, text: &str, pieces: &[TemplatePiece]) -> bool {
-        let read = || names(text).filter_map(|name| Some(name.split_once("inputs.")?.1));
+        let read = || dotted_names(text).filter_map(|name| Some(name.split_once("inputs.")?.1));
         self.checks.iter().all(|check| {
             let carriers = check.inputs_with(pieces);
             read().any(|input| carriers.contains(&input))
@@ -103,7 +119,8 @@ impl Review<'_> {
     fn event_uses(&mut self) {
         for (key, node, expression) in self.expressions() {
             let reads = |wanted: &[&str]| {
-                names(expression).any(|name| wanted.iter().any(|start| name.starts_with(start)))
+                dotted_names(expression)
+                    .any(|name| wanted.iter().any(|start| name.starts_with(start)))
             };
             if matches!(key, "concurrency" | "group")
                 || reads(&["workflow_dispatch", "inputs.", "github.event.inputs."])

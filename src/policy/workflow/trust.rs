@@ -1,8 +1,11 @@
-//! A dispatched run has the default branch's standing, and here it runs a pull request's code.
+//! A dispatched run has the default branch's privileges, and here it runs a pull request's code.
 
-use super::{Review, YamlNode, names};
+use super::{
+    node::YamlNode,
+    review::{WorkflowReview, dotted_names},
+};
 
-impl Review<'_> {
+impl WorkflowReview<'_> {
     pub(super) fn trust(&mut self) {
         self.secrets();
         self.id_token();
@@ -15,7 +18,7 @@ impl Review<'_> {
                 && !name.eq_ignore_ascii_case("secrets.GITHUB_TOKEN")
         };
         let expressions = self.expressions().into_iter();
-        let read = expressions.filter(|(_, _, text)| names(text).any(is_secret));
+        let read = expressions.filter(|(_, _, text)| dotted_names(text).any(is_secret));
         let inherited =
             self.settings("secrets").into_iter().filter(|n| n.word() == Some("inherit"));
         for node in read.map(|(_, node, _)| node).chain(inherited) {

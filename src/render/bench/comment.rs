@@ -7,11 +7,11 @@ use crate::{
 };
 
 const MAX_NAME_BYTES: usize = 300;
-/// Kept free for the line that counts what did not fit.
+/// Room for the line that counts what did not fit.
 const OMISSION_BYTES: usize = 60;
 
 struct Section<'a> {
-    /// Without a title it is not folded.
+    /// A section with a title is folded.
     title: Option<String>,
     layout: Layout,
     rows: Vec<&'a SeriesComparison>,
@@ -23,7 +23,7 @@ enum Layout {
     List,
 }
 
-/// Without the headline, and at most `budget` bytes.
+/// The report without its headline, in at most `budget` bytes.
 pub fn markdown(comparison: &BenchComparison, budget: usize) -> String {
     let mut document = BoundedDocument::new(budget);
     for paragraph in words::overview(comparison).into_iter().chain(words::advice(comparison, code))
@@ -43,6 +43,7 @@ pub fn markdown(comparison: &BenchComparison, budget: usize) -> String {
 }
 
 fn sections(comparison: &BenchComparison) -> Vec<Section<'_>> {
+    use SeriesStatus::*;
     let open = |layout, statuses: &[SeriesStatus]| {
         let rows = comparison.benchmarks.iter().filter(|row| statuses.contains(&row.status));
         Section { title: None, layout, rows: rows.collect() }
@@ -52,36 +53,26 @@ fn sections(comparison: &BenchComparison) -> Vec<Section<'_>> {
         Section { title: Some(title), ..open(layout, &[status]) }
     };
     vec![
-        open(Layout::List, &[SeriesStatus::Failed, SeriesStatus::Unreadable]),
-        open(
-            Layout::Table,
-            &[
-                SeriesStatus::Regressed,
-                SeriesStatus::Unconfirmed,
-                SeriesStatus::Changed,
-                SeriesStatus::NotComparable,
-                SeriesStatus::Ambiguous,
-                SeriesStatus::Improved,
-            ],
-        ),
+        open(Layout::List, &[Failed, Unreadable]),
+        open(Layout::Table, &[Regressed, Unconfirmed, Changed, NotComparable, Ambiguous, Improved]),
         if comparison.is_held_by_removal() {
-            open(Layout::Table, &[SeriesStatus::Removed])
+            open(Layout::Table, &[Removed])
         } else {
-            folded(Layout::List, SeriesStatus::Removed)
+            folded(Layout::List, Removed)
         },
-        folded(Layout::List, SeriesStatus::Added),
+        folded(Layout::List, Added),
         if comparison.doubt.is_some() {
-            open(Layout::Table, &[SeriesStatus::Inconclusive])
+            open(Layout::Table, &[Inconclusive])
         } else {
-            folded(Layout::Table, SeriesStatus::Inconclusive)
+            folded(Layout::Table, Inconclusive)
         },
-        folded(Layout::List, SeriesStatus::NotMeasured),
-        folded(Layout::Table, SeriesStatus::Same),
+        folded(Layout::List, NotMeasured),
+        folded(Layout::Table, Same),
     ]
 }
 
 impl Section<'_> {
-    /// Says how many rows fitted.
+    /// Returns how many rows fitted.
     fn write(&self, document: &mut BoundedDocument) -> usize {
         let (mut block, close) = match &self.title {
             Some(title) => (format!("<details><summary>{title}</summary>\n\n"), "\n</details>\n\n"),
@@ -118,7 +109,9 @@ impl Layout {
         let [base, head, change, interval, rounds] = number::cells(row);
         match self {
             Self::Table => {
-                let (name, base, head) = (cell_code(&name), amount(base), amount(head));
+                let name = cell_code(&name);
+                let base = quote_value(base);
+                let head = quote_value(head);
                 let gap = words::gap(row, cell_code).map(|gap| format!("; {gap}"));
                 let status = format!("{}{}", words::label(row.status), gap.unwrap_or_default());
                 format!(
@@ -127,15 +120,15 @@ impl Layout {
             }
             Self::List => {
                 let level = if row.head.is_some() { head } else { base };
-                let note = words::gap(row, code).unwrap_or_else(|| amount(level));
+                let note = words::gap(row, code).unwrap_or_else(|| quote_value(level));
                 format!("- {} {note}\n", code(&name))
             }
         }
     }
 }
 
-/// A value ends in a unit that its file chose.
-fn amount(text: String) -> String {
+/// Quotes a value unless it is plain: its unit is untrusted text.
+fn quote_value(text: String) -> String {
     let is_plain = text.len() <= 40
         && !text.contains("www.")
         && text.chars().all(|c| c.is_alphanumeric() || " ./%-–".contains(c));

@@ -65,9 +65,8 @@ pub fn cells(row: &SeriesComparison) -> [String; 5] {
     // Where the units differ, the row has the base's.
     let level = |level: Option<f64>, unit| level.map_or(NONE.into(), |level| value(level, unit));
     let head_unit = row.mismatch.as_ref().and_then(|mismatch| mismatch.head_unit.as_ref());
-    let interval = |(low, high)| match low == high {
-        true => "exact".into(),
-        false => format!("{} to {}", percent(low), percent(high)),
+    let interval = |(low, high)| {
+        if low == high { "exact".into() } else { format!("{} to {}", percent(low), percent(high)) }
     };
     [
         level(row.base, &row.unit),

@@ -1,5 +1,7 @@
 //! The report for a terminal: one aligned table.
 
+use itertools::Itertools as _;
+
 use super::{number, words};
 use crate::{
     bench::{BenchComparison, SeriesComparison, SeriesStatus},
@@ -9,11 +11,11 @@ use crate::{
     },
 };
 
-/// More unchanged or skipped rows than this are only counted.
+/// If there are more unchanged or skipped rows than this, they are only counted.
 const MAX_QUIET_ROWS: usize = 20;
 const MAX_NAME_BYTES: usize = 200;
 
-/// With the headline.
+/// The report, with its headline.
 pub fn terminal(comparison: &BenchComparison) -> String {
     let mut parts = vec![verdict_line(comparison.verdict(), &words::headline(comparison))];
 
@@ -25,10 +27,11 @@ pub fn terminal(comparison: &BenchComparison) -> String {
     let gaps =
         rows().filter_map(|row| Some(format!("{} {}", name(row), words::gap(row, one_line)?)));
     let counts = folded.iter().map(|&status| {
-        let (n, what) = (thousands(comparison.count(status)), words::label(status));
+        let n = thousands(comparison.count(status));
+        let what = words::label(status);
         format!("{n} {what}; --json lists them")
     });
-    parts.push(gaps.chain(counts).collect::<Vec<_>>().join("\n"));
+    parts.push(gaps.chain(counts).join("\n"));
     parts.extend(words::overview(comparison));
     parts.extend(words::advice(comparison, |text| format!("`{}`", one_line(text))));
     parts.retain(|part| !part.is_empty());

@@ -16,12 +16,12 @@ use crate::{
 pub const COLUMNS: [&str; 7] =
     ["Benchmark", "Status", "Base", "Head", "Change", "95% interval", "Rounds"];
 
-/// One line of plain text.
+/// The result in one line of plain text.
 pub fn headline(comparison: &BenchComparison) -> String {
     let compared = count(comparison.compared(), "benchmark");
     let worst = comparison.benchmarks.first().filter(|row| row.status.verdict() != Verdict::Pass);
     match worst {
-        Some(worst) => trouble(comparison, worst),
+        Some(worst) => failure_headline(comparison, worst),
         None if comparison.compared() == 0 => "No benchmark was measured on both sides".into(),
         None if let Some(pattern) = comparison.unmatched_includes.first() => {
             format!("No benchmark is named {}", clip(&one_line(pattern), 80))
@@ -65,7 +65,8 @@ fn caveats(comparison: &BenchComparison) -> String {
         .collect()
 }
 
-fn trouble(comparison: &BenchComparison, worst: &SeriesComparison) -> String {
+fn failure_headline(comparison: &BenchComparison, worst: &SeriesComparison) -> String {
+    use SeriesStatus::*;
     let n = comparison.count(worst.status);
     let some = count(n, "benchmark");
     let name = clip(&one_line(&worst.name), 80);
@@ -74,12 +75,12 @@ fn trouble(comparison: &BenchComparison, worst: &SeriesComparison) -> String {
     let first = if n == 1 { format!(": {name}") } else { format!(", such as {name}") };
     let s = if n == 1 { "s" } else { "" };
     match worst.status {
-        SeriesStatus::Regressed => format!("{some} regressed{example}"),
-        SeriesStatus::Failed => format!("{some} fail{s} on the head{first}"),
-        SeriesStatus::Unconfirmed => format!("{some} look{s} worse, unconfirmed{example}"),
-        SeriesStatus::Changed => format!("{some} changed, for better or worse{example}"),
-        SeriesStatus::Unreadable => format!("{some} cannot be read on the head{first}"),
-        SeriesStatus::Ambiguous => {
+        Regressed => format!("{some} regressed{example}"),
+        Failed => format!("{some} fail{s} on the head{first}"),
+        Unconfirmed => format!("{some} look{s} worse, unconfirmed{example}"),
+        Changed => format!("{some} changed, for better or worse{example}"),
+        Unreadable => format!("{some} cannot be read on the head{first}"),
+        Ambiguous => {
             format!("{some} cannot be told from others of the same name{first}")
         }
         _ => format!("{some} cannot be compared: the sides were measured differently"),
@@ -87,20 +88,21 @@ fn trouble(comparison: &BenchComparison, worst: &SeriesComparison) -> String {
 }
 
 pub fn label(status: SeriesStatus) -> &'static str {
+    use SeriesStatus::*;
     match status {
-        SeriesStatus::Regressed => "regressed",
-        SeriesStatus::Failed => "failed",
-        SeriesStatus::Unconfirmed => "unconfirmed",
-        SeriesStatus::Changed => "changed",
-        SeriesStatus::Unreadable => "unreadable",
-        SeriesStatus::NotComparable => "not comparable",
-        SeriesStatus::Ambiguous => "ambiguous",
-        SeriesStatus::Improved => "improved",
-        SeriesStatus::Inconclusive => "inconclusive",
-        SeriesStatus::Same => "unchanged",
-        SeriesStatus::Added => "added",
-        SeriesStatus::Removed => "removed",
-        SeriesStatus::NotMeasured => "not measured",
+        Regressed => "regressed",
+        Failed => "failed",
+        Unconfirmed => "unconfirmed",
+        Changed => "changed",
+        Unreadable => "unreadable",
+        NotComparable => "not comparable",
+        Ambiguous => "ambiguous",
+        Improved => "improved",
+        Inconclusive => "inconclusive",
+        Same => "unchanged",
+        Added => "added",
+        Removed => "removed",
+        NotMeasured => "not measured",
     }
 }
 

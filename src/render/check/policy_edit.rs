@@ -11,7 +11,7 @@ use crate::{
     },
 };
 
-pub fn view(edit: &PolicyEdit) -> CheckRunContent {
+pub fn check_run(edit: &PolicyEdit) -> CheckRunContent {
     let (conclusion, found) = match edit {
         PolicyEdit::Valid { warnings } => (CheckConclusion::Success, warnings.as_slice()),
         PolicyEdit::Invalid { errors } => (CheckConclusion::Failure, errors.as_slice()),

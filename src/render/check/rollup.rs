@@ -4,17 +4,16 @@ use std::cmp::Reverse;
 
 use super::{ChangeReport, SUMMARY_BUDGET, policy_edit, status};
 use crate::{
-    change::HoldReason,
     check_run::{CheckButton, CheckConclusion, CheckRunContent, CheckRunState},
     model::POLICY_PATH,
-    plan::{CellState, CellStatus, RollupReason, RollupStatus},
+    plan::{CellState, CellStatus, HoldReason, RollupReason, RollupStatus},
     render::{
         diagnostics, gate,
         markdown::{BoundedDocument, cell_code, clip, code, count, fenced, join, prose},
     },
 };
 
-pub fn view(report: &ChangeReport<'_>, rollup: &RollupStatus) -> CheckRunContent {
+pub fn check_run(report: &ChangeReport<'_>, rollup: &RollupStatus) -> CheckRunContent {
     let (title, summary, buttons) = match &rollup.reason {
         RollupReason::Deciding => (
             "Working out which checks are in scope".into(),
@@ -42,9 +41,10 @@ pub fn view(report: &ChangeReport<'_>, rollup: &RollupStatus) -> CheckRunContent
             (policy_edit::title(edit), summary, Vec::new())
         }
         RollupReason::UnreadablePolicy { cause } => (
-            match rollup.state.is_completed() {
-                true => "Unknown: the policy could not be read".into(),
-                false => "Waiting to read the policy".into(),
+            if rollup.state.is_completed() {
+                "Unknown: the policy could not be read".into()
+            } else {
+                "Waiting to read the policy".into()
             },
             join(&[
                 format!("{} could not be read. It is tried again.", policy_file(report)),
@@ -56,7 +56,7 @@ pub fn view(report: &ChangeReport<'_>, rollup: &RollupStatus) -> CheckRunContent
             let summary = join(&[status::override_note(granted), table(report)]);
             (format!("Overridden by {}", granted.by), summary, Vec::new())
         }
-        RollupReason::Rows => of_rows(report),
+        RollupReason::Cells => of_cells(report),
     };
     CheckRunContent {
         buttons,
@@ -65,20 +65,38 @@ pub fn view(report: &ChangeReport<'_>, rollup: &RollupStatus) -> CheckRunContent
     }
 }
 
+/// For a change that cannot be reconciled.
+pub fn failed_rollup(name: &str, cause: &str) -> CheckRunContent {
+    let title = "Unknown: Proofgate cannot judge this commit".into();
+    let summary = join(&[
+        "The server keeps failing on this change:".into(),
+        fenced(&clip(cause, 1000)),
+        "It goes on trying. If what it has stored of the change is damaged, a re-run starts the \
+change anew, without its approvals and overrides."
+            .into(),
+    ]);
+    let failure = CheckRunState::Completed(CheckConclusion::Failure);
+    CheckRunContent {
+        buttons: vec![CheckButton::Rerun],
+        ..CheckRunContent::new(name, failure, title, summary)
+    }
+}
+
 fn policy_file(report: &ChangeReport<'_>) -> String {
     format!("{} on {}", code(POLICY_PATH), code(report.change.revision.target.as_str()))
 }
 
-fn of_rows(report: &ChangeReport<'_>) -> (String, String, Vec<CheckButton>) {
-    let required: Vec<&CellStatus> = report.plan.rows.iter().filter(|row| row.required).collect();
+fn of_cells(report: &ChangeReport<'_>) -> (String, String, Vec<CheckButton>) {
+    let required: Vec<&CellStatus> =
+        report.plan.cells.iter().filter(|cell| cell.is_required).collect();
     let title = match tally(&required) {
-        _ if required.iter().all(|row| row.status == CellState::OutOfScope) => {
+        _ if required.iter().all(|cell| cell.state == CellState::OutOfScope) => {
             "No required check is in scope".into()
         }
         tally => format!("Required checks: {tally}"),
     };
     let awaits_approval =
-        required.iter().any(|row| row.status == CellState::Held(HoldReason::Approval));
+        required.iter().any(|cell| cell.state == CellState::Held(HoldReason::Approval));
     let approval = awaits_approval.then(|| status::approval(&report.change.revision.head));
     let change = report.change.revision.decision().zip(report.change.trigger()).map(
         |(decision, trigger)| {
@@ -97,11 +115,11 @@ fn of_rows(report: &ChangeReport<'_>) -> (String, String, Vec<CheckButton>) {
 }
 
 /// `1 failed, 2 pending, 3 passed`.
-pub fn tally(rows: &[&CellStatus]) -> String {
-    let word = |row: &CellStatus| match row.state() {
-        _ if row.overridden.is_some() => "overridden",
+pub fn tally(cells: &[&CellStatus]) -> String {
+    let word = |cell: &CellStatus| match cell.check_run_state() {
+        _ if cell.overridden.is_some() => "overridden",
         CheckRunState::Queued | CheckRunState::Running => "pending",
-        _ if row.status.is_unknown() => "unknown",
+        _ if cell.state.is_unknown() => "unknown",
         CheckRunState::Completed(CheckConclusion::Failure) => "failed",
         CheckRunState::Completed(CheckConclusion::TimedOut) => "timed out",
         CheckRunState::Completed(CheckConclusion::Cancelled) => "cancelled",
@@ -110,36 +128,40 @@ pub fn tally(rows: &[&CellStatus]) -> String {
         CheckRunState::Completed(CheckConclusion::Skipped | CheckConclusion::Neutral) => "skipped",
     };
     let mut counts = indexmap::IndexMap::<_, usize>::new();
-    let mut worst_first = rows.to_vec();
-    worst_first.sort_by_key(|row| Reverse(row.state().severity()));
-    for row in worst_first {
-        *counts.entry(word(row)).or_default() += 1;
+    let mut worst_first = cells.to_vec();
+    worst_first.sort_by_key(|cell| Reverse(cell.check_run_state().severity()));
+    for cell in worst_first {
+        *counts.entry(word(cell)).or_default() += 1;
     }
     counts.iter().map(|(word, n)| format!("{n} {word}")).collect::<Vec<_>>().join(", ")
 }
 
 fn table(report: &ChangeReport<'_>) -> String {
-    rows_table(report, report.plan.rows.iter().collect(), SUMMARY_BUDGET - 5000)
+    cells_table(report, report.plan.cells.iter().collect(), SUMMARY_BUDGET - 5000)
 }
 
 /// Worst first. Jobs under way all read alike, so that their progress costs no request here.
-pub fn rows_table(report: &ChangeReport<'_>, mut rows: Vec<&CellStatus>, budget: usize) -> String {
-    if rows.is_empty() {
+pub fn cells_table(
+    report: &ChangeReport<'_>,
+    mut cells: Vec<&CellStatus>,
+    budget: usize,
+) -> String {
+    if cells.is_empty() {
         return String::new();
     }
-    rows.sort_by_key(|row| Reverse(row.state().severity()));
+    cells.sort_by_key(|cell| Reverse(cell.check_run_state().severity()));
     let mut table = BoundedDocument::new(budget);
     table.push("| | Check | Result |\n|---|---|---|\n");
-    let mut fits = |row: &CellStatus| {
-        let result = match row.state().is_completed() {
-            true => prose(&status::line(report, row)),
-            false => "Pending".into(),
-        };
-        let optional = if row.required { "" } else { " (optional)" };
-        let (icon, name) = (status::icon(row.state()), cell_code(&row.name));
+    let mut fits = |cell: &CellStatus| {
+        let is_completed = cell.check_run_state().is_completed();
+        let result =
+            if is_completed { prose(&status::line(report, cell)) } else { "Pending".into() };
+        let optional = if cell.is_required { "" } else { " (optional)" };
+        let icon = status::icon(cell.check_run_state());
+        let name = cell_code(&cell.name);
         table.push_keeping(&format!("| {icon} | {name}{optional} | {result} |\n"), 100)
     };
-    let left_out = rows.len() - rows.iter().take_while(|row| fits(row)).count();
+    let left_out = cells.len() - cells.iter().take_while(|cell| fits(cell)).count();
     if left_out > 0 {
         table.push(&format!("\n{} did not fit.\n", count(left_out, "more check")));
     }

@@ -1,14 +1,14 @@
-//! A row's status in words: one line, and what to do about it.
+//! A cell's state in words: one line, and what to do about it.
 
 use std::time::Duration;
 
 use super::ChangeReport;
 use crate::{
-    change::{CheckOverride, HoldReason},
+    change::CheckOverride,
     check_run::{CheckConclusion, CheckRunState},
     job::{AbortReason, CellResult, Job},
     model::{RunsOn, Sha},
-    plan::{CellState, CellStatus},
+    plan::{CellState, CellStatus, HoldReason},
     render::{
         gate,
         markdown::{clip, code, fenced, names, one_line},
@@ -28,17 +28,17 @@ pub fn icon(state: CheckRunState) -> &'static str {
 }
 
 /// One plain line.
-pub fn line(report: &ChangeReport<'_>, row: &CellStatus) -> String {
-    let job = row.part.map(|at| &report.change.jobs[at.job]);
+pub fn line(report: &ChangeReport<'_>, cell: &CellStatus) -> String {
+    let job = report.job_of(cell);
     let runner = job.map_or_else(|| "a runner".into(), runner_of);
-    let line = match (&row.status, row.part) {
+    let line = match (&cell.state, cell.job) {
         (CellState::OutOfScope, _) => match report.change.revision.decision() {
-            Some(decision) => gate::reason(decision, &row.slot.check),
+            Some(decision) => gate::reason(decision, &cell.key.check),
             None => "Out of scope".into(),
         },
         (CellState::StillRed, _) => "This push changes none of its files".into(),
         (CellState::AwaitsEarlierPush, _) => {
-            format!("Waiting for its result on {}", earlier_commit(row))
+            format!("Waiting for its result on {}", earlier_commit(cell))
         }
         (CellState::Held(hold), _) => hold_line(hold),
         (CellState::Needs(needs), _) => format!("Waiting for {}", needs.join(", ")),
@@ -47,7 +47,7 @@ pub fn line(report: &ChangeReport<'_>, row: &CellStatus) -> String {
         (CellState::InLine { place }, _) => format!("Waiting for {runner}: place {place} in line"),
         (CellState::AwaitingRunner, _) => format!("Waiting for {runner}"),
         (CellState::Running, _) => format!("Running on {runner}"),
-        (CellState::Ended(CellResult::Stopped(stop)), _) => stop_line(stop, &runner),
+        (CellState::Ended(CellResult::Aborted(reason)), _) => abort_line(reason, &runner),
         (CellState::Ended(CellResult::Judged(summary)), at) => {
             match at.and_then(|at| Some((report.outcomes.get(&at)?, at))) {
                 Some((found, at)) => outcome::headline(found, &report.context(at)),
@@ -56,37 +56,37 @@ pub fn line(report: &ChangeReport<'_>, row: &CellStatus) -> String {
         }
     };
     let lead =
-        if row.status.is_unknown() && !line.starts_with("Unknown") { "Unknown. " } else { "" };
+        if cell.state.is_unknown() && !line.starts_with("Unknown") { "Unknown. " } else { "" };
     let mut line = clip(&format!("{lead}{}", one_line(&line)), 400);
-    if let Some(since) = row.failing_since() {
+    if let Some(since) = cell.failing_since() {
         line = format!("Failing since {}. {line}", since.short());
     }
-    match &row.overridden {
+    match &cell.overridden {
         Some(granted) => format!("Overridden by {}: {line}", granted.by),
         None => line,
     }
 }
 
 /// Markdown that follows the line, in at most `budget` bytes if that is a few thousand.
-pub fn body(report: &ChangeReport<'_>, row: &CellStatus, budget: usize) -> String {
-    let job = row.part.map(|at| &report.change.jobs[at.job]);
-    match (&row.status, row.part, job) {
+pub fn body(report: &ChangeReport<'_>, cell: &CellStatus, budget: usize) -> String {
+    let job = report.job_of(cell);
+    match (&cell.state, cell.job, job) {
         (CellState::Held(hold), ..) => hold_advice(hold, &report.change.revision.head),
         (CellState::StillRed | CellState::AwaitsEarlierPush, ..) => format!(
             "This push is out of the check's scope, so its result is that of {}. On a branch, a \
              check stays red until it is mended.\n",
-            code(earlier_commit(row)),
+            code(earlier_commit(cell)),
         ),
         (CellState::Needs(needs), ..) => format!("It starts once {} passed.\n", have(needs)),
         (CellState::Blocked { by, .. }, ..) => format!("It starts once {} passed.\n", have(by)),
         (CellState::InLine { .. } | CellState::AwaitingRunner, _, Some(job)) => format!(
             "If no runner has taken it by {}, it times out.\n",
-            (job.queued_at + job.queue_timeout).strftime("%F %R UTC"),
+            (job.queued_at + job.placement.queue_timeout).strftime("%F %R UTC"),
         ),
         (CellState::Running, _, Some(job)) => {
             format!("It times out after {}.\n", span(job.timeout))
         }
-        (CellState::Ended(CellResult::Stopped(stop)), _, Some(job)) => stop_advice(stop, job),
+        (CellState::Ended(CellResult::Aborted(reason)), _, Some(job)) => abort_advice(reason, job),
         (CellState::Ended(CellResult::Judged(_)), Some(at), _) => match report.outcomes.get(&at) {
             Some(found) => outcome::markdown(found, &report.context(at), budget),
             None => String::new(),
@@ -95,8 +95,8 @@ pub fn body(report: &ChangeReport<'_>, row: &CellStatus, budget: usize) -> Strin
     }
 }
 
-pub(super) fn earlier_commit(row: &CellStatus) -> &str {
-    row.inherited.as_ref().map_or("the push before", |inherited| inherited.from.short())
+pub(super) fn earlier_commit(cell: &CellStatus) -> &str {
+    cell.inherited.as_ref().map_or("the push before", |inherited| inherited.from.short())
 }
 
 pub fn override_note(granted: &CheckOverride) -> String {
@@ -137,8 +137,8 @@ pub fn hold_advice(hold: &HoldReason, head: &Sha) -> String {
     .into()
 }
 
-pub fn stop_line(stop: &AbortReason, runner: &str) -> String {
-    match stop {
+pub fn abort_line(reason: &AbortReason, runner: &str) -> String {
+    match reason {
         AbortReason::Obsolete => "Cancelled: no longer needed".into(),
         AbortReason::Command { by } => format!("Cancelled by {by}"),
         AbortReason::CancelledInActions => "Cancelled in GitHub Actions".into(),
@@ -146,19 +146,19 @@ pub fn stop_line(stop: &AbortReason, runner: &str) -> String {
         AbortReason::Timeout => "Timed out".into(),
         AbortReason::Refused { .. } => "GitHub refused to start the workflow".into(),
         AbortReason::Unidentified => "The workflow's run could not be identified".into(),
-        AbortReason::Trouble { .. } => "The job's result could not be had".into(),
+        AbortReason::ResultLost { .. } => "The job's result could not be had".into(),
     }
 }
 
-pub fn stop_advice(stop: &AbortReason, job: &Job) -> String {
-    let workflow = code(&format!(".github/workflows/{}", job.dispatch.workflow));
-    let advice = match stop {
+pub fn abort_advice(reason: &AbortReason, job: &Job) -> String {
+    let workflow = code(&format!(".github/workflows/{}", job.spec.workflow));
+    let advice = match reason {
         AbortReason::Obsolete | AbortReason::Command { .. } | AbortReason::CancelledInActions => {
             String::new()
         }
         AbortReason::QueueTimeout => format!(
             "No runner took it within {}. See that one with these labels is online.\n",
-            span(job.queue_timeout),
+            span(job.placement.queue_timeout),
         ),
         AbortReason::Timeout => {
             format!("It ran for longer than its `timeout` of {}.\n", span(job.timeout))
@@ -172,15 +172,15 @@ pub fn stop_advice(stop: &AbortReason, job: &Job) -> String {
             "GitHub did not say which run it started, so it was not sent again. Give {workflow} an \
              input for `${{{{ id }}}}`, and show that in its `run-name`.\n"
         ),
-        AbortReason::Trouble { cause } => fenced(&clip(cause, 1000)),
+        AbortReason::ResultLost { cause } => fenced(&clip(cause, 1000)),
     };
     format!("{advice}\nRe-run the check, or comment `/retest`, to try again.\n").trim_start().into()
 }
 
 pub fn runner_of(job: &Job) -> String {
-    let RunsOn { group, labels } = &job.dispatch.runs_on;
+    let RunsOn { group, labels } = &job.placement.runs_on;
     match (group, labels.join(", ")) {
-        (None, labels) if labels.is_empty() => format!("workflow {}", job.dispatch.workflow),
+        (None, labels) if labels.is_empty() => format!("workflow {}", job.spec.workflow),
         (None, labels) => labels,
         (Some(group), labels) if labels.is_empty() => format!("group {group}"),
         (Some(group), labels) => format!("{labels} in group {group}"),

@@ -2,22 +2,20 @@
 
 use super::{StatusBadge, StatusTone};
 use crate::{
-    check_run::{CheckConclusion, CheckRunState},
-    job::{CellResult, Job, JobCell, JobState, JobWork},
+    check_run::CheckConclusion,
+    job::{CellResult, Job, JobCell, JobState},
     judge::CheckOutcome,
-    model::{EventName, Verdict},
-    overview::ChangeJob,
-    plan::CellState,
-    queue::Change,
+    model::Verdict,
     render::{
         ReportContext,
         check::{repeat_command, status},
         outcome,
     },
+    run_reason::RunReason,
 };
 
-pub fn badge(job: &Job, part: &JobCell) -> StatusBadge<'static> {
-    let (tone, words) = match (&part.ending, job.phase) {
+pub fn badge(job: &Job, cell: &JobCell) -> StatusBadge<'static> {
+    let (tone, words) = match (&cell.result, job.state) {
         (None, JobState::Running { .. }) => (StatusTone::Busy, "running"),
         (None, _) => (StatusTone::Plain, "waiting"),
         (Some(CellResult::Judged(summary)), _) => match summary.verdict {
@@ -25,11 +23,9 @@ pub fn badge(job: &Job, part: &JobCell) -> StatusBadge<'static> {
             Verdict::Fail => (StatusTone::Bad, "failed"),
             Verdict::Unknown | Verdict::Skipped => (StatusTone::Warn, "unknown"),
         },
-        (Some(stopped), _) => match CellState::Ended(stopped.clone()).state() {
-            CheckRunState::Completed(CheckConclusion::Cancelled) => {
-                (StatusTone::Plain, "cancelled")
-            }
-            CheckRunState::Completed(CheckConclusion::TimedOut) => (StatusTone::Bad, "timed out"),
+        (Some(aborted), _) => match aborted.conclusion() {
+            CheckConclusion::Cancelled => (StatusTone::Plain, "cancelled"),
+            CheckConclusion::TimedOut => (StatusTone::Bad, "timed out"),
             _ => (StatusTone::Warn, "unknown"),
         },
     };
@@ -37,11 +33,11 @@ pub fn badge(job: &Job, part: &JobCell) -> StatusBadge<'static> {
 }
 
 /// One plain line.
-pub fn headline(entry: &ChangeJob, part: &JobCell, found: Option<&CheckOutcome>) -> String {
-    let runner = status::runner_of(&entry.job);
-    match (found, &part.ending, entry.job.phase) {
-        (Some(found), ..) => outcome::headline(found, &context(entry, part)),
-        (_, Some(CellResult::Stopped(stop)), _) => status::stop_line(stop, &runner),
+pub fn headline(job: &Job, cell: &JobCell, found: Option<&CheckOutcome>) -> String {
+    let runner = status::runner_of(job);
+    match (found, &cell.result, job.state) {
+        (Some(found), ..) => outcome::headline(found, &context(job, cell)),
+        (_, Some(CellResult::Aborted(reason)), _) => status::abort_line(reason, &runner),
         (.., JobState::Running { .. }) => format!("Running on {runner}"),
         (.., JobState::Queued { .. }) => format!("In line for {runner}"),
         _ => format!("Waiting for {runner}"),
@@ -49,31 +45,28 @@ pub fn headline(entry: &ChangeJob, part: &JobCell, found: Option<&CheckOutcome>)
 }
 
 /// Markdown: how long a job without a result may take, or what to do now that it has stopped.
-pub fn advice(job: &Job, part: &JobCell) -> String {
+pub fn advice(job: &Job, cell: &JobCell) -> String {
     let deadline = job.deadline().map(|(time, _)| time.strftime("%F %R UTC"));
-    match (&part.ending, deadline) {
-        (Some(CellResult::Stopped(stop)), _) => status::stop_advice(stop, job),
+    match (&cell.result, deadline) {
+        (Some(CellResult::Aborted(reason)), _) => status::abort_advice(reason, job),
         (None, Some(deadline)) => format!("If nothing has moved by {deadline}, it is given up."),
         _ => String::new(),
     }
 }
 
-/// Why the job ran.
-pub fn occasion(ChangeJob { change, job }: &ChangeJob) -> String {
-    match (change, job.event) {
-        (Change::Pull(number), EventName::Command) => format!("command on #{number}"),
-        (Change::Pull(number), _) => format!("pull request #{number}"),
-        (Change::Push { branch, .. }, _) => format!("push to {branch}"),
-        (Change::Group(_), _) => "merge queue".into(),
-        (Change::Errand(_), EventName::Schedule) => "schedule".into(),
-        (Change::Errand(_), _) => "manual run".into(),
+pub fn reason(reason: &RunReason) -> String {
+    match reason {
+        RunReason::PullRequest { number } => format!("pull request #{number}"),
+        RunReason::Command { pull_request: Some(number) } => format!("command on #{number}"),
+        RunReason::Push { branch, .. } => format!("push to {branch}"),
+        RunReason::MergeGroup { .. } => "merge queue".into(),
+        RunReason::Schedule { .. } | RunReason::Confirmation { .. } => "schedule".into(),
+        RunReason::Manual { .. } | RunReason::Release { .. } => "manual run".into(),
+        RunReason::Command { pull_request: None } | RunReason::Local => "local run".into(),
     }
 }
 
-pub fn context(ChangeJob { job, .. }: &ChangeJob, part: &JobCell) -> ReportContext {
-    let base = match &job.dispatch.payload {
-        JobWork::Exec { job: sent, .. } => sent.base.as_ref(),
-        JobWork::Workflow { .. } => None,
-    };
-    ReportContext { target: None, repeat: base.map(|base| repeat_command(base, &job.head, part)) }
+pub fn context(job: &Job, cell: &JobCell) -> ReportContext {
+    let base = job.spec.scripts().and_then(|spec| spec.base.as_ref());
+    ReportContext { target: None, repeat: base.map(|base| repeat_command(base, &job.head, cell)) }
 }

@@ -12,7 +12,7 @@ use crate::{
         bench::{number, words},
         history,
         markdown::{code, join, one_line},
-        outcome::trouble,
+        outcome::problem,
         tests::{
             groups,
             groups::{TestGroupItem, TestGroupKind},
@@ -28,7 +28,7 @@ const LOG_BUDGET: usize = 1 << 24;
 /// Markdown: all that the outcome says, apart from its headline and its lines.
 pub fn prose(outcome: &CheckOutcome, context: &ReportContext) -> String {
     let mut blocks = Vec::new();
-    match &outcome.finding {
+    match &outcome.detail {
         OutcomeDetail::Tests(diff) => {
             blocks.extend(diff.doubt.iter().map(|doubt| reasons::in_full(doubt, diff, code)));
             blocks.push(reasons::totals(diff));
@@ -41,7 +41,7 @@ pub fn prose(outcome: &CheckOutcome, context: &ReportContext) -> String {
         OutcomeDetail::Point(_) => blocks.extend(outcome.assessment().map(history::notes)),
         OutcomeDetail::Nothing | OutcomeDetail::Success => {}
     }
-    blocks.extend(outcome.trouble.iter().map(|found| trouble::markdown(found, LOG_BUDGET)));
+    blocks.extend(outcome.problem.iter().map(|found| problem::markdown(found, LOG_BUDGET)));
     blocks.extend(context.repeat_block(outcome.verdict));
     join(&blocks)
 }

@@ -1,7 +1,6 @@
 //! The short wording that both dashboards use.
 
 use jiff::{SignedDuration, Timestamp};
-use serde::Serialize;
 
 use crate::{
     history::{
@@ -38,10 +37,8 @@ impl StatusTone {
 }
 
 /// A status in a word or two.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(transparent)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct StatusBadge<'a> {
-    #[serde(skip)]
     pub tone: StatusTone,
     pub words: &'a str,
 }
@@ -105,13 +102,11 @@ pub fn movement_tone(series: &SeriesTrend) -> StatusTone {
 }
 
 pub fn trend_tone(trend: &HistoryTrend) -> StatusTone {
-    match trend.changes.iter().any(|change| change.open) {
-        true => StatusTone::Bad,
-        false if trend.coverage().compared == 0 => StatusTone::Warn,
-        false => StatusTone::Good,
+    if trend.changes.iter().any(|change| change.open) {
+        return StatusTone::Bad;
     }
+    if trend.coverage().compared == 0 { StatusTone::Warn } else { StatusTone::Good }
 }
-
 /// The checks whose history cannot be judged, each with the cause.
 pub fn shortfalls(overview: &RepoOverview) -> impl Iterator<Item = (&str, String)> {
     overview

@@ -9,14 +9,14 @@ use crate::{
 const MAX_NAME_BYTES: usize = 200;
 
 /// Room for the line that counts the rows left out.
-const RESERVE: usize = 40;
+const OMISSION_BYTES: usize = 40;
 
-/// Without the headline. Commit ranges link to `repo_url`, if there is one.
+/// The report without its headline. Commit ranges link to `repo_url`, if there is one.
 pub fn markdown(assessment: &PointAssessment, repo_url: Option<&str>, budget: usize) -> String {
     let notes = notes(assessment);
     let mut document = BoundedDocument::new(budget);
     let header = "| Series | Status | Change | Level | Commits |\n|---|---|--:|--:|---|\n";
-    let reserve = notes.len() + RESERVE;
+    let reserve = notes.len() + OMISSION_BYTES;
     if !assessment.changes.is_empty() && document.push_keeping(header, reserve) {
         let fits = |change: &&LevelChange| document.push_keeping(&row(change, repo_url), reserve);
         let shown = assessment.changes.iter().take_while(fits).count();
@@ -47,15 +47,23 @@ fn row(change: &LevelChange, repo_url: Option<&str>) -> String {
 pub fn notes(assessment: &PointAssessment) -> String {
     let PointAssessment { coverage, newly_failed, .. } = assessment;
     let has = |status| assessment.count(status) > 0;
-    let notes = [
-        (!newly_failed.is_empty()).then(|| format!("Failed to run: {}.", names(newly_failed.iter()))),
-        has(LevelChangeStatus::Regressed).then(|| "Two runs agree on each regression. It is reported only this once, and stays open until it is undone or accepted.".into()),
-        has(LevelChangeStatus::Unconfirmed).then(|| "One run proves nothing, so the next one decides what is unconfirmed.".into()),
-        has(LevelChangeStatus::Changed).then(|| "Say which way is better with `higher-is-better` or `lower-is-better`.".into()),
-        Some(match coverage.points {
-            ..MIN_POINTS => format!("This point is kept. A verdict takes {MIN_POINTS} from one machine and `series`; importing a results folder or sweeping releases gets there sooner."),
-            _ => words::coverage(coverage),
-        }),
-    ];
-    notes.into_iter().flatten().collect::<Vec<_>>().join("\n\n") + "\n"
+    let mut notes = Vec::new();
+    if !newly_failed.is_empty() {
+        notes.push(format!("Failed to run: {}.", names(newly_failed.iter())));
+    }
+    if has(LevelChangeStatus::Regressed) {
+        notes.push("Two runs agree on each regression. It is reported only this once, and stays open until it is undone or accepted.".into());
+    }
+    if has(LevelChangeStatus::Unconfirmed) {
+        notes.push("One run proves nothing, so the next one decides what is unconfirmed.".into());
+    }
+    if has(LevelChangeStatus::Changed) {
+        notes.push("Say which way is better with `higher-is-better` or `lower-is-better`.".into());
+    }
+    if coverage.points < MIN_POINTS {
+        notes.push(format!("This point is kept. A verdict takes {MIN_POINTS} from one machine and `series`; importing a results folder or sweeping releases gets there sooner."));
+    } else {
+        notes.push(words::coverage(coverage));
+    }
+    notes.join("\n\n") + "\n"
 }

@@ -2,6 +2,7 @@
 
 use askama::Template;
 use indexmap::IndexMap;
+use itertools::Itertools as _;
 
 use super::words;
 use crate::{
@@ -19,15 +20,15 @@ const TOP_MOVERS: usize = 10;
 
 #[derive(Template)]
 #[template(path = "site_index.html")]
-struct Landing<'a> {
-    survey: &'a FolderTrends,
-    tracks: Vec<Pages<'a>>,
+struct IndexPage<'a> {
+    trends: &'a FolderTrends,
+    tracks: Vec<TrackPages<'a>>,
 }
 
 #[derive(Template)]
 #[template(path = "site_workload.html")]
 struct WorkloadPage<'a> {
-    pages: Pages<'a>,
+    pages: TrackPages<'a>,
     workload: &'a str,
     phases: Option<String>,
     columns: Vec<&'a HistoryColumn>,
@@ -35,18 +36,18 @@ struct WorkloadPage<'a> {
 
 /// The pages of one track.
 #[derive(Clone, Copy)]
-struct Pages<'a> {
+struct TrackPages<'a> {
     track: &'a FolderTrack,
     repo_url: Option<&'a str>,
 }
 
 /// Each file's name and text, made one at a time. Commits link to `repo_url`, if there is one.
 pub fn site<'a>(
-    survey: &'a FolderTrends,
+    trends: &'a FolderTrends,
     repo_url: Option<&'a str>,
 ) -> impl Iterator<Item = (String, String)> + 'a {
-    let tracks: Vec<_> = survey.tracks.iter().map(|track| Pages { track, repo_url }).collect();
-    let landing = Landing { survey, tracks: tracks.clone() }.to_string();
+    let tracks: Vec<_> = trends.tracks.iter().map(|track| TrackPages { track, repo_url }).collect();
+    let index = IndexPage { trends, tracks: tracks.clone() }.to_string();
     let workloads = tracks.into_iter().flat_map(|pages| {
         let mut by_workload = IndexMap::<_, Vec<_>>::new();
         for column in pages.track.history.current_columns() {
@@ -61,15 +62,15 @@ pub fn site<'a>(
             (pages.file(workload), WorkloadPage { pages, workload, phases, columns }.to_string())
         })
     });
-    [("index.html".into(), landing)].into_iter().chain(workloads)
+    [("index.html".into(), index)].into_iter().chain(workloads)
 }
 
-impl<'a> Pages<'a> {
+impl<'a> TrackPages<'a> {
     fn setting(&self) -> String {
         words::setting(&self.track.machine, &self.track.series)
     }
 
-    /// The judged series of each, the largest first.
+    /// Each workload's judged series, the largest first.
     fn workloads(&self) -> IndexMap<&'a str, Vec<&'a SeriesTrend>> {
         let mut workloads = IndexMap::<_, Vec<_>>::new();
         for series in self.track.trend.series.iter().filter(|series| series.judged) {
@@ -82,10 +83,10 @@ impl<'a> Pages<'a> {
         workloads
     }
 
-    /// The digest keeps apart what a file system would not.
+    /// The file name of a workload's page. A digest keeps apart names that differ only in case or punctuation.
     fn file(&self, workload: &str) -> String {
         let words = workload.split(|c: char| !c.is_ascii_alphanumeric());
-        let mut slug = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+        let mut slug = words.filter(|word| !word.is_empty()).join("-");
         slug.truncate(60);
         let digest = Digest::of(&(&self.track.machine, &self.track.series, workload));
         format!("w-{slug}-{}.html", &digest.as_str()[..10])

@@ -1,5 +1,6 @@
 //! The message for Slack on one benchmark job.
 
+use itertools::Itertools as _;
 use quick_xml::escape::partial_escape as escape;
 use serde_json::json;
 
@@ -24,36 +25,39 @@ pub struct SlackReport<'a> {
     pub title: &'a str,
     /// `None` if the job gave no point.
     pub assessment: Option<&'a PointAssessment>,
-    /// Each a label and an address.
+    /// Each link is a label and a URL.
     pub links: Vec<(&'static str, String)>,
 }
 
 /// The body of the request to an incoming webhook.
-pub fn message(notice: &SlackReport<'_>) -> String {
-    let SlackReport { repo, repo_url, commit, assessment, .. } = notice;
-    let lead = match assessment.map(|it| (it.verdict(), it.wants_confirmation())) {
+pub fn message(report: &SlackReport<'_>) -> String {
+    let SlackReport { repo, repo_url, commit, assessment, .. } = report;
+    let lead = match assessment {
         None => ":x: *Job failed*",
-        Some((Verdict::Fail, _)) => ":warning: *Regression*",
-        Some((Verdict::Unknown, _)) => ":grey_question: *No verdict*",
-        Some((_, true)) => ":hourglass: *Possible regression*",
-        Some((_, false)) => ":white_check_mark: *No regression*",
+        Some(assessment) => match assessment.verdict() {
+            Verdict::Fail => ":warning: *Regression*",
+            Verdict::Unknown => ":grey_question: *No verdict*",
+            _ if assessment.wants_confirmation() => ":hourglass: *Possible regression*",
+            _ => ":white_check_mark: *No regression*",
+        },
     };
-    let lead = format!("{lead} in {} of {}", code(notice.name), code(repo.as_str()));
+    let lead = format!("{lead} in {} of {}", code(report.name), code(repo.as_str()));
     let commit_link = link(&format!("{repo_url}/commit/{commit}"), commit.short());
-    let links = notice.links.iter().map(|(label, url)| link(url, label));
-    let links = [commit_link].into_iter().chain(links).collect::<Vec<_>>().join(" · ");
+    let links = report.links.iter().map(|(label, url)| link(url, label));
+    let links = [commit_link].into_iter().chain(links).join(" · ");
 
     let mut text = BoundedDocument::new(BUDGET);
     text.push(&format!("{lead}\n"));
     text.push(&format!("{links}\n"));
-    text.push(&format!("{}\n", code(notice.title)));
+    text.push(&format!("{}\n", code(report.title)));
     let changes = assessment.iter().flat_map(|assessment| &assessment.changes);
     let changes: Vec<_> =
         changes.filter(|change| change.status != LevelChangeStatus::Improved).collect();
     let lines = changes.iter().take(SHOWN_CHANGES).map(|change| {
         let range = words::range(change);
         let range = words::range_url(change, repo_url).map_or(code(&range), |it| link(&it, &range));
-        let (name, status) = (code(&change.series), words::status(change));
+        let name = code(&change.series);
+        let status = words::status(change);
         format!("• {name} {status} {} in {range}\n", words::size(change))
     });
     let shown = lines.take_while(|line| text.push_keeping(line, 30)).count();

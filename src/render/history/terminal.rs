@@ -12,13 +12,15 @@ use crate::{
 const MAX_CELL_BYTES: usize = 200;
 
 /// The verdict comes last, where a long list leaves it in sight.
-pub fn terminal(survey: &FolderTrends) -> String {
-    let broken = survey.broken.iter().map(words::left_out);
-    let failed = survey.assessment.newly_failed.iter().map(|name| format!("Failed to run: {name}"));
+pub fn terminal(trends: &FolderTrends) -> String {
+    let broken = trends.broken.iter().map(words::left_out);
+    let failed = trends.assessment.newly_failed.iter().map(|name| format!("Failed to run: {name}"));
     let faults: Vec<_> = broken.chain(failed).map(|line| one_line(&line)).collect();
-    let mut parts: Vec<_> = survey.tracks.iter().rev().map(track).collect();
-    parts.extend((!faults.is_empty()).then(|| faults.join("\n")));
-    parts.push(verdict_line(survey.verdict(), &one_line(&words::survey_headline(survey))));
+    let mut parts: Vec<_> = trends.tracks.iter().rev().map(track).collect();
+    if !faults.is_empty() {
+        parts.push(faults.join("\n"));
+    }
+    parts.push(verdict_line(trends.verdict(), &one_line(&words::survey_headline(trends))));
     parts.join("\n\n") + "\n"
 }
 

@@ -47,22 +47,24 @@ pub fn levels(change: &LevelChange) -> String {
     format!("{} → {}", value(change.before, &change.unit), value(change.after, &change.unit))
 }
 
-/// The commits that may have brought it: `86609ec5c..8ac9e49a5`.
+/// The commits that may have caused the change: `86609ec5c..8ac9e49a5`.
 pub fn range(change: &LevelChange) -> String {
-    let name =
-        |mark: &PointRef| mark.commit.as_ref().map_or(mark.label.clone(), |it| it.short().into());
-    match (name(&change.previous), name(change.last_suspect())) {
-        (from, to) if from == to => format!("{to} (the same commit)"),
-        (from, to) => format!("{from}..{to}"),
-    }
+    let name = |point: &PointRef| {
+        point.commit.as_ref().map_or(point.label.clone(), |it| it.short().into())
+    };
+    let from = name(&change.previous);
+    let to = name(change.last_suspect());
+    if from == to { format!("{to} (the same commit)") } else { format!("{from}..{to}") }
 }
 
-/// Those commits on GitHub, given the repository's page.
+/// The link to a change's commits on GitHub, given the repository's page.
 pub fn range_url(change: &LevelChange, repo_url: &str) -> Option<String> {
-    let (from, to) = (change.previous.commit.as_ref()?, change.last_suspect().commit.as_ref()?);
-    Some(match from == to {
-        true => format!("{repo_url}/commit/{to}"),
-        false => format!("{repo_url}/compare/{from}...{to}"),
+    let from = change.previous.commit.as_ref()?;
+    let to = change.last_suspect().commit.as_ref()?;
+    Some(if from == to {
+        format!("{repo_url}/commit/{to}")
+    } else {
+        format!("{repo_url}/compare/{from}...{to}")
     })
 }
 
@@ -82,45 +84,43 @@ pub fn standing(trend: &HistoryTrend) -> String {
 
 /// What one point has shown, in one line.
 pub fn headline(assessment: &PointAssessment) -> String {
+    use LevelChangeStatus::*;
     let tally = |status, one: &str, many: &str| {
         let mut all = assessment.changes.iter().filter(|change| change.status == status);
         let first = all.next()?;
-        let (name, size) = (clip(&first.series, 100), size(first));
+        let name = clip(&first.series, 100);
+        let size = size(first);
         Some(match all.count() {
             0 => format!("{one}: {name} {size}"),
             more => format!("{} {many}, up to {size} in {name}", thousands(more + 1)),
         })
     };
-    let failed = assessment.newly_failed.len();
-    let failed = (failed > 0).then(|| format!("{} failed to run", count(failed, "benchmark")));
-    let quiet = || {
-        let counts = [
-            (assessment.count(LevelChangeStatus::Improved), "improved"),
-            (assessment.still_open, "still open"),
-        ];
-        let counts = counts.iter().filter(|(n, _)| *n > 0);
-        let counts: String =
-            counts.map(|(n, what)| format!("; {} {what}", thousands(*n))).collect();
-        format!("No new regression in {} series{counts}", thousands(assessment.coverage.compared))
-    };
-    tally(LevelChangeStatus::Regressed, "Regression", "regressions")
-        .or(failed)
-        .or_else(|| {
-            tally(LevelChangeStatus::Changed, "Changed, for better or worse", "series changed")
-        })
+    if let Some(line) = tally(Regressed, "Regression", "regressions") {
+        return line;
+    }
+    if !assessment.newly_failed.is_empty() {
+        return format!("{} failed to run", count(assessment.newly_failed.len(), "benchmark"));
+    }
+    tally(Changed, "Changed, for better or worse", "series changed")
         .or_else(|| shortfall(&assessment.coverage))
-        .or_else(|| {
-            tally(
-                LevelChangeStatus::Unconfirmed,
-                "Not yet confirmed",
-                "series look worse, not yet confirmed",
-            )
-        })
-        .or_else(|| tally(LevelChangeStatus::Drifted, "Slow drift", "series have drifted"))
-        .unwrap_or_else(quiet)
+        .or_else(|| tally(Unconfirmed, "Not yet confirmed", "series look worse, not yet confirmed"))
+        .or_else(|| tally(Drifted, "Slow drift", "series have drifted"))
+        .unwrap_or_else(|| passing_headline(assessment))
 }
 
-/// Why nothing can be said, if so.
+fn passing_headline(assessment: &PointAssessment) -> String {
+    let mut line =
+        format!("No new regression in {} series", thousands(assessment.coverage.compared));
+    let improved = assessment.count(LevelChangeStatus::Improved);
+    for (n, what) in [(improved, "improved"), (assessment.still_open, "still open")] {
+        if n > 0 {
+            line += &format!("; {} {what}", thousands(n));
+        }
+    }
+    line
+}
+
+/// Why no series can be judged, if none can.
 pub fn shortfall(coverage: &TrendCoverage) -> Option<String> {
     Some(match *coverage {
         TrendCoverage { compared: 1.., .. } => return None,
@@ -162,10 +162,10 @@ pub fn sparkline(values: &[f64]) -> String {
 }
 
 /// What a folder's newest point has shown, in one line.
-pub fn survey_headline(survey: &FolderTrends) -> String {
-    match &survey.unreadable {
+pub fn survey_headline(trends: &FolderTrends) -> String {
+    match &trends.unreadable {
         Some(newest) => format!("The newest point, {}, cannot be read", newest.path),
-        None => headline(&survey.assessment),
+        None => headline(&trends.assessment),
     }
 }
 

@@ -2,7 +2,8 @@
 
 use crate::{
     gate::GateDecision,
-    judge::{Fate, LocalRun, OutcomeDetail},
+    judge::OutcomeDetail,
+    local_report::{LocalCheckResult, LocalRun},
     model::CheckId,
     policy::{cell_values, with_cell},
     render::{
@@ -21,15 +22,15 @@ pub fn terminal(run: &LocalRun, decision: &GateDecision, context: &ReportContext
     let mut rows = Vec::new();
     for (id, check) in &run.checks {
         let optional = if check.counts { "" } else { " (not required)" };
-        let Fate::Done(jobs) = &check.fate else {
-            let reason = reason(id, &check.fate, decision, context);
-            rows.push((check.fate.verdict(), one_line(id.as_str()), reason + optional));
+        let LocalCheckResult::Done(jobs) = &check.result else {
+            let reason = reason(id, &check.result, decision, context);
+            rows.push((check.result.verdict(), one_line(id.as_str()), reason + optional));
             continue;
         };
         for job in jobs {
-            let (name, outcome) = (with_cell(id.as_str(), &cell_values(&job.cell)), &job.outcome);
-            let name = one_line(&name);
-            if outcome.finding != OutcomeDetail::Success {
+            let name = one_line(&with_cell(id.as_str(), &cell_values(&job.cell)));
+            let outcome = &job.outcome;
+            if outcome.detail != OutcomeDetail::Success {
                 text += &format!("{}\n{}\n", rule(&name), super::terminal(outcome, context));
             }
             rows.push((outcome.verdict, name, super::headline(outcome, context) + optional));
@@ -38,10 +39,12 @@ pub fn terminal(run: &LocalRun, decision: &GateDecision, context: &ReportContext
     text += &format!("{}\n", rule("Checks"));
     let width = rows.iter().map(|(_, name, _)| name.chars().count()).max().unwrap_or(0);
     for (verdict, name, reason) in rows {
-        let (style, word) = (style_of(verdict), verdict.as_str());
+        let style = style_of(verdict);
+        let word = verdict.as_str();
         text += &format!("{style}{word:7}{style:#}  {name:width$}  {reason}\n");
     }
-    let (style, word) = (style_of(run.verdict()), run.verdict().as_str());
+    let style = style_of(run.verdict());
+    let word = run.verdict().as_str();
     text + &format!(
         "\n{BOLD}Verdict:{BOLD:#} {style}{word}{style:#} {DIM}({}){DIM:#}\n",
         compared(decision)
@@ -51,19 +54,19 @@ pub fn terminal(run: &LocalRun, decision: &GateDecision, context: &ReportContext
 /// One plain line on a check.
 pub fn reason(
     id: &CheckId,
-    fate: &Fate,
+    result: &LocalCheckResult,
     decision: &GateDecision,
     context: &ReportContext,
 ) -> String {
-    match fate {
-        Fate::OutOfScope => gate::reason(decision, id),
-        Fate::NeedsActions { workflow } => {
+    match result {
+        LocalCheckResult::OutOfScope => gate::reason(decision, id),
+        LocalCheckResult::NeedsActions { workflow } => {
             format!("Not run: its workflow {} runs only on GitHub Actions", one_line(workflow))
         }
-        Fate::Blocked { by } => format!("Not run: it needs {by}, which did not pass"),
-        Fate::Interrupted => "Interrupted".into(),
-        Fate::Done(jobs) => {
-            let worst = jobs.iter().find(|job| job.outcome.verdict == fate.verdict());
+        LocalCheckResult::Blocked { by } => format!("Not run: it needs {by}, which did not pass"),
+        LocalCheckResult::Interrupted => "Interrupted".into(),
+        LocalCheckResult::Done(jobs) => {
+            let worst = jobs.iter().find(|job| job.outcome.verdict == result.verdict());
             worst.map_or_else(String::new, |job| super::headline(&job.outcome, context))
         }
     }

@@ -15,7 +15,8 @@ const RESERVE: usize = 40;
 
 pub fn headline(point: &HeadMeasurements) -> String {
     let benchmarks = count(point.measured, "benchmark");
-    let measured = match point.placed.as_ref().map(|placed| &placed.assessment) {
+    let measured = match point.history_entry.as_ref().map(|history_entry| &history_entry.assessment)
+    {
         Some(Some(assessment)) => return one_line(&history::headline(assessment)),
         Some(None) => format!("Added {benchmarks} to the history"),
         None => format!("Measured {benchmarks}"),
@@ -32,7 +33,7 @@ pub fn headline(point: &HeadMeasurements) -> String {
 
 pub fn markdown(point: &HeadMeasurements, budget: usize) -> String {
     let Some(HistoryEntry { assessment: Some(assessment), machine, repo_url, .. }) =
-        point.placed.as_deref()
+        point.history_entry.as_deref()
     else {
         return values(point, budget);
     };

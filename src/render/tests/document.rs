@@ -1,8 +1,9 @@
 //! The report as Markdown, within a budget of bytes.
 
 use super::{
-    base_name, groups,
+    groups,
     groups::{TestGroup, TestGroupItem},
+    quoting::base_name,
     reasons,
 };
 use crate::{
@@ -13,21 +14,21 @@ use crate::{
     testdiff::{TestDiff, excerpt},
 };
 
-/// Kept free for the line that counts what is left out.
-const LAST_WORD_BYTES: usize = 64;
-/// Kept free for each later list, so that a long one does not crowd the others out.
+/// Bytes kept free for the line that counts what is left out.
+const OMISSION_BYTES: usize = 64;
+/// Bytes kept free for each later list, so that a long one does not crowd the others out.
 const LIST_BYTES: usize = 1500;
 /// An output is shortened to no less than this. Past that, failures are only named.
 const MIN_OUTPUT_BYTES: usize = 600;
 /// A longer list is folded even if it matters.
 const MAX_OPEN_ITEMS: usize = 10;
 
-/// Without the headline.
+/// The report without its headline.
 pub fn markdown(diff: &TestDiff, context: &ReportContext, budget: usize) -> String {
     let groups = groups::of(diff);
     let mut page = BoundedDocument::new(budget);
     if let Some(doubt) = &diff.doubt {
-        page.push_keeping(&format!("{}\n\n", reasons::in_full(doubt, diff, code)), LAST_WORD_BYTES);
+        page.push_keeping(&format!("{}\n\n", reasons::in_full(doubt, diff, code)), OMISSION_BYTES);
     }
     let repeat = context.repeat_block(diff.verdict()).map(|block| block + "\n");
     let mut closing: Vec<_> = reasons::notes(diff, code);
@@ -38,23 +39,27 @@ pub fn markdown(diff: &TestDiff, context: &ReportContext, budget: usize) -> Stri
     let mut repeat = repeat.as_deref();
     for (index, group) in groups.iter().enumerate() {
         let later: usize = groups[index + 1..].iter().map(wanted_bytes).sum();
-        let reserve = (later + closing_bytes).min(page.left() / 3) + LAST_WORD_BYTES;
+        let reserve = (later + closing_bytes).min(page.left() / 3) + OMISSION_BYTES;
         let room = page.left().saturating_sub(reserve);
-        let section = match group.shows_output() {
-            true => failures(group, &group.title(diff, ""), room),
-            false => list(group, diff, context, room),
+        let section = if group.shows_output() {
+            failures(group, &group.title(diff, ""), room)
+        } else {
+            list(group, diff, context, room)
         };
         if !section.is_some_and(|section| page.push(&section)) {
             unlisted += group.len();
         }
-        if let Some(repeat) = repeat.take_if(|_| group.shows_output()) {
-            page.push_keeping(repeat, LAST_WORD_BYTES);
+        if group.shows_output()
+            && let Some(repeat) = repeat.take()
+        {
+            page.push_keeping(repeat, OMISSION_BYTES);
         }
     }
-    for block in
-        repeat.map(String::from).into_iter().chain(closing.iter().map(|it| format!("{it}\n\n")))
-    {
-        page.push_keeping(&block, LAST_WORD_BYTES);
+    if let Some(repeat) = repeat {
+        page.push_keeping(repeat, OMISSION_BYTES);
+    }
+    for note in closing {
+        page.push_keeping(&format!("{note}\n\n"), OMISSION_BYTES);
     }
     if unlisted > 0 {
         page.push(&format!("No room to list {}.\n", count(unlisted, "test")));
@@ -64,7 +69,7 @@ pub fn markdown(diff: &TestDiff, context: &ReportContext, budget: usize) -> Stri
 
 fn wanted_bytes(group: &TestGroup<'_>) -> usize {
     let lines = group.items.iter().take(LIST_BYTES / 10).map(|item| line(item).len());
-    (lines.sum::<usize>() + 4 * LAST_WORD_BYTES).min(LIST_BYTES)
+    (lines.sum::<usize>() + 4 * OMISSION_BYTES).min(LIST_BYTES)
 }
 
 fn line(item: &TestGroupItem<'_>) -> String {
@@ -75,9 +80,12 @@ fn line(item: &TestGroupItem<'_>) -> String {
 /// As many lines as fit, and a count of the rest.
 fn lines(items: &[TestGroupItem<'_>], room: usize) -> Option<String> {
     let mut text = BoundedDocument::new(room);
-    let shown = items.iter().take_while(|it| text.push_keeping(&line(it), LAST_WORD_BYTES)).count();
+    let shown = items.iter().take_while(|it| text.push_keeping(&line(it), OMISSION_BYTES)).count();
     let rest = items.len() - shown;
-    (rest == 0 || text.push(&format!("- … and {} more\n", thousands(rest)))).then(|| text.finish())
+    if rest > 0 && !text.push(&format!("- … and {} more\n", thousands(rest))) {
+        return None;
+    }
+    Some(text.finish())
 }
 
 fn list(
@@ -86,9 +94,12 @@ fn list(
     context: &ReportContext,
     room: usize,
 ) -> Option<String> {
-    let wrap = |body: &str| match group.is_background() || group.len() > MAX_OPEN_ITEMS {
-        true => details(&group.title(diff, &base_name(context, html_code)), body) + "\n",
-        false => format!("**{}**\n\n{body}\n", group.title(diff, &base_name(context, code))),
+    let wrap = |body: &str| {
+        if group.is_background() || group.len() > MAX_OPEN_ITEMS {
+            details(&group.title(diff, &base_name(context, html_code)), body) + "\n"
+        } else {
+            format!("**{}**\n\n{body}\n", group.title(diff, &base_name(context, code)))
+        }
     };
     Some(wrap(&lines(&group.items, room.checked_sub(wrap("").len())?)?))
 }
@@ -96,24 +107,26 @@ fn list(
 /// Names matter more than output, so the output gets what the names leave, or else half.
 fn failures(group: &TestGroup<'_>, title: &str, room: usize) -> Option<String> {
     let mut text = BoundedDocument::new(room);
-    text.push(&format!("**{title}**\n\n")).then_some(())?;
-    let mut names = 0;
+    if !text.push(&format!("**{title}**\n\n")) {
+        return None;
+    }
+    let mut name_bytes = 0;
     for item in &group.items {
-        names += line(item).len();
-        if names > room {
+        name_bytes += line(item).len();
+        if name_bytes > room {
             break;
         }
     }
-    let mut names = names + 2 * LAST_WORD_BYTES;
+    let mut name_bytes = name_bytes + 2 * OMISSION_BYTES;
     let mut rest = &group.items[..];
     while let Some((item, others)) = rest.split_first() {
-        let reserve = names.min(room / 2);
+        let reserve = name_bytes.min(room / 2);
         let share =
-            (text.left().saturating_sub(reserve) / rest.len()).saturating_sub(LAST_WORD_BYTES);
+            (text.left().saturating_sub(reserve) / rest.len()).saturating_sub(OMISSION_BYTES);
         if !text.push_keeping(&folded(item, share.max(MIN_OUTPUT_BYTES)), reserve) {
             break;
         }
-        names = names.saturating_sub(line(item).len()).max(2 * LAST_WORD_BYTES);
+        name_bytes = name_bytes.saturating_sub(line(item).len()).max(2 * OMISSION_BYTES);
         rest = others;
     }
     if !rest.is_empty() {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools as _;
+
 use crate::{
     model::TestConcern,
     render::markdown::{clip, clip_start, count, thousands, without_escapes},
@@ -10,7 +12,8 @@ use crate::{
 
 const MAX_NAME_BYTES: usize = 400;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// The variants stand in the order of the report, except that a group which blocks moves up.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum TestGroupKind {
     New,
     Unclassified,
@@ -25,9 +28,24 @@ pub enum TestGroupKind {
     Preexisting,
 }
 
+impl TestGroupKind {
+    /// The word with which a policy's `fail-on` names the group.
+    fn concern(self) -> Option<TestConcern> {
+        match self {
+            Self::Silenced => Some(TestConcern::SilencedFailing),
+            Self::RemovedFailing => Some(TestConcern::RemovedFailing),
+            Self::NoLongerChecked => Some(TestConcern::NoLongerChecked),
+            Self::Different => Some(TestConcern::ChangedKind),
+            Self::Flaky => Some(TestConcern::Flaky),
+            Self::Removed => Some(TestConcern::Removed),
+            _ => None,
+        }
+    }
+}
+
 pub struct TestGroup<'a> {
     pub kind: TestGroupKind,
-    /// The policy's `fail-on` names it.
+    /// Whether the policy's `fail-on` names the group.
     pub blocks: bool,
     pub items: Vec<TestGroupItem<'a>>,
 }
@@ -50,41 +68,22 @@ pub fn of(diff: &TestDiff) -> Vec<TestGroup<'_>> {
         TestChangeStatus::RemovedFailing => TestGroupKind::RemovedFailing,
         TestChangeStatus::NoLongerChecked => TestGroupKind::NoLongerChecked,
     };
-    let items = |kind| match kind {
-        TestGroupKind::Unclassified => {
-            diff.unclassified.iter().map(|it| TestGroupItem::of(it, None)).collect()
-        }
-        TestGroupKind::Removed => {
-            diff.removed.iter().map(|name| TestGroupItem::named(name)).collect()
-        }
-        TestGroupKind::NoLongerFailing => {
-            diff.no_longer_failing.iter().map(|it| TestGroupItem::named(it)).collect()
-        }
-        _ => (diff.tests.iter().filter(|it| kind_of(it.status, &it.test.name) == kind))
-            .map(|it| TestGroupItem::of(&it.test, Some(it.status)))
-            .collect(),
-    };
-    let mut groups: Vec<_> = [
-        (TestGroupKind::New, None),
-        (TestGroupKind::Unclassified, None),
-        (TestGroupKind::Silenced, Some(TestConcern::SilencedFailing)),
-        (TestGroupKind::RemovedFailing, Some(TestConcern::RemovedFailing)),
-        (TestGroupKind::NoLongerChecked, Some(TestConcern::NoLongerChecked)),
-        (TestGroupKind::Different, Some(TestConcern::ChangedKind)),
-        (TestGroupKind::Flaky, Some(TestConcern::Flaky)),
-        (TestGroupKind::Removed, Some(TestConcern::Removed)),
-        (TestGroupKind::Fixed, None),
-        (TestGroupKind::NoLongerFailing, None),
-        (TestGroupKind::Preexisting, None),
-    ]
-    .into_iter()
-    .map(|(kind, concern)| {
-        let blocks = concern.is_some_and(|concern| diff.blocking.contains(&concern));
-        TestGroup { kind, blocks, items: items(kind) }
-    })
-    .filter(|group| group.len() > 0)
-    .collect();
-    groups.sort_by_key(|group| (!group.shows_output(), !group.blocks));
+    let mut by_kind = diff
+        .tests
+        .iter()
+        .map(|it| (kind_of(it.status, &it.test.name), TestGroupItem::of(&it.test, Some(it.status))))
+        .into_group_map();
+    let unclassified = diff.unclassified.iter().map(|test| TestGroupItem::of(test, None));
+    by_kind.insert(TestGroupKind::Unclassified, unclassified.collect());
+    by_kind.insert(TestGroupKind::Removed, TestGroupItem::named(&diff.removed));
+    by_kind.insert(TestGroupKind::NoLongerFailing, TestGroupItem::named(&diff.no_longer_failing));
+
+    let mut groups = Vec::new();
+    for (kind, items) in by_kind.into_iter().filter(|(_, items)| !items.is_empty()) {
+        let blocks = kind.concern().is_some_and(|concern| diff.blocking.contains(&concern));
+        groups.push(TestGroup { kind, blocks, items });
+    }
+    groups.sort_by_key(|group| (!group.shows_output(), !group.blocks, group.kind));
     groups
 }
 
@@ -97,16 +96,10 @@ impl TestGroup<'_> {
         matches!(self.kind, TestGroupKind::New | TestGroupKind::Unclassified)
     }
 
-    /// Whether the author can do without reading it.
+    /// Whether the author can do without reading the group.
     pub fn is_background(&self) -> bool {
-        !self.blocks
-            && matches!(
-                self.kind,
-                TestGroupKind::Removed
-                    | TestGroupKind::Fixed
-                    | TestGroupKind::NoLongerFailing
-                    | TestGroupKind::Preexisting
-            )
+        use TestGroupKind::{Fixed, NoLongerFailing, Preexisting, Removed};
+        !self.blocks && matches!(self.kind, Removed | Fixed | NoLongerFailing | Preexisting)
     }
 
     pub fn title(&self, diff: &TestDiff, base: &str) -> String {
@@ -141,8 +134,8 @@ impl<'a> TestGroupItem<'a> {
         Self { name: &entry.name, entry: Some(entry), status }
     }
 
-    fn named(name: &'a str) -> Self {
-        Self { name, entry: None, status: None }
+    fn named(names: &'a [String]) -> Vec<Self> {
+        names.iter().map(|name| Self { name, entry: None, status: None }).collect()
     }
 
     pub fn name(&self) -> String {
@@ -157,23 +150,23 @@ impl<'a> TestGroupItem<'a> {
         self.entry?.output.as_deref()
     }
 
-    /// Without colours or other control characters.
+    /// The output without colours or other control characters.
     pub fn plain_output(&self) -> String {
         without_escapes(self.output().unwrap_or(""))
     }
 
-    /// Such as `TIMEOUT, was PASS`. It holds no text from outside.
+    /// The result, such as `TIMEOUT, was PASS`. It holds no text from outside.
     pub fn remark(&self) -> Option<String> {
         let entry = self.entry?;
         let mut parts: Vec<String> = entry.head.iter().map(|code| code.as_str().into()).collect();
         let base = entry.base.filter(|&base| Some(base) != entry.head);
         parts.extend(base.map(TestCode::as_str).map(|base| format!("was {base}")));
-        parts.extend(
-            entry.more_failures.then(|| "in more subtests or assertions than before".into()),
-        );
-        parts.extend(
-            (self.status == Some(TestChangeStatus::AddedFailing)).then(|| "new test".into()),
-        );
+        if entry.more_failures {
+            parts.push("in more subtests or assertions than before".into());
+        }
+        if self.status == Some(TestChangeStatus::AddedFailing) {
+            parts.push("new test".into());
+        }
         parts.extend(entry.known_flakes.map(|times| {
             format!("known flake: flaked {} on the target branch", count(times as usize, "time"))
         }));

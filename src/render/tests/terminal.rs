@@ -1,9 +1,11 @@
 //! The report for a terminal.
 
 use super::{
-    base_name, groups,
+    groups,
     groups::{TestGroup, TestGroupItem},
-    headline, reasons,
+    headline,
+    quoting::base_name,
+    reasons,
 };
 use crate::{
     render::{
@@ -19,14 +21,16 @@ const MAX_OTHER_NAMES: usize = 20;
 const MAX_OUTPUTS: usize = 10;
 const OUTPUT_BYTES: usize = 800;
 
-/// With the headline.
+/// The whole report, with its headline.
 pub fn terminal(diff: &TestDiff, context: &ReportContext) -> String {
     let style = style_of(diff.verdict());
     let mut blocks = vec![format!("{style}{}{style:#}", headline(diff, context))];
     blocks.extend(diff.doubt.iter().map(|doubt| reasons::in_full(doubt, diff, one_line)));
     let base = base_name(context, one_line);
     blocks.extend(groups::of(diff).iter().map(|group| list(group, &group.title(diff, &base))));
-    if let Some(command) = context.repeat.as_ref().filter(|_| !diff.verdict().is_green()) {
+    if !diff.verdict().is_green()
+        && let Some(command) = &context.repeat
+    {
         blocks.push(format!("To repeat this locally: {}", one_line(command)));
     }
     let mut closing = reasons::notes(diff, one_line);

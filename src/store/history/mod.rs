@@ -8,9 +8,10 @@ mod write;
 
 use jiff::Timestamp;
 pub use notices::*;
+use sqlx::{FromRow, any::AnyRow};
 pub use write::*;
 
-use super::{Result, Store, from_json, timestamp, to_json};
+use super::{Error, Result, Store, records::encode, row::RowExt};
 use crate::{
     history::{trend, trend::HistoryTrend},
     model::{BenchRules, CheckId, Digest, MachineName, RepoId, RepoName, TrackId},
@@ -40,7 +41,7 @@ pub struct HistoryTrack {
     pub key: TrackKey,
     /// The cell's name, as its check runs show it.
     pub name: String,
-    /// Those of its last job.
+    /// The rules of the track's last job.
     pub rules: BenchRules,
     /// Rises with every point, exclusion and acceptance.
     pub revision: i64,
@@ -48,36 +49,39 @@ pub struct HistoryTrack {
     pub trend: HistoryTrend,
 }
 
-type TrackRow = (String, String, String, String, String, String, i64, i64, String);
-
 macro_rules! select_tracks {
     ($rest:literal) => {
-        sqlx::query_as::<_, TrackRow>(concat!(
-            "SELECT check_id, cell, machine, series, name, rules, revision, changed_at, trend ",
+        sqlx::query_as(concat!(
+            "SELECT repo_id, check_id, cell, machine, series, name, rules, revision, changed_at, trend ",
             "FROM tracks WHERE repo_id = $1 ",
             $rest
         ))
     };
 }
 
-fn track(repo: RepoId, row: TrackRow) -> Result<HistoryTrack> {
-    let (check, cell, machine, series, name, rules, revision, changed_at, trend) = row;
-    let (check, machine) = (CheckId::new(check), MachineName::new(machine));
-    let key = TrackKey { repo, check, cell, machine, series };
-    let (rules, trend) = (from_json(&rules)?, from_json(&trend)?);
-    Ok(HistoryTrack {
-        id: key.id(),
-        key,
-        name,
-        rules,
-        revision,
-        changed_at: timestamp(changed_at)?,
-        trend,
-    })
+impl FromRow<'_, AnyRow> for HistoryTrack {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        let key = TrackKey {
+            repo: RepoId(row.number("repo_id")?),
+            check: CheckId::new(row.text("check_id")?),
+            cell: row.text("cell")?,
+            machine: MachineName::new(row.text("machine")?),
+            series: row.text("series")?,
+        };
+        Ok(Self {
+            id: key.id(),
+            key,
+            name: row.text("name")?,
+            rules: row.record("rules")?,
+            revision: row.number("revision")?,
+            changed_at: row.time("changed_at")?,
+            trend: row.record("trend")?,
+        })
+    }
 }
 
 impl Store {
-    /// Also one that the App is no longer installed on: its history can still be exported.
+    /// Also finds a repository that the App is no longer installed on: its history can still be exported.
     pub async fn repo_id_named(&self, name: &RepoName) -> Result<Option<RepoId>> {
         let query = sqlx::query_scalar(
             "SELECT id FROM repositories WHERE lower(name) = lower($1)
@@ -89,24 +93,24 @@ impl Store {
     /// By check and cell, and within those the one that changed last first.
     pub async fn tracks(&self, repo: RepoId) -> Result<Vec<HistoryTrack>> {
         let query = select_tracks!("ORDER BY check_id, cell, changed_at DESC, id").bind(repo.0);
-        query.fetch_all(&self.readers).await?.into_iter().map(|row| track(repo, row)).collect()
+        Ok(query.fetch_all(&self.readers).await?)
     }
 
     pub async fn track(&self, repo: RepoId, id: &TrackId) -> Result<Option<HistoryTrack>> {
         let query = select_tracks!("AND id = $2").bind(repo.0).bind(id.as_str());
-        query.fetch_optional(&self.readers).await?.map(|row| track(repo, row)).transpose()
+        Ok(query.fetch_optional(&self.readers).await?)
     }
 
     /// Judges the tracks that have changed since their trend was stored, and says if there were any.
     pub async fn refresh_trends(&self, repo: RepoId) -> Result<bool> {
         let query = select_tracks!("AND judged_revision < revision").bind(repo.0);
-        let stale = query.fetch_all(&self.readers).await?;
+        let stale: Vec<HistoryTrack> = query.fetch_all(&self.readers).await?;
         let any = !stale.is_empty();
-        for row in stale {
-            let HistoryTrack { id, rules, revision, .. } = track(repo, row)?;
+        for HistoryTrack { id, rules, revision, .. } in stale {
             let history = self.history(&id, None).await?;
-            let judging = move || to_json(&trend::trend(&history, &rules));
-            let trend = tokio::task::spawn_blocking(judging).await.map_err(super::unreadable)?;
+            let judging = move || encode(&trend::trend(&history, &rules));
+            let trend = tokio::task::spawn_blocking(judging).await;
+            let trend = trend.map_err(|error| Error::Unreadable(error.to_string()))?;
             // Whoever judged a later revision meanwhile keeps the last word.
             sqlx::query(
                 "UPDATE tracks SET trend = $3, judged_revision = $2

@@ -1,15 +1,20 @@
 //! The outbox for Slack.
 
+use sqlx::{FromRow, any::AnyRow};
+
 use crate::{
     model::RepoId,
     queue::{RepoWork, WorkKey},
-    store::{Result, Store, Transaction, millis, parse},
+    store::{
+        Result, Store, Transaction,
+        row::{RowExt, millis},
+    },
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SlackMessage {
-    pub subject: WorkKey,
-    /// One source is told once within its subject.
+    pub key: WorkKey,
+    /// One source is told once within its change.
     pub source: String,
     pub text: String,
 }
@@ -17,27 +22,31 @@ pub struct SlackMessage {
 impl Store {
     /// Oldest first.
     pub async fn unsent_notices(&self, repo: RepoId) -> Result<Vec<SlackMessage>> {
-        let rows: Vec<(String, String, String)> = sqlx::query_as(
-            "SELECT subject, source, text FROM notices WHERE repo_id = $1 AND text IS NOT NULL
-             ORDER BY queued_at, subject, source",
-        )
-        .bind(repo.0)
-        .fetch_all(&self.readers)
-        .await?;
-        let notice = |(subject, source, text): (String, _, _)| {
-            Ok(SlackMessage { subject: parse(&subject)?, source, text })
-        };
-        rows.into_iter().map(notice).collect()
+        let query = sqlx::query_as(
+            "SELECT work_key, source, text FROM notices WHERE repo_id = $1 AND text IS NOT NULL
+             ORDER BY queued_at, work_key, source",
+        );
+        Ok(query.bind(repo.0).fetch_all(&self.readers).await?)
+    }
+}
+
+impl FromRow<'_, AnyRow> for SlackMessage {
+    fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            key: row.parsed("work_key")?,
+            source: row.text("source")?,
+            text: row.text("text")?,
+        })
     }
 }
 
 impl Transaction {
     pub async fn queue_notice(&mut self, repo: RepoId, notice: &SlackMessage) -> Result<()> {
         let queued = sqlx::query(
-            "INSERT INTO notices (subject, source, repo_id, queued_at, text)
-             VALUES ($1, $2, $3, $4, $5) ON CONFLICT (subject, source) DO NOTHING",
+            "INSERT INTO notices (work_key, source, repo_id, queued_at, text)
+             VALUES ($1, $2, $3, $4, $5) ON CONFLICT (work_key, source) DO NOTHING",
         )
-        .bind(notice.subject.to_string())
+        .bind(notice.key.to_string())
         .bind(&notice.source)
         .bind(repo.0)
         .bind(millis(self.now))
@@ -51,8 +60,8 @@ impl Transaction {
     }
 
     pub async fn set_notice_unsent(&mut self, notice: &SlackMessage, unsent: bool) -> Result<()> {
-        sqlx::query("UPDATE notices SET text = $3 WHERE subject = $1 AND source = $2")
-            .bind(notice.subject.to_string())
+        sqlx::query("UPDATE notices SET text = $3 WHERE work_key = $1 AND source = $2")
+            .bind(notice.key.to_string())
             .bind(&notice.source)
             .bind(unsent.then(|| notice.text.clone()))
             .execute(&mut *self.tx)

@@ -1,6 +1,6 @@
 //! A point's values as text of a fixed width, so that SQL can cut one series out of it.
 
-use crate::store::{Result, unreadable};
+use crate::store::{Error, Result};
 
 pub const WIDTH: usize = 16;
 
@@ -14,5 +14,5 @@ pub fn unpack(text: &str) -> Result<Vec<f64>> {
         Some(f64::from_bits(bits))
     };
     let values = text.as_bytes().as_chunks().0.iter().map(value);
-    values.collect::<Option<_>>().ok_or_else(|| unreadable("a point's values"))
+    values.collect::<Option<_>>().ok_or_else(|| Error::Unreadable("a point's values".into()))
 }

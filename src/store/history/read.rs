@@ -3,9 +3,9 @@
 use super::packed::{WIDTH, unpack};
 use crate::{
     bench::Measurement,
-    history::{BenchHistory, HistoryPoint, SeriesInfo, export::ImportedFiles},
+    history::{BenchHistory, HistoryPoint, SeriesInfo, folder::ImportedFiles},
     model::{PointId, TrackId},
-    store::{Result, Store, from_json},
+    store::{Result, Store, row::RowExt},
 };
 
 /// A larger history is judged and shown by its newest points.
@@ -30,10 +30,9 @@ impl Store {
 
     /// In the order of their commits.
     pub async fn points(&self, track: &TrackId) -> Result<Vec<HistoryPoint>> {
-        let query =
-            sqlx::query_scalar("SELECT point FROM points WHERE track_id = $1 ORDER BY place, id");
-        let rows: Vec<String> = query.bind(track.as_str()).fetch_all(&self.readers).await?;
-        rows.iter().map(|point| from_json(point)).collect()
+        let query = sqlx::query("SELECT point FROM points WHERE track_id = $1 ORDER BY place, id");
+        let rows = query.bind(track.as_str()).fetch_all(&self.readers).await?;
+        rows.iter().map(|row| Ok(row.record("point")?)).collect()
     }
 
     /// What one point measured.
@@ -49,17 +48,15 @@ impl Store {
     }
 
     pub async fn original(&self, track: &TrackId, point: PointId) -> Result<Option<ImportedFiles>> {
-        let query =
-            sqlx::query_scalar("SELECT original FROM points WHERE track_id = $1 AND id = $2");
-        let json: Option<String> =
-            query.bind(track.as_str()).bind(point.0).fetch_one(&self.readers).await?;
-        json.as_deref().map(from_json).transpose()
+        let query = sqlx::query("SELECT original FROM points WHERE track_id = $1 AND id = $2");
+        let row = query.bind(track.as_str()).bind(point.0).fetch_one(&self.readers).await?;
+        Ok(row.optional("original", RowExt::record)?)
     }
 
     async fn headings(&self, track: &TrackId) -> Result<Vec<SeriesInfo>> {
-        let query = sqlx::query_scalar("SELECT headings FROM tracks WHERE id = $1");
-        let json: Option<String> = query.bind(track.as_str()).fetch_optional(&self.readers).await?;
-        json.map_or_else(|| Ok(Vec::new()), |json| from_json(&json))
+        let query = sqlx::query("SELECT headings FROM tracks WHERE id = $1");
+        let row = query.bind(track.as_str()).fetch_optional(&self.readers).await?;
+        Ok(row.map_or(Ok(Vec::new()), |row| row.record("headings"))?)
     }
 
     async fn columns(
@@ -73,8 +70,9 @@ impl Store {
         headings.truncate(headings.iter().rposition(&wanted).map_or(0, |last| last + 1));
         let first = headings.iter().position(&wanted).unwrap_or(0);
         let headings = headings.split_off(first);
-        let rows: Vec<(String, String)> = sqlx::query_as(
-            "SELECT point, substr(packed, CAST($3 AS INTEGER), CAST($4 AS INTEGER)) FROM points
+        let rows = sqlx::query(
+            "SELECT point, substr(packed, CAST($3 AS INTEGER), CAST($4 AS INTEGER)) AS packed
+             FROM points
              WHERE track_id = $1 AND id <= $2 ORDER BY place DESC, id DESC LIMIT $5",
         )
         .bind(track.as_str())
@@ -85,7 +83,7 @@ impl Store {
         .fetch_all(&self.readers)
         .await?;
         let rows = rows.into_iter().rev();
-        let rows = rows.map(|(point, packed)| Ok((from_json(&point)?, unpack(&packed)?)));
+        let rows = rows.map(|row| Ok((row.record("point")?, unpack(&row.text("packed")?)?)));
         let mut history = BenchHistory::from_rows(headings, rows.collect::<Result<_>>()?);
         history.columns.retain(|column| wanted(&column.heading));
         Ok(history)

@@ -5,8 +5,11 @@ use std::collections::HashSet;
 use crate::{
     history::{HistoryPoint, PointKind},
     model::{CheckId, RepoId},
-    queue::{Change, WorkKey},
-    store::{Result, Store},
+    run_reason::RunReason,
+    store::{
+        Result, Store,
+        row::{RowExt, unless_damaged},
+    },
 };
 
 /// Releases that every cell has measured, or that are being measured.
@@ -43,12 +46,17 @@ impl Store {
         let mut settled: HashSet<_> =
             measured.iter().flatten().filter(everywhere).cloned().collect();
 
-        let prefix = WorkKey::change(repo, Change::Errand(format!("release/{check}/"))).to_string();
-        let query = "SELECT subject FROM subjects WHERE repo_id = $1 AND due_at IS NOT NULL";
-        let live: Vec<String> =
-            sqlx::query_scalar(query).bind(repo.0).fetch_all(&self.readers).await?;
-        let tags = live.iter().filter_map(|name| name.strip_prefix(&prefix)?.split_once('/'));
-        settled.extend(tags.map(|(_, tag)| HistoryPoint::label_for(tag)));
+        let under_way = sqlx::query(
+            "SELECT reason FROM work_items WHERE repo_id = $1 AND due_at IS NOT NULL AND reason IS NOT NULL",
+        );
+        for row in under_way.bind(repo.0).fetch_all(&self.readers).await? {
+            if let Some(RunReason::Release { request, tag, .. }) =
+                unless_damaged(row.record("reason"))
+                && request.check == *check
+            {
+                settled.insert(HistoryPoint::label_for(&tag));
+            }
+        }
         Ok(SettledReleases(settled))
     }
 }

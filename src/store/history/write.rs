@@ -4,11 +4,15 @@ use super::{TrackKey, packed::pack};
 use crate::{
     bench::BenchRound,
     history,
-    history::{HistoryPoint, SeriesInfo, TooManySeries, export::ImportedFiles},
+    history::{HistoryPoint, TooManySeries, folder::ImportedFiles},
     model::{BenchRules, PointId, RepoId, TrackId},
     policy::with_cell,
     queue::{RepoWork, WorkKey},
-    store::{Result, Transaction, from_json, millis, to_json},
+    store::{
+        Result, Transaction,
+        records::encode,
+        row::{RowExt, millis},
+    },
 };
 
 #[derive(Debug, Clone)]
@@ -35,18 +39,17 @@ impl Transaction {
         if let Some(id) = known.fetch_optional(&mut *self.tx).await? {
             return Ok(Ok(PointId(id)));
         }
-        let stored = sqlx::query_as("SELECT headings, revision FROM tracks WHERE id = $1");
-        let stored: Option<(String, i64)> =
-            stored.bind(track.as_str()).fetch_optional(&mut *self.tx).await?;
+        let stored = sqlx::query("SELECT headings, revision FROM tracks WHERE id = $1");
+        let stored = stored.bind(track.as_str()).fetch_optional(&mut *self.tx).await?;
         let (mut headings, revision) = match stored {
-            Some((headings, revision)) => (from_json(&headings)?, revision),
+            Some(row) => (row.record("headings")?, row.number::<i64>("revision")?),
             None => (Vec::new(), 0),
         };
         let values = match history::align(&mut headings, new.round) {
             Ok(values) => values,
             Err(refusal) => return Ok(Err(refusal)),
         };
-        self.save_track(&new, &headings).await?;
+        self.save_track(&new, encode(&headings)).await?;
         let label = self.free_label(new.key, &new.point.label).await?;
         let point = HistoryPoint { id: PointId(revision + 1), label, ..new.point };
         let point = point.with_failures_of(new.round);
@@ -59,7 +62,7 @@ impl Transaction {
         .bind(new.source)
         .bind(&point.label)
         .bind(point.time.map_or(i64::MIN, millis))
-        .bind(to_json(&point))
+        .bind(encode(&point))
         .bind(pack(&values))
         .execute(&mut *self.tx)
         .await?;
@@ -77,7 +80,7 @@ impl Transaction {
         update
             .bind(track.as_str())
             .bind(id.0)
-            .bind(to_json(original))
+            .bind(encode(original))
             .execute(&mut *self.tx)
             .await?;
         Ok(())
@@ -92,7 +95,7 @@ impl Transaction {
         edit: impl FnOnce(&mut HistoryPoint),
     ) -> Result<bool> {
         self.lock(repo).await?;
-        let stored: Option<String> = sqlx::query_scalar(
+        let stored = sqlx::query(
             "SELECT point FROM points p JOIN tracks t ON t.id = p.track_id
              WHERE t.repo_id = $1 AND t.id = $2 AND p.id = $3",
         )
@@ -102,15 +105,15 @@ impl Transaction {
         .fetch_optional(&mut *self.tx)
         .await?;
         let Some(stored) = stored else { return Ok(false) };
-        let mut point = from_json(&stored)?;
+        let mut point = stored.record("point")?;
         edit(&mut point);
         let update = sqlx::query("UPDATE points SET point = $3 WHERE track_id = $1 AND id = $2");
-        update.bind(track.as_str()).bind(id.0).bind(to_json(&point)).execute(&mut *self.tx).await?;
+        update.bind(track.as_str()).bind(id.0).bind(encode(&point)).execute(&mut *self.tx).await?;
         self.track_changed(repo, track).await?;
         Ok(true)
     }
 
-    async fn save_track(&mut self, new: &NewPoint<'_>, headings: &[SeriesInfo]) -> Result<()> {
+    async fn save_track(&mut self, new: &NewPoint<'_>, headings: String) -> Result<()> {
         let TrackKey { repo, check, cell, machine, series } = new.key;
         let unnamed = with_cell(check.as_str(), cell);
         let folder_rules = crate::history::trend::folder_rules();
@@ -130,8 +133,8 @@ impl Transaction {
         .bind(machine.as_str())
         .bind(series)
         .bind(name)
-        .bind(to_json(rules))
-        .bind(to_json(&headings))
+        .bind(encode(rules))
+        .bind(headings)
         .bind(i64::from(new.check.is_some()))
         .execute(&mut *self.tx)
         .await?;

@@ -5,10 +5,12 @@ use std::{
     collections::{BTreeMap, BTreeSet},
 };
 
-use super::console_failures::ConsoleFailures;
-use crate::testdiff::report::TestTool;
+use super::{TestTool, console_failures::ConsoleFailures};
 
-/// Ordered so that the maximum of several is what is known of them all.
+/// make's exit code when a recipe fails.
+const MAKE_FAILURE: i32 = 2;
+
+/// How a tool's run ended. The maximum of several endings is what is known of them all.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ToolEnding {
     Unknown,
@@ -20,11 +22,11 @@ pub enum ToolEnding {
 pub struct ConsoleFacts {
     endings: BTreeMap<TestTool, ToolEnding>,
     pub failures: ConsoleFailures,
-    /// It is the output of a test runner, or of the script itself.
+    /// Whether the text is the output of a test runner, or of the script itself.
     pub is_recognised: bool,
     pub ninja_left_targets: bool,
     pub build_failed: bool,
-    pub make_failed: bool,
+    make_failed: bool,
 }
 
 impl ConsoleFacts {
@@ -32,8 +34,18 @@ impl ConsoleFacts {
         self.endings.get(&tool).copied().unwrap_or(ToolEnding::Unknown)
     }
 
+    /// Whether a failed build step spoils the run. Other tools than lit fail a step by failing a test.
+    pub fn shows_failed_build(&self, tools: &BTreeSet<TestTool>) -> bool {
+        self.build_failed && tools.iter().all(|&tool| tool == TestTool::Lit)
+    }
+
+    /// Whether one of `tools`, or a make that ran it, ends with `exit` when tests fail.
+    pub fn is_exit_of_failed_tests(&self, exit: i32, tools: &BTreeSet<TestTool>) -> bool {
+        (exit == MAKE_FAILURE && self.make_failed) || tools.iter().any(|tool| tool.fails_with(exit))
+    }
+
     pub fn absorb(&mut self, other: Self) {
-        other.endings.into_iter().for_each(|(tool, ending)| self.note(tool, ending));
+        other.endings.into_iter().for_each(|(tool, ending)| self.note_ending(tool, ending));
         self.failures.absorb(other.failures);
         self.is_recognised |= other.is_recognised;
         self.ninja_left_targets |= other.ninja_left_targets;
@@ -41,7 +53,7 @@ impl ConsoleFacts {
         self.make_failed |= other.make_failed;
     }
 
-    fn note(&mut self, tool: TestTool, ending: ToolEnding) {
+    pub fn note_ending(&mut self, tool: TestTool, ending: ToolEnding) {
         self.endings.insert(tool, self.ending(tool).max(ending));
     }
 }
@@ -55,7 +67,7 @@ pub struct ConsoleReader {
     progress: Option<(usize, usize)>,
     /// `lit -q` prints no header, so its runs are not read.
     quiet_lit_failed: bool,
-    /// How many steps ninja's last line of progress had before it.
+    /// How many steps were still to come at ninja's last line of progress.
     ninja_steps_left: usize,
 }
 
@@ -74,7 +86,7 @@ impl ConsoleReader {
     }
 
     pub fn finish(mut self) -> ConsoleFacts {
-        self.running.iter().for_each(|&tool| self.console.note(tool, ToolEnding::Stopped));
+        self.running.iter().for_each(|&tool| self.console.note_ending(tool, ToolEnding::Stopped));
         self.console.build_failed &= !self.quiet_lit_failed;
         self.console.is_recognised |= !self.console.endings.is_empty()
             || self.console.build_failed
@@ -93,15 +105,16 @@ impl ConsoleReader {
 
     fn end(&mut self, tool: TestTool, finished: bool) {
         self.running.remove(&tool);
-        self.console.note(tool, if finished { ToolEnding::Finished } else { ToolEnding::Stopped });
+        let ending = if finished { ToolEnding::Finished } else { ToolEnding::Stopped };
+        self.console.note_ending(tool, ending);
     }
 
     fn ctest(&mut self, line: &str) {
         if let Some((done, planned)) = ctest_progress(line) {
             self.running.insert(TestTool::CTest);
-            let known = self.progress.get_or_insert((done, planned));
-            if known.1 == planned {
-                known.0 = known.0.max(done);
+            let (most_done, first_planned) = self.progress.get_or_insert((done, planned));
+            if *first_planned == planned {
+                *most_done = done.max(*most_done);
             }
         } else if line.starts_with(|c: char| c.is_ascii_digit())
             && line.contains("% tests passed")
@@ -116,12 +129,13 @@ impl ConsoleReader {
             if !rest.starts_with("Running ") {
                 self.end(TestTool::GoogleTest, true);
             } else if !self.running.insert(TestTool::GoogleTest) {
-                self.console.note(TestTool::GoogleTest, ToolEnding::Stopped);
+                self.console.note_ending(TestTool::GoogleTest, ToolEnding::Stopped);
             }
         } else if let Some(rest) = line.strip_prefix("[  FAILED  ] ") {
-            let name = match rest.contains(": SetUpTestSuite") {
-                true => rest,
-                false => rest.split([' ', ',']).next().unwrap_or(rest),
+            let name = if rest.contains(": SetUpTestSuite") {
+                rest
+            } else {
+                rest.split([' ', ',']).next().unwrap_or(rest)
             };
             if name.contains(['.', ':']) {
                 self.console.failures.note_gtest(name);
@@ -148,10 +162,8 @@ impl ConsoleReader {
     /// `Summary [ 0.033s] 1/8 tests run: …`, with a plain `8` if all of them ran.
     fn nextest(&mut self, line: &str) {
         if let Some((_, rest)) = line.strip_prefix("Summary [").and_then(|it| it.split_once("] ")) {
-            self.end(
-                TestTool::Nextest,
-                rest.split(' ').next().is_some_and(|run| !run.contains('/')),
-            );
+            let ran_all = rest.split(' ').next().is_some_and(|count| !count.contains('/'));
+            self.end(TestTool::Nextest, ran_all);
         } else if line.starts_with("Nextest run ID ") {
             self.running.insert(TestTool::Nextest);
         }
@@ -186,8 +198,8 @@ pub fn as_shown(line: &str) -> Cow<'_, str> {
     let line = line.split_once(' ').filter(|(word, _)| is_stamp(word)).map_or(line, |it| it.1);
     let line = line.trim_end();
     let line = line.rsplit_once('\r').map_or(line, |(_, last)| last);
-    match line.contains('\x1b') {
-        true => Cow::Owned(strip_ansi_escapes::strip_str(line).trim_end().into()),
-        false => Cow::Borrowed(line),
+    if line.contains('\x1b') {
+        return Cow::Owned(strip_ansi_escapes::strip_str(line).trim_end().into());
     }
+    Cow::Borrowed(line)
 }

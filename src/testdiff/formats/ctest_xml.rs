@@ -6,14 +6,13 @@ use base64::{Engine as _, prelude::BASE64_STANDARD};
 use indexmap::IndexSet;
 use regex::Regex;
 
-use super::{xml, xml::XmlElement};
+use super::{TestReportFormat, report::TestReport, xml, xml::XmlElement};
 use crate::testdiff::{
     case,
     case::{TestCase, TestCode},
-    report::{TestReport, TestReportFormat},
 };
 
-/// For all of a file's compressed outputs together.
+/// The limit on all of a file's compressed outputs together.
 const MAX_INFLATED_BYTES: u64 = 256 << 20;
 
 /// CTest's reason for not starting a test whose set-up test failed.
@@ -21,27 +20,29 @@ pub const FIXTURE_FAILED: &str = "Fixture dependency failed";
 
 /// `None` for the dashboard's other files, which have the same root.
 pub fn read(text: &str) -> Result<Option<TestReport>, String> {
-    let (mut cases, mut folders) = (Vec::new(), IndexSet::new());
-    let mut allowance = MAX_INFLATED_BYTES;
+    let mut cases = Vec::new();
+    let mut folders = IndexSet::new();
+    let mut bytes_left = MAX_INFLATED_BYTES;
     let mut stop = None;
     xml::records(text, "Test", |ancestors, test| {
-        if ancestors.last().is_some_and(|parent| parent.name() == "Testing") {
-            let name = test.child("Name").ok_or("a test has no name")?;
-            if measurement(test, "Completion Status") == FIXTURE_FAILED {
-                stop = Some(FIXTURE_FAILED.into());
-            }
-            let command = test.child("FullCommandLine").map_or("", |command| &command.text);
-            let name = without_addresses(&name.text, command);
-            let folder = test.child("Path").map(|path| path.text.to_string()).unwrap_or_default();
-            let origin = folders.insert_full(folder).0 as u32;
-            let case = TestCase { origin, ..TestCase::new(name, code(test)) };
-            if !case.code.is_failure() {
-                cases.push(case);
-                return Ok(());
-            }
-            let output = output(test, &mut allowance);
-            cases.push(case.with_subtests(failing_gtests(&output)).with_output(|| output));
+        if ancestors.last().is_none_or(|parent| parent.name() != "Testing") {
+            return Ok(());
         }
+        let name = test.child("Name").ok_or("a test has no name")?;
+        if measurement(test, "Completion Status") == FIXTURE_FAILED {
+            stop = Some(FIXTURE_FAILED.into());
+        }
+        let command = test.child("FullCommandLine").map_or("", |command| &command.text);
+        let name = without_addresses(&name.text, command);
+        let folder = test.child("Path").map(|path| path.text.to_string()).unwrap_or_default();
+        let origin = folders.insert_full(folder).0 as u32;
+        let case = TestCase { origin, ..TestCase::new(name, code(test)) };
+        if !case.code.is_failure() {
+            cases.push(case);
+            return Ok(());
+        }
+        let output = output(test, &mut bytes_left);
+        cases.push(case.with_subtests(failing_gtests(&output)).with_output(|| output));
         Ok(())
     })?;
     let report =
@@ -91,9 +92,10 @@ fn code(test: &XmlElement<'_>) -> TestCode {
 
 /// CTest files a missing program or a failed fixture with the skips, though it fails for them.
 pub fn not_run(reason: &str) -> TestCode {
-    match reason.starts_with("SKIP_") || reason == "Disabled" {
-        true => TestCode::Skipped,
-        false => TestCode::Unresolved,
+    if reason.starts_with("SKIP_") || reason == "Disabled" {
+        TestCode::Skipped
+    } else {
+        TestCode::Unresolved
     }
 }
 
@@ -104,21 +106,23 @@ fn measurement<'a>(test: &'a XmlElement<'_>, name: &str) -> &'a str {
     value.map_or("", |value| &value.text)
 }
 
-fn output(test: &XmlElement<'_>, allowance: &mut u64) -> String {
+fn output(test: &XmlElement<'_>, bytes_left: &mut u64) -> String {
     let value = test.child("Results").and_then(|it| it.child("Measurement")?.child("Value"));
     match value {
-        Some(value) if value.attribute("compression").is_some() => inflated(&value.text, allowance)
-            .unwrap_or_else(|| "[The compressed output could not be read.]".into()),
+        Some(value) if value.attribute("compression").is_some() => {
+            inflated(&value.text, bytes_left)
+                .unwrap_or_else(|| "[The compressed output could not be read.]".into())
+        }
         _ => value.map(|value| value.text.to_string()).unwrap_or_default(),
     }
 }
 
-/// It is marked as gzip, and is zlib.
-fn inflated(base64: &str, allowance: &mut u64) -> Option<String> {
+/// CTest marks an output as gzip, and writes zlib.
+fn inflated(base64: &str, bytes_left: &mut u64) -> Option<String> {
     let packed = BASE64_STANDARD.decode(base64.split_whitespace().collect::<String>()).ok()?;
-    let mut reader = flate2::bufread::ZlibDecoder::new(&packed[..]).take(*allowance);
+    let mut reader = flate2::bufread::ZlibDecoder::new(&packed[..]).take(*bytes_left);
     let mut bytes = Vec::new();
     let result = reader.read_to_end(&mut bytes);
-    *allowance = reader.limit();
-    (result.is_ok() && *allowance > 0).then(|| String::from_utf8_lossy(&bytes).into())
+    *bytes_left = reader.limit();
+    (result.is_ok() && *bytes_left > 0).then(|| String::from_utf8_lossy(&bytes).into())
 }

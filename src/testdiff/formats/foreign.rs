@@ -6,18 +6,12 @@ use regex::RegexSet;
 
 use crate::accounting::ForeignFormat;
 
+const DOTNET_ADVICE: &str = "ask for JUnit XML instead, as with `dotnet test --logger junit`";
+
 /// The root elements, the format, and what to ask the tool for.
 const XML: [(&[&str], &str, &str); 10] = [
-    (
-        &["TestRun"],
-        "a TRX or CppUnit report",
-        "ask for JUnit XML instead, as with `dotnet test --logger junit`",
-    ),
-    (
-        &["test-run", "test-results"],
-        "an NUnit report",
-        "ask for JUnit XML instead, as with `dotnet test --logger junit`",
-    ),
+    (&["TestRun"], "a TRX or CppUnit report", DOTNET_ADVICE),
+    (&["test-run", "test-results"], "an NUnit report", DOTNET_ADVICE),
     (
         &["assemblies", "assembly"],
         "an xUnit.net report",
@@ -48,7 +42,7 @@ const XML: [(&[&str], &str, &str); 10] = [
     ),
 ];
 
-/// What gives it away, the format, and what to ask the tool for.
+/// An expression that recognises the format, its name, and what to ask the tool for.
 const TEXT: [(&str, &str, &str); 11] = [
     (
         r#""numFailedTests"\s*:"#,

@@ -1,12 +1,15 @@
 //! What `--gtest_output=json` writes.
 
+use itertools::Itertools as _;
 use serde::{Deserialize, de::Error as _};
 
-use super::{MAX_REPEATED_BYTES, REPEATS_TOO_MUCH};
+use super::{
+    TestReportFormat,
+    report::{MAX_REPEATED_BYTES, REPEATS_TOO_MUCH, TestReport},
+};
 use crate::testdiff::{
     case,
     case::{TestCase, TestCode},
-    report::{TestReport, TestReportFormat},
 };
 
 #[derive(Deserialize)]
@@ -23,7 +26,7 @@ struct Suite {
 #[derive(Deserialize)]
 struct Test {
     name: String,
-    /// `--gtest_list_tests` writes none, and its file is no report of a run.
+    /// `--gtest_list_tests` writes no status, and its file is no report of a run.
     status: String,
     #[serde(default)]
     result: String,
@@ -45,7 +48,7 @@ pub fn read(text: &str) -> serde_json::Result<TestReport> {
         return Err(serde_json::Error::custom(REPEATS_TOO_MUCH));
     }
     let cases = tests.map(|(suite, test)| {
-        let output = || test.failures.iter().map(|it| &*it.failure).collect::<Vec<_>>().join("\n");
+        let output = || test.failures.iter().map(|it| &*it.failure).join("\n");
         let case = TestCase::new(format!("{}.{}", suite.name, test.name), code(test));
         case.with_failures(test.failures.len()).with_output(output)
     });
@@ -53,8 +56,10 @@ pub fn read(text: &str) -> serde_json::Result<TestReport> {
 }
 
 fn code(test: &Test) -> TestCode {
+    if !test.failures.is_empty() {
+        return TestCode::Fail;
+    }
     match (&*test.status, &*test.result) {
-        _ if !test.failures.is_empty() => TestCode::Fail,
         ("RUN", "SKIPPED") => skipped(&test.timestamp),
         ("RUN", "COMPLETED" | "") => TestCode::Pass,
         ("NOTRUN" | "SKIPPED", _) => TestCode::Skipped,
@@ -64,8 +69,9 @@ fn code(test: &Test) -> TestCode {
 
 /// A test that never started has the epoch, in local time, as its start.
 pub fn skipped(timestamp: &str) -> TestCode {
-    match timestamp.starts_with("1970-01-01") || timestamp.starts_with("1969-12-31") {
-        true => TestCode::Unstarted,
-        false => TestCode::Skipped,
+    if timestamp.starts_with("1970-01-01") || timestamp.starts_with("1969-12-31") {
+        TestCode::Unstarted
+    } else {
+        TestCode::Skipped
     }
 }

@@ -6,17 +6,20 @@ use indexmap::IndexSet;
 use itertools::Itertools as _;
 
 use super::{
-    MAX_REPEATED_BYTES, REPEATS_TOO_MUCH, ctest_xml, junit_case::JUnitCase, xml, xml::XmlElement,
+    TestReportFormat, TestTool, ctest_xml,
+    junit_case::JUnitCase,
+    report::{MAX_REPEATED_BYTES, REPEATS_TOO_MUCH, TestReport},
+    xml,
+    xml::XmlElement,
 };
 use crate::testdiff::{
     case,
     case::{TestCase, TestCode},
-    report::{TestReport, TestReportFormat, TestTool},
     run::IncompleteReason,
 };
 
 pub fn read(text: &str) -> Result<TestReport, String> {
-    let reader = RefCell::new(Reader::default());
+    let reader = RefCell::new(JUnitReader::default());
     xml::records_and_rest(
         text,
         "testcase",
@@ -27,7 +30,7 @@ pub fn read(text: &str) -> Result<TestReport, String> {
 }
 
 #[derive(Default)]
-struct Reader {
+struct JUnitReader {
     tool: Option<TestTool>,
     cases: Vec<TestCase>,
     /// The tests since the last end of a suite, in the file's order.
@@ -39,12 +42,12 @@ struct Reader {
     /// Go has one test of a name in a package, so a name that comes again is another attempt.
     is_go: bool,
     stop: Option<String>,
-    gap: Option<IncompleteReason>,
+    incomplete: Option<IncompleteReason>,
     uncollected: usize,
     repeated_bytes: usize,
 }
 
-impl Reader {
+impl JUnitReader {
     fn test(
         &mut self,
         ancestors: &[XmlElement<'_>],
@@ -58,7 +61,7 @@ impl Reader {
         let test = JUnitCase { suite, element, root: &ancestors[0] };
         let tool = *self.tool.get_or_insert_with(|| test.writer());
         if test.shows_early_stop(tool) {
-            self.gap = Some(IncompleteReason::StoppedEarly);
+            self.incomplete = Some(IncompleteReason::StoppedEarly);
             return Ok(());
         }
         self.uncollected += usize::from(test.message("error") == "collection failure");
@@ -82,23 +85,26 @@ impl Reader {
         let shown = self.shown.get(depth).copied().unwrap_or(0);
         self.shown.truncate(depth);
         match element.name() {
-            "error" | "failure" => drop(self.gap.get_or_insert(IncompleteReason::ToolFailed)),
+            "error" | "failure" => {
+                self.incomplete.get_or_insert(IncompleteReason::ToolFailed);
+            }
             "property" => self.is_go |= element.get("name") == "go.version",
             "testsuite" | "testsuites" => {
-                self.hold_to_its_count(element, shown);
+                self.check_failure_count(element, shown);
                 self.end_suite();
             }
             _ => {}
         }
     }
 
-    fn hold_to_its_count(&mut self, suite: &XmlElement<'_>, shown: u64) {
+    fn check_failure_count(&mut self, suite: &XmlElement<'_>, shown: u64) {
         let count = |what| suite.get(what).parse::<u64>().unwrap_or(0);
         let counted = count("errors").saturating_add(count("failures"));
         if counted > 0 && shown == 0 {
-            self.gap.get_or_insert(IncompleteReason::ToolFailed);
+            self.incomplete.get_or_insert(IncompleteReason::ToolFailed);
         } else if counted > shown {
-            let (name, more) = (suite.get("name"), counted - shown);
+            let more = counted - shown;
+            let name = suite.get("name");
             let name = &name[..name.floor_char_boundary(200)];
             self.unreported
                 .insert(format!("{} {name} counts {more} more than it shows", suite.name()));
@@ -108,7 +114,7 @@ impl Reader {
     fn end_suite(&mut self) {
         let mut cases = std::mem::take(&mut self.suite);
         if self.tool == Some(TestTool::Pytest) {
-            return self.cases.extend(last_words(cases));
+            return self.cases.extend(one_case_per_pytest(cases));
         }
         if self.tool == Some(TestTool::Other) && cases.iter().any(|case| case.code.is_failure()) {
             // A stable sort, which leaves each test's attempts in their order.
@@ -130,11 +136,11 @@ impl Reader {
         self.end_suite();
         let executed = self.cases.iter().filter(|case| case.code.was_executed()).count();
         if self.uncollected > 0 && executed == self.uncollected {
-            self.gap = Some(IncompleteReason::ToolFailed);
+            self.incomplete = Some(IncompleteReason::ToolFailed);
         }
         let format = TestReportFormat::JUnit(self.tool.unwrap_or(TestTool::Other));
         TestReport {
-            gap: self.gap,
+            incomplete: self.incomplete,
             is_of_go: self.is_go,
             stop: self.stop,
             unreported: self.unreported,
@@ -143,8 +149,8 @@ impl Reader {
     }
 }
 
-/// Failures and then a pass, of a test that is named by an identifier. A title with spaces, as
-/// JavaScript's runners take, may be that of two tests.
+/// Whether these are failures and then a pass, of a test that is named by an identifier. A title
+/// with spaces, as JavaScript's runners take, may be that of two tests.
 fn looks_retried(attempts: &[TestCase]) -> bool {
     let Some((last, earlier)) = attempts.split_last() else { return false };
     last.code == TestCode::Pass
@@ -153,8 +159,8 @@ fn looks_retried(attempts: &[TestCase]) -> bool {
         && !last.name.contains(' ')
 }
 
-/// pytest writes a case for each attempt and phase. A failed attempt looks like a pass.
-fn last_words(cases: Vec<TestCase>) -> impl Iterator<Item = TestCase> {
+/// pytest writes a case for each attempt and phase, in which a failed attempt looks like a pass.
+fn one_case_per_pytest(cases: Vec<TestCase>) -> impl Iterator<Item = TestCase> {
     case::sorted(cases).into_iter().coalesce(|worst, other| {
         if worst.name != other.name {
             return Err((worst, other));
@@ -167,4 +173,24 @@ fn last_words(cases: Vec<TestCase>) -> impl Iterator<Item = TestCase> {
             _ => TestCase { failures, ..worst },
         })
     })
+}
+
+/// Some runners list each attempt as a test of its own. An exit code of 0 shows that they were
+/// attempts, unless a failure is left standing: then the script has hidden the code. In Go they
+/// are attempts, unless nothing else explains a failing exit, as under `-count`.
+///
+/// Leaves one result, a flaky pass, of each test's attempts.
+pub fn fold_retries(reports: &mut [TestReport], exit: Option<i32>) {
+    let mut cases = reports.iter().flat_map(|report| &report.cases);
+    let has_other_failure = cases.any(|case| !case.is_attempt && case.code.is_failure());
+    let is_shown_by_exit = exit == Some(0) && !has_other_failure;
+    let is_shown_in_go = exit.is_none() || has_other_failure;
+    for report in reports {
+        if is_shown_by_exit || (report.is_of_go && is_shown_in_go) {
+            report.cases.retain(|case| !(case.is_attempt && case.code.is_failure()));
+            for case in report.cases.iter_mut().filter(|case| case.is_attempt) {
+                case.code = TestCode::FlakyPass;
+            }
+        }
+    }
 }

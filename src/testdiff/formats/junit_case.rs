@@ -5,11 +5,8 @@ use std::{collections::BTreeSet, sync::LazyLock};
 use itertools::Itertools as _;
 use regex::Regex;
 
-use super::{ctest_xml, gtest_json, lit_names, xml::XmlElement};
-use crate::testdiff::{
-    case::{TestCase, TestCode},
-    report::TestTool,
-};
+use super::{TestTool, ctest_xml, gtest_json, lit, xml::XmlElement};
+use crate::testdiff::case::{TestCase, TestCode};
 
 const MAX_MESSAGE_BYTES: usize = 200;
 
@@ -33,12 +30,12 @@ impl JUnitCase<'_, '_> {
         Ok(case)
     }
 
-    /// In Go that ends the tests of the whole package.
+    /// In Go a panic ends the tests of the whole package.
     pub fn has_panicked(&self) -> bool {
         self.failures().any(|failure| failure.text.lines().any(|line| line.starts_with("panic: ")))
     }
 
-    /// What the file says of the test beside its name. The runners that we know say it all there.
+    /// What the file says of the test beside its name. The tools that we know put it all in the name.
     pub fn context(&self, ancestors: &[XmlElement<'_>], tool: TestTool) -> String {
         if tool != TestTool::Other {
             return String::new();
@@ -50,7 +47,7 @@ impl JUnitCase<'_, '_> {
         parts.filter(|part| !["", "undefined", &*class].contains(&&**part)).join(" / ")
     }
 
-    /// How many of the failures that its suite counts it can account for.
+    /// How many of the failures that its suite counts this test accounts for.
     pub fn failures_shown(&self, code: TestCode) -> u64 {
         let is_shown = |child: &&XmlElement<'_>| {
             let name = child.name().to_ascii_lowercase();
@@ -70,28 +67,30 @@ impl JUnitCase<'_, '_> {
             Regex::new(r"0x[0-9a-f]+|\S*[/\\]\S*|contains [0-9]+ failed subtests?")
                 .expect("a valid expression")
         });
-        let steady = |failure: &XmlElement<'_>| {
+        let stable_message = |failure: &XmlElement<'_>| {
             let message = failure.get("message");
             let message = &message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)];
             VOLATILE.replace_all(message, "").into_owned()
         };
-        self.failures().map(steady).collect()
+        self.failures().map(stable_message).collect()
     }
 
     /// Playwright runs each test once in every project, and has only `hostname` to say in which.
     fn playwright_project(&self) -> Option<String> {
         let file = self.suite.get("name");
-        let (_, ending) = file.rsplit_once('.')?;
-        let is_script = ["js", "jsx", "cjs", "mjs", "ts", "tsx", "cts", "mts"].contains(&ending);
+        let (_, extension) = file.rsplit_once('.')?;
+        let is_script = ["js", "jsx", "cjs", "mjs", "ts", "tsx", "cts", "mts"].contains(&extension);
         // Vitest names its suites likewise, and means the machine by `hostname`.
         let project = self.suite.attribute("hostname").filter(|name| !name.is_empty())?;
         (is_script && !self.root.get("name").starts_with("vitest")).then(|| project.into())
     }
 
+    /// The tool that wrote the file.
     pub fn writer(&self) -> TestTool {
         let root = self.root;
         let has = |element: &XmlElement<'_>, name| element.attribute(name).is_some();
-        let (class, name) = (self.element.get("classname"), self.element.get("name"));
+        let class = self.element.get("classname");
+        let name = self.element.get("name");
         if root.get("name") == "AllTests" {
             TestTool::GoogleTest
         } else if root.get("name") == "pytest tests" || self.suite.get("name") == "pytest" {
@@ -113,18 +112,17 @@ impl JUnitCase<'_, '_> {
     }
 
     fn lit_name(&self) -> Option<String> {
-        let (class, name) = (self.element.get("classname"), self.element.get("name"));
-        lit_names::from_junit(&self.suite.get("name"), &class, &name)
+        let class = self.element.get("classname");
+        lit::names::from_junit(&self.suite.get("name"), &class, &self.element.get("name"))
     }
 
     /// The name that the tool itself shows.
     fn name(&self, tool: TestTool) -> String {
-        let (class, name) = (self.element.get("classname"), self.element.get("name"));
-        let class = if class.is_empty() && tool == TestTool::Other {
-            self.suite.get("name")
-        } else {
-            class
-        };
+        let name = self.element.get("name");
+        let mut class = self.element.get("classname");
+        if class.is_empty() && tool == TestTool::Other {
+            class = self.suite.get("name");
+        }
         match tool {
             TestTool::Lit if let Some(name) = self.lit_name() => name,
             TestTool::CTest => {
@@ -151,7 +149,7 @@ impl JUnitCase<'_, '_> {
             TestTool::Lit if self.message("skipped") == "User interrupt" => {
                 self.lit_name().is_none_or(|name| {
                     let is_gtest = name.contains("/_/") || name.contains(" :: _/");
-                    !is_gtest || lit_names::is_gtest_part(&name)
+                    !is_gtest || lit::names::is_gtest_part(&name)
                 })
             }
             // The test that was running when pytest was interrupted.

@@ -1,4 +1,6 @@
 //! Recognises a file by its content, and reads it.
+//!
+//! A new format needs a reader, a variant in `tool.rs`, and a case in `read_json` or `read_xml`.
 
 mod console;
 mod console_failures;
@@ -7,19 +9,20 @@ mod foreign;
 mod gtest_json;
 mod junit;
 mod junit_case;
-mod lit_json;
-mod lit_log;
-pub mod lit_names;
-mod lit_summary;
+pub mod lit;
+pub mod report;
+mod tool;
 mod xml;
 
 use std::{borrow::Cow, io::Read as _};
 
 pub use console::{ConsoleFacts, ToolEnding};
 use flate2::bufread::MultiGzDecoder;
+pub use junit::fold_retries;
 use serde::de::IgnoredAny;
+pub use tool::{TestReportFormat, TestTool};
 
-use super::report::TestReport;
+use self::report::TestReport;
 use crate::{
     accounting::ForeignFormat,
     model::{MAX_REPORT_BYTES, ReportFile},
@@ -27,18 +30,14 @@ use crate::{
 
 pub const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
-/// For all the files of a run together, unpacked.
+/// The limit on all the files of a run together, unpacked.
 pub const MAX_RUN_BYTES: u64 = 4 * MAX_REPORT_BYTES;
-
-/// A suite is stated once and goes into the name of each test, so a small file could fill memory.
-const MAX_REPEATED_BYTES: usize = 1 << 30;
-const REPEATS_TOO_MUCH: &str = "its suites' names, repeated for each test, come to more than 1 GiB";
 
 #[derive(Default)]
 pub struct TestFileContent {
     pub reports: Vec<TestReport>,
     pub console: ConsoleFacts,
-    /// Set for a file that says nothing that we read.
+    /// The file's format, if it is one that we recognise and do not read.
     pub foreign: Option<ForeignFormat>,
     pub is_blank: bool,
 }
@@ -58,19 +57,23 @@ pub fn read(file: &ReportFile, read_so_far: &mut u64) -> Result<TestFileContent,
     let start = text.trim_start();
     let mut content = read_text(start, &file.name.to_ascii_lowercase())?;
     if content.is_empty() {
-        let root = start.starts_with('<').then(|| xml::root(start).ok()).flatten();
-        content.foreign =
-            root.map_or_else(|| foreign::of_text(start), |root| foreign::of_xml(&root));
+        content.foreign = if start.starts_with('<')
+            && let Ok(root) = xml::root(start)
+        {
+            foreign::of_xml(&root)
+        } else {
+            foreign::of_text(start)
+        };
         content.is_blank = start.is_empty();
     }
     Ok(content)
 }
 
 fn read_text(text: &str, name: &str) -> Result<TestFileContent, String> {
-    let has_ending = |ending| name.trim_end_matches(".gz").ends_with(ending);
+    let has_extension = |extension| name.trim_end_matches(".gz").ends_with(extension);
     let report = if text.starts_with('{') {
         // Another tool's JSON may be made of lines, or have keys that look like lit's.
-        match read_json(text, has_ending(".json")) {
+        match read_json(text, has_extension(".json")) {
             Err(_) if foreign::of_text(text).is_some() => None,
             report => report?,
         }
@@ -79,9 +82,9 @@ fn read_text(text: &str, name: &str) -> Result<TestFileContent, String> {
     } else {
         let content = read_log(text);
         // The name only ever adds suspicion: a full disk leaves such a file empty, or full of NULs.
-        let is_spoilt = (has_ending(".xml") && !xml::is_well_formed(text))
-            || (has_ending(".json") && !is_json(text));
-        if !is_spoilt || !content.reports.is_empty() {
+        let is_corrupt = (has_extension(".xml") && !xml::is_well_formed(text))
+            || (has_extension(".json") && !is_json(text));
+        if !is_corrupt || !content.reports.is_empty() {
             return Ok(content);
         }
         let cause =
@@ -104,13 +107,14 @@ pub fn read_console(file: &ReportFile, is_cut: bool) -> TestFileContent {
 }
 
 fn read_log(text: &str) -> TestFileContent {
-    let (mut lit, mut console) =
-        (lit_log::LitLogReader::default(), console::ConsoleReader::default());
+    let mut lit = lit::LitLogReader::default();
+    let mut console = console::ConsoleReader::default();
     for line in text.lines().map(console::as_shown) {
         lit.line(&line);
         console.line(&line);
     }
-    let (reports, mut console) = (lit.finish(), console.finish());
+    let reports = lit.finish();
+    let mut console = console.finish();
     // lit's reader has told failing tests from a failing build.
     console.build_failed &= reports.is_empty();
     TestFileContent { reports, console, ..TestFileContent::default() }
@@ -118,7 +122,7 @@ fn read_log(text: &str) -> TestFileContent {
 
 fn read_json(text: &str, named_json: bool) -> Result<Option<TestReport>, String> {
     let has_key = |key: &str| text.contains(&format!("\"{key}\""));
-    let error = match lit_json::read(text) {
+    let error = match lit::json::read(text) {
         Ok(report) => return Ok(Some(report)),
         Err(error) if has_key("__version__") || (has_key("tests") && has_key("code")) => error,
         Err(_) if has_key("testsuites") => match gtest_json::read(text) {
@@ -130,10 +134,10 @@ fn read_json(text: &str, named_json: bool) -> Result<Option<TestReport>, String>
             _ => return Ok(None),
         },
     };
-    Err(match error.is_eof() {
-        true => "the JSON is cut short".into(),
-        false => format!("the JSON is not valid: {error}"),
-    })
+    if error.is_eof() {
+        return Err("the JSON is cut short".into());
+    }
+    Err(format!("the JSON is not valid: {error}"))
 }
 
 fn is_json(text: &str) -> bool {
@@ -150,7 +154,8 @@ fn read_xml(text: &str) -> Result<Option<TestReport>, String> {
 
 fn unpacked<'a>(bytes: &'a [u8], read_so_far: &mut u64) -> Result<Cow<'a, [u8]>, String> {
     let limit = MAX_REPORT_BYTES.min(MAX_RUN_BYTES.saturating_sub(*read_so_far));
-    let (mut plain, mut result) = (Cow::Borrowed(bytes), Ok(0));
+    let mut plain = Cow::Borrowed(bytes);
+    let mut result = Ok(0);
     if bytes.starts_with(&GZIP_MAGIC) {
         let mut buffer = Vec::new();
         result = MultiGzDecoder::new(bytes).take(limit + 1).read_to_end(&mut buffer);
@@ -158,14 +163,12 @@ fn unpacked<'a>(bytes: &'a [u8], read_so_far: &mut u64) -> Result<Cow<'a, [u8]>,
     }
     let size = plain.len() as u64;
     *read_so_far += size;
-    match result {
-        Err(error) => Err(format!("the gzip data is cut or corrupt ({error})")),
-        _ if size > MAX_REPORT_BYTES => {
-            Err(format!("it unpacks to more than {} MiB", MAX_REPORT_BYTES >> 20))
-        }
-        _ if size > limit => {
-            Err(format!("the run's files unpack to more than {} GiB", MAX_RUN_BYTES >> 30))
-        }
-        _ => Ok(plain),
+    result.map_err(|error| format!("the gzip data is cut or corrupt ({error})"))?;
+    if size > MAX_REPORT_BYTES {
+        return Err(format!("it unpacks to more than {} MiB", MAX_REPORT_BYTES >> 20));
     }
+    if size > limit {
+        return Err(format!("the run's files unpack to more than {} GiB", MAX_RUN_BYTES >> 30));
+    }
+    Ok(plain)
 }

@@ -43,9 +43,10 @@ impl<'a> XmlElement<'a> {
     }
 
     fn append(&mut self, text: Cow<'a, str>) {
-        match self.text.is_empty() {
-            true => self.text = text,
-            false => self.text.to_mut().push_str(&text),
+        if self.text.is_empty() {
+            self.text = text;
+        } else {
+            self.text.to_mut().push_str(&text);
         }
     }
 }
@@ -98,17 +99,18 @@ pub fn records_and_rest<'a>(
 ) -> Result<(), String> {
     let mut reader = reader(text);
     let mut open: Vec<XmlElement<'a>> = Vec::new();
-    let (mut open_records, mut held) = (0, 0);
+    let mut open_records = 0;
+    let mut record_elements = 0;
     loop {
         let text = match next(&mut reader)? {
             Event::Start(_) if open.len() == MAX_DEPTH => {
                 return Err(format!("the XML is nested more than {MAX_DEPTH} deep"));
             }
-            Event::Start(_) if held == MAX_RECORD_ELEMENTS => {
+            Event::Start(_) if record_elements == MAX_RECORD_ELEMENTS => {
                 return Err(format!("a test has more than {MAX_RECORD_ELEMENTS} elements"));
             }
             Event::Start(tag) => {
-                held = if open_records > 0 { held + 1 } else { 0 };
+                record_elements = if open_records > 0 { record_elements + 1 } else { 0 };
                 if let Some(error) = tag.attributes().with_checks(false).find_map(Result::err) {
                     return Err(format!(
                         "{error}, in the tag before byte {}",
@@ -138,7 +140,9 @@ pub fn records_and_rest<'a>(
             Event::GeneralRef(reference) => resolved(&reference),
             _ => continue,
         };
-        if let Some(element) = open.last_mut().filter(|_| open_records > 0) {
+        if open_records > 0
+            && let Some(element) = open.last_mut()
+        {
             element.append(text);
         }
     }

@@ -1,4 +1,4 @@
-//! Who may see a repository. GitHub has the last word, and without its answer the door stays shut.
+//! Who may see a repository. GitHub decides, and access is refused while GitHub does not answer.
 
 use std::{
     collections::HashMap,
@@ -17,11 +17,12 @@ use crate::{
     store::ServedRepo,
 };
 
-/// How long an answer of GitHub's stands.
+/// How long an answer from GitHub is cached.
 pub const RECHECK_AFTER: Duration = Duration::from_secs(30);
 
-/// Of each kind, in that time. Visitors must not use up the rate limit that checks depend on.
-const MAX_QUESTIONS: usize = 150;
+/// The most lookups of visibility, and of permissions, in each [`RECHECK_AFTER`]. Visitors must not
+/// use up the rate limit that checks depend on.
+const MAX_LOOKUPS: usize = 150;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum VisitorRights {
@@ -34,7 +35,7 @@ pub enum VisitorRights {
 #[derive(Debug, Clone, Copy)]
 pub struct AccessUnknown;
 
-type Answer<T> = Result<T, AccessUnknown>;
+type LookupResult<T> = Result<T, AccessUnknown>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Visibility {
@@ -48,36 +49,37 @@ enum Visibility {
 
 #[derive(Default)]
 pub struct AccessCache {
-    visibility: Memo<RepoId, Visibility>,
-    permissions: Memo<(RepoId, UserId, bool), CollaboratorPermission>,
+    visibility: LookupCache<RepoId, Visibility>,
+    permissions: LookupCache<(RepoId, UserId, bool), CollaboratorPermission>,
 }
 
 impl AccessCache {
-    /// Fails only for a repository that was last known to be public, so that a failure tells nothing.
+    /// Fails only for a repository last known to be public, so a failure reveals no private one.
     pub async fn rights(
         &self,
         engine: &Engine,
         repo: &ServedRepo,
         account: Option<&UserAccount>,
-    ) -> Answer<VisitorRights> {
+    ) -> LookupResult<VisitorRights> {
         if !engine.settings.serves(repo.name.owner()) || (repo.private && account.is_none()) {
             return Ok(VisitorRights::None);
         }
         let now = engine.clock.now();
-        let is_public = match self.visibility.get(repo.id, now, visibility(engine, repo)).await {
-            Ok(Visibility::Gone) => return Ok(VisitorRights::None),
-            // A delivery that made it private counts at once, whatever is remembered.
-            Ok(_) if repo.private => false,
-            Err(AccessUnknown) if repo.private => return Ok(VisitorRights::None),
-            Ok(Visibility::SignedIn) => account.is_some(),
-            answer => answer? == Visibility::Public,
-        };
+        let is_public =
+            match self.visibility.get(repo.id, now, fetch_visibility(engine, repo)).await {
+                Ok(Visibility::Gone) => return Ok(VisitorRights::None),
+                // A webhook that made the repository private counts at once, whatever is cached.
+                Ok(_) if repo.private => false,
+                Err(AccessUnknown) if repo.private => return Ok(VisitorRights::None),
+                Ok(Visibility::SignedIn) => account.is_some(),
+                answer => answer? == Visibility::Public,
+            };
         let granted = match account {
             Some(account) => {
-                let question = permission(engine, repo, account);
-                // What was granted while it was public says nothing of now.
+                let lookup = fetch_permission(engine, repo, account);
+                // A permission cached while the repository was public is void once it is private.
                 let key = (repo.id, account.id, is_public);
-                self.permissions.get(key, now, question).await
+                self.permissions.get(key, now, lookup).await
             }
             None => Ok(CollaboratorPermission::None),
         };
@@ -94,68 +96,81 @@ impl AccessCache {
     }
 }
 
-/// Asked afresh, before every action.
-pub async fn may_write(engine: &Engine, repo: &ServedRepo, account: &UserAccount) -> Answer<bool> {
-    Ok(permission(engine, repo, account).await?.role().is_some())
-}
-
-async fn visibility(engine: &Engine, repo: &ServedRepo) -> Answer<Visibility> {
-    let told = found(engine.api(repo).paced(QuotaPriority::Background).repository().await);
-    let told = told.map_err(|error| unanswered(repo, &error))?;
-    let told = told.filter(|it| it.id == repo.id && engine.settings.serves(it.full_name.owner()));
-    Ok(match told.map(|told| told.private) {
-        None => Visibility::Gone,
-        Some(Some(false)) if engine.settings.public_pages || engine.settings.is_github_com() => {
-            Visibility::Public
-        }
-        Some(Some(false)) => match engine.github.shows_to_anyone(&repo.name).await {
-            Ok(true) => Visibility::Public,
-            Ok(false) => Visibility::SignedIn,
-            Err(error) => return Err(unanswered(repo, &error)),
-        },
-        Some(_) => Visibility::Private,
-    })
-}
-
-async fn permission(
+/// Asks GitHub without the cache, as is needed before every action.
+pub async fn may_write(
     engine: &Engine,
     repo: &ServedRepo,
     account: &UserAccount,
-) -> Answer<CollaboratorPermission> {
-    let told = engine.api(repo).paced(QuotaPriority::Background).permission_of(account).await;
-    told.map_err(|error| unanswered(repo, &error))
+) -> LookupResult<bool> {
+    Ok(fetch_permission(engine, repo, account).await?.role().is_some())
 }
 
-fn unanswered(repo: &ServedRepo, error: &crate::github::Error) -> AccessUnknown {
+async fn fetch_visibility(engine: &Engine, repo: &ServedRepo) -> LookupResult<Visibility> {
+    let answer = found(engine.api(repo).paced(QuotaPriority::Background).repository().await);
+    let Some(current) = answer.map_err(|error| lookup_failed(repo, &error))? else {
+        return Ok(Visibility::Gone);
+    };
+    if current.id != repo.id || !engine.settings.serves(current.full_name.owner()) {
+        return Ok(Visibility::Gone);
+    }
+    if current.private != Some(false) {
+        return Ok(Visibility::Private);
+    }
+    if engine.settings.public_pages || engine.settings.is_github_com() {
+        return Ok(Visibility::Public);
+    }
+    match engine.github.shows_to_anyone(&repo.name).await {
+        Ok(true) => Ok(Visibility::Public),
+        Ok(false) => Ok(Visibility::SignedIn),
+        Err(error) => Err(lookup_failed(repo, &error)),
+    }
+}
+
+async fn fetch_permission(
+    engine: &Engine,
+    repo: &ServedRepo,
+    account: &UserAccount,
+) -> LookupResult<CollaboratorPermission> {
+    let answer = engine.api(repo).paced(QuotaPriority::Background).permission_of(account).await;
+    answer.map_err(|error| lookup_failed(repo, &error))
+}
+
+fn lookup_failed(repo: &ServedRepo, error: &crate::github::Error) -> AccessUnknown {
     tracing::warn!(repo = %repo.name, %error, "cannot ask who may see the dashboard");
     AccessUnknown
 }
 
-/// Answers, failures too, that are all forgotten together. Concurrent askers share one question.
-struct Memo<K, V>(Mutex<Period<K, V>>);
+/// Caches lookups, failed ones too, and limits their number. All entries expire together, which
+/// resets the limit. Concurrent callers with the same key share one lookup.
+struct LookupCache<K, V>(Mutex<CachePeriod<K, V>>);
 
-struct Period<K, V> {
+struct CachePeriod<K, V> {
     start: Timestamp,
-    answers: HashMap<K, Arc<OnceCell<Answer<V>>>>,
+    answers: HashMap<K, Arc<OnceCell<LookupResult<V>>>>,
 }
 
-impl<K, V> Default for Memo<K, V> {
+impl<K, V> Default for LookupCache<K, V> {
     fn default() -> Self {
-        Self(Mutex::new(Period { start: Timestamp::UNIX_EPOCH, answers: HashMap::new() }))
+        Self(Mutex::new(CachePeriod { start: Timestamp::UNIX_EPOCH, answers: HashMap::new() }))
     }
 }
 
-impl<K: Eq + Hash, V: Copy> Memo<K, V> {
-    async fn get(&self, key: K, now: Timestamp, ask: impl Future<Output = Answer<V>>) -> Answer<V> {
-        *self.place(key, now)?.get_or_init(|| ask).await
+impl<K: Eq + Hash, V: Copy> LookupCache<K, V> {
+    async fn get(
+        &self,
+        key: K,
+        now: Timestamp,
+        ask: impl Future<Output = LookupResult<V>>,
+    ) -> LookupResult<V> {
+        *self.cell_for(key, now)?.get_or_init(|| ask).await
     }
 
-    fn place(&self, key: K, now: Timestamp) -> Answer<Arc<OnceCell<Answer<V>>>> {
+    fn cell_for(&self, key: K, now: Timestamp) -> LookupResult<Arc<OnceCell<LookupResult<V>>>> {
         let mut period = self.0.lock().expect("no panic under this lock");
         if now.duration_since(period.start).unsigned_abs() >= RECHECK_AFTER {
-            *period = Period { start: now, answers: HashMap::new() };
+            *period = CachePeriod { start: now, answers: HashMap::new() };
         }
-        if period.answers.len() >= MAX_QUESTIONS && !period.answers.contains_key(&key) {
+        if period.answers.len() >= MAX_LOOKUPS && !period.answers.contains_key(&key) {
             return Err(AccessUnknown);
         }
         Ok(period.answers.entry(key).or_default().clone())

@@ -19,7 +19,7 @@ pub enum OutcomeTable<'a> {
     None,
     Tests(PagedListing<TestLine<'a>>),
     Benchmarks(PagedListing<&'a bench::SeriesComparison>),
-    /// What a new point has shown of its history.
+    /// The level changes that a new point revealed in its history.
     Changes(PagedListing<ChangeRow<'a>>),
     Point(PagedListing<&'a Measurement>),
 }
@@ -30,8 +30,11 @@ impl<'a> OutcomeTable<'a> {
         check: &'a str,
         outcome: Option<&'a CheckOutcome>,
     ) -> PageResult<Self> {
-        // JSON has the outcome itself.
-        Ok(match outcome.filter(|_| !at.wants_json).map(|outcome| &outcome.finding) {
+        // A page's JSON holds the outcome itself, and needs no table.
+        if at.wants_json {
+            return Ok(Self::None);
+        }
+        Ok(match outcome.map(|outcome| &outcome.detail) {
             None | Some(OutcomeDetail::Nothing | OutcomeDetail::Success) => Self::None,
             Some(OutcomeDetail::Tests(diff)) => {
                 Self::Tests(PagedListing::new(at, report::test_lines(diff))?)
@@ -39,7 +42,7 @@ impl<'a> OutcomeTable<'a> {
             Some(OutcomeDetail::Benchmarks(comparison)) => {
                 Self::Benchmarks(PagedListing::new(at, comparison.benchmarks.iter().collect())?)
             }
-            Some(OutcomeDetail::Point(point)) => match point.placed.as_deref() {
+            Some(OutcomeDetail::Point(point)) => match point.history_entry.as_deref() {
                 Some(HistoryEntry { track, assessment: Some(found), .. })
                     if !found.changes.is_empty() =>
                 {

@@ -2,6 +2,7 @@
 
 use askama::Template;
 use serde::Serialize;
+use serde_with::serde_as;
 
 use super::{
     findings::OutcomeTable,
@@ -12,16 +13,18 @@ use super::{
 };
 use crate::{
     github::escape,
-    job::{CellResult, JobWork},
+    job::CellResult,
     judge::{CheckOutcome, OutcomeDetail},
     model::{JobId, Sha},
     policy::InputValues,
+    public_json::CheckOutcomeJson,
     render::dashboard::{job as words, report, report::TestLine},
 };
 
 /// With more tests than this in view, each one's output is folded.
 const UNFOLDED_OUTPUTS: usize = 5;
 
+#[serde_as]
 #[derive(Template, Serialize)]
 #[template(path = "dashboard/job.html")]
 struct Page<'a> {
@@ -37,6 +40,7 @@ struct Page<'a> {
     run_url: Option<String>,
     /// Every check of the job, this one included.
     parts: &'a [JobRow],
+    #[serde_as(as = "Option<&CheckOutcomeJson>")]
     outcome: Option<&'a CheckOutcome>,
     #[serde(skip)]
     is_live: bool,
@@ -47,42 +51,39 @@ struct Page<'a> {
 }
 
 pub async fn show(at: RepoRequest) -> PageResult {
-    let entry = at.store().job_in(at.repo.id, &JobId::new(at.segment("job"))).await?;
-    let entry = entry.ok_or_else(PageError::not_found)?;
-    let (job, parts) = (&entry.job, JobRow::all(&at, &entry).collect::<Vec<_>>());
+    let job = at.store().job_in(at.repo.id, &JobId::new(at.segment("job"))).await?;
+    let job = &job.ok_or_else(PageError::not_found)?;
+    let parts: Vec<JobRow> = JobRow::all(&at, job).collect();
     let index = match at.param("part") {
         "" => (0..parts.len()).min_by_key(|&index| parts[index].status.tone),
         asked => asked.parse().ok().filter(|&index| index < parts.len()),
     };
     let index = index.ok_or_else(PageError::not_found)?;
-    let part = &job.parts[index];
-    let outcome = match part.ending {
+    let cell = &job.cells[index];
+    let outcome = match cell.result {
         Some(CellResult::Judged(_)) => Some(at.store().outcome(&job.id, index).await?),
         _ => None,
     };
     let outcome = outcome.as_ref();
-    let sent = match &job.dispatch.payload {
-        JobWork::Exec { job, .. } => Some(job),
-        JobWork::Workflow { .. } => None,
-    };
+    let spec = job.spec.scripts();
     let page = Page {
         at: &at,
         job: &parts[index],
-        headline: words::headline(&entry, part, outcome),
-        base: sent.and_then(|sent| sent.base.as_ref()),
-        merge_preview: sent.map(|sent| &sent.head).filter(|tested| **tested != job.head),
-        inputs: &part.slot.inputs,
+        headline: words::headline(job, cell, outcome),
+        base: spec.and_then(|spec| spec.base.as_ref()),
+        merge_preview: spec.map(|spec| &spec.head).filter(|tested| **tested != job.head),
+        inputs: &cell.key.inputs,
         run_url: at.links.as_ref().and_then(|links| links.run(job)),
         parts: &parts,
         outcome,
-        is_live: part.ending.is_none(),
+        is_live: cell.result.is_none(),
         prose: prose::to_html(&match outcome {
-            Some(outcome) => report::prose(outcome, &words::context(&entry, part)),
-            None => words::advice(job, part),
+            Some(outcome) => report::prose(outcome, &words::context(job, cell)),
+            None => words::advice(job, cell),
         }),
-        findings: OutcomeTable::new(&at, &part.name, outcome)?,
+        findings: OutcomeTable::new(&at, &cell.name, outcome)?,
     };
-    Ok(at.page(DashboardTab::Jobs, &part.name, &page))
+    Ok(at.page(DashboardTab::Jobs, &cell.name, &page))
 }
 
 impl Page<'_> {
@@ -91,8 +92,8 @@ impl Page<'_> {
     }
 
     fn history_url(&self) -> Option<String> {
-        let OutcomeDetail::Point(point) = &self.outcome?.finding else { return None };
-        Some(self.at.track_url(&point.placed.as_ref()?.track))
+        let OutcomeDetail::Point(point) = &self.outcome?.detail else { return None };
+        Some(self.at.track_url(&point.history_entry.as_ref()?.track))
     }
 
     fn source_url(&self, line: &TestLine<'_>) -> Option<String> {

@@ -5,27 +5,31 @@ use std::{borrow::Cow, collections::HashMap};
 use askama::Template;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
+use serde_with::serde_as;
 
 use super::{
+    badge::StatusBadgeJson,
     listing::{ListingColumn, ListingRow, PagedListing},
     place::{DashboardTab, RepoRequest},
     problem::PageResult,
 };
 use crate::{
-    job::JobState,
+    job::{Job, JobState},
     model::{EventName, JobId, PrNumber, RunnerId, Sha},
-    overview::{ChangeJob, RunnerQueue, queues},
-    queue::Change,
+    overview::{RunnerQueue, runner_queues},
+    public_json::RunnerQueueJson,
     render::{dashboard, dashboard::StatusBadge},
 };
 
 const LISTED_JOBS: u32 = 500;
 
 /// One check of a job. A job has several only if they share a team's workflow.
+#[serde_as]
 #[derive(Serialize)]
 pub struct JobRow {
     pub id: JobId,
     pub name: String,
+    #[serde_as(as = "StatusBadgeJson")]
     pub status: StatusBadge<'static>,
     pub event: EventName,
     pub pull_request: Option<PrNumber>,
@@ -35,6 +39,7 @@ pub struct JobRow {
     /// Among those that wait for one of the runner's slots, from 1.
     pub place: Option<usize>,
     pub queued_at: Timestamp,
+    pub started_at: Option<Timestamp>,
     pub finished_at: Option<Timestamp>,
     pub url: String,
     /// From being queued until its end, or until now.
@@ -43,29 +48,29 @@ pub struct JobRow {
 }
 
 impl JobRow {
-    pub fn new(at: &RepoRequest, entry: &ChangeJob, part: usize) -> Self {
-        let ChangeJob { change, job } = entry;
-        let query = if job.parts.len() > 1 { format!("?part={part}") } else { String::new() };
-        let until = if job.is_live() { Some(at.now) } else { job.finished_at };
+    pub fn new(at: &RepoRequest, job: &Job, cell: usize) -> Self {
+        let query = if job.cells.len() > 1 { format!("?part={cell}") } else { String::new() };
+        let until = if job.is_live() { Some(at.now) } else { job.state.finished_at() };
         Self {
             id: job.id.clone(),
-            name: job.parts[part].name.clone(),
-            status: dashboard::job::badge(job, &job.parts[part]),
-            event: job.event,
-            pull_request: if let Change::Pull(number) = change { Some(*number) } else { None },
-            occasion: dashboard::job::occasion(entry),
+            name: job.cells[cell].name.clone(),
+            status: dashboard::job::badge(job, &job.cells[cell]),
+            event: job.reason.event(),
+            pull_request: job.reason.pull_request(),
+            occasion: dashboard::job::reason(&job.reason),
             commit: job.head.clone(),
-            runner: job.runner.clone(),
+            runner: job.placement.runner.clone(),
             place: None,
             queued_at: job.queued_at,
-            finished_at: job.finished_at,
+            started_at: job.state.started_at(),
+            finished_at: job.state.finished_at(),
             url: at.job_url(&job.id) + &query,
             took: until.map(|until| until.duration_since(job.queued_at)),
         }
     }
 
-    pub fn all<'a>(at: &'a RepoRequest, entry: &'a ChangeJob) -> impl Iterator<Item = Self> + 'a {
-        (0..entry.job.parts.len()).map(|part| Self::new(at, entry, part))
+    pub fn all<'a>(at: &'a RepoRequest, job: &'a Job) -> impl Iterator<Item = Self> + 'a {
+        (0..job.cells.len()).map(|cell| Self::new(at, job, cell))
     }
 
     pub fn took(&self) -> String {
@@ -113,7 +118,7 @@ struct JobsPage<'a> {
 
 pub async fn list(at: RepoRequest) -> PageResult {
     let jobs = at.store().recent_jobs(at.repo.id, LISTED_JOBS).await?;
-    let rows = jobs.iter().flat_map(|entry| JobRow::all(&at, entry)).collect();
+    let rows = jobs.iter().flat_map(|job| JobRow::all(&at, job)).collect();
     Ok(at.page(
         DashboardTab::Jobs,
         "Jobs",
@@ -121,11 +126,13 @@ pub async fn list(at: RepoRequest) -> PageResult {
     ))
 }
 
+#[serde_as]
 #[derive(Template, Serialize)]
 #[template(path = "dashboard/queue.html")]
 struct QueuePage<'a> {
     #[serde(skip)]
     at: &'a RepoRequest,
+    #[serde_as(as = "Vec<RunnerQueueJson>")]
     runners: Vec<RunnerQueue>,
     jobs: PagedListing<JobRow>,
 }
@@ -134,11 +141,13 @@ pub async fn queue(at: RepoRequest) -> PageResult {
     let live = at.store().live_jobs_in(at.repo.id).await?;
     let mut lines = HashMap::<_, usize>::new();
     let mut rows = Vec::new();
-    for entry in &live {
-        let place = matches!(entry.job.phase, JobState::Queued { .. })
-            .then(|| *lines.entry(&entry.job.runner).and_modify(|last| *last += 1).or_insert(1));
-        rows.extend(JobRow::all(&at, entry).map(|row| JobRow { place, ..row }));
+    for job in &live {
+        let place = matches!(job.state, JobState::Queued { .. }).then(|| {
+            *lines.entry(&job.placement.runner).and_modify(|last| *last += 1).or_insert(1)
+        });
+        rows.extend(JobRow::all(&at, job).map(|row| JobRow { place, ..row }));
     }
-    let page = QueuePage { at: &at, runners: queues(&live), jobs: PagedListing::new(&at, rows)? };
+    let page =
+        QueuePage { at: &at, runners: runner_queues(&live), jobs: PagedListing::new(&at, rows)? };
     Ok(at.page(DashboardTab::Queue, "Queue", &page))
 }

@@ -3,11 +3,13 @@
 use std::{borrow::Cow, cmp::Ordering};
 
 use indexmap::IndexMap;
+use itertools::Itertools as _;
 use serde::{Serialize, Serializer};
+use serde_with::SerializeAs;
 
 use super::{
     problem::{PageError, PageResult},
-    visit::PageRequest,
+    request::PageRequest,
 };
 use crate::render::markdown::thousands;
 
@@ -17,16 +19,16 @@ const MAX_SEARCH_WORDS: usize = 16;
 pub trait ListingRow: Sized {
     fn columns() -> Vec<ListingColumn<Self>>;
 
-    /// What a search looks in.
+    /// The row's text that a search looks in.
     fn text(&self) -> Cow<'_, str>;
 
-    /// The status by which it can be picked.
+    /// The row's status, for `?status=`.
     fn status(&self) -> &str;
 }
 
 pub struct ListingColumn<T> {
     title: &'static str,
-    /// `number` aligns it to the right, and `wide` hides it on a phone.
+    /// CSS classes: `number` aligns the column to the right, and `wide` hides it on a phone.
     class: &'static str,
     order: Option<fn(&T, &T) -> Ordering>,
 }
@@ -40,7 +42,7 @@ impl<T> ListingColumn<T> {
         Self { title, class, order: None }
     }
 
-    /// Its name in `?sort=`.
+    /// The column's name in `?sort=`.
     fn key(&self) -> String {
         self.title.to_lowercase().replace(' ', "_")
     }
@@ -52,7 +54,7 @@ pub fn by_number(one: Option<f64>, other: Option<f64>) -> Ordering {
 }
 
 pub struct PagedListing<T> {
-    /// One page of them; for JSON, all that match.
+    /// One page of the matching rows, or all of them for JSON.
     pub rows: Vec<T>,
     pub controls: ListingControls,
 }
@@ -66,7 +68,7 @@ pub struct ListingControls {
     pub headings: Vec<ColumnHeading>,
     pub filters: Vec<StatusFilter>,
     pub matches: usize,
-    /// Such as `101–200 of 3,000`.
+    /// The rows shown, such as `101–200 of 3,000`.
     pub range: String,
     pub previous: Option<String>,
     pub next: Option<String>,
@@ -90,38 +92,39 @@ pub struct StatusFilter {
 
 impl<T: ListingRow> PagedListing<T> {
     /// `rows` are in the order to show unless the visitor picks another.
-    pub fn new(visit: &PageRequest, mut rows: Vec<T>) -> PageResult<Self> {
+    pub fn new(request: &PageRequest, mut rows: Vec<T>) -> PageResult<Self> {
         let is_empty = rows.is_empty();
-        let search = SearchTerms::of(visit)?;
+        let search = SearchTerms::of(request)?;
         rows.retain(|row| search.0.is_empty() || search.finds(&row.text()));
-        let filters = filters(visit, &rows);
-        let status = visit.param("status");
+        let filters = filters(request, &rows);
+        let status = request.param("status");
         rows.retain(|row| status.is_empty() || row.status() == status);
-        sort(&mut rows, visit.param("sort"))?;
+        sort(&mut rows, request.param("sort"))?;
 
-        let kept = visit.query.clone().into_iter();
+        let kept = request.query.clone().into_iter();
         let controls = ListingControls {
             is_empty,
-            search: visit.param("q").into(),
+            search: request.param("q").into(),
             kept: kept.filter(|(name, _)| !matches!(&**name, "q" | "page" | "done")).collect(),
-            headings: T::columns().iter().map(|column| heading(visit, column)).collect(),
+            headings: T::columns().iter().map(|column| heading(request, column)).collect(),
             filters,
             matches: rows.len(),
             ..ListingControls::default()
         };
         let mut listing = Self { rows, controls };
-        if !visit.wants_json {
-            listing.turn_to_page(visit);
+        if !request.wants_json {
+            listing.turn_to_page(request);
         }
         Ok(listing)
     }
 
-    fn turn_to_page(&mut self, visit: &PageRequest) {
+    fn turn_to_page(&mut self, request: &PageRequest) {
         let Self { rows, controls } = self;
         let last = rows.len().div_ceil(ROWS_PER_PAGE).max(1);
-        let page = visit.param("page").parse().unwrap_or(1).clamp(1, last);
-        let (start, end) = ((page - 1) * ROWS_PER_PAGE, rows.len().min(page * ROWS_PER_PAGE));
-        let link = |page: usize| visit.link(&[("page", &page.to_string())]);
+        let page = request.param("page").parse().unwrap_or(1).clamp(1, last);
+        let start = (page - 1) * ROWS_PER_PAGE;
+        let end = rows.len().min(page * ROWS_PER_PAGE);
+        let link = |page: usize| request.link(&[("page", &page.to_string())]);
         let [first, until, all] = [start + 1, end, rows.len()].map(thousands);
         controls.range = format!("{first}–{until} of {all}");
         controls.previous = (page > 1).then(|| link(page - 1));
@@ -131,8 +134,17 @@ impl<T: ListingRow> PagedListing<T> {
 }
 
 impl<T: Serialize> Serialize for PagedListing<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.rows.serialize(serializer)
+    }
+}
+
+impl<T, J: SerializeAs<T>> SerializeAs<PagedListing<T>> for PagedListing<J> {
+    fn serialize_as<S: Serializer>(
+        list: &PagedListing<T>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        Vec::<J>::serialize_as(&list.rows, serializer)
     }
 }
 
@@ -140,12 +152,14 @@ impl<T: Serialize> Serialize for PagedListing<T> {
 pub struct SearchTerms(Vec<String>);
 
 impl SearchTerms {
-    pub fn of(visit: &PageRequest) -> PageResult<Self> {
-        let words: Vec<_> = visit.param("q").split_whitespace().map(str::to_lowercase).collect();
-        match words.len() {
-            ..=MAX_SEARCH_WORDS => Ok(Self(words)),
-            _ => Err(PageError::mistake(format!("A search has at most {MAX_SEARCH_WORDS} words."))),
+    pub fn of(request: &PageRequest) -> PageResult<Self> {
+        let words: Vec<_> = request.param("q").split_whitespace().map(str::to_lowercase).collect();
+        if words.len() > MAX_SEARCH_WORDS {
+            return Err(PageError::bad_request(format!(
+                "A search has at most {MAX_SEARCH_WORDS} words."
+            )));
         }
+        Ok(Self(words))
     }
 
     pub fn finds(&self, text: &str) -> bool {
@@ -163,43 +177,48 @@ fn sort<T: ListingRow>(rows: &mut [T], wanted: &str) -> PageResult<()> {
     let sortable = T::columns().into_iter().filter_map(|it| Some((it.key(), it.order?)));
     let sortable: IndexMap<_, _> = sortable.collect();
     let Some(order) = sortable.get(key) else {
-        let keys: Vec<&str> = sortable.keys().map(String::as_str).collect();
-        return Err(PageError::mistake(format!("This table sorts by {}.", keys.join(", "))));
+        let keys = sortable.keys().join(", ");
+        return Err(PageError::bad_request(format!("This table sorts by {keys}.")));
     };
-    match key == wanted {
-        true => rows.sort_by(order),
-        false => rows.sort_by(|one, other| order(other, one)),
+    if key == wanted {
+        rows.sort_by(order);
+    } else {
+        rows.sort_by(|one, other| order(other, one));
     }
     Ok(())
 }
 
-/// A column of numbers starts with its largest.
-fn heading<T>(visit: &PageRequest, column: &ListingColumn<T>) -> ColumnHeading {
-    let (key, current) = (column.key(), visit.param("sort"));
+/// A column's heading. The first click on a column of numbers puts the largest first.
+fn heading<T>(request: &PageRequest, column: &ListingColumn<T>) -> ColumnHeading {
+    let key = column.key();
+    let current = request.param("sort");
     let reversed = format!("-{key}");
-    let (sorted, next) = match current {
-        _ if current == key => (Some("ascending"), &reversed),
-        _ if current == reversed => (Some("descending"), &key),
-        _ if column.class.contains("number") => (None, &reversed),
-        _ => (None, &key),
+    let (sorted, next) = if current == key {
+        (Some("ascending"), &reversed)
+    } else if current == reversed {
+        (Some("descending"), &key)
+    } else if column.class.contains("number") {
+        (None, &reversed)
+    } else {
+        (None, &key)
     };
-    let link = column.order.map(|_| visit.link(&[("sort", next), ("page", "")]));
+    let link = column.order.is_some().then(|| request.link(&[("sort", next), ("page", "")]));
     ColumnHeading { title: column.title, class: column.class, key, link, sorted }
 }
 
-fn filters<T: ListingRow>(visit: &PageRequest, rows: &[T]) -> Vec<StatusFilter> {
+fn filters<T: ListingRow>(request: &PageRequest, rows: &[T]) -> Vec<StatusFilter> {
     let mut counts = IndexMap::from([("", rows.len())]);
     for status in rows.iter().map(T::status).filter(|status| !status.is_empty()) {
         *counts.entry(status).or_default() += 1;
     }
-    let current = visit.param("status");
+    let current = request.param("status");
     if counts.len() <= 2 && current.is_empty() {
         return Vec::new();
     }
     let filter = |(status, count): (&str, usize)| StatusFilter {
         label: if status.is_empty() { "all" } else { status }.into(),
         count: thousands(count),
-        link: visit.link(&[("status", status), ("page", "")]),
+        link: request.link(&[("status", status), ("page", "")]),
         is_current: status == current,
     };
     counts.into_iter().map(filter).collect()

@@ -1,24 +1,28 @@
 //! The maintainers' pages. They read only the store; GitHub is asked who may see them.
 
 mod access;
+mod badge;
 mod decisions;
 mod findings;
+mod frame;
 mod job;
 mod jobs;
 mod listing;
+mod middleware;
 mod overview;
 mod place;
 mod problem;
 mod prose;
 mod repositories;
+mod request;
 mod run;
 mod series;
 mod session;
 mod sign_in;
+mod state;
 mod tests;
 mod tracks;
 mod trend_rows;
-mod visit;
 
 use std::sync::Arc;
 
@@ -29,45 +33,24 @@ use axum::{
     middleware::from_fn_with_state,
     routing::{get, post},
 };
-use tokio::sync::Semaphore;
+use state::DashboardState;
 
 use super::page;
 use crate::{clock::Clock, engine::Engine, github::CALLBACK_PATH, store::Store};
 
-/// However many visitors there are, the worker keeps database connections for itself.
-const PAGES_AT_ONCE: usize = 2;
-
 /// GitHub takes no more than 65,535 characters of inputs.
 const MAX_FORM_BYTES: usize = 256 << 10;
 
-struct Site {
-    store: Store,
-    clock: Clock,
-    root: String,
-    /// Without one, everything is open and nothing can be changed.
-    engine: Option<Arc<Engine>>,
-    access: access::AccessCache,
-    turns: Arc<Semaphore>,
-}
-
 pub(super) fn routes<S>(engine: Arc<Engine>) -> Router<S> {
-    let open = Site::open(engine.store.clone(), engine.clock.clone());
-    router(Site { root: page::root(&engine.settings), engine: Some(engine), ..open })
+    router(DashboardState::of_server(engine))
 }
 
-/// Shows the whole store to anyone, so it is for a sample only.
+/// Routes that show the whole store to anyone, so they are only for sample data.
 pub fn showcase(store: Store, clock: Clock) -> Router {
-    page::finish(router(Site::open(store, clock)))
+    page::finish(router(DashboardState::open_to_all(store, clock)))
 }
 
-impl Site {
-    fn open(store: Store, clock: Clock) -> Self {
-        let (access, turns) = (Default::default(), Arc::new(Semaphore::new(PAGES_AT_ONCE)));
-        Self { store, clock, root: String::new(), engine: None, access, turns }
-    }
-}
-
-fn router<S>(site: Site) -> Router<S> {
+fn router<S>(state: DashboardState) -> Router<S> {
     let repository = Router::new()
         .route("/", get(overview::show))
         .route("/queue", get(jobs::queue))
@@ -92,6 +75,6 @@ fn router<S>(site: Site) -> Router<S> {
         .nest("/repos/{owner}/{name}", repository)
         .fallback(async || problem::PageError::not_found())
         .layer(DefaultBodyLimit::max(MAX_FORM_BYTES))
-        .layer(from_fn_with_state(Arc::new(site), visit::receive))
+        .layer(from_fn_with_state(Arc::new(state), middleware::wrap_handler))
         .with_state(())
 }

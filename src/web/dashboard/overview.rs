@@ -2,6 +2,7 @@
 
 use askama::Template;
 use serde::Serialize;
+use serde_with::serde_as;
 
 use super::{
     jobs::JobRow,
@@ -13,6 +14,7 @@ use crate::{
     history::{TestHistory, TestState},
     model::{Branch, RepoName},
     overview::{JobSavings, RepoOverview, RunnerQueue, SAVINGS_DAYS},
+    public_json::{JobSavingsJson, RunnerQueueJson, TestHistoryJson},
     render::{
         dashboard,
         dashboard::StatusTone,
@@ -20,9 +22,10 @@ use crate::{
     },
 };
 
-/// Of each list. Its own page, and the JSON, have the rest.
-const SHOWN: usize = 6;
+/// How many rows of each list the overview shows. The list's own page and the JSON have the rest.
+const SHOWN_ROWS: usize = 6;
 
+#[serde_as]
 #[derive(Template, Serialize)]
 #[template(path = "dashboard/overview.html")]
 struct Page<'a> {
@@ -32,13 +35,16 @@ struct Page<'a> {
     overview: &'a RepoOverview,
     repository: &'a RepoName,
     default_branch: Option<&'a Branch>,
-    /// In words, as an empty list of regressions may only mean too little history.
+    /// The state of the benchmarks in words, as no regressions may only mean too little history.
     standing: String,
     open_regressions: Vec<ChangeRow<'a>>,
     top_movers: Vec<SeriesRow<'a>>,
-    /// The failing and the flaky.
+    /// The tests that fail or are flaky.
+    #[serde_as(as = "Vec<TestHistoryJson>")]
     tests: Vec<TestHistory<'a>>,
+    #[serde_as(as = "&[RunnerQueueJson]")]
     runners: &'a [RunnerQueue],
+    #[serde_as(as = "JobSavingsJson")]
     jobs: JobSavings,
     recent_jobs: Vec<JobRow>,
 }
@@ -54,20 +60,21 @@ struct Tile {
 pub async fn show(at: RepoRequest) -> PageResult {
     let default_branch = at.repo.default_branch.as_ref();
     let overview = at.store().overview(at.repo.id, default_branch).await?;
-    let recent = at.store().recent_jobs(at.repo.id, SHOWN as u32).await?;
-    let (regressions, movers) = (overview.open_regressions(), overview.top_movers(SHOWN));
+    let recent = at.store().recent_jobs(at.repo.id, SHOWN_ROWS as u32).await?;
+    let regressions = overview.open_regressions().into_iter();
+    let regressions =
+        regressions.map(|(track, change)| ChangeRow::new(&at, &track.id, &track.name, change));
+    let movers = overview.top_movers(SHOWN_ROWS).into_iter();
+    let movers =
+        movers.flat_map(|(track, series)| series_rows(&at, track, |name| name == series.name));
     let page = Page {
         at: &at,
         overview: &overview,
         repository: &at.repo.name,
         default_branch,
         standing: dashboard::regressions(&overview).1,
-        open_regressions: (regressions.into_iter())
-            .map(|(track, change)| ChangeRow::new(&at, &track.id, &track.name, change))
-            .collect(),
-        top_movers: (movers.into_iter())
-            .flat_map(|(track, series)| series_rows(&at, track, |name| name == series.name))
-            .collect(),
+        open_regressions: regressions.collect(),
+        top_movers: movers.collect(),
         tests: overview.failing_and_flaky(),
         runners: &overview.queues,
         jobs: overview.savings,
@@ -82,7 +89,7 @@ impl Page<'_> {
     }
 
     fn shortfalls(&self) -> Vec<(&str, String)> {
-        dashboard::shortfalls(self.overview).take(SHOWN).collect()
+        dashboard::shortfalls(self.overview).take(SHOWN_ROWS).collect()
     }
 
     fn regressions_tile(&self) -> Tile {
@@ -114,7 +121,8 @@ impl Page<'_> {
     fn queue_tile(&self) -> Tile {
         let waiting = self.runners.iter().map(|queue| queue.waiting).sum();
         let running = self.runners.iter().map(|queue| queue.running).sum();
-        let (figure, note) = (thousands(waiting), format!("{} running", thousands(running)));
+        let figure = thousands(waiting);
+        let note = format!("{} running", thousands(running));
         Tile { label: "Jobs waiting", figure, note, tone: StatusTone::Plain, path: "/queue" }
     }
 

@@ -1,4 +1,4 @@
-//! A visit to a repository that the visitor may see. A handler gets at a repository only this way.
+//! A request for a repository that the visitor may see. Handlers reach a repository only this way.
 
 use std::ops::Deref;
 
@@ -14,8 +14,9 @@ use tokio::sync::OwnedSemaphorePermit;
 use super::{
     access,
     access::VisitorRights,
+    frame::{self, RepoHeader, TabLink},
     problem::{PageError, PageResult},
-    visit::{FormFields, PageRequest, query_string},
+    request::{FormFields, PageRequest, query_string},
 };
 use crate::{
     model::{JobId, Login, RepoName, Sha, TrackId},
@@ -24,15 +25,15 @@ use crate::{
 };
 
 pub struct RepoRequest {
-    visit: PageRequest,
+    request: PageRequest,
     pub repo: ServedRepo,
-    /// The path of its overview.
+    /// The path of the repository's overview page.
     pub home: String,
     /// `None` in the demo, whose commits are on no GitHub.
     pub links: Option<RepoLinks>,
     pub may_write: bool,
     segments: FormFields,
-    turn: Option<OwnedSemaphorePermit>,
+    permit: Option<OwnedSemaphorePermit>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,29 +59,29 @@ impl<S: Send + Sync> FromRequestParts<S> for RepoRequest {
     type Rejection = PageError;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> PageResult<Self> {
-        let visit = PageRequest::from_request_parts(parts, state).await?;
+        let request = PageRequest::from_request_parts(parts, state).await?;
         let segments = Path::<FormFields>::from_request_parts(parts, state).await;
         let Path(segments) = segments.map_err(|_| PageError::not_found())?;
-        // PostgreSQL refuses a NUL, which would turn "not found" into an error.
-        if segments.values().chain(visit.query.values()).any(|text| text.contains('\0')) {
+        // PostgreSQL refuses a NUL, which would permit "not found" into an error.
+        if segments.values().chain(request.query.values()).any(|text| text.contains('\0')) {
             return Err(PageError::not_found());
         }
         let name = format!("{}/{}", segments["owner"], segments["name"]).parse::<RepoName>();
         let name = name.map_err(|_| PageError::not_found())?;
-        let repo = visit.store().active_repo_named(name.as_str()).await?;
+        let repo = request.store().active_repo_named(name.as_str()).await?;
         let repo = repo.ok_or_else(PageError::not_found)?;
-        let rights = visit.rights(&repo).await?;
+        let rights = request.rights(&repo).await?;
         if rights == VisitorRights::None {
             return Err(PageError::not_found());
         }
         Ok(Self {
-            home: format!("{}/repos/{}", visit.root(), repo.name),
-            links: visit.engine().ok().map(|engine| engine.links(&repo)),
+            home: format!("{}/repos/{}", request.root(), repo.name),
+            links: request.engine().ok().map(|engine| engine.links(&repo)),
             may_write: rights == VisitorRights::Write,
-            turn: visit.site.turns.clone().acquire_owned().await.ok(),
+            permit: request.state.page_permits.clone().acquire_owned().await.ok(),
             segments,
             repo,
-            visit,
+            request,
         })
     }
 }
@@ -89,42 +90,44 @@ impl Deref for RepoRequest {
     type Target = PageRequest;
 
     fn deref(&self) -> &PageRequest {
-        &self.visit
+        &self.request
     }
 }
 
 impl RepoRequest {
-    /// What stands for `{name}` in the route.
+    /// The value of `{name}` in the route's path.
     pub fn segment(&self, name: &str) -> &str {
         &self.segments[name]
     }
 
-    /// Before a wait for GitHub, which must not hold up other pages.
-    pub fn give_way(&mut self) {
-        self.turn = None;
+    /// Call this before waiting for GitHub, so that the wait holds up no other page.
+    pub fn release_permit(&mut self) {
+        self.permit = None;
     }
 
-    /// Who sent this form, if they may act on the repository right now.
-    pub async fn writer(&mut self, form: &FormFields) -> PageResult<Login> {
-        self.give_way();
-        let account = &self.sender_of(form)?.account;
-        match access::may_write(self.engine()?, &self.repo, account).await? {
-            true => Ok(account.login.clone()),
-            false => Err(PageError::forbidden("This needs write access to the repository.")),
+    /// The login of the form's sender, if GitHub says now that they may write to the repository.
+    pub async fn require_writer(&mut self, form: &FormFields) -> PageResult<Login> {
+        self.release_permit();
+        let account = &self.verify_form(form)?.account;
+        if !access::may_write(self.engine()?, &self.repo, account).await? {
+            return Err(PageError::forbidden("This needs write access to the repository."));
         }
+        Ok(account.login.clone())
     }
 
     pub fn csrf_token(&self) -> &str {
         self.session.as_ref().map_or("", |session| session.csrf_token.as_str())
     }
 
-    /// Each one's path and label, and whether it is the current one.
-    pub fn tabs(&self, current: &DashboardTab) -> Vec<(&'static str, &'static str, bool)> {
-        let shown = TABS.iter().filter(|(tab, ..)| *tab != DashboardTab::Run || self.may_write);
-        shown.map(|(tab, label, path)| (*path, *label, tab == current)).collect()
+    fn tabs(&self, current: DashboardTab) -> Vec<TabLink> {
+        let shown =
+            TABS.into_iter().filter(|(tab, ..)| *tab != DashboardTab::Run || self.may_write);
+        shown
+            .map(|(tab, label, path)| TabLink { label, path, is_current: tab == current })
+            .collect()
     }
 
-    /// `path` starts with a slash.
+    /// A URL below the repository's page on GitHub. `path` starts with a slash.
     pub fn on_github(&self, path: &str) -> Option<String> {
         self.github_url().map(|repo| format!("{repo}{path}"))
     }
@@ -149,8 +152,8 @@ impl RepoRequest {
         self.links.as_ref().map(|links| links.github.as_str())
     }
 
-    /// What a form's redirect asks to be said. Only these sentences can be.
-    pub fn notice(&self) -> Option<&'static str> {
+    /// The message for `?done=`, which a form's redirect sets. A link cannot bring its own text.
+    fn notice(&self) -> Option<&'static str> {
         Some(match self.param("done") {
             "started" => "The run was asked for. Its jobs appear here in a moment.",
             "swept" => "The releases were asked for. Their jobs appear here in a moment.",
@@ -168,6 +171,13 @@ impl RepoRequest {
         title: &str,
         body: &(impl Template + Serialize),
     ) -> Response {
-        self.show(&format!("{title} · {}", self.repo.name), Some((self, tab)), body)
+        let header = RepoHeader {
+            name: &self.repo.name,
+            home: &self.home,
+            github_url: self.github_url(),
+            tabs: self.tabs(tab),
+            notice: self.notice(),
+        };
+        frame::respond(self, &format!("{title} · {}", self.repo.name), Some(header), body)
     }
 }

@@ -1,14 +1,12 @@
 //! Why a request gets no page.
 
-use askama::Template;
 use axum::{
     Extension,
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use serde::Serialize;
 
-use super::{access::AccessUnknown, visit::PageRequest};
+use super::access::AccessUnknown;
 use crate::{
     engine::{self, ActionError},
     store,
@@ -18,18 +16,9 @@ pub type PageResult<T = Response> = std::result::Result<T, PageError>;
 
 #[derive(Debug, Clone)]
 pub struct PageError {
-    status: StatusCode,
-    title: &'static str,
-    advice: String,
-}
-
-#[derive(Template, Serialize)]
-#[template(path = "dashboard/problem.html")]
-struct Page<'a> {
-    error: &'a str,
-    message: &'a str,
-    #[serde(skip)]
-    visit: &'a PageRequest,
+    pub status: StatusCode,
+    pub title: &'static str,
+    pub advice: String,
 }
 
 impl PageError {
@@ -37,7 +26,7 @@ impl PageError {
         Self { status, title, advice: advice.into() }
     }
 
-    /// The one answer for what is missing and for what is private.
+    /// A missing page and a private one get this same answer.
     pub fn not_found() -> Self {
         let advice = "There is no such page, or it belongs to a private repository that you cannot \
                       read. Finished jobs are forgotten after a time.";
@@ -48,11 +37,11 @@ impl PageError {
         Self::new(StatusCode::FORBIDDEN, "Not allowed", advice)
     }
 
-    pub fn mistake(advice: impl Into<String>) -> Self {
+    pub fn bad_request(advice: impl Into<String>) -> Self {
         Self::new(StatusCode::BAD_REQUEST, "That did not work", advice)
     }
 
-    pub fn github_silent() -> Self {
+    pub fn github_unreachable() -> Self {
         let advice = "This needs an answer from GitHub, and none came. Try again in a minute.";
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "GitHub cannot be reached", advice)
     }
@@ -63,14 +52,9 @@ impl PageError {
         let advice = "The server's log has the cause.";
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "Something went wrong", advice)
     }
-
-    pub fn shown_to(&self, visit: &PageRequest) -> Response {
-        let page = Page { error: self.title, message: &self.advice, visit };
-        (self.status, visit.show(self.title, None, &page)).into_response()
-    }
 }
 
-/// Only a note: [`super::visit::receive`] knows the visitor, and makes the page.
+/// Only attaches the error to the response. The middleware knows the visitor, and makes the page.
 impl IntoResponse for PageError {
     fn into_response(self) -> Response {
         (self.status, Extension(self)).into_response()
@@ -79,7 +63,7 @@ impl IntoResponse for PageError {
 
 impl From<AccessUnknown> for PageError {
     fn from(_: AccessUnknown) -> Self {
-        Self::github_silent()
+        Self::github_unreachable()
     }
 }
 
@@ -94,7 +78,7 @@ impl From<engine::Error> for PageError {
         match error {
             engine::Error::GitHub(error) => {
                 tracing::warn!(%error, "a page needs GitHub");
-                Self::github_silent()
+                Self::github_unreachable()
             }
             other => Self::internal(&other),
         }
@@ -104,7 +88,7 @@ impl From<engine::Error> for PageError {
 impl From<ActionError> for PageError {
     fn from(error: ActionError) -> Self {
         match error {
-            ActionError::Mistake(message) => Self::mistake(message),
+            ActionError::Mistake(message) => Self::bad_request(message),
             ActionError::Failed(error) => error.into(),
         }
     }

@@ -2,7 +2,8 @@
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd, html};
 
-/// It quotes other people's text, so even a slip in that quoting gives no markup, link or image.
+/// Escapes raw HTML and drops links and images, because the Markdown quotes other people's text
+/// and a slip in that quoting must do no harm.
 pub fn to_html(markdown: &str) -> String {
     let events = Parser::new(markdown).filter_map(|event| match event {
         Event::Html(text) | Event::InlineHtml(text) => Some(Event::Text(text)),

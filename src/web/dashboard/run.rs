@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::{
     place::{DashboardTab, RepoRequest},
     problem::{PageError, PageResult},
-    visit::{FormFields, field},
+    request::{FormFields, field},
 };
 use crate::{
     change::LoadedPolicy,
@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// A form's fields that are a check's inputs start with this.
-const INPUT: &str = "input.";
+const INPUT_PREFIX: &str = "input.";
 
 #[derive(Template, Serialize)]
 #[template(path = "dashboard/run.html")]
@@ -31,16 +31,16 @@ struct Page<'a> {
     at: &'a RepoRequest,
     branch: Option<&'a Branch>,
     has_policy: bool,
-    checks: Vec<Startable<'a>>,
+    checks: Vec<CheckForm<'a>>,
     error: Option<String>,
 }
 
 #[derive(Serialize)]
-struct Startable<'a> {
+struct CheckForm<'a> {
     id: &'a CheckId,
     name: &'a str,
     can_sweep: bool,
-    inputs: Vec<Input<'a>>,
+    inputs: Vec<InputField<'a>>,
     #[serde(skip)]
     git_ref: &'a str,
     #[serde(skip)]
@@ -48,7 +48,7 @@ struct Startable<'a> {
 }
 
 #[derive(Serialize)]
-struct Input<'a> {
+struct InputField<'a> {
     name: &'a str,
     value: &'a str,
     description: Option<&'a str>,
@@ -56,33 +56,41 @@ struct Input<'a> {
 }
 
 pub async fn forms(mut at: RepoRequest) -> PageResult {
+    // The demo has no engine, and so no such page.
     at.engine()?;
     if !at.may_write {
         return Err(PageError::forbidden("Starting runs needs write access to the repository."));
     }
-    at.give_way();
+    at.release_permit();
     page(&at, &FormFields::new(), None).await
 }
 
 pub async fn start(mut at: RepoRequest, Form(form): Form<FormFields>) -> PageResult {
-    let (by, check) = (at.writer(&form).await?, CheckId::new(field(&form, "check")));
+    let by = at.require_writer(&form).await?;
+    let check = CheckId::new(field(&form, "check"));
     let inputs = form
         .iter()
-        .filter_map(|(name, value)| Some((name.strip_prefix(INPUT)?.into(), value.clone())));
+        .filter_map(|(name, value)| Some((name.strip_prefix(INPUT_PREFIX)?.into(), value.clone())));
     let inputs: InputValues = inputs.collect();
     let started =
         at.engine()?.start_manual(&at.repo, &by, &check, field(&form, "ref"), &inputs).await;
-    answer(&at, &form, started.map(|_| "started")).await
+    redirect_or_show_mistake(&at, &form, started.map(|_| "started")).await
 }
 
 pub async fn sweep(mut at: RepoRequest, Form(form): Form<FormFields>) -> PageResult {
-    let (by, check) = (at.writer(&form).await?, CheckId::new(field(&form, "check")));
+    let by = at.require_writer(&form).await?;
+    let check = CheckId::new(field(&form, "check"));
     let tags = at.engine()?.sweep_releases(&at.repo, &by, &check, field(&form, "tags")).await;
-    answer(&at, &form, tags.map(|tags| if tags.is_empty() { "nothing" } else { "swept" })).await
+    redirect_or_show_mistake(
+        &at,
+        &form,
+        tags.map(|tags| if tags.is_empty() { "nothing" } else { "swept" }),
+    )
+    .await
 }
 
 /// After a mistake the form comes back as it was filled in.
-async fn answer(
+async fn redirect_or_show_mistake(
     at: &RepoRequest,
     form: &FormFields,
     done: std::result::Result<&str, ActionError>,
@@ -97,32 +105,32 @@ async fn answer(
 }
 
 async fn page(at: &RepoRequest, sent: &FormFields, error: Option<String>) -> PageResult {
-    let (engine, branch) = (at.engine()?, at.repo.default_branch.as_ref());
+    let engine = at.engine()?;
+    let branch = at.repo.default_branch.as_ref();
     let api = engine.api(&at.repo);
-    let rules = match branch {
+    let loaded = match branch {
         Some(branch) => {
             let tip = api.tip(branch).await.map_err(engine::Error::from)?;
             engine.policy_at(&api, at.repo.id, &tip).await?
         }
         None => LoadedPolicy::Absent,
     };
-    let checks = rules.policy().into_iter().flat_map(|policy| policy.checks.values());
-    let checks = checks.filter(|check| check.on.manual).map(|it| startable(it, sent)).collect();
-    let page = Page { at, branch, has_policy: rules.policy().is_some(), checks, error };
+    let checks = loaded.policy().into_iter().flat_map(|policy| policy.checks.values());
+    let checks = checks.filter(|check| check.on.manual).map(|it| check_form(it, sent)).collect();
+    let page = Page { at, branch, has_policy: loaded.policy().is_some(), checks, error };
     Ok(at.page(DashboardTab::Run, "Run a check", &page))
 }
 
-fn startable<'a>(check: &'a Check, sent: &'a FormFields) -> Startable<'a> {
-    let typed = |name: &str| {
-        sent.get(name).filter(|_| field(sent, "check") == check.id.as_str()).map(String::as_str)
-    };
-    let inputs = check.inputs.iter().map(|(name, input)| Input {
+fn check_form<'a>(check: &'a Check, sent: &'a FormFields) -> CheckForm<'a> {
+    let was_submitted = field(sent, "check") == check.id.as_str();
+    let typed = |name: &str| if was_submitted { sent.get(name).map(String::as_str) } else { None };
+    let inputs = check.inputs.iter().map(|(name, input)| InputField {
         name,
-        value: typed(&format!("{INPUT}{name}")).unwrap_or(&input.default),
+        value: typed(&format!("{INPUT_PREFIX}{name}")).unwrap_or(&input.default),
         description: input.description.as_deref(),
         options: &input.options,
     });
-    Startable {
+    CheckForm {
         id: &check.id,
         name: &check.name,
         can_sweep: matches!(check.kind, CheckKind::Benchmark { .. }),

@@ -4,20 +4,22 @@ use std::borrow::Cow;
 
 use askama::Template;
 use serde::Serialize;
+use serde_with::serde_as;
 
 use super::{
     listing::{ListingColumn, ListingRow, PagedListing},
     place::{DashboardTab, RepoRequest},
     problem::{PageError, PageResult},
+    request::query_string,
     tracks,
     tracks::TrackSummary,
     trend_rows::{ChangeRow, SeriesRow, series_rows},
-    visit::query_string,
 };
 use crate::{
     bench::MeasureUnit,
     history::{HistoryPoint, MaintainerNote, PointKind, workload_of},
     model::{PointId, Sha},
+    public_json::{MaintainerNoteJson, PointKindJson},
     render::{bench::value, history::chart},
 };
 
@@ -34,31 +36,35 @@ struct Page<'a> {
     phases_url: Option<String>,
     #[serde(skip)]
     chart: String,
-    /// Newest first.
+    /// The series' level changes, newest first.
     changes: Vec<ChangeRow<'a>>,
     points: PagedListing<PointRow<'a>>,
 }
 
+#[serde_as]
 #[derive(Serialize)]
 struct PointRow<'a> {
     id: PointId,
     label: &'a str,
+    #[serde_as(as = "PointKindJson")]
     kind: PointKind,
     commit: Option<&'a Sha>,
     time: Option<jiff::Timestamp>,
     value: f64,
+    #[serde_as(as = "Option<&MaintainerNoteJson>")]
     excluded: Option<&'a MaintainerNote>,
     #[serde(skip)]
-    place: usize,
+    index: usize,
 }
 
 pub async fn show(at: RepoRequest) -> PageResult {
-    let ((about, track), name) = (tracks::find(&at).await?, at.param("name"));
+    let (about, track) = tracks::find(&at).await?;
+    let name = at.param("name");
     let history = at.store().series_history(&track.id, name).await?;
     let column = history.column(name).ok_or_else(PageError::not_found)?;
     let points = history.points.iter().zip(&column.values).enumerate().rev();
     let points = points.filter(|(_, (_, value))| !value.is_nan());
-    let points = points.map(|(place, (point, value))| PointRow::new(place, point, *value));
+    let points = points.map(|(index, (point, value))| PointRow::new(index, point, *value));
     let mut changes: Vec<_> = track
         .trend
         .changes_of(name)
@@ -83,10 +89,19 @@ pub async fn show(at: RepoRequest) -> PageResult {
 }
 
 impl<'a> PointRow<'a> {
-    fn new(place: usize, point: &'a HistoryPoint, value: f64) -> Self {
+    fn new(index: usize, point: &'a HistoryPoint, value: f64) -> Self {
         let HistoryPoint { id, label, kind, commit, time, excluded, .. } = point;
-        let (commit, excluded) = (commit.as_ref(), excluded.as_ref());
-        Self { id: *id, label, kind: *kind, commit, time: *time, value, excluded, place }
+
+        Self {
+            id: *id,
+            label,
+            kind: *kind,
+            commit: commit.as_ref(),
+            time: *time,
+            value,
+            excluded: excluded.as_ref(),
+            index,
+        }
     }
 
     fn level(&self, unit: &MeasureUnit) -> String {
@@ -97,7 +112,7 @@ impl<'a> PointRow<'a> {
 impl ListingRow for PointRow<'_> {
     fn columns() -> Vec<ListingColumn<Self>> {
         vec![
-            ListingColumn::new("Point", "", |a: &Self, b| a.place.cmp(&b.place)),
+            ListingColumn::new("Point", "", |a: &Self, b| a.index.cmp(&b.index)),
             ListingColumn::unsorted("Commit", "wide"),
             ListingColumn::new("Value", "number", |a, b| a.value.total_cmp(&b.value)),
             ListingColumn::unsorted("Note", ""),

@@ -12,17 +12,17 @@ use crate::{
     web::secret::is_secret,
 };
 
-pub const SESSION: OwnCookie =
-    OwnCookie { name: "proofgate-session", lifetime: Duration::from_hours(12) };
-pub const SIGN_IN: OwnCookie =
-    OwnCookie { name: "proofgate-sign-in", lifetime: Duration::from_mins(10) };
+pub const SESSION: CookieSpec =
+    CookieSpec { name: "proofgate-session", lifetime: Duration::from_hours(12) };
+pub const SIGN_IN: CookieSpec =
+    CookieSpec { name: "proofgate-sign-in", lifetime: Duration::from_mins(10) };
 
 #[derive(Clone)]
 pub struct BrowserSession {
     pub account: UserAccount,
-    /// What the store knows it by.
+    /// The session's key in the store: a digest of the cookie's token.
     pub key: Digest,
-    /// Every form carries it. No other site can read it or work it out.
+    /// Every form carries this token. No other site can read it or work it out.
     pub csrf_token: Digest,
 }
 
@@ -32,26 +32,27 @@ impl BrowserSession {
     }
 
     pub async fn find(store: &Store, token: &str) -> store::Result<Option<Self>> {
-        let (key, csrf_token) = (Self::key_of(token), Digest::of(&("csrf", token)));
+        let key = Self::key_of(token);
+        let csrf_token = Digest::of(&("csrf", token));
         Ok(store.session(&key).await?.map(|account| Self { account, key, csrf_token }))
     }
 
-    pub fn made(&self, csrf_token: &str) -> bool {
+    pub fn has_csrf_token(&self, csrf_token: &str) -> bool {
         is_secret(csrf_token, self.csrf_token.as_str())
     }
 }
 
-pub struct OwnCookie {
+pub struct CookieSpec {
     name: &'static str,
     pub lifetime: Duration,
 }
 
-impl OwnCookie {
+impl CookieSpec {
     pub fn read(&self, settings: &Settings, jar: &CookieJar) -> Option<String> {
         jar.get(&self.full_name(settings)).map(|cookie| cookie.value().into())
     }
 
-    pub fn holding(&self, settings: &Settings, value: String) -> Cookie<'static> {
+    pub fn with_value(&self, settings: &Settings, value: String) -> Cookie<'static> {
         self.cookie(settings, value, self.lifetime)
     }
 
@@ -70,7 +71,7 @@ impl OwnCookie {
             .build()
     }
 
-    /// The prefix keeps a neighbouring subdomain from planting one. Browsers allow it only on HTTPS.
+    /// `__Host-` keeps another subdomain from planting the cookie. Browsers allow it only on HTTPS.
     fn full_name(&self, settings: &Settings) -> String {
         format!("{}{}", if is_https(settings) { "__Host-" } else { "" }, self.name)
     }

@@ -5,8 +5,8 @@ use axum_extra::extract::CookieJar;
 
 use super::{
     problem::{PageError, PageResult},
+    request::{FormFields, PageRequest},
     session::{BrowserSession, SESSION, SIGN_IN},
-    visit::{FormFields, PageRequest},
 };
 use crate::{
     engine::Engine,
@@ -14,52 +14,60 @@ use crate::{
     web::secret::{is_secret, random_token},
 };
 
-/// The way back must fit into a cookie.
+/// The path to return to after signing in must fit into a cookie.
 const MAX_RETURN_BYTES: usize = 1200;
 
-pub async fn begin(visit: PageRequest, jar: CookieJar) -> PageResult<(CookieJar, Redirect)> {
-    let (engine, secret) = (visit.engine()?, random_token());
+pub async fn begin(request: PageRequest, jar: CookieJar) -> PageResult<(CookieJar, Redirect)> {
+    let engine = request.engine()?;
+    let secret = random_token();
     let github = flow(engine, &secret)?.authorize_url();
-    let attempt = format!("{secret}{}", own_page(visit.param("next")));
-    Ok((jar.add(SIGN_IN.holding(&engine.settings, attempt)), Redirect::to(&github)))
+    let attempt = format!("{secret}{}", safe_return_path(request.param("next")));
+    Ok((jar.add(SIGN_IN.with_value(&engine.settings, attempt)), Redirect::to(&github)))
 }
 
-pub async fn callback(visit: PageRequest, jar: CookieJar) -> PageResult<(CookieJar, Redirect)> {
-    let engine = visit.engine()?;
-    let (settings, store) = (&engine.settings, &engine.store);
+pub async fn callback(request: PageRequest, jar: CookieJar) -> PageResult<(CookieJar, Redirect)> {
+    let engine = request.engine()?;
+    let Engine { settings, store, .. } = engine;
     let attempt = SIGN_IN.read(settings, &jar).unwrap_or_default();
     let (secret, next) = attempt.split_at(attempt.find('/').unwrap_or(0));
     let flow = flow(engine, secret)?;
-    if secret.is_empty() || !is_secret(visit.param("state"), &flow.state()) {
-        return Err(failed("It was not begun in this browser, or it took over ten minutes."));
+    if secret.is_empty() || !is_secret(request.param("state"), &flow.state()) {
+        return Err(sign_in_error(
+            "It was not begun in this browser, or it took over ten minutes.",
+        ));
     }
-    if visit.param("code").is_empty() {
-        return Err(failed("It was cancelled on GitHub."));
+    if request.param("code").is_empty() {
+        return Err(sign_in_error("It was cancelled on GitHub."));
     }
-    let account = flow.account(&engine.github, visit.param("code")).await.map_err(|error| {
+    let account = flow.account(&engine.github, request.param("code")).await.map_err(|error| {
         tracing::warn!(%error, "a sign-in failed");
-        if error.is_final() { failed("GitHub refused it.") } else { PageError::github_silent() }
+        if error.is_final() {
+            sign_in_error("GitHub refused it.")
+        } else {
+            PageError::github_unreachable()
+        }
     })?;
 
-    if let Some(earlier) = &visit.session {
+    if let Some(earlier) = &request.session {
         store.end_session(&earlier.key).await?;
     }
     let token = random_token();
     store.start_session(&BrowserSession::key_of(&token), &account, SESSION.lifetime).await?;
-    let jar = jar.add(SIGN_IN.removed(settings)).add(SESSION.holding(settings, token));
-    Ok((jar, Redirect::to(&format!("{}{}", visit.root(), own_page(next)))))
+    let jar = jar.add(SIGN_IN.removed(settings)).add(SESSION.with_value(settings, token));
+    Ok((jar, Redirect::to(&format!("{}{}", request.root(), safe_return_path(next)))))
 }
 
 pub async fn end(
-    visit: PageRequest,
+    request: PageRequest,
     jar: CookieJar,
     Form(fields): Form<FormFields>,
 ) -> PageResult<(CookieJar, Redirect)> {
-    let (engine, home) = (visit.engine()?, Redirect::to(&format!("{}/", visit.root())));
-    if visit.session.is_none() {
+    let engine = request.engine()?;
+    let home = Redirect::to(&format!("{}/", request.root()));
+    if request.session.is_none() {
         return Ok((jar, home));
     }
-    engine.store.end_session(&visit.sender_of(&fields)?.key).await?;
+    engine.store.end_session(&request.verify_form(&fields)?.key).await?;
     Ok((jar.add(SESSION.removed(&engine.settings)), home))
 }
 
@@ -72,14 +80,14 @@ fn flow<'a>(engine: &'a Engine, secret: &'a str) -> PageResult<WebFlow<'a>> {
 }
 
 /// Only a repository's page is returned to, so that no link can lead through us to another site.
-fn own_page(path: &str) -> &str {
+fn safe_return_path(path: &str) -> &str {
     let is_own = path.starts_with("/repos/")
         && path.len() <= MAX_RETURN_BYTES
         && path.bytes().all(|byte| byte.is_ascii_graphic());
     if is_own { path } else { "/" }
 }
 
-fn failed(cause: &str) -> PageError {
+fn sign_in_error(cause: &str) -> PageError {
     PageError::new(
         StatusCode::BAD_REQUEST,
         "The sign-in did not work",

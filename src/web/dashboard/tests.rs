@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use askama::Template;
 use serde::Serialize;
+use serde_with::serde_as;
 
 use super::{
     listing::{ListingColumn, ListingRow, PagedListing},
@@ -13,9 +14,11 @@ use super::{
 use crate::{
     history::{SuiteHistory, SuiteRun, TestHistory, TestMark, test_histories},
     model::Branch,
+    public_json::{SuiteRunJson, TestHistoryJson, TestMarkJson},
     render::dashboard::test_state,
 };
 
+#[serde_as]
 #[derive(Template, Serialize)]
 #[template(path = "dashboard/tests.html")]
 struct Page<'a> {
@@ -23,20 +26,30 @@ struct Page<'a> {
     at: &'a RepoRequest,
     branch: Option<&'a Branch>,
     branches: &'a [Branch],
-    checks: Vec<Latest<'a>>,
+    checks: Vec<LatestRun<'a>>,
+    #[serde_as(as = "PagedListing<TestHistoryJson>")]
     tests: PagedListing<TestHistory<'a>>,
 }
 
 /// A cell's newest run.
+#[serde_as]
 #[derive(Serialize)]
-struct Latest<'a> {
+struct LatestRun<'a> {
     check: &'a str,
+    #[serde_as(as = "&SuiteRunJson")]
     run: &'a SuiteRun,
     passed: usize,
     failing: usize,
     flaky: usize,
-    /// The worst of each run, oldest first.
+    /// The worst result of each run, oldest first.
+    #[serde_as(as = "Vec<TestMarkJson>")]
     marks: Vec<TestMark>,
+}
+
+struct BranchLink<'a> {
+    branch: &'a Branch,
+    url: String,
+    is_current: bool,
 }
 
 pub async fn show(at: RepoRequest) -> PageResult {
@@ -53,33 +66,43 @@ pub async fn show(at: RepoRequest) -> PageResult {
         at: &at,
         branch: branch.as_ref(),
         branches: &branches,
-        checks: suites.iter().filter_map(latest).collect(),
+        checks: suites.iter().filter_map(latest_run).collect(),
         tests: PagedListing::new(&at, test_histories(&suites))?,
     };
     Ok(at.page(DashboardTab::Tests, "Tests", &page))
 }
 
 impl Page<'_> {
-    /// Each with its link and whether it is shown, unless there is no choice.
-    fn choices(&self) -> Vec<(&Branch, String, bool)> {
-        let has_choice = self.branches.iter().any(|branch| Some(branch) != self.branch);
-        let choices = self.branches.iter().filter(|_| has_choice).map(|branch| {
-            let link = self.at.link(&[("branch", branch.as_str()), ("page", "")]);
-            (branch, link, Some(branch) == self.branch)
+    /// Links to the tested branches. There are none if no other branch could be chosen.
+    fn branch_links(&self) -> Vec<BranchLink<'_>> {
+        if self.branches.iter().all(|branch| Some(branch) == self.branch) {
+            return Vec::new();
+        }
+        let links = self.branches.iter().map(|branch| BranchLink {
+            branch,
+            url: self.at.link(&[("branch", branch.as_str()), ("page", "")]),
+            is_current: Some(branch) == self.branch,
         });
-        choices.collect()
+        links.collect()
     }
 }
 
-fn latest(suite: &SuiteHistory) -> Option<Latest<'_>> {
-    let (run, record) = (suite.runs.last()?, suite.records.last()?);
+fn latest_run(suite: &SuiteHistory) -> Option<LatestRun<'_>> {
+    let run = suite.runs.last()?;
+    let record = suite.records.last()?;
     let marks = suite.records.iter().map(|it| match (it.failing.len(), it.flaky.len()) {
         (0, 0) => TestMark::Clear,
         (0, _) => TestMark::Flaked,
         _ => TestMark::Failed,
     });
-    let (passed, failing, flaky) = (record.passed, record.failing.len(), record.flaky.len());
-    Some(Latest { check: &suite.cell, run, passed, failing, flaky, marks: marks.collect() })
+    Some(LatestRun {
+        check: &suite.cell,
+        run,
+        passed: record.passed,
+        failing: record.failing.len(),
+        flaky: record.flaky.len(),
+        marks: marks.collect(),
+    })
 }
 
 impl ListingRow for TestHistory<'_> {

@@ -2,6 +2,7 @@
 
 use askama::Template;
 use axum::response::{IntoResponse as _, Redirect};
+use itertools::{Either, Itertools as _};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -19,7 +20,7 @@ use crate::{
     store::{HistoryTrack, is_in_use},
 };
 
-/// How many of a track's changes its page shows. Each series' own page has all of its.
+/// How many of a track's changes its page shows. A series' page shows all of that series.
 const SHOWN_CHANGES: usize = 8;
 
 /// What is said of a track wherever it appears.
@@ -73,20 +74,22 @@ struct ListPage<'a> {
     #[serde(skip)]
     at: &'a RepoRequest,
     tracks: Vec<TrackSummary>,
-    /// Of a machine or a `series` that gets no more points.
+    /// The tracks of a machine or a `series` that gets no more points.
     earlier_tracks: Vec<TrackSummary>,
 }
 
 pub async fn list(at: RepoRequest) -> PageResult {
     let all = at.store().tracks(at.repo.id).await?;
-    if let ([only], false) = (&all[..], at.wants_json) {
+    if !at.wants_json
+        && let [only] = all.as_slice()
+    {
         return Ok(Redirect::to(&at.track_url(&only.id)).into_response());
     }
-    let those = |in_use| {
-        let tracks = all.iter().filter(|track| is_in_use(track, &all) == in_use);
-        tracks.map(|track| TrackSummary::new(&at, track)).collect()
-    };
-    let page = ListPage { at: &at, tracks: those(true), earlier_tracks: those(false) };
+    let (tracks, earlier_tracks) = all.iter().partition_map(|track| {
+        let summary = TrackSummary::new(&at, track);
+        if is_in_use(track, &all) { Either::Left(summary) } else { Either::Right(summary) }
+    });
+    let page = ListPage { at: &at, tracks, earlier_tracks };
     Ok(at.page(DashboardTab::Benchmarks, "Benchmarks", &page))
 }
 
@@ -94,19 +97,15 @@ pub async fn list(at: RepoRequest) -> PageResult {
 #[template(path = "dashboard/track.html")]
 struct TrackPage<'a> {
     track: &'a TrackSummary,
-    /// The open ones, then the others, newest first.
+    /// The open changes, then the others, newest first.
     changes: Vec<ChangeRow<'a>>,
     series: PagedListing<SeriesRow<'a>>,
 }
 
 pub async fn show(at: RepoRequest) -> PageResult {
     let (about, track) = find(&at).await?;
-    let mut changes: Vec<_> = track.trend.changes.iter().rev().collect();
-    changes.sort_by_key(|change| !change.open);
-    let changes = changes
-        .into_iter()
-        .map(|change| ChangeRow::new(&at, &track.id, &track.name, change))
-        .collect();
+    let changes = track.trend.changes.iter().rev().sorted_by_key(|change| !change.open);
+    let changes = changes.map(|it| ChangeRow::new(&at, &track.id, &track.name, it)).collect();
     let series = PagedListing::new(&at, series_rows(&at, &track, |_| true))?;
     Ok(at.page(
         DashboardTab::Benchmarks,
@@ -126,7 +125,8 @@ struct PhasesPage<'a> {
 }
 
 pub async fn phases(at: RepoRequest) -> PageResult {
-    let ((about, track), workload) = (find(&at).await?, at.param("workload"));
+    let (about, track) = find(&at).await?;
+    let workload = at.param("workload");
     let rows = series_rows(&at, &track, |name| workload_of(name) == workload);
     if rows.is_empty() {
         return Err(PageError::not_found());

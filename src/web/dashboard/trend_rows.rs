@@ -1,10 +1,13 @@
 //! A series and a change, as rows of a table.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::{borrow::Cow, cmp::Reverse, collections::HashMap};
 
+use itertools::Itertools as _;
 use serde::Serialize;
+use serde_with::serde_as;
 
 use super::{
+    badge::StatusBadgeJson,
     listing::{ListingColumn, ListingRow, by_number},
     place::RepoRequest,
 };
@@ -12,35 +15,35 @@ use crate::{
     history::trend::{LevelChange, LevelChangeStatus, SeriesTrend},
     model::TrackId,
     overview::NamedTrend,
+    public_json::{LevelChangeJson, SeriesTrendJson},
     render::{dashboard, dashboard::StatusBadge, history, history::chart},
 };
 
-/// The worst first.
+/// A row for each of the track's `wanted` series, worst first.
 pub fn series_rows<'a>(
     at: &RepoRequest,
     track: &'a NamedTrend,
     wanted: impl Fn(&str) -> bool,
 ) -> Vec<SeriesRow<'a>> {
-    let pending = track
-        .trend
-        .changes
-        .iter()
-        .filter(|it| it.open || it.status == LevelChangeStatus::Unconfirmed);
-    let mut pending: Vec<_> = pending.collect();
-    pending.sort_by_key(|change| std::cmp::Reverse(change.status));
-    let worst: HashMap<_, _> = pending.into_iter().map(|change| (&change.series, change)).collect();
+    let is_pending =
+        |change: &&LevelChange| change.open || change.status == LevelChangeStatus::Unconfirmed;
+    let pending = track.trend.changes.iter().filter(is_pending);
+    // A later entry replaces an earlier one in the map, so the worst status comes last.
+    let pending = pending.sorted_by_key(|change| Reverse(change.status));
+    let worst: HashMap<_, _> = pending.map(|change| (&change.series, change)).collect();
     let series = track.trend.series.iter().filter(|series| wanted(&series.name));
-    let mut rows: Vec<_> =
-        series.map(|it| SeriesRow::new(at, track, it, worst.get(&it.name).copied())).collect();
-    rows.sort_by_key(|row| row.status.tone);
-    rows
+    let rows = series.map(|it| SeriesRow::new(at, track, it, worst.get(&it.name).copied()));
+    rows.sorted_by_key(|row| row.status.tone).collect()
 }
 
+#[serde_as]
 #[derive(Serialize)]
 pub struct SeriesRow<'a> {
     pub check: &'a str,
     #[serde(flatten)]
+    #[serde_as(as = "&SeriesTrendJson")]
     pub series: &'a SeriesTrend,
+    #[serde_as(as = "StatusBadgeJson")]
     pub status: StatusBadge<'static>,
     pub url: String,
 }
@@ -52,8 +55,8 @@ impl<'a> SeriesRow<'a> {
         series: &'a SeriesTrend,
         pending: Option<&LevelChange>,
     ) -> Self {
-        let (status, url) =
-            (dashboard::series_badge(series, pending), at.series_url(&track.id, &series.name));
+        let status = dashboard::series_badge(series, pending);
+        let url = at.series_url(&track.id, &series.name);
         Self { check: &track.name, series, status, url }
     }
 
@@ -98,10 +101,12 @@ impl ListingRow for SeriesRow<'_> {
     }
 }
 
+#[serde_as]
 #[derive(Serialize)]
 pub struct ChangeRow<'a> {
     pub check: &'a str,
     #[serde(flatten)]
+    #[serde_as(as = "&LevelChangeJson")]
     pub change: &'a LevelChange,
     pub url: String,
     pub commits_url: Option<String>,

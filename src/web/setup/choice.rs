@@ -5,10 +5,10 @@ use url::{Host, Url};
 
 use crate::settings::{RawSettings, Settings};
 
-/// GitHub refuses a longer name.
+/// GitHub refuses a longer name for an App.
 const MAX_NAME_BYTES: usize = 34;
 
-/// As it was typed.
+/// The form's fields, as they were typed.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct SetupForm {
@@ -19,10 +19,10 @@ pub struct SetupForm {
 }
 
 pub struct SetupChoice {
-    /// The server's own, with the addresses that they left open.
+    /// The server's settings, with the form's addresses where the settings give none.
     pub settings: Settings,
     pub public_url: Url,
-    /// The person's own account without one.
+    /// The App's owner. `None` stands for the person's own account.
     pub organization: Option<String>,
 }
 
@@ -52,11 +52,11 @@ impl SetupChoice {
         Ok(Self {
             settings: settings.ok_or(no_github)?,
             public_url,
-            organization: Some(organization.into()).filter(|_| !organization.is_empty()),
+            organization: (!organization.is_empty()).then(|| organization.into()),
         })
     }
 
-    /// A suggestion: GitHub's page lets it be changed, as it must be unique there.
+    /// A suggested name. GitHub's page lets the person change it, as it must be unique there.
     pub fn app_name(&self) -> String {
         let owner = self.organization.as_deref().or(self.public_url.domain()).unwrap_or_default();
         let name = format!("Proofgate {owner}");
@@ -65,8 +65,10 @@ impl SetupChoice {
 
     /// Where the browser posts the manifest.
     pub fn registration_url(&self, state: &str) -> String {
-        let owner = self.organization.iter().map(|name| format!("/organizations/{name}"));
-        let owner: String = owner.collect();
+        let owner = match &self.organization {
+            Some(name) => format!("/organizations/{name}"),
+            None => String::new(),
+        };
         self.settings.on_github(&format!("{owner}/settings/apps/new?state={state}"))
     }
 

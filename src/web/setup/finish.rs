@@ -9,7 +9,10 @@ use axum::{
 };
 use serde::Deserialize;
 
-use super::{Flow, SetupServer, pages};
+use super::{
+    pages,
+    server::{ManifestFlow, SetupServer},
+};
 use crate::{
     github::CreatedApp,
     model::Digest,
@@ -43,12 +46,13 @@ async fn finish(
     };
     let mut flows = setup.flows.lock().await;
     if setup.done.is_cancelled() {
-        return setup.say(StatusCode::GONE, pages::LOCKED);
+        return setup.message_page(StatusCode::GONE, pages::LOCKED);
     }
     let state = Digest::of(state);
-    let Some(Flow { settings, created, .. }) = flows.iter_mut().find(|flow| flow.state == state)
+    let Some(ManifestFlow { settings, created, .. }) =
+        flows.iter_mut().find(|flow| flow.state == state)
     else {
-        return setup.say(StatusCode::FORBIDDEN, pages::UNKNOWN_FLOW);
+        return setup.message_page(StatusCode::FORBIDDEN, pages::UNKNOWN_FLOW);
     };
     let app = match created {
         Some(app) => app,
@@ -57,7 +61,7 @@ async fn finish(
             Err(error) => return fail(StatusCode::BAD_GATEWAY, pages::NOT_CONVERTED, &error),
         },
     };
-    if let Err(error) = store(settings, app) {
+    if let Err(error) = store_credentials(settings, app) {
         return fail(StatusCode::INTERNAL_SERVER_ERROR, pages::NOT_STORED, &error);
     }
     let install_url = format!("{}/installations/new", app.html_url);
@@ -74,7 +78,7 @@ async fn finish(
     page::html(StatusCode::OK, &created)
 }
 
-fn store(settings: &Settings, created: &CreatedApp) -> std::io::Result<()> {
+fn store_credentials(settings: &Settings, created: &CreatedApp) -> std::io::Result<()> {
     let CreatedApp { id, owner, pem, webhook_secret, client_id, client_secret, .. } =
         created.clone();
     let app = AppCredentials { id, private_key: pem, webhook_secret };

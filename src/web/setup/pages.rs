@@ -77,7 +77,7 @@ pub struct ConfirmPage<'a> {
     pub choice: &'a SetupChoice,
     pub action: String,
     pub manifest: String,
-    /// Each with its access and its purpose.
+    /// Each permission's name, access level and purpose.
     pub permissions: Vec<(&'a str, &'a str, &'a str)>,
     pub back: String,
 }

@@ -11,9 +11,9 @@ use axum::{
 use url::Url;
 
 use super::{
-    Flow, SetupServer,
     choice::{SetupChoice, SetupForm, asks_for_github},
     pages,
+    server::{ManifestFlow, SetupServer},
 };
 use crate::{
     github::{NEEDED_GRANTS, manifest},
@@ -22,7 +22,7 @@ use crate::{
     web::{page, secret::random_token},
 };
 
-/// Enough for a few tabs and second thoughts. The oldest is forgotten first.
+/// How many unfinished flows are kept: enough for a few tabs and retries. The oldest goes first.
 const MAX_FLOWS: usize = 32;
 
 pub async fn ask(
@@ -40,7 +40,8 @@ fn form(setup: &SetupServer, answers: &SetupForm, mistake: Option<&'static str>)
         github_url: (!asks_for_github(&setup.source)).then_some(&setup.settings.github_url),
         mistake,
     };
-    page::html(mistake.map_or(StatusCode::OK, |_| StatusCode::UNPROCESSABLE_ENTITY), &form)
+    let status = if mistake.is_some() { StatusCode::UNPROCESSABLE_ENTITY } else { StatusCode::OK };
+    page::html(status, &form)
 }
 
 pub async fn confirm(
@@ -59,15 +60,15 @@ pub async fn confirm(
     let mut flows = setup.flows.lock().await;
     flows.truncate(MAX_FLOWS - 1);
     let settings = choice.settings.clone();
-    flows.push_front(Flow { state: Digest::of(&state), settings, created: None });
+    flows.push_front(ManifestFlow { state: Digest::of(&state), settings, created: None });
 
-    let way_back = way_back(&setup, &headers, &choice.public_url);
+    let redirect_url = redirect_url(&setup, &headers, &choice.public_url);
     let permissions = NEEDED_GRANTS.permissions.iter();
     let confirmation = pages::ConfirmPage {
         root: page::root(&setup.settings),
         choice: &choice,
         action: choice.registration_url(&state),
-        manifest: manifest(&choice.app_name(), &choice.public_url, &way_back).to_string(),
+        manifest: manifest(&choice.app_name(), &choice.public_url, &redirect_url).to_string(),
         permissions: permissions
             .map(|(name, it)| (&**name, access(*it), purpose(name, *it)))
             .collect(),
@@ -78,8 +79,9 @@ pub async fn confirm(
     (policy, page::html(StatusCode::OK, &confirmation)).into_response()
 }
 
-/// An address that was only just typed may not work yet, but the one that the browser is at does.
-fn way_back(setup: &SetupServer, headers: &HeaderMap, public_url: &Url) -> String {
+/// Where GitHub sends the browser back to. A public address that was only just typed may not work
+/// yet, so the browser's current origin is used in its place.
+fn redirect_url(setup: &SetupServer, headers: &HeaderMap, public_url: &Url) -> String {
     let origin = headers.get(header::ORIGIN).and_then(|origin| origin.to_str().ok());
     let origin = origin.filter(|it| setup.settings.public_url.is_none() && it.starts_with("http"));
     format!("{}/setup/created", origin.unwrap_or(public_url.as_str()).trim_end_matches('/'))

@@ -10,7 +10,8 @@ use crate::support::{proofgate, run, write};
 
 fn folder() -> TempDir {
     let dir = TempDir::new().unwrap();
-    let (fast, slow) = (custom(&[("sort", 1000.0)]), custom(&[("sort", 1500.0)]));
+    let fast = custom(&[("sort", 1000.0)]);
+    let slow = custom(&[("sort", 1500.0)]);
     write(dir.path(), &[("fast", &fast), ("slow", &slow), ("cut", &fast[..20])]);
     write(dir.path(), &[("run/out.json", &fast), ("run/build.log", "[1/1] Linking")]);
     dir
@@ -72,7 +73,8 @@ fn under_actions_it_writes_outputs_and_the_summary() {
 
 #[test]
 fn under_actions_a_name_is_no_command_to_the_runner() {
-    let (dir, names) = (TempDir::new().unwrap(), ["::add-mask::pass", "a ##[error]b"]);
+    let dir = TempDir::new().unwrap();
+    let names = ["::add-mask::pass", "a ##[error]b"];
     write(dir.path(), &[("run", &custom(&names.map(|name| (name, 1000.0))))]);
     let mut plain = proofgate();
     plain.current_dir(&dir).args(["compare-benchmarks", "--base", "run", "--head", "run"]);

@@ -36,8 +36,8 @@ fn listing(round: &BenchRound) -> String {
 
 #[test]
 fn units_are_normalised_and_tell_the_direction_where_they_can() {
-    let (lower, higher) =
-        (Some(BetterDirection::LowerIsBetter), Some(BetterDirection::HigherIsBetter));
+    let lower = Some(BetterDirection::LowerIsBetter);
+    let higher = Some(BetterDirection::HigherIsBetter);
     for (spelled, value, unit, direction) in [
         ("ns/op", 2e-9, "s", lower),
         ("μs/iter", 2e-6, "s", lower),
@@ -126,7 +126,8 @@ fn slang_judges_the_primary_timers_of_the_first_size() {
 fn criterion_is_read_from_the_new_run_under_its_full_name() {
     let estimates = |slope: Option<f64>| {
         let estimate = |value: f64| json!({ "point_estimate": value });
-        let (mean, spread) = (estimate(500.0), estimate(5.0));
+        let mean = estimate(500.0);
+        let spread = estimate(5.0);
         json!({ "mean": mean, "slope": slope.map(estimate), "std_dev": spread, "median_abs_dev": spread })
             .to_string()
     };

@@ -131,7 +131,8 @@ fn a_nan_counter_among_100_good_rows_is_named_and_decides_nothing() {
 #[test]
 fn a_state_without_noise_is_inconclusive_and_a_skipped_one_is_listed() {
     let side = |seconds| {
-        let (good, thin) = (state("N=1", 1.0, Some(0.01)), state("N=2", seconds, None));
+        let good = state("N=1", 1.0, Some(0.01));
+        let thin = state("N=2", seconds, None);
         read(&nvbench("H100", &[good, thin, skipped_state("N=3", "Too large.")]))
     };
     for (seconds, verdict) in [(1.0, Verdict::Pass), (1.5, Verdict::Unknown)] {
@@ -173,15 +174,16 @@ fn a_benchmark_that_logs_or_shares_its_name_is_judged_by_itself() {
 
 #[test]
 fn namesakes_are_not_paired_by_position_once_their_number_changes() {
-    let (base, head) =
-        (custom(&[("a", 1.0), ("p", 9.0)]), custom(&[("a", 1.0), ("p", 9.0), ("p", 90.0)]));
+    let base = custom(&[("a", 1.0), ("p", 9.0)]);
+    let head = custom(&[("a", 1.0), ("p", 9.0), ("p", 90.0)]);
     let comparison = replay(read(&base), read(&head), 3);
     assert_eq!((comparison.verdict(), comparison.count(Ambiguous)), (Verdict::Unknown, 2));
 }
 
 #[test]
 fn a_benchmark_that_the_head_lacks_in_any_round_passes_only_if_allowed() {
-    let (whole, less) = (custom(&[("a", 1.0), ("b", 1.0)]), custom(&[("a", 1.0)]));
+    let whole = custom(&[("a", 1.0), ("b", 1.0)]);
+    let less = custom(&[("a", 1.0)]);
     let allowing = BenchRules { allow: [BenchAllowance::Removed].into(), ..BenchRules::default() };
     for heads in [[&less, &less, &less], [&whole, &less, &whole]] {
         let pairs = heads.map(|head| RoundPair { base: read(&whole), head: read(head) });

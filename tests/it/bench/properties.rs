@@ -4,6 +4,7 @@ use proofgate::internals::{
     bench::{BenchComparison, BenchRound, RoundPair, SeriesStatus, compare},
     model::BenchRules,
     render::bench::{markdown, terminal},
+    store::records::{decode, encode},
 };
 use proptest::{collection::vec, num::f64::ANY, prelude::*, sample::Index};
 
@@ -24,8 +25,8 @@ fn a_cut_file_never_reads_as_fewer_benchmarks() {
 }
 
 fn survives_storage_and_rendering(comparison: &BenchComparison) {
-    let stored = serde_json::to_string(comparison).unwrap();
-    assert_eq!(&serde_json::from_str::<BenchComparison>(&stored).unwrap(), comparison);
+    let stored = encode(comparison);
+    assert_eq!(&decode::<BenchComparison>(&stored).unwrap(), comparison);
     assert!(markdown(comparison, 700).len() <= 700);
     assert!(terminal(comparison).contains(comparison.verdict().as_str()));
 }
@@ -39,8 +40,8 @@ proptest! {
         let mut bytes = text.clone().into_bytes();
         edits.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = *byte);
         if let Ok(round) = try_read(&[("results", bytes)]) {
-            let stored = serde_json::to_string(&round).unwrap();
-            prop_assert_eq!(&serde_json::from_str::<BenchRound>(&stored).unwrap(), &round);
+            let stored = encode(&round);
+            prop_assert_eq!(&decode::<BenchRound>(&stored).unwrap(), &round);
             survives_storage_and_rendering(&replay(read(&text), round, 3));
         }
     }

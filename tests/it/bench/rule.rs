@@ -90,8 +90,8 @@ fn one_run_can_clear_a_change_but_convicts_only_if_trusted() {
             |value| BenchRound::from_iter([Measurement::new("x", value, "s").with_noise(noise)]);
         [RoundPair { base: round(100.0), head: round(head) }]
     };
-    let (wary, trusting) =
-        (BenchRules::default(), BenchRules { trust_single_run: true, ..BenchRules::default() });
+    let wary = BenchRules::default();
+    let trusting = BenchRules { trust_single_run: true, ..BenchRules::default() };
     check(&single(101.0, 0.01), &wary, (Same, Pass, DONE));
     check(&single(110.0, 0.01), &wary, (Unconfirmed, Unknown, MORE));
     check(&single(110.0, f64::NAN), &wary, (Unconfirmed, Unknown, MORE));
@@ -185,7 +185,8 @@ fn a_rerun_does_not_outwait_a_regression() {
 
 #[test]
 fn a_coarse_timer_that_repeated_itself_by_chance_is_not_held_to_it() {
-    let (base, head) = ([3.0, 3.0, 3.0, 4.0, 4.0, 3.0], [4.0, 4.0, 4.0, 3.0, 3.0, 4.0]);
+    let base = [3.0, 3.0, 3.0, 4.0, 4.0, 3.0];
+    let head = [4.0, 4.0, 4.0, 3.0, 3.0, 4.0];
     check_values("ms", &base, &head, (Inconclusive, Unknown, MORE));
 }
 
@@ -203,7 +204,8 @@ fn the_interval_is_students() {
 
 #[test]
 fn a_low_max_rounds_does_not_pass_a_plain_slowdown() {
-    let (rules, base) = (BenchRules { max_rounds: 3, ..BenchRules::default() }, [100.0; 3]);
+    let rules = BenchRules { max_rounds: 3, ..BenchRules::default() };
+    let base = [100.0; 3];
     check(&pairs("s", &base, &[112.0, 118.0, 124.0]), &rules, (Unconfirmed, Unknown, DONE));
     check(&pairs("s", &base, &[102.0, 103.0, 104.0]), &rules, (Inconclusive, Unknown, DONE));
 }

@@ -25,7 +25,8 @@ async fn a_private_repository_looks_like_a_missing_one_to_all_but_its_readers() 
     for mut outsider in [Visitor::new(&world), Visitor::signed_in(&world, "stranger").await] {
         for page in &pages {
             let missing = page.replace("compiler", "nonesuch");
-            let (hidden, absent) = (outsider.get(page).await, outsider.get(&missing).await);
+            let hidden = outsider.get(page).await;
+            let absent = outsider.get(&missing).await;
             assert_eq!((hidden.status, absent.status), (404, 404), "{page}");
             assert_eq!(text(&hidden).replace("compiler", "nonesuch"), text(&absent));
             assert_eq!(outsider.json(page).await, outsider.json(&missing).await);

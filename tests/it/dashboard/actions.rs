@@ -77,7 +77,8 @@ async fn a_step_is_accepted_with_a_reason() {
     let world = world().await;
     let track = history(&world, "sort", 16).await;
     let mut writer = Visitor::signed_in(&world, "writer").await;
-    let (path, step) = (format!("{track}/accept"), [("series", "sort|total"), ("point", "13")]);
+    let path = format!("{track}/accept");
+    let step = [("series", "sort|total"), ("point", "13")];
     assert!(text(&writer.submit(&path, &step).await).contains("Give a reason"));
     assert_eq!(writer.json(HOME).await["standing"], "1 open regression");
 

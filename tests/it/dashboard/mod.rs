@@ -95,8 +95,10 @@ async fn push(world: &World, commit: Commit) -> String {
 
 /// A history in which `workload|total` goes from 100 to 130 ms at its 13th point. Returns its path.
 async fn history(world: &World, workload: &str, points: u32) -> String {
-    let (store, repo) = (&world.server.engine.store, RepoId(world.repo.id as i64));
-    let (check, machine) = (CheckId::new("speed"), MachineName::new("bench-1"));
+    let store = &world.server.engine.store;
+    let repo = RepoId(world.repo.id as i64);
+    let check = CheckId::new("speed");
+    let machine = MachineName::new("bench-1");
     let key = TrackKey { repo, check, cell: String::new(), machine, series: String::new() };
     let mut tx = store.begin().await.unwrap();
     for night in 0..points {
@@ -106,7 +108,8 @@ async fn history(world: &World, workload: &str, points: u32) -> String {
         let series = |(phase, ms)| Measurement::new(format!("{workload}|{phase}"), ms, "ms");
         let round: &BenchRound = &values.into_iter().map(series).collect();
         let time = world.clock.now() - Duration::from_hours(24) * (points - night);
-        let (label, commit) = (format!("night-{night}"), format!("{night:02}").repeat(20));
+        let label = format!("night-{night}");
+        let commit = format!("{night:02}").repeat(20);
         let point = HistoryPoint::new(&label, PointKind::Daily, commit.parse().ok(), Some(time));
         let new = NewPoint { key: &key, check: None, source: &label, point, round };
         tx.add_point(new).await.unwrap().unwrap();

@@ -19,7 +19,8 @@ async fn names_stay_text_under_a_policy_that_allows_nothing_inline() {
             query(MARKUP, MARKUP)
         );
         let answer = writer.get(&searched).await;
-        let (page, policy) = (text(&answer), &answer.headers["content-security-policy"]);
+        let page = text(&answer);
+        let policy = &answer.headers["content-security-policy"];
         assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"));
         assert_eq!(answer.headers["cache-control"], "no-store");
         assert!(page.contains("&#60;img src=x&#62;"), "{path}");
@@ -161,7 +162,8 @@ async fn test_history_tells_failing_from_flaky_from_mended() {
 #[tokio::test]
 async fn an_address_that_names_nothing_is_not_found() {
     let world = world().await;
-    let (track, job) = (history(&world, "sort", 2).await, judged(&world, tests(&["a"], &[])).await);
+    let track = history(&world, "sort", 2).await;
+    let job = judged(&world, tests(&["a"], &[])).await;
     for path in [
         format!("{HOME}/jobs/0"),
         format!("{HOME}/jobs/%00"),

@@ -15,7 +15,8 @@ const MEASURE: &str = r#"echo >> runs
     echo "[{\"name\": \"sort\", \"unit\": \"ms\", \"value\": $value}]" > out.json"#;
 
 fn bench_job(rig: &Rig, base: &str, head: &str, rules: Value) -> ExecJob {
-    let (base, head) = (rig.commit(&[("times", base)]), rig.commit(&[("times", head)]));
+    let base = rig.commit(&[("times", base)]);
+    let head = rig.commit(&[("times", head)]);
     let scripts = json!({ "build": "cp times built", "run": MEASURE });
     job(
         Some(&base),
@@ -60,7 +61,7 @@ fn rounds_stop_in_time_to_save() {
 
     assert_eq!(order(&done), "BH");
     let outcome = done.outcome();
-    assert_eq!((outcome.verdict, &outcome.trouble), (Verdict::Unknown, &None));
+    assert_eq!((outcome.verdict, &outcome.problem), (Verdict::Unknown, &None));
     assert!(outcome.wants_more_rounds());
 }
 
@@ -119,7 +120,7 @@ fn earlier_rounds_stay_in_the_evidence_wherever_the_rerun_lands() {
             command.env("PROOFGATE_MACHINE", machine);
         });
         let judgement = done.judge(&prior);
-        let OutcomeDetail::Benchmarks(comparison) = judgement.outcome.finding else {
+        let OutcomeDetail::Benchmarks(comparison) = judgement.outcome.detail else {
             panic!("no comparison")
         };
         assert_eq!((comparison.rounds, judgement.rounds.len()), (6, 3));

@@ -52,10 +52,12 @@ fn the_demo_measures_its_slowdown_keeps_its_sample_and_serves_its_dashboard() {
     let mut word_after = |lead: &str| {
         said.find_map(|line| Some(line.split_once(lead)?.1.split(' ').next()?.to_owned())).unwrap()
     };
-    let (kept, home) = (word_after("--repo "), word_after("The dashboard is at "));
-    let ask = |method, path: &str| send(method, &format!("{home}{path}"), &[], &[]);
-    let (overview, jobs, form) =
-        (ask("GET", "?format=json"), ask("GET", "/jobs?format=json&q=pull"), ask("GET", "/run"));
+    let kept = word_after("--repo ");
+    let home = word_after("The dashboard is at ");
+    let get = |path: &str| send("GET", &format!("{home}{path}"), &[], &[]);
+    let overview = get("?format=json");
+    let jobs = get("/jobs?format=json&q=pull");
+    let form = get("/run");
     demo.kill().unwrap();
     let document: Value = serde_json::from_slice(&demo.wait_with_output().unwrap().stdout).unwrap();
 

@@ -6,13 +6,15 @@ use proofgate::internals::{
     judge::CheckOutcome,
     model::Verdict,
     render::{ReportContext, outcome},
+    store::records::{decode, encode},
 };
 use serde_json::{Value, json};
 
 use super::rig::{Done, RUN_SUITE, Rig, job, judged_as, report};
 
 fn passed(rig: &Rig) -> Done {
-    let (base, head) = (rig.commit(&[]), rig.commit(&[]));
+    let base = rig.commit(&[]);
+    let head = rig.commit(&[]);
     rig.exec(&job(Some(&base), &head, json!({ "scripts": { "run": "echo all is well" } })))
 }
 
@@ -84,11 +86,8 @@ fn an_outcome_is_stored_whole_and_its_report_fits_any_budget() {
         echo '[{"name": "a", "unit": "ms", "value": 1}]' > out.json; echo >> runs; [ $(wc -l < runs) -lt 2 ]"#;
     let fields = json!({ "scripts": { "run": run }, "judge": judged_as("benchmark", &["out.json"], json!({})) });
     let stored = rig.exec(&job(Some(&rig.commit(&[])), &rig.commit(&[]), fields)).outcome();
-    assert!(stored.trouble.is_some() && stored.summary.is_some());
-    assert_eq!(
-        serde_json::from_str::<CheckOutcome>(&serde_json::to_string(&stored).unwrap()).unwrap(),
-        stored
-    );
+    assert!(stored.problem.is_some() && stored.summary.is_some());
+    assert_eq!(decode::<CheckOutcome>(&encode(&stored)).unwrap(), stored);
 
     for budget in (0..12_000).step_by(97) {
         let markdown = outcome::markdown(&stored, &ReportContext::default(), budget);

@@ -84,7 +84,8 @@ fn powershell_stops_at_the_first_failure_and_keeps_its_exit_code() {
 #[test]
 fn scripts_get_the_jobs_values_and_no_credentials() {
     let rig = Rig::new();
-    let (base, head) = (rig.commit(&[]), rig.commit(&[]));
+    let base = rig.commit(&[]);
+    let head = rig.commit(&[]);
     let run = "env > \"$NOTES\"; cat .git/config >> \"$NOTES\"";
     let job = job(
         Some(&base),
@@ -156,7 +157,8 @@ fn a_commit_that_cannot_be_fetched_is_saved_as_unknown() {
 #[test]
 fn submodules_are_checked_out_as_deep_as_the_check_says() {
     let rig = Rig::new();
-    let (inner, outer) = (rig.path("acme/inner"), rig.path("acme/outer"));
+    let inner = rig.path("acme/inner");
+    let outer = rig.path("acme/outer");
     for (repository, submodule) in [(&inner, None), (&outer, Some("../inner"))] {
         init(repository);
         submodule.map(|url| git(repository, &["submodule", "-q", "add", url]));

@@ -51,6 +51,6 @@ fn a_real_slowdown_is_caught_with_hyperfine() {
     let outcome = rig.exec(&job(Some(&base), &head, fields)).outcome();
 
     assert!(outcome.is_benchmark_regression(), "{}", report(&outcome));
-    let OutcomeDetail::Benchmarks(comparison) = outcome.finding else { panic!("no comparison") };
+    let OutcomeDetail::Benchmarks(comparison) = outcome.detail else { panic!("no comparison") };
     assert_eq!(comparison.benchmarks[0].name, "sum");
 }

@@ -261,7 +261,9 @@ fn a_cache_that_knows_times_to_the_second_sees_each_swap() {
 
 #[test]
 fn a_report_that_is_named_or_that_the_base_had_must_be_there() {
-    let (clean, old, new) = ("a PASS\nb PASS", "a PASS\nb FAIL", "a FAIL\nb FAIL");
+    let clean = "a PASS\nb PASS";
+    let old = "a PASS\nb FAIL";
+    let new = "a FAIL\nb FAIL";
     for (head, second, verdict, headline) in [
         (clean, "gpu.json", Verdict::Unknown, "lacks a report that the policy names"),
         (old, "gpu.json", Verdict::Unknown, "lacks a report that the policy names"),

@@ -1,6 +1,7 @@
 //! Stories in which something goes wrong around the server, and nothing is lost.
 
 mod contract;
+mod damage;
 mod deliveries;
 mod isolation;
 mod lost_answers;

@@ -39,7 +39,7 @@ async fn an_answered_delivery_survives_sigkill() {
     github.on_request(without_delivery_log);
     // On PostgreSQL a lease has to run out, as another replica might hold it.
     if Database::of(data.path()).url.starts_with("postgres") {
-        Database::of(data.path()).execute("UPDATE subjects SET leased_until = 0").await;
+        Database::of(data.path()).execute("UPDATE work_items SET leased_until = 0").await;
     }
 
     let server = Binary::start(&github, data.path(), &[]);
@@ -65,7 +65,7 @@ async fn sigterm_lets_the_pass_under_way_finish() {
     assert!(server.child.wait().unwrap().success());
     let database = Database::of(data.path());
     assert_eq!(database.count("jobs WHERE run_id IS NOT NULL").await, 1);
-    assert_eq!(database.count("subjects WHERE leased_until > 0").await, 0);
+    assert_eq!(database.count("work_items WHERE leased_until > 0").await, 0);
 }
 
 #[tokio::test]

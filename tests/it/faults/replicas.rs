@@ -45,7 +45,7 @@ async fn replicas_that_work_at_once_send_each_job_once_and_keep_to_the_slots() {
     assert_eq!(world.repo.runs().len(), prs.len());
     assert_eq!(requests(&world, "POST", "/check-runs"), 2 * prs.len());
     // The clock stands still, so a pass that failed, as on a deadlock, would not have been retried.
-    assert_eq!(world.server.database().count("subjects WHERE failures > 0").await, 0);
+    assert_eq!(world.server.database().count("work_items WHERE failures > 0").await, 0);
 }
 
 /// Stalls the first replica where `stall` says, lets another take over, and wakes the first.

@@ -48,7 +48,8 @@ async fn names_are_bytes() {
 async fn a_push_proves_something_only_from_an_ancestor() {
     let repo = Repo::new();
     let root = repo.commit(&[], &["a"]);
-    let (dropped, head) = (repo.commit(&[&root], &["b"]), repo.commit(&[&root], &["c"]));
+    let dropped = repo.commit(&[&root], &["b"]);
+    let head = repo.commit(&[&root], &["c"]);
     let stranger = repo.commit(&[], &["z"]);
     for (before, after, base, paths) in [
         (&root, &head, Some(&root), complete(&["c"])),
@@ -99,7 +100,8 @@ async fn a_path_that_the_target_has_moved_proves_nothing() {
 async fn with_two_merge_bases_a_difference_from_either_counts() {
     let repo = Repo::new();
     let root = repo.commit(&[], &["README"]);
-    let (older, newer) = (repo.commit(&[&root], &["mlir/a"]), repo.commit(&[&root], &["docs/a"]));
+    let older = repo.commit(&[&root], &["mlir/a"]);
+    let newer = repo.commit(&[&root], &["docs/a"]);
     let target = repo.commit(&[&older, &newer], &["docs/a"]);
     // Drops mlir/a, which a diff from the newer base alone would not show.
     let head = repo.commit(&[&newer, &older], &["docs/b"]);
@@ -158,7 +160,8 @@ fn a_few_trees_that_spell_billions_of_paths_are_refused() {
 fn an_object_too_large_to_hold_is_not_read() {
     let repo = Repo::new();
     let base = repo.commit_tree(&[], repo.tree(&[]));
-    let (name, blob) = ([b'a'; 1000], repo.blob(""));
+    let name = [b'a'; 1000];
+    let blob = repo.blob("");
     let head = repo.commit_tree(&[&base], repo.tree(&vec![(FILE, &name[..], blob); 9000]));
     let change = LocalRepository::open(repo.path()).unwrap().change_set(&push(&base, &head));
     assert!(unreadable(&change).ends_with("larger than 8 MB"));

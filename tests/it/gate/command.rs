@@ -78,7 +78,8 @@ fn the_branch_comes_from_the_base_unless_it_is_given() {
 #[test]
 fn a_base_that_an_event_names_and_the_clone_lacks_runs_everything() {
     let repo = project();
-    let (full, shallow) = (repo.clone_with(&[]), repo.clone_with(&["--depth=1"]));
+    let full = repo.clone_with(&[]);
+    let shallow = repo.clone_with(&["--depth=1"]);
     for (clone, arguments, why) in [
         (&full, format!("--event push --base {}", absent('0')), "the branch is new"),
         (&full, format!("--event push --base {}", absent('1')), "force push"),
@@ -113,7 +114,8 @@ fn bad_usage_exits_with_2_and_names_the_cause() {
 
 /// As a step: what it printed, its outputs and its summary.
 fn step(dir: &Path, arguments: &str) -> (Ran, String, String) {
-    let (outputs, summary) = (dir.join("outputs"), dir.join("summary"));
+    let outputs = dir.join("outputs");
+    let summary = dir.join("summary");
     fs::write(&outputs, "earlier=kept\n").unwrap();
     let mut command = gate(dir, arguments);
     command.env("GITHUB_ACTIONS", "true").env("GITHUB_OUTPUT", &outputs);

@@ -5,6 +5,7 @@ use proofgate::internals::{
     gate::{GateDecision, GateTrigger},
     model::{Branch, ChangeSet, ChangedPaths, CheckId, RunAllReason},
     render,
+    store::records::{decode, encode},
 };
 
 use super::repo::{absent, complete};
@@ -136,9 +137,9 @@ fn a_decision_and_its_evidence_stay_small_whatever_the_names() {
         let with_branch = push_to(&filler.repeat(255));
         let evidence = render::gate::evidence(&decision, &CheckId::new("build"), &with_branch);
         assert!(evidence.contains("500 of 500") && evidence.len() < 6000, "{}", evidence.len());
-        let stored = serde_json::to_string(&decision).unwrap();
+        let stored = encode(&decision);
         assert!(stored.len() < 40_000, "{}", stored.len());
-        assert_eq!(serde_json::from_str::<GateDecision>(&stored).unwrap(), decision);
+        assert_eq!(decode::<GateDecision>(&stored).unwrap(), decision);
     }
 }
 
@@ -146,7 +147,7 @@ fn a_decision_and_its_evidence_stay_small_whatever_the_names() {
 fn a_long_error_is_not_stored_whole() {
     let doubt = ChangedPaths::Doubtful(RunAllReason::Unreadable { cause: "remote: ".repeat(8000) });
     let decision = decide(POLICY, &pull_to("main"), doubt);
-    assert!(serde_json::to_string(&decision).unwrap().len() < 1000);
+    assert!(encode(&decision).len() < 1000);
 }
 
 #[test]

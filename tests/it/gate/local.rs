@@ -9,7 +9,8 @@ use super::repo::*;
 fn forked() -> (Repo, Sha, Sha) {
     let repo = Repo::new();
     let base = repo.commit(&[], &["docs/a", "lib/a"]);
-    let (main, topic) = (repo.commits(&base, "lib/a", 3), repo.commit(&[&base], &["docs/a"]));
+    let main = repo.commits(&base, "lib/a", 3);
+    let topic = repo.commit(&[&base], &["docs/a"]);
     repo.point("refs/heads/main", &main);
     repo.point("refs/heads/topic", &topic);
     (repo, main, topic)

@@ -57,7 +57,8 @@ async fn a_first_decision_fetches_no_blobs_and_little_history() {
 async fn an_old_side_branch_does_not_draw_in_the_whole_history() {
     let (repo, root, dir) = start();
     let fork = repo.commits(&root, "lib/a", 900);
-    let (side, base) = (repo.commit(&[&fork], &["side"]), repo.commits(&fork, "lib/a", 100));
+    let side = repo.commit(&[&fork], &["side"]);
+    let base = repo.commits(&fork, "lib/a", 100);
     let span = merge(&repo.commit(&[&base, &side], &["side"]), &repo.commit(&[&base], &["x"]));
     assert_eq!(mirrors(&dir).change_set(&repo.remote(), &span).await.base, Some(base));
     assert!(count_objects(&dir, ObjectType::Commit) < 800);
@@ -66,7 +67,8 @@ async fn an_old_side_branch_does_not_draw_in_the_whole_history() {
 #[tokio::test]
 async fn a_warm_mirror_fetches_once_and_then_not_at_all() {
     let (repo, main, dir) = start();
-    let (server, mirrors) = (Server::start(&repo, true).await, mirrors(&dir));
+    let server = Server::start(&repo, true).await;
+    let mirrors = mirrors(&dir);
     mirrors.change_set(&server.remote, &merge(&main, &repo.commit(&[&main], &["x"]))).await;
     server.take_requests();
 
@@ -105,13 +107,16 @@ async fn servers_that_allow_less_give_the_same_answer() {
     ] {
         let (repo, mut base, dir) = start();
         denied.iter().for_each(|key| repo.allow(key, false));
-        let (server, mirrors) = (Server::start(&repo, speaks_v2).await, mirrors(&dir));
+        let server = Server::start(&repo, speaks_v2).await;
+        let mirrors = mirrors(&dir);
         for distance in [70, 2] {
-            let (head, tip) =
-                (repo.commit(&[&base], &["docs/a"]), repo.commits(&base, "x", distance));
+            let head = repo.commit(&[&base], &["docs/a"]);
+            let tip = repo.commits(&base, "x", distance);
             repo.point("refs/pull/7/head", &head);
             repo.point("refs/heads/main", &repo.commit(&[&tip], &["moved-on"]));
-            let (target, target_tip, pull) = (Branch::new("main"), tip.clone(), Some(PrNumber(7)));
+            let target = Branch::new("main");
+            let target_tip = tip.clone();
+            let pull = Some(PrNumber(7));
             let span = CommitSpan::Merge { target, target_tip, head, pull };
             let change = mirrors.change_set(&server.remote, &span).await;
             assert_eq!(change.paths, complete(&["docs/a"]), "v2: {speaks_v2}, {denied:?}");
@@ -123,7 +128,8 @@ async fn servers_that_allow_less_give_the_same_answer() {
 #[tokio::test]
 async fn a_commit_that_the_server_lacks_gives_a_doubt() {
     let (repo, main, dir) = start();
-    let (server, mirrors) = (Server::start(&repo, true).await, mirrors(&dir));
+    let server = Server::start(&repo, true).await;
+    let mirrors = mirrors(&dir);
     let change = mirrors.change_set(&server.remote, &push(&absent('1'), &main)).await;
     assert_eq!(change.paths, ChangedPaths::Doubtful(RunAllReason::ForcePush));
     let change = mirrors.change_set(&server.remote, &merge(&main, &absent('1'))).await;
@@ -138,7 +144,8 @@ async fn the_token_reaches_the_server_and_nothing_else() {
     let expired = MirrorRemote { token: Some("ghs_expired".into()), ..server.remote.clone() };
     let refused = mirrors(&dir).change_set(&expired, &span).await;
     assert_eq!(unreadable(&refused), "remote error: refused Basic ***");
-    let (scratch, branch) = (tempfile::tempdir().unwrap(), Branch::new("main"));
+    let scratch = tempfile::tempdir().unwrap();
+    let branch = Branch::new("main");
     let token = expired.token.as_ref().unwrap();
     let refused = WorkTree::check_out(scratch.path().into(), &expired.url, token, &branch).await;
     assert_eq!(refused.err().unwrap().to_string(), "remote error: refused Basic ***");
@@ -187,7 +194,8 @@ async fn a_damaged_mirror_is_rebuilt() {
 #[tokio::test]
 async fn packs_stay_few_and_lose_nothing() {
     let (repo, mut main, dir) = start();
-    let (mirrors, mut spans) = (mirrors(&dir), Vec::new());
+    let mirrors = mirrors(&dir);
+    let mut spans = Vec::new();
     for _ in 0..30 {
         let after = repo.commit(&[&main], &["lib/a"]);
         spans.push(push(&std::mem::replace(&mut main, after.clone()), &after));
@@ -227,7 +235,9 @@ async fn the_least_recently_used_mirror_makes_room() {
 #[tokio::test]
 async fn concurrent_calls_each_get_their_own_answer() {
     let (repo, main, dir) = start();
-    let (mirrors, remote, paths) = (mirrors(&dir), repo.remote(), ["a", "b", "c", "d", "e"]);
+    let mirrors = mirrors(&dir);
+    let remote = repo.remote();
+    let paths = ["a", "b", "c", "d", "e"];
     let spans = paths.map(|path| merge(&main, &repo.commit(&[&main], &[path])));
     let changes = join_all(spans.iter().map(|span| mirrors.change_set(&remote, span))).await;
     for (change, path) in changes.iter().zip(paths) {

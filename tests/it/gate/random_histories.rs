@@ -47,7 +47,8 @@ fn listed(repo: &Repo, arguments: &[&str]) -> BTreeSet<BString> {
 /// The merge bases by their definition, as git's own search trusts dates.
 fn merge_bases(repo: &Repo, left: &Sha, right: &Sha) -> Vec<Sha> {
     let ancestry = |commit: &Sha| repo.run(&["rev-list", "--parents", commit.as_str()]);
-    let (left, right) = (ancestry(left), ancestry(right));
+    let left = ancestry(left);
+    let right = ancestry(right);
     let common: Vec<_> = left.lines().filter(|line| right.lines().any(|l| l == *line)).collect();
     let is_parent = |id: &[u8]| common.iter().any(|line| line[40..].contains_str(id));
     let best = common.iter().map(|line| &line[..40]).filter(|id| !is_parent(id));
@@ -64,11 +65,13 @@ fn is_gone(path: &BString, base: &BTreeSet<BString>, target: &BTreeSet<BString>)
 fn expected(repo: &Repo, change: &ChangeSet, is_push: bool) -> (Vec<Sha>, ChangedPaths) {
     let bases = merge_bases(repo, &change.against, &change.head);
     let files = |id: &Sha| listed(repo, &["ls-tree", "-r", "-z", "--name-only", id.as_str()]);
-    let (mut paths, mut moved) = (BTreeSet::new(), BTreeSet::new());
+    let mut paths = BTreeSet::new();
+    let mut moved = BTreeSet::new();
     for base in &bases {
         let diff_tree = ["diff-tree", "-r", "-z", "--name-only", "--no-renames"];
         let diff = listed(repo, &[&diff_tree[..], &[base.as_str(), change.head.as_str()]].concat());
-        let (base, target) = (files(base), files(&change.against));
+        let base = files(base);
+        let target = files(&change.against);
         moved.extend(diff.iter().filter(|path| is_gone(path, &base, &target)).cloned());
         paths.extend(diff);
     }
@@ -86,15 +89,19 @@ fn expected(repo: &Repo, change: &ChangeSet, is_push: bool) -> (Vec<Sha>, Change
 
 #[tokio::test]
 async fn a_clone_and_a_mirror_agree_with_git() {
-    let (mut proven, mut criss_crossed) = (0, 0);
+    let mut proven = 0;
+    let mut criss_crossed = 0;
     for seed in 0..8 {
-        let (repo, dir, rng) =
-            (Repo::new(), TempDir::new().unwrap(), &mut StdRng::seed_from_u64(seed));
+        let repo = Repo::new();
+        let dir = TempDir::new().unwrap();
+        let rng = &mut StdRng::seed_from_u64(seed);
         let commits = random_history(&repo, rng);
-        let (local, mirrors) = (LocalRepository::open(repo.path()).unwrap(), mirrors(&dir));
+        let local = LocalRepository::open(repo.path()).unwrap();
+        let mirrors = mirrors(&dir);
         // Later commits each time, so that the mirror is warm but lacks something.
         for newest in (8..commits.len()).step_by(2) {
-            let (against, head) = (&commits[newest - rng.random_range(1..6)], &commits[newest]);
+            let against = &commits[newest - rng.random_range(1..6)];
+            let head = &commits[newest];
             let span =
                 if rng.random_bool(0.3) { push(against, head) } else { merge(against, head) };
             let change = local.change_set(&span);
@@ -111,16 +118,18 @@ async fn a_clone_and_a_mirror_agree_with_git() {
 
 #[test]
 fn a_shallow_clone_is_right_or_in_doubt() {
-    let (mut right, mut doubted) = (0, 0);
+    let mut right = 0;
+    let mut doubted = 0;
     for seed in 0..8 {
-        let (repo, rng) = (Repo::new(), &mut StdRng::seed_from_u64(seed));
+        let repo = Repo::new();
+        let rng = &mut StdRng::seed_from_u64(seed);
         let commits = random_history(&repo, rng);
         let recent = &commits[commits.len() - 5..];
         repo.point("refs/heads/main", &recent[0]);
         recent.iter().for_each(|commit| repo.point(&format!("refs/heads/b{commit}"), commit));
         let clone = repo.clone_with(&["--bare", "--no-single-branch", "--depth=2"]);
-        let (full, shallow) =
-            (LocalRepository::open(repo.path()).unwrap(), LocalRepository::open(&clone).unwrap());
+        let full = LocalRepository::open(repo.path()).unwrap();
+        let shallow = LocalRepository::open(&clone).unwrap();
         for span in recent.iter().flat_map(|target| recent.iter().map(|head| merge(target, head))) {
             let change = shallow.change_set(&span);
             if change == full.change_set(&span) {

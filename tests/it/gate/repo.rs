@@ -155,7 +155,8 @@ pub fn mirrors(dir: &TempDir) -> MirrorPool {
 }
 
 pub fn merge(target_tip: &Sha, head: &Sha) -> CommitSpan {
-    let (target_tip, head) = (target_tip.clone(), head.clone());
+    let target_tip = target_tip.clone();
+    let head = head.clone();
     CommitSpan::Merge { target: Branch::new("main"), target_tip, head, pull: None }
 }
 

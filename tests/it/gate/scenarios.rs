@@ -32,9 +32,11 @@ fn check(repo: &Repo, span: &CommitSpan, paths: &str, expected: &str) {
         CommitSpan::Merge { .. } => GateTrigger::PullRequest { target: None },
         CommitSpan::Push { .. } => GateTrigger::Push { branch: None },
     };
-    let (dir, runtime) = (TempDir::new().unwrap(), tokio::runtime::Runtime::new().unwrap());
+    let dir = TempDir::new().unwrap();
+    let runtime = tokio::runtime::Runtime::new().unwrap();
     let change = runtime.block_on(mirrors(&dir).change_set(&repo.remote(), span));
-    let (decision, id) = (gate::decide(&policy, &trigger, &change), CheckId::new("build"));
+    let decision = gate::decide(&policy, &trigger, &change);
+    let id = CheckId::new("build");
     let action = if decision.checks[&id].runs() { "run" } else { "skip" };
     assert_eq!(format!("{action}: {}", render::gate::reason(&decision, &id)), expected);
 }

@@ -146,7 +146,8 @@ fn the_terminal_lists_every_change_with_its_commits() {
 
 #[test]
 fn the_site_stands_alone_and_keeps_names_as_text() {
-    let (dir, out) = (quiet_then(&[120.0, 120.0]), tempfile::tempdir().unwrap());
+    let dir = quiet_then(&[120.0, 120.0]);
+    let out = tempfile::tempdir().unwrap();
     for day in 1..=8 {
         let path = dir.path().join(format!("daily/{}/results.json", label(day)));
         fs::write(&path, fs::read_to_string(&path).unwrap().replace("link", "../<b>link")).unwrap();

@@ -14,14 +14,16 @@ impl Nightly {
     ) -> Result<String, ActionError> {
         let inputs: InputValues =
             inputs.iter().map(|&(name, value)| (name.into(), value.into())).collect();
-        let (repo, check) = (self.stored_repo().await, CheckId::new(check));
+        let repo = self.stored_repo().await;
+        let check = CheckId::new(check);
         let commit = self.engine().start_manual(&repo, &writer(), &check, git_ref, &inputs).await?;
         self.settle().await;
         Ok(commit.to_string())
     }
 
     async fn sweep(&self, pattern: &str) -> Result<Vec<String>, ActionError> {
-        let (repo, check) = (self.stored_repo().await, CheckId::new("perf"));
+        let repo = self.stored_repo().await;
+        let check = CheckId::new("perf");
         let tags = self.engine().sweep_releases(&repo, &writer(), &check, pattern).await?;
         self.settle().await;
         Ok(tags)

@@ -16,7 +16,8 @@ use crate::support::shared;
 #[test]
 #[ignore = "needs ../shared"]
 fn the_known_steps_fail_once_each_as_the_nights_come_in() {
-    let (nights, dir) = (Nights::read(&shared("benchmarks/slang")), tempfile::tempdir().unwrap());
+    let nights = Nights::read(&shared("benchmarks/slang"));
+    let dir = tempfile::tempdir().unwrap();
     let mut alerts = Vec::new();
     for (night, label) in nights.labels.iter().enumerate() {
         let known =
@@ -57,7 +58,8 @@ fn quiet_nights_raise_few_alarms_and_show_a_tenth() {
 #[tokio::test]
 #[ignore = "needs ../shared"]
 async fn slangs_own_folder_comes_back_as_it_went_in() {
-    let (raw, out) = (shared("benchmarks/slang/raw"), tempfile::tempdir().unwrap());
+    let raw = shared("benchmarks/slang/raw");
+    let out = tempfile::tempdir().unwrap();
     let nightly = Nightly::new(&[]).await;
     let (_, imported) = nightly.transfer("import", &raw, &[]);
     assert_eq!(
@@ -91,8 +93,10 @@ async fn slangs_own_folder_comes_back_as_it_went_in() {
                 .unwrap()
                 .clone()
         };
-        let (mut theirs, mut ours) = (point(&theirs), point(&ours));
-        let (their_metrics, our_metrics) = (theirs["metrics"].take(), ours["metrics"].take());
+        let mut theirs = point(&theirs);
+        let mut ours = point(&ours);
+        let their_metrics = theirs["metrics"].take();
+        let our_metrics = ours["metrics"].take();
         assert_eq!(theirs, ours);
         for (name, value) in their_metrics.as_object().unwrap() {
             assert_eq!(&our_metrics[name], value, "{label} {name}");

@@ -45,7 +45,7 @@ async fn a_refused_push_hides_no_verdict_and_is_made_up_for() {
     assert_eq!((results.sha("main~1"), files(&results, "gh-pages").len()), (theirs, 3));
 
     let tip = results.sha("main");
-    let forget = "UPDATE subjects SET due_at = 0, state = NULL WHERE subject LIKE '%/history'";
+    let forget = "UPDATE work_items SET due_at = 0, state = NULL WHERE work_key LIKE '%/history'";
     nightly.server.database().execute(forget).await;
     nightly.settle().await;
     assert_eq!(results.sha("main"), tip, "a repeated pass has nothing to push");
@@ -55,7 +55,8 @@ async fn a_refused_push_hides_no_verdict_and_is_made_up_for() {
 
 #[tokio::test]
 async fn a_link_in_the_results_repository_leads_nowhere() {
-    let (nightly, outside) = (Nightly::new(&SETTINGS).await, tempfile::tempdir().unwrap());
+    let nightly = Nightly::new(&SETTINGS).await;
+    let outside = tempfile::tempdir().unwrap();
     let results = nightly.github.create_repo("acme/results");
     let theirs =
         results.push("main", Commit::new().symlink("daily", outside.path().to_str().unwrap()));

@@ -7,6 +7,7 @@ use proofgate::internals::{
     },
     model::{BenchRules, Login, PointId, Verdict},
     render::history::headline,
+    store::records::{decode, encode},
 };
 use proptest::prelude::*;
 
@@ -175,8 +176,8 @@ proptest! {
         let mut history = history("s", [("a", values)]);
         history.points.iter_mut().take(releases).for_each(|point| point.kind = PointKind::Release);
         let found = trend(&history, &BenchRules::default());
-        let stored = serde_json::to_string(&found).unwrap();
-        prop_assert_eq!(&serde_json::from_str::<proofgate::internals::history::trend::HistoryTrend>(&stored).unwrap(), &found);
+        let stored = encode(&found);
+        prop_assert_eq!(&decode::<proofgate::internals::history::trend::HistoryTrend>(&stored).unwrap(), &found);
         let chart = proofgate::internals::render::history::chart::series(&history, &history.columns[0], &found, None);
         prop_assert!(chart.ends_with("</svg>"));
     }

@@ -159,9 +159,11 @@ async fn a_maintainer_accepts_a_step_or_excludes_a_point() {
     let nightly = Nightly::new(&[]).await.seasoned().await;
     nightly.night(120.0).await;
     nightly.measure(120.0).await;
-    let (engine, repo, track) =
-        (nightly.engine(), nightly.stored_repo().await, nightly.tracks().await.remove(0));
-    let (step, by) = (track.trend.open_regressions()[0], writer());
+    let engine = nightly.engine();
+    let repo = nightly.stored_repo().await;
+    let track = nightly.tracks().await.remove(0);
+    let step = track.trend.open_regressions()[0];
+    let by = writer();
 
     let other = proofgate::internals::store::ServedRepo {
         id: proofgate::internals::model::RepoId(1 << 40),
@@ -194,7 +196,8 @@ async fn a_maintainer_accepts_a_step_or_excludes_a_point() {
 #[tokio::test]
 async fn one_series_or_workload_is_read_without_the_rest() {
     let nightly = Nightly::new(&[]).await.seasoned().await;
-    let (store, id) = (&nightly.engine().store, nightly.tracks().await.remove(0).id);
+    let store = &nightly.engine().store;
+    let id = nightly.tracks().await.remove(0).id;
     let whole = store.history(&id, None).await.unwrap();
     let series = store.series_history(&id, "steady|compileInner").await.unwrap();
     assert_eq!((&series.points, &series.columns[..]), (&whole.points, &whole.columns[2..3]));

@@ -57,7 +57,7 @@ async fn each_night_is_told_once_however_it_ends() {
     nightly.wait(DAY / 2 + Duration::from_mins(1)).await;
     assert_snapshot!(steady(&slack.take().join("\n\n")));
 
-    nightly.server.database().execute("UPDATE subjects SET due_at = 0").await;
+    nightly.server.database().execute("UPDATE work_items SET due_at = 0").await;
     nightly.0.server.restart().await;
     nightly.settle().await;
     assert_eq!(slack.take(), [""; 0]);
@@ -112,8 +112,8 @@ async fn the_webhooks_address_stays_out_of_the_log() {
     let is_swept = || github.requests().iter().any(|it| it.is("GET", "/git/ref/heads/main"));
     server.until(&github, || is_swept().then_some(())).await;
     database.execute(
-        "INSERT INTO notices SELECT subject, 'story', repo_id, 0, '{}' FROM subjects WHERE subject LIKE '%/sweep';
-         INSERT INTO subjects (subject, repo_id, marks, due_at, urgency, updated_at)
+        "INSERT INTO notices SELECT work_key, 'story', repo_id, 0, '{}' FROM work_items WHERE work_key LIKE '%/sweep';
+         INSERT INTO work_items (work_key, repo_id, times_enqueued, due_at, priority, updated_at)
          SELECT CAST(id AS TEXT) || '/history', id, 1, 0, 0, 0 FROM repositories",
     ).await;
     let log = server

@@ -59,7 +59,8 @@ pub struct Errors {
 impl Nights {
     pub fn read(dir: &Path) -> Self {
         let read = |name| fs::read_to_string(dir.join(name)).expect("Slang's measured history");
-        let (table, judged) = (read("daily_medians.csv"), read("judged_series.txt"));
+        let table = read("daily_medians.csv");
+        let judged = read("judged_series.txt");
         let rows: Vec<Vec<&str>> = table.lines().map(|line| line.split(',').collect()).collect();
         // The table has no columns for the judged counters of memory.
         let series = judged.lines().filter_map(|name| {
@@ -84,10 +85,12 @@ impl Nights {
     /// From 22 July on, with the improvement of 5 August levelled out.
     fn quiet(&self) -> Vec<Vec<f64>> {
         let from = |day| self.labels.partition_point(|label| label.as_str() < day);
-        let (start, step) = (from("2026-07-22"), from("2026-08-05"));
+        let start = from("2026-07-22");
+        let step = from("2026-08-05");
         let whole = self.series.iter().filter(|(_, all)| all[start..].iter().all(|it| *it > 0.0));
         let level = |(_, all): &(String, Vec<f64>)| {
-            let (before, after) = (&all[start..step], &all[step..]);
+            let before = &all[start..step];
+            let after = &all[step..];
             let factor = median(after) / median(before);
             before.iter().map(|value| value * factor).chain(after.iter().copied()).collect()
         };
@@ -97,9 +100,12 @@ impl Nights {
     /// Shuffles whole nights, so that what the series of a night share stays together. Any alert
     /// for the worse is a false alarm. Then each series of 40 ms or more gets a step of this size.
     pub fn errors(&self, rules: &BenchRules, step: f64, trials: usize) -> Errors {
-        let (quiet, mut random) = (self.quiet(), StdRng::seed_from_u64(7));
+        let quiet = self.quiet();
+        let mut random = StdRng::seed_from_u64(7);
         let mut order: Vec<usize> = (0..quiet[0].len()).collect();
-        let (mut alarms, mut steps, mut caught) = (0, 0, 0);
+        let mut alarms = 0;
+        let mut steps = 0;
+        let mut caught = 0;
         for _ in 0..trials {
             order.shuffle(&mut random);
             let shuffled =

@@ -22,7 +22,8 @@ fn read(dir: &Path, name: &str) -> Value {
 
 #[tokio::test]
 async fn a_history_leaves_as_it_came_with_what_was_measured_and_decided_since() {
-    let (from, out) = (folder(&QUIET), tempfile::tempdir().unwrap());
+    let from = folder(&QUIET);
+    let out = tempfile::tempdir().unwrap();
     let index = json!([{ "tag": "v1", "date": "2026-01-03", "cached": false, "version": "1" }]);
     write(from.path(), "releases/v1/results.json", results(90.0));
     write(from.path(), "index.json", index.to_string());
@@ -35,8 +36,10 @@ async fn a_history_leaves_as_it_came_with_what_was_measured_and_decided_since() 
     assert_eq!(nightly.transfer("import", from.path(), &[]).1["known"], 7);
     nightly.night(120.0).await;
     nightly.measure(120.0).await;
-    let (repo, track) = (nightly.stored_repo().await, nightly.tracks().await.remove(0));
-    let (engine, step) = (nightly.engine(), &track.trend.changes[0]);
+    let repo = nightly.stored_repo().await;
+    let track = nightly.tracks().await.remove(0);
+    let engine = nightly.engine();
+    let step = &track.trend.changes[0];
     engine
         .accept_step(&repo, &writer(), &track.id, step.first.id, None, "a new pass")
         .await
@@ -81,7 +84,8 @@ async fn a_history_leaves_as_it_came_with_what_was_measured_and_decided_since() 
 
 #[tokio::test]
 async fn series_of_other_tools_keep_their_names_units_and_directions() {
-    let (nightly, second) = (Nightly::new(&[]).await, Nightly::new(&[]).await);
+    let nightly = Nightly::new(&[]).await;
+    let second = Nightly::new(&[]).await;
     let series = [
         ("sort", 4455.0, "ops/s"),
         ("sort|allocs", 3.0, "allocs"),
@@ -90,7 +94,8 @@ async fn series_of_other_tools_keep_their_names_units_and_directions() {
     ];
     let round: BenchRound =
         series.into_iter().map(|(name, value, unit)| Measurement::new(name, value, unit)).collect();
-    let (check, machine) = (CheckId::new("perf"), MachineName::new("box"));
+    let check = CheckId::new("perf");
+    let machine = MachineName::new("box");
     let key = TrackKey {
         repo: nightly.stored_repo().await.id,
         check,
@@ -118,7 +123,8 @@ async fn series_of_other_tools_keep_their_names_units_and_directions() {
 
 #[tokio::test]
 async fn an_import_can_be_filed_elsewhere_and_names_what_it_leaves_out() {
-    let (nightly, dir) = (Nightly::new(&[]).await, folder(&[100.0, 100.0]));
+    let nightly = Nightly::new(&[]).await;
+    let dir = folder(&[100.0, 100.0]);
     assert_eq!(nightly.transfer("export", dir.path(), &[]).0, 2);
     assert_eq!(nightly.transfer("import", folder(&[]).path(), &[]).0, 2);
     write(dir.path(), &format!("daily/{}/results.json", label(1)), "[");

@@ -1,7 +1,7 @@
 use insta::assert_snapshot;
-use proofgate::internals::render::diagnostics;
+use proofgate::internals::{policy::parse, render::diagnostics};
 
-use super::{errors, table, with_keys, with_top, with_workflow};
+use super::{errors, lines, table, with_keys, with_top, with_workflow};
 
 #[test]
 fn a_file_that_is_no_policy_is_named_for_what_it_is() {
@@ -153,6 +153,35 @@ fn checks_must_fit_together() {
         "override: anyone\nchecks: {}",
     ];
     assert_snapshot!(table(&cases, |case| errors(with_top(case))));
+}
+
+#[test]
+fn a_value_of_the_wrong_shape_is_explained_without_our_type_names() {
+    let check_keys = [
+        "on: @",
+        "on: { pull_request: @ }",
+        "on: { push: @ }",
+        "on: { manual: @ }",
+        "on: { schedule: [@] }",
+        "forks: @",
+        "inputs: { i: @ }",
+        "container: @",
+        "workflow: @",
+        "tests: @",
+        "tests: { reports: a, baseline: @ }",
+        "benchmark: @",
+    ];
+    let top_keys = ["checks: { a: @ }", "override: @\nchecks: {}"];
+    let policies = check_keys.map(with_keys).into_iter().chain(top_keys.map(with_top));
+    for policy in policies.chain(["version: 1\nrunners: { r: @ }\nchecks: {}".into()]) {
+        for value in ["x", "1", "true", "~", "[]", "[x]", "{ x: y }", "!x y", "!!x y", "!!str x"] {
+            let text = policy.replace('@', value);
+            let Err(invalid) = parse(text.as_bytes()) else { continue };
+            let said = lines(&invalid.errors);
+            let rust_words = ["Raw", "struct ", "RepoRole", "ForkPolicy", "BaselineMode"];
+            assert!(!rust_words.iter().any(|word| said.contains(word)), "{text}\n{said}");
+        }
+    }
 }
 
 #[test]

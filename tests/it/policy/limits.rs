@@ -1,4 +1,4 @@
-use proofgate::internals::policy::limits::*;
+use proofgate::internals::{policy::limits::*, store::records::encode};
 
 use super::{errors, valid, with_keys, with_top};
 
@@ -73,5 +73,5 @@ fn what_would_explode_is_refused_before_it_is_built() {
 fn stored_errors_stay_few_and_short() {
     let found = errors(with_keys(&format!("paths: [{}]", numbered(300, |n| format!("+{n:0900}")))));
     assert_eq!(found.len(), MAX_DIAGNOSTICS);
-    assert!(serde_json::to_string(&found).unwrap().len() < 64 * 1024);
+    assert!(encode(&found).len() < 64 * 1024);
 }

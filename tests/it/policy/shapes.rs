@@ -126,7 +126,8 @@ fn a_checks_triggers_replace_the_default() {
         "on: { pull_request: { branches-ignore: old, drafts: false } }\noverride: write\nchecks:\n  \
          a: &c { run: x, runner: r }\n  b: { <<: *c, on: { push: , schedule: [{ cron: '20/15 6 * * MON-FRI' }] } }",
     ));
-    let (a, b) = (policy.checks["a"].on.pull_request.as_ref().unwrap(), &policy.checks["b"].on);
+    let a = policy.checks["a"].on.pull_request.as_ref().unwrap();
+    let b = &policy.checks["b"].on;
     assert_eq!((&a.branches, a.drafts), (&PatternFilter::Except(patterns(&["old"])), false));
     assert!(b.pull_request.is_none() && b.push.is_some() && b.schedule.len() == 1);
     assert_eq!(policy.override_needs, RepoRole::Write);
@@ -139,14 +140,13 @@ fn scripts_and_templates_arrive_whole() {
          env: { A: '${{id}}/${{ pr }}/${{ base.ref }}/${{ matrix.os }} }} ${{ inputs.i }}' }",
     ));
     let CheckWork::Exec(exec) = &check.work else { panic!("not a script") };
-    let (shell, submodules) = (Some(Shell::Pwsh), SubmoduleMode::Recursive);
     assert_eq!(
         exec.scripts,
         CheckScripts {
             build: Some("b".into()),
             run: RunScripts::One("make".into()),
-            shell,
-            submodules
+            shell: Some(Shell::Pwsh),
+            submodules: SubmoduleMode::Recursive
         }
     );
     let values = TemplateValues {

@@ -81,7 +81,8 @@ fn every_policy_in_the_manual_is_clean() {
 
 #[test]
 fn the_reference_names_every_key() {
-    let (schema, reference) = (policy::schema().to_value(), read("docs/policy.md"));
+    let schema = policy::schema().to_value();
+    let reference = read("docs/policy.md");
     let types = schema["definitions"].as_object().unwrap().values().chain([&schema]);
     let keys = types.filter_map(|kind| kind["properties"].as_object()).flat_map(|keys| keys.keys());
     let keys: Vec<_> = keys.collect();

@@ -29,7 +29,8 @@ struct Stage {
 impl Stage {
     /// Sound, but for the branch's rules.
     fn unruled(edit: impl FnOnce(&mut App)) -> Self {
-        let (github, dir) = (GitHub::start(Clock::System), TempDir::new().unwrap());
+        let github = GitHub::start(Clock::System);
+        let dir = TempDir::new().unwrap();
         github.edit_app(edit);
         github.set_webhook_url("https://ci.example.com/webhook");
         let repo = github.create_repo("acme/compiler");

@@ -29,7 +29,8 @@ struct Stage {
 
 impl Stage {
     fn new() -> Self {
-        let (github, data) = (GitHub::start(Clock::System), TempDir::new().unwrap());
+        let github = GitHub::start(Clock::System);
+        let data = TempDir::new().unwrap();
         Self { server: bare_server(&github, data.path(), &[]), github, data }
     }
 
@@ -121,7 +122,8 @@ fn a_slip_in_the_form_is_named_and_nothing_typed_is_lost() {
 
 #[test]
 fn addresses_from_the_settings_are_not_asked_for_and_cannot_be_replaced() {
-    let (github, data) = (GitHub::start(Clock::System), TempDir::new().unwrap());
+    let github = GitHub::start(Clock::System);
+    let data = TempDir::new().unwrap();
     let settings = [("public_url", "https://ci.example.com/gate"), ("github_url", &github.url())];
     let server = bare_server(&github, data.path(), &settings);
     let link = setup_link(&server);

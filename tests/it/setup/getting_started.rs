@@ -20,9 +20,11 @@ const PAGE: &str = "docs/getting-started.md";
 async fn walk<P: Person>(arrive: impl FnOnce(&str) -> P, look: impl Fn(&P, usize)) {
     let commands: [String; 6] = blocks(PAGE, "sh").try_into().unwrap();
     let [_install, serve, init, commit, change, doctor] = commands;
-    let (github, home) = (GitHub::start(Clock::System), TempDir::new().unwrap());
+    let github = GitHub::start(Clock::System);
+    let home = TempDir::new().unwrap();
     let repo = github.create_repo("acme/compiler");
-    let (data, clone) = (home.path().join("proofgate-data"), home.path().join("compiler"));
+    let data = home.path().join("proofgate-data");
+    let clone = home.path().join("compiler");
     std::fs::create_dir(&data).unwrap();
 
     assert_eq!(serve, "proofgate serve\n");

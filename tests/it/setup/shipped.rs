@@ -51,7 +51,8 @@ async fn the_manifest_asks_for_what_requests_and_events_need_and_no_more() {
 
 #[test]
 fn the_settings_file_names_every_key_with_its_default_or_an_example() {
-    let (text, dir) = (read("config/server.toml"), TempDir::new().unwrap());
+    let text = read("config/server.toml");
+    let dir = TempDir::new().unwrap();
     let setting = Regex::new(r"(?m)^#((\w+) = .*)$").unwrap();
     let named: BTreeSet<_> =
         setting.captures_iter(&text).map(|it| it.extract::<2>().1[1]).collect();
@@ -104,7 +105,8 @@ async fn the_action_installs_only_the_pinned_build() {
         assert_eq!(ran.status == 0, dir.path().join("path").exists());
         if ran.status == 0 { succeed(r#""$(cat path)/proofgate""#, dir.path()) } else { ran.stdout }
     };
-    let (good, bad) = (Digest::of_bytes(BUILD.as_bytes()).to_string(), "0".repeat(64));
+    let good = Digest::of_bytes(BUILD.as_bytes()).to_string();
+    let bad = "0".repeat(64);
     assert_eq!(install("0.1.0", &good), "the build\n");
     let listed = format!("{bad}  proofgate-other\r\n{} *{FILE}\r\n", good.to_uppercase());
     assert_eq!(install("v0.1.0", &listed), "the build\n");

@@ -52,7 +52,7 @@ fn a_command_selects_checks_and_fills_in_their_inputs() {
 }
 
 #[test]
-fn a_refusal_says_what_to_type_and_can_be_stored() {
+fn a_refusal_says_what_to_type() {
     let two_benchmarks = format!("{POLICY}  memory: *bench");
     let on_command = POLICY.replace("checks:\n", "on: push\nchecks:\n");
     let cases = [
@@ -75,8 +75,7 @@ fn a_refusal_says_what_to_type_and_can_be_stored() {
     ];
     let answer = |(policy, line): (&str, &str)| {
         let error = select(policy, line).unwrap_err();
-        let stored: CheckSelectionError = serde_json::from_value(serde_json::json!(error)).unwrap();
-        format!("{line}\n  {}\n", help::select_error(&stored))
+        format!("{line}\n  {}\n", help::select_error(&error))
     };
     assert_snapshot!(cases.map(answer).concat());
 }

@@ -1,6 +1,7 @@
 use proofgate::internals::{model::DeliveryId, store::WebhookDelivery};
 
 use super::*;
+use crate::support::SECOND;
 
 on_both_databases!(a_delivery_is_kept_once, one_that_was_given_up_counts_when_it_comes_again);
 

@@ -1,23 +1,24 @@
 use futures_util::future::join_all;
 use proofgate::internals::{
-    model::RunnerId,
-    queue::RepoWork,
-    store::{Error, LEASE, WorkPriority},
+    model::{RepoId, RunnerId},
+    queue::{RepoWork, WorkKey, WorkPriority},
+    store::{Error, LEASE, Store, WorkLease},
 };
 
 use super::*;
+use crate::support::SECOND;
 
 on_both_databases!(
-    a_subject_has_one_holder_until_the_lease_runs_out,
+    a_work_item_has_one_holder_until_the_lease_runs_out,
     the_last_holder_is_fenced_out,
-    a_mark_during_a_pass_is_not_lost,
+    what_is_enqueued_during_a_reconcile_is_not_lost,
     a_wake_up_comes_when_asked_for,
     the_most_urgent_goes_first_and_a_crowded_repository_waits,
-    racing_replicas_claim_each_subject_once,
+    racing_replicas_claim_each_work_item_once,
     racing_replicas_take_no_more_slots_than_there_are,
 );
 
-async fn a_subject_has_one_holder_until_the_lease_runs_out(stage: Stage) {
+async fn a_work_item_has_one_holder_until_the_lease_runs_out(stage: Stage) {
     let lease = stage.lease(&pull(1)).await;
     stage.store.enqueue(&pull(1)).await.unwrap();
     for _ in 0..2 {
@@ -26,13 +27,13 @@ async fn a_subject_has_one_holder_until_the_lease_runs_out(stage: Stage) {
         stage.store.renew(&lease).await.unwrap();
     }
     stage.clock.advance(LEASE);
-    assert_eq!(stage.claim().await.unwrap().subject, pull(1));
+    assert_eq!(stage.claim().await.unwrap().key, pull(1));
 }
 
 async fn the_last_holder_is_fenced_out(stage: Stage) {
     let old = stage.lease(&pull(1)).await;
     let mut tx = stage.store.fenced(&old).await.unwrap();
-    tx.save_state(&old, &"saved \0 in time").await.unwrap();
+    tx.save_state(&old, &"saved \0 in time".to_owned()).await.unwrap();
     tx.commit().await.unwrap();
     stage.clock.advance(LEASE);
     let new = stage.other.claim(&[], &[]).await.unwrap().unwrap();
@@ -43,7 +44,7 @@ async fn the_last_holder_is_fenced_out(stage: Stage) {
     stage.other.renew(&new).await.unwrap();
 }
 
-async fn a_mark_during_a_pass_is_not_lost(stage: Stage) {
+async fn what_is_enqueued_during_a_reconcile_is_not_lost(stage: Stage) {
     let lease = stage.lease(&pull(1)).await;
     stage.other.enqueue(&pull(1)).await.unwrap();
     stage.store.release(&lease, None, 0).await.unwrap();
@@ -67,8 +68,8 @@ async fn the_most_urgent_goes_first_and_a_crowded_repository_waits(stage: Stage)
     let elsewhere = WorkKey::Repo(RepoId(11), RepoWork::Resync);
     let mut tx = stage.store.begin().await.unwrap();
     tx.enqueue_with(&pull(1), WorkPriority::Bulk).await.unwrap();
-    for subject in [&pull(2), &elsewhere, &publish] {
-        tx.enqueue(subject).await.unwrap();
+    for key in [&pull(2), &elsewhere, &publish] {
+        tx.enqueue(key).await.unwrap();
     }
     tx.commit().await.unwrap();
 
@@ -81,18 +82,18 @@ async fn the_most_urgent_goes_first_and_a_crowded_repository_waits(stage: Stage)
         (free, free, Some(pull(1))),
     ] {
         let claimed = stage.store.claim(busy, full).await.unwrap();
-        assert_eq!(claimed.map(|lease| lease.subject), expected);
+        assert_eq!(claimed.map(|lease| lease.key), expected);
     }
 }
 
-async fn racing_replicas_claim_each_subject_once(stage: Stage) {
+async fn racing_replicas_claim_each_work_item_once(stage: Stage) {
     for number in 10..40 {
         stage.store.enqueue(&pull(number)).await.unwrap();
     }
     let claim_all = async |store: &Store| {
         let mut claimed = Vec::new();
         while let Some(lease) = store.claim(&[], &[]).await.unwrap() {
-            claimed.push(lease.subject.to_string());
+            claimed.push(lease.key.to_string());
         }
         claimed
     };
@@ -111,8 +112,8 @@ async fn racing_replicas_take_no_more_slots_than_there_are(stage: Stage) {
     let take = async |(lease, store): (&WorkLease, &Store)| {
         let mut tx = store.fenced(lease).await.unwrap();
         if tx.line(REPO, &runner).await.unwrap().taken < 3 {
-            let job = upkeep::sample_job(&lease.subject.to_string());
-            tx.save_job(REPO, &lease.subject, &job).await.unwrap();
+            let job = upkeep::sample_job(&lease.key.to_string());
+            tx.save_job(REPO, &lease.key, &job).await.unwrap();
         }
         tx.commit().await.unwrap();
     };

@@ -21,6 +21,7 @@ macro_rules! on_both_databases {
 
 mod inbox;
 mod leases;
+mod records;
 mod upkeep;
 
 use std::path::Path;
@@ -28,12 +29,12 @@ use std::path::Path;
 use proofgate::internals::{
     Clock,
     model::{InstallationId, PrNumber, RepoId},
-    queue::{Change, WorkKey},
+    queue::{ChangeKey, WorkKey},
     store::{ServedRepo, Store, WorkLease},
 };
 use tempfile::TempDir;
 
-use crate::{support::SECOND, world::Database};
+use crate::world::Database;
 
 const REPO: RepoId = RepoId(1);
 
@@ -65,7 +66,7 @@ impl Stage {
         let mut tx = store.begin().await.unwrap();
         tx.save_repo(&repo).await.unwrap();
         tx.commit().await.unwrap();
-        database.execute("DELETE FROM subjects").await;
+        database.execute("DELETE FROM work_items").await;
         Self { store, other, clock, database, _data: data }
     }
 
@@ -73,12 +74,12 @@ impl Stage {
         self.store.claim(&[], &[]).await.unwrap()
     }
 
-    async fn lease(&self, subject: &WorkKey) -> WorkLease {
-        self.store.enqueue(subject).await.unwrap();
+    async fn lease(&self, key: &WorkKey) -> WorkLease {
+        self.store.enqueue(key).await.unwrap();
         self.claim().await.unwrap()
     }
 }
 
 fn pull(number: i64) -> WorkKey {
-    WorkKey::change(REPO, Change::Pull(PrNumber(number)))
+    WorkKey::change(REPO, ChangeKey::pull_request(PrNumber(number)))
 }

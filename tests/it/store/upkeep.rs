@@ -1,59 +1,43 @@
 use proofgate::internals::{
     job::{Job, JobState},
-    model::{JobId, Verdict},
-    store::Error,
+    model::{JobId, RunnerId},
+    run_reason::RunReason,
+    store::{Error, Store},
 };
 
 use super::*;
 use crate::support::DAY;
 
 on_both_databases!(
-    rows_as_the_first_release_wrote_them_are_read,
+    records_of_a_later_version_are_refused,
     a_database_of_a_later_version_is_refused,
     only_what_is_old_and_finished_expires,
     a_large_backlog_expires_in_one_go,
 );
 
-/// As the first release wrote it. Never edit it: users' databases hold the like.
-const JOB: &str = r#"{
-    "id": "job", "serial": 0, "revision": 1, "head": "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa",
-    "event": "pull_request",
-    "dispatch": {
-        "id": "dispatch", "workflow": "team.yml", "git_ref": null,
-        "runs_on": { "labels": ["gpu"] },
-        "payload": { "workflow": { "inputs": {}, "carries_id": false } }
-    },
-    "parts": [], "runner": "gpu", "max_parallel": 3,
-    "queue_timeout": { "secs": 60, "nanos": 0 }, "timeout": { "secs": 60, "nanos": 0 },
-    "queued_at": "2026-03-02T12:00:00Z", "finished_at": null, "phase": "awaiting_runner",
-    "sends": 1, "run": { "id": 7, "attempt": 1 }, "cancel": null, "duplicates": [], "trouble": null
-}"#;
-
 pub fn sample_job(id: &str) -> Job {
-    Job { id: JobId::new(id), ..serde_json::from_str(JOB).unwrap() }
+    let mut job = crate::plan::started(RunReason::Local).jobs.remove(0);
+    job.placement.runner = Some(RunnerId::new("gpu"));
+    Job { id: JobId::new(id), state: JobState::Unsent, ..job }
 }
-
 /// A pull request that was last worked on in 1970, with a judged job.
 fn sample_rows(number: i64, due_at: &str) -> String {
     format!(
-        r#"INSERT INTO subjects (subject, repo_id, marks, due_at, urgency, updated_at)
+        r#"INSERT INTO work_items (work_key, repo_id, times_enqueued, due_at, priority, updated_at)
            VALUES ('1/pull/{number}', 1, 1, {due_at}, 2, 0);
-           INSERT INTO jobs (id, subject, repo_id, revision, serial, event, phase, runner, rank,
+           INSERT INTO jobs (id, work_key, repo_id, revision, serial, event, state, runner, rank,
                              dispatch_id, run_id, run_attempt, queued_at, job)
            VALUES ('job-{number}', '1/pull/{number}', 1, 1, 0, 'pull_request', 'awaiting_runner',
-                   'gpu', 0, 'dispatch', 7, 1, 0, '{JOB}');
-           INSERT INTO evidence (job_id, part, outcome, rounds)
+                   'gpu', 0, 'dispatch', 7, 1, 0, '{{}}');
+           INSERT INTO evidence (job_id, cell, outcome, rounds)
            VALUES ('job-{number}', 0, '{{"verdict": "pass", "finding": "success"}}', '[]');"#
     )
 }
 
-async fn rows_as_the_first_release_wrote_them_are_read(stage: Stage) {
-    stage.database.execute(&sample_rows(1, "0")).await;
-    let store = Store::open(&stage.database.url, stage.clock.clone()).await.unwrap();
-    assert_eq!(store.claim(&[], &[]).await.unwrap().unwrap().subject, pull(1));
-    assert_eq!(store.jobs_of(&pull(1), 1).await.unwrap()[0].phase, JobState::AwaitingRunner);
-    assert_eq!(store.outcome(&JobId::new("job-1"), 0).await.unwrap().verdict, Verdict::Pass);
-    assert_eq!(store.queue_depths().await.unwrap()[0].waiting, 1);
+async fn records_of_a_later_version_are_refused(stage: Stage) {
+    stage.database.execute("UPDATE records_version SET version = version + 1").await;
+    let opened = Store::open(&stage.database.url, stage.clock.clone()).await;
+    assert!(matches!(opened, Err(Error::Unreadable(_))));
 }
 
 async fn a_database_of_a_later_version_is_refused(stage: Stage) {

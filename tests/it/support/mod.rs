@@ -9,6 +9,7 @@ use std::time::Duration;
 
 pub use files::{blocks, files_below, project, read, shared, utf16, write};
 pub use process::{Ran, isolate, proofgate, run, signal, text};
+use proofgate::internals::store::records::{Stored, decode, encode};
 use proptest::test_runner::{Config, RngSeed};
 
 pub const SECOND: Duration = Duration::from_secs(1);
@@ -34,6 +35,10 @@ pub async fn serve(router: axum::Router) -> String {
 }
 
 /// As it comes back from the database.
-pub fn stored<T: serde::Serialize + serde::de::DeserializeOwned>(value: &T) -> T {
-    serde_json::from_str(&serde_json::to_string(value).unwrap()).unwrap()
+pub fn stored<T: Stored>(value: &T) -> T {
+    decode(&encode(value)).unwrap()
+}
+
+pub fn stored_json<T: Stored>(value: &T) -> serde_json::Value {
+    encode(value).parse().unwrap()
 }

@@ -53,8 +53,11 @@ fn json_lists_every_test_that_does_not_pass_on_both_sides() {
     let document: Value = serde_json::from_str(&printed).unwrap();
     assert_eq!(document["verdict"], "fail");
     let rows = document["tests"].as_array().unwrap().iter();
-    let rows: Vec<_> =
-        rows.map(|test| ["name", "base", "head", "status"].map(|key| word(&test[key]))).collect();
+    let rows: Vec<_> = rows
+        .map(|test| {
+            ["name", "base", "head", "status"].map(|key| test[key].as_str().unwrap().to_owned())
+        })
+        .collect();
     assert_eq!(
         rows,
         [

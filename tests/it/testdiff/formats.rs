@@ -24,7 +24,7 @@ fn check(base: &str, head: &str, choices: &[&str], expected: &str) {
         let diff = diff(&run(base, names), &run(head, names));
         let found = findings(&diff).replace("demo :: ", "").replace(".ll", "");
         assert_eq!(found, expected, "{names}");
-        assert_eq!(word(diff.verdict()), "fail", "{names}");
+        assert_eq!(word(&diff.verdict()), "fail", "{names}");
     }
 }
 
@@ -234,7 +234,8 @@ fn what_a_test_prints_is_not_taken_for_lits_own_words() {
 #[test]
 fn a_failure_that_a_log_only_counts_needs_a_name() {
     let log = "-- Testing: 2 tests, 1 workers --\n\nTesting Time: 1s\n  Passed: 1\n  Unexpectedly Passed: 1\n";
-    let (log, json) = (file("log", log), lit_json("a=PASS x=XPASS"));
+    let log = file("log", log);
+    let json = lit_json("a=PASS x=XPASS");
     assert_eq!(gap(&read(std::slice::from_ref(&log), Some(0))), "unnamed_failures");
     let json =
         file("lit.json", String::from_utf8(json.bytes).unwrap().replace("\"x\"", "\"s :: x\""));
@@ -310,7 +311,7 @@ fn a_suites_name_cannot_multiply_into_gigabytes() {
 #[ignore = "needs 1 GB of memory"]
 fn gzip_may_not_expand_past_the_limit() {
     let bomb = gzipped(&vec![b' '; 8 << 20]).repeat(65);
-    let gap = json!(read(&[file("big.gz", bomb)], None).summary().gap);
+    let gap = stored_json(read(&[file("big.gz", bomb)], None).summary())["gap"].clone();
     assert_eq!(gap["cause"], "it unpacks to more than 512 MiB");
 }
 

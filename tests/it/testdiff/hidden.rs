@@ -3,6 +3,7 @@
 use proofgate::internals::model::{TestAllowance, TestConcern};
 
 use super::*;
+use crate::support::stored_json;
 
 fn junit(name: &str, suites: &str) -> ReportFile {
     file(name, format!("<testsuites>{suites}</testsuites>"))
@@ -56,7 +57,7 @@ fn an_old_failure_that_stops_its_runner_on_both_sides_is_no_pass() {
         ("gtest/stopped", "report.xml"),
     ] {
         let both = run(stopped, names);
-        assert_eq!(word(diff(&both, &both).verdict()), "unknown", "{stopped}");
+        assert_eq!(word(&diff(&both, &both).verdict()), "unknown", "{stopped}");
     }
 }
 
@@ -95,7 +96,7 @@ fn a_test_stays_itself_across_shards_and_apart_from_its_namesakes() {
         ([("shard-1", "s", "t=PASS t=FAIL"), ("shard-2", "s", "u=PASS")], "unknown"),
     ] {
         let verdict = diff(&side("base", &base), &side("head", &head)).verdict();
-        assert_eq!(word(verdict), expected, "{head:?}");
+        assert_eq!(word(&verdict), expected, "{head:?}");
     }
 }
 
@@ -136,7 +137,7 @@ fn a_report_in_a_format_that_is_not_read_is_named_with_what_to_ask_for() {
         (file("results.tap", "1..1\nnot ok 1 - adds\n"), "TAP", "JUnit"),
     ] {
         let head = read(&[lit_json("a=PASS"), other], Some(0));
-        let cause = json!(head.summary().gap)["cause"].to_string();
+        let cause = stored_json(head.summary())["gap"]["cause"].to_string();
         assert!(cause.contains(format) && cause.contains(advice), "{cause}");
     }
 }
@@ -153,7 +154,8 @@ fn a_file_that_is_named_outright_must_be_read() {
 #[test]
 fn a_clean_head_that_lacks_a_shard_passes_only_if_the_policy_allows_it() {
     let shards = [junit("1.xml", &suite("s", "a=PASS")), junit("2.xml", &suite("s", "b=PASS"))];
-    let (base, head) = (read(&shards, Some(0)), read(&shards[..1], Some(0)));
+    let base = read(&shards, Some(0));
+    let head = read(&shards[..1], Some(0));
     assert_eq!(conclusion(&diff(&base, &head)), "unknown parts_missing");
     let rules = TestRules { allow: [TestAllowance::RemovedReports].into(), ..TestRules::default() };
     assert_eq!(conclusion(&compare(Some(&base), &head, &[], &rules)), "pass");

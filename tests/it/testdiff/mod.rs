@@ -16,11 +16,12 @@ use std::{
 
 use proofgate::internals::{
     model::{ReportFile, TestRules},
+    store::records::Stored,
     testdiff::{ScriptOutput, TestChangeStatus, TestDiff, TestRun, compare, read_run},
 };
 use serde_json::json;
 
-use crate::support::{files_below, project, stored};
+use crate::support::{files_below, project, stored, stored_json};
 
 fn fixture(path: &str) -> PathBuf {
     project("tests/fixtures/tests").join(path)
@@ -80,8 +81,8 @@ fn diff(base: &TestRun, head: &TestRun) -> TestDiff {
     compare(Some(base), head, &[], &TestRules::default())
 }
 
-fn word(value: impl serde::Serialize) -> String {
-    let value = json!(value);
+fn word(value: &impl Stored) -> String {
+    let value = stored_json(value);
     value.get("reason").unwrap_or(&value).as_str().unwrap().into()
 }
 
@@ -92,13 +93,13 @@ fn names(diff: &TestDiff, status: TestChangeStatus) -> Vec<&str> {
 /// The verdict, with the doubt and the head's gap if there are any: `unknown head_incomplete cut`.
 fn conclusion(diff: &TestDiff) -> String {
     let reasons = diff.doubt.iter().map(word).chain(diff.head.gap.iter().map(word));
-    reasons.fold(word(diff.verdict()), |all, reason| format!("{all} {reason}"))
+    reasons.fold(word(&diff.verdict()), |all, reason| format!("{all} {reason}"))
 }
 
 /// Everything that a comparison says of each test: `a:regressed b:removed`.
 fn findings(diff: &TestDiff) -> String {
     let mut all: Vec<_> =
-        diff.tests.iter().map(|it| format!("{}:{}", it.test.name, word(it.status))).collect();
+        diff.tests.iter().map(|it| format!("{}:{}", it.test.name, word(&it.status))).collect();
     all.extend(diff.unclassified.iter().map(|it| format!("{}:unclassified", it.name)));
     for (names, label) in [
         (&diff.removed, "removed"),

@@ -24,8 +24,9 @@ const REPORTS: [(&str, &str); 11] = [
 #[test]
 fn no_truncation_of_a_failing_report_passes() {
     for (head, name) in REPORTS {
-        let (base, whole) = (base_of(head), files(head, name).remove(0).bytes);
-        assert_eq!(word(diff(&base, &run(head, name)).verdict()), "fail");
+        let base = base_of(head);
+        let whole = files(head, name).remove(0).bytes;
+        assert_eq!(word(&diff(&base, &run(head, name)).verdict()), "fail");
         let line_ends = (0..whole.len()).filter(|&at| b"\n>".contains(&whole[at])).map(|at| at + 1);
         for length in (0..whole.len()).step_by(29).chain(line_ends) {
             let cut = read(&[file("report", &whole[..length])], None);

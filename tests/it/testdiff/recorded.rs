@@ -6,7 +6,7 @@ use proofgate::internals::{model::Verdict, testdiff::TestCode};
 use serde_json::Value;
 
 use super::*;
-use crate::support::shared;
+use crate::support::{shared, stored_json};
 
 const LIT_CHOICES: [&str; 9] = [
     "results.json",
@@ -54,7 +54,7 @@ fn expected_names<'a>(expected: &'a Value, keys: &[&str]) -> BTreeSet<&'a str> {
 #[track_caller]
 fn check_every_name(diff: &TestDiff, expected: &Value, label: &str) {
     let lists = [("removed", &diff.removed), ("changed_kind", &diff.changed_kind)];
-    let classified = diff.tests.iter().map(|it| (word(it.status), &*it.test.name));
+    let classified = diff.tests.iter().map(|it| (word(&it.status), &*it.test.name));
     let others =
         lists.iter().flat_map(|(key, names)| names.iter().map(|it| (key.to_string(), &**it)));
     let keys = "regressed added_failing fixed preexisting flaky silenced_failing removed_failing \
@@ -62,8 +62,8 @@ fn check_every_name(diff: &TestDiff, expected: &Value, label: &str) {
     let wanted = keys.split(' ').flat_map(|key| {
         expected_names(expected, &[key]).into_iter().map(move |name| (key.to_owned(), name))
     });
-    let (found, wanted): (BTreeSet<_>, BTreeSet<_>) =
-        (classified.chain(others).collect(), wanted.collect());
+    let found: BTreeSet<_> = classified.chain(others).collect();
+    let wanted: BTreeSet<_> = wanted.collect();
     let wrong: Vec<_> = found.symmetric_difference(&wanted).collect();
     assert!(wrong.is_empty(), "{label}: {wrong:?}");
 }
@@ -79,12 +79,12 @@ fn every_lit_pair_gives_its_verdict_and_its_names() {
             let [base, head] = ["base", "head"].map(|side| {
                 chosen(&path.join(side), choice, with_exit.then(|| &expected[side]["exit"]))
             });
-            let (diff, label) =
-                (diff(&base, &head), format!("{name} from {choice}, exit {with_exit}"));
+            let diff = diff(&base, &head);
+            let label = format!("{name} from {choice}, exit {with_exit}");
             let right = expected["verdict"].as_str().filter(|it| ["pass", "fail"].contains(it));
             let instead = CANNOT_TELL.iter().find(|it| (it.0, it.1) == (name, choice));
             let verdict = instead.map(|it| it.2).or(right).unwrap_or("unknown");
-            assert_eq!(word(diff.verdict()), verdict, "{label}: {}", conclusion(&diff));
+            assert_eq!(word(&diff.verdict()), verdict, "{label}: {}", conclusion(&diff));
 
             if right.is_none() {
                 assert_eq!(names(&diff, TestChangeStatus::Fixed), [""; 0], "{label}");
@@ -94,8 +94,9 @@ fn every_lit_pair_gives_its_verdict_and_its_names() {
                     .tests
                     .iter()
                     .filter(|it| it.test.head.unwrap_or(TestCode::Pass).is_failure());
-                let codes: serde_json::Map<_, _> =
-                    failures.map(|it| (it.test.name.clone(), json!(it.test.head))).collect();
+                let codes: serde_json::Map<_, _> = failures
+                    .map(|it| (it.test.name.clone(), stored_json(&it.test)["head"].clone()))
+                    .collect();
                 assert_eq!(Value::from(codes), expected["head_failure_codes"], "{label}");
             } else if instead.is_none() {
                 // JUnit alone has lost the dots in the names of folders.
@@ -122,8 +123,9 @@ fn every_other_pair_gives_its_verdict_and_its_names() {
             let [base, head] = ["base", "head"].map(|side| {
                 chosen(&path.join(side), choice, with_exit.then(|| &expected["exit"][side]))
             });
-            let (diff, label) = (diff(&base, &head), format!("{name} from {choice}"));
-            assert_eq!(word(diff.verdict()), expected["verdict"], "{label}");
+            let diff = diff(&base, &head);
+            let label = format!("{name} from {choice}");
+            assert_eq!(word(&diff.verdict()), expected["verdict"], "{label}");
             check_every_name(&diff, expected, &label);
         }
     }

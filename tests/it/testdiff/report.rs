@@ -69,7 +69,8 @@ fn what_the_policy_blocks_is_named_as_such() {
 #[test]
 fn a_headline_counts_what_changed() {
     let old: String = (0..13).map(|n| format!(" old{n}=FAIL")).collect();
-    let (base, head) = (format!("a=PASS b=PASS c=FAIL{old}"), format!("a=FAIL b=FAIL c=PASS{old}"));
+    let base = format!("a=PASS b=PASS c=FAIL{old}");
+    let head = format!("a=FAIL b=FAIL c=PASS{old}");
     let terse = |run: &str| self::run(run, "console.log");
     for (diff, expected) in [
         (

@@ -172,7 +172,8 @@ fn a_failing_head_that_lacks_a_shard_cannot_pass() {
 
 #[test]
 fn a_retry_excuses_only_an_old_test_that_is_seen_to_pass() {
-    let (base, head) = (lit("a=PASS ok=PASS"), lit("a=FAIL ok=PASS"));
+    let base = lit("a=PASS ok=PASS");
+    let head = lit("a=FAIL ok=PASS");
     let retried = |head: &TestRun, retries: &[TestRun]| {
         compare(Some(&base), head, retries, &TestRules::default())
     };
@@ -255,7 +256,8 @@ fn old_failures_alone_are_not_worth_a_comment() {
 
 #[test]
 fn runs_and_comparisons_survive_storage() {
-    let (base, head) = (run("ctest/base", "*"), run("ctest/head", "*"));
+    let base = run("ctest/base", "*");
+    let head = run("ctest/head", "*");
     let expected = diff(&base, &head);
     assert_eq!(diff(&stored(&base), &head), expected);
     assert_eq!(stored(&expected), expected);

@@ -10,6 +10,7 @@ mod story;
 
 use std::{collections::BTreeSet, path::Path};
 
+use proofgate::internals::{model::RepoId, store::BaselineKey};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sha2::{Digest as _, Sha384};
@@ -51,6 +52,7 @@ async fn upgrade(database: fn(&Path) -> Database) {
     let world = World { github, repo, server, clock };
 
     every_page_shows_what_it_showed(&world).await;
+    every_row_is_readable_and_baselines_are_found(&world).await;
     nothing_is_sent_again(&world, &cast).await;
     decisions_hold_and_jobs_end(&world, &cast).await;
 }
@@ -92,6 +94,10 @@ async fn every_page_shows_what_it_showed(world: &World) {
 fn find_lost(before: &Value, now: &Value, path: &str, lost: &mut Vec<String>) {
     match (before, now) {
         _ if path.ends_with("url") || path.ends_with("/headline") => {}
+        // The first release had a cause of its own for one kind of absent report.
+        (Value::Object(cause), _) if let Some(name) = cause.get("missing_report") => {
+            find_lost(name, &now["absent_report"]["named"]["name"], path, lost);
+        }
         (Value::Object(fields), _) => {
             for (key, value) in fields {
                 find_lost(value, &now[key], &format!("{path}/{key}"), lost);
@@ -107,19 +113,42 @@ fn find_lost(before: &Value, now: &Value, path: &str, lost: &mut Vec<String>) {
     }
 }
 
+async fn every_row_is_readable_and_baselines_are_found(world: &World) {
+    let store = &world.server.engine.store;
+    let database = world.server.database();
+    let repo = RepoId(world.repo.id as i64);
+    let jobs = store.recent_jobs(repo, 1000).await.unwrap();
+    assert_eq!(jobs.len() as i64, database.count(&format!("jobs WHERE repo_id = {repo}")).await);
+    assert_eq!(database.count("jobs WHERE cell_names IS NULL").await, 0);
+
+    let mut found = BTreeSet::new();
+    for job in &jobs {
+        let Some(test_setup) = &job.test_setup() else { continue };
+        let key = BaselineKey { repo, commit: &job.head, test_setup };
+        for (machine, _) in store.baselines(key).await.unwrap() {
+            found.insert(format!("{} {} {machine}", job.head, test_setup.0));
+        }
+    }
+    assert!(!found.is_empty());
+    assert_eq!(
+        found.len() as i64,
+        database.count(&format!("baselines WHERE repo_id = {repo}")).await
+    );
+}
+
 async fn nothing_is_sent_again(world: &World, cast: &Cast) {
     let checks_before = world.repo.check_history();
     let live_before: Vec<u64> = world.repo.live_runs().iter().map(|run| run.id).collect();
     let requests_before = world.github.requests().len();
     let database = world.server.database();
     let ours = format!("repo_id IN (0, {})", world.repo.id);
-    // Nothing marks a scheduled run that is over: it would take the place of a later night's.
-    let others = "subject NOT LIKE '%/errand/%'";
-    database.execute(&format!("UPDATE subjects SET due_at = 0 WHERE {ours} AND {others}")).await;
+    // Nothing enqueues a scheduled run that is over: it would take the place of a later night's.
+    let others = "work_key NOT LIKE '%/errand/%'";
+    database.execute(&format!("UPDATE work_items SET due_at = 0 WHERE {ours} AND {others}")).await;
     world.settle().await;
     world.wait(MINUTE).await;
 
-    assert_eq!(database.count(&format!("subjects WHERE failures > 0 AND {ours}")).await, 0);
+    assert_eq!(database.count(&format!("work_items WHERE failures > 0 AND {ours}")).await, 0);
     let requests = world.github.requests().split_off(requests_before);
     let posts = |end| requests.iter().filter(move |request| request.is("POST", end));
     let dispatched: BTreeSet<_> = posts("/dispatches")

@@ -1,10 +1,14 @@
 //! What every chart has: its scales, its grid, and the marks of releases.
 
-use super::escape;
+use itertools::Itertools as _;
+
 use crate::{
     bench::MeasureUnit,
     history::{HistoryPoint, PointKind},
-    render::{bench::value, markdown::clip},
+    render::{
+        bench::value,
+        markdown::{clip, one_line},
+    },
 };
 
 pub const WIDTH: f64 = 880.0;
@@ -27,7 +31,7 @@ pub struct ChartFrame<'a> {
 
 impl<'a> ChartFrame<'a> {
     pub fn new(points: &'a [HistoryPoint], values: impl Iterator<Item = f64>) -> Self {
-        let (low, high) = super::extent(values);
+        let (low, high) = extent(values);
         let rough = (high - low) / 4.0;
         let power = 10f64.powf(rough.log10().floor());
         let ticks = [1.0, 2.0, 5.0].map(|digit| digit * power);
@@ -35,8 +39,8 @@ impl<'a> ChartFrame<'a> {
         Self { points, low: (low / tick).floor() * tick, high: (high / tick).ceil() * tick, tick }
     }
 
-    pub fn x(&self, place: usize) -> f64 {
-        LEFT + (RIGHT - LEFT) * (place as f64 + 0.5) / self.points.len() as f64
+    pub fn x(&self, index: usize) -> f64 {
+        LEFT + (RIGHT - LEFT) * (index as f64 + 0.5) / self.points.len() as f64
     }
 
     /// A value off the scale sits on its edge.
@@ -46,11 +50,11 @@ impl<'a> ChartFrame<'a> {
 
     /// The `points` of a polyline through the values that count.
     pub fn path(&self, values: &[f64]) -> String {
-        let drawn = |&(place, value): &(usize, &f64)| {
-            !value.is_nan() && self.points[place].excluded.is_none()
+        let drawn = |&(index, value): &(usize, &f64)| {
+            !value.is_nan() && self.points[index].excluded.is_none()
         };
         let drawn = values.iter().enumerate().filter(drawn);
-        drawn.map(|(place, &value)| format!("{:.1},{:.1} ", self.x(place), self.y(value))).collect()
+        drawn.map(|(index, &value)| format!("{:.1},{:.1} ", self.x(index), self.y(value))).collect()
     }
 
     /// The whole image. `extra` is the height that `body` needs below the axis.
@@ -69,7 +73,8 @@ impl<'a> ChartFrame<'a> {
         let line = |step: usize| {
             let level = self.low + step as f64 * self.tick;
             let text = if level == 0.0 { "0".into() } else { value(level, unit) };
-            let (y, text) = (self.y(level), escape(&clip(&text, 14)));
+            let y = self.y(level);
+            let text = escape(&clip(&text, 14));
             format!(
                 r#"<line class="c-grid" x1="{LEFT}" x2="{RIGHT}" y1="{y:.1}" y2="{y:.1}"/><text x="{}" y="{:.1}" text-anchor="end">{text}</text>"#,
                 LEFT - 8.0,
@@ -82,19 +87,18 @@ impl<'a> ChartFrame<'a> {
     fn dates(&self) -> String {
         let dated =
             self.points.iter().enumerate().filter_map(|(at, point)| Some((at, point.date()?)));
-        let mut dated: Vec<_> = dated.collect();
-        dated.dedup_by_key(|(_, date)| *date);
+        let dated = dated.dedup_by(|one, next| one.1 == next.1);
         let text = |(x, date)| {
             format!(r#"<text x="{x:.1}" y="{}" text-anchor="middle">{date}</text>"#, BOTTOM + 18.0)
         };
-        self.spaced(dated.into_iter(), 1.3 * LABEL_WIDTH).map(text).collect()
+        self.spaced(dated, 1.3 * LABEL_WIDTH).map(text).collect()
     }
 
     fn releases(&self) -> String {
         let releases =
             || self.points.iter().enumerate().filter(|it| it.1.kind == PointKind::Release);
-        let lines = releases().map(|(place, _)| {
-            let x = self.x(place);
+        let lines = releases().map(|(index, _)| {
+            let x = self.x(index);
             format!(r#"<line class="c-release" x1="{x:.1}" x2="{x:.1}" y1="{TOP}" y2="{BOTTOM}"/>"#)
         });
         let names = self.spaced(releases(), LABEL_WIDTH).map(|(x, point)| {
@@ -111,7 +115,7 @@ impl<'a> ChartFrame<'a> {
         room: f64,
     ) -> impl Iterator<Item = (f64, T)> {
         let mut free_from = f64::MIN;
-        labels.map(|(place, label)| (self.x(place), label)).filter(move |&(x, _)| {
+        labels.map(|(index, label)| (self.x(index), label)).filter(move |&(x, _)| {
             let fits = x >= free_from;
             if fits {
                 free_from = x + room;
@@ -119,4 +123,20 @@ impl<'a> ChartFrame<'a> {
             fits
         })
     }
+}
+
+/// The lowest and highest value, at least a tenth of their size apart so that noise looks small.
+pub fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
+    let widen = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
+    let (low, high) = values.fold((f64::INFINITY, f64::NEG_INFINITY), widen);
+    let size = low.abs().max(high.abs());
+    if !size.is_normal() {
+        return (0.0, 1.0);
+    }
+    let margin = (0.1 * size - (high - low)).max(0.0) / 2.0;
+    (low - margin, high + margin)
+}
+
+pub fn escape(text: &str) -> String {
+    quick_xml::escape::escape(one_line(text)).into_owned()
 }

@@ -5,10 +5,9 @@ mod frame;
 mod phases;
 mod series;
 
+pub(super) use frame::extent;
 pub use phases::phases;
 pub use series::series;
-
-use crate::render::markdown::one_line;
 
 /// The charts' CSS, light and dark. A chart has a least width, so put it in a box that scrolls.
 pub const STYLE: &str = include_str!("style.css");
@@ -31,20 +30,4 @@ pub fn sparkline(values: &[f64]) -> String {
     format!(
         r#"<svg class="spark" width="{WIDTH}" height="{HEIGHT}" viewBox="0 0 {WIDTH} {HEIGHT}" aria-hidden="true"><polyline class="c-line" points="{path}"/>{end}</svg>"#
     )
-}
-
-/// The lowest and highest value, at least a tenth of their size apart so that noise looks small.
-pub(super) fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
-    let widen = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
-    let (low, high) = values.fold((f64::INFINITY, f64::NEG_INFINITY), widen);
-    let size = low.abs().max(high.abs());
-    if !size.is_normal() {
-        return (0.0, 1.0);
-    }
-    let margin = (0.1 * size - (high - low)).max(0.0) / 2.0;
-    (low - margin, high + margin)
-}
-
-fn escape(text: &str) -> String {
-    quick_xml::escape::escape(one_line(text)).into_owned()
 }

@@ -1,21 +1,18 @@
 //! The phases of one workload.
 
-use super::{
-    escape,
-    frame::{BOTTOM, ChartFrame, HEIGHT, LEFT, RIGHT},
-};
+use super::frame::{BOTTOM, ChartFrame, HEIGHT, LEFT, RIGHT, escape};
 use crate::{
     history::{BenchHistory, HistoryColumn},
     render::{bench::value, markdown::clip},
 };
 
-/// As many as there are colours.
+/// The style sheet has this many colours.
 const MAX_PHASES: usize = 8;
 const LEGEND_COLUMNS: usize = 2;
 const LEGEND_ROW: f64 = 20.0;
 
 /// Timers nest, so they are drawn over one another from zero, not stacked. `None` for a workload
-/// with fewer than two in one unit.
+/// with fewer than two timers in one unit.
 pub fn phases(history: &BenchHistory, workload: &str) -> Option<String> {
     let latest = |column: &HistoryColumn| column.latest().map_or(0.0, |(_, value)| value);
     let mut phases: Vec<_> =
@@ -32,7 +29,9 @@ pub fn phases(history: &BenchHistory, workload: &str) -> Option<String> {
     phases.retain(|phase| {
         let is_hidden = drawn.iter().any(|other| (other - latest(phase)).abs() < other * 1e-3);
         let keep = drawn.len() < MAX_PHASES && (phase.heading.judged || !is_hidden);
-        drawn.extend(keep.then(|| latest(phase)));
+        if keep {
+            drawn.push(latest(phase));
+        }
         keep
     });
     phases.sort_by(|one, other| latest(other).total_cmp(&latest(one)));
@@ -61,8 +60,10 @@ pub fn phases(history: &BenchHistory, workload: &str) -> Option<String> {
 
 fn area(frame: &ChartFrame<'_>, phase: &HistoryColumn) -> String {
     let first = phase.values.iter().position(|value| !value.is_nan()).unwrap_or(0);
-    let last = phase.latest().map_or(0, |(place, _)| place);
-    let (path, left, right) = (frame.path(&phase.values), frame.x(first), frame.x(last));
+    let last = phase.latest().map_or(0, |(index, _)| index);
+    let path = frame.path(&phase.values);
+    let left = frame.x(first);
+    let right = frame.x(last);
     format!(
         r#"<polygon class="c-area" points="{left:.1},{BOTTOM} {path}{right:.1},{BOTTOM}"/><polyline class="c-line" points="{path}"/>"#
     )

@@ -1,9 +1,6 @@
 //! One series: its points, releases and steps.
 
-use super::{
-    escape,
-    frame::{BOTTOM, ChartFrame, TOP},
-};
+use super::frame::{BOTTOM, ChartFrame, TOP, escape};
 use crate::{
     history::{
         BenchHistory, HistoryColumn, HistoryPoint, PointKind,
@@ -27,7 +24,7 @@ pub fn series(
     let included = measured().filter(|(_, (point, _))| point.excluded.is_none());
     let frame = ChartFrame::new(&history.points, included.map(|(_, (_, value))| value));
     let radius = (300.0 / history.points.len() as f64).clamp(1.0, 3.0);
-    let dot = |(place, (point, level)): (usize, (&HistoryPoint, f64))| {
+    let dot = |(index, (point, level)): (usize, (&HistoryPoint, f64))| {
         let (class, radius) = match (&point.excluded, point.kind) {
             (Some(_), _) => ("c-hollow c-muted", 4.0),
             (None, PointKind::Release) => ("c-hollow", 3.5),
@@ -37,7 +34,8 @@ pub fn series(
             point.excluded.as_ref().map(|it| format!(", excluded by {}: {}", it.by, it.reason));
         let level_text = value(level, &column.heading.unit);
         let title = escape(&format!("{}: {level_text}{}", point.label, note.unwrap_or_default()));
-        let (x, y) = (frame.x(place), frame.y(level));
+        let x = frame.x(index);
+        let y = frame.y(level);
         let dot = format!(
             r#"<circle class="{class}" cx="{x:.1}" cy="{y:.1}" r="{radius:.1}"><title>{title}</title></circle>"#
         );
@@ -49,23 +47,15 @@ pub fn series(
             None => dot,
         }
     };
-    let place = |change: &LevelChange| {
+    let index_of = |change: &LevelChange| {
         history.points.iter().position(|it| it.id == change.last_suspect().id)
     };
-    let steps: Vec<_> = trend.changes_of(name).filter_map(|it| Some((place(it)?, it))).collect();
-    let body = format!(
-        r#"{}<polyline class="c-line" points="{}"/>{}{}"#,
-        steps
-            .iter()
-            .map(|&(place, change)| step(frame.x(place), change, repo_url))
-            .collect::<String>(),
-        frame.path(&column.values),
-        measured().map(dot).collect::<String>(),
-        frame
-            .spaced(steps.iter().copied(), 52.0)
-            .map(|(x, it)| note(&frame, x, it))
-            .collect::<String>(),
-    );
+    let steps: Vec<_> = trend.changes_of(name).filter_map(|it| Some((index_of(it)?, it))).collect();
+    let mut body: String =
+        steps.iter().map(|&(index, change)| step(frame.x(index), change, repo_url)).collect();
+    body += &format!(r#"<polyline class="c-line" points="{}"/>"#, frame.path(&column.values));
+    body.extend(measured().map(dot));
+    body.extend(frame.spaced(steps.into_iter(), 52.0).map(|(x, change)| note(&frame, x, change)));
     frame.svg(&format!("History of {name}"), &column.heading.unit, 0.0, &body)
 }
 
@@ -85,7 +75,8 @@ fn step(x: f64, change: &LevelChange, repo_url: Option<&str>) -> String {
 fn note(frame: &ChartFrame<'_>, x: f64, change: &LevelChange) -> String {
     let is_high = frame.y(change.before) < TOP.midpoint(BOTTOM);
     let y = if is_high { BOTTOM - 8.0 } else { TOP + 16.0 };
-    let (class, size) = (colour(change), history::size(change));
+    let class = colour(change);
+    let size = history::size(change);
     format!(
         r#"<text class="c-note {class}" x="{:.1}" y="{y}" text-anchor="end">{size}</text>"#,
         x - 5.0

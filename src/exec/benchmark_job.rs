@@ -1,0 +1,97 @@
+//! A benchmark job: each side built once, then rounds in alternating order until they decide.
+
+use std::{
+    fs, io,
+    path::Path,
+    time::{Duration, Instant, SystemTime},
+};
+
+use super::{session::ExecSession, tree::CheckoutTree};
+use crate::{
+    bench,
+    bench::{BenchRound, FIRST_ROUNDS, RoundPair},
+    judge,
+    model::{BenchRules, MAX_REPORT_BYTES, Side},
+    protocol::{REPORTS_FOLDER, SUMMARY_FILE},
+};
+
+/// `head` holds the head, not yet built.
+pub fn run(
+    session: &mut ExecSession<'_>,
+    head: &CheckoutTree<'_>,
+    rules: &BenchRules,
+) -> io::Result<()> {
+    if !session.build(head, Side::Head)? {
+        return Ok(());
+    }
+    if session.job.base.is_none() {
+        return measure(session, head, Side::Head, 1).map(drop);
+    }
+    let base = head.sibling(session.tree_folder(Side::Base));
+    if !session.check_out(&base, Side::Base, || Ok(()))? || !session.build(&base, Side::Base)? {
+        return Ok(());
+    }
+    let mut pairs = Vec::new();
+    let mut longest = Duration::ZERO;
+    for round in 1..=rules.max_rounds.max(1) {
+        let start = Instant::now();
+        let Some(pair) = measure_pair(session, &base, head, round)? else { break };
+        pairs.push(pair);
+        longest = longest.max(start.elapsed());
+        let is_decided =
+            round >= FIRST_ROUNDS && !bench::compare(&pairs, rules).wants_more_rounds();
+        // A round that the time-out cuts short would spoil the ones before it.
+        if is_decided || session.time_left() < longest * 3 / 2 {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// The order alternates, so that a machine's drift favours neither side.
+fn measure_pair(
+    session: &mut ExecSession<'_>,
+    base: &CheckoutTree<'_>,
+    head: &CheckoutTree<'_>,
+    round: u32,
+) -> io::Result<Option<RoundPair>> {
+    if round.is_multiple_of(2) {
+        let Some(head) = measure(session, head, Side::Head, round)? else { return Ok(None) };
+        Ok(measure(session, base, Side::Base, round)?.map(|base| RoundPair { base, head }))
+    } else {
+        let Some(base) = measure(session, base, Side::Base, round)? else { return Ok(None) };
+        Ok(measure(session, head, Side::Head, round)?.map(|head| RoundPair { base, head }))
+    }
+}
+
+/// `None` if the run failed or left nothing readable, which the judge will find and tell.
+fn measure(
+    session: &mut ExecSession<'_>,
+    tree: &CheckoutTree<'_>,
+    side: Side,
+    round: u32,
+) -> io::Result<Option<BenchRound>> {
+    let summary = tree.folder().join(SUMMARY_FILE);
+    let before = modified(&summary);
+    let Some(step) = session.run(tree, side, round, None)?.pop() else { return Ok(None) };
+    if side == Side::Head {
+        let reports = session.out().join(&step.folder).join(REPORTS_FOLDER);
+        let reported = step.reports.iter().map(|name| reports.join(name));
+        let written = (modified(&summary) != before).then_some(summary);
+        if let Some(path) = reported.chain(written).find(|path| is_summary(path)) {
+            session.secrets().copy_masked(&path, &session.out().join(SUMMARY_FILE))?;
+        }
+    }
+    let measured = session.read(&step, judge::read_benchmark_step)?;
+    Ok(if step.end.is_success() { measured.ok() } else { None })
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|metadata| metadata.modified()).ok()
+}
+
+fn is_summary(path: &Path) -> bool {
+    let is_readable =
+        |metadata: fs::Metadata| metadata.is_file() && metadata.len() <= MAX_REPORT_BYTES;
+    path.ends_with(SUMMARY_FILE) && path.metadata().is_ok_and(is_readable)
+}

@@ -1,0 +1,179 @@
+//! One change set from a mirror: compare, fetch what is missing, and compare again.
+
+use std::sync::{Mutex, PoisonError};
+
+use git2::Oid;
+
+use super::{
+    child::{FetchDeadline, GitChildError},
+    fetch::{FetchKind, MirrorRemote},
+    packs::MirrorPacks,
+};
+use crate::{
+    git::{
+        CommitSpan,
+        change::SpanComparison,
+        objects::{GitObjects, GitWalkError},
+    },
+    model::{ChangeSet, ChangedPaths, RunAllReason},
+};
+
+/// How many generations of commits each round asks for. The last figure repeats.
+const DEPTHS: [u32; 5] = [64, 512, 4096, 16_384, 65_536];
+
+pub struct FetchSession<'a> {
+    pub packs: &'a MirrorPacks,
+    pub remote: &'a MirrorRemote,
+    pub deadline: &'a FetchDeadline,
+    pub max_bytes: u64,
+    pub walk_lock: &'a Mutex<()>,
+}
+
+/// What has been tried for one change set.
+#[derive(Default)]
+struct Tried {
+    increment: bool,
+    snapshots: bool,
+    /// The server refuses a filter, or a commit that is no ref's tip.
+    unfiltered: bool,
+    rounds: usize,
+    /// The commits that the last round asked for.
+    wanted: Vec<Oid>,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum FetchFailure {
+    #[error("{0}")]
+    Damage(String),
+    #[error(transparent)]
+    Git(#[from] GitChildError),
+}
+
+impl FetchSession<'_> {
+    pub fn change_set(&self, span: &CommitSpan) -> ChangeSet {
+        let mut comparison = SpanComparison::new(span);
+        let mut result = self.compare(&mut comparison);
+        if let Err(error) = &result
+            && matches!(error, FetchFailure::Damage(_) | FetchFailure::Git(GitChildError::Disk(_)))
+        {
+            tracing::warn!(repo = %self.remote.id, %error, "rebuilding the mirror");
+            self.packs.delete().ok();
+            result = self.compare(&mut comparison);
+        }
+        match result {
+            Ok(paths) => comparison.finish(paths),
+            Err(FetchFailure::Git(GitChildError::Failed(text))) if is_before_gone(span, &text) => {
+                comparison.finish(ChangedPaths::Doubtful(RunAllReason::ForcePush))
+            }
+            Err(error) => {
+                tracing::warn!(repo = %self.remote.id, %error, "cannot list the changed files");
+                comparison.fail(error.to_string())
+            }
+        }
+    }
+
+    fn compare(&self, comparison: &mut SpanComparison) -> Result<ChangedPaths, FetchFailure> {
+        self.packs.create().map_err(GitChildError::Disk)?;
+        let mut tried = Tried::default();
+        loop {
+            let missing = match self.walk(comparison) {
+                Ok(paths) => return Ok(paths),
+                Err(missing) => missing,
+            };
+            match self.fetch_missing(missing, comparison, &mut tried) {
+                Err(FetchFailure::Git(GitChildError::Failed(text)))
+                    if is_refusal(&text) && !tried.unfiltered =>
+                {
+                    tried = Tried { increment: true, unfiltered: true, ..Tried::default() };
+                }
+                result => result?,
+            }
+        }
+    }
+
+    /// Only one walk runs at a time, and libgit2's memory is freed after each, to bound the peak.
+    fn walk(&self, comparison: &mut SpanComparison) -> Result<ChangedPaths, GitWalkError> {
+        let _guard = self.walk_lock.lock().unwrap_or_else(PoisonError::into_inner);
+        comparison.attempt(&mut GitObjects::open(&self.packs.objects())?)
+    }
+
+    fn fetch_missing(
+        &self,
+        missing: GitWalkError,
+        comparison: &SpanComparison,
+        tried: &mut Tried,
+    ) -> Result<(), FetchFailure> {
+        match missing {
+            GitWalkError::Damage(cause) => Err(FetchFailure::Damage(cause)),
+            GitWalkError::Oversized => Err(GitChildError::Failed(missing.to_string()).into()),
+            GitWalkError::Commits(wants) if !tried.increment => {
+                tried.increment = true;
+                self.increment(&wants, comparison.ends())
+            }
+            _ if tried.unfiltered => self.unfiltered(comparison.span, tried),
+            GitWalkError::Commits(wants) if wants != tried.wanted => {
+                self.fetch(FetchKind::History { wants: &wants, depth: tried.next_depth() })?;
+                tried.wanted = wants;
+                Ok(())
+            }
+            GitWalkError::Trees if !tried.snapshots => {
+                tried.snapshots = true;
+                let wants = comparison.snapshots();
+                self.fetch(FetchKind::Snapshots { wants: &wants })?;
+                Ok(self.packs.add_tips(&wants).map_err(GitChildError::Disk)?)
+            }
+            missing => Err(FetchFailure::Damage(format!("{missing} even after a fetch"))),
+        }
+    }
+
+    /// Tries an incremental fetch into a warm mirror. If git fails, the other kinds are tried next.
+    fn increment(&self, wants: &[Oid], ends: [Oid; 2]) -> Result<(), FetchFailure> {
+        let haves = self.packs.tips();
+        if haves.is_empty() || !wants.iter().all(|want| ends.contains(want)) {
+            return Ok(());
+        }
+        match self.fetch(FetchKind::Increment { wants, haves: &haves }) {
+            Ok(()) => self.packs.add_tips(&ends).map_err(GitChildError::Disk)?,
+            Err(error @ (GitChildError::Failed(_) | GitChildError::OutOfRoom)) => {
+                tracing::debug!(repo = %self.remote.id, %error, "no incremental fetch");
+            }
+            Err(error) => return Err(error.into()),
+        }
+        Ok(())
+    }
+
+    fn unfiltered(&self, span: &CommitSpan, tried: &mut Tried) -> Result<(), FetchFailure> {
+        if tried.rounds == DEPTHS.len() {
+            let cause = "the server's refs do not lead to the commits to compare";
+            return Err(GitChildError::Failed(cause.into()).into());
+        }
+        let names = match span {
+            CommitSpan::Merge { target, head, pull, .. } => vec![
+                format!("refs/heads/{target}"),
+                pull.map_or_else(|| head.to_string(), |number| format!("refs/pull/{number}/head")),
+            ],
+            CommitSpan::Push { after, .. } => vec![after.to_string()],
+        };
+        Ok(self.fetch(FetchKind::Unfiltered { names: &names, depth: tried.next_depth() })?)
+    }
+
+    fn fetch(&self, kind: FetchKind) -> Result<(), GitChildError> {
+        kind.run(self.packs, self.remote, self.deadline, self.max_bytes)
+    }
+}
+
+impl Tried {
+    fn next_depth(&mut self) -> u32 {
+        self.rounds += 1;
+        DEPTHS[self.rounds.min(DEPTHS.len()) - 1]
+    }
+}
+
+fn is_refusal(error_text: &str) -> bool {
+    error_text.contains("unadvertised object") || error_text.contains("filter '")
+}
+
+/// A server that no longer has `before` cannot have it as an ancestor of `after`.
+fn is_before_gone(span: &CommitSpan, error_text: &str) -> bool {
+    matches!(span, CommitSpan::Push { before, .. } if error_text.contains(&format!("not our ref {before}")))
+}

@@ -1,0 +1,118 @@
+//! The counted values of one column, and the changes that a scan of them finds.
+
+use super::{
+    LevelChange, LevelChangeStatus, PointRef,
+    scan::{LevelScan, LevelShift, MinChange, ShiftShape},
+};
+use crate::{
+    bench::{BetterDirection, finite},
+    history::{BenchHistory, HistoryColumn, HistoryPoint, MaintainerNote, PointKind},
+    model::BenchRules,
+};
+
+pub(super) struct CountedColumn<'a> {
+    points: &'a [HistoryPoint],
+    pub column: &'a HistoryColumn,
+    pub direction: Option<BetterDirection>,
+    min_change: MinChange,
+    /// For each value, the index of its point in the history.
+    pub indices: Vec<usize>,
+    pub values: Vec<f64>,
+}
+
+impl BenchHistory {
+    /// The indices of the points that count. A release among nightly points does not: it may be built
+    /// otherwise, and must neither raise an alarm nor come between a step and its confirmation.
+    pub(super) fn counted(&self) -> Vec<usize> {
+        let mut nights_began = false;
+        let counts = |&index: &usize| {
+            let HistoryPoint { kind, excluded, .. } = &self.points[index];
+            nights_began |= *kind == PointKind::Daily;
+            excluded.is_none() && (*kind == PointKind::Daily || !nights_began)
+        };
+        (0..self.points.len()).filter(counts).collect()
+    }
+}
+
+impl<'a> CountedColumn<'a> {
+    pub fn new(
+        history: &'a BenchHistory,
+        column: &'a HistoryColumn,
+        counted: &[usize],
+        rules: &BenchRules,
+    ) -> Self {
+        let measured = counted.iter().map(|&index| (index, column.values[index]));
+        let (indices, values) = measured.filter(|(_, value)| !value.is_nan()).unzip();
+        let absolute = rules.min_delta.as_ref().and_then(|it| column.heading.unit.measure(it));
+        let min_change =
+            MinChange { relative: rules.threshold.0.ln_1p(), absolute: absolute.unwrap_or(0.0) };
+        let direction = column.heading.direction_by(rules);
+        Self { points: &history.points, column, direction, min_change, indices, values }
+    }
+
+    pub fn scan(&self) -> LevelScan<'_> {
+        let is_release = |index: &&usize| self.points[**index].kind == PointKind::Release;
+        LevelScan::run(
+            &self.values,
+            self.indices.iter().take_while(is_release).count(),
+            self.min_change,
+        )
+    }
+
+    /// The changes, each with its shift. A single point that looks better is left out.
+    pub fn changes(&self, scan: &LevelScan<'_>) -> Vec<(LevelShift, LevelChange)> {
+        let mut lowest = scan.level();
+        let mut highest = lowest;
+        let mut changes = Vec::new();
+        for shift in scan.shifts.iter().rev() {
+            changes.extend(self.change(shift, lowest, highest).map(|change| (*shift, change)));
+            if shift.shape != ShiftShape::Suspect {
+                lowest = lowest.min(shift.after);
+                highest = highest.max(shift.after);
+            }
+        }
+        changes.reverse();
+        changes
+    }
+
+    /// `lowest` and `highest` bound the levels that came after the shift.
+    fn change(&self, shift: &LevelShift, lowest: f64, highest: f64) -> Option<LevelChange> {
+        let is_worse =
+            self.direction.map(|it| shift.rises() == (it == BetterDirection::LowerIsBetter));
+        let status = match (shift.shape, is_worse) {
+            (ShiftShape::Suspect, Some(false)) => return None,
+            (ShiftShape::Suspect, _) => LevelChangeStatus::Unconfirmed,
+            (_, None) => LevelChangeStatus::Changed,
+            (_, Some(false)) => LevelChangeStatus::Improved,
+            (ShiftShape::Drift, Some(true)) => LevelChangeStatus::Drifted,
+            (ShiftShape::Step, Some(true)) => LevelChangeStatus::Regressed,
+        };
+        let LevelShift { before, after, .. } = *shift;
+        let point_ref = |at: usize| PointRef::from(&self.points[self.indices[at]]);
+        let accepted = self.acceptance(shift).cloned();
+        let halfway = before.midpoint(after);
+        let lasts = if shift.rises() { lowest > halfway } else { highest < halfway };
+        let is_bad = matches!(status, LevelChangeStatus::Regressed | LevelChangeStatus::Drifted);
+        Some(LevelChange {
+            series: self.column.heading.name.clone(),
+            status,
+            gradual: shift.shape == ShiftShape::Drift,
+            change: finite((after - before) / before.abs()),
+            before,
+            after,
+            unit: self.column.heading.unit.clone(),
+            previous: point_ref(shift.first - 1),
+            first: point_ref(shift.first),
+            confirmed: point_ref(shift.confirmed),
+            open: is_bad && lasts && accepted.is_none(),
+            accepted,
+        })
+    }
+
+    /// A step stays accepted when one of its points is excluded. A drift that goes on does not.
+    fn acceptance(&self, shift: &LevelShift) -> Option<&MaintainerNote> {
+        let from = if shift.shape == ShiftShape::Drift { shift.confirmed } else { shift.first };
+        let points = &self.points[self.indices[from]..=self.indices[shift.confirmed]];
+        points.iter().find_map(|point| point.accepted.get(&self.column.heading.name))
+    }
+}

@@ -1,0 +1,203 @@
+//! What this package's tests and benchmarks use, and no more, so that the compiler sees dead code.
+//! Nothing in here is stable.
+
+pub use crate::clock::Clock;
+
+pub mod accounting {
+    pub use crate::accounting::{AbsentReport, IgnoredFiles};
+}
+pub mod audit {
+    pub use crate::audit::{AuditLevel, PermissionLevel};
+}
+pub mod bench {
+    pub use crate::bench::{
+        BenchComparison, BenchRound, BetterDirection, FIRST_ROUNDS, MAX_SERIES, MeasureUnit,
+        Measurement, MissingValue, MissingValueKind, NoiseDoubt, RoundError, RoundPair,
+        SampleNoise, SeriesComparison, SeriesStatus, SideMismatch, compare, read_round,
+    };
+}
+pub mod change {
+    pub use crate::change::{
+        BranchResults, ChangeState, GateResult, LoadedPolicy, MergePreview, Revision, SavedChange,
+    };
+}
+pub mod check_run {
+    pub use crate::check_run::{CheckConclusion, CheckRunContent, CheckRunState};
+}
+pub mod commands {
+    pub use crate::commands::{
+        CheckSelection, CheckSelectionError, CommandRequest, CommandSyntaxError, MAX_COMMANDS,
+        MAX_LINE_BYTES, RunVerb, SlashCommand, parse, select,
+    };
+}
+pub mod engine {
+    pub use crate::engine::{ActionError, Engine};
+}
+pub mod exec {
+    pub use crate::exec::{fingerprint, search_area, this_machine};
+}
+pub mod files {
+    pub use crate::files::{ArtifactFiles, FolderFiles};
+}
+pub mod gate {
+    pub use crate::gate::{
+        ExamplePath, GateDecision, GateTrigger, PathFilterKey, ScopeEvidence, covers, decide,
+    };
+}
+pub mod git {
+    pub use crate::git::{
+        CommitSpan, GitError, LocalRepository, MirrorPool, MirrorRemote, WorkTree, command,
+    };
+}
+pub mod github {
+    pub use crate::github::{HttpTransport, NEEDED_GRANTS};
+    pub mod webhook {
+        pub use crate::github::webhook::{EVENTS, MAX_DELIVERY_BYTES, essence, is_signed, read};
+    }
+}
+pub mod history {
+    pub use crate::history::{
+        BenchHistory, HistoryColumn, HistoryPoint, MaintainerNote, PointKind, SeriesInfo,
+        SuiteResults, SuiteRun, TestHistory, TestMark, TestState, known_flakes,
+    };
+    pub mod folder {
+        pub use crate::history::folder::{ImportedFiles, PointMeta, UnreadablePath};
+    }
+    pub mod trend {
+        pub use crate::history::trend::{
+            HistoryTrend, LevelChange, LevelChangeStatus, PointAssessment, PointRef, SeriesTrend,
+            TrendCoverage, assess, folder_rules, trend,
+        };
+    }
+}
+pub mod job {
+    pub use crate::job::{
+        AbortReason, CancelState, CellKey, CellResult, DispatchAnswer, Fingerprint, Job, JobCell,
+        JobEffect, JobEvent, JobIds, JobState, OutcomeSummary, RunRef,
+    };
+}
+pub mod judge {
+    pub use crate::judge::{
+        CheckOutcome, HeadMeasurements, HistoryEntry, JobProblem, OutcomeDetail,
+        OutcomeWithEvidence, PriorEvidence, ProblemCause, StepRef, WorkflowEnd, exec_result,
+        workflow_run,
+    };
+}
+pub mod model {
+    pub use crate::model::{
+        BaseTree, BaselineMode, BenchAllowance, BenchRules, Branch, ChangeSet, ChangedPaths,
+        CheckId, CheckKind, CheckScripts, DeliveryId, Digest, DispatchId, EventName, FileError,
+        InstallationId, JobFiles, JobId, Login, MachineName, Pattern, PatternFilter, Patterns,
+        PointId, PrNumber, Ratio, RepoId, ReportFile, ReportLocation, RunAllReason, RunId,
+        RunScripts, RunnerId, Sha, Shell, Side, SubmoduleMode, TestAllowance, TestConcern,
+        TestRules, TrackId, UserAccount, UserId, Verdict,
+    };
+}
+pub mod overview {
+    pub use crate::overview::{JobSavings, RunnerQueue};
+}
+pub mod plan {
+    pub use crate::plan::plan;
+}
+pub mod policy {
+    pub use crate::policy::{
+        Check, CheckWork, Diagnostic, DiagnosticSeverity, ForkPolicy, InputProblem, InputValues,
+        MatrixCell, Policy, RepoRole, TemplateValues, nearest, parse, parse_in_repository, schema,
+        workflow_warnings,
+    };
+    pub mod limits {
+        pub use crate::policy::limits::{
+            MAX_AXES, MAX_CELLS, MAX_CHECKS, MAX_DIAGNOSTICS, MAX_NAME_BYTES, MAX_PATTERN_BYTES,
+            MAX_PATTERNS, MAX_POLICY_BYTES, MAX_SCRIPT_BYTES, MAX_TOTAL_CELLS, MAX_WORKFLOW_INPUTS,
+        };
+    }
+}
+pub mod protocol {
+    pub use crate::protocol::{ExecJob, ExecResult, RESULT_FILE, StepEnd, StepPhase};
+}
+pub mod public_json {
+    pub use crate::public_json::{
+        AuditLevelJson, BenchComparisonJson, BetterDirectionJson, CheckOutcomeJson, DiagnosticJson,
+        EarlyEndReasonJson, HistoryEntryJson, IncompleteReasonJson, JobProblemJson, JobSavingsJson,
+        LevelChangeStatusJson, MissingValueKindJson, NoiseDoubtJson, OutcomeDetailJson,
+        PointAssessmentJson, PointKindJson, ProblemCauseJson, RunnerQueueJson, SampleNoiseJson,
+        ScopeEvidenceJson, SeriesStatusJson, SeriesTrendJson, SideMismatchJson,
+        TestChangeStatusJson, TestCodeJson, TestDiffJson, TestDoubtJson, TestHistoryJson,
+        TestStateJson, UnreadablePathJson, VerdictJson, as_json,
+    };
+    pub mod results_folder {
+        pub use crate::public_json::results_folder::results;
+    }
+}
+pub mod queue {
+    pub use crate::queue::{ChangeKey, RepoWork, WorkKey, WorkPriority};
+}
+pub mod render {
+    pub use crate::render::ReportContext;
+    pub mod bench {
+        pub use crate::render::bench::{headline, markdown, terminal, value};
+    }
+    pub mod dashboard {
+        pub use crate::render::dashboard::DASHBOARD_CHECK;
+    }
+    pub mod diagnostics {
+        pub use crate::render::diagnostics::markdown;
+    }
+    pub mod gate {
+        pub use crate::render::gate::{evidence, reason, repeat};
+    }
+    pub mod help {
+        pub use crate::render::help::{help, select_error, syntax_error};
+    }
+    pub mod history {
+        pub use crate::render::history::headline;
+        pub mod chart {
+            pub use crate::render::history::chart::{phases, series};
+        }
+    }
+    pub mod markdown {
+        pub use crate::render::markdown::{
+            GITHUB_LIMIT, cell_code, clip, clip_start, code, fenced, prose,
+        };
+    }
+    pub mod outcome {
+        pub use crate::render::outcome::{annotations, headline, markdown};
+    }
+    pub mod tests {
+        pub use crate::render::tests::{annotations, headline, markdown, terminal};
+    }
+}
+pub mod run_reason {
+    pub use crate::run_reason::{RunReason, RunRequest};
+}
+pub mod settings {
+    pub use crate::settings::{CREDENTIALS_FILE, KEYS, RawSettings, Settings};
+}
+pub mod store {
+    pub use crate::store::{
+        BaselineKey, Error, HistoryTrack, LEASE, NewPoint, ServedRepo, Store, SuiteKey, TrackKey,
+        WebhookDelivery, WorkLease,
+    };
+    pub mod records {
+        pub use crate::store::records::{
+            AppResyncState, PublishedCheckRuns, PushedResults, RepoResyncState, Stored, decode,
+            encode,
+        };
+    }
+}
+pub mod testdiff {
+    pub use crate::testdiff::{
+        EarlyEndReason, IncompleteReason, ReportBlindSpot, ScriptOutput, TestChange,
+        TestChangeStatus, TestCode, TestDiff, TestDoubt, TestEntry, TestRun, TestRunSummary,
+        TestTool, compare, excerpt, find_sources, read_run,
+    };
+}
+pub mod trust {
+    pub use crate::trust::{may_enter_history, may_keep_tests};
+}
+pub mod web {
+    pub use crate::web::router;
+    pub mod dashboard {
+        pub use crate::web::dashboard::{RECHECK_AFTER, showcase};
+    }
+}

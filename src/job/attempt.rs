@@ -1,0 +1,148 @@
+//! A job is one attempt of one workflow run.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::{
+    cell::{AbortReason, CellKey, JobCell, JudgingRules},
+    fingerprint::Fingerprint,
+    placement::JobPlacement,
+    spec::JobSpec,
+    state::{ApiOutage, CancelState, JobState, RunRef},
+};
+use crate::{
+    model::{DispatchId, JobId, RunId, RunnerId, Sha},
+    run_reason::RunReason,
+};
+
+/// How long a run may outlast its check's time-out: `exec` stops first, and uploads.
+const TIMEOUT_GRACE: Duration = Duration::from_mins(15);
+/// How long GitHub may fail to tell us about a job before its result is unknown.
+const OUTAGE_LIMIT: Duration = Duration::from_mins(30);
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Job {
+    pub id: JobId,
+    /// Shared by all attempts of the run.
+    pub dispatch_id: DispatchId,
+    /// The number of its change's revision.
+    pub revision: u32,
+    /// Its place among the revision's jobs.
+    pub serial: u32,
+    pub head: Sha,
+    pub reason: RunReason,
+    pub spec: JobSpec,
+    pub fingerprint: Fingerprint,
+    /// The kind of machine that was asked for. The placement says where the job went.
+    pub runner_fingerprint: Option<Fingerprint>,
+    pub placement: JobPlacement,
+    /// More than one only if they share a team's workflow.
+    pub cells: Vec<JobCell>,
+    pub timeout: Duration,
+    pub queued_at: Timestamp,
+    pub state: JobState,
+    /// How often it has been dispatched, apart from dispatches that are known to have had no effect.
+    pub sends: u32,
+    /// Set once its run, if it has one, is to be cancelled.
+    pub cancel: Option<CancelState>,
+    /// Other runs with its dispatch id, which have been cancelled.
+    pub duplicates: Vec<RunId>,
+    pub outage: Option<ApiOutage>,
+}
+
+/// The ids of a new job.
+#[derive(Debug, Clone)]
+pub struct JobIds {
+    pub job: JobId,
+    pub dispatch: DispatchId,
+}
+
+/// All that a job must have in common with a cell for its result to count for that cell.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct WorkIdentity<'a> {
+    pub key: &'a CellKey,
+    pub fingerprint: &'a Fingerprint,
+    pub runner_fingerprint: Option<&'a Fingerprint>,
+    pub judging: &'a JudgingRules,
+}
+
+/// What is still known of a job whose stored record cannot be read.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct DamagedJob {
+    pub id: JobId,
+    pub revision: u32,
+    pub serial: u32,
+    /// The names of its cells' check runs, unless those are lost too.
+    pub cell_names: Option<Vec<String>>,
+    pub runner: Option<RunnerId>,
+    /// Its run, if that may still be going.
+    pub live_run: Option<RunId>,
+    pub cause: String,
+}
+
+impl JobIds {
+    pub fn from_random(job: u64, dispatch: u128) -> Self {
+        Self { job: JobId::new(format!("{job:016x}")), dispatch: DispatchId::from_random(dispatch) }
+    }
+}
+
+impl Job {
+    pub fn is_live(&self) -> bool {
+        !matches!(self.state, JobState::Done { .. })
+    }
+
+    pub fn identity_of<'a>(&'a self, cell: &'a JobCell) -> WorkIdentity<'a> {
+        WorkIdentity {
+            key: &cell.key,
+            fingerprint: &self.fingerprint,
+            runner_fingerprint: self.runner_fingerprint.as_ref(),
+            judging: &cell.judging,
+        }
+    }
+
+    /// `None` unless it runs a test check's scripts.
+    pub fn test_setup(&self) -> Option<Fingerprint> {
+        let kind = &self.cells.first()?.judging.kind;
+        Fingerprint::of_test_setup(&self.spec, &self.placement.runs_on, kind)
+    }
+
+    /// Orders the line for a runner's slots. Lower goes first.
+    pub fn rank(&self) -> Timestamp {
+        self.queued_at - self.reason.lead_in_line()
+    }
+
+    /// When the job is given up, and why.
+    pub fn deadline(&self) -> Option<(Timestamp, AbortReason)> {
+        if !self.is_live() {
+            return None;
+        }
+        // While GitHub fails, its silence says nothing about the run.
+        if let Some(ApiOutage { since, cause }) = &self.outage {
+            return Some((*since + OUTAGE_LIMIT, AbortReason::ResultLost { cause: cause.clone() }));
+        }
+        if self.cancel.is_some() {
+            return None;
+        }
+        Some(match self.state.started_at() {
+            Some(start) => (start + self.timeout + TIMEOUT_GRACE, AbortReason::Timeout),
+            None => (self.queued_at + self.placement.queue_timeout, AbortReason::QueueTimeout),
+        })
+    }
+
+    /// The job for the attempt after `run`, which someone started on the Actions page.
+    pub fn next_attempt(&self, run: RunRef, id: JobId, serial: u32, now: Timestamp) -> Self {
+        let open =
+            |cell: &JobCell| JobCell { result: None, is_rerun_requested: false, ..cell.clone() };
+        Self {
+            id,
+            serial,
+            cells: self.cells.iter().map(open).collect(),
+            queued_at: now,
+            state: JobState::AwaitingRunner { run: RunRef { attempt: run.attempt + 1, ..run } },
+            cancel: None,
+            outage: None,
+            ..self.clone()
+        }
+    }
+}

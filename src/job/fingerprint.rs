@@ -1,0 +1,97 @@
+//! What makes two jobs the same job.
+//!
+//! Fingerprints are stored. Each is made from a list of named fields, so that nothing else can
+//! change it. An empty field is left out, so a new field changes only the jobs that set it.
+
+use std::{collections::BTreeMap, hash::Hash};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::spec::{JobSpec, JobWork, ScriptSpec, WorkflowSpec};
+use crate::model::{CheckKind, CheckScripts, Digest, RunsOn};
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Fingerprint(pub Digest);
+
+type Fields = Vec<(&'static str, Value)>;
+
+impl Fingerprint {
+    /// Of what is run. The spec must be filled in without a dispatch's id.
+    pub fn of_spec(spec: &JobSpec) -> Self {
+        let mut fields = vec![("workflow", json!(spec.workflow))];
+        match &spec.work {
+            JobWork::Scripts(scripts) => {
+                fields.extend(script_fields(scripts));
+                fields.push(("pull_request", json!(scripts.pull_request)));
+                fields.push(("base", json!(scripts.base)));
+                fields.push(("head", json!(scripts.head)));
+            }
+            JobWork::Workflow(WorkflowSpec { git_ref, inputs, carries_id }) => {
+                fields.push(("git_ref", json!(git_ref)));
+                fields.push(("inputs", json!(inputs)));
+                fields.push(("carries_id", json!(carries_id)));
+            }
+        }
+        Self::of(fields)
+    }
+
+    /// Of the kind of machine that the policy asks for. A team's own workflow chooses its own.
+    pub fn of_runner(spec: &JobSpec, runs_on: &RunsOn) -> Option<Self> {
+        spec.scripts()?;
+        Some(Self::of(runner_fields(runs_on)))
+    }
+
+    /// Of the way that tests are run and read, whatever the commit. A stored baseline must match it.
+    pub fn of_test_setup(spec: &JobSpec, runs_on: &RunsOn, kind: &CheckKind) -> Option<Self> {
+        let CheckKind::Tests { reports, .. } = kind else { return None };
+        let mut fields = script_fields(spec.scripts()?);
+        fields.extend(runner_fields(runs_on));
+        fields.push(("workflow", json!(spec.workflow)));
+        fields.push(("reports", json!(reports.of_head())));
+        Some(Self::of(fields))
+    }
+
+    fn of(fields: Fields) -> Self {
+        let is_empty = |value: &Value| [json!(null), json!([]), json!({})].contains(value);
+        let fields: BTreeMap<_, _> =
+            fields.into_iter().filter(|(_, value)| !is_empty(value)).collect();
+        Self(Digest::of(&fields))
+    }
+}
+
+/// All of the spec but its commits and its pull request.
+fn script_fields(spec: &ScriptSpec) -> Fields {
+    // No `..`, so that a new field cannot be forgotten here.
+    let ScriptSpec {
+        check,
+        scripts,
+        container,
+        env,
+        inputs,
+        matrix,
+        flags,
+        pull_request: _,
+        base: _,
+        head: _,
+    } = spec;
+    let CheckScripts { build, run, shell, submodules } = scripts;
+    vec![
+        ("check", json!(check)),
+        ("build", json!(build)),
+        ("run", json!(run.as_slice())),
+        ("shell", json!(shell)),
+        ("submodules", json!(submodules)),
+        ("image", json!(container.as_ref().map(|container| &container.image))),
+        ("container_options", json!(container.as_ref().map(|container| &container.options))),
+        ("env", json!(env)),
+        ("inputs", json!(inputs)),
+        ("matrix", json!(matrix)),
+        ("flags", json!(flags)),
+    ]
+}
+
+fn runner_fields(RunsOn { group, labels }: &RunsOn) -> Fields {
+    vec![("group", json!(group)), ("labels", json!(labels))]
+}

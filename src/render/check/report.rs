@@ -1,0 +1,90 @@
+//! What check runs and the comment are written from.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use crate::{
+    change::{ChangeState, JobCellIndex, PolicyEdit},
+    job::{Job, JobCell},
+    judge::CheckOutcome,
+    model::Sha,
+    plan::{CellStatus, ChangePlan},
+    render::{ReportContext, markdown::GITHUB_LIMIT},
+};
+
+/// Leaves room for a note that the publisher may add.
+pub(super) const SUMMARY_BUDGET: usize = GITHUB_LIMIT - 1000;
+
+/// A change with its plan and its results: all that check runs and the comment are written from.
+#[derive(Debug, Clone, Copy)]
+pub struct ChangeReport<'a> {
+    pub change: &'a ChangeState,
+    pub plan: &'a ChangePlan,
+    pub outcomes: &'a HashMap<JobCellIndex, CheckOutcome>,
+    pub links: &'a RepoLinks,
+}
+
+#[derive(Debug, Clone)]
+pub struct RepoLinks {
+    /// The repository's page on GitHub.
+    pub github: String,
+    /// The repository's page on this server, if that has a public address.
+    pub dashboard: Option<String>,
+}
+
+impl RepoLinks {
+    pub fn run(&self, job: &Job) -> Option<String> {
+        job.state.run().map(|run| match run.attempt {
+            1 => format!("{}/actions/runs/{}", self.github, run.id),
+            attempt => format!("{}/actions/runs/{}/attempts/{attempt}", self.github, run.id),
+        })
+    }
+
+    pub fn full_report(&self, job: &Job) -> Option<String> {
+        self.dashboard.as_ref().map(|dashboard| format!("{dashboard}/jobs/{}", job.id))
+    }
+
+    /// Markdown links to the run and the full report, as far as they exist.
+    pub fn of(&self, job: &Job) -> Vec<String> {
+        let links = [("Run", self.run(job)), ("Full report", self.full_report(job))];
+        links.into_iter().filter_map(|(label, url)| Some(format!("[{label}]({})", url?))).collect()
+    }
+}
+
+impl ChangeReport<'_> {
+    pub fn job_of(&self, cell: &CellStatus) -> Option<&Job> {
+        cell.job.map(|at| &self.change.jobs[at.job])
+    }
+
+    pub fn policy_edit(&self) -> Option<&PolicyEdit> {
+        self.plan.rollup.as_ref()?;
+        self.change.revision.policy_edit()
+    }
+
+    pub fn context(&self, at: JobCellIndex) -> ReportContext {
+        let job = &self.change.jobs[at.job];
+        let base = self.change.revision.decision().and_then(|decision| decision.base.as_ref());
+        let runs_locally =
+            job.spec.scripts().is_some() && job.revision == self.change.revision.number;
+        let mut repeat = None;
+        if let Some(base) = base
+            && runs_locally
+        {
+            repeat = Some(repeat_command(base, &job.head, self.change.cell(at)));
+        }
+        ReportContext { target: Some(self.change.revision.base_ref.clone()), repeat }
+    }
+}
+
+pub fn repeat_command(base: &Sha, head: &Sha, cell: &JobCell) -> String {
+    let mut words = format!("proofgate run --base {base} --head {head}");
+    let mut options = cell.key.matrix.iter().map(|pair| ("--matrix", pair)).collect_vec();
+    if !cell.has_default_inputs {
+        options.extend(cell.key.inputs.iter().map(|pair| ("--input", pair)));
+    }
+    for (flag, (name, value)) in options {
+        words += &format!(" {flag} {}", shell_words::quote(&format!("{name}={value}")));
+    }
+    format!("{words} {}", shell_words::quote(cell.key.check.as_str()))
+}

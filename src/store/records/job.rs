@@ -1,0 +1,256 @@
+//! A job.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_with::serde_as;
+
+use super::{
+    common::VerdictRecord,
+    reason::RunReasonRecord,
+    rules::{CheckKindRecord, CheckScriptsRecord, ContainerRecord, RunsOnRecord},
+};
+use crate::{
+    job::{
+        AbortReason, ApiOutage, CancelState, CellKey, CellResult, Fingerprint, Job, JobCell,
+        JobPlacement, JobSpec, JobState, JobWork, JudgingRules, OutcomeSummary, RunRef, ScriptSpec,
+        WorkflowSpec,
+    },
+    model::{
+        CheckId, CheckKind, CheckScripts, Container, DispatchId, JobId, Login, PrNumber, RunId,
+        RunnerId, RunsOn, Sha, Verdict,
+    },
+    policy::{InputValues, MatrixCell},
+    run_reason::RunReason,
+};
+
+#[serde_as]
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Job")]
+pub struct JobRecord {
+    id: JobId,
+    dispatch_id: DispatchId,
+    revision: u32,
+    serial: u32,
+    head: Sha,
+    #[serde_as(as = "RunReasonRecord")]
+    reason: RunReason,
+    #[serde_as(as = "JobSpecRecord")]
+    spec: JobSpec,
+    fingerprint: Fingerprint,
+    runner_fingerprint: Option<Fingerprint>,
+    #[serde_as(as = "JobPlacementRecord")]
+    placement: JobPlacement,
+    #[serde_as(as = "Vec<JobCellRecord>")]
+    cells: Vec<JobCell>,
+    timeout: Duration,
+    queued_at: Timestamp,
+    #[serde_as(as = "JobStateRecord")]
+    state: JobState,
+    sends: u32,
+    #[serde_as(as = "Option<CancelStateRecord>")]
+    cancel: Option<CancelState>,
+    duplicates: Vec<RunId>,
+    #[serde_as(as = "Option<ApiOutageRecord>")]
+    outage: Option<ApiOutage>,
+}
+
+#[serde_as]
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "JobSpec")]
+pub struct JobSpecRecord {
+    workflow: String,
+    #[serde_as(as = "JobWorkRecord")]
+    work: JobWork,
+}
+
+#[serde_as]
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "JobWork", rename_all = "snake_case")]
+pub enum JobWorkRecord {
+    Scripts(#[serde_as(as = "Box<ScriptSpecRecord>")] Box<ScriptSpec>),
+    Workflow(#[serde_as(as = "WorkflowSpecRecord")] WorkflowSpec),
+}
+
+#[serde_as]
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ScriptSpec")]
+pub struct ScriptSpecRecord {
+    check: CheckId,
+    pull_request: Option<PrNumber>,
+    base: Option<Sha>,
+    head: Sha,
+    #[serde_as(as = "CheckScriptsRecord")]
+    scripts: CheckScripts,
+    #[serde_as(as = "Option<ContainerRecord>")]
+    container: Option<Container>,
+    env: BTreeMap<String, String>,
+    inputs: InputValues,
+    matrix: BTreeMap<String, String>,
+    flags: BTreeMap<String, bool>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "WorkflowSpec")]
+pub struct WorkflowSpecRecord {
+    git_ref: Option<String>,
+    inputs: BTreeMap<String, String>,
+    carries_id: bool,
+}
+
+#[serde_as]
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "JobPlacement")]
+pub struct JobPlacementRecord {
+    runner: Option<RunnerId>,
+    #[serde_as(as = "RunsOnRecord")]
+    runs_on: RunsOn,
+    max_parallel: Option<u32>,
+    queue_timeout: Duration,
+}
+
+#[serde_as]
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "JobCell")]
+pub struct JobCellRecord {
+    #[serde_as(as = "CellKeyRecord")]
+    key: CellKey,
+    name: String,
+    has_default_inputs: bool,
+    #[serde_as(as = "JudgingRulesRecord")]
+    judging: JudgingRules,
+    #[serde_as(as = "Option<CellResultRecord>")]
+    result: Option<CellResult>,
+    is_rerun_requested: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "CellKey")]
+pub struct CellKeyRecord {
+    check: CheckId,
+    matrix: MatrixCell,
+    inputs: InputValues,
+    own_policy: bool,
+}
+
+#[serde_as]
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "JudgingRules")]
+pub struct JudgingRulesRecord {
+    #[serde_as(as = "CheckKindRecord")]
+    kind: CheckKind,
+    workflow_job: Option<String>,
+}
+
+#[serde_as]
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "CellResult", rename_all = "snake_case")]
+pub enum CellResultRecord {
+    Judged(#[serde_as(as = "OutcomeSummaryRecord")] OutcomeSummary),
+    #[serde(rename = "stopped")]
+    Aborted(#[serde_as(as = "AbortReasonRecord")] AbortReason),
+}
+
+#[serde_as]
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "OutcomeSummary")]
+pub struct OutcomeSummaryRecord {
+    #[serde_as(as = "VerdictRecord")]
+    verdict: Verdict,
+    wants_more_rounds: bool,
+    is_regression: bool,
+    #[serde(default)]
+    is_removal: bool,
+    is_noteworthy: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "AbortReason", rename_all = "snake_case")]
+pub enum AbortReasonRecord {
+    Obsolete,
+    Command {
+        by: Login,
+    },
+    CancelledInActions,
+    QueueTimeout,
+    Timeout,
+    Refused {
+        message: String,
+    },
+    Unidentified,
+    #[serde(rename = "trouble")]
+    ResultLost {
+        cause: String,
+    },
+}
+
+#[serde_as]
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "JobState", rename_all = "snake_case")]
+pub enum JobStateRecord {
+    Queued {
+        place: Option<usize>,
+    },
+    Unsent,
+    Sent {
+        at: Timestamp,
+        accepted: bool,
+    },
+    AwaitingRunner {
+        #[serde_as(as = "RunRefRecord")]
+        run: RunRef,
+    },
+    Running {
+        #[serde_as(as = "RunRefRecord")]
+        run: RunRef,
+        since: Timestamp,
+    },
+    Done {
+        #[serde_as(as = "Option<RunRefRecord>")]
+        run: Option<RunRef>,
+        started_at: Option<Timestamp>,
+        finished_at: Timestamp,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "RunRef")]
+pub struct RunRefRecord {
+    id: RunId,
+    attempt: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "CancelState", rename_all = "snake_case")]
+pub enum CancelStateRecord {
+    Wanted,
+    Asked { at: Timestamp },
+    Forced { at: Timestamp },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ApiOutage")]
+pub struct ApiOutageRecord {
+    since: Timestamp,
+    cause: String,
+}
+
+records! {
+    JobRecord => Job,
+    JobSpecRecord => JobSpec,
+    JobWorkRecord => JobWork,
+    ScriptSpecRecord => ScriptSpec,
+    WorkflowSpecRecord => WorkflowSpec,
+    JobPlacementRecord => JobPlacement,
+    JobCellRecord => JobCell,
+    CellKeyRecord => CellKey,
+    JudgingRulesRecord => JudgingRules,
+    CellResultRecord => CellResult,
+    OutcomeSummaryRecord => OutcomeSummary,
+    AbortReasonRecord => AbortReason,
+    JobStateRecord => JobState,
+    RunRefRecord => RunRef,
+    CancelStateRecord => CancelState,
+    ApiOutageRecord => ApiOutage,
+}

@@ -1,0 +1,5 @@
+//! A job, from facts alone.
+
+mod fingerprint;
+mod lifecycle;
+mod trust;
