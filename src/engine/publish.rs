@@ -181,7 +181,9 @@ impl CheckRunPublisher<'_> {
             else {
                 return self.create(wanted, None).await;
             };
-            shown.annotations = shown.annotations.filter(|_| run.has_annotations());
+            if !run.has_annotations() {
+                shown.annotations = None;
+            }
             if !run.is_completed() {
                 shown.state = CheckRunState::Queued;
             }

@@ -42,7 +42,9 @@ pub fn run(args: &Args, output: Printer) -> CliResult {
         return Ok(ExitStatus::Unknown);
     }
     if !args.once {
-        let (base, head, path) = (sample::TARGET, sample::CHANGE, folder.keep());
+        let base = sample::TARGET;
+        let head = sample::CHANGE;
+        let path = folder.keep();
         let quoted = shell_words::quote(&path.to_string_lossy()).into_owned();
         anstream::eprintln!(
             "\nThe sample is yours to change. To run it again:\n  \
@@ -57,12 +59,14 @@ pub fn run(args: &Args, output: Printer) -> CliResult {
 /// Makes the sample in an empty folder, and does `proofgate run` on it.
 fn perform(folder: &Path, interrupt: &InterruptFlag) -> Result<LocalReport, CliError> {
     sample::create(folder).context("cannot make the sample repository")?;
-    let (base, head) = (sample::TARGET.into(), sample::CHANGE.into());
+    let base = sample::TARGET.into();
+    let head = sample::CHANGE.into();
     run::perform(&run::Args { base, head, repo: folder.into(), ..Default::default() }, interrupt)
 }
 
 fn introduction() -> String {
-    let (bold, vendored) = (Style::new().bold(), thousands(sample::VENDORED_FILES));
+    let bold = Style::new().bold();
+    let vendored = thousands(sample::VENDORED_FILES);
     format!(
         "{bold}A pull request to calc, a tiny interpreter: {} into {}{bold:#}\n\
          It gives blocks their own scope. It also vendors {vendored} files, so GitHub's list of\n\

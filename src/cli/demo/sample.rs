@@ -63,7 +63,8 @@ pub struct NightlyCommit {
 
 /// A commit a day until `today`, oldest first. One of them brings the change's interpreter.
 pub fn add_nights(folder: &Path, today: Timestamp) -> anyhow::Result<Vec<NightlyCommit>> {
-    let (mut commits, mut nights) = (String::new(), Vec::new());
+    let mut commits = String::new();
+    let mut nights = Vec::new();
     for night in 0..NIGHTS {
         let time = today - Duration::from_hours(24) * (NIGHTS - 1 - night);
         let is_merge = night == MERGED_ON;

@@ -87,7 +87,8 @@ async fn import_point(
     if tx.has_label(&key, &entry.point.label).await? {
         return Ok(Ok(false));
     }
-    let (source, point) = (entry.path.as_str(), entry.point.clone());
+    let source = entry.path.as_str();
+    let point = entry.point.clone();
     let id = match tx
         .add_point(NewPoint { key: &key, check: None, source, point, round: &round })
         .await?
@@ -106,7 +107,8 @@ pub async fn export_folder(
     tracks: &[HistoryTrack],
     dir: &Path,
 ) -> anyhow::Result<usize> {
-    let (mut added, mut releases) = (0, Vec::new());
+    let mut added = 0;
+    let mut releases = Vec::new();
     for track in tracks {
         for point in store.points(&track.id).await? {
             let home = dir.join(point.kind.folder()).join(&point.label);

@@ -100,7 +100,8 @@ pub(super) fn earlier_commit(cell: &CellStatus) -> &str {
 }
 
 pub fn override_note(granted: &CheckOverride) -> String {
-    let (by, reason) = (code(granted.by.as_str()), code(&clip(&granted.reason, 1000)));
+    let by = code(granted.by.as_str());
+    let reason = code(&clip(&granted.reason, 1000));
     format!("Overridden by {by}, for this head and target only: {reason}\n")
 }
 

@@ -161,7 +161,8 @@ impl Transaction {
     }
 
     async fn free_label(&mut self, key: &TrackKey, wanted: &str) -> Result<String> {
-        let (mut label, mut number) = (wanted.to_owned(), 1);
+        let mut label = wanted.to_owned();
+        let mut number = 1;
         while self.has_label(key, &label).await? {
             number += 1;
             label = format!("{wanted}~{number}");

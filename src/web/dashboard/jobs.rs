@@ -33,7 +33,8 @@ pub struct JobRow {
     pub status: StatusBadge<'static>,
     pub event: EventName,
     pub pull_request: Option<PrNumber>,
-    pub occasion: String,
+    #[serde(rename = "occasion")]
+    pub reason: String,
     pub commit: Sha,
     pub runner: Option<RunnerId>,
     /// Among those that wait for one of the runner's slots, from 1.
@@ -57,7 +58,7 @@ impl JobRow {
             status: dashboard::job::badge(job, &job.cells[cell]),
             event: job.reason.event(),
             pull_request: job.reason.pull_request(),
-            occasion: dashboard::job::reason(&job.reason),
+            reason: dashboard::job::reason(&job.reason),
             commit: job.head.clone(),
             runner: job.placement.runner.clone(),
             place: None,
@@ -91,7 +92,7 @@ impl ListingRow for JobRow {
         vec![
             ListingColumn::new("Check", "", |a: &Self, b| a.name.cmp(&b.name)),
             ListingColumn::new("Status", "", |a, b| (a.status, a.place).cmp(&(b.status, b.place))),
-            ListingColumn::new("For", "", |a, b| a.occasion.cmp(&b.occasion)),
+            ListingColumn::new("For", "", |a, b| a.reason.cmp(&b.reason)),
             ListingColumn::unsorted("Commit", "wide"),
             ListingColumn::new("Runner", "wide", |a, b| a.runner.cmp(&b.runner)),
             ListingColumn::new("Time", "number wide", |a, b| a.took.cmp(&b.took)),
@@ -100,7 +101,7 @@ impl ListingRow for JobRow {
     }
 
     fn text(&self) -> Cow<'_, str> {
-        format!("{} {} {} {}", self.name, self.occasion, self.commit, self.runner_name()).into()
+        format!("{} {} {} {}", self.name, self.reason, self.commit, self.runner_name()).into()
     }
 
     fn status(&self) -> &str {

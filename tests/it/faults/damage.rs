@@ -95,7 +95,7 @@ async fn someone_without_write_access_cannot_have_a_damaged_change_dropped() {
 async fn what_can_be_read_from_github_again_mends_itself() {
     let (world, pr, _) = dispatched().await;
     let update = "UPDATE wanted_checks SET check_runs = '{';
-        UPDATE work_items SET state = '7', due_at = 0 WHERE work_key NOT LIKE '%/pull/%'";
+        UPDATE work_items SET state = '7', due_at = 0 WHERE state IS NOT NULL AND work_key NOT LIKE '%/pull/%'";
     world.server.database().execute(update).await;
     world.settle().await;
     assert!(!pr.check("proofgate").is_green());

@@ -35,9 +35,9 @@ fn each_fingerprint_is_the_digest_of_its_named_fields() {
     assert_eq!(exec.test_setup(), Some(of_text(setup)));
 
     let team = job(
-        "version: 1\nchecks: { t: { workflow: { file: t.yml, inputs: { id: '${{ id }}' } } } }",
+        "version: 1\nchecks: { t: { workflow: { file: t.yml, inputs: { id: '${{ id }} ${{ head.sha }}' } } } }",
     );
-    let spec = r#"{"carries_id":true,"inputs":{"id":""},"workflow":"t.yml"}"#;
+    let spec = &format!(r#"{{"carries_id":true,"inputs":{{"id":" {head}"}},"workflow":"t.yml"}}"#);
     assert_eq!((team.fingerprint, team.runner_fingerprint), (of_text(spec), None));
 }
 
