@@ -174,7 +174,6 @@ impl Store {
         .bind(wake.map(millis))
         .bind(i64::from(failures))
         .bind(millis(tx.now))
-        
         .execute(&mut *tx.tx)
         .await?;
         tx.commit().await
