@@ -15,6 +15,7 @@ use crate::{
 pub struct LocalRun {
     /// In the policy's order.
     pub checks: IndexMap<CheckId, LocalCheck>,
+    pub was_interrupted: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -52,12 +53,16 @@ impl LocalRun {
         policy: &Policy,
         cells: &[CellStatus],
         outcomes: &HashMap<usize, OutcomeWithEvidence>,
+        was_interrupted: bool,
     ) -> Self {
         let check = |check: &Check| LocalCheck {
             counts: check.required,
             result: result_of(check, cells, outcomes),
         };
-        Self { checks: policy.checks.iter().map(|(id, it)| (id.clone(), check(it))).collect() }
+        Self {
+            checks: policy.checks.iter().map(|(id, it)| (id.clone(), check(it))).collect(),
+            was_interrupted,
+        }
     }
 
     /// The worst verdict of the checks that count. With none that counts, those that ran decide.
@@ -65,7 +70,9 @@ impl LocalRun {
         let counted = self.checks.values().filter(|check| check.counts);
         let worst_counted = counted.map(|check| check.result.verdict()).max();
         let worst = self.checks.values().map(|check| check.result.verdict()).max();
-        worst_counted.or(worst).unwrap_or(Verdict::Skipped)
+        let verdict = worst_counted.or(worst).unwrap_or(Verdict::Skipped);
+        // After Ctrl-C, `proofgate run && git push` must not go on.
+        if self.was_interrupted { verdict.max(Verdict::Unknown) } else { verdict }
     }
 }
 
@@ -104,7 +111,13 @@ fn result_of(
             return LocalCheckResult::Blocked { by: need.key.check.clone() };
         }
         let Some(judged) = cell.job.and_then(|at| outcomes.get(&at.job)) else {
-            return LocalCheckResult::Interrupted;
+            // A failure stands, whatever the cells after it would have shown.
+            let so_far = LocalCheckResult::Done(done);
+            return if so_far.verdict() == Verdict::Fail {
+                so_far
+            } else {
+                LocalCheckResult::Interrupted
+            };
         };
         done.push(LocalCellOutcome {
             cell: cell.key.matrix.clone(),

@@ -15,7 +15,7 @@ pub fn compare(pairs: &[RoundPair], rules: &BenchRules) -> BenchComparison {
     let suite = align(pairs);
     let (mut rows, measured) = partition_measured(&suite, pairs, rules);
     let effects: Vec<_> = measured.iter().map(|series| &series.effects).collect();
-    let estimates = evidence::estimate(&effects, rules.max_rounds);
+    let estimates = significance::estimate(&effects, rules.max_rounds);
     let has_rounds_left = rounds < rules.max_rounds;
     let judged: Vec<JudgedSeries> = (measured.iter().zip(estimates))
         .map(|(series, estimate)| series.judge(estimate, rules, has_rounds_left))

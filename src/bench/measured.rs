@@ -4,7 +4,7 @@ use super::{
     BetterDirection, Measurement, SampleNoise, SeriesComparison, SeriesStatus,
     align::{AlignedSeries, RoundValues},
     effect::RoundEffects,
-    evidence::EffectEstimate,
+    significance::EffectEstimate,
     stats,
 };
 use crate::model::BenchRules;

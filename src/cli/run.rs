@@ -124,7 +124,12 @@ pub fn perform(args: &Args, interrupt: &InterruptFlag) -> Result<LocalReport, Cl
     let outcomes = executor.run(&mut change, &mut ProgressDisplay::new(args.verbose));
     let outcomes = outcomes.with_context(|| format!("cannot save a job in {}", out.display()))?;
 
-    let run = LocalRun::new(&policy, &cell_statuses(&change, Timestamp::now()), &outcomes);
+    let run = LocalRun::new(
+        &policy,
+        &cell_statuses(&change, Timestamp::now()),
+        &outcomes,
+        interrupt.is_raised(),
+    );
     let context = ReportContext { target: branch, repeat: None };
     Ok(LocalReport { decision, run, context, jobs: change.jobs, outcomes })
 }

@@ -108,7 +108,7 @@ impl Engine {
         };
         let mut tags = matching_tags(&api, tag_pattern.trim()).await?;
         let cells = manual_check.check.cells.len();
-        let settled = self.store.settled_releases(repo.id, check, &rules.series, cells).await?;
+        let settled = self.store.covered_releases(repo.id, check, &rules.series, cells).await?;
         tags.retain(|tag| !settled.covers(tag));
         if tags.len() > MAX_SWEPT_RELEASES {
             return Err(ActionError::mistake(format!(

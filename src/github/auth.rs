@@ -12,7 +12,7 @@ use secrecy::{ExposeSecret as _, SecretString};
 use serde::Deserialize;
 use url::Url;
 
-use super::{HttpTransport, Result, cache::EtagCache, quota::Quota};
+use super::{HttpTransport, Result, cache::EtagCache, rate_limit::Quota};
 use crate::{
     clock::Clock,
     model::{AppId, InstallationId},

@@ -102,6 +102,10 @@ fn job_ids(change: &ChangeState, cell: &CellKey) -> JobIds {
         && !cell.matrix.is_empty()
     {
         id += &format!(".{}", index + 1);
+        // A check's id may hold a dot too.
+        while policy.checks.contains_key(id.as_str()) {
+            id.push('_');
+        }
     }
     let earlier = change.job_cells().filter(|(.., earlier)| earlier.key == *cell).count();
     if earlier > 0 {

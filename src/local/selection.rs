@@ -150,7 +150,9 @@ fn refuse_unused(
         let suggestion = policy::nearest(name, inputs()).map(Into::into);
         return Err(LocalSelectionError::UnknownInput { name: name.clone(), suggestion });
     }
-    let is_known = |key: &String| running.iter().any(|check| check.cells[0].contains_key(key));
+    let is_known = |key: &String| {
+        running.iter().any(|check| check.cells.iter().any(|cell| cell.contains_key(key)))
+    };
     match selection.matrix.keys().find(|key| !is_known(key)) {
         Some(key) => Err(LocalSelectionError::UnknownMatrixKey(key.clone())),
         None => Ok(()),

@@ -14,9 +14,9 @@ use crate::{
 
 /// Releases that every cell has measured, or that are being measured.
 #[derive(Debug, Default)]
-pub struct SettledReleases(HashSet<String>);
+pub struct CoveredReleases(HashSet<String>);
 
-impl SettledReleases {
+impl CoveredReleases {
     pub fn covers(&self, tag: &str) -> bool {
         self.0.contains(&HistoryPoint::label_for(tag))
     }
@@ -24,13 +24,13 @@ impl SettledReleases {
 
 impl Store {
     /// Only each cell's current machine counts, so that a new one can be filled in again.
-    pub async fn settled_releases(
+    pub async fn covered_releases(
         &self,
         repo: RepoId,
         check: &CheckId,
         series: &str,
         cells: usize,
-    ) -> Result<SettledReleases> {
+    ) -> Result<CoveredReleases> {
         let mut tracks = self.tracks(repo).await?;
         tracks.retain(|track| track.key.check == *check && track.key.series == series);
         tracks.dedup_by(|one, other| one.key.cell == other.key.cell);
@@ -57,6 +57,6 @@ impl Store {
                 settled.insert(HistoryPoint::label_for(&tag));
             }
         }
-        Ok(SettledReleases(settled))
+        Ok(CoveredReleases(settled))
     }
 }

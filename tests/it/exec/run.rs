@@ -154,12 +154,39 @@ fn script_output_goes_to_stderr_and_to_the_logs() {
 }
 
 #[test]
-fn an_interrupted_run_is_unknown_and_starts_nothing_more() {
+fn each_cell_can_be_chosen_by_any_of_its_keys_and_has_a_folder_of_its_own() {
     let rig = project(
         "
-  slow: { runner: any, run: 'echo ready; sleep 600' }
-  later: { runner: any, run: 'true' }",
+  u: { runner: any, matrix: [{ os: a }, { os: b, gpu: x }], run: 'echo cell' }
+  u.2: { runner: any, run: 'echo check' }",
     );
+    let ran = run(command(&rig, &["--json", "--matrix", "gpu=x", "--out"]).arg(rig.path("logs")));
+    assert_eq!(verdicts(&ran), "0 pass: u.2=pass u=pass");
+    assert_eq!(fs::read_dir(rig.path("logs")).unwrap().count(), 3);
+}
+
+#[test]
+fn an_interrupted_run_is_unknown_and_starts_nothing_more() {
+    let checks = "
+  slow: { runner: any, run: 'echo ready; sleep 600' }
+  later: { runner: any, run: 'true' }";
+    assert_eq!(interrupted(checks), "3 unknown: later=unknown slow=unknown");
+}
+
+#[test]
+fn an_interruption_hides_no_failure_and_leaves_no_pass() {
+    let failed = "
+  m: { runner: any, matrix: { n: [1, 2, 3] }, run: 'test $PROOFGATE_MATRIX_N != 1; echo ready; sleep 600' }";
+    assert_eq!(interrupted(failed), "1 fail: m=fail");
+    let optional = "
+  first: { runner: any, run: 'true' }
+  slow: { runner: any, required: false, run: 'echo ready; sleep 600' }";
+    assert_eq!(interrupted(optional), "3 unknown: first=pass slow=unknown");
+}
+
+/// The verdicts after Ctrl-C, which comes once a script has printed `ready`.
+fn interrupted(checks: &str) -> String {
+    let rig = project(checks);
     let mut child = command(&rig, &["--json", "-v"])
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
@@ -170,10 +197,7 @@ fn an_interrupted_run_is_unknown_and_starts_nothing_more() {
     );
     signal("INT", child.id());
 
-    assert_eq!(
-        verdicts(&child.wait_with_output().unwrap().into()),
-        "3 unknown: later=unknown slow=unknown"
-    );
+    verdicts(&child.wait_with_output().unwrap().into())
 }
 
 fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
