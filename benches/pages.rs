@@ -97,6 +97,7 @@ async fn add_repository(store: &Store) -> Result<()> {
         private: false,
         default_branch: Some(Branch::new("main")),
         active: true,
+        archived: false,
         first_seen: Timestamp::now(),
     })
     .await?;

@@ -6,8 +6,8 @@ name: Proofgate job
 run-name: Proofgate ${{ fromJSON(inputs.job).check }} ${{ inputs.id }}
 
 env:
-  # The build to download on a runner that has no `proofgate` on its PATH. The file is
-  # $PROOFGATE_RELEASES/v$PROOFGATE_VERSION/proofgate-TARGET, with .exe on Windows.
+  # A runner with no `proofgate` on its PATH downloads the build that the server offers. To pin
+  # one instead, set these. The file is $PROOFGATE_RELEASES/v$PROOFGATE_VERSION/proofgate-TARGET.
   PROOFGATE_RELEASES: ''
   PROOFGATE_VERSION: ''
   # A line of `sha256sum` output for each file that your runners need.
@@ -46,12 +46,28 @@ jobs:
     # The policy on the target branch names the image.
     container: ${{ fromJSON(inputs.container || '""') }} # zizmor: ignore[unpinned-images]
     timeout-minutes: ${{ fromJSON(inputs.job).runner_timeout_minutes }}
+    env:
+      # Below RUNNER_TEMP. It is this attempt's own, as a runner cannot delete what root has left.
+      PROOFGATE_FOLDER: proofgate-run-${{ github.run_id }}-${{ github.run_attempt }}
     steps:
       - name: Find or download proofgate
         if: runner.os != 'Windows'
         shell: sh
+        env:
+          OFFERED_URL: ${{ fromJSON(inputs.job).builds[format('{0}-{1}', runner.os, runner.arch)].url }}
+          OFFERED_SHA256: ${{ fromJSON(inputs.job).builds[format('{0}-{1}', runner.os, runner.arch)].sha256 }}
         run: | # zizmor: ignore[github-env] the folder holds only the file that was just verified
-          if command -v proofgate; then exit 0; fi
+          folder="$RUNNER_TEMP/$PROOFGATE_FOLDER"
+          mkdir -p "$folder/bin" "$folder/out"
+          # The check shows setup.log.
+          fail() {
+            printf '%s\n' "$@" > "$folder/out/setup.log"
+            printf '::error::%s\n' "$1"
+            shift
+            printf '%s\n' "$@"
+            exit 1
+          }
+          has() { command -v "$1" > /dev/null; }
           case "$RUNNER_OS-$RUNNER_ARCH" in
             Linux-X64) file=proofgate-x86_64-unknown-linux-musl ;;
             Linux-ARM64) file=proofgate-aarch64-unknown-linux-musl ;;
@@ -59,43 +75,83 @@ jobs:
             macOS-ARM64) file=proofgate-aarch64-apple-darwin ;;
             *) file="proofgate-$RUNNER_OS-$RUNNER_ARCH" ;;
           esac
-          pinned=$(printf '%s\n' "$PROOFGATE_SHA256" | awk -v f="$file" '$2 == f || $2 == "*" f { print $1 }')
-          if [ -z "$PROOFGATE_RELEASES" ] || [ -z "$PROOFGATE_VERSION" ] || [ -z "$pinned" ]; then
-            echo "::error::proofgate is not on this runner's PATH, and no download of $file is pinned. Install it, or set PROOFGATE_RELEASES, PROOFGATE_VERSION and PROOFGATE_SHA256 at the top of this workflow."
-            exit 1
+
+          if has proofgate; then
+            said=$(proofgate --version 2>&1) || fail "$(command -v proofgate) does not run here." "$said"
+            echo "$said"
+            exit 0
+          elif [ -n "$PROOFGATE_RELEASES" ]; then
+            url="$PROOFGATE_RELEASES/v$PROOFGATE_VERSION/$file"
+            wanted=$(printf '%s\n' "$PROOFGATE_SHA256" | awk -v f="$file" '$2 == f || $2 == "*" f { print $1 }')
+            [ -n "$wanted" ] || fail "PROOFGATE_SHA256, at the top of the job workflow, has no line for $file."
+          else
+            url=$OFFERED_URL
+            wanted=$OFFERED_SHA256
+            [ -n "$url" ] || fail "proofgate is not on the PATH, and the server offers no build for $RUNNER_OS-$RUNNER_ARCH." \
+              "The server needs its public_url, and $file in its builds_dir."
           fi
-          bin="$RUNNER_TEMP/proofgate-bin"
-          mkdir -p "$bin"
-          curl --fail --silent --show-error --location --retry 3 --output "$bin/proofgate" \
-            "$PROOFGATE_RELEASES/v$PROOFGATE_VERSION/$file"
-          found=$(sha256sum "$bin/proofgate" 2>/dev/null || shasum -a 256 "$bin/proofgate")
-          if [ "${found%% *}" != "$pinned" ]; then
-            echo "::error::$file has the SHA-256 ${found%% *}, not the pinned $pinned."
-            exit 1
+
+          binary="$folder/bin/proofgate"
+          if has curl; then
+            download() { curl --fail --silent --show-error --location --connect-timeout 30 --speed-time 60 --output "$binary" --url "$url"; }
+          elif has wget; then
+            download() { wget -T 60 -t 1 -O "$binary" -- "$url"; }
+          else
+            fail "There is neither curl nor wget to download proofgate with." "Add one of them, or proofgate, to the image."
           fi
-          chmod +x "$bin/proofgate"
-          echo "$bin" >> "$GITHUB_PATH"
+          for pause in 0 5 15 45 none; do
+            [ "$pause" != none ] || fail "Could not download $url." "$said" \
+              "The runner must reach that address and trust its certificate, or have proofgate on its PATH."
+            [ "$pause" = 0 ] || sleep "$pause"
+            if said=$(download 2>&1); then break; fi
+          done
+          found=$(sha256sum < "$binary" 2> /dev/null || shasum -a 256 < "$binary") ||
+            fail "There is neither sha256sum nor shasum to verify proofgate with."
+          [ "${found%% *}" = "$wanted" ] || fail "$url has the SHA-256 ${found%% *}, not $wanted."
+          chmod +x "$binary"
+          said=$("$binary" --version 2>&1) || fail "The downloaded proofgate does not run here." "$said" \
+            "Give the server a static build, as $file in its builds_dir."
+          echo "$said"
+          echo "$folder/bin" >> "$GITHUB_PATH"
 
       - name: Find or download proofgate (Windows)
         if: runner.os == 'Windows'
         shell: powershell
+        env:
+          OFFERED_URL: ${{ fromJSON(inputs.job).builds['Windows-X64'].url }}
+          OFFERED_SHA256: ${{ fromJSON(inputs.job).builds['Windows-X64'].sha256 }}
         run: | # zizmor: ignore[github-env] the folder holds only the file that was just verified
+          $folder = "$env:RUNNER_TEMP/$env:PROOFGATE_FOLDER"
+          $bin, $out = (New-Item -ItemType Directory -Force "$folder/bin", "$folder/out").FullName
+          function Stop-Setup($cause) {
+            [IO.File]::WriteAllText("$out/setup.log", $cause)
+            Write-Output "::error::$cause"
+            exit 1
+          }
           if (Get-Command proofgate -ErrorAction SilentlyContinue) { exit 0 }
           $file = 'proofgate-x86_64-pc-windows-msvc.exe'
-          $pinned = [regex]::Match("$env:PROOFGATE_SHA256", "([0-9a-f]{64}) +\*?$file").Groups[1].Value
-          if (-not ($env:PROOFGATE_RELEASES -and $env:PROOFGATE_VERSION -and $pinned)) {
-            Write-Output "::error::proofgate is not on this runner's PATH, and no download of $file is pinned. Install it, or set PROOFGATE_RELEASES, PROOFGATE_VERSION and PROOFGATE_SHA256 at the top of this workflow."
-            exit 1
+          if ($env:PROOFGATE_RELEASES) {
+            $url = "$env:PROOFGATE_RELEASES/v$env:PROOFGATE_VERSION/$file"
+            $wanted = [regex]::Match("$env:PROOFGATE_SHA256", "([0-9a-f]{64}) +\*?$file").Groups[1].Value
+            if (-not $wanted) { Stop-Setup "PROOFGATE_SHA256, at the top of the job workflow, has no line for $file." }
+          } else {
+            $url, $wanted = $env:OFFERED_URL, $env:OFFERED_SHA256
+            if (-not $url) {
+              Stop-Setup "proofgate is not on the PATH, and the server offers no build for Windows-X64. The server needs its public_url, and $file in its builds_dir."
+            }
           }
-          $bin = (New-Item -ItemType Directory -Force "$env:RUNNER_TEMP\proofgate-bin").FullName
+
+          $binary = Join-Path $bin proofgate.exe
           $ProgressPreference = 'SilentlyContinue'
-          Invoke-WebRequest -UseBasicParsing -OutFile "$bin\proofgate.exe" `
-            "$env:PROOFGATE_RELEASES/v$env:PROOFGATE_VERSION/$file"
-          $found = (Get-FileHash -Algorithm SHA256 "$bin\proofgate.exe").Hash
-          if ($found -ne $pinned) {
-            Write-Output "::error::$file has the SHA-256 $found, not the pinned $pinned."
-            exit 1
+          foreach ($pause in 0, 5, 15, 45, $null) {
+            if ($null -eq $pause) { Stop-Setup "Could not download $url. $said" }
+            Start-Sleep $pause
+            try { Invoke-WebRequest -UseBasicParsing -TimeoutSec 300 -OutFile $binary -Uri $url; break } catch { $said = "$_" }
           }
+          $found = (Get-FileHash -Algorithm SHA256 $binary).Hash.ToLower()
+          if ($found -ne $wanted) { Stop-Setup "$url has the SHA-256 $found, not $wanted." }
+          try { & $binary --version } catch { Stop-Setup "The downloaded proofgate does not run here. $_" }
+          if ($LASTEXITCODE) { Stop-Setup "The downloaded proofgate does not run here: exit code $LASTEXITCODE." }
           Out-File -InputObject $bin -FilePath $env:GITHUB_PATH -Encoding utf8 -Append
 
       # An extended copy adds its own steps here, and `--repo DIR` below if they make the checkout.
@@ -107,7 +163,9 @@ jobs:
           PROOFGATE_JOB: ${{ inputs.job }}
           GITHUB_TOKEN: ${{ github.token }}
         # In the shell's place, it gets the signal of a cancelled run.
-        run: exec proofgate exec --out "$RUNNER_TEMP/proofgate-out"
+        run: |
+          echo $$ > "$RUNNER_TEMP/$PROOFGATE_FOLDER/pid"
+          exec proofgate exec --out "$RUNNER_TEMP/$PROOFGATE_FOLDER/out"
 
       - name: Run the job (Windows)
         if: runner.os == 'Windows'
@@ -115,13 +173,33 @@ jobs:
         env:
           PROOFGATE_JOB: ${{ inputs.job }}
           GITHUB_TOKEN: ${{ github.token }}
-        run: proofgate exec --out "$env:RUNNER_TEMP\proofgate-out"
+        run: proofgate exec --out "$env:RUNNER_TEMP\$env:PROOFGATE_FOLDER\out"
+
+      # No signal reaches into a container, so a cancelled job is still running there.
+      - name: Stop the job
+        if: always() && runner.os == 'Linux'
+        shell: sh
+        run: |
+          pid=$(cat "$RUNNER_TEMP/$PROOFGATE_FOLDER/pid" 2> /dev/null) || exit 0
+          is_running() { grep -qs '(proofgate) [^Z]' "/proc/$pid/stat"; }
+          if is_running; then kill "$pid" || true; fi
+          waited=0
+          while is_running && [ "$waited" -lt 60 ]; do
+            sleep 1
+            waited=$((waited + 1))
+          done
 
       - name: Upload the result
         if: always()
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: proofgate-${{ inputs.id }}-${{ github.run_attempt }}
-          path: ${{ runner.temp }}/proofgate-out
+          path: ${{ runner.temp }}/${{ env.PROOFGATE_FOLDER }}/out
           include-hidden-files: true
           retention-days: 14
+
+      # Only here are we the user who made the files. Those of jobs that were killed go too.
+      - name: Clean up
+        if: always() && runner.os == 'Linux'
+        shell: sh
+        run: rm -rf "${RUNNER_TEMP:?}"/proofgate-run-* "${RUNNER_TEMP:?}"/proofgate-work* || true

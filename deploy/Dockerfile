@@ -1,6 +1,7 @@
 # From the top of the source tree: docker build -f deploy/Dockerfile -t proofgate .
 
-FROM rust:1.95-trixie AS build
+# Runners download this binary, so it is linked against a glibc older than theirs.
+FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \

@@ -1,6 +1,6 @@
 //! A check run, as GitHub is told of it.
 
-use crate::model::ROLLUP_NAME;
+use crate::model::{Digest, ROLLUP_NAME};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct CheckRunContent {
@@ -13,6 +13,8 @@ pub struct CheckRunContent {
     pub details_url: Option<String>,
     pub annotations: Vec<FileAnnotation>,
     pub buttons: Vec<CheckButton>,
+    /// For the progress of many cells. While this stays the same, the text on GitHub may lag.
+    pub milestone: Option<Digest>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,6 +47,7 @@ impl CheckRunContent {
             details_url: None,
             annotations: Vec::new(),
             buttons: Vec::new(),
+            milestone: None,
         }
     }
 

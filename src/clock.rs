@@ -27,6 +27,14 @@ impl Clock {
         }
     }
 
+    /// Blocks the thread. A manual clock is moved on instead.
+    pub fn sleep(&self, time: Duration) {
+        match self {
+            Self::System => std::thread::sleep(time),
+            Self::Manual(_) => self.advance(time),
+        }
+    }
+
     /// Moves a manual clock on. The system's clock cannot be moved.
     pub fn advance(&self, by: Duration) {
         if let Self::Manual(now) = self {

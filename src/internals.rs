@@ -18,7 +18,7 @@ pub mod bench {
 }
 pub mod change {
     pub use crate::change::{
-        BranchResults, ChangeState, GateResult, LoadedPolicy, MergePreview, Revision, SavedChange,
+        BranchResults, ChangeState, GateResult, LoadedPolicy, Revision, SavedChange,
     };
 }
 pub mod check_run {
@@ -34,7 +34,10 @@ pub mod engine {
     pub use crate::engine::{ActionError, Engine};
 }
 pub mod exec {
-    pub use crate::exec::{fingerprint, search_area, this_machine};
+    pub use crate::exec::{
+        CheckoutMode, ExecSite, FetchRemote, StepWatcher, execute, fingerprint, https_start,
+        search_area, source_of, this_machine,
+    };
 }
 pub mod files {
     pub use crate::files::{ArtifactFiles, FolderFiles};
@@ -73,23 +76,23 @@ pub mod history {
 pub mod job {
     pub use crate::job::{
         AbortReason, CancelState, CellKey, CellResult, DispatchAnswer, Fingerprint, Job, JobCell,
-        JobEffect, JobEvent, JobIds, JobState, OutcomeSummary, RunRef,
+        JobEffect, JobEvent, JobIds, JobState, MergePreview, OutcomeSummary, RunRef,
     };
 }
 pub mod judge {
     pub use crate::judge::{
-        CheckOutcome, HeadMeasurements, HistoryEntry, JobProblem, OutcomeDetail,
-        OutcomeWithEvidence, PriorEvidence, ProblemCause, StepRef, WorkflowEnd, exec_result,
-        workflow_run,
+        BuildError, CheckOutcome, HeadMeasurements, HistoryEntry, JobProblem, OutcomeDetail,
+        OutcomeWithEvidence, PriorEvidence, ProblemCause, SourceLine, StepRef, WorkflowEnd,
+        exec_result, first_build_error, workflow_run,
     };
 }
 pub mod model {
     pub use crate::model::{
         BaseTree, BaselineMode, BenchAllowance, BenchRules, Branch, ChangeSet, ChangedPaths,
         CheckId, CheckKind, CheckScripts, DeliveryId, Digest, DispatchId, EventName, FileError,
-        InstallationId, JobFiles, JobId, Login, MachineName, Pattern, PatternFilter, Patterns,
-        PointId, PrNumber, Ratio, RepoId, ReportFile, ReportLocation, RunAllReason, RunId,
-        RunScripts, RunnerId, Sha, Shell, Side, SubmoduleMode, TestAllowance, TestConcern,
+        GitHubProduct, InstallationId, JobFiles, JobId, Login, MachineName, Pattern, PatternFilter,
+        Patterns, PointId, PrNumber, Ratio, RepoId, ReportFile, ReportLocation, RunAllReason,
+        RunId, RunScripts, RunnerId, Sha, Shell, Side, SubmoduleMode, TestAllowance, TestConcern,
         TestRules, TrackId, UserAccount, UserId, Verdict,
     };
 }
@@ -98,6 +101,9 @@ pub mod overview {
 }
 pub mod plan {
     pub use crate::plan::plan;
+}
+pub mod platform {
+    pub use crate::platform::InterruptFlag;
 }
 pub mod policy {
     pub use crate::policy::{
@@ -113,7 +119,7 @@ pub mod policy {
     }
 }
 pub mod protocol {
-    pub use crate::protocol::{ExecJob, ExecResult, RESULT_FILE, StepEnd, StepPhase};
+    pub use crate::protocol::{ExecJob, ExecResult, ExecStep, RESULT_FILE, StepEnd, StepPhase};
 }
 pub mod public_json {
     pub use crate::public_json::{
@@ -171,7 +177,9 @@ pub mod run_reason {
     pub use crate::run_reason::{RunReason, RunRequest};
 }
 pub mod settings {
-    pub use crate::settings::{CREDENTIALS_FILE, KEYS, RawSettings, Settings};
+    pub use crate::settings::{
+        CREDENTIALS_FILE, KEYS, NetworkSettings, ProxyAddress, RawSettings, Settings,
+    };
 }
 pub mod store {
     pub use crate::store::{

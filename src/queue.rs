@@ -35,8 +35,10 @@ pub enum WorkPriority {
     Relay = 0,
     MergeQueue = 1,
     Normal = 2,
+    /// Publishing for the backlog, which goes ahead of gating more of it.
+    BacklogRelay = 3,
     /// Gating every open pull request again must not delay a fresh push.
-    Bulk = 3,
+    Backlog = 4,
 }
 
 impl ChangeKey {

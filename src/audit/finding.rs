@@ -2,7 +2,7 @@
 
 use super::PermissionLevel;
 use crate::{
-    model::{AppId, Branch, Login, ROLLUP_NAME, RepoName, Verdict},
+    model::{AppId, Branch, Login, ROLLUP_NAME, RepoName, RunnerPlatform, Verdict},
     policy::Diagnostic,
 };
 
@@ -77,6 +77,11 @@ pub enum AuditProblem {
         name: String,
     },
 
+    GitFails {
+        url: String,
+        cause: String,
+    },
+
     WebhookOff,
     WebhookUnsigned,
     WebhookUnverified,
@@ -101,6 +106,7 @@ pub enum AuditProblem {
     },
     RepositoryNotServed,
     Suspended,
+    Archived,
 
     PolicyMissing,
     PolicyInvalid(Diagnostic),
@@ -130,12 +136,21 @@ pub enum AuditProblem {
         label: String,
     },
 
+    BuildNotOffered {
+        label: String,
+        platform: RunnerPlatform,
+    },
     RollupNotRequired,
     /// `ours` if nothing but this App could satisfy the rule.
     NeverReported {
         name: String,
         ours: bool,
         nearest: Option<String>,
+    },
+    /// A rule requires a cell of `check`, whose cells share one check run.
+    CellNotReported {
+        name: String,
+        check: String,
     },
     RequiredWithoutPolicy {
         name: String,
@@ -167,10 +182,12 @@ impl AuditProblem {
             | Self::DeliveriesFailed { ongoing: false, .. }
             | Self::OwnersUnrestricted
             | Self::OwnerNotAllowed
+            | Self::Archived
             | Self::PolicyMissing
             | Self::PolicyWarning(_)
             | Self::WorkflowWarning { .. }
             | Self::DownloadUnpinned { .. }
+            | Self::BuildNotOffered { .. }
             | Self::RollupNotRequired
             | Self::NeverReported { ours: false, .. }
             | Self::Unpinned { .. } => AuditLevel::Warning,
@@ -187,6 +204,7 @@ impl AuditProblem {
             Self::PermissionMissing { .. } => "permission_missing",
             Self::PermissionUnneeded { .. } => "permission_unneeded",
             Self::EventMissing { .. } => "event_missing",
+            Self::GitFails { .. } => "git_fails",
             Self::WebhookOff => "webhook_off",
             Self::WebhookUnsigned => "webhook_unsigned",
             Self::WebhookUnverified => "webhook_unverified",
@@ -197,6 +215,7 @@ impl AuditProblem {
             Self::NotInstalled { .. } => "not_installed",
             Self::RepositoryNotServed => "repository_not_served",
             Self::Suspended => "suspended",
+            Self::Archived => "archived",
             Self::PolicyMissing => "policy_missing",
             Self::PolicyInvalid(_) => "policy_invalid",
             Self::PolicyWarning(_) => "policy_warning",
@@ -206,8 +225,10 @@ impl AuditProblem {
             Self::WorkflowRefuses { .. } => "workflow_refuses",
             Self::WorkflowWarning { .. } => "workflow_warning",
             Self::DownloadUnpinned { .. } => "download_unpinned",
+            Self::BuildNotOffered { .. } => "build_not_offered",
             Self::RollupNotRequired => "rollup_not_required",
             Self::NeverReported { .. } => "never_reported",
+            Self::CellNotReported { .. } => "cell_not_reported",
             Self::RequiredWithoutPolicy { .. } => "required_without_policy",
             Self::Unpinned { .. } => "unpinned",
             Self::PinnedElsewhere { .. } => "pinned_elsewhere",

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::AuditProblem;
 use crate::{
     model::{AppId, ROLLUP_NAME},
-    policy::{Policy, nearest},
+    policy::{Check, CheckRunLayout, Policy, nearest},
 };
 
 /// A check that a ruleset or classic protection requires.
@@ -50,6 +50,11 @@ pub fn branch_rules(
             } else if !is_pinned(&name) {
                 problems.push(AuditProblem::Unpinned { name });
             }
+        } else if let ReportedCheckNames::By(policy) = reported
+            && let Some(check) = check_with_cell(policy, &name)
+            && other_app.is_none()
+        {
+            problems.push(AuditProblem::CellNotReported { name, check: check.name.clone() });
         } else if other_app.is_none() && matches!(reported, ReportedCheckNames::By(_)) {
             problems.push(AuditProblem::NeverReported {
                 ours: rule.source.is_some() || name.starts_with(&format!("{ROLLUP_NAME} [")),
@@ -72,6 +77,15 @@ fn without_policy(required: &BTreeSet<RequiredCheckRule>, app: AppId) -> Vec<Aud
 /// A check for another target is reported too, as skipped.
 fn reported_names(policy: &Policy) -> BTreeSet<String> {
     let checks = policy.checks.values().filter(|check| check.on.pull_request.is_some());
-    let cells = checks.flat_map(|check| check.cells.iter().map(|cell| check.cell_name(cell)));
+    let cells = checks.flat_map(Check::check_run_names);
     cells.chain([ROLLUP_NAME.into()]).collect()
+}
+
+/// The check that reports the cell of this name in its one check run.
+fn check_with_cell<'a>(policy: &'a Policy, name: &str) -> Option<&'a Check> {
+    let mut shared = policy.checks.values().filter(|check| check.check_runs == CheckRunLayout::One);
+    shared.find(|check| {
+        check.on.pull_request.is_some()
+            && check.cells.iter().any(|cell| check.cell_name(cell) == name)
+    })
 }

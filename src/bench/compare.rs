@@ -3,11 +3,13 @@
 use super::{
     BenchComparison, FIRST_ROUNDS, NoiseDoubt, RoundPair, SeriesComparison, SeriesStatus,
     align::{AlignedSeries, align},
-    evidence,
     measured::{InconclusiveKind, JudgedSeries, MeasuredSeries},
     namesakes, stats, unmatched,
 };
-use crate::model::{BenchAllowance, BenchRules, PatternUse, Verdict};
+use crate::{
+    bench::significance,
+    model::{BenchAllowance, BenchRules, PatternUse, Verdict},
+};
 
 /// Judges all the rounds that there are. Calling this after every further round is sound.
 pub fn compare(pairs: &[RoundPair], rules: &BenchRules) -> BenchComparison {

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use super::loaded_policy::PolicyEdit;
 use crate::{
     gate::GateDecision,
+    job::MergePreview,
     model::{Branch, CheckId, Digest, Login, Sha},
     policy::{InputValues, MatrixCell},
     run_reason::RunRequest,
@@ -21,7 +22,11 @@ pub struct Revision {
     /// When we first saw this head against this target.
     pub since: Timestamp,
     pub gate: Option<GateResult>,
+    /// For the jobs that are yet to be made. A cell that has a job keeps that job's preview.
     pub preview: MergePreview,
+    pub preview_dropped_at: Option<Timestamp>,
+    /// The gate last decided because of an installation or a new policy, and nobody has asked since.
+    pub is_backlog: bool,
     /// Nobody has touched the pull request for long, so it gets no jobs unless someone asks.
     pub idle: bool,
     /// When someone last asked for a check.
@@ -41,14 +46,6 @@ pub struct GateResult {
     /// `None` under an invalid policy.
     pub decision: Option<GateDecision>,
     pub policy_edit: Option<PolicyEdit>,
-}
-
-/// Whether `exec` tests GitHub's merge preview. Settled once, before the first job.
-#[derive(Debug, Clone, PartialEq)]
-pub enum MergePreview {
-    Unsettled,
-    Unused,
-    Used { merge: Sha, parent: Sha },
 }
 
 /// A check that runs because someone asked, whatever the paths.
@@ -135,6 +132,8 @@ impl Revision {
             since: now,
             gate: None,
             preview: MergePreview::Unsettled,
+            preview_dropped_at: None,
+            is_backlog: false,
             idle: false,
             last_asked: None,
             approved_by,
@@ -143,6 +142,28 @@ impl Revision {
             overrides: Vec::new(),
             follows: None,
         }
+    }
+
+    /// Takes the gate's result. An earlier decision that says the same is kept, so that no check run
+    /// is written again only to name a newer tip of the target.
+    pub fn decide(&mut self, mut gate: GateResult, now: Timestamp) {
+        if let Some(new) = &mut gate.decision
+            && let Some(old) = self.decision()
+            && *old == (GateDecision { against: old.against.clone(), ..new.clone() })
+        {
+            new.against = old.against.clone();
+        }
+        // A check that the new policy has added or changed may need files that came with it.
+        if self.gate.is_some() {
+            self.drop_preview(now);
+        }
+        self.gate = Some(gate);
+    }
+
+    /// The next jobs get the preview as it is by then.
+    pub fn drop_preview(&mut self, now: Timestamp) {
+        self.preview = MergePreview::Unsettled;
+        self.preview_dropped_at = Some(now);
     }
 
     pub fn policy_edit(&self) -> Option<&PolicyEdit> {

@@ -2,11 +2,7 @@
 
 use std::{hash::Hash, time::Duration};
 
-use super::{
-    earlier_push::EarlierPush,
-    loaded_policy::LoadedPolicy,
-    revision::{MergePreview, Revision},
-};
+use super::{earlier_push::EarlierPush, loaded_policy::LoadedPolicy, revision::Revision};
 use crate::{
     gate::GateTrigger,
     job::{Job, JobCell, JobContext, WorkIdentity},
@@ -88,10 +84,7 @@ impl ChangeState {
             head: self.revision.head.clone(),
             base: decision.and_then(|decision| decision.base.clone()),
             base_ref: self.revision.base_ref.clone(),
-            merge_preview: match &self.revision.preview {
-                MergePreview::Used { merge, parent } => Some((merge.clone(), parent.clone())),
-                MergePreview::Unsettled | MergePreview::Unused => None,
-            },
+            merge_preview: self.revision.preview.clone(),
             flags: policy.flags.keys().map(|flag| (flag.clone(), is_set(flag))).collect(),
         }
     }
@@ -122,6 +115,24 @@ impl ChangeState {
     /// This revision's attempts at the work that `at` is one of, oldest first.
     pub fn attempts_like(&self, at: JobCellIndex) -> Vec<JobCellIndex> {
         self.attempts_at(self.jobs[at.job].identity_of(self.cell(at)))
+    }
+
+    /// As [`Self::attempts_like`], whichever tip of the target each was merged into. A benchmark
+    /// keeps their rounds, or every move of the target would allow a new draw.
+    pub fn attempts_on_any_preview(&self, at: JobCellIndex) -> Vec<JobCellIndex> {
+        let own = &self.jobs[at.job];
+        let work = own.identity_of(self.cell(at));
+        self.job_cells()
+            .filter(|(_, job, cell)| {
+                let is_same_spec = job.fingerprint == own.fingerprint
+                    || job.spec.differs_only_in_commits(&own.spec);
+                job.revision == self.revision.number
+                    && is_same_spec
+                    && work
+                        == WorkIdentity { fingerprint: &own.fingerprint, ..job.identity_of(cell) }
+            })
+            .map(|(at, ..)| at)
+            .collect()
     }
 
     pub fn is_first_attempt(&self, at: JobCellIndex) -> bool {

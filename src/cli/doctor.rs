@@ -38,16 +38,17 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, output: Printer) -> CliResult {
-    let settings = args.config.settings()?;
+    let settings = args.config.settings()?.with_own_binary();
     let credentials = settings.app.as_ref().ok_or_else(|| {
         let folder = settings.data_dir.display();
         CliError::invalid(anyhow!("no App is set up, in the settings or in the folder {folder}"))
             .hint("use the server's --config, variables and working folder; `proofgate serve` sets one up")
     })?;
-    let report = tokio::runtime::Runtime::new()?.block_on(async {
-        let transport = HttpTransport::new()?;
-        anyhow::Ok(doctor::examine(&settings, credentials, transport, &args.repositories).await)
-    })?;
+    let runtime = tokio::runtime::Runtime::new()?;
+    let transport = runtime.block_on(async { HttpTransport::from_env() });
+    let transport = transport.map_err(CliError::invalid)?;
+    let audit = doctor::examine(&settings, credentials, transport, &args.repositories);
+    let report = runtime.block_on(audit);
     let document = DoctorDocument {
         verdict: report.verdict(),
         app: report.app.as_deref(),

@@ -10,6 +10,7 @@ use anyhow::{Context as _, anyhow};
 
 use super::exit::{CliError, CliResult, ExitStatus, Printer};
 use crate::{
+    clock::Clock,
     exec,
     exec::{CheckoutMode, ExecSite, FetchRemote, StepWatcher},
     model::{RepoName, Side},
@@ -41,7 +42,9 @@ pub struct Args {
 
 pub fn run(args: &Args, output: Printer) -> CliResult {
     platform::hide_environment();
-    let job = read_job()?;
+    exec::clear_leftovers(&args.out);
+    let mut job = read_job()?;
+    job.fit_runner(non_empty_variable("RUNNER_ENVIRONMENT").as_deref());
     let remote = read_remote()?;
     let checkout = match &args.repo {
         Some(folder) if folder.is_dir() => CheckoutMode::Adopted(folder),
@@ -97,7 +100,12 @@ fn read_remote() -> Result<Option<FetchRemote>, CliError> {
         .map_err(CliError::invalid)?;
     let server = format!("{}/", server.trim_end_matches('/'));
     let token = non_empty_variable("GITHUB_TOKEN").map(Into::into);
-    Ok(Some(FetchRemote { url: format!("{server}{name}.git"), server, token }))
+    Ok(Some(FetchRemote {
+        url: format!("{server}{name}.git"),
+        server,
+        token,
+        clock: Clock::System,
+    }))
 }
 
 /// Streams everything to the run's log. A closed console does not stop the job.

@@ -1,6 +1,7 @@
 //! The command line: a file per command.
 
 mod actions;
+mod backup;
 mod compare_benchmarks;
 mod compare_tests;
 mod completions;
@@ -12,6 +13,7 @@ mod gate;
 mod history;
 mod init;
 mod policy_file;
+mod product_flag;
 mod progress;
 mod run;
 mod serve;
@@ -49,6 +51,7 @@ enum Command {
     Validate(validate::Args),
     Init(init::Args),
     Doctor(doctor::Args),
+    Backup(backup::Args),
     Completions(completions::Args),
 }
 
@@ -69,6 +72,7 @@ pub fn main() -> ExitCode {
         Command::Validate(args) => validate::run(args, output),
         Command::Init(args) => init::run(args, output),
         Command::Doctor(args) => doctor::run(&args, output),
+        Command::Backup(args) => backup::run(&args, output),
         Command::Completions(args) => completions::run(&args, Cli::command(), output),
     };
     output.finish(result)

@@ -47,6 +47,7 @@ pub fn run(args: &Args) -> CliResult {
 }
 
 async fn serve(source: RawSettings, mut settings: Settings) -> CliResult {
+    let transport = HttpTransport::from_env().map_err(CliError::invalid)?;
     let listener = TcpListener::bind(settings.listen).await;
     let listener = listener.with_context(|| format!("cannot listen on {}", settings.listen));
     let mut listener = listener.map_err(CliError::invalid)?;
@@ -54,13 +55,14 @@ async fn serve(source: RawSettings, mut settings: Settings) -> CliResult {
     cancel_on_signal(shutdown.clone())?;
 
     if settings.app.is_none() {
-        listener = set_up(listener, source.clone(), settings, &shutdown).await?;
+        listener = set_up(listener, source.clone(), settings, transport.clone(), &shutdown).await?;
         if shutdown.is_cancelled() {
             return Ok(ExitStatus::Success);
         }
         settings = Settings::new(source).map_err(CliError::invalid)?;
     }
-    let engine = Engine::open(settings, Clock::System).await.map_err(CliError::invalid)?;
+    let engine = Engine::open(transport, settings.with_own_binary(), Clock::System).await;
+    let engine = engine.map_err(CliError::invalid)?;
     if engine.settings.database_url.is_none() {
         // The lock on the data folder proves that no other process holds a lease.
         engine.store.revoke_leases().await?;
@@ -84,6 +86,7 @@ async fn set_up(
     listener: TcpListener,
     source: RawSettings,
     settings: Settings,
+    transport: HttpTransport,
     shutdown: &CancellationToken,
 ) -> anyhow::Result<TcpListener> {
     let address = listener.local_addr()?;
@@ -95,7 +98,7 @@ async fn set_up(
         }
     });
     let done = shutdown.child_token();
-    let setup = SetupServer::new(source, settings, HttpTransport::new()?, done.clone());
+    let setup = SetupServer::new(source, settings, transport, done.clone());
     tracing::warn!("there is no GitHub App yet; to create it, open {root}{}", setup.path());
     tracing::info!(%address, "listening");
 

@@ -9,10 +9,11 @@ use super::{
     actions,
     exit::{CliError, CliResult, ExitStatus, Printer},
     policy_file,
+    product_flag::ProductFlag,
 };
 use crate::{
     git,
-    model::POLICY_PATH,
+    model::{GitHubProduct, POLICY_PATH},
     policy,
     policy::Policy,
     public_json::{ValidateDocument, ValidatedFileEntry},
@@ -38,6 +39,8 @@ Examples:
 pub struct Args {
     /// The policy [default: .github/proofgate.yml, here or at the top of this repository]
     file: Option<PathBuf>,
+    #[command(flatten)]
+    github: ProductFlag,
 }
 
 pub fn run(args: Args, output: Printer) -> CliResult {
@@ -51,7 +54,13 @@ pub fn run(args: Args, output: Printer) -> CliResult {
             report.valid = true;
             report.checks = valid.policy.checks.keys().cloned().collect();
             report.files.push(reviewed(valid.warnings));
-            review_workflows(&mut report, &valid.policy, &path.with_file_name("workflows"))?;
+            let product = args.github.product(&path.with_file_name("."));
+            review_workflows(
+                &mut report,
+                &valid.policy,
+                &path.with_file_name("workflows"),
+                product,
+            )?;
         }
         Err(invalid) => report.files.push(reviewed(invalid.errors)),
     }
@@ -87,12 +96,14 @@ fn review_workflows(
     report: &mut ValidateDocument,
     policy: &Policy,
     folder: &Path,
+    product: GitHubProduct,
 ) -> Result<(), CliError> {
     for name in policy.workflow_files() {
         let file = folder.join(name);
         let path = file.display().to_string();
         if file.exists() {
-            let diagnostics = policy::workflow_warnings(policy, name, &policy_file::read(&file)?);
+            let diagnostics =
+                policy::workflow_warnings(policy, name, &policy_file::read(&file)?, product);
             report.files.push(ValidatedFileEntry { path, diagnostics });
         } else {
             report.missing_workflows.push(path);

@@ -6,17 +6,18 @@ use jiff::Timestamp;
 use super::{
     command::{CheckSelection, SlashCommand},
     grammar,
+    overrides::overrides_to_grant,
     request::{ButtonPress, CommandAnswer, CommandInput, CommandRefusal, CommandRequest},
     select,
     select::RunVerb,
 };
 use crate::{
-    change::{ChangeState, CheckOverride, CheckRequest, LoadedPolicy, OverrideScope},
+    change::{ChangeState, CheckOverride, CheckRequest, LoadedPolicy},
     check_run::CheckButton,
-    job::{AbortReason, CellKey, JobEvent},
-    model::{ROLLUP_NAME, RunAllReason, Sha},
+    job::{AbortReason, JobEvent},
+    model::{RunAllReason, Sha},
     plan::{CellState, CellStatus, HoldReason, cell_statuses},
-    policy::{InputValues, Policy, RepoRole, nearest},
+    policy::{InputValues, Policy, RepoRole},
 };
 
 const ACCEPTED_BY_BUTTON: &str = "accepted with the button";
@@ -67,7 +68,10 @@ impl CommandHandler<'_> {
             SlashCommand::Test(selection) => self.run_selected(RunVerb::Test, selection),
             SlashCommand::Bench(selection) => self.run_selected(RunVerb::Bench, selection),
             SlashCommand::Retest => self.rerun(is_not_green),
-            SlashCommand::Cancel => self.cancel(),
+            SlashCommand::Cancel => {
+                self.require_current_revision()?;
+                self.cancel()
+            }
             SlashCommand::OkToTest { sha } => self.approve(sha),
             SlashCommand::Override { check, reason } => {
                 self.require_current_revision()?;
@@ -90,19 +94,23 @@ impl CommandHandler<'_> {
         if matches!(press.button, CheckButton::Accept | CheckButton::AcceptRemoval) {
             return self.grant_override(name, ACCEPTED_BY_BUTTON);
         }
+        let mut cells = self.cells();
+        cells.retain(|cell| cell.check_run_name() == name || cell.name == *name);
         // A check run that is no cell's is the roll-up.
-        let Some(CellStatus { key, .. }) = self.cells().into_iter().find(|cell| cell.name == *name)
-        else {
+        let Some(CellStatus { key, .. }) = cells.first().cloned() else {
             return self.rerun(is_not_green);
         };
+        // Of a matrix with failures, only those run again.
+        if cells.iter().any(is_not_green) {
+            cells.retain(is_not_green);
+        }
         self.add_request(CheckRequest {
-            check: key.check.clone(),
-            inputs: key.inputs.clone(),
+            check: key.check,
+            inputs: key.inputs,
             own_policy: key.own_policy,
         });
-        self.rerun(|cell| cell.key == key)
+        self.rerun(|cell| cells.iter().any(|chosen| chosen.key == cell.key))
     }
-
     fn cells(&self) -> Vec<CellStatus> {
         cell_statuses(self.change, self.now)
     }
@@ -116,7 +124,8 @@ impl CommandHandler<'_> {
         if self.change.is_open { Ok(()) } else { Err(CommandRefusal::Closed) }
     }
 
-    /// A comment names no commit, so one that may be about an earlier head grants nothing.
+    /// A comment names no commit, so one that may be about an earlier head grants and
+    /// cancels nothing.
     fn require_current_revision(&self) -> Result<(), CommandRefusal> {
         let is_current = self.request.at.as_second() >= self.change.revision.since.as_second();
         if is_current { Ok(()) } else { Err(CommandRefusal::Outdated) }
@@ -205,6 +214,8 @@ impl CommandHandler<'_> {
             }
         }
         self.forget_failed_fetch();
+        // The target may have been mended since.
+        self.change.revision.drop_preview(self.now);
 
         // Only now can it be told what still stands in the way, as a need may be running again too.
         let mut blocked = Vec::new();
@@ -223,6 +234,7 @@ impl CommandHandler<'_> {
     fn wake(&mut self) -> bool {
         let revision = &mut self.change.revision;
         revision.cancelled_by = None;
+        revision.is_backlog = false;
         revision.last_asked = Some(self.now);
         std::mem::take(&mut revision.idle)
     }
@@ -254,37 +266,9 @@ impl CommandHandler<'_> {
         Ok(CommandAnswer::Cancelled(names))
     }
 
-    fn approve(&mut self, commit: &Sha) -> CommandResult {
-        if !self.change.is_fork {
-            return Err(CommandRefusal::NotAFork);
-        }
-        if *commit != self.change.revision.head {
-            return Err(CommandRefusal::OtherCommit);
-        }
-        self.wake();
-        self.change.revision.approved_by = Some(self.request.by.clone());
-        Ok(CommandAnswer::Approved)
-    }
-
     fn grant_override(&mut self, name: &str, reason: &str) -> CommandResult {
-        let needed = self.policy().map_or(RepoRole::Admin, |policy| policy.override_needs);
-        let mut granted = if name == ROLLUP_NAME {
-            vec![(name.into(), OverrideScope::Rollup)]
-        } else {
-            self.cells_to_override(name)?
-                .into_iter()
-                .map(|cell| (cell.name.clone(), override_scope(cell)))
-                .collect()
-        };
-        // Any writer may accept a slowdown or a removal.
-        if needed == RepoRole::Admin && self.role != Some(RepoRole::Admin) {
-            granted.retain(|(_, scope)| {
-                matches!(scope, OverrideScope::Regression { .. } | OverrideScope::Removal { .. })
-            });
-        }
-        if granted.is_empty() {
-            return Err(CommandRefusal::Needs(needed));
-        }
+        let granted =
+            overrides_to_grant(name, self.role, self.change.policy.policy(), self.cells())?;
         let mut checks = Vec::new();
         for (check, scope) in granted {
             checks.push(check);
@@ -297,41 +281,19 @@ impl CommandHandler<'_> {
         Ok(CommandAnswer::Overridden { checks, reason: reason.into() })
     }
 
-    /// The cells that go by `name` and are not green.
-    fn cells_to_override(&self, name: &str) -> Result<Vec<CellStatus>, CommandRefusal> {
-        let policy = self.policy()?;
-        let mut cells = self.cells();
-        cells.retain(CellStatus::may_be_overridden);
-        let names = |cell: &CellStatus| {
-            let check = &policy.checks[&cell.key.check];
-            [check.id.to_string(), check.name.clone(), cell.name.clone()]
-        };
-        let known = cells.iter().flat_map(names).chain([ROLLUP_NAME.into()]).collect_vec();
-        cells.retain(|cell| names(cell).iter().any(|known| known == name));
-        if cells.is_empty() {
-            let nearest = nearest(name, known.iter().map(String::as_str)).map(Into::into);
-            return Err(CommandRefusal::NoSuchCheck { name: name.into(), nearest });
+    fn approve(&mut self, commit: &Sha) -> CommandResult {
+        if !self.change.is_fork {
+            return Err(CommandRefusal::NotAFork);
         }
-        cells.retain(is_not_green);
-        if cells.is_empty() {
-            return Err(CommandRefusal::AlreadyGreen(name.into()));
+        if *commit != self.change.revision.head {
+            return Err(CommandRefusal::OtherCommit);
         }
-        Ok(cells)
+        self.wake();
+        self.change.revision.approved_by = Some(self.request.by.clone());
+        Ok(CommandAnswer::Approved)
     }
 }
 
 fn is_not_green(cell: &CellStatus) -> bool {
     !cell.check_run_state().is_green()
-}
-
-/// The narrowest override that makes the cell green.
-fn override_scope(status: CellStatus) -> OverrideScope {
-    let CellKey { check, matrix: cell, .. } = status.key;
-    if status.state.is_regression() {
-        OverrideScope::Regression { check, cell }
-    } else if status.state.is_removal() {
-        OverrideScope::Removal { check, cell }
-    } else {
-        OverrideScope::Cell { check, cell }
-    }
 }

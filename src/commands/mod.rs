@@ -5,6 +5,7 @@ mod arguments;
 mod command;
 mod grammar;
 mod lines;
+mod overrides;
 mod request;
 mod select;
 mod table;

@@ -129,6 +129,12 @@ impl AppAuditor<'_> {
         for name in unseen {
             self.report.add(&AuditTarget::Repository(name.clone()), not_installed());
         }
+        // An archived repository cannot be mended, so it is mentioned only if it was named.
+        for (_, repo) in served.extract_if(.., |(_, repo)| repo.archived) {
+            if !self.only.is_empty() || results.iter().any(|name| is_named(&repo, name)) {
+                self.report.add(&AuditTarget::Repository(repo.full_name), [AuditProblem::Archived]);
+            }
+        }
         // A results repository needs the App, but no policy.
         served.retain(|(_, repo)| !results.iter().any(|name| is_named(repo, name)));
         served

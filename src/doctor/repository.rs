@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::workflows::WorkflowAuditor;
+use super::workflows::{WorkflowAuditor, WorkflowHost};
 use crate::{
     audit,
     audit::{
@@ -27,6 +27,7 @@ pub(super) async fn examine(
     api: &RepoApi,
     repo: &GitHubRepository,
     app: AppId,
+    host: &WorkflowHost,
 ) -> Vec<AuditFinding> {
     let mut report = AuditReport::default();
     let target = AuditTarget::Repository(repo.full_name.clone());
@@ -45,7 +46,7 @@ pub(super) async fn examine(
         others.truncate(MAX_BRANCHES);
     }
 
-    let mut workflows = WorkflowAuditor::new(api, &default);
+    let mut workflows = WorkflowAuditor::new(api, &default, host);
     for branch in [&default].into_iter().chain(&others) {
         let (branch_policy, mut problems) = policy_of(api, branch).await;
         let reported = match &branch_policy {

@@ -3,19 +3,28 @@
 use std::collections::{BTreeMap, HashMap};
 
 use bstr::ByteSlice as _;
+use itertools::Itertools as _;
 
 use crate::{
     audit::{AuditProblem, UnreadResource},
     github,
     github::{BranchSummary, FileContent, RepoApi},
-    model::Branch,
+    model::{Branch, GitHubProduct, RunnerPlatform},
     policy,
     policy::{Check, CheckWork, Policy, TemplateValues, TextTemplate},
 };
 
-/// How the labels of GitHub's own runners start. Those runners have no `proofgate` on their PATH.
-const HOSTED_LABELS: [&str; 3] = ["ubuntu-", "windows-", "macos-"];
 const UNPINNED_DOWNLOAD: &str = "PROOFGATE_RELEASES: ''";
+
+/// Job workflows from before the server offered builds lack this.
+const OFFERED_DOWNLOAD: &str = "fromJSON(inputs.job).builds";
+
+/// What the workflows of every repository must fit.
+pub(super) struct WorkflowHost {
+    pub product: GitHubProduct,
+    /// The platforms that the server has a build for.
+    pub offered: Vec<RunnerPlatform>,
+}
 
 /// A workflow's file name, and the branch or tag that it is dispatched on.
 type WorkflowAtRef = (String, String);
@@ -23,14 +32,15 @@ type WorkflowAtRef = (String, String);
 pub(super) struct WorkflowAuditor<'a> {
     api: &'a RepoApi,
     default: &'a BranchSummary,
+    host: &'a WorkflowHost,
     /// Branches mostly share their workflows, so each is read once and each fault is reported once.
     contents: HashMap<WorkflowAtRef, Result<Vec<u8>, AuditProblem>>,
     reported: Vec<AuditProblem>,
 }
 
 impl<'a> WorkflowAuditor<'a> {
-    pub fn new(api: &'a RepoApi, default: &'a BranchSummary) -> Self {
-        Self { api, default, contents: HashMap::new(), reported: Vec::new() }
+    pub fn new(api: &'a RepoApi, default: &'a BranchSummary, host: &'a WorkflowHost) -> Self {
+        Self { api, default, host, contents: HashMap::new(), reported: Vec::new() }
     }
 
     pub async fn examine(&mut self, policy: &Policy, target: &Branch) -> Vec<AuditProblem> {
@@ -46,7 +56,9 @@ impl<'a> WorkflowAuditor<'a> {
                 self.contents.insert(location.clone(), content);
             }
             match &self.contents[&location] {
-                Ok(bytes) => problems.extend(review(policy, &checks, &location.0, bytes)),
+                Ok(bytes) => {
+                    problems.extend(review(policy, &checks, &location.0, bytes, self.host))
+                }
                 Err(problem) => problems.push(problem.clone()),
             }
         }
@@ -99,36 +111,48 @@ impl<'a> WorkflowAuditor<'a> {
     }
 }
 
-fn review(policy: &Policy, checks: &[&Check], file: &str, bytes: &[u8]) -> Vec<AuditProblem> {
+fn review(
+    policy: &Policy,
+    checks: &[&Check],
+    file: &str,
+    bytes: &[u8],
+    host: &WorkflowHost,
+) -> Vec<AuditProblem> {
     let mut users = policy.clone();
     users.checks.retain(|id, _| checks.iter().any(|check| check.id == *id));
-    let refusals = policy::dispatch_refusals(&users, file, bytes);
+    let mut refusals = policy::dispatch_refusals(&users, file, bytes);
+    refusals.extend(policy::product_misfits(&users, file, bytes, host.product));
     let mut problems = Vec::new();
-    for diagnostic in policy::workflow_warnings(&users, file, bytes) {
+    for diagnostic in policy::workflow_warnings(&users, file, bytes, host.product) {
         problems.push(if refusals.contains(&diagnostic) {
             AuditProblem::WorkflowRefuses { file: file.into(), diagnostic }
         } else {
             AuditProblem::WorkflowWarning { file: file.into(), diagnostic }
         });
     }
-    if bytes.contains_str(UNPINNED_DOWNLOAD)
-        && let Some(label) = checks.iter().find_map(|check| hosted_label(check))
-    {
-        problems.push(AuditProblem::DownloadUnpinned { file: file.into(), label });
+    if bytes.contains_str(UNPINNED_DOWNLOAD) {
+        for (label, platform) in checks.iter().filter_map(|check| hosted_runner(check)).unique() {
+            if !bytes.contains_str(OFFERED_DOWNLOAD) {
+                problems.push(AuditProblem::DownloadUnpinned { file: file.into(), label });
+            } else if !host.offered.contains(&platform) {
+                problems.push(AuditProblem::BuildNotOffered { label, platform });
+            }
+        }
     }
     problems
 }
 
 /// The label of the GitHub-hosted runner that the check runs on. `None` for a check in a container,
 /// whose image may hold the binary.
-fn hosted_label(check: &Check) -> Option<String> {
+fn hosted_runner(check: &Check) -> Option<(String, RunnerPlatform)> {
     let CheckWork::Exec(exec) = &check.work else { return None };
     if exec.container.is_some() {
         return None;
     }
     let [label] = check.runner.as_ref()?.labels.as_slice() else { return None };
-    Some(fill_with_defaults(label, check, None))
-        .filter(|label| HOSTED_LABELS.iter().any(|start| label.starts_with(start)))
+    let label = fill_with_defaults(label, check, None);
+    let platform = RunnerPlatform::of_hosted_label(&label)?;
+    Some((label, platform))
 }
 
 /// Fills the template for the check's first cell, with its default inputs.

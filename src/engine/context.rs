@@ -9,6 +9,7 @@ use crate::{
     change::LoadedPolicy,
     github::RepoApi,
     model::{Branch, Sha},
+    queue::{WorkKey, WorkPriority},
     store::{ServedRepo, Transaction, WorkLease, records::Stored},
 };
 
@@ -49,6 +50,12 @@ impl WorkContext<'_> {
         let mut tx = self.begin().await?;
         tx.save_state(self.lease, state).await?;
         Ok(tx.commit().await?)
+    }
+
+    pub async fn enqueue_publisher(&self, tx: &mut Transaction, commit: &Sha) -> Result<()> {
+        let priority =
+            if self.lease.is_backlog { WorkPriority::BacklogRelay } else { WorkPriority::Relay };
+        Ok(tx.enqueue_with(&WorkKey::publish(self.repo.id, commit), priority).await?)
     }
 
     pub async fn policy_at(&self, commit: &Sha) -> Result<LoadedPolicy> {

@@ -15,6 +15,11 @@ pub enum Error {
     Store(#[from] store::Error),
     #[error("the data folder failed: {0}")]
     Disk(#[from] std::io::Error),
+    /// The next download may be whole.
+    #[error("{0}")]
+    CorruptDownload(String),
+    #[error("the repository is archived")]
+    Archived,
     #[error("{0}")]
     Other(String),
 }

@@ -117,6 +117,7 @@ impl Engine {
             private: seen.private != Some(false),
             default_branch: seen.default_branch.clone(),
             active: true,
+            archived: seen.archived,
             first_seen: self.now(),
         }
     }

@@ -133,8 +133,13 @@ impl Engine {
         api: &RepoApi,
         id: &CheckId,
     ) -> Result<ManualCheck, ActionError> {
-        let branch = api.repository().await?.default_branch;
-        let branch = branch.ok_or(ActionError::mistake("The repository has no default branch."))?;
+        let current = api.repository().await?;
+        if current.archived {
+            return Err(ActionError::mistake("The repository is archived, so nothing can run."));
+        }
+        let branch = current
+            .default_branch
+            .ok_or(ActionError::mistake("The repository has no default branch."))?;
         let tip = api.tip(&branch).await?;
         let loaded = self.policy_at(api, repo.id, &tip).await?;
         let Some(policy) = loaded.policy() else {

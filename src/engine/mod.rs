@@ -7,6 +7,7 @@ mod error;
 mod history;
 mod inbox;
 mod intake;
+mod judging;
 mod manual_runs;
 mod metrics;
 mod policies;
@@ -24,10 +25,11 @@ pub use error::{Error, Result};
 pub use history::{ImportTarget, export_folder, import_folder};
 use jiff::Timestamp;
 pub use manual_runs::ActionError;
-use secrecy::ExposeSecret as _;
+use secrecy::{ExposeSecret as _, SecretString};
 use tokio::sync::Notify;
 
 use crate::{
+    builds::OfferedBuilds,
     change::LoadedPolicy,
     clock::Clock,
     git::MirrorPool,
@@ -45,24 +47,26 @@ pub struct Engine {
     pub store: Store,
     pub github: Arc<GitHub>,
     pub clock: Clock,
+    pub builds: OfferedBuilds,
     /// The number of this server's start, among all on its database.
     start: i64,
     mirrors: MirrorPool,
     policies: policies::PolicyCache,
     metrics: metrics::ServerMetrics,
     intake: intake::DeliveryIntake,
+    judging: judging::JudgingQueue,
     /// In seconds, when the worker last got through a look for work.
     last_look_for_work: AtomicI64,
     /// Spares the worker the wait for its next look at the database.
     nudge: Arc<Notify>,
 }
 
+pub fn database_url(settings: &Settings) -> SecretString {
+    settings.database_url.clone().unwrap_or_else(|| Store::sqlite_url(&settings.data_dir).into())
+}
+
 pub async fn open_store(settings: &Settings, clock: Clock) -> crate::store::Result<Store> {
-    let url = match &settings.database_url {
-        Some(url) => url.expose_secret().into(),
-        None => Store::sqlite_url(&settings.data_dir),
-    };
-    Store::open(&url, clock).await
+    Store::open(database_url(settings).expose_secret(), clock).await
 }
 
 fn open_pull(pull: &PullRequest) -> OpenPull {
@@ -76,23 +80,22 @@ fn open_pull(pull: &PullRequest) -> OpenPull {
 
 impl Engine {
     /// Opens the database and enqueues the App. Nothing is done until the engine is run or drained.
-    pub async fn open(settings: Settings, clock: Clock) -> anyhow::Result<Arc<Self>> {
-        Self::open_over(HttpTransport::new()?, settings, clock).await
-    }
-
-    pub async fn open_over(
+    pub async fn open(
         transport: HttpTransport,
         settings: Settings,
         clock: Clock,
     ) -> anyhow::Result<Arc<Self>> {
         let app = settings.app.clone().context("the App has not been set up")?;
+        let mirrors = MirrorPool::new(settings.data_dir.join("mirrors"), settings.mirror_bytes)
+            .with_network(transport.network().clone());
         let github = GitHub::new(transport, &settings.github_api_url, &app, clock.clone())?;
         let store = open_store(&settings, clock.clone()).await?;
         store.enqueue(&WorkKey::App).await?;
         let nudge = Arc::new(Notify::new());
         Ok(Arc::new(Self {
             start: store.count_start().await?,
-            mirrors: MirrorPool::new(settings.data_dir.join("mirrors"), settings.mirror_bytes),
+            mirrors,
+            builds: OfferedBuilds::gather(&settings)?,
             policies: policies::PolicyCache::new(),
             metrics: metrics::ServerMetrics::default(),
             intake: intake::DeliveryIntake::start(
@@ -100,6 +103,7 @@ impl Engine {
                 settings.inbox_limit,
                 nudge.clone(),
             ),
+            judging: judging::JudgingQueue::start(settings.judging_bytes)?,
             last_look_for_work: AtomicI64::new(clock.now().as_second()),
             nudge,
             settings,

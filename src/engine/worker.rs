@@ -117,7 +117,9 @@ impl Engine {
             Ok(()) => 0,
             Err(error) => span.in_scope(|| self.plan_retry(lease, error, &wake)),
         };
-        if let Err(error) = self.store.release(lease, wake.earliest(), failures).await {
+        if let Err(error) =
+            self.store.release(lease, wake.earliest(), failures, result.is_ok()).await
+        {
             tracing::error!(parent: &span, %error, "cannot release the lease, so it has to run out");
         }
     }
@@ -128,6 +130,14 @@ impl Engine {
             tracing::info!(%until, "waiting for the rate limit");
             wake.at(until);
             return lease.failures;
+        }
+        if matches!(error, Error::Archived) {
+            // An item with a failure is resumed once the repository is unarchived. One that had none
+            // looks again, as that may have happened before this one is stored.
+            if lease.failures == 0 {
+                wake.at(self.now() + LONGEST_BACKOFF);
+            }
+            return lease.failures.max(1);
         }
         let failures = lease.failures + 1;
         tracing::warn!(%error, failures, "the reconcile failed");
@@ -149,6 +159,21 @@ impl Engine {
         }
     }
 
+    async fn quota_priority(&self, lease: &WorkLease, work: &RepoWork) -> Result<QuotaPriority> {
+        if !matches!(work, RepoWork::Change(_)) {
+            return Ok(QuotaPriority::Normal);
+        }
+        // Whatever has happened to a green change may be a reason to take the green back.
+        if !lease.is_backlog && self.store.shows_green(&lease.key).await? {
+            return Ok(QuotaPriority::Withdrawal);
+        }
+        let is_merge_group = lease.reason().is_ok_and(|reason| reason.is_merge_group());
+        if is_merge_group || self.store.has_live_runs(&lease.key).await? {
+            return Ok(QuotaPriority::Conclusion);
+        }
+        Ok(if lease.is_backlog { QuotaPriority::Backlog } else { QuotaPriority::Normal })
+    }
+
     async fn reconcile(&self, lease: &WorkLease, wake: &NextWake) -> Result<()> {
         let (id, work) = match &lease.key {
             WorkKey::Inbox => return self.read_inbox(lease, wake).await,
@@ -161,13 +186,11 @@ impl Engine {
             // Counted as a failure, so that it is resumed when the repository is back.
             return Err(Error::Other("the repository is out of reach".into()));
         };
-        // Work that is under way is brought to its conclusion from the reserve.
-        let pace = match work {
-            RepoWork::Change(_) if self.store.has_live_runs(&lease.key).await? => {
-                QuotaPriority::Conclusion
-            }
-            _ => QuotaPriority::Normal,
-        };
+        // A history is written to Slack and to other repositories, so it goes on.
+        if repo.archived && !matches!(work, RepoWork::History) {
+            return Err(Error::Archived);
+        }
+        let pace = self.quota_priority(lease, work).await?;
         let held = lease.clone();
         let api = self.api(&repo).paced(pace).writing_until(move || held.held_until());
         let context = WorkContext { engine: self, lease, wake, api, repo };

@@ -21,16 +21,24 @@ pub fn run(
     head: &CheckoutTree<'_>,
     rules: &BenchRules,
 ) -> io::Result<()> {
-    if !session.build(head, Side::Head)? {
+    let is_head_built = session.build(head, Side::Head)?;
+    if session.job.base.is_none() {
+        if is_head_built {
+            measure(session, head, Side::Head, 1)?;
+        }
         return Ok(());
     }
-    if session.job.base.is_none() {
-        return measure(session, head, Side::Head, 1).map(drop);
+    // After a head that does not build, the base is built only to tell whether it does.
+    if !is_head_built && !session.has_last_step_exited() {
+        return Ok(());
     }
     let base = head.sibling(session.tree_folder(Side::Base));
-    if !session.check_out(&base, Side::Base, || Ok(()))? || !session.build(&base, Side::Base)? {
+    let is_base_built =
+        session.check_out(&base, Side::Base, || Ok(()))? && session.build(&base, Side::Base)?;
+    if !is_head_built || !is_base_built {
         return Ok(());
     }
+
     let mut pairs = Vec::new();
     let mut longest = Duration::ZERO;
     for round in 1..=rules.max_rounds.max(1) {
@@ -59,7 +67,13 @@ fn measure_pair(
         let Some(head) = measure(session, head, Side::Head, round)? else { return Ok(None) };
         Ok(measure(session, base, Side::Base, round)?.map(|base| RoundPair { base, head }))
     } else {
-        let Some(base) = measure(session, base, Side::Base, round)? else { return Ok(None) };
+        let Some(base) = measure(session, base, Side::Base, round)? else {
+            // Where `run` does the building, only a run shows whether the head builds.
+            if round == 1 && session.build_error(Side::Base).is_some() {
+                measure(session, head, Side::Head, round)?;
+            }
+            return Ok(None);
+        };
         Ok(measure(session, head, Side::Head, round)?.map(|head| RoundPair { base, head }))
     }
 }

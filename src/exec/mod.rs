@@ -2,10 +2,14 @@
 
 mod benchmark_job;
 mod early_stop;
+mod error_source;
+mod git_command;
 mod last_command;
 mod log;
 mod machine;
 mod make_stop;
+mod merge;
+mod needs;
 mod process;
 mod reports;
 mod script;
@@ -15,21 +19,27 @@ mod session;
 mod shell_syntax;
 mod site;
 mod snapshot;
+mod submodules;
 mod swap;
 mod test_job;
 mod tree;
+mod work_folder;
 mod workspace;
 
-use std::io;
+use std::{io, path};
 
+pub use error_source::source_of;
 pub use machine::{fingerprint, this_machine};
 pub use reports::search_area;
 use session::ExecSession;
 pub use site::{CheckoutMode, ExecSite, FetchRemote, StepWatcher};
+pub use submodules::https_start;
 use tree::CheckoutTree;
+pub use work_folder::clear_leftovers;
 
 use crate::{
     model::{CheckKind, Side},
+    platform,
     protocol::{ExecJob, ExecResult},
 };
 
@@ -41,14 +51,29 @@ pub fn execute(
 ) -> io::Result<ExecResult> {
     let mut session = ExecSession::open(job, site, watcher)?;
     let head = session.head_tree();
-    if session.check_out(&head, Side::Head, || Ok(()))? {
+    if session.start(&head)? {
         match &job.judge {
             CheckKind::Plain => run_plain_job(&mut session, &head)?,
             CheckKind::Tests { rules, .. } => test_job::run(&mut session, &head, rules)?,
             CheckKind::Benchmark { rules, .. } => benchmark_job::run(&mut session, &head, rules)?,
         }
+        let source = source_of_build_error(&session, &head);
+        session.sources.extend(source);
     }
     session.finish()
+}
+
+/// The path of the head's first build error as the log has it, and as the repository has it.
+fn source_of_build_error(
+    session: &ExecSession<'_>,
+    head: &CheckoutTree<'_>,
+) -> Option<(String, String)> {
+    let printed = session.build_error(Side::Head)?.place?.path;
+    let paths = head.paths(&session.job.head);
+    // A tool may print the path through a link, or the real one.
+    let roots = [platform::resolve_path(head.folder()), path::absolute(head.folder())];
+    let source = roots.iter().flatten().find_map(|root| source_of(&printed, root, &paths))?;
+    Some((printed, source))
 }
 
 fn run_plain_job(session: &mut ExecSession<'_>, head: &CheckoutTree<'_>) -> io::Result<()> {

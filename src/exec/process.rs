@@ -14,7 +14,7 @@ use process_wrap::std::ChildWrapper;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 use super::{StepWatcher, log::StepLog};
-use crate::{platform, platform::InterruptFlag, protocol::StepEnd};
+use crate::{clock::Clock, platform, platform::InterruptFlag, protocol::StepEnd};
 
 /// How often a silent command, the deadline and the interrupt are looked at.
 const POLL: Duration = Duration::from_millis(50);
@@ -72,6 +72,20 @@ impl ProcessSupervisor<'_> {
             StepEnd::Exit(0) => Ok(()),
             end => Err(end),
         }
+    }
+
+    /// Waits, unless the job is cancelled or runs out of time.
+    pub fn pause(&self, clock: &Clock, time: Duration) -> Result<(), StepEnd> {
+        for _ in 0..time.as_millis() / POLL.as_millis() {
+            self.may_go_on()?;
+            clock.sleep(POLL);
+        }
+        Ok(())
+    }
+
+    /// Adds a line of our own to the log.
+    pub fn note(&mut self, text: &str) {
+        self.record(format!("proofgate: {text}\n").as_bytes());
     }
 
     fn may_go_on(&self) -> Result<(), StepEnd> {

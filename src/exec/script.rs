@@ -71,7 +71,7 @@ pub fn command(
     tree: &Path,
     scratch: &Path,
 ) -> io::Result<Command> {
-    let mut command = shell(shell_of(job), script, scratch)?;
+    let mut command = shell(job, script, scratch)?;
     for (name, _) in env::vars_os() {
         if is_removed(&name.to_string_lossy().to_ascii_uppercase()) {
             command.env_remove(name);
@@ -171,14 +171,19 @@ pub fn pass_retry_names(command: &mut Command, names: &[String], scratch: &Path)
     Ok(())
 }
 
-fn shell(shell: Shell, script: &str, scratch: &Path) -> io::Result<Command> {
-    let (program, options, file, text): (_, &[&str], _, _) = match shell {
-        Shell::Bash => {
-            ("bash", &["--noprofile", "--norc", "-eo", "pipefail"], "script.sh", script.into())
-        }
-        Shell::Sh => ("sh", &["-e"], "script.sh", script.into()),
+pub fn shell_program(job: &ExecJob) -> &'static str {
+    match shell_of(job) {
+        Shell::Bash => "bash",
+        Shell::Sh => "sh",
+        Shell::Pwsh => platform::powershell(),
+    }
+}
+
+fn shell(job: &ExecJob, script: &str, scratch: &Path) -> io::Result<Command> {
+    let (options, file, text): (&[&str], _, _) = match shell_of(job) {
+        Shell::Bash => (&["--noprofile", "--norc", "-eo", "pipefail"], "script.sh", script.into()),
+        Shell::Sh => (&["-e"], "script.sh", script.into()),
         Shell::Pwsh => (
-            platform::powershell(),
             &["-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-File"],
             "script.ps1",
             [PWSH_START, script, PWSH_END].concat(),
@@ -186,7 +191,7 @@ fn shell(shell: Shell, script: &str, scratch: &Path) -> io::Result<Command> {
     };
     let path = scratch.join(file);
     fs::write::<_, String>(&path, text)?;
-    let mut command = Command::new(program);
+    let mut command = Command::new(shell_program(job));
     command.args(options).arg(path);
     // With a PATH of its own, Windows looks there before its system folder, where `bash` is WSL's.
     command.envs(env::var_os("PATH").map(|path| ("PATH", path)));

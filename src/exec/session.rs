@@ -2,21 +2,24 @@
 
 use std::{
     collections::BTreeMap,
-    env, fs, io,
+    fs, io,
     path::{Path, PathBuf},
+    rc::Rc,
     time::{Duration, Instant},
 };
 
-use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::{
-    CheckoutMode, ExecSite, StepWatcher, log::StepLog, process::ProcessSupervisor,
+    CheckoutMode, ExecSite, StepWatcher, log::StepLog, needs, process::ProcessSupervisor,
     reports::DeclaredReports, script, secrets::SecretMasker, tree::CheckoutTree,
+    work_folder::WorkFolder,
 };
 use crate::{
     files::FolderFiles,
-    model::{CheckKind, JobFiles, Patterns, Sha, Side},
+    judge,
+    judge::BuildError,
+    model::{CheckKind, JobFiles, Patterns, Side},
     protocol,
     protocol::{
         ExecJob, ExecResult, ExecStep, LOG_FILE, REPORTS_FOLDER, RESULT_FILE, StepEnd, StepPhase,
@@ -27,16 +30,20 @@ use crate::{
 const LONGEST_JOB: Duration = Duration::from_hours(24 * 365);
 
 pub struct ExecSession<'a> {
-    pub job: &'a ExecJob,
+    /// With the commits that are really tested, which a merge changes.
+    pub job: Rc<ExecJob>,
+    /// The job as it was sent, which the result must name.
+    pub sent: &'a ExecJob,
     pub site: &'a ExecSite<'a>,
     /// The source file of each failing test, for `result.json`.
     pub sources: BTreeMap<String, String>,
     watcher: &'a mut dyn StepWatcher,
     out: PathBuf,
     /// Holds the scripts and the checkouts that are ours.
-    work: TempDir,
+    work: WorkFolder,
     deadline: Instant,
     steps: Vec<ExecStep>,
+    runner_lacks: Option<String>,
     secrets: SecretMasker,
 }
 
@@ -54,9 +61,10 @@ impl<'a> ExecSession<'a> {
         ignore_missing(fs::remove_file(out.join(protocol::SUMMARY_FILE)))?;
         ignore_missing(fs::remove_dir_all(out.join(protocol::STEPS_FOLDER)))?;
         let secrets = SecretMasker::of_environment(job.env.iter().chain(&job.inputs))?;
-        let work = work_folder()?;
+        let work = WorkFolder::create()?;
         Ok(Self {
-            job,
+            job: Rc::new(job.clone()),
+            sent: job,
             site,
             sources: BTreeMap::new(),
             watcher,
@@ -64,6 +72,7 @@ impl<'a> ExecSession<'a> {
             work,
             deadline,
             steps: Vec::new(),
+            runner_lacks: None,
             secrets,
         })
     }
@@ -120,6 +129,44 @@ impl<'a> ExecSession<'a> {
         self.work.path().join(side.as_str())
     }
 
+    /// The first step, which also fetches the base if the job may need it. Says whether it went well.
+    pub fn start(&mut self, head: &CheckoutTree<'_>) -> io::Result<bool> {
+        let mut job = self.sent.clone();
+        let missing = needs::missing_programs(&job, &self.out);
+        self.runner_lacks.clone_from(&missing);
+        let has_remote = self.site.remote.is_some();
+        let step = self.step(Side::Head, StepPhase::Checkout, 1, |supervisor, _| {
+            if let Some(programs) = missing {
+                return Err(StepEnd::Error(format!("the runner lacks {programs}")));
+            }
+            merge_into_target(&mut job, head, supervisor);
+            head.check_out(Side::Head, &job.head, &job.scripts, supervisor)?;
+            // The head may pass without its base, so a failure here ends nothing.
+            if let Some(base) = job.base_to_run()
+                && has_remote
+                && head.fetch_base(base, &job.scripts, supervisor).is_err()
+            {
+                supervisor.note("the base will be fetched again if it is needed");
+            }
+            Ok(())
+        })?;
+        self.job = Rc::new(job);
+        Ok(step.end.is_success())
+    }
+
+    /// The first error of a compiler in a side's failed scripts so far.
+    pub fn build_error(&self, side: Side) -> Option<BuildError> {
+        let failed = |step: &&ExecStep| step.side == side && !step.end.is_success();
+        self.steps.iter().filter(failed).find_map(|step| {
+            self.read(step, |files, step, _| judge::read_build_error(files, step)).ok()?
+        })
+    }
+
+    /// Whether the latest step ran to its end, and was not killed or stopped.
+    pub fn has_last_step_exited(&self) -> bool {
+        self.steps.last().is_some_and(|step| matches!(step.end, StepEnd::Exit(_)))
+    }
+
     /// Puts a side's commit in the tree, once `make_room` has. Says whether both went well.
     pub fn check_out(
         &mut self,
@@ -127,11 +174,16 @@ impl<'a> ExecSession<'a> {
         side: Side,
         make_room: impl FnOnce() -> io::Result<()>,
     ) -> io::Result<bool> {
-        let Some(commit) = self.commit(side) else { return Ok(false) };
-        let submodules = self.job.scripts.submodules;
+        let job = self.job.clone();
+        let commit = match side {
+            Side::Base => job.base.as_ref(),
+            Side::Head => Some(&job.head),
+        };
+        let Some(commit) = commit else { return Ok(false) };
+        let scripts = &job.scripts;
         let step = self.step(side, StepPhase::Checkout, 1, |supervisor, _| {
             make_room()?;
-            tree.check_out(side, commit, submodules, supervisor)
+            tree.check_out(side, commit, scripts, supervisor)
         })?;
         Ok(step.end.is_success())
     }
@@ -139,7 +191,7 @@ impl<'a> ExecSession<'a> {
     /// Says whether the build went well.
     pub fn build(&mut self, tree: &CheckoutTree<'_>, side: Side) -> io::Result<bool> {
         let Some(build) = &self.job.scripts.build else { return Ok(true) };
-        let command = script::command(self.job, side, build, tree.folder(), self.work.path());
+        let command = script::command(&self.job, side, build, tree.folder(), self.work.path());
         let step =
             self.step(side, StepPhase::Build, 1, |supervisor, _| supervisor.run(command?))?;
         Ok(step.end.is_success())
@@ -155,7 +207,7 @@ impl<'a> ExecSession<'a> {
     ) -> io::Result<Vec<ExecStep>> {
         let mut steps = Vec::new();
         let mut declared = DeclaredReports::new(self.reports(), tree.folder(), &self.out);
-        for script in self.job.scripts.run.as_slice() {
+        for script in self.sent.scripts.run.as_slice() {
             let step = self.run_script(script, &mut declared, tree, side, round, retry)?;
             let is_job_over = matches!(step.end, StepEnd::TimedOut | StepEnd::Cancelled);
             steps.push(step);
@@ -175,7 +227,7 @@ impl<'a> ExecSession<'a> {
         round: u32,
         retry: Option<&[String]>,
     ) -> io::Result<ExecStep> {
-        let job = self.job;
+        let job = &*self.job.clone();
         let work = self.work.path().to_owned();
         let out = self.out.clone();
         self.step(side, StepPhase::Run, round, |supervisor, step| {
@@ -212,23 +264,17 @@ impl<'a> ExecSession<'a> {
         let result = ExecResult {
             version: self.job.version,
             id: self.job.id.clone(),
-            base: self.job.base.clone(),
-            head: self.job.head.clone(),
+            base: self.sent.base.clone(),
+            head: self.sent.head.clone(),
             machine: self.site.machine.clone(),
             steps: self.steps,
             sources: self.sources,
+            runner_lacks: self.runner_lacks,
         };
         let partial = self.out.join(format!("{RESULT_FILE}.part"));
         fs::write(&partial, serde_json::to_vec_pretty(&result)?)?;
         fs::rename(partial, self.out.join(RESULT_FILE))?;
         Ok(result)
-    }
-
-    fn commit(&self, side: Side) -> Option<&'a Sha> {
-        match side {
-            Side::Base => self.job.base.as_ref(),
-            Side::Head => Some(&self.job.head),
-        }
     }
 
     fn step(
@@ -298,23 +344,32 @@ impl<'a> ExecSession<'a> {
     }
 }
 
-/// On a runner the path is the same in every job, which compiler caches need.
-fn work_folder() -> io::Result<TempDir> {
-    let runner_temp = env::var_os("RUNNER_TEMP").filter(|path| !path.is_empty());
-    let mut builder = tempfile::Builder::new();
-    builder.prefix("proofgate-work");
-    match runner_temp {
-        Some(parent) => {
-            let fixed = builder.clone().rand_bytes(0).tempdir_in(&parent);
-            fixed.or_else(|_| builder.tempdir_in(parent))
-        }
-        None => builder.tempdir(),
-    }
-}
-
 fn ignore_missing(removal: io::Result<()>) -> io::Result<()> {
     match removal {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         other => other,
+    }
+}
+
+/// Puts the merge and the target in place of the job's head and base, if it asks for that and can have it.
+fn merge_into_target(
+    job: &mut ExecJob,
+    tree: &CheckoutTree<'_>,
+    supervisor: &mut ProcessSupervisor<'_>,
+) {
+    let Some((target, merge_base)) = job.merge_into.clone().zip(job.base.clone()) else { return };
+    // What earlier steps have made in their own checkout is of the head, not of the merge.
+    if tree.is_adopted() {
+        return;
+    }
+    match tree.merge(&merge_base, &target, &job.head, supervisor) {
+        Ok(merge) => {
+            supervisor.note(&format!("testing {merge}, the merge into {target}"));
+            job.head = merge;
+            job.base = Some(target);
+        }
+        Err(StepEnd::Error(cause)) => supervisor
+            .note(&format!("testing the head, as it cannot be merged into {target}: {cause}")),
+        Err(_) => supervisor.note(&format!("testing the head, as {target} could not be fetched")),
     }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use secrecy::SecretString;
 
 use crate::{
+    clock::Clock,
     model::{MachineName, Side},
     platform::InterruptFlag,
     protocol::{ExecStep, StepPhase},
@@ -38,6 +39,8 @@ pub struct FetchRemote {
     pub server: String,
     pub url: String,
     pub token: Option<SecretString>,
+    /// For the pauses between the attempts at a fetch.
+    pub clock: Clock,
 }
 
 /// Follows a job as it goes.

@@ -7,7 +7,7 @@ use crate::{
     accounting::FoundReports,
     judge,
     model::{BaselineMode, Side, TestRules},
-    protocol::StoredBaseline,
+    protocol::{StepPhase, StoredBaseline},
     testdiff,
     testdiff::TestRun,
 };
@@ -21,11 +21,15 @@ pub fn run(
     tree: &CheckoutTree<'_>,
     rules: &TestRules,
 ) -> io::Result<()> {
-    let rules = judge::test_rules_for(session.job, rules);
-    let may_run_base = rules.baseline != BaselineMode::Never && session.job.base.is_some();
-    let swap =
-        if may_run_base { Some(BaseSwap::plan(session, tree, rules.base_tree)?) } else { None };
+    let rules = judge::test_rules_for(&session.job, rules);
+    let mut swap = None;
+    if session.job.base_to_run().is_some() {
+        swap = Some(BaseSwap::plan(session, tree, rules.base_tree)?);
+    }
     if !session.build(tree, Side::Head)? {
+        if session.has_last_step_exited() {
+            try_building_the_base(session, tree, swap, StepPhase::Build)?;
+        }
         return Ok(());
     }
     let built = if rules.retries > 0 {
@@ -36,6 +40,9 @@ pub fn run(
     let Some((head, reports)) = run_tests(session, tree, Side::Head, 1, None)? else {
         return Ok(());
     };
+    if judge::may_not_have_built(head.summary()) && session.build_error(Side::Head).is_some() {
+        return try_building_the_base(session, tree, swap, StepPhase::Run);
+    }
     let has_empty_pattern =
         FoundReports { patterns: &session.reports(), names: &reports }.has_empty_pattern();
     let paths = if head.has_failures() { tree.paths(&session.job.head) } else { Vec::new() };
@@ -57,6 +64,33 @@ pub fn run(
     Ok(())
 }
 
+/// Takes the base as far as the step in which the head failed to build, so that the author learns
+/// whether the change is to blame.
+fn try_building_the_base(
+    session: &mut ExecSession<'_>,
+    tree: &CheckoutTree<'_>,
+    swap: Option<BaseSwap>,
+    failed_in: StepPhase,
+) -> io::Result<()> {
+    let Some(mut swap) = swap else { return Ok(()) };
+    // A push has no target, and a base that has a stored result does build.
+    if session.job.event.is_on_a_branch() || stored_baseline(session).is_some() {
+        return Ok(());
+    }
+    let is_built = swap.enter_base(session, tree)? && session.build(tree, Side::Base)?;
+    if is_built && failed_in == StepPhase::Run {
+        session.run(tree, Side::Base, 1, None)?;
+    }
+    if tree.is_adopted() {
+        swap.return_to_head(session, tree)?;
+    }
+    Ok(())
+}
+
+fn stored_baseline<'job>(session: &ExecSession<'job>) -> Option<&'job StoredBaseline> {
+    session.sent.stored_baselines.iter().find(|stored| stored.machine == session.site.machine)
+}
+
 struct TestJob<'a, 'job> {
     session: &'a mut ExecSession<'job>,
     tree: &'a CheckoutTree<'a>,
@@ -68,10 +102,10 @@ struct TestJob<'a, 'job> {
     retries: Vec<TestRun>,
 }
 
-impl<'job> TestJob<'_, 'job> {
+impl TestJob<'_, '_> {
     /// A stored baseline may blame, which spares the base. Its blames are retried first.
     fn needs_base(&mut self, has_empty_pattern: bool) -> io::Result<bool> {
-        let Some(stored) = self.stored_baseline() else {
+        let Some(stored) = stored_baseline(self.session) else {
             let is_asked_for = self.rules.baseline == BaselineMode::Always;
             let is_needed = self.head.has_failures() || self.rules.needs_base_without_failures();
             return Ok(is_asked_for || is_needed || has_empty_pattern);
@@ -132,11 +166,6 @@ impl<'job> TestJob<'_, 'job> {
         self.retries.len() < self.rules.retries as usize
     }
 
-    fn stored_baseline(&self) -> Option<&'job StoredBaseline> {
-        let machine = &self.session.site.machine;
-        self.session.job.stored_baselines.iter().find(|stored| stored.machine == *machine)
-    }
-
     fn new_failures(&self) -> Vec<String> {
         if self.base.is_none() && self.rules.baseline != BaselineMode::Never {
             return self.blamed_by_stored_baseline();
@@ -146,7 +175,7 @@ impl<'job> TestJob<'_, 'job> {
     }
 
     fn blamed_by_stored_baseline(&self) -> Vec<String> {
-        let Some(stored) = self.stored_baseline() else { return Vec::new() };
+        let Some(stored) = stored_baseline(self.session) else { return Vec::new() };
         if !self.head.is_complete() {
             return Vec::new();
         }

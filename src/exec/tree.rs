@@ -11,29 +11,23 @@ use std::{
 
 use bstr::BString;
 
-use super::{FetchRemote, process::ProcessSupervisor};
+use super::{
+    FetchRemote,
+    git_command::{git_output, has_commit, local_git, remote_git, with_retries},
+    merge::merge_commit,
+    process::ProcessSupervisor,
+    submodules,
+    submodules::SubmoduleRoutes,
+};
 use crate::{
-    git,
-    model::{Sha, Side, SubmoduleMode},
+    model::{CheckScripts, Sha, Side, SubmoduleMode},
     protocol::StepEnd,
 };
 
-const FETCH_ATTEMPTS: usize = 3;
+const FETCH: [&str; 4] = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
 
 /// How far the clock that stamps files may lag behind the one that we read.
 const FILE_CLOCK_LAG: Duration = Duration::from_millis(20);
-
-/// Nothing that the repository configures runs beside the token, and nothing outlives the command.
-/// A container's user often does not own the checkout.
-const GIT_SETTINGS: [&str; 7] = [
-    "advice.detachedHead=false",
-    "core.fsmonitor=",
-    "core.hooksPath=/dev/null",
-    "core.longpaths=true",
-    "gc.auto=0",
-    "maintenance.auto=false",
-    "safe.directory=*",
-];
 
 /// Relative submodule addresses start from the URL. A partial clone needs all three keys.
 const ORIGIN_KEYS: [&str; 3] =
@@ -87,20 +81,14 @@ impl<'a> CheckoutTree<'a> {
         &self,
         side: Side,
         commit: &Sha,
-        submodules: SubmoduleMode,
+        scripts: &CheckScripts,
         supervisor: &mut ProcessSupervisor<'_>,
     ) -> Result<(), StepEnd> {
         let is_empty = self.has_edits.get().is_none() && !self.is_adopted();
-        if self.has_edits.get().is_none() {
-            self.set_up(supervisor)?;
-            self.has_edits.get_or_init(|| self.is_adopted() && !self.is_clean());
-        }
+        self.set_up_once(supervisor)?;
         // What our scripts did to tracked files must not reach the other side. Others' edits stay.
         let force: &[&str] = if self.has_edits.get() == Some(&true) { &[] } else { &["--force"] };
-        let shallow: &[&str] = if self.wants_no_history() { &["--depth=1"] } else { &[] };
-        if !self.has_commit(commit) {
-            self.fetch(side, commit, shallow, supervisor)?;
-        }
+        self.fetch(side, commit, supervisor)?;
         let current = git_output(&self.folder, &["rev-parse", "--verify", "--quiet", "HEAD"]);
         if current.as_deref() != Some(commit.as_str()) {
             // Else a file that was only touched, or restored from a cache, would be written anew.
@@ -111,14 +99,104 @@ impl<'a> CheckoutTree<'a> {
             let checkout = ["checkout", "--quiet", "--detach", "--no-recurse-submodules"];
             supervisor.run(self.git(&[&checkout, force, &[commit.as_str()]]))?;
         }
-        let depth: &[&str] = match submodules {
-            SubmoduleMode::None => return Ok(()),
-            SubmoduleMode::TopLevel => &[],
-            SubmoduleMode::Recursive => &["--recursive"],
+        if scripts.submodules != SubmoduleMode::None {
+            let is_recursive = scripts.submodules == SubmoduleMode::Recursive;
+            let depth: &[&str] = if is_recursive { &["--recursive"] } else { &[] };
+            supervisor.run(self.git(&[&["submodule", "--quiet", "sync"], depth]))?;
+            let update = ["submodule", "update", "--init", "--checkout"];
+            let update = [&update, force, self.depth_option(), depth].concat();
+            self.submodule_routes().run(&self.folder, &update, supervisor)?;
+        }
+        if scripts.lfs {
+            self.pull_lfs_objects(scripts, supervisor)?;
+        }
+        Ok(())
+    }
+
+    /// Fetches the three commits, and returns the merge of `head` into `target`.
+    pub fn merge(
+        &self,
+        merge_base: &Sha,
+        target: &Sha,
+        head: &Sha,
+        supervisor: &mut ProcessSupervisor<'_>,
+    ) -> Result<Sha, StepEnd> {
+        self.set_up_once(supervisor)?;
+        self.fetch(Side::Head, head, supervisor)?;
+        self.fetch(Side::Base, merge_base, supervisor)?;
+        self.fetch(Side::Base, target, supervisor)?;
+        merge_commit(&self.folder, merge_base, target, head)
+            .map_err(|error| StepEnd::Error(error.to_string()))
+    }
+
+    fn set_up_once(&self, supervisor: &mut ProcessSupervisor<'_>) -> Result<(), StepEnd> {
+        if self.has_edits.get().is_none() {
+            self.set_up(supervisor)?;
+            self.has_edits.get_or_init(|| self.is_adopted() && !self.is_clean());
+        }
+        Ok(())
+    }
+
+    /// Fetches what a checkout of the base will need. By then, the token may have expired.
+    pub fn fetch_base(
+        &self,
+        base: &Sha,
+        scripts: &CheckScripts,
+        supervisor: &mut ProcessSupervisor<'_>,
+    ) -> Result<(), StepEnd> {
+        self.fetch(Side::Base, base, supervisor)?;
+        if git_output(&self.folder, &["config", "--get", ORIGIN_KEYS[1]]).is_some() {
+            // A partial clone fetches the files that it compares.
+            let diff = ["diff", "--shortstat", "--no-renames", "--no-ext-diff", "--no-textconv"];
+            self.download(&[&diff, &["HEAD", base.as_str(), "--"]], supervisor)?;
+        }
+        if scripts.lfs {
+            self.download(&[&["lfs", "fetch", "origin", base.as_str()]], supervisor)?;
+        }
+        if scripts.submodules == SubmoduleMode::None {
+            return Ok(());
+        }
+        let routes = self.submodule_routes();
+        let mut pinned = submodules::pinned_by(&self.folder, base.as_str());
+        while let Some((folder, commit)) = pinned.pop() {
+            if !has_commit(&folder, &commit) {
+                let refspec = format!("+{commit}:refs/proofgate/base");
+                let fetch = [&FETCH, self.depth_option(), &["--", "origin", &refspec]].concat();
+                routes.run(&folder, &fetch, supervisor)?;
+            }
+            if scripts.lfs {
+                routes.run(&folder, &["lfs", "fetch", "origin", &commit], supervisor)?;
+            }
+            pinned.extend(submodules::pinned_by(&folder, &commit));
+        }
+        Ok(())
+    }
+
+    fn pull_lfs_objects(
+        &self,
+        scripts: &CheckScripts,
+        supervisor: &mut ProcessSupervisor<'_>,
+    ) -> Result<(), StepEnd> {
+        // Without its filters, git-lfs leaves the pointers in place. It gets no hooks.
+        let install = ["lfs", "install", "--local", "--skip-repo"];
+        supervisor.run(local_git(&self.folder, &install))?;
+        self.download(&[&["lfs", "pull"]], supervisor)?;
+        if scripts.submodules == SubmoduleMode::None {
+            return Ok(());
+        }
+        for folder in submodules::checked_out(&self.folder) {
+            supervisor.run(local_git(&folder, &install))?;
+            self.submodule_routes().run(&folder, &["lfs", "pull"], supervisor)?;
+        }
+        Ok(())
+    }
+
+    fn submodule_routes(&self) -> SubmoduleRoutes<'_> {
+        let other_side = match &self.owner {
+            TreeOwner::Us(reference) => reference.as_deref(),
+            TreeOwner::Workflow => None,
         };
-        supervisor.run(self.git(&[&["submodule", "--quiet", "sync"], depth]))?;
-        let update = ["submodule", "update", "--init", "--checkout"];
-        supervisor.run(self.git(&[&update, force, shallow, depth]))
+        SubmoduleRoutes { folder: &self.folder, remote: self.remote, other_side }
     }
 
     /// Every file of a commit. The paths only place annotations, so an error gives none.
@@ -177,9 +255,11 @@ impl<'a> CheckoutTree<'a> {
         &self,
         side: Side,
         commit: &Sha,
-        shallow: &[&str],
         supervisor: &mut ProcessSupervisor<'_>,
     ) -> Result<(), StepEnd> {
+        if has_commit(&self.folder, commit.as_str()) {
+            return Ok(());
+        }
         let origin = git_output(&self.folder, &["config", "--get", ORIGIN_KEYS[0]]);
         let bare = |url: &'_ str| url.trim_end_matches(".git").to_owned();
         // By name where we can, which keeps a partial clone's filter.
@@ -189,34 +269,25 @@ impl<'a> CheckoutTree<'a> {
         };
         // The ref tells the server what we have, so that the other side arrives as a difference.
         let refspec = format!("+{commit}:refs/proofgate/{}", side.as_str());
-        let fetch = [
-            "-c",
-            "protocol.version=2",
-            "fetch",
-            "--quiet",
-            "--no-tags",
-            "--no-recurse-submodules",
-        ];
-        let mut attempt =
-            || supervisor.run(self.git(&[&fetch, shallow, &["--", source, &refspec]]));
-        for _ in 1..FETCH_ATTEMPTS {
-            if attempt().is_ok() {
-                return Ok(());
-            }
-        }
-        attempt()
+        self.download(&[&FETCH, self.depth_option(), &["--", source, &refspec]], supervisor)
+    }
+
+    fn download(
+        &self,
+        arguments: &[&[&str]],
+        supervisor: &mut ProcessSupervisor<'_>,
+    ) -> Result<(), StepEnd> {
+        with_retries(self.remote, supervisor, |supervisor| supervisor.run(self.git(arguments)))
     }
 
     /// A full clone that was adopted is not made shallow.
-    fn wants_no_history(&self) -> bool {
+    fn depth_option(&self) -> &'static [&'static str] {
         let is_shallow = || git_output(&self.folder, &["rev-parse", "--is-shallow-repository"]);
-        !self.is_adopted() || is_shallow().as_deref() == Some("true")
-    }
-
-    fn has_commit(&self, commit: &Sha) -> bool {
-        // Unlike `cat-file`, this never makes a partial clone fetch the commit's whole history.
-        let list = ["rev-list", "--missing=allow-any", "--no-walk", commit.as_str(), "--"];
-        git_output(&self.folder, &list).as_deref() == Some(commit.as_str())
+        if !self.is_adopted() || is_shallow().as_deref() == Some("true") {
+            &["--depth=1"]
+        } else {
+            &[]
+        }
     }
 
     fn is_clean(&self) -> bool {
@@ -224,13 +295,8 @@ impl<'a> CheckoutTree<'a> {
             .is_some_and(|edits| edits.is_empty())
     }
 
-    /// A command that may need the network.
     fn git(&self, arguments: &[&[&str]]) -> Command {
-        let mut command = local_git(&self.folder, &arguments.concat());
-        if let Some(FetchRemote { server, token: Some(token), .. }) = self.remote {
-            git::authorize(&mut command, server, token);
-        }
-        command
+        remote_git(&self.folder, self.remote, &arguments.concat())
     }
 }
 
@@ -240,16 +306,4 @@ pub fn await_next_second() {
     let past = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |now| now.subsec_nanos());
     let left = Duration::from_secs(1).saturating_sub(Duration::from_nanos(past.into()));
     thread::sleep(left + FILE_CLOCK_LAG);
-}
-
-pub fn local_git(folder: &Path, arguments: &[&str]) -> Command {
-    let mut command = git::command(folder);
-    command.args(GIT_SETTINGS.into_iter().flat_map(|setting| ["-c", setting])).args(arguments);
-    command
-}
-
-/// What a local git command prints, or `None` if it fails.
-pub fn git_output(folder: &Path, arguments: &[&str]) -> Option<String> {
-    let output = local_git(folder, arguments).output().ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim_end().into())
 }

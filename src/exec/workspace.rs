@@ -7,8 +7,8 @@ use std::{
 };
 
 use super::{
+    git_command::{git_output, local_git},
     snapshot::{BuildProducts, CheckoutSnapshot},
-    tree::{git_output, local_git},
 };
 
 /// Windows takes a command line of 32,767 characters.

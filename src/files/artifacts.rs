@@ -10,7 +10,7 @@ use std::{
 use zip::ZipArchive;
 
 use super::{MAX_ENTRIES, file_error, read_sized, too_many_entries};
-use crate::model::{FileError, JobFiles, ReportFile};
+use crate::model::{FileError, JobFiles, MAX_REPORT_BYTES, MemoryBudget, ReportFile};
 
 /// The most that a run's artifacts may hold together, after decompression.
 pub const MAX_EXPANDED_BYTES: u64 = 8 << 30;
@@ -26,6 +26,7 @@ pub struct ArtifactFiles {
     downloads: Vec<Mutex<Download>>,
     entries: BTreeMap<String, Entry>,
     expanded_bytes: u64,
+    budget: MemoryBudget,
 }
 
 #[derive(Debug)]
@@ -60,6 +61,15 @@ impl ArtifactFiles {
         let mut artifacts = Self::default();
         artifacts.add_zip(UNNAMED, "", file)?;
         Ok(artifacts)
+    }
+
+    /// The size of all the files together.
+    pub fn expanded_bytes(&self) -> u64 {
+        self.expanded_bytes
+    }
+
+    pub fn set_memory_budget(&mut self, budget: MemoryBudget) {
+        self.budget = budget;
     }
 
     fn add_raw(&mut self, name: String, file: File) -> Result<(), FileError> {
@@ -114,6 +124,10 @@ impl ArtifactFiles {
 }
 
 impl JobFiles for ArtifactFiles {
+    fn memory_budget(&self) -> MemoryBudget {
+        self.budget.clone()
+    }
+
     fn names(&self) -> Vec<String> {
         self.entries.keys().cloned().collect()
     }
@@ -121,6 +135,10 @@ impl JobFiles for ArtifactFiles {
     fn read(&self, name: &str) -> Result<ReportFile, FileError> {
         let entry =
             self.entries.get(name).ok_or_else(|| file_error(name, "is not in the artifact"))?;
+        // A larger file is refused for its size, which no budget would mend.
+        if entry.size <= MAX_REPORT_BYTES {
+            self.budget.check(entry.size as usize).map_err(|error| file_error(name, error))?;
+        }
         let download = &self.downloads[entry.download];
         match &mut *download.lock().unwrap_or_else(PoisonError::into_inner) {
             Download::Zip(archive) => {

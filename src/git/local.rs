@@ -59,6 +59,12 @@ impl LocalRepository {
         self.is_shallow
     }
 
+    /// The address of the remote `origin`.
+    pub fn origin(&self) -> Option<String> {
+        let address = self.stdout(&["remote", "get-url", "origin"]).ok()?;
+        Some(address.trim_end().to_str_lossy().into())
+    }
+
     pub fn resolve(&self, revision: &str) -> Result<Sha, GitError> {
         let unknown = || GitError::UnknownRevision(revision.into());
         // The revision is resolved in two steps, because a suffix would become part of a search such as `:/text`.

@@ -3,13 +3,17 @@
 use std::{
     io,
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
 use secrecy::SecretString;
 
-use super::command::{GitError, NO_REDIRECTS, authorize, command, configure, error_text, redact};
-use crate::model::Branch;
+use super::{
+    command::{GitError, NO_REDIRECTS, authorize, command, configure, error_text, redact},
+    network::route,
+};
+use crate::{model::Branch, settings::NetworkSettings};
 
 const TIME_LIMIT: Duration = Duration::from_mins(5);
 
@@ -29,6 +33,7 @@ pub struct WorkTree {
     dir: PathBuf,
     url: String,
     token: SecretString,
+    network: Arc<NetworkSettings>,
     branch: String,
 }
 
@@ -38,15 +43,16 @@ impl WorkTree {
         dir: PathBuf,
         url: &str,
         token: &SecretString,
+        network: Arc<NetworkSettings>,
         branch: &Branch,
     ) -> Result<Self, GitError> {
         let failed = |error: io::Error| GitError::Failed(format!("{}: {error}", dir.display()));
         if tokio::fs::try_exists(&dir).await.map_err(failed)? {
             tokio::fs::remove_dir_all(&dir).await.map_err(failed)?;
         }
-        tokio::fs::create_dir_all(&dir).await.map_err(failed)?;
+        tokio::fs::create_dir_all(dir.join(".git")).await.map_err(failed)?;
         let branch = format!("refs/heads/{branch}");
-        let tree = Self { dir, url: url.into(), token: token.clone(), branch };
+        let tree = Self { dir, url: url.into(), token: token.clone(), network, branch };
         tree.git(&["init", "--quiet"]).await?;
         if !tree.git(&["ls-remote", url, &tree.branch]).await?.is_empty() {
             tree.git(&["fetch", "--quiet", "--depth=1", "--no-tags", url, &tree.branch]).await?;
@@ -72,6 +78,7 @@ impl WorkTree {
     async fn git(&self, args: &[&str]) -> Result<Vec<u8>, GitError> {
         let mut git = command(&self.dir);
         authorize(&mut git, &self.url, &self.token);
+        route(&mut git, &self.network, &self.dir.join(".git")).map_err(GitError::Spawn)?;
         SETTINGS.iter().for_each(|(key, value)| configure(&mut git, key, value));
         let mut git = tokio::process::Command::from(git);
         let output = tokio::time::timeout(TIME_LIMIT, git.args(args).kill_on_drop(true).output());
@@ -81,7 +88,8 @@ impl WorkTree {
         if output.status.success() {
             Ok(output.stdout)
         } else {
-            Err(GitError::Failed(redact(&error_text(&output.stderr), &self.token)))
+            let text = redact(&error_text(&output.stderr), &self.token);
+            Err(GitError::Failed(self.network.redact(&text)))
         }
     }
 }

@@ -1,16 +1,19 @@
 //! GitHub Actions: dispatches, runs, their jobs and their artifacts.
 
-use std::{collections::BTreeMap, io::Write, time::Duration};
+use std::{collections::BTreeMap, io::Write, sync::atomic::Ordering, time::Duration};
 
 use http::{Method, StatusCode};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{RepoApi, Result, escape, transport::DownloadSink};
+use super::{Error, RepoApi, Result, error::found, escape, transport::DownloadSink};
 use crate::model::{ArtifactId, DispatchId, RunId, Sha};
 
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_mins(10);
+
+/// Asks a dispatch for its run's id.
+const RUN_DETAILS: &str = "return_run_details";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct WorkflowRun {
@@ -112,8 +115,22 @@ impl RepoApi {
             workflow_run_id: RunId,
         }
         let path = self.path(format!("/actions/workflows/{}/dispatches", escape(workflow)));
-        let body = json!({ "ref": git_ref, "inputs": inputs, "return_run_details": true });
-        let response = self.post(&path, &body).await?;
+        let plain = json!({ "ref": git_ref, "inputs": inputs });
+        let mut detailed = plain.clone();
+        detailed[RUN_DETAILS] = true.into();
+        let is_refused = &self.github.refuses_run_details;
+        let response = if is_refused.load(Ordering::Relaxed) {
+            self.post(&path, &plain).await?
+        } else {
+            match self.post(&path, &detailed).await {
+                Err(error) if may_refuse_run_details(&error) => {
+                    let response = self.post(&path, &plain).await?;
+                    is_refused.store(true, Ordering::Relaxed);
+                    response
+                }
+                other => other?,
+            }
+        };
         if response.status == StatusCode::NO_CONTENT {
             return Ok(None);
         }
@@ -158,15 +175,17 @@ impl RepoApi {
         Ok(first.body.jobs)
     }
 
-    /// `force` also ends jobs that run `always()`. A run that has ended or is gone is no error.
-    pub async fn cancel(&self, id: RunId, force: bool) -> Result<()> {
+    /// `force` also ends jobs that run `always()`. False if the run cannot be cancelled yet. A run
+    /// that has ended or is gone counts as cancelled.
+    pub async fn cancel(&self, id: RunId, force: bool) -> Result<bool> {
         let verb = if force { "force-cancel" } else { "cancel" };
         let path = self.path(format!("/actions/runs/{id}/{verb}"));
-        match self.send(Method::POST, &path, None, None, None).await {
-            Err(error) if error.is(StatusCode::CONFLICT) || error.is(StatusCode::NOT_FOUND) => {
-                Ok(())
+        match found(self.send(Method::POST, &path, None, None, None).await) {
+            // GitHub answers so for a run that has ended, and for one that it has not queued yet.
+            Err(error) if error.is(StatusCode::CONFLICT) => {
+                Ok(found(self.run(id).await)?.is_none_or(|run| run.is_completed()))
             }
-            other => other.map(drop),
+            other => other.map(|_| true),
         }
     }
 
@@ -189,4 +208,12 @@ impl RepoApi {
         let mut sink = DownloadSink { writer, limit, timeout: DOWNLOAD_TIMEOUT };
         self.send(Method::GET, &path, None, None, Some(&mut sink)).await.map(drop)
     }
+}
+
+/// Enterprise Server up to 3.20 refuses the key, with 400 or 422, and starts no run.
+fn may_refuse_run_details(error: &Error) -> bool {
+    let Error::Refused { status, message } = error else { return false };
+    let names_a_key = message.contains(RUN_DETAILS) || message.contains("not a permitted key");
+    *status == StatusCode::BAD_REQUEST
+        || (*status == StatusCode::UNPROCESSABLE_ENTITY && names_a_key)
 }

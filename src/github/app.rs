@@ -1,11 +1,12 @@
 //! The App itself: who it is, where it is installed, and what GitHub tried to deliver to it.
 
+use http::Method;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{ApiClient, ApiPage, GitHubRepository, Result};
-use crate::model::{DeliveryId, InstallationId};
+use crate::model::{DeliveryId, GitHubProduct, InstallationId};
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct GitHubApp {
@@ -28,6 +29,15 @@ pub struct LoggedDelivery {
 }
 
 impl ApiClient {
+    /// An Enterprise Server names its version in every answer.
+    pub async fn product(&self) -> Result<GitHubProduct> {
+        let response = self.send(Method::GET, "/app", None, None, None).await?;
+        Ok(match response.header("x-github-enterprise-version") {
+            Some(_) => GitHubProduct::EnterpriseServer,
+            None => GitHubProduct::Cloud,
+        })
+    }
+
     pub async fn app(&self) -> Result<GitHubApp> {
         self.get("/app").await
     }

@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, atomic::AtomicBool},
     time::Duration,
 };
 
@@ -27,6 +27,8 @@ pub struct GitHub {
     pub(super) api_url: String,
     pub(super) clock: Clock,
     pub(super) cache: EtagCache,
+    /// Set once a dispatch has shown that this GitHub cannot name the run that it starts.
+    pub(super) refuses_run_details: AtomicBool,
     app_id: AppId,
     key: EncodingKey,
     pub(super) app: Arc<ApiIdentity>,
@@ -85,6 +87,7 @@ impl GitHub {
             api_url: api_url.as_str().trim_end_matches('/').into(),
             clock,
             cache: EtagCache::new(),
+            refuses_run_details: AtomicBool::new(false),
             app_id: app.id,
             key: EncodingKey::from_rsa_pem(pem).map_err(|_| InvalidKey)?,
             app: Arc::default(),

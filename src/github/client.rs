@@ -10,8 +10,9 @@ use secrecy::{ExposeSecret as _, SecretString};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    Error, GitHub, QuotaPriority, REQUEST_TIMEOUT, Result,
+    Error, GitHub, REQUEST_TIMEOUT, Result,
     auth::{ApiIdentity, InstallationToken},
+    pacer::{QuotaPriority, RequestKind},
     transport::{DownloadSink, HttpResponse},
 };
 use crate::model::{InstallationId, json};
@@ -28,7 +29,7 @@ pub fn escape(text: &str) -> String {
 
 #[derive(Clone)]
 pub struct ApiClient {
-    github: Arc<GitHub>,
+    pub(super) github: Arc<GitHub>,
     identity: Arc<ApiIdentity>,
     priority: QuotaPriority,
     /// Gives the time by which a write must have ended.
@@ -90,6 +91,36 @@ impl ApiClient {
 
     pub fn paced(self, priority: QuotaPriority) -> Self {
         Self { priority, ..self }
+    }
+
+    pub fn priority(&self) -> QuotaPriority {
+        self.priority
+    }
+
+    /// Fails as a request to create something would now, without sending one.
+    pub fn require_room_to_create(&self) -> Result<()> {
+        self.require_room(RequestKind::Creation)
+    }
+
+    pub fn require_room_to_read(&self) -> Result<()> {
+        self.require_room(RequestKind::Read)
+    }
+
+    fn require_room(&self, kind: RequestKind) -> Result<()> {
+        let quota = self.identity.quota.lock().expect("no panic under this lock");
+        quota.check(self.priority, kind, self.github.clock.now())
+    }
+
+    fn kind_of(&self, method: &Method, path: &str) -> RequestKind {
+        // The App itself only asks for tokens, which are no content.
+        if method == Method::GET || self.identity.installation.is_none() {
+            return RequestKind::Read;
+        }
+        if method == Method::POST && !path.ends_with("cancel") {
+            RequestKind::Creation
+        } else {
+            RequestKind::Edit
+        }
     }
 
     /// A cached request, for what is read often: an unchanged response costs no quota.
@@ -159,7 +190,7 @@ impl ApiClient {
         mut sink: Option<&mut DownloadSink<'_>>,
     ) -> Result<HttpResponse> {
         let quota = || self.identity.quota.lock().expect("no panic under this lock");
-        quota().admit(self.priority, self.github.clock.now())?;
+        quota().admit(self.priority, self.kind_of(&method, path), self.github.clock.now())?;
         let mut may_renew_token = self.identity.installation.is_some();
         loop {
             let request = self.request(&method, path, body.as_deref(), etag.as_ref()).await?;

@@ -5,18 +5,11 @@ use std::time::Duration;
 use http::StatusCode;
 use jiff::Timestamp;
 
-use super::{Error, Result, transport::HttpResponse};
-
-/// How much of the hourly allowance a request may eat into.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum QuotaPriority {
-    /// Resyncs and progress updates leave a tenth.
-    Background,
-    /// Other work leaves a fiftieth.
-    Normal,
-    /// A check's conclusion may take the last request.
-    Conclusion,
-}
+use super::{
+    Error, Result,
+    pacer::{QuotaPriority, RequestKind, RequestPacer},
+    transport::HttpResponse,
+};
 
 const FIRST_PAUSE: Duration = Duration::from_mins(1);
 const LONGEST_PAUSE: Duration = Duration::from_hours(1);
@@ -26,6 +19,7 @@ pub(super) struct Quota {
     window: Option<RateWindow>,
     paused_until: Option<Timestamp>,
     refusals_in_a_row: u32,
+    pacer: RequestPacer,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -45,15 +39,10 @@ impl RateWindow {
         })
     }
 
-    fn reserved_from(&self, priority: QuotaPriority) -> u64 {
-        match priority {
-            QuotaPriority::Background => self.limit / 10,
-            QuotaPriority::Normal => self.limit / 50,
-            QuotaPriority::Conclusion => 0,
-        }
+    fn is_spent_for(&self, priority: QuotaPriority) -> bool {
+        self.remaining <= self.limit - priority.share_of(self.limit)
     }
 }
-
 fn numeric_header(response: &HttpResponse, name: &str) -> Option<u64> {
     response.header(name)?.parse().ok()
 }
@@ -63,13 +52,32 @@ impl Quota {
         self.window.map(|window| window.remaining)
     }
 
-    pub fn admit(&self, priority: QuotaPriority, now: Timestamp) -> Result<()> {
-        let exhausted =
-            self.window.filter(|window| window.remaining <= window.reserved_from(priority));
-        match self.paused_until.max(exhausted.map(|window| window.reset)) {
+    /// Whether such a request could be sent now.
+    pub fn check(&self, priority: QuotaPriority, kind: RequestKind, now: Timestamp) -> Result<()> {
+        let mut until = self.paused_until;
+        // An Enterprise Server that has its limits off sends no window.
+        if let Some(window) = self.window {
+            until = until.max(self.pacer.next_chance(priority, kind, now));
+            if window.is_spent_for(priority) {
+                until = until.max(Some(window.reset));
+            }
+        }
+        match until {
             Some(until) if until > now => Err(Error::Limited { until }),
             _ => Ok(()),
         }
+    }
+
+    /// Counts a request that is about to be sent, unless it must wait.
+    pub fn admit(
+        &mut self,
+        priority: QuotaPriority,
+        kind: RequestKind,
+        now: Timestamp,
+    ) -> Result<()> {
+        self.check(priority, kind, now)?;
+        self.pacer.count(kind, now);
+        Ok(())
     }
 
     /// Learns from a response, and fails if it is a refusal for going too fast.
@@ -100,6 +108,9 @@ impl Quota {
         // By our clock GitHub's reset may have passed already, which must not cause a busy loop.
         let until = until.max(now + Duration::from_secs(1));
         self.refusals_in_a_row += 1;
+        if spent.is_none() {
+            self.pacer.note_refusal(now);
+        }
         self.paused_until = Some(until);
         Err(Error::Limited { until })
     }

@@ -1,5 +1,7 @@
 //! A repository's branches, files, pull requests and collaborators.
 
+use std::hash::Hash;
+
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -18,6 +20,11 @@ pub struct GitHubRepository {
     pub private: Option<bool>,
     /// Installation events leave it out.
     pub default_branch: Option<Branch>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub archived: bool,
+    /// Older Enterprise Servers leave it out, and a stored delivery has no use for it.
+    #[serde(default, skip_serializing)]
+    pub has_pull_requests: Option<bool>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -117,20 +124,21 @@ impl RepoApi {
 
     pub async fn tip(&self, branch: &Branch) -> Result<Sha> {
         let path = self.path(format!("/git/ref/heads/{}", escape(branch.as_str())));
-        Ok(self.get::<GitRef>(&path).await?.object.sha)
+        Ok(self.get::<GitRef>(&path).await.map_err(not_found_if_empty)?.object.sha)
     }
 
     /// `prefix` is like `heads/release/`.
     pub async fn refs(&self, prefix: &str) -> Result<Vec<GitRef>> {
-        self.get(&self.path(format!("/git/matching-refs/{}", escape(prefix)))).await
+        let path = self.path(format!("/git/matching-refs/{}", escape(prefix)));
+        self.get(&path).await.map_err(not_found_if_empty)
     }
 
     pub async fn parents(&self, commit: &Sha) -> Result<Vec<Sha>> {
-        #[derive(Deserialize)]
+        #[derive(Clone, Deserialize)]
         struct Commit {
             parents: Vec<RefTarget>,
         }
-        let commit: Commit = self.get_once(&self.path(format!("/git/commits/{commit}"))).await?;
+        let commit: Commit = self.get(&self.path(format!("/git/commits/{commit}"))).await?;
         Ok(commit.parents.into_iter().map(|parent| parent.sha).collect())
     }
 
@@ -214,6 +222,16 @@ impl RepoApi {
         let path = self.path(format!("/collaborators/{}/permission", escape(user.as_str())));
         let granted = found(self.get_once::<Granted>(&path).await)?;
         Ok(granted.map_or(CollaboratorPermission::None, |granted| granted.permission))
+    }
+}
+
+/// A repository without commits answers 409 for a ref, where any other answers 404.
+fn not_found_if_empty(error: Error) -> Error {
+    match error {
+        Error::Refused { status: http::StatusCode::CONFLICT, message } => {
+            Error::Refused { status: http::StatusCode::NOT_FOUND, message }
+        }
+        error => error,
     }
 }
 

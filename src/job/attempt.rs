@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::{
     cell::{AbortReason, CellKey, JobCell, JudgingRules},
+    context::MergePreview,
     fingerprint::Fingerprint,
     placement::JobPlacement,
     spec::JobSpec,
@@ -18,6 +19,8 @@ use crate::{
 
 /// How long a run may outlast its check's time-out: `exec` stops first, and uploads.
 const TIMEOUT_GRACE: Duration = Duration::from_mins(15);
+/// A job of the backlog gives way to those that come up to this much later.
+const BACKLOG_LAG: Duration = Duration::from_hours(6);
 /// How long GitHub may fail to tell us about a job before its result is unknown.
 const OUTAGE_LIMIT: Duration = Duration::from_mins(30);
 
@@ -32,6 +35,8 @@ pub struct Job {
     pub serial: u32,
     pub head: Sha,
     pub reason: RunReason,
+    /// Nobody asked for it just now: it came up with an installation or a new policy.
+    pub is_backlog: bool,
     pub spec: JobSpec,
     pub fingerprint: Fingerprint,
     /// The kind of machine that was asked for. The placement says where the job went.
@@ -109,7 +114,26 @@ impl Job {
 
     /// Orders the line for a runner's slots. Lower goes first.
     pub fn rank(&self) -> Timestamp {
+        if self.is_backlog {
+            return self.queued_at + BACKLOG_LAG;
+        }
         self.queued_at - self.reason.lead_in_line()
+    }
+
+    /// Whether every request about the job has failed for this long.
+    pub fn has_failed_for(&self, time: Duration, now: Timestamp) -> bool {
+        self.outage.as_ref().is_some_and(|outage| now >= outage.since + time)
+    }
+
+    pub fn merge_preview(&self) -> MergePreview {
+        let Some(spec) = self.spec.scripts() else { return MergePreview::Unused };
+        match (&spec.merge_into, &spec.base) {
+            (Some(target), _) => MergePreview::OnRunner { target: target.clone() },
+            (None, Some(parent)) if spec.head != self.head => {
+                MergePreview::Used { merge: spec.head.clone(), parent: parent.clone() }
+            }
+            _ => MergePreview::Unused,
+        }
     }
 
     /// When the job is given up, and why.

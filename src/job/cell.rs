@@ -111,6 +111,11 @@ impl JudgingRules {
 }
 
 impl JobCell {
+    /// Whether the cell is due for a new job, whatever became of this one.
+    pub fn is_superseded(&self) -> bool {
+        self.is_rerun_requested || self.result == Some(CellResult::Aborted(AbortReason::Obsolete))
+    }
+
     pub fn is_judged(&self) -> bool {
         matches!(self.result, Some(CellResult::Judged(_)))
     }

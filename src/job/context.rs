@@ -16,9 +16,21 @@ pub struct JobContext {
     /// The merge base, or where a push starts.
     pub base: Option<Sha>,
     pub base_ref: Branch,
-    /// A merge preview and its first parent, which `exec` tests in place of the head and the base.
-    pub merge_preview: Option<(Sha, Sha)>,
+    pub merge_preview: MergePreview,
     pub flags: BTreeMap<String, bool>,
+}
+
+/// How `exec` gets the merge of a pull request into its target.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum MergePreview {
+    /// No job may be made until this is known.
+    Unsettled,
+    /// The head itself is tested, against the merge base.
+    Unused,
+    /// GitHub's preview and its first parent are tested in place of the head and the base.
+    Used { merge: Sha, parent: Sha },
+    /// GitHub renews a preview only every 12 hours, so the runner merges the head into this tip.
+    OnRunner { target: Sha },
 }
 
 impl JobContext {

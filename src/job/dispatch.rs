@@ -6,7 +6,7 @@ use super::{attempt::Job, spec::JobWork};
 use crate::{
     model::json,
     protocol,
-    protocol::{ExecJob, StoredBaseline},
+    protocol::{BuildDownloads, DispatchedJob, ExecJob, StoredBaseline},
 };
 
 /// How much longer than its own time-out a job may hold a runner, to save and upload its result.
@@ -24,6 +24,7 @@ impl Job {
             pr: spec.pull_request,
             base: spec.base,
             head: spec.head,
+            merge_into: spec.merge_into,
             scripts: spec.scripts,
             judge: self.cells.first()?.judging.kind.clone(),
             timeout_seconds: self.timeout.as_secs(),
@@ -39,6 +40,7 @@ impl Job {
     pub fn dispatch_inputs(
         &self,
         stored_baselines: Vec<StoredBaseline>,
+        builds: &BuildDownloads,
     ) -> BTreeMap<String, String> {
         let container = match &self.spec.work {
             JobWork::Workflow(workflow) => return workflow.inputs.clone(),
@@ -49,7 +51,9 @@ impl Job {
             Some(_) => json::compact(runs_on),
             None => json::compact(&runs_on.labels),
         };
-        let job = self.exec_job().map(|job| ExecJob { stored_baselines, ..job });
+        let job = self
+            .exec_job()
+            .map(|job| DispatchedJob { job: ExecJob { stored_baselines, ..job }, builds });
         BTreeMap::from([
             ("id".into(), self.dispatch_id.to_string()),
             ("runs-on".into(), runs_on),

@@ -27,6 +27,7 @@ impl Fingerprint {
                 fields.push(("pull_request", json!(scripts.pull_request)));
                 fields.push(("base", json!(scripts.base)));
                 fields.push(("head", json!(scripts.head)));
+                fields.push(("merge_into", json!(scripts.merge_into)));
             }
             JobWork::Workflow(WorkflowSpec { git_ref, inputs, carries_id }) => {
                 fields.push(("git_ref", json!(git_ref)));
@@ -75,14 +76,16 @@ fn script_fields(spec: &ScriptSpec) -> Fields {
         pull_request: _,
         base: _,
         head: _,
+        merge_into: _,
     } = spec;
-    let CheckScripts { build, run, shell, submodules } = scripts;
+    let CheckScripts { build, run, shell, submodules, lfs } = scripts;
     vec![
         ("check", json!(check)),
         ("build", json!(build)),
         ("run", json!(run.as_slice())),
         ("shell", json!(shell)),
         ("submodules", json!(submodules)),
+        ("lfs", json!(lfs.then_some(true))),
         ("image", json!(container.as_ref().map(|container| &container.image))),
         ("container_options", json!(container.as_ref().map(|container| &container.options))),
         ("env", json!(env)),

@@ -14,7 +14,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::{
     attempt::Job,
     cell::{AbortReason, CellResult},
-    state::{ApiOutage, CancelState, JobState, RunRef},
+    state::{ApiOutage, CancelState, EXACT_PLACES, JobState, RunRef},
 };
 use crate::model::{RunId, RunnerId};
 
@@ -24,6 +24,8 @@ const MAX_SENDS: u32 = 3;
 const CANCEL_PATIENCE: Duration = Duration::from_mins(6);
 /// How long a run that GitHub has accepted may take to be listed.
 const ACCEPTED_PATIENCE: Duration = Duration::from_mins(10);
+/// How long a dispatch that is forbidden is tried again.
+const FORBIDDEN_PATIENCE: Duration = Duration::from_mins(5);
 /// A run's events can arrive before its id is stored, so the run is read soon after each request.
 const FIRST_LOOK: Duration = Duration::from_secs(3);
 
@@ -36,6 +38,10 @@ pub enum JobEvent {
         taken: usize,
         ahead: usize,
     },
+    /// The policy now gives the job's runner this many slots.
+    SlotsChanged(Option<u32>),
+    /// A rate limit keeps the job from being dispatched now.
+    DispatchDelayed,
     /// The dispatch is about to go out.
     Sending,
     DispatchAnswered(DispatchAnswer),
@@ -62,6 +68,8 @@ pub enum JobEvent {
     CancelSent {
         force: bool,
     },
+    /// GitHub has not queued the run yet, and so cannot cancel it.
+    CancelRefused,
     /// `limited_until`: the cause is a rate limit, which lifts then.
     ApiFailed {
         cause: String,
@@ -84,6 +92,10 @@ pub enum DispatchAnswer {
     Unclear,
     /// It had no effect, and may be sent again.
     Failed,
+    /// A refusal for lack of rights can pass, as after a change to the installation.
+    Forbidden {
+        message: String,
+    },
     Refused {
         message: String,
     },
@@ -116,13 +128,21 @@ impl Job {
             (JobEvent::LineRead { taken, ahead }, JobState::Queued { .. }) => {
                 return self.take_place(taken, ahead, now);
             }
+            (JobEvent::SlotsChanged(slots), _) => self.placement.max_parallel = slots,
+            // The backlog can wait for an hour, and must not keep a slot from others meanwhile.
+            (JobEvent::DispatchDelayed, JobState::Unsent) if self.is_backlog && self.sends == 0 => {
+                self.state = JobState::Queued { place: None }
+            }
             (JobEvent::Sending, JobState::Unsent) => {
                 self.state = JobState::Sent { at: now, accepted: false };
                 self.sends += 1;
             }
             (JobEvent::DispatchAnswered(answer), JobState::Sent { at, .. }) => {
                 self.take_answer(answer, at, now);
-                return vec![JobEffect::WakeAt(now + FIRST_LOOK)];
+                // A dispatch that had no effect is tried again after the engine's own back-off.
+                if self.state != JobState::Unsent {
+                    return vec![JobEffect::WakeAt(now + FIRST_LOOK)];
+                }
             }
             (JobEvent::RunsSeen(runs), _) => return self.adopt_first(&runs),
             (JobEvent::NoRunFound { is_ambiguous }, JobState::Sent { at, accepted }) => {
@@ -157,6 +177,14 @@ impl Job {
                     CancelState::Asked { at: now }
                 });
                 return vec![JobEffect::WakeAt(now + FIRST_LOOK)];
+            }
+            (JobEvent::CancelRefused, _) => {
+                let since = match self.cancel {
+                    Some(CancelState::Refused { since }) => since,
+                    _ => now,
+                };
+                self.cancel = Some(CancelState::Refused { since });
+                return vec![JobEffect::WakeAt(now + FIRST_LOOK + now.duration_since(since))];
             }
             (JobEvent::ApiFailed { cause, limited_until }, _) => {
                 // A rate limit ends at a known time, so the outage is counted from then.
@@ -204,7 +232,7 @@ impl Job {
         if ahead < free {
             return self.take_slot(now);
         }
-        self.state = JobState::Queued { place: Some(ahead - free + 1) };
+        self.state = JobState::Queued { place: Some(rounded_place(ahead - free + 1)) };
         vec![JobEffect::WaitInLine]
     }
 
@@ -221,7 +249,10 @@ impl Job {
             DispatchAnswer::Accepted => self.state = JobState::Sent { at: sent_at, accepted: true },
             DispatchAnswer::Unclear => {}
             DispatchAnswer::Failed => self.take_back_send(),
-            DispatchAnswer::Refused { message } => {
+            DispatchAnswer::Forbidden { .. } if !self.has_failed_for(FORBIDDEN_PATIENCE, now) => {
+                self.take_back_send()
+            }
+            DispatchAnswer::Refused { message } | DispatchAnswer::Forbidden { message } => {
                 self.take_back_send();
                 self.abort(&AbortReason::Refused { message }, now);
             }
@@ -252,6 +283,9 @@ impl Job {
     fn next_cancel_step(&mut self, run: RunId, now: Timestamp) -> Option<JobEffect> {
         match self.cancel? {
             CancelState::Wanted => Some(JobEffect::CancelRun { run, force: false }),
+            CancelState::Refused { since } => {
+                Some(JobEffect::CancelRun { run, force: now >= since + CANCEL_PATIENCE })
+            }
             CancelState::Asked { at } | CancelState::Forced { at }
                 if now < at + CANCEL_PATIENCE =>
             {
@@ -288,4 +322,9 @@ impl Job {
         };
         self.outage = None;
     }
+}
+
+fn rounded_place(place: usize) -> usize {
+    let steps = [101, 11, EXACT_PLACES + 1];
+    steps.into_iter().find(|step| place >= *step).unwrap_or(place)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::context::JobContext;
+use super::context::{JobContext, MergePreview};
 use crate::{
     model::{CheckId, CheckKind, CheckScripts, Container, PrNumber, Sha},
     policy::{
@@ -33,6 +33,8 @@ pub struct ScriptSpec {
     pub base: Option<Sha>,
     /// The commit to test: the change's head, or its merge preview.
     pub head: Sha,
+    /// The runner merges the head into this commit, and compares with it.
+    pub merge_into: Option<Sha>,
     pub scripts: CheckScripts,
     pub container: Option<Container>,
     pub env: BTreeMap<String, String>,
@@ -87,6 +89,14 @@ impl JobSpec {
         workflow.inputs.values().any(|value| value.contains(commit.as_str()))
     }
 
+    /// Whether both run the same, though perhaps merged into different tips of the target.
+    pub fn differs_only_in_commits(&self, other: &Self) -> bool {
+        let (Some(one), Some(two)) = (self.scripts(), other.scripts()) else { return false };
+        let ScriptSpec { base, head, merge_into, .. } = two.clone();
+        self.workflow == other.workflow
+            && *two == ScriptSpec { base, head, merge_into, ..one.clone() }
+    }
+
     /// Whether the run can be found by its title.
     pub fn is_identifiable(&self) -> bool {
         !matches!(self.work, JobWork::Workflow(WorkflowSpec { carries_id: false, .. }))
@@ -100,10 +110,17 @@ impl ScriptSpec {
         context: &JobContext,
         values: &TemplateValues<'_>,
     ) -> Self {
-        let (head, mut base) = match &context.merge_preview {
-            Some((merge, parent)) => (merge.clone(), Some(parent.clone())),
-            None => (context.head.clone(), context.base.clone()),
-        };
+        let mut head = context.head.clone();
+        let mut base = context.base.clone();
+        let mut merge_into = None;
+        match &context.merge_preview {
+            MergePreview::Used { merge, parent } => {
+                head = merge.clone();
+                base = Some(parent.clone());
+            }
+            MergePreview::OnRunner { target } => merge_into = Some(target.clone()),
+            MergePreview::Unsettled | MergePreview::Unused => {}
+        }
         // On a branch, a benchmark is held against its history.
         if matches!(check.kind, CheckKind::Benchmark { .. }) && context.reason.is_on_a_branch() {
             base = None;
@@ -117,6 +134,7 @@ impl ScriptSpec {
             pull_request: values.pr,
             base,
             head,
+            merge_into,
             scripts: work.scripts.clone(),
             container: container.filter(|container| !container.image.is_empty()),
             env: fill_all(&work.env, values),

@@ -4,9 +4,12 @@ use jiff::Timestamp;
 
 use crate::model::RunId;
 
+pub const EXACT_PLACES: usize = 3;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum JobState {
-    /// Has no slot yet. `place` counts from 1, and is known once the job has had to wait.
+    /// Has no slot yet. `place` counts from 1, and is known once the job has had to wait. Beyond
+    /// [`EXACT_PLACES`] it is rounded down, so that a long line costs no more writes than a short one.
     Queued {
         place: Option<usize>,
     },
@@ -42,8 +45,16 @@ pub struct RunRef {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CancelState {
     Wanted,
-    Asked { at: Timestamp },
-    Forced { at: Timestamp },
+    /// GitHub cannot cancel the run yet.
+    Refused {
+        since: Timestamp,
+    },
+    Asked {
+        at: Timestamp,
+    },
+    Forced {
+        at: Timestamp,
+    },
 }
 
 /// GitHub has been failing every request about a job.

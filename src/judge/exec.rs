@@ -1,7 +1,7 @@
 //! Judging what `exec` saved. The server's own job says how; the result only says what happened.
 
 use super::{
-    benchmarks,
+    SourceLine, benchmarks, build_failure,
     outcome::{CheckOutcome, JobProblem, OutcomeDetail, OutcomeWithEvidence, PriorEvidence},
     result::{SavedResult, read_result, script_failed},
     saved::bad_end,
@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     model::{CheckKind, JobFiles, Side, Verdict},
-    protocol::ExecJob,
+    protocol::{ExecJob, ExecResult},
 };
 
 pub fn exec_result(
@@ -31,8 +31,27 @@ pub fn exec_result(
             benchmarks::judge(&saved, reports.of_head(), rules, prior)
         }
     };
-    let judged = judged.unwrap_or_else(|problem| CheckOutcome::from(problem).into());
+    let mut judged = judged.unwrap_or_else(|problem| CheckOutcome::from(problem).into());
+    if job.judge != CheckKind::Plain
+        && let Some(outcome) = build_failure::judge(&saved, &judged.outcome)
+    {
+        judged = outcome.into();
+    }
+    if let Some(problem) = &mut judged.outcome.problem {
+        place_in_repository(problem, &result);
+    }
     OutcomeWithEvidence { machine: Some(result.machine), ..judged }
+}
+
+/// Only the runner knows which of the head's files a compiler's path stands for.
+fn place_in_repository(problem: &mut JobProblem, result: &ExecResult) {
+    let Some(error) = &mut problem.first_error else { return };
+    let Some(printed) = error.place.take() else { return };
+    if problem.step.is_some_and(|step| step.side == Side::Head)
+        && let Some(path) = result.sources.get(&printed.path)
+    {
+        error.place = Some(SourceLine { path: path.clone(), ..printed });
+    }
 }
 
 fn plain(saved: &SavedResult<'_>) -> Result<OutcomeWithEvidence, JobProblem> {

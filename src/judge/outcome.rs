@@ -96,6 +96,24 @@ pub struct JobProblem {
     pub step: Option<StepRef>,
     /// The end of that step's log. Untrusted.
     pub log: String,
+    pub first_error: Option<Box<BuildError>>,
+    /// The head does not build, and neither does the base.
+    pub base_fails_too: bool,
+}
+
+/// An error of a compiler, a linker or CMake.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct BuildError {
+    /// Its lines in the log. Untrusted.
+    pub text: String,
+    /// In an outcome, only a file of the head's repository.
+    pub place: Option<SourceLine>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SourceLine {
+    pub path: String,
+    pub line: u32,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -107,6 +125,8 @@ pub struct StepRef {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ProblemCause {
     Ended(StepEnd),
+    /// The job workflow could not get or run `proofgate`. The log says why.
+    NotStarted,
     /// The job died before it wrote its result.
     NoResult,
     DamagedResult(String),
@@ -127,11 +147,13 @@ pub enum ProblemCause {
     FailedConclusion,
     /// The job's files could not be had.
     Unreadable(String),
+    /// The runner, or its container, lacks these programs.
+    RunnerLacks(String),
 }
 
 impl From<ProblemCause> for JobProblem {
     fn from(cause: ProblemCause) -> Self {
-        Self { cause, step: None, log: String::new() }
+        Self { cause, step: None, log: String::new(), first_error: None, base_fails_too: false }
     }
 }
 

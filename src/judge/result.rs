@@ -79,18 +79,27 @@ pub(super) fn read_result(job: &ExecJob, files: &dyn JobFiles) -> Result<ExecRes
     let in_last_step = |cause: ProblemCause| {
         let logs = names.iter().filter_map(|name| Some((protocol::step_of_log(name)?, name)));
         match logs.max_by_key(|&((number, ..), _)| number) {
-            Some(((_, side, phase), log)) => {
-                JobProblem { cause, step: Some(StepRef { side, phase }), log: log_end(files, log) }
-            }
+            Some(((_, side, phase), log)) => JobProblem {
+                step: Some(StepRef { side, phase }),
+                log: log_end(files, log),
+                ..cause.into()
+            },
             None => cause.into(),
         }
     };
     if !names.iter().any(|name| name == RESULT_FILE) {
+        if names.iter().any(|name| name == protocol::SETUP_LOG) {
+            let log = log_end(files, protocol::SETUP_LOG);
+            return Err(JobProblem { log, ..ProblemCause::NotStarted.into() });
+        }
         return Err(in_last_step(ProblemCause::NoResult));
     }
     let result = parse(files).map_err(|cause| in_last_step(ProblemCause::DamagedResult(cause)))?;
     if (&result.id, &result.base, &result.head) != (&job.id, &job.base, &job.head) {
         return Err(ProblemCause::OtherJob.into());
+    }
+    if let Some(programs) = &result.runner_lacks {
+        return Err(ProblemCause::RunnerLacks(clipped(programs)).into());
     }
     Ok(result)
 }

@@ -2,13 +2,13 @@
 
 use itertools::Itertools as _;
 
-use super::{JobProblem, ProblemCause, StepRef};
+use super::{BuildError, JobProblem, ProblemCause, StepRef, build_error::first_build_error};
 use crate::{
     accounting::FoundReports,
     bench,
     bench::{BenchRound, RoundError},
-    model::{FileError, JobFiles, MAX_REPORT_BYTES, Patterns, ReportFile},
-    protocol::{ExecStep, LOG_FILE, REPORTS_FOLDER, ScriptReach, StepEnd},
+    model::{FileError, JobFiles, MemoryBudget, Patterns, ReportFile},
+    protocol::{ExecStep, LOG_FILE, REPORTS_FOLDER, ScriptReach, StepEnd, StepPhase},
     testdiff,
     testdiff::{EarlyEndReason, ScriptOutput, TestRun},
 };
@@ -16,9 +16,6 @@ use crate::{
 const QUOTED_LOG_BYTES: usize = 6_000;
 const QUOTED_LOG_LINES: usize = 40;
 const SUMMARY_BYTES: usize = 16_000;
-
-/// A run's test reports are in memory together.
-const MAX_HELD_BYTES: u64 = 2 * MAX_REPORT_BYTES;
 
 /// The tests of a `run` step, or `None` if its script was stopped before it could exit.
 pub fn read_test_step(
@@ -29,13 +26,17 @@ pub fn read_test_step(
     let StepEnd::Exit(exit) = step.end else { return None };
     let found = FoundReports { patterns, names: &step.reports };
     let read = || {
-        Ok(testdiff::read_run(ScriptOutput {
-            files: &read_all(&Reports::of(files, step), &step.reports)?,
+        let console = files.read(&log_name(step))?;
+        let budget = files.memory_budget();
+        let _console = budget.borrow(console.bytes.len());
+        let output = ScriptOutput {
+            files: &[],
             named: &found.named_outright(),
-            console: Some(&files.read(&log_name(step))?),
+            console: Some(&console),
             is_console_cut: step.log_cut,
             exit: Some(exit),
-        }))
+        };
+        testdiff::read_run_from(&Reports::of(files, step), &step.reports, output)
     };
     let mut run = read().unwrap_or_else(unreadable_run);
     match &step.reach {
@@ -78,32 +79,26 @@ pub(super) fn unreadable_run(error: FileError) -> TestRun {
     TestRun::unreadable(error.name, error.cause)
 }
 
-pub(super) fn read_all(
-    files: &dyn JobFiles,
-    names: &[String],
-) -> Result<Vec<ReportFile>, FileError> {
-    let mut total = 0;
-    let read = |name: &String| {
-        let file = files.read(name)?;
-        total += file.bytes.len() as u64;
-        if total > MAX_HELD_BYTES {
-            let cause = format!("takes the run's reports past {} MiB", MAX_HELD_BYTES >> 20);
-            return Err(FileError { name: file.name, cause });
-        }
-        Ok(file)
-    };
-    names.iter().map(read).collect()
-}
-
 /// A problem in a step, with the end of its log.
 pub(super) fn problem_in(files: &dyn JobFiles, step: &ExecStep, cause: ProblemCause) -> JobProblem {
     let log = log_end(files, &log_name(step));
-    JobProblem { cause, step: Some(StepRef { side: step.side, phase: step.phase }), log }
+    JobProblem { step: Some(StepRef { side: step.side, phase: step.phase }), log, ..cause.into() }
 }
 
 /// The problem of a step that did not succeed.
 pub(super) fn bad_end(files: &dyn JobFiles, step: &ExecStep) -> JobProblem {
-    problem_in(files, step, ProblemCause::Ended(step.end.clone()))
+    JobProblem {
+        first_error: read_build_error(files, step).map(Box::new),
+        ..problem_in(files, step, ProblemCause::Ended(step.end.clone()))
+    }
+}
+
+/// The first error in the log of a script that has exited with a failure.
+pub fn read_build_error(files: &dyn JobFiles, step: &ExecStep) -> Option<BuildError> {
+    if step.phase == StepPhase::Checkout || !matches!(step.end, StepEnd::Exit(code) if code != 0) {
+        return None;
+    }
+    first_build_error(&files.read(&log_name(step)).ok()?.bytes)
 }
 
 /// Empty without a log: a quotation decides nothing.
@@ -142,6 +137,10 @@ impl<'a> Reports<'a> {
 impl JobFiles for Reports<'_> {
     fn names(&self) -> Vec<String> {
         self.step.reports.clone()
+    }
+
+    fn memory_budget(&self) -> MemoryBudget {
+        self.files.memory_budget()
     }
 
     fn read(&self, name: &str) -> Result<ReportFile, FileError> {

@@ -4,9 +4,7 @@ use itertools::Itertools as _;
 
 use super::{
     CheckOutcome, JobProblem, OutcomeDetail, OutcomeWithEvidence, PriorEvidence, ProblemCause,
-    StepRef, benchmarks, saved,
-    saved::{read_all, unreadable_run},
-    tests,
+    StepRef, benchmarks, saved, saved::unreadable_run, tests,
 };
 use crate::{
     accounting::{BaseReports, FoundReports, selects},
@@ -132,10 +130,8 @@ impl<'a> Uploads<'a> {
 
     fn read_tests(&self, side: &SideFiles<'_>) -> TestRun {
         let named = &side.found().named_outright();
-        let read = |files: Vec<_>| {
-            testdiff::read_run(ScriptOutput { files: &files, named, ..ScriptOutput::default() })
-        };
-        read_all(self.files, &side.names).map_or_else(unreadable_run, read)
+        let output = ScriptOutput { named, ..ScriptOutput::default() };
+        testdiff::read_run_from(self.files, &side.names, output).unwrap_or_else(unreadable_run)
     }
 
     fn benchmarks(

@@ -1,5 +1,7 @@
 //! The files that a job leaves behind, wherever they are kept.
 
+use super::memory::MemoryBudget;
+
 /// The largest report that is read, after decompression.
 pub const MAX_REPORT_BYTES: u64 = 512 << 20;
 
@@ -24,4 +26,9 @@ pub trait JobFiles {
 
     /// Refuses a file of more than [`MAX_REPORT_BYTES`].
     fn read(&self, name: &str) -> Result<ReportFile, FileError>;
+
+    /// The memory that the files, and what is read from them, may take.
+    fn memory_budget(&self) -> MemoryBudget {
+        MemoryBudget::default()
+    }
 }

@@ -2,8 +2,10 @@
 
 mod change;
 mod files;
+mod hosting;
 mod ids;
 pub mod json;
+mod memory;
 mod pattern;
 mod rules;
 mod runner;
@@ -14,7 +16,9 @@ mod verdict;
 
 pub use change::*;
 pub use files::*;
+pub use hosting::*;
 pub use ids::*;
+pub use memory::MemoryBudget;
 pub use pattern::*;
 pub use rules::*;
 pub use runner::*;

@@ -45,6 +45,9 @@ pub struct CheckScripts {
     pub shell: Option<Shell>,
     #[serde(default)]
     pub submodules: SubmoduleMode,
+    /// Whether Git LFS objects take the place of their pointers.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lfs: bool,
 }
 
 /// The scripts under `run`. Each runs whatever the ones before it did.

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 
 use super::{
     branch::inherited_state,
+    names::{check_run_name, shared_check_run_name},
     status::{CellState, CellStatus, HoldReason},
     wanted::WantedWork,
 };
@@ -12,15 +13,11 @@ use crate::{
     change::{ChangeState, CheckOverride, JobCellIndex, LoadedPolicy, OverrideScope},
     check_run::{CheckConclusion, CheckRunState},
     gate::CheckScope,
-    job::{AbortReason, CellKey, CellResult, JobState},
-    model::{CheckId, CheckKind, Digest},
+    job::{CellKey, CellResult, JobContext, JobState},
+    model::{CheckId, CheckKind},
     policy::{Check, CheckWork, ForkPolicy, InputValues, MatrixCell, Policy, TemplatePiece},
-    run_reason::RunReason,
     trust,
 };
-
-/// Inputs longer than this are shortened in a check run's name.
-const MAX_INPUTS_IN_NAME: usize = 80;
 
 /// A cell's status, with what it takes to give the cell a job.
 pub(super) struct PlannedCell<'a> {
@@ -100,9 +97,10 @@ impl<'a> CellPlanner<'a> {
         let is_in_scope = scope.is_some_and(CheckScope::runs);
         let reason =
             if is_in_scope { change.reason.clone() } else { change.reason.when_out_of_scope() };
-        let wanted = WantedWork::new(check, key.clone(), change.job_context(policy, reason));
+        let wanted = self.wanted_work(check, &key, change.job_context(policy, reason));
         let mut status = CellStatus {
             name: check_run_name(check, &key, &change.reason),
+            shared_name: shared_check_run_name(check, &key, &change.reason),
             is_required: check.required && scope.is_some_and(CheckScope::is_reported),
             is_requested,
             has_default_inputs,
@@ -136,6 +134,24 @@ impl<'a> CellPlanner<'a> {
         PlannedCell { status, wanted }
     }
 
+    /// A cell stays with the merge preview of its newest job, until it must run anew.
+    fn wanted_work(&self, check: &'a Check, key: &CellKey, context: JobContext) -> WantedWork<'a> {
+        let newest = self.change.job_cells().rfind(|(_, job, cell)| {
+            job.revision == self.change.revision.number && cell.key == *key
+        });
+        if let Some((_, job, cell)) = newest
+            && job.merge_preview() != context.merge_preview
+            && !cell.is_superseded()
+        {
+            let as_before = JobContext { merge_preview: job.merge_preview(), ..context.clone() };
+            let wanted = WantedWork::new(check, key.clone(), as_before);
+            if wanted.identity() == job.identity_of(cell) {
+                return wanted;
+            }
+        }
+        WantedWork::new(check, key.clone(), context)
+    }
+
     fn fork_hold(&self, wanted: &WantedWork<'_>) -> Option<HoldReason> {
         if !self.change.is_fork {
             return None;
@@ -154,13 +170,12 @@ impl<'a> CellPlanner<'a> {
         let newest = *attempts.last()?;
         let cell = self.change.cell(newest);
         let needs_another = match (&cell.result, &cell.judging.kind) {
-            (Some(CellResult::Aborted(AbortReason::Obsolete)), _) => true,
             (Some(CellResult::Judged(summary)), CheckKind::Benchmark { rules, .. }) => {
                 summary.wants_more_rounds && attempts.len() < rules.max_rounds as usize
             }
             _ => false,
         };
-        if needs_another || cell.is_rerun_requested { None } else { Some(newest) }
+        if needs_another || cell.is_superseded() { None } else { Some(newest) }
     }
 
     fn state_of_attempt(&self, at: JobCellIndex) -> CellState {
@@ -236,18 +251,4 @@ fn needs_base(check: &Check) -> bool {
         return true;
     }
     matches!(check.kind, CheckKind::Benchmark { .. })
-}
-
-fn check_run_name(check: &Check, key: &CellKey, reason: &RunReason) -> String {
-    let mut name = check.cell_name(&key.matrix);
-    let defaults = check.default_inputs();
-    let chosen = key.inputs.iter().filter(|(input, value)| defaults.get(*input) != Some(value));
-    let chosen = chosen.map(|(input, value)| format!("{input}={value}")).join(" ");
-    if chosen.len() > MAX_INPUTS_IN_NAME {
-        let start = &chosen[..chosen.floor_char_boundary(MAX_INPUTS_IN_NAME)];
-        name += &format!(" [{start}… {}]", &Digest::of(&key.inputs).as_str()[..8]);
-    } else if !chosen.is_empty() {
-        name += &format!(" [{chosen}]");
-    }
-    if key.own_policy { name + " [preview]" } else { name + &reason.check_run_suffix() }
 }

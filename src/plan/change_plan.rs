@@ -8,13 +8,13 @@ use jiff::Timestamp;
 use super::{
     branch::end_of_wait_for_earlier_push,
     cells::planned_cells,
-    jobs::{jobs_to_abort, new_jobs},
+    jobs::{changed_slots, jobs_to_abort, new_jobs},
     rollup::{RollupStatus, rollup},
     status::{CellState, CellStatus},
 };
 use crate::{
-    change::{ChangeState, JobCellIndex, MergePreview},
-    job::{AbortReason, CellKey, Job, JobIds},
+    change::{ChangeState, JobCellIndex},
+    job::{AbortReason, CellKey, Job, JobIds, MergePreview},
     policy::CheckWork,
     run_reason::RunReason,
 };
@@ -28,6 +28,8 @@ pub struct ChangePlan {
     pub start: Vec<Job>,
     /// By index into the change's jobs.
     pub abort: Vec<(usize, AbortReason)>,
+    /// Jobs in line, with the number of slots that their runner has now.
+    pub changed_slots: Vec<(usize, Option<u32>)>,
     /// Jobs wait only for the choice between the merge preview and the head.
     pub needs_preview: bool,
     pub cells: Vec<CellStatus>,
@@ -56,10 +58,12 @@ pub fn plan(
         .map(|cell| end_of_wait_for_earlier_push(change, cell.wanted.check));
     let wake = job_deadlines.chain(push_deadlines).min();
 
+    let changed_slots = changed_slots(change, &planned);
     let cells = planned.into_iter().map(|cell| cell.status).collect_vec();
     ChangePlan {
         start,
         abort: jobs_to_abort(change, &cells, now),
+        changed_slots,
         needs_preview,
         rollup: rollup(change, &cells, now),
         stale_results: stale_results(change, &cells),

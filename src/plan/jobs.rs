@@ -74,6 +74,7 @@ fn new_job(
         serial,
         head: change.revision.head.clone(),
         reason: first.context.reason.clone(),
+        is_backlog: change.revision.is_backlog,
         spec,
         fingerprint: first.fingerprint.clone(),
         runner_fingerprint: first.runner_fingerprint.clone(),
@@ -114,6 +115,23 @@ pub(super) fn jobs_to_abort(
         }
     }
     aborts
+}
+
+/// The jobs in line whose runner has another number of slots by now, with that number.
+pub(super) fn changed_slots(
+    change: &ChangeState,
+    cells: &[PlannedCell<'_>],
+) -> Vec<(usize, Option<u32>)> {
+    let changed = cells.iter().filter_map(|cell| {
+        let index = cell.status.job?.job;
+        let Job { state, placement, .. } = &change.jobs[index];
+        let runner = cell.wanted.check.runner.as_ref()?;
+        let is_outdated = placement.runner.as_ref() == Some(&runner.id)
+            && placement.max_parallel != runner.max_parallel;
+        (is_outdated && matches!(state, JobState::Queued { .. }))
+            .then_some((index, runner.max_parallel))
+    });
+    changed.collect()
 }
 
 /// Jobs that take the place of one whose record cannot be read. They have ended as unknown, so the

@@ -4,6 +4,7 @@ mod branch;
 mod cells;
 mod change_plan;
 mod jobs;
+mod names;
 mod rollup;
 mod status;
 mod wanted;

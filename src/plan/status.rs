@@ -7,11 +7,13 @@ use crate::{
     model::{Login, Verdict},
 };
 
-/// One cell of a change, which is one check run.
+/// One cell of a change.
 #[derive(Debug, Clone, PartialEq)]
 pub struct CellStatus {
     pub key: CellKey,
     pub name: String,
+    /// The check run that it shares with its matrix's other cells, if it has none of its own name.
+    pub shared_name: Option<String>,
     /// It counts in the roll-up.
     pub is_required: bool,
     /// Someone asked for it.
@@ -69,6 +71,10 @@ impl CellStatus {
             return CheckRunState::Completed(CheckConclusion::Success);
         }
         self.state.check_run_state()
+    }
+
+    pub fn check_run_name(&self) -> &str {
+        self.shared_name.as_ref().unwrap_or(&self.name)
     }
 
     /// Only the cell that the target's policy defines can be overridden.

@@ -23,4 +23,4 @@ pub use parse::*;
 pub use schema::schema;
 pub use template::*;
 pub use valid::*;
-pub use workflow::{dispatch_refusals, workflow_warnings};
+pub use workflow::{dispatch_refusals, product_misfits, workflow_warnings};

@@ -6,6 +6,7 @@ use serde::{Deserialize, de::IgnoredAny};
 
 use super::{
     ForkPolicy, RepoRole, schema_parts,
+    valid::CheckRunLayout,
     yaml::{Located, OptionalKey, OrEmpty, YamlList, YamlMap, YamlShape, YamlText},
 };
 use crate::model::{BaseTree, BaselineMode, BenchAllowance, Shell, TestAllowance, TestConcern};
@@ -119,12 +120,14 @@ pub struct RawCheck {
     pub forks: OptionalKey<ForkPolicy>,
     /// Values that a command or a manual run may set.
     pub inputs: YamlMap<OrEmpty<RawInput>>,
-    /// A list of cells, or axes to combine. Each cell is one job and one check run.
+    /// A list of cells, or axes to combine. Each cell is one job.
     #[schemars(schema_with = "schema_parts::matrix")]
     pub matrix: OptionalKey<RawMatrix>,
+    /// A check run for each cell, or one for all. Default: one if there are more than 16 cells.
+    pub check_runs: OptionalKey<CheckRunLayout>,
     /// An id under `runners`.
     pub runner: OptionalKey<YamlText>,
-    /// How long a job may run, such as `90m`. Default: 6h.
+    /// How long a job may run, such as `90m`. Default: 5h45m, or 6h with `workflow`.
     pub timeout: OptionalKey<YamlText>,
     /// The image that the scripts run in.
     #[schemars(schema_with = "schema_parts::container::<RawContainerFields>")]
@@ -136,6 +139,8 @@ pub struct RawCheck {
     /// Whether submodules are checked out. Default: false.
     #[schemars(schema_with = "schema_parts::submodules")]
     pub submodules: OptionalKey<YamlText>,
+    /// Whether Git LFS objects are downloaded. Default: false.
+    pub lfs: OptionalKey<Located<bool>>,
     /// Your extended copy of the job workflow. Default: proofgate-job.yml.
     pub job_workflow: OptionalKey<YamlText>,
     /// A script that runs once for each side, before `run`.

@@ -38,6 +38,7 @@ pub struct Check {
     pub inputs: IndexMap<String, InputDefinition>,
     /// There is at least one cell.
     pub cells: Vec<MatrixCell>,
+    pub check_runs: CheckRunLayout,
     /// A check with `run` always has a runner.
     pub runner: Option<RunnerDefinition>,
     pub timeout: Duration,
@@ -45,7 +46,23 @@ pub struct Check {
     pub kind: CheckKind,
 }
 
+/// How the cells of a matrix are reported.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename = "CheckRuns", rename_all = "kebab-case")]
+pub enum CheckRunLayout {
+    /// A check run for each cell.
+    PerCell,
+    /// One check run, with a table of the cells.
+    One,
+}
+
 impl Check {
+    pub fn check_run_names(&self) -> Vec<String> {
+        match self.check_runs {
+            CheckRunLayout::PerCell => self.cells.iter().map(|cell| self.cell_name(cell)).collect(),
+            CheckRunLayout::One => vec![self.name.clone()],
+        }
+    }
     /// The name of a cell's check run.
     pub fn cell_name(&self, cell: &MatrixCell) -> String {
         with_cell(&self.name, &cell_values(cell))

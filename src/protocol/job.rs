@@ -5,15 +5,19 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    CheckId, CheckKind, CheckScripts, DispatchId, EventName, MachineName, PrNumber, RunScripts, Sha,
+    BaselineMode, CheckId, CheckKind, CheckScripts, DispatchId, EventName, HOSTED_TIMEOUT,
+    MachineName, PrNumber, RunScripts, Sha,
 };
 
 /// The newest version that this build knows. It is raised only for a change that an older `exec`
 /// must not ignore. New fields get a default.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// The oldest version that can express a job, so that older runners take every job that they can do.
 pub fn version_for(scripts: &CheckScripts) -> u32 {
+    if scripts.lfs {
+        return 3;
+    }
     match scripts.run {
         RunScripts::One(_) => 1,
         RunScripts::Several(_) => 2,
@@ -32,6 +36,11 @@ pub struct ExecJob {
     pub base: Option<Sha>,
     /// The commit to test: the head itself, or its merge preview.
     pub head: Sha,
+    /// If set, `base` is the merge base of the head and this commit. The job then compares their
+    /// merge with this commit. Where that cannot be done, `base` and `head` are as good as ever, so
+    /// an older `exec` may ignore it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merge_into: Option<Sha>,
     pub scripts: CheckScripts,
     pub judge: CheckKind,
     /// The time limit of the whole job. `exec` stops by itself and saves what it has.
@@ -50,6 +59,24 @@ pub struct ExecJob {
     /// result lacks spares the base.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stored_baselines: Vec<StoredBaseline>,
+}
+
+impl ExecJob {
+    /// Makes the job stop before GitHub ends it, if `RUNNER_ENVIRONMENT` says that GitHub will.
+    pub fn fit_runner(&mut self, environment: Option<&str>) {
+        if environment == Some("github-hosted") {
+            self.timeout_seconds = self.timeout_seconds.min(HOSTED_TIMEOUT.as_secs());
+        }
+    }
+
+    /// The base, if the job may check it out.
+    pub fn base_to_run(&self) -> Option<&Sha> {
+        match &self.judge {
+            CheckKind::Plain => None,
+            CheckKind::Tests { rules, .. } if rules.baseline == BaselineMode::Never => None,
+            CheckKind::Tests { .. } | CheckKind::Benchmark { .. } => self.base.as_ref(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

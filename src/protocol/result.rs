@@ -31,9 +31,13 @@ pub struct ExecResult {
     pub machine: MachineName,
     /// The steps, in the order in which they ran.
     pub steps: Vec<ExecStep>,
-    /// The files in the repository that failing tests come from, by test name.
+    /// The files in the repository that failing tests come from, by test name, and that of the head's
+    /// first build error, by the path in the log.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub sources: BTreeMap<String, String>,
+    /// The programs that the job needs and the runner lacks. If there are any, nothing was run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runner_lacks: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -117,6 +117,12 @@ pub struct ValidatedFileEntry {
 }
 
 #[derive(Serialize)]
+pub struct BackupDocument {
+    pub file: String,
+    pub bytes: u64,
+}
+
+#[derive(Serialize)]
 pub struct InitDocument {
     pub root: String,
     pub written: Vec<String>,

@@ -16,8 +16,8 @@ use crate::{
     bench::{BenchComparison, Measurement, MissingValue},
     history::trend::PointAssessment,
     judge::{
-        CheckOutcome, HeadMeasurements, HistoryEntry, JobProblem, OutcomeDetail, ProblemCause,
-        StepRef,
+        BuildError, CheckOutcome, HeadMeasurements, HistoryEntry, JobProblem, OutcomeDetail,
+        ProblemCause, SourceLine, StepRef,
     },
     model::{MachineName, Sha, Side, TrackId, Verdict},
     protocol::{StepEnd, StepPhase},
@@ -94,6 +94,28 @@ pub struct JobProblemJson {
     step: Option<StepRef>,
     #[serde(skip_serializing_if = "String::is_empty")]
     log: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde_as(as = "Option<Box<BuildErrorJson>>")]
+    first_error: Option<Box<BuildError>>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    base_fails_too: bool,
+}
+
+#[serde_as]
+#[derive(Serialize)]
+#[serde(remote = "BuildError")]
+pub struct BuildErrorJson {
+    text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde_as(as = "Option<SourceLineJson>")]
+    place: Option<SourceLine>,
+}
+
+#[derive(Serialize)]
+#[serde(remote = "SourceLine")]
+pub struct SourceLineJson {
+    path: String,
+    line: u32,
 }
 
 #[derive(Serialize)]
@@ -108,6 +130,7 @@ pub struct StepRefJson {
 #[serde(remote = "ProblemCause", rename_all = "snake_case")]
 pub enum ProblemCauseJson {
     Ended(StepEnd),
+    NotStarted,
     NoResult,
     DamagedResult(String),
     OtherJob,
@@ -120,6 +143,7 @@ pub enum ProblemCauseJson {
     OnBothSides(String),
     FailedConclusion,
     Unreadable(String),
+    RunnerLacks(String),
 }
 
 serialize_as! {
@@ -128,6 +152,8 @@ serialize_as! {
     HeadMeasurements => HeadMeasurementsJson,
     HistoryEntry => HistoryEntryJson,
     JobProblem => JobProblemJson,
+    BuildError => BuildErrorJson,
+    SourceLine => SourceLineJson,
     StepRef => StepRefJson,
     ProblemCause => ProblemCauseJson,
 }

@@ -136,7 +136,11 @@ fn describe(target: &AuditTarget, problem: &AuditProblem) -> (String, String) {
             format!("it is not subscribed to `{name}`, so {}", without_event(name)),
             grant("subscribe to it"),
         ),
-        AuditProblem::WebhookOff => (
+        AuditProblem::GitFails { url, cause } => (
+format!("git cannot fetch from {url}, so every check runs on every change: {cause}"),
+"install git 2.39 or later, and check `github_url`; name a proxy in HTTPS_PROXY, and a private CA in SSL_CERT_FILE".into(),
+),
+AuditProblem::WebhookOff => (
             "the webhook is not active".into(),
             format!("activate it {APP_SETTINGS}, with the address PUBLIC_URL/webhook"),
         ),
@@ -167,7 +171,11 @@ fn describe(target: &AuditTarget, problem: &AuditProblem) -> (String, String) {
             "the owner is not allowed, so its repositories get no checks".into(),
             "add the owner to `allowed_owners`, or uninstall the App there".into(),
         ),
-        AuditProblem::NotInstalled { url } => {
+        AuditProblem::Archived => (
+"it is archived, so nothing can be written to it".into(),
+"unarchive it in its settings on GitHub, if it is still in use".into(),
+),
+AuditProblem::NotInstalled { url } => {
             ("the App is not installed".into(), format!("install it at {url}"))
         }
         AuditProblem::Suspended => (
@@ -206,8 +214,12 @@ fn describe(target: &AuditTarget, problem: &AuditProblem) -> (String, String) {
             format!(
                 "{file} pins no download, and GitHub's `{label}` runners have no `proofgate` of their own"
             ),
-            "set PROOFGATE_RELEASES, PROOFGATE_VERSION and PROOFGATE_SHA256 at its top".into(),
-        ),
+            "replace it with the job workflow that `proofgate init` writes, which downloads the server's build".into(),
+),
+AuditProblem::BuildNotOffered { label, platform } => (
+format!("the server offers no build for GitHub's `{label}` runners"),
+format!("set `public_url`, put {} in `builds_dir`, and restart the server", platform.file),
+),
         AuditProblem::RollupNotRequired => (
             format!("no rule requires `{ROLLUP_NAME}`, so a failed check may not stop a merge"),
             format!(
@@ -217,6 +229,10 @@ fn describe(target: &AuditTarget, problem: &AuditProblem) -> (String, String) {
         AuditProblem::NeverReported { name, ours, nearest } => {
             never_reported(name, *ours, nearest.as_deref())
         }
+        AuditProblem::CellNotReported { name, check } => (
+            format!("a rule requires `{name}`, but all cells of `{check}` are one check run"),
+            format!("require `{check}` instead, or give the check `check-runs: per-cell`"),
+        ),
         AuditProblem::RequiredWithoutPolicy { name } => (
             format!("a rule requires `{name}`, which a branch without a policy never gets"),
             format!("commit {POLICY_PATH} to this branch, or take the branch out of the rule"),

@@ -3,17 +3,14 @@
 use std::cmp::Reverse;
 
 use super::{
-    check::{
-        ChangeReport, policy_edit,
-        rollup::{cells_table, tally},
-        status,
-    },
-    markdown::{BoundedDocument, GITHUB_LIMIT, code, join, prose},
+    check::{ChangeReport, cells, cells::tally, policy_edit, status},
+    markdown::{GITHUB_LIMIT, code, join, prose},
     outcome,
 };
 use crate::{
     change::JobCellIndex,
     job::{AbortReason, CellResult},
+    model::Digest,
     plan::{CellState, CellStatus, HoldReason, RollupReason},
 };
 
@@ -30,34 +27,39 @@ pub struct ReportComment {
     pub body: String,
     /// Whether it is worth a notification. A comment that exists is kept current either way.
     pub is_news: bool,
+    /// For the progress of many cells. While this stays the same, the comment on GitHub may lag.
+    pub milestone: Option<Digest>,
 }
 
 pub fn comment(report: &ChangeReport<'_>) -> ReportComment {
-    let mut cells: Vec<&CellStatus> = report.plan.cells.iter().collect();
-    cells.sort_by_key(|cell| Reverse((cell.check_run_state().severity(), cell.is_required)));
-    let (mut sections, mut others): (Vec<&CellStatus>, Vec<&CellStatus>) =
-        cells.iter().partition(|cell| deserves_section(cell));
-    others.extend(sections.drain(sections.len().min(MAX_SECTIONS)..));
-
+    let mut all: Vec<&CellStatus> = report.plan.cells.iter().collect();
+    all.sort_by_key(|cell| Reverse((cell.check_run_state().severity(), cell.is_required)));
+    let (noteworthy, mut others): (Vec<&CellStatus>, Vec<&CellStatus>) =
+        all.iter().partition(|cell| deserves_section(cell));
+    let mut sections = cells::by_result(report, noteworthy);
+    others.extend(sections.drain(sections.len().min(MAX_SECTIONS)..).flatten());
     let notices = notices(report);
     let is_news = !notices.is_empty() || !sections.is_empty();
     let lead =
-        join(&[[format!("{MARKER}\n{}", heading(report, &cells))].as_slice(), &notices].concat());
-    let tail = join(&[cells_table(report, others, TABLE_BUDGET), stale(report)]);
-
-    let mut middle =
-        BoundedDocument::new(GITHUB_LIMIT.saturating_sub(lead.len() + tail.len() + 10));
-    for (index, cell) in sections.iter().enumerate() {
-        // What a short section leaves over goes to those after it.
-        middle.push(&section(report, cell, middle.left() / (sections.len() - index)));
-    }
-    ReportComment { body: join(&[lead, middle.finish(), tail]), is_news }
+        join(&[[format!("{MARKER}\n{}", heading(report, &all))].as_slice(), &notices].concat());
+    let tail =
+        join(&[cells::table(report, cells::by_check_run(others), TABLE_BUDGET), stale(report)]);
+    let middle = cells::sections(
+        report,
+        &sections,
+        GITHUB_LIMIT.saturating_sub(lead.len() + tail.len() + 10),
+    );
+    // A required check's conclusion is worth an edit, though optional ones go on.
+    let conclusion = report.plan.rollup.as_ref().map(|it| (it.state.is_green(), it.state.is_red()));
+    let milestone = cells::milestone(report, all).map(|it| Digest::of(&(it, is_news, conclusion)));
+    ReportComment { body: join(&[lead, middle, tail]), is_news, milestone }
 }
-
 fn deserves_section(cell: &CellStatus) -> bool {
     match &cell.state {
         _ if cell.overridden.is_some() => true,
-        CellState::Ended(CellResult::Judged(summary)) => summary.is_noteworthy || cell.is_requested,
+        CellState::Ended(CellResult::Judged(summary)) => {
+            summary.is_noteworthy || (cell.is_requested && cell.shared_name.is_none())
+        }
         CellState::Ended(CellResult::Aborted(reason)) => !matches!(
             reason,
             AbortReason::Obsolete | AbortReason::Command { .. } | AbortReason::CancelledInActions
@@ -101,21 +103,6 @@ fn notices(report: &ChangeReport<'_>) -> Vec<String> {
         notices.push(status::override_note(granted));
     }
     notices
-}
-
-fn section(report: &ChangeReport<'_>, cell: &CellStatus, budget: usize) -> String {
-    let optional = if cell.is_required { "" } else { " (optional)" };
-    let line = prose(&status::line(report, cell));
-    let title = format!(
-        "#### {} {}{optional}: {line}",
-        status::icon(cell.check_run_state()),
-        code(&cell.name)
-    );
-    let note = cell.overridden.as_ref().map_or_else(String::new, status::override_note);
-    let links = report.job_of(cell).map_or_else(Vec::new, |job| report.links.of(job));
-    let mut blocks = vec![title, note, links.join(" · ")];
-    blocks.insert(2, status::body(report, cell, budget.saturating_sub(join(&blocks).len() + 4)));
-    join(&blocks) + "\n"
 }
 
 fn stale(report: &ChangeReport<'_>) -> String {

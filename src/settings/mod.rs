@@ -1,5 +1,6 @@
 //! The server's settings: stored credentials, then a TOML file, then variables, each over the last.
 
+mod network;
 mod raw;
 mod results;
 mod stored;
@@ -7,6 +8,7 @@ mod values;
 
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
+pub use network::{NetworkSettings, ProxyAddress};
 pub use raw::{CREDENTIALS_FILE, Error, KEYS, RawSettings};
 pub use results::ResultsRepository;
 use secrecy::SecretString;
@@ -18,6 +20,10 @@ use crate::model::{AppId, Branch};
 pub struct Settings {
     pub listen: SocketAddr,
     pub data_dir: PathBuf,
+    /// Holds builds for runners, under the names that they have in a release.
+    pub builds_dir: PathBuf,
+    /// The program's own file, which runners of its platform are offered. No key sets it.
+    pub own_binary: Option<PathBuf>,
     /// `None` for SQLite in the data folder.
     pub database_url: Option<SecretString>,
     pub public_url: Option<Url>,
@@ -38,6 +44,8 @@ pub struct Settings {
     pub mirror_bytes: u64,
     /// The most that is stored of one check's result.
     pub evidence_bytes: u64,
+    /// The most memory that goes to judging a large result.
+    pub judging_bytes: u64,
     /// With this many deliveries unread, more are refused.
     pub inbox_limit: u32,
     pub metrics: MetricsAccess,
@@ -84,6 +92,10 @@ impl Settings {
         let owners = raw.text("allowed_owners").unwrap_or_default().split([',', ' ']);
         Ok(Self {
             listen: raw.parse_or("listen", "127.0.0.1:8080", str::parse)?,
+            builds_dir: raw
+                .parse("builds_dir", values::folder)?
+                .unwrap_or_else(|| data_dir.join("builds")),
+            own_binary: None,
             database_url: raw.parse("database_url", values::database_address)?,
             public_url: raw.parse("public_url", values::web_address)?,
             github_api_url: github_api_url.unwrap_or_else(|| api_of(&github_url)),
@@ -96,6 +108,7 @@ impl Settings {
             retention: raw.parse_or("retention", "180d", values::period)?,
             mirror_bytes: raw.parse_or("mirror_mib", "10240", values::mebibytes)?,
             evidence_bytes: raw.parse_or("evidence_mib", "32", values::mebibytes)?,
+            judging_bytes: raw.parse_or("judging_mib", "1200", values::mebibytes)?,
             inbox_limit: raw.parse_or("inbox_limit", "200000", values::count)?,
             metrics: match raw.secret("metrics_token") {
                 Some(token) => MetricsAccess::Token(token),
@@ -118,6 +131,10 @@ impl Settings {
             })?,
             data_dir,
         })
+    }
+
+    pub fn with_own_binary(self) -> Self {
+        Self { own_binary: std::env::current_exe().ok(), ..self }
     }
 
     pub fn serves(&self, owner: &str) -> bool {

@@ -16,6 +16,7 @@ use crate::policy::nearest;
 pub const KEYS: &[&str] = &[
     "allowed_owners",
     "app_id",
+    "builds_dir",
     "client_id",
     "client_secret",
     "data_dir",
@@ -24,6 +25,7 @@ pub const KEYS: &[&str] = &[
     "github_api_url",
     "github_url",
     "inbox_limit",
+    "judging_mib",
     "listen",
     "log_format",
     "metrics_public",

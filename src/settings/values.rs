@@ -1,6 +1,6 @@
 //! Parsers for single values. An error says what to write instead.
 
-use std::time::Duration;
+use std::{path::PathBuf, time::Duration};
 
 use secrecy::SecretString;
 use url::Url;
@@ -39,6 +39,10 @@ pub fn mebibytes(text: &str) -> Result<u64, &'static str> {
 
 pub fn file_text(file: &str) -> std::io::Result<String> {
     Ok(encoding_rs::UTF_8.decode(&std::fs::read(file)?).0.into())
+}
+
+pub fn folder(text: &str) -> Result<PathBuf, &'static str> {
+    Some(PathBuf::from(text)).filter(|path| path.is_dir()).ok_or("there is no such folder")
 }
 
 pub fn period(text: &str) -> Result<Duration, &'static str> {

@@ -56,6 +56,18 @@ impl Store {
         );
         Ok(query.bind(repo.0).bind(commit.as_str()).fetch_all(&self.readers).await?)
     }
+
+    /// Whether the change has a green roll-up on the commit that it is at.
+    pub async fn shows_green(&self, key: &WorkKey) -> Result<bool> {
+        let query = sqlx::query_as(
+            "SELECT work_key, sha, live, check_runs FROM wanted_checks WHERE work_key = $1 AND live = 1",
+        );
+        let live: Vec<WantedChecks> = query.bind(key.to_string()).fetch_all(&self.readers).await?;
+        Ok(live
+            .iter()
+            .flat_map(|wanted| &wanted.check_runs)
+            .any(|run| run.is_rollup() && run.state.is_green()))
+    }
 }
 
 impl Transaction {

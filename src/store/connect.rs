@@ -29,19 +29,18 @@ impl Store {
 
     pub async fn open(url: &str, clock: Clock) -> Result<Self> {
         sqlx::any::install_default_drivers();
-        let store = if url.starts_with("sqlite:") {
-            let writers = pool(url, 1, SQLITE_SETUP).await?;
-            let readers = pool(url, 4, SQLITE_SETUP).await?;
-            Self { readers, writers, begin: "BEGIN IMMEDIATE", clock }
+        let is_sqlite = url.starts_with("sqlite:");
+        let (setup, begin, writer_count, reader_count) = if is_sqlite {
+            (SQLITE_SETUP, "BEGIN IMMEDIATE", 1, 4)
         } else {
-            let writers = pool(url, 10, POSTGRES_SETUP).await?;
-            let readers = pool(url, 6, POSTGRES_SETUP).await?;
-            Self { readers, writers, begin: "BEGIN", clock }
+            (POSTGRES_SETUP, "BEGIN", 10, 6)
         };
+        let writers = pool(url, writer_count, setup).await?;
+        let store = Self { readers: writers.clone(), writers, begin, clock };
         migrate(&store).await?;
-        Ok(store)
+        // Opened only now: a SQLite connection that knew the old schema would misread `SELECT *`.
+        Ok(Self { readers: pool(url, reader_count, setup).await?, ..store })
     }
-
     /// Counts a server's start, and returns its number.
     pub async fn count_start(&self) -> Result<i64> {
         let query = sqlx::query_scalar("UPDATE starts SET count = count + 1 RETURNING count");

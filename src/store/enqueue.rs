@@ -1,6 +1,10 @@
 //! Making work items due.
 
-use super::{Result, Store, Transaction, records::encode, row::millis};
+use super::{
+    Result, Store, Transaction,
+    records::encode,
+    row::{RowExt, millis},
+};
 use crate::{
     model::{PrNumber, RepoId},
     queue::{RepoWork, WorkKey, WorkPriority},
@@ -108,6 +112,17 @@ impl Transaction {
         self.enqueue(key).await?;
         let query = sqlx::query("UPDATE work_items SET ended = 1 WHERE work_key = $1");
         query.bind(key.to_string()).execute(&mut *self.tx).await?;
+        Ok(())
+    }
+
+    pub async fn enqueue_merge_groups(&mut self, repo: RepoId) -> Result<()> {
+        let groups = sqlx::query(
+            "SELECT work_key FROM work_items WHERE repo_id = $1 AND usual_priority = $2 AND ended = 0",
+        );
+        let groups = groups.bind(repo.0).bind(WorkPriority::MergeQueue as i64);
+        for row in groups.fetch_all(&mut *self.tx).await? {
+            self.enqueue(&row.parsed("work_key")?).await?;
+        }
         Ok(())
     }
 

@@ -30,6 +30,8 @@ pub struct WorkLease {
     pub failures: u32,
     /// The change is a merge group that has left the queue.
     pub has_ended: bool,
+    /// It is due only as a part of a backlog.
+    pub is_backlog: bool,
     /// When someone last acted on the item.
     pub touched_at: Option<Timestamp>,
     /// Shared by clones, so that they see a renewal.
@@ -73,6 +75,7 @@ impl FromRow<'_, AnyRow> for WorkLease {
             due_at: row.time("due_at")?,
             failures: row.number("failures")?,
             has_ended: row.flag("ended")?,
+            is_backlog: row.number::<i64>("priority")? >= WorkPriority::BacklogRelay as i64,
             touched_at: row.optional("touched_at", RowExt::time)?,
             until: Arc::new(Mutex::new(row.time("leased_until")?)),
             epoch: row.number("epoch")?,
@@ -115,7 +118,7 @@ impl Store {
             "UPDATE work_items SET epoch = epoch + 1, leased_until = $3
              WHERE work_key = $1 AND due_at <= $2 AND leased_until <= $2
              RETURNING work_key, due_at, failures, ended, touched_at, leased_until, epoch,
-                 times_enqueued, reason, state",
+                 times_enqueued, priority, reason, state",
         )
         .bind(key)
         .bind(millis(tx.now))
@@ -154,26 +157,43 @@ impl Store {
         self.fenced(lease).await?.commit().await
     }
 
-    /// Gives the item back. If it was enqueued meanwhile it stays due, whatever `wake` says.
+    /// Gives the item back. If it was enqueued meanwhile it stays due, whatever `wake` says. An item
+    /// that is not done keeps its priority.
     pub async fn release(
         &self,
         lease: &WorkLease,
         wake: Option<Timestamp>,
         failures: u32,
+        is_done: bool,
     ) -> Result<()> {
         let mut tx = self.begin().await?;
         sqlx::query(
             "UPDATE work_items SET epoch = epoch + 1, leased_until = 0, failures = $5, updated_at = $6,
                  due_at = CASE WHEN times_enqueued = $3 THEN $4 ELSE $6 END,
-                 priority = CASE WHEN times_enqueued = $3 THEN usual_priority ELSE priority END
+                 priority = CASE WHEN times_enqueued = $3 AND $7 = 1 THEN usual_priority ELSE priority END
              WHERE work_key = $1 AND epoch = $2",
         )
         .bind(lease.key.to_string())
         .bind(lease.epoch)
         .bind(lease.times_enqueued)
         .bind(wake.map(millis))
-        .bind(i64::from(failures))
-        .bind(millis(tx.now))
+        .bind(i64::from(failures)).bind(millis(tx.now)).bind(i64::from(is_done))
+        .execute(&mut *tx.tx)
+        .await?;
+        tx.commit().await
+    }
+
+    /// Spares the backlog that has not been begun from meeting a rate limit item by item.
+    pub async fn postpone_backlog(&self, repo: RepoId, until: Timestamp) -> Result<()> {
+        let mut tx = self.begin().await?;
+        tx.lock(repo).await?;
+        sqlx::query(
+            "UPDATE work_items SET due_at = $3
+             WHERE repo_id = $1 AND priority = $2 AND state IS NULL AND due_at < $3",
+        )
+        .bind(repo.0)
+        .bind(WorkPriority::Backlog as i64)
+        .bind(millis(until))
         .execute(&mut *tx.tx)
         .await?;
         tx.commit().await
@@ -207,7 +227,7 @@ impl Store {
         for row in commits {
             let publish = WorkKey::publish(RepoId(row.number("repo_id")?), &row.parsed("sha")?);
             let mut tx = self.begin().await?;
-            tx.enqueue_with(&publish, WorkPriority::Bulk).await?;
+            tx.enqueue_with(&publish, WorkPriority::Backlog).await?;
             tx.commit().await?;
         }
         Ok(())

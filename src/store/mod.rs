@@ -1,5 +1,6 @@
 //! The database: SQLite or PostgreSQL, through one set of queries.
 
+mod backup;
 mod branches;
 mod checks;
 mod commands;
@@ -20,6 +21,7 @@ mod runners;
 mod sessions;
 mod sightings;
 
+pub use backup::{BackupError, back_up};
 pub use checks::*;
 pub use commands::*;
 pub use dashboard::*;

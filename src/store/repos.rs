@@ -21,6 +21,8 @@ pub struct ServedRepo {
     pub default_branch: Option<Branch>,
     /// False while its installation is suspended, and once it is removed or deleted.
     pub active: bool,
+    /// GitHub refuses every write to it. Its pages stay.
+    pub archived: bool,
     pub first_seen: Timestamp,
 }
 
@@ -42,6 +44,7 @@ impl FromRow<'_, AnyRow> for ServedRepo {
             private: row.flag("private")?,
             default_branch: row.optional("default_branch", RowExt::text)?.map(Branch::new),
             active: row.flag("active")?,
+            archived: row.flag("archived")?,
             first_seen: row.time("first_seen")?,
         })
     }
@@ -117,14 +120,15 @@ impl Transaction {
         Ok(query.bind(id.0).fetch_optional(&mut *self.tx).await?)
     }
 
-    /// A repository that is new, back, or under another name or installation is resynced and resumed.
+    /// A repository that is new, back, unarchived, renamed or moved is resynced and resumed.
     pub async fn save_repo(&mut self, repo: &ServedRepo) -> Result<()> {
         let known = self.locked_repo(repo.id).await?;
         sqlx::query(
-            "INSERT INTO repositories (id, installation_id, name, private, default_branch, active, first_seen)
-             VALUES ($1, $2, $3, $4, $5, $6, $7)
+            "INSERT INTO repositories (id, installation_id, name, private, default_branch, active, first_seen,
+                 archived)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
              ON CONFLICT (id) DO UPDATE SET installation_id = $2, name = $3, private = $4,
-                 default_branch = COALESCE($5, repositories.default_branch), active = $6",
+                 default_branch = COALESCE($5, repositories.default_branch), active = $6, archived = $8",
         )
         .bind(repo.id.0)
         .bind(repo.installation.0)
@@ -132,13 +136,15 @@ impl Transaction {
         .bind(i64::from(repo.private))
         .bind(repo.default_branch.as_ref().map(Branch::to_string))
         .bind(i64::from(repo.active))
-        .bind(millis(repo.first_seen))
+        .bind(millis(repo.first_seen)).bind(i64::from(repo.archived))
         .execute(&mut *self.tx)
         .await?;
         let as_before = known.is_some_and(|known| {
-            known.active && (&known.name, known.installation) == (&repo.name, repo.installation)
+            known.active
+                && !known.archived
+                && (&known.name, known.installation) == (&repo.name, repo.installation)
         });
-        if repo.active && !as_before {
+        if repo.active && !repo.archived && !as_before {
             self.resume(repo.id).await?;
             self.enqueue(&WorkKey::Repo(repo.id, RepoWork::Resync)).await?;
         }

@@ -1,5 +1,8 @@
 //! Runner slots, shared by all of a repository's changes.
 
+use std::collections::HashSet;
+
+use itertools::Itertools as _;
 use sqlx::{FromRow, any::AnyRow};
 
 use super::{
@@ -7,13 +10,13 @@ use super::{
     row::{RowExt, in_column},
 };
 use crate::{
+    job::EXACT_PLACES,
     model::{JobId, RepoId, RepoName, RunnerId},
     queue::WorkKey,
 };
 
-/// How many changes in line are told their new place when it moves. The rest learn it later.
-const TOLD_AT_ONCE: i64 = 10;
-
+/// If it is not known how many slots a runner has, this many jobs are woken when one is freed.
+const SLOTS_IF_UNKNOWN: u32 = 10;
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct RunnerLine {
     /// Jobs that hold a slot.
@@ -32,6 +35,15 @@ pub struct QueueDepth {
 }
 
 impl Transaction {
+    /// The changes with a job that waits for a slot.
+    pub async fn changes_in_line(&mut self, repo: RepoId) -> Result<HashSet<WorkKey>> {
+        let query = sqlx::query(
+            "SELECT DISTINCT work_key FROM jobs WHERE repo_id = $1 AND state <> 'done' AND state = 'queued'",
+        );
+        let rows = query.bind(repo.0).fetch_all(&mut *self.tx).await?;
+        Ok(rows.iter().map(|row| row.parsed("work_key")).try_collect()?)
+    }
+
     /// Exact for as long as this transaction, which holds the repository's lock, lasts.
     pub async fn line(&mut self, repo: RepoId, runner: &RunnerId) -> Result<RunnerLine> {
         let live = sqlx::query(
@@ -49,15 +61,20 @@ impl Transaction {
         Ok(line)
     }
 
-    /// Enqueues the changes at the front of the line, other than the one that moved it.
+    /// Enqueues the changes whose jobs can take a slot now, or have moved to a place that is shown
+    /// exactly. The change that moved the line sees that itself.
     pub async fn line_moved(
         &mut self,
         repo: RepoId,
         runner: &RunnerId,
+        slots: Option<u32>,
         by: &WorkKey,
     ) -> Result<()> {
+        let taken = self.line(repo, runner).await?.taken;
+        let free =
+            slots.map_or(SLOTS_IF_UNKNOWN as usize, |slots| (slots as usize).saturating_sub(taken));
         // SQLite uses the index of live jobs only if the query repeats its `state <> 'done'`.
-        let mut front: Vec<String> = sqlx::query_scalar(
+        let front: Vec<String> = sqlx::query_scalar(
             "SELECT work_key FROM jobs
              WHERE repo_id = $1 AND runner = $2 AND state <> 'done' AND state = 'queued'
                AND work_key <> $3
@@ -66,11 +83,10 @@ impl Transaction {
         .bind(repo.0)
         .bind(runner.as_str())
         .bind(by.to_string())
-        .bind(TOLD_AT_ONCE)
+        .bind((free + EXACT_PLACES) as i64)
         .fetch_all(&mut *self.tx)
         .await?;
-        front.dedup();
-        for key in front {
+        for key in front.iter().unique() {
             self.enqueue(&in_column("work_key", key.parse())?).await?;
         }
         Ok(())

@@ -115,6 +115,16 @@ impl TestCase {
         self
     }
 
+    /// About how much memory it takes. A failure counts twice, as a comparison copies it.
+    pub fn memory(&self) -> usize {
+        const ALLOCATION: usize = 16;
+        let own = size_of::<Self>() + self.name.len() + ALLOCATION;
+        let Some(detail) = &self.detail else { return own };
+        let texts = detail.subtests.iter().map(String::as_str).chain(self.output());
+        let texts: usize = texts.map(|text| text.len() + 4 * ALLOCATION).sum();
+        2 * (own + size_of::<FailureDetail>() + texts)
+    }
+
     pub fn output(&self) -> Option<&str> {
         self.detail.as_ref()?.output.as_deref()
     }

@@ -26,7 +26,7 @@ pub use diff::{TestChange, TestChangeStatus, TestDiff, TestDoubt, TestEntry};
 pub use excerpt::excerpt;
 pub use formats::{GZIP_MAGIC, MAX_RUN_BYTES, TestTool, lit::failing_lit_line};
 pub use origin::TestOrigin;
-pub use read::{ScriptOutput, read_run};
+pub use read::{ScriptOutput, read_run, read_run_from};
 pub use run::{
     EarlyEndReason, IncompleteReason, ReportBlindSpot, RunProvenance, TestRun, TestRunSummary,
 };

@@ -15,7 +15,7 @@ use super::{
     merge, origin,
     run::{EarlyEndReason, IncompleteReason, ReportBlindSpot, TestRun, TestRunSummary},
 };
-use crate::model::ReportFile;
+use crate::model::{FileError, JobFiles, MemoryBudget, ReportFile};
 
 /// What one run of a script left.
 #[derive(Debug, Clone, Copy, Default)]
@@ -32,23 +32,20 @@ pub struct ScriptOutput<'a> {
 
 /// Never fails: a report that cannot be read makes the run incomplete.
 pub fn read_run(output: ScriptOutput<'_>) -> TestRun {
-    let mut builder = RunBuilder::default();
-    builder.summary.exit = output.exit;
-    let named: BTreeSet<&String> = output.named.iter().collect();
-    let mut read_so_far = 0;
-    for file in output.files {
-        let added = formats::read(file, &mut read_so_far)
-            .and_then(|content| builder.add_file(content, &file.name, named.contains(&file.name)));
-        if let Err(cause) = added {
-            let file = file.name.clone();
-            builder.mark_incomplete(IncompleteReason::Unreadable { file, cause });
-        }
+    RunBuilder::new(output, MemoryBudget::default()).finish(output)
+}
+
+/// As [`read_run`], with these of a job's files besides. Only one of them is in memory at a time.
+pub fn read_run_from(
+    files: &dyn JobFiles,
+    names: &[String],
+    output: ScriptOutput<'_>,
+) -> Result<TestRun, FileError> {
+    let mut builder = RunBuilder::new(output, files.memory_budget());
+    for name in names {
+        builder.read(&files.read(name)?);
     }
-    if let Some(console) = output.console {
-        builder.add(formats::read_console(console, output.is_console_cut), "");
-        builder.console.is_recognised = true;
-    }
-    builder.into_run()
+    Ok(builder.finish(output))
 }
 
 #[derive(Default)]
@@ -56,9 +53,38 @@ struct RunBuilder {
     reports: Vec<TestReport>,
     console: ConsoleFacts,
     summary: TestRunSummary,
+    named: BTreeSet<String>,
+    /// The bytes of the files that have been read, unpacked.
+    read_so_far: u64,
+    budget: MemoryBudget,
 }
 
 impl RunBuilder {
+    fn new(output: ScriptOutput<'_>, budget: MemoryBudget) -> Self {
+        let named = output.named.iter().cloned().collect();
+        let mut builder = Self { named, budget, ..Self::default() };
+        builder.summary.exit = output.exit;
+        output.files.iter().for_each(|file| builder.read(file));
+        builder
+    }
+
+    fn read(&mut self, file: &ReportFile) {
+        let is_named = self.named.contains(&file.name);
+        let added = formats::read(file, &mut self.read_so_far, &self.budget)
+            .and_then(|content| self.add_file(content, &file.name, is_named));
+        if let Err(cause) = added {
+            self.mark_incomplete(IncompleteReason::Unreadable { file: file.name.clone(), cause });
+        }
+    }
+
+    fn finish(mut self, output: ScriptOutput<'_>) -> TestRun {
+        if let Some(console) = output.console {
+            self.add(formats::read_console(console, output.is_console_cut), "");
+            self.console.is_recognised = true;
+        }
+        self.into_run()
+    }
+
     fn add_file(
         &mut self,
         content: TestFileContent,

@@ -2,9 +2,15 @@
 
 use crate::change::{CheckOverride, OverrideScope, PolicyEdit, Revision};
 
-/// An accepted removal is the same in the queue. A failure or a slowdown is judged anew.
-pub fn overrides_for_merge_group(pull: &Revision) -> impl Iterator<Item = &CheckOverride> {
-    pull.overrides.iter().filter(|granted| matches!(granted.scope, OverrideScope::Removal { .. }))
+/// A pull request's own entry in the queue gets all its overrides. The entries behind it hold its
+/// commits too, but may fail for reasons of their own, so they get only an accepted removal.
+pub fn overrides_for_merge_group(
+    pull: &Revision,
+    is_own_entry: bool,
+) -> impl Iterator<Item = &CheckOverride> {
+    pull.overrides.iter().filter(move |granted| {
+        is_own_entry || matches!(granted.scope, OverrideScope::Removal { .. })
+    })
 }
 
 /// Whether the pull request has an edit of the policy that blocks, and an admin has let it through.

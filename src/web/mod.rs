@@ -1,6 +1,7 @@
 //! The server's routes.
 
 mod assets;
+mod builds;
 pub mod dashboard;
 mod operations;
 pub mod page;
@@ -20,6 +21,7 @@ use crate::engine::Engine;
 pub fn router(engine: Arc<Engine>) -> Router {
     let routes = Router::new()
         .route("/webhook", post(webhook::receive))
+        .route("/builds/{platform}/{sha256}", get(builds::download))
         .merge(setup::locked())
         .route("/healthz", get(operations::health))
         .route("/metrics", get(operations::metrics));

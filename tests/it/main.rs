@@ -12,6 +12,7 @@ mod history;
 mod job;
 mod layers;
 mod markdown;
+mod network;
 mod plan;
 mod policy;
 mod public_json;

@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use proofgate::internals::{
-    change::{ChangeState, GateResult, LoadedPolicy, MergePreview, Revision},
+    change::{ChangeState, GateResult, LoadedPolicy, Revision},
     check_run::{CheckConclusion, CheckRunState},
     gate,
     gate::GateTrigger,
     history::{SuiteResults, known_flakes},
-    job::{AbortReason, CellKey, CellResult, JobIds, JobState, OutcomeSummary, RunRef},
+    job::{
+        AbortReason, CellKey, CellResult, JobIds, JobState, MergePreview, OutcomeSummary, RunRef,
+    },
     model::{
         Branch, ChangeSet, ChangedPaths, Digest, DispatchId, JobId, PrNumber, RepoId, RunId, Sha,
         Verdict,

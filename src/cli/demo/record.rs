@@ -41,6 +41,7 @@ impl DemoRecorder {
             private: false,
             default_branch: Some(Branch::new(sample::NIGHTLY)),
             active: true,
+            archived: false,
             first_seen: Timestamp::now(),
         })
         .await?;

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use sha2::{Digest as _, Sha256};
 
 use crate::{
-    engine::{Result, context::WorkContext},
+    engine::{Result, context::WorkContext, error::Error},
     github,
     github::RunArtifact,
     model::{CheckKind, Pattern, ReportLocation},
@@ -58,6 +58,21 @@ pub fn with_reports<'a>(
     wanted
 }
 
+/// GitHub can list an artifact only after its run has completed. True if there is none, or if one
+/// that a pattern of the head's reports names outright is missing.
+pub fn may_be_late(listed: &[&RunArtifact], kind: &CheckKind, is_exec: bool) -> bool {
+    let (CheckKind::Tests { reports, .. } | CheckKind::Benchmark { reports, .. }) = kind else {
+        return listed.is_empty();
+    };
+    if listed.is_empty() || is_exec {
+        return listed.is_empty();
+    }
+    let patterns = reports.of_head().0.iter().filter(|pattern| !pattern.is_negated());
+    let first_parts = patterns.filter_map(|pattern| Some(pattern.as_str().split_once('/')?.0));
+    let mut names = first_parts.filter(|name| !name.contains(['*', '?', '+', '[', '\\']));
+    names.any(|name| !listed.iter().any(|artifact| artifact.name == name))
+}
+
 pub async fn download(
     context: &WorkContext<'_>,
     artifacts: &[&RunArtifact],
@@ -89,7 +104,8 @@ pub async fn download(
         }
         let promised = artifact.digest.as_ref().and_then(|digest| digest.strip_prefix("sha256:"));
         if promised.is_some_and(|promised| promised != hex::encode(hashed.hash.finalize())) {
-            return Ok(Err(format!("artifact {} does not match its digest", artifact.name)));
+            let cause = format!("artifact {} does not match its digest", artifact.name);
+            return Err(Error::CorruptDownload(cause));
         }
         room = room.saturating_sub(hashed.file.metadata()?.len());
         io::Seek::rewind(&mut hashed.file)?;

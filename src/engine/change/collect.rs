@@ -1,5 +1,7 @@
 //! From a run's conclusion and artifacts to stored outcomes.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 
 use super::{
@@ -23,6 +25,9 @@ use crate::{
     testdiff::TestChangeStatus,
     trust,
 };
+
+/// How long an artifact may be missing from the list, or come damaged, before that is final.
+const ARTIFACT_PATIENCE: Duration = Duration::from_mins(1);
 
 /// What GitHub says of one attempt of a run.
 struct RunFacts<'a> {
@@ -70,6 +75,9 @@ impl ChangeReconciler<'_> {
             Some(CellConclusion::Ended(Some(RunConclusion::TimedOut))) => {
                 return self.end_cell(at, CellResult::Aborted(AbortReason::Timeout)).await;
             }
+            Some(CellConclusion::Ended(_)) if self.must_await_end_of_run(cell, facts).await? => {
+                return Ok(());
+            }
             Some(CellConclusion::Ended(conclusion)) => self.judge(at, facts, conclusion).await?,
             Some(CellConclusion::NoSuchJob(name)) => {
                 CheckOutcome::unreadable(format!("the run has no job named {name}")).into()
@@ -82,6 +90,16 @@ impl ChangeReconciler<'_> {
             other => other?,
         };
         self.store_outcome(at, &judged).await
+    }
+
+    /// Enterprise Server lists a job's artifacts only once its whole run has ended.
+    async fn must_await_end_of_run(&self, cell: &JobCell, facts: &RunFacts<'_>) -> Result<bool> {
+        let kind = &cell.judging.kind;
+        if facts.run.is_completed() || *kind == CheckKind::Plain {
+            return Ok(false);
+        }
+        let listed = self.context.api.artifacts(facts.run.id).await?;
+        Ok(artifacts::may_be_late(&artifacts::with_reports(&listed, kind, None), kind, false))
     }
 
     async fn end_cell(&mut self, at: JobCellIndex, result: CellResult) -> Result<()> {
@@ -107,20 +125,23 @@ impl ChangeReconciler<'_> {
         }
 
         let downloads = self.download_results(job, cell, facts).await?;
-        let prior = self.prior_evidence(at).await?;
+        let is_exec = exec_job.is_some();
+        let files = match blocking("the judge", move || open_artifacts(downloads, is_exec)).await? {
+            Ok(files) => files,
+            Err(cause) => return Ok(CheckOutcome::unreadable(cause).into()),
+        };
         let end =
             workflow_end(cell, facts.run, conclusion == Some(RunConclusion::Success), &facts.jobs);
         let kind = cell.judging.kind.clone();
         let quota = self.context.engine.settings.evidence_bytes;
-        blocking("the judge", move || {
-            let judged = match (open_artifacts(downloads, exec_job.is_some()), exec_job) {
-                (Err(cause), _) => CheckOutcome::unreadable(cause).into(),
-                (Ok(files), Some(exec_job)) => judge::exec_result(&exec_job, &files, &prior),
-                (Ok(files), None) => judge::workflow_run(&kind, &end, &files, &prior),
+        let judge = move |files: &ArtifactFiles, prior: &PriorEvidence| {
+            let judged = match &exec_job {
+                Some(exec_job) => judge::exec_result(exec_job, files, prior),
+                None => judge::workflow_run(&kind, &end, files, prior),
             };
             within_quota(judged, quota)
-        })
-        .await
+        };
+        self.context.engine.judging.judge(files, || self.prior_evidence(at), judge).await
     }
 
     async fn download_results(
@@ -140,7 +161,14 @@ impl ChangeReconciler<'_> {
         } else {
             artifacts::with_reports(&listed, &cell.judging.kind, facts.superseded_at)
         };
-        artifacts::download(self.context, &wanted).await
+        let is_patient = !job.has_failed_for(ARTIFACT_PATIENCE, self.context.now());
+        if is_patient && artifacts::may_be_late(&wanted, &cell.judging.kind, is_exec) {
+            return Err(Error::Other("the run's artifact is not listed yet".into()));
+        }
+        match artifacts::download(self.context, &wanted).await {
+            Err(Error::CorruptDownload(cause)) if !is_patient => Ok(Err(cause)),
+            downloaded => downloaded,
+        }
     }
 
     async fn prior_evidence(&self, at: JobCellIndex) -> Result<PriorEvidence> {
@@ -152,7 +180,7 @@ impl ChangeReconciler<'_> {
             baselines: self.stored_baselines(job).await?,
             ..PriorEvidence::default()
         };
-        for earlier in self.change.attempts_like(at) {
+        for earlier in self.change.attempts_on_any_preview(at) {
             if self.change.cell(earlier).is_judged() {
                 prior
                     .rounds
@@ -220,10 +248,12 @@ impl ChangeReconciler<'_> {
 
 /// Failing tests explain a team's failed workflow only as far as the run's jobs bear that out.
 fn needs_run_jobs(job: &Job, run: &WorkflowRun) -> bool {
-    let has_failed = job.spec.scripts().is_none() && run.conclusion == Some(RunConclusion::Failure);
+    let is_team_workflow = job.spec.scripts().is_none();
+    let has_failed = is_team_workflow && run.conclusion == Some(RunConclusion::Failure);
+    let was_cancelled = is_team_workflow && run.conclusion == Some(RunConclusion::Cancelled);
     job.cells.iter().filter(|cell| cell.result.is_none()).any(|cell| {
         let has_tests = matches!(cell.judging.kind, CheckKind::Tests { .. });
-        cell.judging.workflow_job.is_some() || (has_failed && has_tests)
+        cell.judging.workflow_job.is_some() || (has_failed && has_tests) || was_cancelled
     })
 }
 

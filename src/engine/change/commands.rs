@@ -32,8 +32,13 @@ impl ChangeReconciler<'_> {
         }
         let searched = self.find_missed_commands().await;
         for PendingCommand { source, request } in engine.store.new_commands(&lease.key).await? {
+            let overrides_before = self.change.revision.overrides.len();
             let reply = self.apply_command(&source, &request).await?;
             let mut tx = self.begin().await?;
+            // The pull request may be in the merge queue already.
+            if self.pull.is_some() && self.change.revision.overrides.len() > overrides_before {
+                tx.enqueue_merge_groups(self.context.repo.id).await?;
+            }
             match reply {
                 Some(text) => {
                     tx.owe_reply(&lease.key, &PendingReply { source, text, sent_at: None }).await?

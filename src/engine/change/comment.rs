@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use http::StatusCode;
 use jiff::Timestamp;
 
 use super::reconciler::ChangeReconciler;
@@ -9,7 +10,7 @@ use crate::{
     change::PostedComment,
     engine::{Result, context::WorkContext},
     github,
-    github::found,
+    github::{QuotaPriority, RepoApi, found},
     model::{CommentId, Digest, PrNumber},
     render::{
         comment::{MARKER, ReportComment},
@@ -21,12 +22,15 @@ use crate::{
 /// Margin for a difference between GitHub's clock and ours.
 const LOOK_BACK: Duration = Duration::from_mins(10);
 
+/// GitHub can refuse a sound comment with a 422 that passes. These tries take about four minutes.
+const TRIES_AFTER_422: u32 = 8;
+
 impl ChangeReconciler<'_> {
     pub async fn post_report(&mut self, comment: &ReportComment) -> Result<()> {
         let Some(pull) = &self.pull else { return Ok(()) };
         let pr = pull.number;
         let has_comments = pull.comments != Some(0);
-        let body = Some(Digest::of(&comment.body));
+        let body = Some(comment.milestone.clone().unwrap_or_else(|| Digest::of(&comment.body)));
         let PostedComment { id, sent_at, body: posted } = self.saved.comment.clone();
         if posted == body || (id.is_none() && sent_at.is_none() && !comment.is_news) {
             return Ok(());
@@ -41,10 +45,10 @@ impl ChangeReconciler<'_> {
         if let Some(id) = id {
             self.saved.comment = PostedComment { id: Some(id), body: None, sent_at: None };
             self.save().await?;
-            match found(self.context.api.edit_comment(id, &comment.body).await) {
+            match found(self.api_to_comment().edit_comment(id, &comment.body).await) {
                 Ok(None) => tracing::info!("the comment has been deleted"),
                 edited => {
-                    unless_final(edited)?;
+                    self.unless_final(edited)?;
                     self.saved.comment.body = body;
                     return Ok(());
                 }
@@ -58,17 +62,17 @@ impl ChangeReconciler<'_> {
         }
         self.saved.comment.sent_at = Some(self.context.now());
         self.save().await?;
-        let created = self.context.api.create_comment(pr, &comment.body).await;
+        let created = self.api_to_comment().create_comment(pr, &comment.body).await;
         if !created.as_ref().is_err_and(github::Error::may_have_had_effect) {
             self.saved.comment.sent_at = None;
         }
-        self.saved.comment = PostedComment { id: unless_final(created)?, body, sent_at: None };
+        self.saved.comment = PostedComment { id: self.unless_final(created)?, body, sent_at: None };
         Ok(())
     }
 
     pub async fn post_replies(&mut self) -> Result<()> {
         let Some(pr) = self.change.reason.pull_request() else { return Ok(()) };
-        let WorkContext { engine, lease, api, .. } = self.context;
+        let WorkContext { engine, lease, .. } = self.context;
         for mut reply in engine.store.unposted_replies(&lease.key).await? {
             let exists = match reply.sent_at {
                 Some(at) => {
@@ -82,11 +86,11 @@ impl ChangeReconciler<'_> {
                     continue;
                 }
                 self.record_reply(&mut reply, Some(engine.now())).await?;
-                let created = api.create_comment(pr, &reply.text).await;
+                let created = self.api_to_comment().create_comment(pr, &reply.text).await;
                 if created.as_ref().is_err_and(|error| !error.may_have_had_effect()) {
                     self.record_reply(&mut reply, None).await?;
                 }
-                unless_final(created)?;
+                self.unless_final(created)?;
             }
             let mut tx = self.context.begin().await?;
             tx.close_command(&lease.key, &reply.source).await?;
@@ -104,6 +108,25 @@ impl ChangeReconciler<'_> {
         let mut tx = self.context.begin().await?;
         tx.owe_reply(&self.context.lease.key, reply).await?;
         Ok(tx.commit().await?)
+    }
+
+    /// The last of the allowance is for check runs.
+    fn api_to_comment(&self) -> RepoApi {
+        let api = &self.context.api;
+        api.paced(api.priority().min(QuotaPriority::Conclusion))
+    }
+
+    /// A locked conversation refuses every comment. The check runs say all that matters without one.
+    fn unless_final<T>(&self, result: github::Result<T>) -> github::Result<Option<T>> {
+        let may_pass = self.context.lease.failures < TRIES_AFTER_422;
+        match result {
+            Err(error) if error.is(StatusCode::UNPROCESSABLE_ENTITY) && may_pass => Err(error),
+            Err(error) if error.is_final() => {
+                tracing::warn!(%error, "GitHub refuses the comment");
+                Ok(None)
+            }
+            other => other.map(Some),
+        }
     }
 
     /// Whether a comment sent at that time may yet turn up in the list.
@@ -130,16 +153,5 @@ impl ChangeReconciler<'_> {
             comment.user.as_ref().is_some_and(|user| user.login.as_str() == bot)
         };
         Ok(marked.iter().find(is_ours).map(|comment| comment.id))
-    }
-}
-
-/// A locked conversation refuses every comment. The check runs say all that matters without one.
-fn unless_final<T>(result: github::Result<T>) -> github::Result<Option<T>> {
-    match result {
-        Err(error) if error.is_final() => {
-            tracing::warn!(%error, "GitHub refuses the comment");
-            Ok(None)
-        }
-        other => other.map(Some),
     }
 }

@@ -19,7 +19,8 @@ pub fn conclusion_of(
     run_jobs: &[RunJob],
 ) -> Option<CellConclusion> {
     let Some(name) = &cell.judging.workflow_job else {
-        return run.is_completed().then_some(CellConclusion::Ended(run.conclusion));
+        let conclusion = unless_a_job_failed(run.conclusion, run_jobs);
+        return run.is_completed().then_some(CellConclusion::Ended(conclusion));
     };
     let named = jobs_of(cell, run_jobs);
     let ended_early =
@@ -32,8 +33,20 @@ pub fn conclusion_of(
         None if run.conclusion != Some(RunConclusion::Cancelled) => {
             CellConclusion::NoSuchJob(name.clone())
         }
-        worst => CellConclusion::Ended(worst.or(run.conclusion)),
+        worst => CellConclusion::Ended(unless_a_job_failed(worst.or(run.conclusion), named)),
     })
+}
+
+/// A failure outranks the siblings that `fail-fast` has cancelled because of it.
+fn unless_a_job_failed<'a>(
+    conclusion: Option<RunConclusion>,
+    jobs: impl IntoIterator<Item = &'a RunJob>,
+) -> Option<RunConclusion> {
+    let has_failed = jobs.into_iter().any(|job| job.conclusion == Some(RunConclusion::Failure));
+    if has_failed && conclusion == Some(RunConclusion::Cancelled) {
+        return Some(RunConclusion::Failure);
+    }
+    conclusion
 }
 
 /// `run_jobs` is read only if the cell has not succeeded.

@@ -9,6 +9,7 @@ use crate::{
     job::JobEvent,
     judge::CheckOutcome,
     plan::{ChangePlan, replacements_for},
+    render::check::shows_outcome,
     store,
 };
 
@@ -27,7 +28,7 @@ impl ChangeReconciler<'_> {
             let mut tx = self.begin().await?;
             tx.set_job_aside(&damaged.id).await?;
             if let Some(runner) = &damaged.runner {
-                tx.line_moved(repo.id, runner, &lease.key).await?;
+                tx.line_moved(repo.id, runner, None, &lease.key).await?;
             }
             tx.commit().await?;
 
@@ -48,7 +49,9 @@ impl ChangeReconciler<'_> {
         plan: &mut ChangePlan,
     ) -> Result<HashMap<JobCellIndex, CheckOutcome>> {
         let mut shown = plan.stale_results.clone();
-        shown.extend(plan.cells.iter().filter_map(|cell| cell.job));
+        shown.extend(
+            plan.cells.iter().filter(|cell| shows_outcome(cell)).filter_map(|cell| cell.job),
+        );
         shown.retain(|at| self.change.cell(*at).is_judged());
 
         let mut outcomes = HashMap::new();

@@ -1,5 +1,6 @@
 //! Sending a job to GitHub Actions.
 
+use http::StatusCode;
 use itertools::Itertools as _;
 
 use super::reconciler::ChangeReconciler;
@@ -7,8 +8,8 @@ use crate::{
     change::JobCellIndex,
     engine::error::Result,
     github,
-    github::QuotaPriority,
-    job::{DispatchAnswer, Job, JobEvent},
+    github::{QuotaPriority, RepoApi},
+    job::{DispatchAnswer, Job, JobEvent, JobState},
     model::{MachineName, RunId},
     protocol::StoredBaseline,
     store::BaselineKey,
@@ -26,18 +27,19 @@ impl ChangeReconciler<'_> {
             Some(git_ref) => git_ref.to_owned(),
             None => self.context.default_branch().await?.to_string(),
         };
-        let inputs = job.dispatch_inputs(self.baselines_to_offer(index).await?);
+        let baselines = self.baselines_to_offer(index).await?;
+        let inputs = job.dispatch_inputs(baselines, &self.context.engine.builds.downloads);
 
         self.apply(index, JobEvent::Sending).await?;
         self.save().await?;
-        let api = self.context.api.paced(QuotaPriority::Normal);
+        let api = self.api_to_dispatch(&self.change.jobs[index]);
         let sent = api.dispatch(&workflow, &git_ref, &inputs).await;
 
         let answer = dispatch_answer(&sent);
         tracing::info!(workflow, ?answer, "dispatched");
-        self.apply(index, JobEvent::DispatchAnswered(answer.clone())).await?;
+        self.apply(index, JobEvent::DispatchAnswered(answer)).await?;
         if let Err(error) = sent
-            && answer == DispatchAnswer::Failed
+            && self.change.jobs[index].state == JobState::Unsent
         {
             return Err(error.into());
         }
@@ -45,9 +47,19 @@ impl ChangeReconciler<'_> {
         self.save().await
     }
 
+    pub fn api_to_dispatch(&self, job: &Job) -> RepoApi {
+        self.context.api.paced(if job.is_backlog {
+            QuotaPriority::Backlog
+        } else {
+            QuotaPriority::Conclusion
+        })
+    }
+
     /// Trusted runs of the job's base, with the same test set-up.
     pub async fn stored_baselines(&self, job: &Job) -> Result<Vec<(MachineName, TestRun)>> {
-        let base = job.spec.scripts().and_then(|spec| spec.base.as_ref());
+        // A job that merges on its runner has one of two bases, and only the runner knows which.
+        let spec = job.spec.scripts().filter(|spec| spec.merge_into.is_none());
+        let base = spec.and_then(|spec| spec.base.as_ref());
         let Some((commit, test_setup)) = base.zip(job.test_setup()) else { return Ok(Vec::new()) };
         let key = BaselineKey { repo: self.context.repo.id, commit, test_setup: &test_setup };
         Ok(self.context.engine.store.baselines(key).await?)
@@ -81,6 +93,9 @@ fn dispatch_answer(sent: &github::Result<Option<RunId>>) -> DispatchAnswer {
         Err(error) if error.may_have_had_effect() => {
             tracing::warn!(%error, "a dispatch went unanswered");
             DispatchAnswer::Unclear
+        }
+        Err(github::Error::Refused { status: StatusCode::FORBIDDEN, message }) => {
+            DispatchAnswer::Forbidden { message: message.clone() }
         }
         Err(error @ github::Error::Refused { message, .. }) if error.is_final() => {
             DispatchAnswer::Refused { message: message.clone() }

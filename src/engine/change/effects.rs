@@ -1,5 +1,7 @@
 //! Telling a job what has happened, and performing the effects that it answers with.
 
+use std::collections::HashMap;
+
 use tracing::Instrument as _;
 
 use super::reconciler::ChangeReconciler;
@@ -8,8 +10,8 @@ use crate::{
         context::WorkContext,
         error::{DeferredErrors, Error, Result},
     },
-    job::{JobEffect, JobEvent},
-    model::RunnerId,
+    job::{JobEffect, JobEvent, JobState},
+    model::{JobId, RunnerId},
 };
 
 /// A job in line is woken by the one that frees a slot, so it need rarely look for itself.
@@ -18,9 +20,18 @@ const RESYNCS_BETWEEN_LOOKS_AT_THE_LINE: u32 = 30;
 impl ChangeReconciler<'_> {
     /// Takes each live job as far as it can go now.
     pub async fn advance_jobs(&mut self, errors: &mut DeferredErrors) -> Result<()> {
+        self.lines_read.clear();
         for index in 0..self.change.jobs.len() {
             let job = &self.change.jobs[index];
             if !job.is_live() || self.failed_jobs.contains(&job.id) {
+                continue;
+            }
+            // A job that could not be dispatched now takes no slot.
+            if matches!(job.state, JobState::Queued { .. } | JobState::Unsent)
+                && let Err(limit) = self.api_to_dispatch(job).require_room_to_create()
+            {
+                self.apply(index, JobEvent::DispatchDelayed).await?;
+                errors.absorb(Err(limit.into()))?;
                 continue;
             }
             let span = tracing::info_span!("job", job = %job.id);
@@ -74,14 +85,20 @@ impl ChangeReconciler<'_> {
             JobEffect::SearchAgain => wake.at(engine.now() + engine.list_lag()),
             JobEffect::CancelRun { run, force } => {
                 self.save().await?;
-                api.cancel(run, force).await?;
-                self.apply(index, JobEvent::CancelSent { force }).await?;
+                // If even a forced cancellation is refused, the job is given up in its time.
+                let is_sent = api.cancel(run, force).await? || force;
+                let event =
+                    if is_sent { JobEvent::CancelSent { force } } else { JobEvent::CancelRefused };
+                self.apply(index, event).await?;
             }
             JobEffect::CancelDuplicate(run) => {
                 tracing::warn!(%run, "cancelling a duplicate run");
                 self.save().await?;
-                api.cancel(run, false).await?;
-                self.apply(index, JobEvent::DuplicateCancelled(run)).await?;
+                if api.cancel(run, false).await? {
+                    self.apply(index, JobEvent::DuplicateCancelled(run)).await?;
+                } else {
+                    wake.at(engine.now() + engine.list_lag());
+                }
             }
             JobEffect::RecordWait(waited) => {
                 if let Some(runner) = &self.change.jobs[index].placement.runner {
@@ -93,16 +110,31 @@ impl ChangeReconciler<'_> {
         Ok(())
     }
 
-    /// The slots are counted and taken in one transaction, so no two jobs get the same one.
+    /// The slots are counted and taken in one transaction, so no two jobs get the same one. All of
+    /// the change's jobs in the line are told at once.
     async fn read_line(&mut self, index: usize, runner: &RunnerId) -> Result<()> {
+        if !self.lines_read.insert(runner.clone()) {
+            return Ok(());
+        }
         let mut tx = self.begin().await?;
         let line = tx.line(self.context.repo.id, runner).await?;
-        let job = &mut self.change.jobs[index];
-        let ahead = line.waiting.iter().take_while(|id| **id != job.id).count();
-        let effects =
-            job.apply(JobEvent::LineRead { taken: line.taken, ahead }, self.context.now());
+        let places: HashMap<&JobId, usize> = line.waiting.iter().zip(0..).collect();
+
+        let mut effects = Vec::new();
+        for (other, job) in self.change.jobs.iter_mut().enumerate() {
+            let Some(&ahead) = places.get(&job.id) else { continue };
+            let answer =
+                job.apply(JobEvent::LineRead { taken: line.taken, ahead }, self.context.now());
+            // The other jobs that got a slot are dispatched in their turn.
+            effects.extend(
+                answer
+                    .into_iter()
+                    .filter(|effect| other == index || *effect == JobEffect::WaitInLine),
+            );
+        }
         self.write(&mut tx).await?;
         tx.commit().await?;
+        effects.dedup();
         self.perform_all(index, effects).await
     }
 }

@@ -104,16 +104,23 @@ impl ChangeReconciler<'_> {
             run = api.run_attempt(ours.id, ours.attempt).await?;
         }
 
-        if run.attempt() == ours.attempt && run.has_started() {
-            self.apply(index, JobEvent::RunStarted).await?;
-            self.collect(index, &run, superseded_at).await?;
+        let cells = &self.change.jobs[index].cells;
+        let has_named_jobs = cells.iter().any(|cell| cell.judging.workflow_job.is_some());
+        if run.attempt() == ours.attempt {
+            if run.has_started() {
+                self.apply(index, JobEvent::RunStarted).await?;
+            }
+            // A run counts as queued while any of its jobs waits, though others may have ended.
+            if run.has_started() || has_named_jobs {
+                self.collect(index, &run, superseded_at).await?;
+            }
         }
         self.apply(index, JobEvent::ApiAnswered).await?;
 
         let job = &self.change.jobs[index];
         if job.is_live() {
             // Nothing else tells us when one job of a run has ended.
-            let has_named_jobs = job.cells.iter().any(|cell| cell.judging.workflow_job.is_some());
+
             let resyncs = if has_named_jobs { 1 } else { RESYNCS_BETWEEN_READINGS };
             wake.at(engine.now() + engine.settings.sweep_interval * resyncs);
         }

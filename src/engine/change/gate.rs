@@ -1,4 +1,4 @@
-//! Deciding a revision's scope, once for each policy, and pinning the commits that its jobs test.
+//! Deciding a revision's scope, once for each policy, and noticing when that no longer holds.
 
 use std::time::Duration;
 
@@ -6,23 +6,22 @@ use http::StatusCode;
 
 use super::reconciler::ChangeReconciler;
 use crate::{
-    change::{GateResult, IDLE_AFTER, MergePreview, PolicyEdit},
+    change::{GateResult, IDLE_AFTER, PolicyEdit, Revision},
     engine::{Error, Result, context::WorkContext},
     gate,
     gate::GateDecision,
     git::{CommitSpan, MirrorRemote},
-    github::found,
     model::{ChangeSet, ChangedPaths, RunAllReason, Sha, Verdict},
     plan::CellState,
     run_reason::RunReason,
 };
 
-/// How long jobs wait for GitHub to build a new head's merge preview.
-const PREVIEW_WAIT: Duration = Duration::from_secs(10);
-const PREVIEW_POLL: Duration = Duration::from_secs(3);
-
+const FRESH_FOR: Duration = Duration::from_mins(10);
 /// After so many failed reconciles, the checks go on without what they can do without.
 const FAILURES_TO_BEAR: u32 = 3;
+
+/// With the worker's back-off, a failed fetch is tried again for 31 s before every check runs.
+const FETCH_RETRIES: u32 = 5;
 
 impl ChangeReconciler<'_> {
     /// Decides again while it is unknown what the pull request does to the policy.
@@ -46,7 +45,7 @@ impl ChangeReconciler<'_> {
             return Ok(());
         }
         let Some(digest) = self.change.policy.digest().cloned() else { return Ok(()) };
-        if self.change.revision.idle || self.is_idle() {
+        if self.change.revision.idle || (self.change.revision.gate.is_none() && self.is_idle()) {
             self.change.revision.idle = true;
             return Ok(());
         }
@@ -67,8 +66,17 @@ impl ChangeReconciler<'_> {
         if let Some(decision) = &mut decision {
             self.follow_earlier_push(decision).await?;
         }
-        self.change.revision.gate = Some(GateResult { policy: digest, decision, policy_edit });
-
+        let before = self.change.revision.clone();
+        self.change
+            .revision
+            .decide(GateResult { policy: digest, decision, policy_edit }, self.context.now());
+        self.change.revision.is_backlog = self.is_backlog();
+        // What a new policy leaves as it is stands, however long the pull request has been idle.
+        if self.is_idle() && self.plan().cells.iter().any(|cell| cell.state == CellState::Starting)
+        {
+            self.change.revision = Revision { idle: true, ..before };
+            return Ok(());
+        }
         let WorkContext { engine, repo, lease, .. } = self.context;
         let plan = self.plan();
         let spared = plan.cells.iter().filter(|cell| cell.state == CellState::OutOfScope).count();
@@ -116,7 +124,7 @@ impl ChangeReconciler<'_> {
     }
 
     /// A read that only refines a check must not hold it up for ever.
-    fn unless_it_keeps_failing<T>(&self, read: Result<Option<T>>) -> Result<Option<T>> {
+    pub fn unless_it_keeps_failing<T>(&self, read: Result<Option<T>>) -> Result<Option<T>> {
         match read {
             Err(error) if error.limited_until().is_none() && self.has_failed_often() => {
                 tracing::warn!(%error, "going on without it");
@@ -128,6 +136,13 @@ impl ChangeReconciler<'_> {
 
     pub(super) fn has_failed_often(&self) -> bool {
         self.context.lease.failures >= FAILURES_TO_BEAR
+    }
+
+    /// A pull request on which someone has just acted is fresh, whatever else has enqueued it.
+    fn is_backlog(&self) -> bool {
+        let lease = self.context.lease;
+        let is_fresh = lease.touched_at.is_some_and(|at| self.context.now() < at + FRESH_FOR);
+        self.pull.is_some() && lease.is_backlog && !is_fresh
     }
 
     fn is_idle(&self) -> bool {
@@ -146,7 +161,12 @@ impl ChangeReconciler<'_> {
         let span = self.span().await?;
         let url = engine.settings.on_github(&format!("/{}.git", repo.name));
         let remote = MirrorRemote { id: repo.id, url, token: Some(api.token().await?) };
-        let mut changes = engine.mirrors.change_set(&remote, &span).await;
+        let mut changes = if self.context.lease.failures < FETCH_RETRIES {
+            let fetched = engine.mirrors.try_change_set(&remote, &span).await;
+            fetched.map_err(|failed| Error::Other(format!("the fetch failed: {}", failed.cause)))?
+        } else {
+            engine.mirrors.change_set(&remote, &span).await
+        };
         if let ChangedPaths::Doubtful(RunAllReason::Unreadable { cause }) = &changes.paths
             && let CommitSpan::Merge { target_tip, head, .. } = &span
             && changes.base.is_none()
@@ -190,37 +210,11 @@ impl ChangeReconciler<'_> {
         })
     }
 
-    async fn base_tip(&self) -> Result<Sha> {
+    pub async fn base_tip(&self) -> Result<Sha> {
         let revision = &self.change.revision;
         match &self.target_tip {
             Some(tip) if revision.base_ref == revision.target => Ok(tip.clone()),
             _ => self.context.api.tip(&revision.base_ref).await.map_err(Error::from),
         }
-    }
-
-    /// The preview is used only if it is of exactly this head and the target's tip.
-    pub async fn settle_preview(&mut self) -> Result<()> {
-        let Some(pull) = &self.pull else { return Ok(()) };
-        let now = self.context.now();
-        let wait_until = self.change.revision.since + PREVIEW_WAIT;
-        let mut preview = MergePreview::Unused;
-        let mut may_come = pull.mergeable.is_none();
-        if let Some(merge) = pull.merge_preview() {
-            let parents = found(self.context.api.parents(&merge).await).map_err(Error::from);
-            match self.unless_it_keeps_failing(parents)?.as_deref() {
-                Some([parent, head]) if *head == self.change.revision.head => {
-                    if *parent == self.base_tip().await? {
-                        preview = MergePreview::Used { merge, parent: parent.clone() };
-                    }
-                }
-                _ => may_come = true,
-            }
-        }
-        if may_come && now < wait_until {
-            self.context.wake.at(wait_until.min(now + PREVIEW_POLL));
-        } else {
-            self.change.revision.preview = preview;
-        }
-        Ok(())
     }
 }

@@ -17,6 +17,7 @@ mod history;
 mod merge_queue;
 mod notices;
 mod policy_edit;
+mod preview;
 mod read;
 mod reconciler;
 mod report;
@@ -50,9 +51,13 @@ async fn reconcile_and_report(context: &WorkContext<'_>) -> Result<DeferredError
     errors.absorb(reconciler.notice_lost_base().await)?;
     reconciler.follow_jobs(&mut errors).await?;
     errors.absorb(reconciler.reread_policy_edit().await)?;
+    if !reconciler.change.needs_gate() {
+        errors.absorb(reconciler.take_over_from_queued_pulls().await)?;
+    }
     reconciler.gate().await?;
     reconciler.replace_damaged_jobs().await?;
     errors.absorb(reconciler.apply_commands().await)?;
+    errors.absorb(reconciler.notice_lost_previews().await)?;
     let plan = reconciler.act(&mut errors).await?;
     reconciler.report(plan, &mut errors).await?;
 
@@ -76,6 +81,9 @@ impl ChangeReconciler<'_> {
             for (index, reason) in plan.abort {
                 tracing::info!(job = %self.change.jobs[index].id, ?reason, "aborting a job");
                 self.apply(index, JobEvent::Abort(reason)).await?;
+            }
+            for (index, slots) in plan.changed_slots {
+                self.apply(index, JobEvent::SlotsChanged(slots)).await?;
             }
             self.change.jobs.extend(plan.start);
             self.advance_jobs(errors).await?;

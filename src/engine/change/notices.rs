@@ -2,7 +2,6 @@
 
 use super::reconciler::ChangeReconciler;
 use crate::{
-    check_run::CheckRunContent,
     engine::context::WorkContext,
     model::{CheckKind, EventName, Verdict},
     plan::CellStatus,
@@ -11,28 +10,14 @@ use crate::{
 };
 
 impl ChangeReconciler<'_> {
-    /// `check_runs` starts with those of the plan's cells, in their order.
-    pub fn slack_messages(
-        &self,
-        report: &ChangeReport<'_>,
-        check_runs: &[CheckRunContent],
-    ) -> Vec<SlackMessage> {
+    pub fn slack_messages(&self, report: &ChangeReport<'_>) -> Vec<SlackMessage> {
         if self.context.engine.settings.slack_webhook_url.is_none() {
             return Vec::new();
         }
-        let cells = report.plan.cells.iter().zip(check_runs);
-        cells
-            .filter(|(_, check_run)| check_run.state.is_completed())
-            .filter_map(|(cell, check_run)| self.slack_message(report, cell, &check_run.title))
-            .collect()
+        let ended = report.plan.cells.iter().filter(|cell| cell.check_run_state().is_completed());
+        ended.filter_map(|cell| self.slack_message(report, cell)).collect()
     }
-
-    fn slack_message(
-        &self,
-        report: &ChangeReport<'_>,
-        cell: &CellStatus,
-        title: &str,
-    ) -> Option<SlackMessage> {
+    fn slack_message(&self, report: &ChangeReport<'_>, cell: &CellStatus) -> Option<SlackMessage> {
         let WorkContext { repo, lease, .. } = self.context;
         let check = self.change.policy.policy()?.checks.get(&cell.key.check)?;
         let is_scheduled_benchmark = matches!(check.kind, CheckKind::Benchmark { .. })
@@ -57,7 +42,7 @@ impl ChangeReconciler<'_> {
                 repo_url: &report.links.github,
                 commit: &self.change.revision.head,
                 name: &cell.name,
-                title,
+                title: &report.title_of(cell),
                 assessment,
                 links: links.into_iter().filter_map(|(label, url)| Some((label, url?))).collect(),
             }),

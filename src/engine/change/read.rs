@@ -15,7 +15,8 @@ use crate::{
     },
     gate,
     gate::GateTrigger,
-    github::PullRequest,
+    github,
+    github::{PullRequest, QuotaPriority},
     model::{Branch, PrNumber, Sha},
     plan::UNREADABLE_LIMIT,
     run_reason::RunReason,
@@ -47,6 +48,9 @@ pub async fn read<'a>(context: &'a WorkContext<'a>) -> Result<Option<ChangeRecon
         Err(damage) => (SavedChange::default(), Some(damage)),
     };
     let mut saved = last_written.clone();
+    if lease.is_backlog && saved.revision.is_none() {
+        require_room_for_backlog(context).await?;
+    }
     let seen = observe(context, &reason, &mut saved).await?;
     let is_new = saved.revision.is_none() && damage.is_none();
     if is_new && !seen.is_open && engine.store.new_commands(&lease.key).await?.is_empty() {
@@ -60,6 +64,11 @@ pub async fn read<'a>(context: &'a WorkContext<'a>) -> Result<Option<ChangeRecon
         &seen.base_ref,
         context.now(),
     );
+    let has_new_head = saved.revision.as_ref().is_some_and(|last| last.head != seen.head);
+    if has_new_head && context.api.priority() == QuotaPriority::Withdrawal {
+        // A new head has no green to take back, so it may not draw on that reserve.
+        context.api.paced(QuotaPriority::Normal).require_room_to_read()?;
+    }
     if saved.revision.is_none() {
         revision.requests.extend(reason.request().map(CheckRequest::from));
     }
@@ -110,6 +119,7 @@ pub async fn read<'a>(context: &'a WorkContext<'a>) -> Result<Option<ChangeRecon
         pull: seen.pull,
         target_tip,
         failed_jobs: HashSet::new(),
+        lines_read: HashSet::new(),
         damaged_jobs: jobs.damaged,
         last_written,
     };
@@ -125,6 +135,15 @@ impl ChangeReconciler<'_> {
         let policy = self.context.policy_at(&self.change.revision.head).await?;
         Ok(self.change.own_policy.insert(policy).clone())
     }
+}
+
+/// A pull request of the backlog is begun only when its check runs can be created too.
+async fn require_room_for_backlog(context: &WorkContext<'_>) -> Result<()> {
+    let room = context.api.require_room_to_read().and(context.api.require_room_to_create());
+    if let Err(github::Error::Limited { until }) = room {
+        context.engine.store.postpone_backlog(context.repo.id, until).await?;
+    }
+    Ok(room?)
 }
 
 /// A damaged record may have held approvals and overrides. It is dropped only once they no longer

@@ -1,13 +1,13 @@
 //! A change in memory while it is reconciled, and writing back what has been altered.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::{
     change::{ChangeState, SavedChange},
     engine::{context::WorkContext, error::Result},
     github::PullRequest,
-    job::{DamagedJob, Job, JobIds},
-    model::{JobId, Sha},
+    job::{DamagedJob, Job, JobIds, JobState},
+    model::{JobId, RunnerId, Sha},
     plan,
     plan::ChangePlan,
     store::Transaction,
@@ -22,6 +22,8 @@ pub struct ChangeReconciler<'a> {
     pub target_tip: Option<Sha>,
     /// Jobs on which GitHub has failed in this reconcile. They are left alone until the next.
     pub failed_jobs: HashSet<JobId>,
+    /// Runners whose line has been read since the last plan.
+    pub lines_read: HashSet<RunnerId>,
     pub damaged_jobs: Vec<DamagedJob>,
     /// What the database holds of `saved` and of the jobs.
     pub last_written: SavedChange,
@@ -56,20 +58,24 @@ impl ChangeReconciler<'_> {
             self.last_written = self.saved.clone();
         }
 
-        let mut freed_runners = BTreeSet::new();
+        let mut freed_runners = BTreeMap::new();
         for job in &self.change.jobs {
             let written = self.written_jobs.get(&job.id);
             if written == Some(job) {
                 continue;
             }
-            if written.is_some_and(Job::is_live) && !job.is_live() {
-                freed_runners.extend(&job.placement.runner);
+            let has_ended = written.is_some_and(Job::is_live) && !job.is_live();
+            let is_back_in_line = written.is_some_and(|it| it.state == JobState::Unsent)
+                && matches!(job.state, JobState::Queued { .. });
+            if has_ended || is_back_in_line {
+                freed_runners
+                    .extend(job.placement.runner.as_ref().zip(Some(job.placement.max_parallel)));
             }
             tx.save_job(repo.id, &lease.key, job).await?;
             self.written_jobs.insert(job.id.clone(), job.clone());
         }
-        for runner in freed_runners {
-            tx.line_moved(repo.id, runner, &lease.key).await?;
+        for (runner, slots) in freed_runners {
+            tx.line_moved(repo.id, runner, slots, &lease.key).await?;
         }
         Ok(())
     }

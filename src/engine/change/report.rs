@@ -31,7 +31,7 @@ impl ChangeReconciler<'_> {
         let report =
             ChangeReport { change: &self.change, plan: &plan, outcomes: &outcomes, links: &links };
         let check_runs = report.check_runs();
-        let notices = self.slack_messages(&report, &check_runs);
+        let notices = self.slack_messages(&report);
         let takes_comment = self.pull.is_some() && self.change.is_open;
         let comment = takes_comment.then(|| comment(&report));
 
@@ -47,7 +47,7 @@ impl ChangeReconciler<'_> {
         }
         self.hand_on_results(&mut tx, &plan).await?;
         if self.want_check_runs(&mut tx, check_runs).await? {
-            tx.enqueue(&WorkKey::publish(repo.id, &self.change.revision.head)).await?;
+            self.context.enqueue_publisher(&mut tx, &self.change.revision.head).await?;
         }
         Ok(tx.commit().await?)
     }
@@ -69,7 +69,7 @@ impl ChangeReconciler<'_> {
             is_final || lease.failures > 0 || !tx.changes_at(repo.id, head).await?.is_empty();
         self.want_check_runs(&mut tx, check_runs).await?;
         if is_worth_showing {
-            tx.enqueue(&WorkKey::publish(repo.id, head)).await?;
+            self.context.enqueue_publisher(&mut tx, head).await?;
         }
         Ok(tx.commit().await?)
     }

@@ -51,12 +51,15 @@ async fn push_to(
 ) -> anyhow::Result<()> {
     let WorkContext { engine, repo, .. } = context;
     let api = engine.github.as_installation(repo.installation).repo(target.results.clone());
-    let branch = api.repository().await?.default_branch.context("it has no default branch")?;
+    let results = api.repository().await?;
+    anyhow::ensure!(!results.archived, "it is archived");
+    let branch = results.default_branch.context("it has no default branch")?;
     let url = engine.settings.on_github(&format!("/{}.git", target.results));
     let token = api.token().await?;
     let scratch = engine.settings.data_dir.join("results").join(repo.id.to_string());
     let check_out = async |name: &str, branch: &Branch| {
-        WorkTree::check_out(scratch.join(name), &url, &token, branch).await
+        let network = engine.github.transport().network().clone();
+        WorkTree::check_out(scratch.join(name), &url, &token, network, branch).await
     };
     let message = format!("Update the history of {}", target.check);
     let cells = || tracks.chunk_by(|one, next| one.key.cell == next.key.cell);

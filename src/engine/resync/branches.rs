@@ -1,13 +1,16 @@
 //! Watching the branches that matter: for pushes, for a change of policy or of history, and for schedules.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{
+    collections::{BTreeSet, HashSet},
+    time::Duration,
+};
 
 use crate::{
     engine::{Result, context::WorkContext, dashboard, error::DeferredErrors},
     github::{QuotaPriority, found},
     model::{Branch, Sha},
     policy::Policy,
-    queue::WorkPriority,
+    queue::{ChangeKey, WorkKey, WorkPriority},
     run_reason::{RunReason, RunRequest},
     schedule::{ScheduleProgress, due_schedules},
     store::{
@@ -99,8 +102,14 @@ impl WatchedBranches {
             };
             tx.add_change(repo, &push).await?;
         }
+        let in_line =
+            if pulls.is_empty() { HashSet::new() } else { tx.changes_in_line(repo).await? };
         for pull in pulls {
-            tx.enqueue_pull(repo, pull.number, WorkPriority::Bulk).await?;
+            // The new policy may have more slots for a job that waits.
+            let waits =
+                in_line.contains(&WorkKey::change(repo, ChangeKey::pull_request(pull.number)));
+            let priority = if waits { WorkPriority::Normal } else { WorkPriority::Backlog };
+            tx.enqueue_pull(repo, pull.number, priority).await?;
         }
         let mut schedules = None;
         if let Some(policy) = loaded.policy()

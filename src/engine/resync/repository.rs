@@ -5,10 +5,13 @@ use std::{
     time::Duration,
 };
 
+use http::StatusCode;
 use jiff::Timestamp;
 
 use crate::{
-    engine::{Result, context::WorkContext, error::DeferredErrors, inbox::sighting, open_pull},
+    engine::{
+        Error, Result, context::WorkContext, error::DeferredErrors, inbox::sighting, open_pull,
+    },
     github::{GitRef, PullRequest, QuotaPriority, RepoApi, found, webhook::QUEUE_PREFIX},
     model::{Branch, Sha},
     queue::{ChangeKey, WorkKey, WorkPriority},
@@ -37,7 +40,8 @@ pub async fn reconcile(context: &WorkContext<'_>) -> Result<()> {
 
     // A push enqueues the resync too, and needs only the branches.
     if progress.resynced_at.is_none_or(|last| now >= last + period(&progress)) {
-        errors.absorb(resync_pulls(context, &api, &mut progress).await)?;
+        let pulls = resync_pulls(context, &api, &mut progress).await;
+        errors.absorb(unless_pulls_are_off(context, &api, &mut progress, pulls).await)?;
         errors.absorb(resync_runs(context, &api).await)?;
         if progress.branches.have_a_policy() {
             errors.absorb(resync_merge_queue(context, &api, &mut progress.groups).await)?;
@@ -70,7 +74,7 @@ async fn resync_pulls(
         updated_since(api, progress.updated_until).await?
     };
     let priority =
-        if progress.listed_at.is_none() { WorkPriority::Bulk } else { WorkPriority::Normal };
+        if progress.listed_at.is_none() { WorkPriority::Backlog } else { WorkPriority::Normal };
     let mut tx = context.begin().await?;
     for pull in &listed {
         let current = pull.is_open().then(|| open_pull(pull));
@@ -91,7 +95,7 @@ async fn resync_pulls(
     }
     if is_full_listing {
         for unlisted in known.into_keys() {
-            tx.enqueue_pull(repo, unlisted, WorkPriority::Bulk).await?;
+            tx.enqueue_pull(repo, unlisted, WorkPriority::Backlog).await?;
         }
     }
     tx.commit().await?;
@@ -101,6 +105,37 @@ async fn resync_pulls(
         progress.listed_at = Some(now);
     }
     Ok(())
+}
+
+/// Where pull requests are turned off, their list answers 404.
+async fn unless_pulls_are_off(
+    context: &WorkContext<'_>,
+    api: &RepoApi,
+    progress: &mut RepoResyncState,
+    listed: Result<()>,
+) -> Result<()> {
+    let is_missing =
+        matches!(&listed, Err(Error::GitHub(error)) if error.is(StatusCode::NOT_FOUND));
+    // A repository that is out of reach answers 404 too.
+    if !is_missing || api.repository().await?.has_pull_requests == Some(true) {
+        return listed;
+    }
+    // Once they are turned on again, all are listed anew.
+    if progress.listed_at.take().is_none() {
+        return Ok(());
+    }
+    let repo = context.repo.id;
+    let hidden = context.engine.store.open_pulls(repo).await?;
+    let mut tx = context.begin().await?;
+    for pull in hidden {
+        // One that has been worked on must find itself gone, to free its runners.
+        if tx.has_state(&WorkKey::change(repo, ChangeKey::pull_request(pull.number))).await? {
+            tx.enqueue_pull(repo, pull.number, WorkPriority::Backlog).await?;
+        } else {
+            tx.forget_open_pull(repo, pull.number).await?;
+        }
+    }
+    Ok(tx.commit().await?)
 }
 
 /// The first page, and more only while they may hold updates that are newer than `since`.

@@ -8,8 +8,12 @@ use super::{
     packs::MirrorPacks,
 };
 use crate::{
-    git::command::{NO_REDIRECTS, authorize, configure, redact},
+    git::{
+        command::{NO_REDIRECTS, authorize, configure, redact},
+        network::route,
+    },
     model::RepoId,
+    settings::NetworkSettings,
 };
 
 /// An increment has no depth, so from a stale mirror it could bring a whole history. Past this
@@ -52,6 +56,7 @@ impl FetchKind<'_> {
         &self,
         packs: &MirrorPacks,
         remote: &MirrorRemote,
+        network: &NetworkSettings,
         deadline: &FetchDeadline,
         max_bytes: u64,
     ) -> Result<(), GitChildError> {
@@ -62,6 +67,7 @@ impl FetchKind<'_> {
         for (key, value) in SETTINGS {
             configure(&mut git, key, value);
         }
+        route(&mut git, network, scratch.path())?;
         configure(&mut git, "remote.origin.url", &remote.url);
         if let Some(token) = &remote.token {
             authorize(&mut git, &remote.url, token);
@@ -89,8 +95,9 @@ impl FetchKind<'_> {
         };
         child::run(git, &self.input(), watch).map_err(|error| match error {
             GitChildError::Failed(text) if let Some(token) = &remote.token => {
-                GitChildError::Failed(redact(&text, token))
+                GitChildError::Failed(network.redact(&redact(&text, token)))
             }
+            GitChildError::Failed(text) => GitChildError::Failed(network.redact(&text)),
             error => error,
         })?;
         packs.adopt(scratch)?;

@@ -18,18 +18,23 @@ use std::{
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
-pub use self::fetch::MirrorRemote;
 use self::{
     child::FetchDeadline,
     packs::MirrorPacks,
     registry::{MirrorGuard, MirrorRegistry},
     session::FetchSession,
 };
-use super::{CommitSpan, change::SpanComparison};
-use crate::model::{ChangeSet, RepoId};
+pub use self::{fetch::MirrorRemote, session::FailedFetch};
+use super::{CommitSpan, GitError, change::SpanComparison, objects::oid};
+use crate::{
+    model::{ChangeSet, RepoId, Sha},
+    settings::NetworkSettings,
+};
 
 /// The time for one change set, including the wait for earlier ones of the same repository.
 const TIME_LIMIT: Duration = Duration::from_mins(5);
+
+const PROBE_TIME_LIMIT: Duration = Duration::from_mins(1);
 
 /// Clones of the pool share its mirrors. The folder belongs to one process.
 #[derive(Debug, Clone)]
@@ -37,6 +42,7 @@ pub struct MirrorPool {
     registry: Arc<MirrorRegistry>,
     walk_lock: Arc<Mutex<()>>,
     time_limit: Duration,
+    network: Arc<NetworkSettings>,
 }
 
 impl MirrorPool {
@@ -45,21 +51,41 @@ impl MirrorPool {
         // git runs in other folders than ours.
         let dir = std::path::absolute(&dir).unwrap_or(dir);
         let registry = Arc::new(MirrorRegistry::new(dir, max_bytes));
-        Self { registry, walk_lock: Arc::default(), time_limit: TIME_LIMIT }
+        Self {
+            registry,
+            walk_lock: Arc::default(),
+            time_limit: TIME_LIMIT,
+            network: Arc::default(),
+        }
+    }
+
+    pub fn with_network(self, network: Arc<NetworkSettings>) -> Self {
+        Self { network, ..self }
     }
 
     pub fn with_time_limit(self, time_limit: Duration) -> Self {
         Self { time_limit, ..self }
     }
 
-    /// Never fails: after an error, every check runs. Dropping the future ends the work, git included.
+    /// Never fails: after an error, every check runs.
     pub async fn change_set(&self, remote: &MirrorRemote, span: &CommitSpan) -> ChangeSet {
+        self.try_change_set(remote, span).await.unwrap_or_else(|failed| {
+tracing::warn!(repo = %remote.id, error = failed.cause, "cannot list the changed files");
+failed.run_all })
+    }
+
+    /// Fails only where another try may help. Dropping the future ends the work, git included.
+    pub async fn try_change_set(
+        &self,
+        remote: &MirrorRemote,
+        span: &CommitSpan,
+    ) -> Result<ChangeSet, Box<FailedFetch>> {
         let deadline = FetchDeadline {
             until: Instant::now() + self.time_limit,
             dropped: CancellationToken::new(),
         };
         let _on_drop = deadline.dropped.clone().drop_guard();
-        let unreadable = |cause: &str| SpanComparison::new(span).fail(cause.into());
+        let unreadable = |cause: &str| Ok(SpanComparison::new(span).fail(cause.into()));
         let locking = tokio::time::timeout(self.time_limit, self.registry.lock(remote.id));
         let Ok(guard) = locking.await else {
             return unreadable("earlier fetches of this repository took too long");
@@ -84,11 +110,17 @@ impl MirrorPool {
         span: &CommitSpan,
         deadline: &FetchDeadline,
         guard: MirrorGuard,
-    ) -> ChangeSet {
+    ) -> Result<ChangeSet, Box<FailedFetch>> {
         let packs = &MirrorPacks::new(self.registry.folder(remote.id));
         let max_bytes = self.registry.max_bytes();
-        let session =
-            FetchSession { packs, remote, deadline, max_bytes, walk_lock: &self.walk_lock };
+        let session = FetchSession {
+            packs,
+            remote,
+            network: &self.network,
+            deadline,
+            max_bytes,
+            walk_lock: &self.walk_lock,
+        };
         let change = session.change_set(span);
         if let Err(error) = packs.compact(deadline) {
             tracing::warn!(repo = %remote.id, %error, "cannot compact the mirror");
@@ -96,4 +128,29 @@ impl MirrorPool {
         self.registry.release(remote.id, guard);
         change
     }
+}
+
+/// Fetches one commit as a mirror would, into a temporary folder.
+pub async fn probe_fetch(
+    remote: MirrorRemote,
+    network: Arc<NetworkSettings>,
+    commit: &Sha,
+) -> Result<(), GitError> {
+    let commit = oid(commit);
+    let probe = move || {
+        let folder = tempfile::tempdir()?;
+        let until = Instant::now() + PROBE_TIME_LIMIT;
+        let session = FetchSession {
+            packs: &MirrorPacks::new(folder.path().into()),
+            remote: &remote,
+            network: &network,
+            deadline: &FetchDeadline { until, dropped: CancellationToken::new() },
+            max_bytes: 0,
+            walk_lock: &Mutex::default(),
+        };
+        session.probe(commit)
+    };
+    let probed =
+        spawn_blocking(probe).await.map_err(|error| GitError::Failed(error.to_string()))?;
+    probed.map_err(|error| GitError::Failed(error.to_string()))
 }

@@ -154,6 +154,10 @@ impl MirrorPacks {
 }
 
 impl ScratchRepository {
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
     /// Lets git read the mirror's objects.
     pub fn borrow_objects(&self) -> io::Result<()> {
         fs::write(self.0.path().join("objects/info/alternates"), "../../../objects\n")

@@ -16,6 +16,7 @@ use crate::{
         objects::{GitObjects, GitWalkError},
     },
     model::{ChangeSet, ChangedPaths, RunAllReason},
+    settings::NetworkSettings,
 };
 
 /// How many generations of commits each round asks for. The last figure repeats.
@@ -24,9 +25,18 @@ const DEPTHS: [u32; 5] = [64, 512, 4096, 16_384, 65_536];
 pub struct FetchSession<'a> {
     pub packs: &'a MirrorPacks,
     pub remote: &'a MirrorRemote,
+    pub network: &'a NetworkSettings,
     pub deadline: &'a FetchDeadline,
     pub max_bytes: u64,
     pub walk_lock: &'a Mutex<()>,
+}
+
+/// git has failed, and may well succeed a little later.
+#[derive(Debug)]
+pub struct FailedFetch {
+    pub cause: String,
+    /// The change set that runs every check, for a caller that gives up.
+    pub(super) run_all: ChangeSet,
 }
 
 /// What has been tried for one change set.
@@ -45,12 +55,15 @@ struct Tried {
 enum FetchFailure {
     #[error("{0}")]
     Damage(String),
+    /// Another try would end alike.
+    #[error("{0}")]
+    Lasting(String),
     #[error(transparent)]
     Git(#[from] GitChildError),
 }
 
 impl FetchSession<'_> {
-    pub fn change_set(&self, span: &CommitSpan) -> ChangeSet {
+    pub fn change_set(&self, span: &CommitSpan) -> Result<ChangeSet, Box<FailedFetch>> {
         let mut comparison = SpanComparison::new(span);
         let mut result = self.compare(&mut comparison);
         if let Err(error) = &result
@@ -61,17 +74,30 @@ impl FetchSession<'_> {
             result = self.compare(&mut comparison);
         }
         match result {
-            Ok(paths) => comparison.finish(paths),
+            Ok(paths) => Ok(comparison.finish(paths)),
             Err(FetchFailure::Git(GitChildError::Failed(text))) if is_before_gone(span, &text) => {
-                comparison.finish(ChangedPaths::Doubtful(RunAllReason::ForcePush))
+                Ok(comparison.finish(ChangedPaths::Doubtful(RunAllReason::ForcePush)))
+            }
+            Err(FetchFailure::Git(GitChildError::Failed(cause))) => {
+                Err(Box::new(FailedFetch { run_all: comparison.fail(cause.clone()), cause }))
             }
             Err(error) => {
                 tracing::warn!(repo = %self.remote.id, %error, "cannot list the changed files");
-                comparison.fail(error.to_string())
+                Ok(comparison.fail(error.to_string()))
             }
         }
     }
 
+    /// Fetches one commit without its trees, to see whether fetches work at all.
+    pub fn probe(&self, commit: Oid) -> Result<(), GitChildError> {
+        self.packs.create()?;
+        match self.fetch(FetchKind::History { wants: &[commit], depth: 1 }) {
+            // The host has answered, and a change set would be fetched in another way.
+            Err(GitChildError::Failed(text)) if is_refusal(&text) => Ok(()),
+            Err(GitChildError::OutOfRoom) => Ok(()),
+            result => result,
+        }
+    }
     fn compare(&self, comparison: &mut SpanComparison) -> Result<ChangedPaths, FetchFailure> {
         self.packs.create().map_err(GitChildError::Disk)?;
         let mut tried = Tried::default();
@@ -105,7 +131,7 @@ impl FetchSession<'_> {
     ) -> Result<(), FetchFailure> {
         match missing {
             GitWalkError::Damage(cause) => Err(FetchFailure::Damage(cause)),
-            GitWalkError::Oversized => Err(GitChildError::Failed(missing.to_string()).into()),
+            GitWalkError::Oversized => Err(FetchFailure::Lasting(missing.to_string())),
             GitWalkError::Commits(wants) if !tried.increment => {
                 tried.increment = true;
                 self.increment(&wants, comparison.ends())
@@ -145,7 +171,7 @@ impl FetchSession<'_> {
     fn unfiltered(&self, span: &CommitSpan, tried: &mut Tried) -> Result<(), FetchFailure> {
         if tried.rounds == DEPTHS.len() {
             let cause = "the server's refs do not lead to the commits to compare";
-            return Err(GitChildError::Failed(cause.into()).into());
+            return Err(FetchFailure::Lasting(cause.into()));
         }
         let names = match span {
             CommitSpan::Merge { target, head, pull, .. } => vec![
@@ -158,7 +184,7 @@ impl FetchSession<'_> {
     }
 
     fn fetch(&self, kind: FetchKind) -> Result<(), GitChildError> {
-        kind.run(self.packs, self.remote, self.deadline, self.max_bytes)
+        kind.run(self.packs, self.remote, self.network, self.deadline, self.max_bytes)
     }
 }
 

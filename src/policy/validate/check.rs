@@ -4,16 +4,21 @@ use std::time::Duration;
 
 use super::{PolicyValidator, runner::DeclaredRunners, templates::TemplateScope};
 use crate::{
-    model::{CheckId, PatternUse},
+    model::{CheckId, HOSTED_TIMEOUT, PatternUse},
     policy::{
         Check, CheckTriggers, ForkPolicy,
         limits::MAX_TIMEOUT,
         raw::{RawCheck, RawPolicy},
+        valid::CheckRunLayout,
         yaml::YamlText,
     },
 };
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_hours(6);
+/// A team's own workflow sets its own limits, and has this one from GitHub unless it does.
+const WORKFLOW_TIMEOUT: Duration = Duration::from_hours(6);
+
+/// A larger matrix is one check run, unless the policy says otherwise.
+const MAX_CELLS_APART: usize = 16;
 
 /// What the top of the policy gives every check.
 pub struct PolicyDefaults<'a> {
@@ -37,7 +42,13 @@ impl PolicyValidator<'_> {
         let cells = self.cells(raw.matrix.as_ref());
         let scope = TemplateScope::new(id, raw, &cells, defaults.policy);
         let forks = if raw.workflow.is_some() { ForkPolicy::Never } else { ForkPolicy::Approve };
+        let usual_layout = if cells.len() > MAX_CELLS_APART {
+            CheckRunLayout::One
+        } else {
+            CheckRunLayout::PerCell
+        };
         let timeout = raw.timeout.as_ref();
+        let usual_timeout = if raw.workflow.is_some() { WORKFLOW_TIMEOUT } else { HOSTED_TIMEOUT };
         Check {
             id: CheckId::new(id.as_str()),
             name: raw.name.as_ref().unwrap_or(id).value.clone(),
@@ -47,9 +58,10 @@ impl PolicyValidator<'_> {
             forks: raw.forks.unwrap_or(forks),
             inputs: self.inputs(&raw.inputs),
             runner: self.runner_of(raw, defaults.runners, &scope),
-            timeout: timeout.map_or(DEFAULT_TIMEOUT, |text| self.duration(text, MAX_TIMEOUT)),
+            timeout: timeout.map_or(usual_timeout, |text| self.duration(text, MAX_TIMEOUT)),
             work: self.work(raw, &on, &scope),
             kind: self.kind(raw, &on),
+            check_runs: raw.check_runs.unwrap_or(usual_layout),
             on,
             cells,
         }

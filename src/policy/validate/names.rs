@@ -9,6 +9,7 @@ use crate::{
         Check, as_variable,
         limits::{MAX_NAME_BYTES, MAX_TOTAL_CELLS},
         raw::RawCheck,
+        valid::CheckRunLayout,
         yaml::YamlText,
     },
 };
@@ -60,10 +61,14 @@ impl PolicyValidator<'_> {
         }
     }
 
-    pub(super) fn check_run_names(&mut self, written: &[(YamlText, RawCheck)], checks: &[Check]) {
+    pub(super) fn check_run_names(
+        &mut self,
+        written: &[(YamlText, RawCheck)],
+        checks: &mut [Check],
+    ) {
         let mut owners = HashMap::new();
         let mut total = 0;
-        for ((id, raw), check) in written.iter().zip(checks) {
+        for ((id, raw), check) in written.iter().zip(&*checks) {
             total += check.cells.len();
             if total > MAX_TOTAL_CELLS {
                 self.error(id.at, format!("a policy has at most {MAX_TOTAL_CELLS} cells in all"));
@@ -77,6 +82,21 @@ impl PolicyValidator<'_> {
                 self.error(raw.name.as_ref().unwrap_or(id).at, message).hint(hint);
             }
         }
+
+        for ((id, raw), check) in written.iter().zip(checks) {
+            if check.check_runs == CheckRunLayout::PerCell || check.cells[0].is_empty() {
+                continue;
+            }
+            let Some((message, hint)) = claim(&mut owners, &check.name, &check.id) else {
+                continue;
+            };
+            if raw.check_runs.is_some() {
+                self.error(raw.name.as_ref().unwrap_or(id).at, message).hint(hint);
+            } else {
+                // The default does not make a policy invalid.
+                check.check_runs = CheckRunLayout::PerCell;
+            }
+        }
     }
 }
 
@@ -84,13 +104,9 @@ impl PolicyValidator<'_> {
 type NameProblem = (String, &'static str);
 
 /// Records the check as the name's owner. Branch rules do not tell names apart by case.
-fn claim<'a>(
-    owners: &mut HashMap<String, &'a CheckId>,
-    name: &str,
-    id: &'a CheckId,
-) -> Option<NameProblem> {
-    let owner = owners.insert(name.to_lowercase(), id)?;
-    if owner == id {
+fn claim(owners: &mut HashMap<String, CheckId>, name: &str, id: &CheckId) -> Option<NameProblem> {
+    let owner = owners.insert(name.to_lowercase(), id.clone())?;
+    if owner == *id {
         let message = format!("two cells of `{id}` are both named `{name}`");
         return Some((message, "remove the repeated cell from the matrix"));
     }

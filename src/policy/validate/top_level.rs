@@ -23,9 +23,9 @@ impl PolicyValidator<'_> {
         }
         let defaults = PolicyDefaults { policy: raw, on: &on, runners: &runners };
         let written = &written[..written.len().min(MAX_CHECKS)];
-        let checks: Vec<_> =
+        let mut checks: Vec<_> =
             written.iter().map(|(id, raw)| self.check(id, raw, &defaults)).collect();
-        self.check_run_names(written, &checks);
+        self.check_run_names(written, &mut checks);
         let checks = self.in_order(written, checks);
         Policy { checks, flags, override_needs: raw.override_needs.unwrap_or(RepoRole::Admin) }
     }

@@ -65,6 +65,7 @@ impl PolicyValidator<'_> {
                 run: self.run_scripts(&run),
                 shell: raw.shell.as_ref().map(|shell| shell.value),
                 submodules: submodules.map_or(SubmoduleMode::None, |text| self.submodules(text)),
+                lfs: raw.lfs.as_ref().is_some_and(|lfs| lfs.value),
             },
             env: self.templates(&raw.env, scope),
             container: raw.container.as_ref().and_then(|raw| self.container(raw, scope)),
@@ -119,6 +120,7 @@ impl PolicyValidator<'_> {
             ("shell", raw.shell.as_ref().map(|value| value.at)),
             ("container", raw.container.as_ref().map(|value| value.at)),
             ("submodules", raw.submodules.as_ref().map(|value| value.at)),
+            ("lfs", raw.lfs.as_ref().map(|value| value.at)),
             ("job-workflow", raw.job_workflow.as_ref().map(|value| value.at)),
             ("env", raw.env.keys().next().map(|name| name.at)),
         ];

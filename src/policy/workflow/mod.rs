@@ -2,6 +2,7 @@
 
 mod dispatch;
 mod node;
+mod product;
 mod review;
 mod trust;
 
@@ -13,6 +14,7 @@ use super::{
     Check, CheckWork, Diagnostic, DiagnosticSeverity, Policy, diagnostic::in_file_order,
     source::YamlSource,
 };
+use crate::model::GitHubProduct;
 
 impl Check {
     /// The file under `.github/workflows` that is dispatched for the check.
@@ -31,11 +33,17 @@ impl Policy {
 }
 
 /// Warnings at lines of `file`, a name under `.github/workflows`. None if no check dispatches it.
-pub fn workflow_warnings(policy: &Policy, file: &str, bytes: &[u8]) -> Vec<Diagnostic> {
+pub fn workflow_warnings(
+    policy: &Policy,
+    file: &str,
+    bytes: &[u8],
+    product: GitHubProduct,
+) -> Vec<Diagnostic> {
     review(policy, file, bytes, |review| {
         review.dispatch();
+        review.fit(product);
         if review.checks.iter().any(|check| check.on.pull_request.is_some() || check.on.command) {
-            review.trust();
+            review.trust(product);
         }
     })
 }
@@ -45,11 +53,21 @@ pub fn dispatch_refusals(policy: &Policy, file: &str, bytes: &[u8]) -> Vec<Diagn
     review(policy, file, bytes, |review| review.trigger())
 }
 
+/// The subset of [`workflow_warnings`] for which the workflow fails on this product of GitHub's.
+pub fn product_misfits(
+    policy: &Policy,
+    file: &str,
+    bytes: &[u8],
+    product: GitHubProduct,
+) -> Vec<Diagnostic> {
+    review(policy, file, bytes, |review| review.fit(product))
+}
+
 fn review(
     policy: &Policy,
     file: &str,
     bytes: &[u8],
-    inspect: fn(&mut WorkflowReview),
+    inspect: impl FnOnce(&mut WorkflowReview),
 ) -> Vec<Diagnostic> {
     let name = file.rsplit('/').next().unwrap_or(file);
     let checks: Vec<_> = policy.checks.values().filter(|c| c.workflow_file() == name).collect();

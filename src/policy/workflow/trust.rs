@@ -4,12 +4,16 @@ use super::{
     node::YamlNode,
     review::{WorkflowReview, dotted_names},
 };
+use crate::model::GitHubProduct;
 
 impl WorkflowReview<'_> {
-    pub(super) fn trust(&mut self) {
+    pub(super) fn trust(&mut self, product: GitHubProduct) {
         self.secrets();
         self.id_token();
-        self.cache_writes();
+        // Enterprise Server has no key that would forbid them.
+        if product == GitHubProduct::Cloud {
+            self.cache_writes();
+        }
     }
 
     fn secrets(&mut self) {

@@ -46,6 +46,11 @@ fn tested(report: &ChangeReport<'_>, job: &Job) -> String {
                 "GitHub's merge preview {} of {head}, against the target at {base}",
                 code(spec.head.short()),
             ),
+            Some(base) if let Some(target) = &spec.merge_into => format!(
+                "The head {head}, merged on the runner into the target at {}; failing that, against \
+                 the merge base {base}",
+                code(target.short()),
+            ),
             Some(base) if spec.pull_request.is_some() => {
                 format!("The head {head}, against the merge base {base}")
             }
@@ -56,7 +61,7 @@ fn tested(report: &ChangeReport<'_>, job: &Job) -> String {
     parts.join(" · ") + "\n"
 }
 
-fn scope(report: &ChangeReport<'_>, cell: &CellStatus) -> String {
+pub fn scope(report: &ChangeReport<'_>, cell: &CellStatus) -> String {
     let (Some(decision), Some(trigger)) =
         (report.change.revision.decision(), report.change.trigger())
     else {
@@ -77,7 +82,7 @@ fn scope(report: &ChangeReport<'_>, cell: &CellStatus) -> String {
     }
 }
 
-fn buttons(cell: &CellStatus) -> Vec<CheckButton> {
+pub fn buttons(cell: &CellStatus) -> Vec<CheckButton> {
     match &cell.state {
         _ if cell.overridden.is_some() => Vec::new(),
         CellState::Held(HoldReason::Approval) => vec![CheckButton::Approve],

@@ -1,22 +1,32 @@
 //! Check runs, as people see them.
 
 mod cell;
+pub(super) mod cells;
+mod matrix;
 pub(super) mod policy_edit;
 mod report;
 mod retired;
 pub(super) mod rollup;
 pub(super) mod status;
 
+pub use cells::shows_outcome;
 pub use report::*;
 pub use retired::RetireReason;
 pub use rollup::failed_rollup;
 
-use crate::check_run::CheckRunContent;
+use crate::{check_run::CheckRunContent, plan::CellStatus};
 
 impl ChangeReport<'_> {
-    /// One for each of the plan's cells, in their order, and then those of the whole change.
+    pub fn title_of(&self, cell: &CellStatus) -> String {
+        status::line(self, cell)
+    }
+
     pub fn check_runs(&self) -> Vec<CheckRunContent> {
-        let cells = self.plan.cells.iter().map(|cell| cell::check_run(self, cell));
+        let by_check_run = cells::by_check_run(&self.plan.cells);
+        let cells = by_check_run.iter().map(|cells| match cells[..] {
+            [cell] if cell.shared_name.is_none() => cell::check_run(self, cell),
+            _ => matrix::check_run(self, cells),
+        });
         let rollup = self.plan.rollup.as_ref().map(|rollup| rollup::check_run(self, rollup));
         cells.chain(self.policy_edit().map(policy_edit::check_run)).chain(rollup).collect()
     }

@@ -1,15 +1,17 @@
 //! The check run that stands for all required ones.
 
-use std::cmp::Reverse;
-
-use super::{ChangeReport, SUMMARY_BUDGET, policy_edit, status};
+use super::{
+    ChangeReport, SUMMARY_BUDGET,
+    cells::{self, tally},
+    policy_edit, status,
+};
 use crate::{
     check_run::{CheckButton, CheckConclusion, CheckRunContent, CheckRunState},
     model::POLICY_PATH,
     plan::{CellState, CellStatus, HoldReason, RollupReason, RollupStatus},
     render::{
         diagnostics, gate,
-        markdown::{BoundedDocument, cell_code, clip, code, count, fenced, join, prose},
+        markdown::{clip, code, count, fenced, join, prose},
     },
 };
 
@@ -60,6 +62,7 @@ pub fn check_run(report: &ChangeReport<'_>, rollup: &RollupStatus) -> CheckRunCo
     };
     CheckRunContent {
         buttons,
+        milestone: cells::milestone(report, &report.plan.cells),
         details_url: report.links.dashboard.clone(),
         ..CheckRunContent::new(&rollup.name, rollup.state, title, summary)
     }
@@ -114,56 +117,6 @@ fn of_cells(report: &ChangeReport<'_>) -> (String, String, Vec<CheckButton>) {
     (title, join(&blocks), Vec::from_iter(awaits_approval.then_some(CheckButton::Approve)))
 }
 
-/// `1 failed, 2 pending, 3 passed`.
-pub fn tally(cells: &[&CellStatus]) -> String {
-    let word = |cell: &CellStatus| match cell.check_run_state() {
-        _ if cell.overridden.is_some() => "overridden",
-        CheckRunState::Queued | CheckRunState::Running => "pending",
-        _ if cell.state.is_unknown() => "unknown",
-        CheckRunState::Completed(CheckConclusion::Failure) => "failed",
-        CheckRunState::Completed(CheckConclusion::TimedOut) => "timed out",
-        CheckRunState::Completed(CheckConclusion::Cancelled) => "cancelled",
-        CheckRunState::Completed(CheckConclusion::ActionRequired) => "withheld",
-        CheckRunState::Completed(CheckConclusion::Success) => "passed",
-        CheckRunState::Completed(CheckConclusion::Skipped | CheckConclusion::Neutral) => "skipped",
-    };
-    let mut counts = indexmap::IndexMap::<_, usize>::new();
-    let mut worst_first = cells.to_vec();
-    worst_first.sort_by_key(|cell| Reverse(cell.check_run_state().severity()));
-    for cell in worst_first {
-        *counts.entry(word(cell)).or_default() += 1;
-    }
-    counts.iter().map(|(word, n)| format!("{n} {word}")).collect::<Vec<_>>().join(", ")
-}
-
 fn table(report: &ChangeReport<'_>) -> String {
-    cells_table(report, report.plan.cells.iter().collect(), SUMMARY_BUDGET - 5000)
-}
-
-/// Worst first. Jobs under way all read alike, so that their progress costs no request here.
-pub fn cells_table(
-    report: &ChangeReport<'_>,
-    mut cells: Vec<&CellStatus>,
-    budget: usize,
-) -> String {
-    if cells.is_empty() {
-        return String::new();
-    }
-    cells.sort_by_key(|cell| Reverse(cell.check_run_state().severity()));
-    let mut table = BoundedDocument::new(budget);
-    table.push("| | Check | Result |\n|---|---|---|\n");
-    let mut fits = |cell: &CellStatus| {
-        let is_completed = cell.check_run_state().is_completed();
-        let result =
-            if is_completed { prose(&status::line(report, cell)) } else { "Pending".into() };
-        let optional = if cell.is_required { "" } else { " (optional)" };
-        let icon = status::icon(cell.check_run_state());
-        let name = cell_code(&cell.name);
-        table.push_keeping(&format!("| {icon} | {name}{optional} | {result} |\n"), 100)
-    };
-    let left_out = cells.len() - cells.iter().take_while(|cell| fits(cell)).count();
-    if left_out > 0 {
-        table.push(&format!("\n{} did not fit.\n", count(left_out, "more check")));
-    }
-    table.finish()
+    cells::table(report, cells::by_check_run(&report.plan.cells), SUMMARY_BUDGET - 5000)
 }

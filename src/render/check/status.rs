@@ -6,8 +6,8 @@ use super::ChangeReport;
 use crate::{
     change::CheckOverride,
     check_run::{CheckConclusion, CheckRunState},
-    job::{AbortReason, CellResult, Job},
-    model::{RunsOn, Sha},
+    job::{AbortReason, CellResult, EXACT_PLACES, Job},
+    model::{RunsOn, Sha, Verdict},
     plan::{CellState, CellStatus, HoldReason},
     render::{
         gate,
@@ -44,6 +44,9 @@ pub fn line(report: &ChangeReport<'_>, cell: &CellStatus) -> String {
         (CellState::Needs(needs), _) => format!("Waiting for {}", needs.join(", ")),
         (CellState::Blocked { by, .. }, _) => format!("Not run: it needs {}", by.join(", ")),
         (CellState::Starting, _) => "Waiting for GitHub's merge preview".into(),
+        (CellState::InLine { place }, _) if *place > EXACT_PLACES => {
+            format!("Waiting for {runner}: at least {} jobs are ahead", place - 1)
+        }
         (CellState::InLine { place }, _) => format!("Waiting for {runner}: place {place} in line"),
         (CellState::AwaitingRunner, _) => format!("Waiting for {runner}"),
         (CellState::Running, _) => format!("Running on {runner}"),
@@ -51,6 +54,7 @@ pub fn line(report: &ChangeReport<'_>, cell: &CellStatus) -> String {
         (CellState::Ended(CellResult::Judged(summary)), at) => {
             match at.and_then(|at| Some((report.outcomes.get(&at)?, at))) {
                 Some((found, at)) => outcome::headline(found, &report.context(at)),
+                None if summary.verdict == Verdict::Pass => "Passed".into(),
                 None => summary.verdict.as_str().into(),
             }
         }

@@ -1,5 +1,6 @@
 //! The report on one job, whatever its kind.
 
+mod build_error;
 pub mod local;
 mod point;
 pub(super) mod problem;
@@ -22,6 +23,10 @@ use crate::{
 /// One plain line.
 pub fn headline(outcome: &CheckOutcome, context: &ReportContext) -> String {
     match (leading_problem(outcome), detail_headline(&outcome.detail, context)) {
+        (Some(problem), _) if problem.base_fails_too => {
+            let target = context.target.as_ref().map_or("the target", |branch| branch.as_str());
+            format!("{}; {} does not build either", problem::headline(problem), one_line(target))
+        }
         (Some(problem), _) => problem::headline(problem),
         (None, headline) => headline.unwrap_or_else(|| "No result".into()),
     }
@@ -80,10 +85,11 @@ pub fn terminal(outcome: &CheckOutcome, context: &ReportContext) -> String {
 }
 
 pub fn annotations(outcome: &CheckOutcome) -> Vec<FileAnnotation> {
-    match &outcome.detail {
-        OutcomeDetail::Tests(diff) => tests::annotations(diff),
-        _ => Vec::new(),
+    if let OutcomeDetail::Tests(diff) = &outcome.detail {
+        return tests::annotations(diff);
     }
+    let error = outcome.problem.as_ref().and_then(|problem| problem.first_error.as_deref());
+    Vec::from_iter(error.and_then(build_error::annotation))
 }
 
 /// A test report says itself that a run is incomplete, so there a step's problem is only detail.

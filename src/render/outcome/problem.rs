@@ -1,10 +1,13 @@
 //! What went wrong with a job itself.
 
-use super::quoting::{fenced_end, quoted};
+use super::{
+    build_error,
+    quoting::{fenced_end, quoted},
+};
 use crate::{
     accounting::AbsentReport,
     judge::{JobProblem, ProblemCause, StepRef},
-    protocol::StepEnd,
+    protocol::{StepEnd, StepPhase},
     render::markdown::{BoundedDocument, clip, code, one_line},
 };
 
@@ -16,6 +19,9 @@ pub fn headline(problem: &JobProblem) -> String {
     let during = problem.step.map_or_else(String::new, |_| format!(" during the {step}"));
     match &problem.cause {
         ProblemCause::Ended(StepEnd::Exit(0)) => format!("The {step} ended with exit code 0"),
+        ProblemCause::Ended(StepEnd::Exit(_)) if is_build_error_of_a_run(problem) => {
+            format!("The {step} failed with a build error")
+        }
         ProblemCause::Ended(StepEnd::Exit(code)) => {
             format!("The {step} failed with exit code {code}")
         }
@@ -25,6 +31,7 @@ pub fn headline(problem: &JobProblem) -> String {
         ProblemCause::Ended(StepEnd::TimedOut) => format!("Timed out{during}"),
         ProblemCause::Ended(StepEnd::Cancelled) => format!("Cancelled{during}"),
         ProblemCause::Ended(StepEnd::Error(_)) => format!("The {step} could not be carried out"),
+        ProblemCause::NotStarted => "The runner could not get or run proofgate".into(),
         ProblemCause::NoResult => format!("No result: the job stopped{during}"),
         ProblemCause::DamagedResult(_) => match problem.step {
             Some(_) => format!("The result is cut or unreadable; the last step was the {step}"),
@@ -50,7 +57,12 @@ pub fn headline(problem: &JobProblem) -> String {
         ProblemCause::OnBothSides(_) => "A report counts for both the base and the head".into(),
         ProblemCause::FailedConclusion => "The workflow failed".into(),
         ProblemCause::Unreadable(_) => "The job's result could not be read".into(),
+        ProblemCause::RunnerLacks(_) => "The runner lacks a program that the job needs".into(),
     }
+}
+
+fn is_build_error_of_a_run(problem: &JobProblem) -> bool {
+    problem.first_error.is_some() && problem.step.is_some_and(|step| step.phase == StepPhase::Run)
 }
 
 pub fn markdown(problem: &JobProblem, budget: usize) -> String {
@@ -58,8 +70,11 @@ pub fn markdown(problem: &JobProblem, budget: usize) -> String {
     if let Some(detail) = detail(&problem.cause) {
         document.push(&format!("{}\n\n", code(&detail)));
     }
-    if let Some(advice) = advice(&problem.cause) {
+    if let Some(advice) = advice(problem) {
         document.push(&format!("{advice}\n\n"));
+    }
+    if let Some(error) = &problem.first_error {
+        document.push(&build_error::markdown(error, document.left() * 2 / 3));
     }
     if problem.log.is_empty() {
         if problem.step.is_some() && matches!(problem.cause, ProblemCause::Ended(_)) {
@@ -78,9 +93,11 @@ pub fn markdown(problem: &JobProblem, budget: usize) -> String {
 
 pub fn terminal(problem: &JobProblem) -> String {
     let detail = detail(&problem.cause).map(|detail| one_line(&detail));
-    let advice = advice(&problem.cause).map(String::from);
+    let advice = advice(problem).map(String::from);
     let lines = [headline(problem)].into_iter().chain(detail).chain(advice);
-    lines.map(|line| line + "\n").collect::<String>() + &quoted(&problem.log)
+    let error = problem.first_error.as_deref().map_or_else(String::new, build_error::terminal);
+    let log_lead = if error.is_empty() { "" } else { "The log ends:\n" };
+    lines.map(|line| line + "\n").collect::<String>() + &error + log_lead + &quoted(&problem.log)
 }
 
 fn step_name(StepRef { side, phase }: StepRef) -> String {
@@ -109,13 +126,27 @@ fn detail(cause: &ProblemCause) -> Option<String> {
             | AbsentReport::Unexplained { pattern: text },
         )
         | ProblemCause::OnBothSides(text)
+        | ProblemCause::RunnerLacks(text)
         | ProblemCause::Unreadable(text) => Some(clip(text, MAX_DETAIL_BYTES)),
         _ => None,
     }
 }
 
-fn advice(cause: &ProblemCause) -> Option<&'static str> {
-    match cause {
+fn advice(problem: &JobProblem) -> Option<&'static str> {
+    let is_checkout = problem.step.is_some_and(|step| step.phase == StepPhase::Checkout);
+    match &problem.cause {
+        ProblemCause::Ended(_) if problem.base_fails_too => Some(
+            "The target does not build either. That excuses nothing, as nothing was tested: mend it \
+             in this change, or mend it first and run the check again.",
+        ),
+        ProblemCause::Ended(_) if is_checkout && problem.log.contains("certificate") => Some(
+            "git does not trust the host. The runner, or the check's `container` if it has one, needs \
+             CA certificates: the package `ca-certificates`, and your own CA's if you have one.",
+        ),
+        ProblemCause::RunnerLacks(_) => Some(
+            "Install it on the runner. If the check has a `container`, install it in that image: \
+             the runner's own programs are not there.",
+        ),
         ProblemCause::Ended(StepEnd::TimedOut) => {
             Some("If it needs longer, raise the check's `timeout`.")
         }

@@ -14,6 +14,7 @@ const SCHEMA_STEPS: &[(&str, &str)] = &[
     ("initial", include_str!("0001_initial.sql")),
     ("branch results", include_str!("0002_branch_results.sql")),
     ("records", include_str!("0003_records.sql")),
+    ("archived repositories", include_str!("0004_archived_repositories.sql")),
 ];
 
 pub(super) async fn migrate(store: &Store) -> Result<()> {

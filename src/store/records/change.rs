@@ -10,11 +10,12 @@ use super::{check_run::CheckButtonRecord, gate::GateDecisionRecord};
 use crate::{
     change::{
         BranchResult, BranchResults, BranchState, CheckOverride, CheckRequest, GateResult,
-        MergePreview, OverrideScope, PolicyEdit, PostedComment, Revision, SavedChange,
+        OverrideScope, PolicyEdit, PostedComment, Revision, SavedChange,
     },
     check_run::CheckButton,
     commands::{ButtonPress, CommandInput, CommandRequest},
     gate::GateDecision,
+    job::MergePreview,
     model::{Branch, CheckId, CommentId, Digest, Login, Sha},
     policy::{Diagnostic, DiagnosticSeverity, InputValues, MatrixCell},
 };
@@ -58,6 +59,10 @@ pub struct RevisionRecord {
     gate: Option<GateResult>,
     #[serde_as(as = "MergePreviewRecord")]
     preview: MergePreview,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    preview_dropped_at: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_backlog: bool,
     idle: bool,
     last_asked: Option<Timestamp>,
     approved_by: Option<Login>,
@@ -128,6 +133,7 @@ pub enum MergePreviewRecord {
     Unsettled,
     Unused,
     Used { merge: Sha, parent: Sha },
+    OnRunner { target: Sha },
 }
 
 #[derive(Serialize, Deserialize)]

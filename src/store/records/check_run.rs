@@ -3,8 +3,12 @@
 use serde::{Deserialize, Serialize};
 use serde_with::serde_as;
 
-use crate::check_run::{
-    AnnotationLevel, CheckButton, CheckConclusion, CheckRunContent, CheckRunState, FileAnnotation,
+use crate::{
+    check_run::{
+        AnnotationLevel, CheckButton, CheckConclusion, CheckRunContent, CheckRunState,
+        FileAnnotation,
+    },
+    model::Digest,
 };
 
 #[serde_as]
@@ -21,6 +25,8 @@ pub struct CheckRunContentRecord {
     annotations: Vec<FileAnnotation>,
     #[serde_as(as = "Vec<CheckButtonRecord>")]
     buttons: Vec<CheckButton>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    milestone: Option<Digest>,
 }
 
 #[serde_as]

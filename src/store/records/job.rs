@@ -36,6 +36,8 @@ pub struct JobRecord {
     head: Sha,
     #[serde_as(as = "RunReasonRecord")]
     reason: RunReason,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_backlog: bool,
     #[serde_as(as = "JobSpecRecord")]
     spec: JobSpec,
     fingerprint: Fingerprint,
@@ -81,6 +83,8 @@ pub struct ScriptSpecRecord {
     pull_request: Option<PrNumber>,
     base: Option<Sha>,
     head: Sha,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    merge_into: Option<Sha>,
     #[serde_as(as = "CheckScriptsRecord")]
     scripts: CheckScripts,
     #[serde_as(as = "Option<ContainerRecord>")]
@@ -225,6 +229,7 @@ pub struct RunRefRecord {
 #[serde(remote = "CancelState", rename_all = "snake_case")]
 pub enum CancelStateRecord {
     Wanted,
+    Refused { since: Timestamp },
     Asked { at: Timestamp },
     Forced { at: Timestamp },
 }

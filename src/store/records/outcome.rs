@@ -14,8 +14,8 @@ use crate::{
     bench::{BenchComparison, Measurement, MissingValue},
     history::trend::PointAssessment,
     judge::{
-        CheckOutcome, HeadMeasurements, HistoryEntry, JobProblem, OutcomeDetail, ProblemCause,
-        StepRef,
+        BuildError, CheckOutcome, HeadMeasurements, HistoryEntry, JobProblem, OutcomeDetail,
+        ProblemCause, SourceLine, StepRef,
     },
     model::{MachineName, Sha, Side, TrackId, Verdict},
     protocol::{StepEnd, StepPhase},
@@ -92,6 +92,28 @@ pub struct JobProblemRecord {
     step: Option<StepRef>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     log: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde_as(as = "Option<Box<BuildErrorRecord>>")]
+    first_error: Option<Box<BuildError>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    base_fails_too: bool,
+}
+
+#[serde_as]
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "BuildError")]
+pub struct BuildErrorRecord {
+    text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde_as(as = "Option<SourceLineRecord>")]
+    place: Option<SourceLine>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "SourceLine")]
+pub struct SourceLineRecord {
+    path: String,
+    line: u32,
 }
 
 #[serde_as]
@@ -109,6 +131,7 @@ pub struct StepRefRecord {
 #[serde(remote = "ProblemCause", rename_all = "snake_case")]
 pub enum ProblemCauseRecord {
     Ended(#[serde_as(as = "StepEndRecord")] StepEnd),
+    NotStarted,
     NoResult,
     DamagedResult(String),
     OtherJob,
@@ -120,6 +143,7 @@ pub enum ProblemCauseRecord {
     OnBothSides(String),
     FailedConclusion,
     Unreadable(String),
+    RunnerLacks(String),
 }
 
 #[serde_as]
@@ -163,6 +187,8 @@ records! {
     HeadMeasurementsRecord => HeadMeasurements,
     HistoryEntryRecord => HistoryEntry,
     JobProblemRecord => JobProblem,
+    BuildErrorRecord => BuildError,
+    SourceLineRecord => SourceLine,
     StepRefRecord => StepRef,
     ProblemCauseRecord => ProblemCause,
     AbsentReportRecord => AbsentReport,

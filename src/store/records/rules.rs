@@ -131,6 +131,8 @@ pub struct CheckScriptsRecord {
     #[serde(default)]
     #[serde_as(as = "SubmoduleModeRecord")]
     submodules: SubmoduleMode,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    lfs: bool,
 }
 
 #[derive(Serialize, Deserialize)]

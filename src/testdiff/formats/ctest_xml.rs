@@ -7,9 +7,12 @@ use indexmap::IndexSet;
 use regex::Regex;
 
 use super::{TestReportFormat, report::TestReport, xml, xml::XmlElement};
-use crate::testdiff::{
-    case,
-    case::{TestCase, TestCode},
+use crate::{
+    model::MemoryBudget,
+    testdiff::{
+        case,
+        case::{TestCase, TestCode},
+    },
 };
 
 /// The limit on all of a file's compressed outputs together.
@@ -19,11 +22,12 @@ const MAX_INFLATED_BYTES: u64 = 256 << 20;
 pub const FIXTURE_FAILED: &str = "Fixture dependency failed";
 
 /// `None` for the dashboard's other files, which have the same root.
-pub fn read(text: &str) -> Result<Option<TestReport>, String> {
+pub fn read(text: &str, budget: &MemoryBudget) -> Result<Option<TestReport>, String> {
     let mut cases = Vec::new();
     let mut folders = IndexSet::new();
     let mut bytes_left = MAX_INFLATED_BYTES;
     let mut stop = None;
+    let mut memory = 0;
     xml::records(text, "Test", |ancestors, test| {
         if ancestors.last().is_none_or(|parent| parent.name() != "Testing") {
             return Ok(());
@@ -36,13 +40,14 @@ pub fn read(text: &str) -> Result<Option<TestReport>, String> {
         let name = without_addresses(&name.text, command);
         let folder = test.child("Path").map(|path| path.text.to_string()).unwrap_or_default();
         let origin = folders.insert_full(folder).0 as u32;
-        let case = TestCase { origin, ..TestCase::new(name, code(test)) };
-        if !case.code.is_failure() {
-            cases.push(case);
-            return Ok(());
+        let mut case = TestCase { origin, ..TestCase::new(name, code(test)) };
+        if case.code.is_failure() {
+            let output = output(test, &mut bytes_left);
+            case = case.with_subtests(failing_gtests(&output)).with_output(|| output);
         }
-        let output = output(test, &mut bytes_left);
-        cases.push(case.with_subtests(failing_gtests(&output)).with_output(|| output));
+        memory += case.memory();
+        budget.check(memory)?;
+        cases.push(case);
         Ok(())
     })?;
     let report =

@@ -12,14 +12,17 @@ use super::{
     xml,
     xml::XmlElement,
 };
-use crate::testdiff::{
-    case,
-    case::{TestCase, TestCode},
-    run::IncompleteReason,
+use crate::{
+    model::MemoryBudget,
+    testdiff::{
+        case,
+        case::{TestCase, TestCode},
+        run::IncompleteReason,
+    },
 };
 
-pub fn read(text: &str) -> Result<TestReport, String> {
-    let reader = RefCell::new(JUnitReader::default());
+pub fn read(text: &str, budget: &MemoryBudget) -> Result<TestReport, String> {
+    let reader = RefCell::new(JUnitReader { budget: budget.clone(), ..JUnitReader::default() });
     xml::records_and_rest(
         text,
         "testcase",
@@ -45,6 +48,9 @@ struct JUnitReader {
     incomplete: Option<IncompleteReason>,
     uncollected: usize,
     repeated_bytes: usize,
+    budget: MemoryBudget,
+    /// What the tests so far take.
+    memory: usize,
 }
 
 impl JUnitReader {
@@ -76,6 +82,8 @@ impl JUnitReader {
         self.shown.resize(ancestors.len(), 0);
         let failures = test.failures_shown(case.code);
         self.shown.iter_mut().for_each(|shown| *shown += failures);
+        self.memory += case.memory();
+        self.budget.check(self.memory)?;
         self.suite.push(case);
         Ok(())
     }
@@ -129,7 +137,12 @@ impl JUnitReader {
                 });
             }
         }
-        self.cases.append(&mut cases);
+        // A file of one large suite is not held twice.
+        if self.cases.is_empty() {
+            self.cases = cases;
+        } else {
+            self.cases.append(&mut cases);
+        }
     }
 
     fn finish(mut self) -> TestReport {

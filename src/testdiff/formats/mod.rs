@@ -23,9 +23,10 @@ use serde::de::IgnoredAny;
 pub use tool::{TestReportFormat, TestTool};
 
 use self::report::TestReport;
+use super::case::TestCase;
 use crate::{
     accounting::ForeignFormat,
-    model::{MAX_REPORT_BYTES, ReportFile},
+    model::{MAX_REPORT_BYTES, MemoryBudget, ReportFile},
 };
 
 pub const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
@@ -51,11 +52,21 @@ impl TestFileContent {
 
 /// The error is why a file that should be a report cannot be read.
 /// `read_so_far` counts the bytes of the run's files.
-pub fn read(file: &ReportFile, read_so_far: &mut u64) -> Result<TestFileContent, String> {
-    let bytes = unpacked(&file.bytes, read_so_far)?;
+pub fn read(
+    file: &ReportFile,
+    read_so_far: &mut u64,
+    budget: &MemoryBudget,
+) -> Result<TestFileContent, String> {
+    let _file = budget.borrow(file.bytes.len())?;
+    let bytes = unpacked(&file.bytes, read_so_far, budget)?;
+    let _unpacked = budget.borrow(if matches!(bytes, Cow::Owned(_)) { bytes.len() } else { 0 })?;
+    // Decoding copies a text that is not valid UTF-8.
+    let is_copied = budget.is_limited() && str::from_utf8(&bytes).is_err();
+    let _decoded = budget.borrow(if is_copied { bytes.len() } else { 0 })?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     let start = text.trim_start();
-    let mut content = read_text(start, &file.name.to_ascii_lowercase())?;
+    let mut content = read_text(start, &file.name.to_ascii_lowercase(), budget)?;
+    budget.spend(content.reports.iter().flat_map(|it| &it.cases).map(TestCase::memory).sum())?;
     if content.is_empty() {
         content.foreign = if start.starts_with('<')
             && let Ok(root) = xml::root(start)
@@ -69,16 +80,16 @@ pub fn read(file: &ReportFile, read_so_far: &mut u64) -> Result<TestFileContent,
     Ok(content)
 }
 
-fn read_text(text: &str, name: &str) -> Result<TestFileContent, String> {
+fn read_text(text: &str, name: &str, budget: &MemoryBudget) -> Result<TestFileContent, String> {
     let has_extension = |extension| name.trim_end_matches(".gz").ends_with(extension);
     let report = if text.starts_with('{') {
         // Another tool's JSON may be made of lines, or have keys that look like lit's.
-        match read_json(text, has_extension(".json")) {
+        match read_json(text, has_extension(".json"), budget) {
             Err(_) if foreign::of_text(text).is_some() => None,
             report => report?,
         }
     } else if ["<?", "<!--", "<testsuite", "<Site"].iter().any(|tag| text.starts_with(tag)) {
-        read_xml(text)?
+        read_xml(text, budget)?
     } else {
         let content = read_log(text);
         // The name only ever adds suspicion: a full disk leaves such a file empty, or full of NULs.
@@ -120,9 +131,13 @@ fn read_log(text: &str) -> TestFileContent {
     TestFileContent { reports, console, ..TestFileContent::default() }
 }
 
-fn read_json(text: &str, named_json: bool) -> Result<Option<TestReport>, String> {
+fn read_json(
+    text: &str,
+    named_json: bool,
+    budget: &MemoryBudget,
+) -> Result<Option<TestReport>, String> {
     let has_key = |key: &str| text.contains(&format!("\"{key}\""));
-    let error = match lit::json::read(text) {
+    let error = match lit::json::read(text, budget) {
         Ok(report) => return Ok(Some(report)),
         Err(error) if has_key("__version__") || (has_key("tests") && has_key("code")) => error,
         Err(_) if has_key("testsuites") => match gtest_json::read(text) {
@@ -144,21 +159,26 @@ fn is_json(text: &str) -> bool {
     serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
 
-fn read_xml(text: &str) -> Result<Option<TestReport>, String> {
+fn read_xml(text: &str, budget: &MemoryBudget) -> Result<Option<TestReport>, String> {
     match xml::root(text)?.as_str() {
-        "testsuites" | "testsuite" => junit::read(text).map(Some),
-        "Site" => ctest_xml::read(text),
+        "testsuites" | "testsuite" => junit::read(text, budget).map(Some),
+        "Site" => ctest_xml::read(text, budget),
         _ => Ok(None),
     }
 }
 
-fn unpacked<'a>(bytes: &'a [u8], read_so_far: &mut u64) -> Result<Cow<'a, [u8]>, String> {
+fn unpacked<'a>(
+    bytes: &'a [u8],
+    read_so_far: &mut u64,
+    budget: &MemoryBudget,
+) -> Result<Cow<'a, [u8]>, String> {
     let limit = MAX_REPORT_BYTES.min(MAX_RUN_BYTES.saturating_sub(*read_so_far));
     let mut plain = Cow::Borrowed(bytes);
     let mut result = Ok(0);
     if bytes.starts_with(&GZIP_MAGIC) {
         let mut buffer = Vec::new();
-        result = MultiGzDecoder::new(bytes).take(limit + 1).read_to_end(&mut buffer);
+        result =
+            MultiGzDecoder::new(bytes).take(limit.min(budget.left()) + 1).read_to_end(&mut buffer);
         plain = Cow::Owned(buffer);
     }
     let size = plain.len() as u64;

@@ -38,7 +38,7 @@ fn a_demo_that_cannot_run_its_checks_does_not_succeed() {
         .find(|git| git.is_file());
     symlink(git.unwrap(), only_git.path().join("git")).unwrap();
     let ran = run(proofgate().args(["demo", "--once"]).env("PATH", only_git.path()));
-    assert!(ran.stdout.contains("cannot start sh"), "{}", ran.stdout);
+    assert!(ran.stdout.contains("The runner lacks a program"), "{}", ran.stdout);
     assert_eq!(ran.status, 3);
 }
 

@@ -3,10 +3,14 @@
 mod adopted;
 mod base_tree;
 mod benchmarks;
+mod broken_builds;
+mod build_errors;
 mod demo;
+mod fetching;
 mod files;
 mod job_workflow;
 mod judging;
+mod lasting_runner;
 mod masking;
 mod plain;
 mod processes;

@@ -214,8 +214,8 @@ fn a_job_that_cannot_be_understood_is_refused() {
     for (name, value, message) in [
         (
             "PROOFGATE_JOB",
-            r#"{"version": 3, "head": {}}"#,
-            "version 3, and this proofgate knows versions up to 2\nhint: update",
+            r#"{"version": 4, "head": {}}"#,
+            "version 4, and this proofgate knows versions up to 3\nhint: update",
         ),
         ("PROOFGATE_JOB", r#"{"version": 1}"#, "missing field `id`"),
         ("PROOFGATE_JOB", "", "PROOFGATE_JOB is not set"),

@@ -122,14 +122,14 @@ fn a_base_that_does_not_build_neither_blames_nor_excuses() {
 }
 
 #[test]
-fn a_head_that_does_not_build_or_is_killed_has_no_verdict() {
+fn a_head_that_is_killed_has_no_verdict_and_one_that_does_not_build_fails() {
     let rig = Rig::new();
     let mut job = suite_job(&rig, "a PASS", "a PASS", json!({}));
     edit_run(&mut job, |run| format!("{run}\nkill -9 $$"));
     rig.exec(&job).assert(Verdict::Unknown, "The head's run was killed by signal 9");
 
     job.scripts.build = Some("exit 1".into());
-    rig.exec(&job).assert(Verdict::Unknown, "The head's build failed");
+    rig.exec(&job).assert(Verdict::Fail, "The head's build failed");
 }
 
 #[test]

@@ -28,7 +28,7 @@ pub fn answer(world: &mut World, call: &Call) -> Handled {
     let caller = world.site.authenticate(call)?;
     let respond = |world: &mut World| conditional(call, route(world, call, &caller, &path)?);
     match caller {
-        Caller::Installation(id) => world.metered(id, respond),
+        Caller::Installation(id) => world.metered(id, call, respond),
         _ => respond(world),
     }
 }
@@ -111,7 +111,16 @@ fn enter(scope: &mut Scope, call: &Call, caller: &Caller, path: &[&str]) -> Hand
             return refuse(403, "Resource not accessible by integration");
         }
     }
-    route_repo(scope, call, path)
+    if !reads && scope.repo.archived {
+        return refuse(403, "Repository was archived so is read-only.");
+    }
+    match path {
+        ["pulls" | "issues", ..] if !scope.repo.has_pull_requests => found(None),
+        ["git", ..] if scope.repo.git.references().unwrap().next().is_none() => {
+            refuse(409, "Git Repository is empty.")
+        }
+        _ => route_repo(scope, call, path),
+    }
 }
 
 pub fn permission_for(path: &[&str]) -> &'static str {

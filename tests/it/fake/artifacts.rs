@@ -65,7 +65,10 @@ impl Artifact {
 
 impl Scope<'_> {
     pub fn list_artifacts(&self, run: u64, call: &Call) -> Handled {
-        found(self.repo.runs.get(&run))?;
+        let is_live = found(self.repo.runs.get(&run))?.latest().progress.conclusion.is_none();
+        if is_live && self.site.enterprise.is_some() {
+            return call.counted_page("artifacts", []);
+        }
         let artifacts = (self.repo.artifacts.iter().rev()).filter(|(_, stored)| stored.run == run);
         let listed = artifacts.map(|(id, stored)| {
             json!({
@@ -73,7 +76,7 @@ impl Scope<'_> {
                 "name": stored.name,
                 "size_in_bytes": stored.bytes.len(),
                 "archive_download_url": format!("{}/actions/artifacts/{id}/zip", self.api_url()),
-                "digest": stored.digest,
+                "digest": self.site.enterprise.is_none().then_some(&stored.digest),
                 "expired": self.site.now() >= stored.expires_at,
                 "created_at": stored.created_at,
                 "updated_at": stored.created_at,
@@ -109,18 +112,29 @@ pub fn serve_blob(world: &mut World, call: &Call) -> Handled {
 }
 
 impl Run {
-    pub(super) fn upload(&self, artifact: Artifact) {
-        let bytes = artifact.zip();
+    pub fn upload(&self, artifact: Artifact) {
+        self.upload_zip(&artifact.name, artifact.zip());
+    }
+
+    pub fn upload_zip(&self, name: &str, bytes: Vec<u8>) {
         self.repo.with(|scope| {
             let stored = Stored {
                 run: self.id,
-                name: artifact.name,
+                name: name.into(),
                 digest: format!("sha256:{}", sha256(&bytes)),
                 bytes,
                 created_at: scope.site.now(),
                 expires_at: scope.site.now() + RETENTION,
             };
             scope.repo.artifacts.insert(scope.site.next_id("artifact", 5_000_000_001), stored);
+        });
+    }
+
+    /// Flips a bit in each of its artifacts. Doing it again mends them.
+    pub fn corrupt_artifacts(&self) {
+        self.repo.with(|scope| {
+            let own = scope.repo.artifacts.values_mut().filter(|stored| stored.run == self.id);
+            own.for_each(|stored| stored.bytes[0] ^= 1);
         });
     }
 

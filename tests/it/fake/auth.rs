@@ -35,6 +35,7 @@ pub enum Caller {
 
 pub struct Token {
     caller: Caller,
+    issued: Timestamp,
     expires: Timestamp,
 }
 
@@ -89,6 +90,11 @@ impl Site {
         Ok(token.caller.clone())
     }
 
+    /// Whether git has yet to hear of a token that the API takes already.
+    pub fn is_new_to_git(&self, token: &str) -> bool {
+        self.tokens.get(token).is_some_and(|token| self.now() < token.issued + self.git_token_lag)
+    }
+
     fn verify(&self, jwt: &str) -> Handled<Caller> {
         let Some(claims) = verified_claims(jwt) else {
             return refuse(401, "A JSON web token could not be decoded");
@@ -115,7 +121,10 @@ impl Site {
         };
         let noise = sha256(&self.next_id("token", 1).to_be_bytes());
         let token = format!("{prefix}_{APP_ID}_{noise}.{}.{noise}-{noise}", noise.repeat(5));
-        self.tokens.insert(token.clone(), Token { caller, expires: self.now() + HOUR * hours });
+        self.tokens.insert(
+            token.clone(),
+            Token { caller, issued: self.now(), expires: self.now() + HOUR * hours },
+        );
         token
     }
 
@@ -135,6 +144,16 @@ impl Site {
 impl GitHub {
     pub fn user_token(&self, login: &str) -> String {
         self.shared.lock().site.issue(Caller::User(login.to_owned()))
+    }
+
+    /// A job's `GITHUB_TOKEN`.
+    pub fn runner_token(&self, repo: u64) -> String {
+        self.shared.lock().site.issue(Caller::Runner(repo))
+    }
+
+    /// git answers a token with "not found" until it is this old.
+    pub fn set_git_token_lag(&self, lag: std::time::Duration) {
+        self.shared.lock().site.git_token_lag = lag;
     }
 
     /// Every token handed out, to prove that none reached a log.

@@ -24,6 +24,7 @@ pub struct Commit {
 #[derive(Debug, Clone)]
 enum Edit {
     Write(Vec<u8>, i32),
+    Submodule(Oid),
     Delete,
 }
 
@@ -42,6 +43,12 @@ impl Commit {
 
     pub fn symlink(self, path: impl AsRef<[u8]>, target: impl AsRef<[u8]>) -> Self {
         self.edit(path, Edit::Write(target.as_ref().to_vec(), SYMLINK))
+    }
+
+    /// Makes this the commit's only submodule.
+    pub fn submodule(self, path: &str, address: &str, commit: &str) -> Self {
+        let list = format!("[submodule \"{path}\"]\npath = {path}\nurl = {address}\n");
+        self.write(".gitmodules", list).edit(path, Edit::Submodule(commit.parse().unwrap()))
     }
 
     /// Of a file or a whole folder.
@@ -77,6 +84,7 @@ impl Commit {
                     let blob = blobs.entry(content).or_insert_with(|| git.blob(content).unwrap());
                     Some((*blob, *mode))
                 }
+                Edit::Submodule(commit) => Some((*commit, 0o160_000)),
                 Edit::Delete => None,
             };
             entries.push((path.as_slice(), entry));

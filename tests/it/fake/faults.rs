@@ -150,6 +150,15 @@ impl GitHub {
         self.shared.lock().site.list_lag = lag;
     }
 
+    /// Refuses the next requests of git. A new token can meet a 404 for some seconds.
+    pub fn refuse_git(&self, status: u16, times: usize) {
+        self.shared.lock().site.git_refusals = vec![status; times];
+    }
+
+    pub fn set_secondary_limits(&self, are_on: bool) {
+        self.shared.lock().site.has_no_secondary_limits = !are_on;
+    }
+
     pub fn set_git_down(&self, down: bool) {
         self.shared.lock().site.git_down = down;
     }

@@ -29,6 +29,8 @@ pub struct Repository {
     pub default_branch: String,
     pub private: bool,
     pub deleted: bool,
+    pub archived: bool,
+    pub has_pull_requests: bool,
     pub created_at: Timestamp,
     pub pushed_at: Timestamp,
     pub installation: Option<u64>,
@@ -92,7 +94,8 @@ impl Scope<'_> {
             "owner": organization_json(self.repo.owner()),
             "visibility": if self.repo.private { "private" } else { "public" },
             "fork": false,
-            "archived": false,
+            "archived": self.repo.archived,
+            "has_pull_requests": self.repo.has_pull_requests,
             "disabled": false,
             "default_branch": self.repo.default_branch,
             "url": self.api_url(),
@@ -187,6 +190,8 @@ impl GitHub {
             default_branch: "main".to_owned(),
             private: false,
             deleted: false,
+            archived: false,
+            has_pull_requests: true,
             created_at: world.site.now(),
             pushed_at: world.site.now(),
             installation: None,
@@ -256,6 +261,24 @@ impl Repo {
             let action = if private { "privatized" } else { "publicized" };
             scope.emit("repository", MAINTAINER, json!({ "action": action }));
         });
+    }
+
+    pub fn set_archived(&self, archived: bool) {
+        self.with(|scope| {
+            scope.repo.archived = archived;
+            let action = if archived { "archived" } else { "unarchived" };
+            scope.emit("repository", MAINTAINER, json!({ "action": action }));
+        });
+    }
+
+    /// While they are off, the API shows none of the pull requests that exist.
+    pub fn set_has_pull_requests(&self, has: bool) {
+        self.with(|scope| scope.repo.has_pull_requests = has);
+    }
+
+    /// As if nothing had been pushed yet.
+    pub fn empty(&self) {
+        self.with(|it| it.repo.refs().keys().for_each(|name| it.repo.write_ref(name, None)));
     }
 
     pub fn delete(&self) {

@@ -112,16 +112,21 @@ impl Run {
         std::fs::create_dir(&workspace).unwrap();
         let mut command = proofgate();
         command.arg("exec").arg("--out").arg(&out).current_dir(workspace);
-        self.repo.with(|scope| {
-            command
-                .env("PROOFGATE_JOB", &self.inputs["job"])
-                .env("GITHUB_SERVER_URL", &scope.site.url)
-                .env("GITHUB_REPOSITORY", &scope.repo.name)
-                .env("GITHUB_TOKEN", scope.site.issue(Caller::Runner(scope.repo.id)));
-        });
+        command.env("PROOFGATE_JOB", &self.inputs["job"]).envs(self.git_variables());
         let output = command.envs(variables.iter().copied()).output().unwrap();
         let artifact = out.exists().then(|| Artifact::folder(&self.artifact_name(), &out));
         (output, artifact.filter(|artifact| !artifact.files.is_empty()))
+    }
+
+    /// The `GITHUB_*` variables with which a runner fetches.
+    pub fn git_variables(&self) -> [(&'static str, String); 3] {
+        self.repo.with(|scope| {
+            [
+                ("GITHUB_SERVER_URL", scope.site.url.clone()),
+                ("GITHUB_REPOSITORY", scope.repo.name.clone()),
+                ("GITHUB_TOKEN", scope.site.issue(Caller::Runner(scope.repo.id))),
+            ]
+        })
     }
 
     /// Completes it. Jobs that have not ended yet end as the run does.
@@ -154,6 +159,18 @@ impl Run {
     /// A person cancels it.
     pub fn cancel(&self) {
         self.repo.with(|scope| scope.complete_run(self.id, "cancelled"));
+    }
+
+    /// Adds a job that waits for a runner.
+    pub fn add_waiting_job(&self, name: &str) {
+        self.repo.with(|scope| {
+            let job = Job::queued(scope.site, name.into());
+            scope.run(self.id).latest_mut().jobs.push(job);
+        });
+    }
+
+    pub fn stay_unqueued_until(&self, time: jiff::Timestamp) {
+        self.with(|run| run.queued_from = time);
     }
 
     /// From now on only a force-cancel ends it, as with a job under `always()`.

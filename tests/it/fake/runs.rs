@@ -20,6 +20,8 @@ pub struct WorkflowRun {
     pub attempts: Vec<Attempt>,
     pub listed_from: Timestamp,
     pub ignores_cancel: bool,
+    /// Until then it is not queued, and cannot be cancelled.
+    pub queued_from: Timestamp,
 }
 
 pub struct Attempt {
@@ -106,8 +108,10 @@ impl Scope<'_> {
     }
 
     fn run_json(&self, run: &WorkflowRun, attempt: usize) -> Value {
-        let (first, Attempt { actor, progress, .. }) =
-            (&run.attempts[0], &run.attempts[attempt - 1]);
+        let first = &run.attempts[0];
+        let Attempt { actor, progress, jobs } = &run.attempts[attempt - 1];
+        let has_waiting_job = progress.conclusion.is_none()
+            && jobs.iter().any(|job| job.progress.status() == "queued");
         json!({
             "id": run.id,
             "name": run.title,
@@ -119,7 +123,7 @@ impl Scope<'_> {
             "head_sha": run.head_sha,
             "run_number": self.repo.runs.range(..=run.id).count(),
             "run_attempt": attempt,
-            "status": progress.status(),
+            "status": if has_waiting_job { "queued" } else { progress.status() },
             "conclusion": progress.conclusion,
             "url": format!("{}/actions/runs/{}", self.api_url(), run.id),
             "html_url": format!("{}/actions/runs/{}", self.html_url(), run.id),
@@ -188,6 +192,9 @@ impl Scope<'_> {
         let run = found(self.repo.runs.get(&id))?;
         if run.latest().progress.conclusion.is_some() {
             return refuse(409, "Cannot cancel a workflow run that is completed.");
+        }
+        if self.site.now() < run.queued_from {
+            return refuse(409, "Cannot cancel a workflow run that has not been queued yet.");
         }
         if force || !run.ignores_cancel {
             self.complete_run(id, "cancelled");

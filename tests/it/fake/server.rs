@@ -31,6 +31,7 @@ impl GitHub {
         let (site_listener, url) = listen();
         let (storage_listener, storage_url) = listen();
         let shared = Shared::new(Site {
+            has_no_secondary_limits: false,
             clock,
             url,
             storage_url,
@@ -39,12 +40,15 @@ impl GitHub {
             registrations: Vec::new(),
             installations: BTreeMap::new(),
             tokens: BTreeMap::new(),
+            git_token_lag: Duration::ZERO,
             web_flow: Default::default(),
             webhooks: Default::default(),
             requests: Vec::new(),
             git_down: false,
+            git_refusals: Vec::new(),
             list_lag: Duration::ZERO,
             bare_dispatch: false,
+            enterprise: None,
             bare_branches: false,
             private_mode: false,
             ids: BTreeMap::new(),
@@ -54,11 +58,14 @@ impl GitHub {
             .route("/{owner}/{repo}/info/refs", any(smart_http::answer))
             .route("/{owner}/{repo}/git-upload-pack", any(smart_http::answer))
             .route("/{owner}/{repo}/git-receive-pack", any(smart_http::answer))
+            .route("/{owner}/{repo}/info/lfs/objects/batch", any(super::lfs::batch))
             .merge(manifests::pages())
             .route("/login/oauth/authorize", get(super::oauth::authorize))
             .route("/login/oauth/access_token", axum::routing::post(super::oauth::access_token))
             .layer(DefaultBodyLimit::disable());
-        let storage = Router::new().route("/blobs/{repo}/{artifact}", get(answer_storage));
+        let storage = Router::new()
+            .route("/blobs/{repo}/{artifact}", get(answer_storage))
+            .route("/lfs/{repo}/{object}", get(super::lfs::download));
 
         let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         for (listener, router) in [(site_listener, site), (storage_listener, storage)] {
@@ -77,6 +84,11 @@ impl GitHub {
 
     pub fn api_url(&self) -> String {
         self.shared.lock().site.api_url()
+    }
+
+    /// Where downloads of artifacts are redirected to.
+    pub fn storage_url(&self) -> String {
+        self.shared.lock().site.storage_url.clone()
     }
 
     pub fn clock(&self) -> Clock {
@@ -109,7 +121,8 @@ async fn answer_api(
     body: Bytes,
 ) -> Reply {
     let call = call(&shared, &method, &uri, headers, &body);
-    shared.handle(&call, api::answer).await
+    let reply = shared.handle(&call, api::answer).await;
+    shared.lock().site.with_version(reply)
 }
 
 async fn answer_storage(State(shared): State<Shared>, uri: Uri, headers: HeaderMap) -> Reply {

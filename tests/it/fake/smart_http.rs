@@ -38,6 +38,9 @@ pub async fn answer(
     let (name, service) = (format!("{}/{}", segments[1], segments[2]), segments[3]);
     let name = name.strip_suffix(".git").unwrap_or(&name);
     let pushes = uri.to_string().ends_with("git-receive-pack");
+    if let Some(status) = shared.lock().site.git_refusals.pop() {
+        return Reply::empty(status);
+    }
     let id = match admit(&shared.lock(), name, &headers, pushes) {
         Ok(id) => id,
         Err(refusal) => return refusal.header("www-authenticate", "Basic realm=\"GitHub\""),
@@ -57,7 +60,7 @@ pub async fn answer(
     reply
 }
 
-fn admit(world: &World, name: &str, headers: &HeaderMap, pushes: bool) -> Handled<u64> {
+pub fn admit(world: &World, name: &str, headers: &HeaderMap, pushes: bool) -> Handled<u64> {
     if world.site.git_down {
         return refuse(503, "Service Unavailable");
     }
@@ -82,8 +85,11 @@ fn admit(world: &World, name: &str, headers: &HeaderMap, pushes: bool) -> Handle
         }
         Caller::App => (false, false),
     };
-    if repo.private && !reads {
+    if (repo.private && !reads) || world.site.is_new_to_git(&token) {
         return refuse(404, "Repository not found");
+    }
+    if pushes && repo.archived {
+        return refuse(403, "This repository was archived so it is read-only.");
     }
     if pushes && !writes { refuse(403, "Write access not granted") } else { Ok(repo.id) }
 }

@@ -117,7 +117,9 @@ impl Scope<'_> {
         let Some(bytes) = self.repo.file(sha, &path_of(file)) else {
             return refuse(422, "Workflow does not have 'workflow_dispatch' trigger");
         };
-        serde_saphyr::from_str(&String::from_utf8_lossy(&bytes))
+        let text = String::from_utf8_lossy(&bytes);
+        self.site.admit_workflow(&text)?;
+        serde_saphyr::from_str(&text)
             .or_else(|error| refuse(422, format!("Failed to parse workflow: {error}")))
     }
 
@@ -129,6 +131,7 @@ impl Scope<'_> {
     }
 
     pub fn dispatch(&mut self, file: &str, call: &Call) -> Handled {
+        self.site.admit_dispatch(call)?;
         let id = self.start_workflow(file, call.text("ref")?, given_inputs(call)?)?;
         if self.site.bare_dispatch || call.body["return_run_details"] != true {
             return Ok(Reply::empty(204));
@@ -164,6 +167,7 @@ impl Scope<'_> {
             inputs,
             listed_from: self.site.listed_from(),
             ignores_cancel: false,
+            queued_from: jiff::Timestamp::MIN,
         };
         let id = run.id;
         self.repo.runs.insert(id, run);
@@ -173,7 +177,7 @@ impl Scope<'_> {
 }
 
 impl GitHub {
-    /// Answers a dispatch with 204 and no run id, as Enterprise Server does.
+    /// Answers a dispatch with 204 and no run id, whatever was asked for.
     pub fn set_bare_dispatch(&self, bare: bool) {
         self.shared.lock().site.bare_dispatch = bare;
     }

@@ -61,7 +61,6 @@ async fn every_request_of_the_engine_fits_the_description() {
         })
     });
     world.github.set_list_lag(5 * SECOND);
-    world.github.set_git_down(true);
     let pr = world.repo.open_pr("tidy", source(""));
     // Soon after the lost answer, before a sweep can find the run in the delivery log.
     world.github.deliver_all(&world.server.webhook_url()).await;
@@ -69,7 +68,7 @@ async fn every_request_of_the_engine_fits_the_description() {
     work_unheard(&world, 3 * SECOND).await;
     work_unheard(&world, MINUTE).await;
     work_unheard(&world, 10 * SECOND).await;
-    world.github.set_git_down(false);
+
     let [lint, team] = &world.repo.runs()[..] else { panic!("two runs") };
     finish(lint, 0);
     lint.rerun("writer");
@@ -80,6 +79,9 @@ async fn every_request_of_the_engine_fits_the_description() {
     world.wait(MINUTE).await;
     world.say(&pr, "writer", "/cancel").await;
     world.wait(7 * MINUTE).await;
+    world.github.set_git_down(true);
+    world.repo.open_pr("unfetched", source("unfetched"));
+    world.wait_out_fetch_retries().await;
     world.repo.push("bare", Commit::new().delete(crate::world::POLICY));
     world.settle().await;
 

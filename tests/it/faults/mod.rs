@@ -1,17 +1,22 @@
 //! Stories in which something goes wrong around the server, and nothing is lost.
 
+mod backup;
 mod contract;
 mod damage;
 mod deliveries;
+mod fetches;
 mod isolation;
 mod lost_answers;
 mod monitoring;
+mod passing;
 mod process;
 mod rate_limits;
 mod recovery;
 mod replicas;
 mod repositories;
+mod restricted_repositories;
 mod runs;
+mod scale;
 mod storage;
 
 use std::time::Duration;

@@ -58,7 +58,7 @@ async fn a_secondary_limit_is_obeyed_and_holds_up_no_other_installation() {
 #[tokio::test]
 async fn the_last_calls_are_kept_for_conclusions() {
     let (world, pr, _) = dispatched().await;
-    world.repo.installation().set_remaining_calls(30);
+    world.repo.installation().set_remaining_calls(100);
     world.wait(MINUTE).await;
     let waiting = world.open("new", &["src/b.c"]).await;
     assert_eq!(cost_of(&world, 3).await, 0);

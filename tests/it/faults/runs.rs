@@ -25,7 +25,7 @@ async fn a_rerun_from_the_actions_page_is_judged_by_its_own_results() {
 
     // The first attempt's artifact is still listed, and must not stand in.
     run.finish("success", Vec::new());
-    world.settle().await;
+    world.wait_out_late_artifacts().await;
     assert_eq!(pr.check("proofgate").title, "Required checks: 1 unknown");
 
     run.rerun("writer");

@@ -58,6 +58,35 @@ async fn a_result_beyond_the_quota_is_unknown_and_not_kept() {
 }
 
 #[tokio::test]
+async fn a_result_is_judged_whole_within_the_memory_budget_or_not_at_all() {
+    // Each file has 3 MB, and its tests take another 1 MB.
+    let file = |shard: usize| {
+        let case = |n| format!("<testcase name='{shard}-{n}'>{}</testcase>", " ".repeat(170));
+        format!("<testsuite>{}</testsuite>", (0..15_000).map(case).collect::<String>())
+    };
+    let shards = (0..3).fold(Artifact::new("out"), |all, n| all.file(&format!("{n}.xml"), file(n)));
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut packer, (file(0) + &" ".repeat(9 << 20)).as_bytes()).unwrap();
+    let packed = Artifact::new("out").file("0.xml", packer.finish().unwrap());
+
+    for (artifact, mib, state) in [
+        (&shards, "7", "success"),
+        (&shards, "5", "failure"),
+        (&packed, "16", "success"),
+        (&packed, "12", "failure"),
+    ] {
+        let tests = "tests: { head-reports: ['**.xml'] }";
+        let world = with_team_workflow(tests, &[("judging_mib", mib)]).await;
+        let pr = world.open("tidy", &["src/a.c"]).await;
+        world.repo.runs()[0].finish("success", vec![artifact.clone()]);
+        world.settle().await;
+        let check = pr.check("team");
+        assert_eq!(check.state(), state, "{mib}: {}", check.summary);
+        assert_eq!(check.summary.contains("judging_mib"), state == "failure");
+    }
+}
+
+#[tokio::test]
 async fn five_thousand_benchmarks_fit_the_comment_and_the_check_with_the_worst_first() {
     let reports = "benchmark: { base-reports: ['out/base.json'], head-reports: ['out/head.json'] }";
     let world = with_team_workflow(reports, &[]).await;

@@ -147,7 +147,14 @@ async fn the_token_reaches_the_server_and_nothing_else() {
     let scratch = tempfile::tempdir().unwrap();
     let branch = Branch::new("main");
     let token = expired.token.as_ref().unwrap();
-    let refused = WorkTree::check_out(scratch.path().into(), &expired.url, token, &branch).await;
+    let refused = WorkTree::check_out(
+        scratch.path().into(),
+        &expired.url,
+        token,
+        Default::default(),
+        &branch,
+    )
+    .await;
     assert_eq!(refused.err().unwrap().to_string(), "remote error: refused Basic ***");
 
     assert_eq!(mirrors(&dir).change_set(&server.remote, &span).await.paths, complete(&["docs/a"]));

@@ -85,6 +85,7 @@ async fn swept_releases_land_before_the_nights_and_are_measured_once() {
     assert_eq!(nightly.sweep("v*").await.unwrap(), [""; 0], "they are under way");
 
     nightly.repo.live_runs()[0].finish("failure", vec![]);
+    nightly.wait_out_late_artifacts().await;
     for _ in 0..4 {
         nightly.measure(100.0).await;
     }

@@ -86,3 +86,18 @@ fn the_setting_names_another_repository_of_the_same_owner() {
         }
     }
 }
+
+#[tokio::test]
+async fn an_archived_results_repository_is_left_alone_until_it_is_unarchived() {
+    let nightly = Nightly::new(&SETTINGS).await;
+    let results = nightly.github.create_repo("acme/results");
+    results.install().grant("contents", "write");
+    results.set_archived(true);
+    let nightly = nightly.seasoned().await;
+    assert!(nightly.night(100.0).await.is_green());
+    assert!(!nightly.server.data_dir().join("results").exists(), "nothing is checked out");
+
+    results.set_archived(false);
+    nightly.wait(Duration::from_mins(10)).await;
+    assert!(files(&results, "main").contains(&"tracking/tracking.json".into()));
+}

@@ -47,6 +47,7 @@ fn what_is_run_where_it_runs_and_how_it_is_judged_are_told_apart() {
     for (from, to, expected) in [
         ("run: a", "run: b", "spec"),
         ("run: a", "run: a, build: make", "spec"),
+        ("run: a", "run: a, lfs: true", "spec"),
         ("A: b", "A: c", "spec"),
         ("run: a", "run: a, container: debian", "spec"),
         ("[gpu]", "[big]", "runner"),
@@ -64,5 +65,13 @@ fn what_is_run_where_it_runs_and_how_it_is_judged_are_told_apart() {
         let changed: String =
             parts.iter().filter(|(_, differs)| *differs).map(|(part, _)| *part).collect();
         assert_eq!(changed, expected, "{to}");
+    }
+}
+
+#[test]
+fn only_a_job_with_lfs_needs_a_runner_that_knows_of_it() {
+    for (lfs, version) in [(false, 1), (true, 3)] {
+        let job = job(&POLICY.replace("run: a", &format!("run: a, lfs: {lfs}")));
+        assert_eq!(job.exec_job().unwrap().version, version);
     }
 }

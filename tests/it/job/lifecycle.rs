@@ -66,7 +66,20 @@ fn each_event_moves_a_job_on() {
         (SENT, DispatchAnswered(DispatchAnswer::Run(RUN.id)), AWAITING, vec![SOON]),
         (SENT, DispatchAnswered(DispatchAnswer::Accepted), ACCEPTED, vec![SOON]),
         (SENT, DispatchAnswered(DispatchAnswer::Unclear), SENT, vec![SOON]),
-        (SENT, DispatchAnswered(DispatchAnswer::Failed), UNSENT, vec![SOON]),
+        (SENT, DispatchAnswered(DispatchAnswer::Failed), UNSENT, vec![]),
+        (
+            SENT,
+            DispatchAnswered(DispatchAnswer::Forbidden { message: String::new() }),
+            UNSENT,
+            vec![],
+        ),
+        (
+            QUEUED,
+            LineRead { taken: 2, ahead: 49 },
+            JobState::Queued { place: Some(11) },
+            vec![WaitInLine],
+        ),
+        (AWAITING, CancelRefused, AWAITING, vec![SOON]),
         (SENT, DispatchAnswered(refused), NEVER_RAN, vec![SOON]),
         (SENT, RunsSeen(vec![RUN, other]), AWAITING, vec![CancelDuplicate(other.id)]),
         (UNSENT, RunsSeen(vec![RUN]), AWAITING, vec![]),
@@ -102,6 +115,15 @@ fn a_late_or_repeated_event_changes_nothing() {
         let mut job = job_in(state);
         assert_eq!(job.apply(event.clone(), NOW), []);
         assert_eq!(job, job_in(state), "{event:?}");
+    }
+}
+
+#[test]
+fn only_the_backlog_gives_its_slot_back_while_it_waits_for_a_rate_limit() {
+    for (is_backlog, next) in [(true, QUEUED), (false, UNSENT)] {
+        let mut job = Job { is_backlog, ..job_in(UNSENT) };
+        job.apply(JobEvent::DispatchDelayed, NOW);
+        assert_eq!(job.state, next);
     }
 }
 

@@ -15,7 +15,7 @@ const WITHOUT_RENDER: [&str; 4] = ["store", "github", "git", "files"];
 
 static IMPURE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r"\b(fs|net|process|env|tokio|sqlx|git2|octocrab|rand|tracing)::|\b(Timestamp|Instant|SystemTime|ZonedDateTime)::now|\be?println!",
+        r"\b(fs|net|process|env|tokio|sqlx|git2|octocrab|reqwest|rand|tracing)::|\b(Timestamp|Instant|SystemTime|ZonedDateTime)::now|\be?println!",
     )
     .unwrap()
 });

@@ -32,7 +32,8 @@ fn defaults_are_filled_in() {
         ("a", true, ForkPolicy::Approve)
     );
     assert_eq!((&check.kind, &check.on.push), (&CheckKind::Plain, &None));
-    assert_eq!(check.timeout, Duration::from_hours(6));
+    assert_eq!(check.timeout, Duration::from_mins(345));
+    assert_eq!(only_check(&with_workflow("")).timeout, Duration::from_hours(6));
     assert_eq!(check.cells, [policy::MatrixCell::new()]);
     assert_eq!(check.workflow_file(), "proofgate-job.yml");
     assert_eq!(policy.override_needs, RepoRole::Admin);
@@ -136,7 +137,7 @@ fn a_checks_triggers_replace_the_default() {
 #[test]
 fn scripts_and_templates_arrive_whole() {
     let check = only_check(&with_keys(
-        "build: b\nshell: pwsh\nsubmodules: recursive\nmatrix: { os: l }\ninputs: { i: { default: '${{ pr }}' } }\n\
+        "build: b\nshell: pwsh\nsubmodules: recursive\nlfs: true\nmatrix: { os: l }\ninputs: { i: { default: '${{ pr }}' } }\n\
          env: { A: '${{id}}/${{ pr }}/${{ base.ref }}/${{ matrix.os }} }} ${{ inputs.i }}' }",
     ));
     let CheckWork::Exec(exec) = &check.work else { panic!("not a script") };
@@ -146,7 +147,8 @@ fn scripts_and_templates_arrive_whole() {
             build: Some("b".into()),
             run: RunScripts::One("make".into()),
             shell: Some(Shell::Pwsh),
-            submodules: SubmoduleMode::Recursive
+            submodules: SubmoduleMode::Recursive,
+            lfs: true
         }
     );
     let values = TemplateValues {

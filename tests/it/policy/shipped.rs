@@ -6,7 +6,7 @@ use std::{
     process::Command,
 };
 
-use proofgate::internals::policy;
+use proofgate::internals::{model::GitHubProduct, policy};
 use serde_json::Value;
 
 use super::lines;
@@ -63,7 +63,12 @@ fn the_only_warning_on_our_workflows_is_for_a_registrys_password() {
                 "proofgate-job.yml" => project("config").join(name),
                 _ => path.with_file_name("workflows").join(name),
             };
-            let found = policy::workflow_warnings(&policy, name, read(&file).as_bytes());
+            let found = policy::workflow_warnings(
+                &policy,
+                name,
+                read(&file).as_bytes(),
+                GitHubProduct::Cloud,
+            );
             warned.extend(found.into_iter().map(|warning| warning.source_line.trim().to_owned()));
         }
     }
@@ -131,7 +136,12 @@ fn real_workflows_are_read_and_their_faults_found() {
     ];
     for (name, fault) in cases {
         let workflow = read(shared("workflows").join(name));
-        let found = lines(&policy::workflow_warnings(&policy, "w.yml", workflow.as_bytes()));
+        let found = lines(&policy::workflow_warnings(
+            &policy,
+            "w.yml",
+            workflow.as_bytes(),
+            GitHubProduct::Cloud,
+        ));
         assert!(found.contains(fault), "{name}:\n{found}");
     }
 }

@@ -1,5 +1,8 @@
 use insta::assert_snapshot;
-use proofgate::internals::policy::{Diagnostic, workflow_warnings};
+use proofgate::internals::{
+    model::GitHubProduct,
+    policy::{Diagnostic, workflow_warnings},
+};
 
 use super::{table, valid, with_workflow};
 
@@ -18,7 +21,12 @@ fn warnings(check_keys: &str, case: &str) -> Vec<Diagnostic> {
         Some((old, new)) => SOUND.replace(old, new),
         None => format!("{SOUND}    {}\n", case.replace('\n', "\n    ")),
     };
-    workflow_warnings(&valid(&with_workflow(check_keys)), "w.yml", workflow.as_bytes())
+    workflow_warnings(
+        &valid(&with_workflow(check_keys)),
+        "w.yml",
+        workflow.as_bytes(),
+        GitHubProduct::Cloud,
+    )
 }
 
 const UNSAFE: [&str; 7] = [
@@ -73,5 +81,13 @@ fn a_sound_workflow_gets_none() {
     for case in cases {
         assert_eq!(warnings("", case), [], "{case}");
     }
-    assert_eq!(workflow_warnings(&valid(&with_workflow("")), "other.yml", b"on: push"), []);
+    assert_eq!(
+        workflow_warnings(
+            &valid(&with_workflow("")),
+            "other.yml",
+            b"on: push",
+            GitHubProduct::Cloud
+        ),
+        []
+    );
 }

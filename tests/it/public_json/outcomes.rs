@@ -5,8 +5,8 @@ use proofgate::internals::{
     bench::Measurement,
     history::trend::PointAssessment,
     judge::{
-        CheckOutcome, HeadMeasurements, HistoryEntry, JobProblem, OutcomeDetail, ProblemCause,
-        StepRef,
+        BuildError, CheckOutcome, HeadMeasurements, HistoryEntry, JobProblem, OutcomeDetail,
+        ProblemCause, SourceLine, StepRef,
     },
     model::{MachineName, Side, TrackId, Verdict},
     protocol::{StepEnd, StepPhase},
@@ -66,7 +66,13 @@ fn outcomes_keep_their_names() {
         ]
     };
 
-    let bare_problem = JobProblem { cause: ProblemCause::NoResult, step: None, log: String::new() };
+    let bare_problem = JobProblem::from(ProblemCause::NoResult);
+    let error = BuildError { text: word(), place: Some(SourceLine { path: word(), line: 1 }) };
+    let broken_build = JobProblem {
+        first_error: Some(error.into()),
+        base_fails_too: true,
+        ..bare_problem.clone()
+    };
     let step = StepRef { side: Side::Head, phase: StepPhase::Run };
     let full_problem = JobProblem { step: Some(step), log: word(), ..bare_problem.clone() };
     let bare = CheckOutcome {
@@ -85,6 +91,7 @@ fn outcomes_keep_their_names() {
     let causes = {
         use ProblemCause::*;
         [
+            NotStarted,
             NoResult,
             DamagedResult(word()),
             OtherJob,
@@ -95,6 +102,7 @@ fn outcomes_keep_their_names() {
             OnBothSides(word()),
             FailedConclusion,
             Unreadable(word()),
+            RunnerLacks(word()),
         ]
     };
     use StepEnd::*;
@@ -107,7 +115,7 @@ fn outcomes_keep_their_names() {
             lines::<VerdictJson, _>([Skipped, Pass, Unknown, Fail]),
             lines::<OutcomeDetailJson, _>(details),
             lines::<HistoryEntryJson, _>([bare_entry]),
-            lines::<JobProblemJson, _>([bare_problem]),
+            lines::<JobProblemJson, _>([bare_problem, broken_build]),
             lines::<ProblemCauseJson, _>(causes),
             lines::<ProblemCauseJson, _>(absent.map(ProblemCause::AbsentReport)),
             lines::<ProblemCauseJson, _>(ends.map(ProblemCause::Ended)),

@@ -194,7 +194,15 @@ fn the_policy_and_its_workflows_are_reviewed() {
     write(POLICY, &CHECKS.replace("run: ci/lint", "rnu: ci/lint"));
     assert!(stage.check(&["error policy_invalid"]).contains("did you mean `run`?"));
     write(POLICY, &CHECKS.replace("[gpu]", "[ubuntu-latest]"));
+    stage.check(&CLEAN);
+    write(POLICY, &CHECKS.replace("[gpu]", "[macos-15]"));
+    assert!(stage.check(&["warning build_not_offered"]).contains("proofgate-aarch64-apple-darwin"));
+    support::write(stage.dir.path(), &[("builds/proofgate-aarch64-apple-darwin", "")]);
+    stage.check_with(&[], &[("PROOFGATE_BUILDS_DIR", "builds")], &CLEAN);
+    let older = support::read("config/proofgate-job.yml").replace(".builds[", ".other[");
+    write(".github/workflows/proofgate-job.yml", &older);
     stage.check(&["warning download_unpinned"]);
+    stage.repo.push("main", Commit::new().job_workflow());
 
     let team = |more: &str| {
         format!(
@@ -214,6 +222,21 @@ fn the_policy_and_its_workflows_are_reviewed() {
     write(POLICY, CHECKS);
     stage.repo.disable_workflow("proofgate-job.yml");
     stage.check(&["error workflow_disabled"]);
+}
+
+#[test]
+fn a_job_workflow_must_fit_the_product() {
+    let stage = Stage::sound();
+    let workflow = super::job_workflow_for("enterprise-server");
+    let for_enterprise = || Commit::new().write(".github/workflows/proofgate-job.yml", &workflow);
+    stage.repo.push("main", for_enterprise());
+    stage.check(&["warning workflow_warning", "error workflow_refuses"]);
+
+    stage.github.become_enterprise_server(422);
+    stage.check(&CLEAN);
+    stage.repo.push("main", Commit::new().job_workflow());
+    let printed = stage.check(&["error workflow_refuses"; 2]);
+    assert!(printed.contains("no `cache-mode`") && printed.contains("upload-artifact fails"));
 }
 
 #[test]
@@ -280,4 +303,31 @@ fn its_requests_are_in_githubs_api_description() {
     stage.github.hide_protection();
     stage.check(&["unknown unread"]);
     stage.github.assert_contract();
+}
+
+#[test]
+fn git_is_tried_on_the_first_repository_that_has_a_commit() {
+    let stage = Stage::sound();
+    let empty = stage.github.create_repo("acme/blank");
+    empty.empty();
+    empty.install();
+    stage.github.refuse_git(404, 1);
+    stage.check(&["warning policy_missing"]);
+    stage.github.set_git_down(true);
+    let printed = stage.check(&["error git_fails", "warning policy_missing"]);
+    assert!(printed.contains("GITHUB/acme/compiler.git") && printed.contains("503"), "{printed}");
+    stage.github.set_git_down(false);
+    let printed =
+        stage.check_with(&["acme/compiler"], &[("PATH", "/nowhere")], &["error git_fails"]);
+    assert!(printed.contains("cannot run git"), "{printed}");
+}
+
+#[test]
+fn an_archived_repository_is_mentioned_only_if_it_is_named() {
+    let stage = Stage::sound();
+    let old = stage.github.create_repo("acme/old");
+    old.set_archived(true);
+    old.install();
+    stage.check(&CLEAN);
+    stage.check_with(&["acme/old"], &[], &["warning archived"]);
 }

@@ -9,9 +9,9 @@ use super::{
     setup_link, shell, succeed,
 };
 use crate::{
-    fake::{APP_ID, GitHub, WEBHOOK_SECRET},
+    fake::{APP_ID, GitHub, WEBHOOK_SECRET, send},
     support::{blocks, browser::Browser, read, run},
-    world::{POLICY, states},
+    world::states,
 };
 
 const PAGE: &str = "docs/getting-started.md";
@@ -51,14 +51,17 @@ async fn walk<P: Person>(arrive: impl FnOnce(&str) -> P, look: impl Fn(&P, usize
     let signed_in = format!("://x-access-token:{}@", github.user_token("maintainer"));
     succeed(&format!("git clone {}", repo.clone_url().replace("://", &signed_in)), home.path());
     succeed(&init, &clone);
-    assert!(page.contains("replace `ubuntu-latest` with `self-hosted`"));
-    let policy = std::fs::read_to_string(clone.join(POLICY)).unwrap();
-    std::fs::write(clone.join(POLICY), policy.replace("ubuntu-latest", "self-hosted")).unwrap();
+
     succeed(&commit, &clone);
     succeed(&change, &clone);
     let pr = repo.open_pr_at("try-proofgate", "try-proofgate");
     server.judge(&github, &pr).await;
     assert_eq!(states(&pr.checks()), ["build: success", "proofgate: success"]);
+
+    let offered = &repo.runs()[0].job()["builds"];
+    let offered = offered.as_object().unwrap().values().next().expect("the server's own build");
+    let download = send("GET", offered["url"].as_str().unwrap(), &[], &[]).unwrap();
+    assert!(download.body == std::fs::read(env!("CARGO_BIN_EXE_proofgate")).unwrap());
 
     repo.require_check("main", "proofgate", Some(APP_ID));
     // The server may write at any time, and the fake logs an event as failed until it is delivered.

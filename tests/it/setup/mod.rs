@@ -1,6 +1,9 @@
 //! From nothing to a first check: set-up mode, `doctor`, what is shipped, and the pages that say how.
 
+mod act;
+mod builds;
 mod doctor;
+mod enterprise;
 mod flow;
 mod getting_started;
 mod person;
@@ -43,4 +46,11 @@ fn bare_server(github: &GitHub, data: &Path, settings: &[(&str, &str)]) -> Binar
 fn setup_link(server: &Binary) -> String {
     let log = server.log();
     log.split_whitespace().find(|word| word.contains("/setup?token=")).expect("a link").into()
+}
+
+/// What `proofgate init --github PRODUCT` writes.
+fn job_workflow_for(product: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    succeed(&format!("proofgate init --github {product}"), folder.path());
+    crate::support::read(folder.path().join(".github/workflows/proofgate-job.yml"))
 }

@@ -70,6 +70,7 @@ fn the_settings_file_names_every_key_with_its_default_or_an_example() {
     assert_eq!(load(&setting.replace_all(&defaults, "$1")), load(&text));
     let key = project("config/server.toml").display().to_string().replace('\\', "/");
     let all = setting.replace_all(&text, "$1").replace("/etc/proofgate/app.pem", &key);
+    let all = all.replace("/usr/local/lib/proofgate", ".");
     assert!(load(&all).contains("AppId(123456)"));
 }
 

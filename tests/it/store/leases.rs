@@ -40,23 +40,23 @@ async fn the_last_holder_is_fenced_out(stage: Stage) {
     assert_eq!(new.state::<String>().unwrap(), "saved \0 in time");
 
     assert!(matches!(stage.store.fenced(&old).await, Err(Error::LeaseLost)));
-    stage.store.release(&old, None, 0).await.unwrap();
+    stage.store.release(&old, None, 0, true).await.unwrap();
     stage.other.renew(&new).await.unwrap();
 }
 
 async fn what_is_enqueued_during_a_reconcile_is_not_lost(stage: Stage) {
     let lease = stage.lease(&pull(1)).await;
     stage.other.enqueue(&pull(1)).await.unwrap();
-    stage.store.release(&lease, None, 0).await.unwrap();
+    stage.store.release(&lease, None, 0, true).await.unwrap();
     let again = stage.claim().await.unwrap();
-    stage.store.release(&again, None, 0).await.unwrap();
+    stage.store.release(&again, None, 0, true).await.unwrap();
     stage.clock.advance(10 * LEASE);
     assert!(stage.claim().await.is_none());
 }
 
 async fn a_wake_up_comes_when_asked_for(stage: Stage) {
     let lease = stage.lease(&pull(1)).await;
-    stage.store.release(&lease, Some(stage.clock.now() + 2 * SECOND), 3).await.unwrap();
+    stage.store.release(&lease, Some(stage.clock.now() + 2 * SECOND), 3, true).await.unwrap();
     stage.clock.advance(SECOND);
     assert!(stage.claim().await.is_none());
     stage.clock.advance(SECOND);
@@ -67,7 +67,7 @@ async fn the_most_urgent_goes_first_and_a_crowded_repository_waits(stage: Stage)
     let publish = WorkKey::Repo(REPO, RepoWork::Publish("a".repeat(40).parse().unwrap()));
     let elsewhere = WorkKey::Repo(RepoId(11), RepoWork::Resync);
     let mut tx = stage.store.begin().await.unwrap();
-    tx.enqueue_with(&pull(1), WorkPriority::Bulk).await.unwrap();
+    tx.enqueue_with(&pull(1), WorkPriority::Backlog).await.unwrap();
     for key in [&pull(2), &elsewhere, &publish] {
         tx.enqueue(key).await.unwrap();
     }

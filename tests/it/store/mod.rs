@@ -61,6 +61,7 @@ impl Stage {
             private: false,
             default_branch: None,
             active: true,
+            archived: false,
             first_seen: clock.now(),
         };
         let mut tx = store.begin().await.unwrap();

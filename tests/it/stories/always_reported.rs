@@ -194,7 +194,7 @@ async fn when_git_fails_every_check_runs_against_githubs_merge_base_and_the_summ
     let conflicting = NewPr::from("docs").mergeability(Mergeability::Conflict);
     let pr = world.repo.open_pr(conflicting, Commit::new().write("docs/a.md", ""));
     world.repo.push("main", code());
-    world.settle().await;
+    world.wait_out_fetch_retries().await;
     assert_eq!(states(&pr.checks()), WAITING);
     let summary = pr.check("proofgate").summary;
     assert!(summary.contains("Nothing is skipped"), "{summary}");

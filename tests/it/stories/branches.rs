@@ -67,6 +67,7 @@ async fn a_check_that_never_concluded_runs_on_the_next_push() {
         push(&world, "src/a").await;
         while let Some(run) = world.repo.live_runs().pop() {
             run.finish(conclusion, Vec::new());
+            world.settle().await;
             world.wait(5 * MINUTE).await;
         }
         let tip = push(&world, "docs/1").await;

@@ -70,7 +70,7 @@ async fn a_successful_run_without_a_result_is_unknown() {
     let world = World::new(LINT).await;
     let pr = world.open("tidy", &["src/a.c"]).await;
     world.repo.runs()[0].finish("success", Vec::new());
-    world.settle().await;
+    world.wait_out_late_artifacts().await;
     assert_eq!(states(&pr.checks()), ["lint: failure", "proofgate: failure"]);
     assert_eq!(pr.check("proofgate").title, "Required checks: 1 unknown");
     assert_snapshot!(shown(&pr.check("lint")));

@@ -8,6 +8,7 @@ mod examples;
 mod harmful_edits;
 mod leaks;
 mod main_path;
+mod moving_target;
 mod overrides;
 mod own_workflows;
 mod policy_changes;

@@ -15,7 +15,9 @@ pub fn proofgate() -> Command {
 pub fn isolate(command: &mut Command) -> &mut Command {
     for (name, _) in std::env::vars_os() {
         let name_text = name.to_string_lossy();
-        if ["PROOFGATE_", "GITHUB_", "GIT_"].iter().any(|prefix| name_text.starts_with(prefix)) {
+        let prefixes = ["PROOFGATE_", "GITHUB_", "GIT_", "SSL_CERT_"];
+        let is_proxy = name_text.to_lowercase().ends_with("_proxy");
+        if is_proxy || prefixes.iter().any(|prefix| name_text.starts_with(prefix)) {
             command.env_remove(&name);
         }
     }

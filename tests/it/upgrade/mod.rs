@@ -43,7 +43,10 @@ async fn the_first_release_is_upgraded_on_postgres() {
 
 async fn upgrade(database: fn(&Path) -> Database) {
     let stage = Stage::new(lines("writes.jsonl"));
+    // The first release did not pace its writes.
+    stage.github.set_secondary_limits(false);
     let cast = story::play(&stage).await;
+    stage.github.set_secondary_limits(true);
     let folder = TempDir::new().unwrap();
     let database = database(folder.path());
     restore(&database).await;

@@ -34,8 +34,11 @@ impl Binary {
     }
 
     pub fn start(github: &GitHub, data: &Path, settings: &[(&str, &str)]) -> Self {
-        let mut child =
-            Self::command(github, data, settings).stderr(Stdio::piped()).spawn().unwrap();
+        Self::spawn(&mut Self::command(github, data, settings))
+    }
+
+    pub fn spawn(command: &mut Command) -> Self {
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
         let listening = regex::Regex::new(r"listening.*(127\.0\.0\.1:\d+)").unwrap();
         let mut log = String::new();

@@ -3,6 +3,7 @@
 
 mod binary;
 mod database;
+pub mod load;
 mod results;
 mod server;
 
@@ -13,7 +14,7 @@ pub use database::Database;
 use proofgate::internals::Clock;
 use regex::Regex;
 pub use results::{finish, result_of};
-pub use server::Server;
+pub use server::{Server, settings_for};
 
 use crate::fake::{CheckRun, Commit, GitHub, Pr, Repo};
 
@@ -68,6 +69,19 @@ impl World {
     pub async fn wait(&self, time: Duration) {
         self.clock.advance(time);
         self.settle().await;
+    }
+
+    /// Lets the time pass in which a failed fetch is tried again.
+    pub async fn wait_out_fetch_retries(&self) {
+        for seconds in [0, 1, 2, 4, 8, 16] {
+            self.wait(Duration::from_secs(seconds)).await;
+        }
+    }
+
+    /// After this, the server no longer expects an artifact that a finished run lacks.
+    pub async fn wait_out_late_artifacts(&self) {
+        self.settle().await;
+        self.wait(Duration::from_mins(1)).await;
     }
 
     /// Opens a pull request that writes these files, and settles.

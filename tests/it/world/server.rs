@@ -9,7 +9,7 @@ use proofgate::internals::{
     Clock,
     engine::Engine,
     github::HttpTransport,
-    settings::{RawSettings, Settings},
+    settings::{NetworkSettings, RawSettings, Settings},
     web,
 };
 use secrecy::ExposeSecret as _;
@@ -55,9 +55,9 @@ async fn open(settings: Settings, clock: Clock) -> Arc<Engine> {
     static SHARED: LazyLock<(HttpTransport, Runtime)> = LazyLock::new(|| {
         let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let _inside = runtime.enter();
-        (HttpTransport::new().unwrap(), runtime)
+        (HttpTransport::new(NetworkSettings::default()).unwrap(), runtime)
     });
-    Engine::open_over(SHARED.0.clone(), settings, clock).await.unwrap()
+    Engine::open(SHARED.0.clone(), settings, clock).await.unwrap()
 }
 
 impl Server {

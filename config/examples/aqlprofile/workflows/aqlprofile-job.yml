@@ -27,6 +27,8 @@ jobs:
       credentials:
         username: ${{ vars.REGISTRY_USER }}
         password: ${{ secrets.REGISTRY_PASSWORD }}
+    env:
+      PROOFGATE_FOLDER: proofgate-run-${{ github.run_id }}-${{ github.run_attempt }}
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
@@ -38,10 +40,14 @@ jobs:
         env:
           PROOFGATE_JOB: ${{ inputs.job }}
           GITHUB_TOKEN: ${{ github.token }}
-        run: exec proofgate exec --repo . --out "$RUNNER_TEMP/proofgate-out"
+        run: exec proofgate exec --repo . --out "$RUNNER_TEMP/$PROOFGATE_FOLDER/out"
       - if: always()
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: proofgate-${{ inputs.id }}-${{ github.run_attempt }}
-          path: ${{ runner.temp }}/proofgate-out
+          path: ${{ runner.temp }}/${{ env.PROOFGATE_FOLDER }}/out
           include-hidden-files: true
+      - name: Clean up
+        if: always()
+        shell: sh
+        run: rm -rf "${RUNNER_TEMP:?}"/proofgate-run-* "${RUNNER_TEMP:?}"/proofgate-work* || true

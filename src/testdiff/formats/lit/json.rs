@@ -1,28 +1,74 @@
 //! What `lit -o FILE` writes. It leaves out the tests that an early stop skipped.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, fmt};
 
-use serde::{Deserialize, Deserializer};
+use serde::{
+    Deserialize, Deserializer, de,
+    de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor},
+};
 use serde_json::value::RawValue;
 
 use super::names;
-use crate::testdiff::{
-    case,
-    case::TestCase,
-    formats::{TestReportFormat, report::TestReport},
+use crate::{
+    model::MemoryBudget,
+    testdiff::{
+        case,
+        case::TestCase,
+        formats::{TestReportFormat, report::TestReport},
+    },
 };
 
-#[derive(Deserialize)]
-struct Document {
-    tests: Vec<Test>,
+/// Finds `tests` among a document's keys.
+struct DocumentVisitor<'a>(&'a MemoryBudget);
+
+impl<'de> Visitor<'de> for DocumentVisitor<'_> {
+    type Value = Vec<TestCase>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut tests = None;
+        while let Some(key) = map.next_key::<String>()? {
+            if key != "tests" {
+                map.next_value::<IgnoredAny>()?;
+            } else if tests.replace(map.next_value_seed(TestListVisitor(self.0))?).is_some() {
+                return Err(de::Error::duplicate_field("tests"));
+            }
+        }
+        tests.ok_or_else(|| de::Error::missing_field("tests"))
+    }
 }
 
-/// A test is converted as it is read, so that only one copy of the list is ever held.
-struct Test(TestCase);
+/// Converts each test as it is read, so that only one copy of the list is ever held.
+struct TestListVisitor<'a>(&'a MemoryBudget);
 
-impl<'de> Deserialize<'de> for Test {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        RawTest::deserialize(deserializer).map(Self::from)
+impl<'de> DeserializeSeed<'de> for TestListVisitor<'_> {
+    type Value = Vec<TestCase>;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        deserializer.deserialize_seq(self)
+    }
+}
+
+impl<'de> Visitor<'de> for TestListVisitor<'_> {
+    type Value = Vec<TestCase>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a sequence")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+        let mut cases = Vec::new();
+        let mut memory = 0;
+        while let Some(test) = list.next_element::<RawTest<'_>>()? {
+            let case = TestCase::from(test);
+            memory += case.memory();
+            self.0.check(memory).map_err(de::Error::custom)?;
+            cases.push(case);
+        }
+        Ok(cases)
     }
 }
 
@@ -36,17 +82,18 @@ struct RawTest<'a> {
     output: Option<&'a RawValue>,
 }
 
-impl From<RawTest<'_>> for Test {
+impl From<RawTest<'_>> for TestCase {
     fn from(test: RawTest<'_>) -> Self {
         let raw = test.output.map_or("", RawValue::get);
         // Python writes lone surrogates, which do not decode. Escaped output is better than none.
         let output = || serde_json::from_str::<String>(raw).unwrap_or_else(|_| raw.into());
-        Self(TestCase::new(test.name, names::code(&test.code)).with_output(output))
+        Self::new(test.name, names::code(&test.code)).with_output(output)
     }
 }
 
-pub fn read(text: &str) -> serde_json::Result<TestReport> {
-    let Document { tests } = serde_json::from_str(text)?;
-    let cases = tests.into_iter().map(|Test(case)| case).collect();
+pub fn read(text: &str, budget: &MemoryBudget) -> serde_json::Result<TestReport> {
+    let mut document = serde_json::Deserializer::from_str(text);
+    let cases = document.deserialize_map(DocumentVisitor(budget))?;
+    document.end()?;
     Ok(TestReport::new(TestReportFormat::LitJson, case::sorted(cases)))
 }

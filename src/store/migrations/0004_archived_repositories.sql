@@ -1,0 +1,1 @@
+ALTER TABLE repositories ADD COLUMN archived BIGINT NOT NULL DEFAULT 0;
