@@ -171,7 +171,7 @@ fn job(outcome: &CheckOutcome) -> Result<Job> {
     let change = ChangeState::new(RunReason::Schedule { request }, policy.into(), revision);
 
     let mut job =
-        plan(&change, Timestamp::now(), &mut |_| JobIds::from_random(0, 0)).start.remove(0);
+        plan(&change, Timestamp::now(), &mut |_, _| JobIds::from_random(0, 0)).start.remove(0);
     job.cells[0].result = Some(CellResult::Judged(outcome.into()));
     Ok(job)
 }

@@ -36,6 +36,7 @@ on:
 
 permissions:
   contents: read
+  actions: read # to download the outputs of other jobs
 
 cache-mode: read
 
@@ -161,6 +162,7 @@ jobs:
         shell: sh
         env:
           PROOFGATE_JOB: ${{ inputs.job }}
+          PROOFGATE_OUTPUTS: ${{ runner.temp }}/${{ env.PROOFGATE_FOLDER }}/outputs
           GITHUB_TOKEN: ${{ github.token }}
         # In the shell's place, it gets the signal of a cancelled run.
         run: |
@@ -172,6 +174,7 @@ jobs:
         shell: powershell
         env:
           PROOFGATE_JOB: ${{ inputs.job }}
+          PROOFGATE_OUTPUTS: ${{ runner.temp }}/${{ env.PROOFGATE_FOLDER }}/outputs
           GITHUB_TOKEN: ${{ github.token }}
         run: proofgate exec --out "$env:RUNNER_TEMP\$env:PROOFGATE_FOLDER\out"
 
@@ -188,6 +191,16 @@ jobs:
             sleep 1
             waited=$((waited + 1))
           done
+
+      - name: Upload the outputs
+        if: fromJSON(inputs.job).scripts.outputs
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: proofgate-outputs-${{ inputs.id }}-${{ github.run_attempt }}
+          path: ${{ runner.temp }}/${{ env.PROOFGATE_FOLDER }}/outputs/outputs.tar.gz
+          if-no-files-found: ignore
+          compression-level: 0
+          retention-days: 3
 
       - name: Upload the result
         if: always()

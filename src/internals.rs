@@ -35,8 +35,8 @@ pub mod engine {
 }
 pub mod exec {
     pub use crate::exec::{
-        CheckoutMode, ExecSite, FetchRemote, StepWatcher, execute, fingerprint, https_start,
-        search_area, source_of, this_machine,
+        CheckoutMode, ExecSite, FetchRemote, OutputsRoute, StepWatcher, amd_models, execute,
+        fingerprint, https_start, search_area, source_of, this_machine,
     };
 }
 pub mod files {
@@ -119,7 +119,9 @@ pub mod policy {
     }
 }
 pub mod protocol {
-    pub use crate::protocol::{ExecJob, ExecResult, ExecStep, RESULT_FILE, StepEnd, StepPhase};
+    pub use crate::protocol::{
+        ExecJob, ExecResult, ExecStep, JobPart, RESULT_FILE, StepEnd, StepPhase,
+    };
 }
 pub mod public_json {
     pub use crate::public_json::{

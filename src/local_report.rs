@@ -95,8 +95,11 @@ fn result_of(
     all: &[CellStatus],
     outcomes: &HashMap<usize, OutcomeWithEvidence>,
 ) -> LocalCheckResult {
-    let cells = || all.iter().filter(|cell| cell.key.check == check.id);
-    if cells().all(|cell| cell.state == CellState::OutOfScope) {
+    // A build runs only in those of its cells that are needed.
+    let cells = || {
+        all.iter().filter(|cell| cell.key.check == check.id && cell.state != CellState::OutOfScope)
+    };
+    if cells().next().is_none() {
         return LocalCheckResult::OutOfScope;
     }
     if let CheckWork::Workflow(workflow) = &check.work {
@@ -110,7 +113,9 @@ fn result_of(
         {
             return LocalCheckResult::Blocked { by: need.key.check.clone() };
         }
-        let Some(judged) = cell.job.and_then(|at| outcomes.get(&at.job)) else {
+        let has_ended = matches!(cell.state, CellState::Ended(_));
+        let Some(judged) = cell.job.and_then(|at| outcomes.get(&at.job)).filter(|_| has_ended)
+        else {
             // A failure stands, whatever the cells after it would have shown.
             let so_far = LocalCheckResult::Done(done);
             return if so_far.verdict() == Verdict::Fail {

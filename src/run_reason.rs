@@ -138,6 +138,9 @@ impl RunReason {
         if self.is_push() {
             return Some(GateTrigger::Push { branch: Some(target.clone()) });
         }
+        if self.is_merge_group() {
+            return Some(GateTrigger::MergeGroup { target: Some(target.clone()) });
+        }
         Some(GateTrigger::PullRequest { target: Some(target.clone()) })
     }
 

@@ -76,7 +76,7 @@ fn without_policy(required: &BTreeSet<RequiredCheckRule>, app: AppId) -> Vec<Aud
 
 /// A check for another target is reported too, as skipped.
 fn reported_names(policy: &Policy) -> BTreeSet<String> {
-    let checks = policy.checks.values().filter(|check| check.on.pull_request.is_some());
+    let checks = policy.checks.values().filter(|check| check.on.guards_merges());
     let cells = checks.flat_map(Check::check_run_names);
     cells.chain([ROLLUP_NAME.into()]).collect()
 }
@@ -85,7 +85,6 @@ fn reported_names(policy: &Policy) -> BTreeSet<String> {
 fn check_with_cell<'a>(policy: &'a Policy, name: &str) -> Option<&'a Check> {
     let mut shared = policy.checks.values().filter(|check| check.check_runs == CheckRunLayout::One);
     shared.find(|check| {
-        check.on.pull_request.is_some()
-            && check.cells.iter().any(|cell| check.cell_name(cell) == name)
+        check.on.guards_merges() && check.cells.iter().any(|cell| check.cell_name(cell) == name)
     })
 }

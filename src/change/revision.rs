@@ -1,5 +1,7 @@
 //! One head against one target, with what was pinned, asked and granted for it.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 
 use super::loaded_policy::PolicyEdit;
@@ -32,6 +34,8 @@ pub struct Revision {
     /// When someone last asked for a check.
     pub last_asked: Option<Timestamp>,
     pub approved_by: Option<Login>,
+    /// Whether the fork is a writer's own. `None` until a check has needed to know.
+    pub is_writers_fork: Option<bool>,
     pub cancelled_by: Option<Login>,
     pub requests: Vec<CheckRequest>,
     pub overrides: Vec<CheckOverride>,
@@ -46,6 +50,8 @@ pub struct GateResult {
     /// `None` under an invalid policy.
     pub decision: Option<GateDecision>,
     pub policy_edit: Option<PolicyEdit>,
+    /// The labels of the policy's conditions that the change lacked.
+    pub absent_labels: BTreeSet<String>,
 }
 
 /// A check that runs because someone asked, whatever the paths.
@@ -54,6 +60,8 @@ pub struct CheckRequest {
     pub check: CheckId,
     pub inputs: InputValues,
     pub own_policy: bool,
+    /// `None` asks for every cell.
+    pub cell: Option<MatrixCell>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -82,9 +90,20 @@ pub enum OverrideScope {
     },
 }
 
+impl CheckRequest {
+    pub fn covers(&self, cell: &MatrixCell) -> bool {
+        self.cell.as_ref().is_none_or(|named| named == cell)
+    }
+}
+
 impl From<&RunRequest> for CheckRequest {
     fn from(request: &RunRequest) -> Self {
-        Self { check: request.check.clone(), inputs: request.inputs.clone(), own_policy: false }
+        Self {
+            check: request.check.clone(),
+            inputs: request.inputs.clone(),
+            own_policy: false,
+            cell: None,
+        }
     }
 }
 
@@ -137,6 +156,7 @@ impl Revision {
             idle: false,
             last_asked: None,
             approved_by,
+            is_writers_fork: None,
             cancelled_by: None,
             requests: Vec::new(),
             overrides: Vec::new(),

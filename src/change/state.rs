@@ -1,11 +1,17 @@
 //! Everything that is known about one change.
 
-use std::{hash::Hash, time::Duration};
+use std::{collections::BTreeSet, hash::Hash, time::Duration};
 
-use super::{earlier_push::EarlierPush, loaded_policy::LoadedPolicy, revision::Revision};
+use jiff::Timestamp;
+
+use super::{
+    earlier_push::EarlierPush, loaded_policy::LoadedPolicy, revision::GateResult,
+    revision::Revision,
+};
 use crate::{
     gate::GateTrigger,
-    job::{Job, JobCell, JobContext, WorkIdentity},
+    job::{AbortReason, Job, JobCell, JobContext, JobEvent, WorkIdentity},
+    judge::{JobSequel, OutcomeWithEvidence},
     policy::Policy,
     run_reason::RunReason,
 };
@@ -20,6 +26,8 @@ pub struct ChangeState {
     pub is_open: bool,
     pub is_draft: bool,
     pub is_fork: bool,
+    /// The labels of its pull requests. `None` if it has none, or they are not known.
+    pub labels: Option<Vec<String>>,
     /// The target's policy.
     pub policy: LoadedPolicy,
     /// The pull request's own policy, once someone has asked to try it.
@@ -46,6 +54,7 @@ impl ChangeState {
             is_open: true,
             is_draft: false,
             is_fork: false,
+            labels: None,
             policy,
             own_policy: None,
             earlier_push: None,
@@ -59,11 +68,21 @@ impl ChangeState {
         self.reason.gate_trigger(&self.revision.target)
     }
 
-    /// Whether the gate has yet to decide under the current policy.
+    /// Whether the gate has yet to decide under the current policy and labels.
     pub fn needs_gate(&self) -> bool {
-        let decided_under = self.revision.gate.as_ref().map(|gate| &gate.policy);
-        self.reason.is_gated()
-            && self.policy.digest().is_some_and(|current| decided_under != Some(current))
+        let Some(policy) = self.policy.digest() else { return false };
+        let is_current = |gate: &GateResult| {
+            gate.policy == *policy && gate.absent_labels == self.absent_labels()
+        };
+        self.reason.is_gated() && !self.revision.gate.as_ref().is_some_and(is_current)
+    }
+
+    /// The labels that the policy's conditions ask for, and that the change is known to lack.
+    pub fn absent_labels(&self) -> BTreeSet<String> {
+        match (self.policy.policy(), &self.labels) {
+            (Some(policy), Some(labels)) => policy.absent_labels(labels),
+            _ => BTreeSet::new(),
+        }
     }
 
     /// Whether it is known which cells the change should have.
@@ -136,7 +155,44 @@ impl ChangeState {
     }
 
     pub fn is_first_attempt(&self, at: JobCellIndex) -> bool {
-        self.attempts_like(at).first() == Some(&at)
+        // A job that was sent again because it never got to a result does not count.
+        let has_counted = |earlier: &JobCellIndex| {
+            !matches!(
+                self.cell(*earlier).abort_reason(),
+                Some(
+                    AbortReason::RunnerLost
+                        | AbortReason::NotPickedUp
+                        | AbortReason::OutputsMissing { .. }
+                )
+            )
+        };
+        self.attempts_like(at).into_iter().find(has_counted) == Some(at)
+    }
+
+    /// Adds what a cell's jobs show together to the newest of its own. The first is one of those.
+    pub fn add_joint(
+        &mut self,
+        parts: &[JobCellIndex],
+        judged: &OutcomeWithEvidence,
+        now: Timestamp,
+    ) -> JobCellIndex {
+        let own = parts.iter().filter(|at| self.cell(**at).key == self.cell(parts[0]).key);
+        let job = own.map(|at| at.job).fold(parts[0].job, usize::max);
+        let drawn_from = parts.iter().map(|at| self.jobs[at.job].id.clone()).collect();
+        let wants = match &judged.sequel {
+            JobSequel::RunParts(wants) => wants.clone(),
+            _ => Vec::new(),
+        };
+        self.jobs[job]
+            .apply(JobEvent::PartsJudged { drawn_from, wants, result: judged.into() }, now);
+        JobCellIndex { job, cell: self.jobs[job].cells.len() - 1 }
+    }
+
+    /// The plan then makes new jobs for these, and aborts those of them that are still under way.
+    pub fn request_rerun(&mut self, cells: &[JobCellIndex]) {
+        for at in cells {
+            self.jobs[at.job].cells[at.cell].is_rerun_requested = true;
+        }
     }
 
     /// The serial number for this revision's next job.

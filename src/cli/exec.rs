@@ -12,7 +12,7 @@ use super::exit::{CliError, CliResult, ExitStatus, Printer};
 use crate::{
     clock::Clock,
     exec,
-    exec::{CheckoutMode, ExecSite, FetchRemote, StepWatcher},
+    exec::{CheckoutMode, ExecSite, FetchRemote, OutputsRoute, StepWatcher},
     model::{RepoName, Side},
     platform,
     platform::InterruptFlag,
@@ -60,8 +60,20 @@ pub fn run(args: &Args, output: Printer) -> CliResult {
         }
     };
     let interrupt = &InterruptFlag::on_signals()?;
-    let site =
-        ExecSite { out: &args.out, checkout, remote, machine: exec::this_machine(), interrupt };
+    let upload_from = non_empty_variable("PROOFGATE_OUTPUTS").map(PathBuf::from);
+    let api = non_empty_variable("GITHUB_API_URL").zip(non_empty_variable("GITHUB_REPOSITORY"));
+    let api = api.map(|(root, name)| format!("{}/repos/{name}", root.trim_end_matches('/')));
+    let outputs =
+        OutputsRoute::Artifacts { upload_from: upload_from.as_deref(), api: api.as_deref() };
+    let site = ExecSite {
+        out: &args.out,
+        checkout,
+        remote,
+        work: None,
+        outputs,
+        machine: exec::this_machine(),
+        interrupt,
+    };
     let stream: Box<dyn io::Write> =
         if output.json { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
     let result = exec::execute(&job, &site, &mut Console { stream, is_mid_line: false })

@@ -54,14 +54,18 @@ pub struct Args {
     /// The target's name, for `branches` filters [default: --base, if that names a branch]
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
+    /// The pull request's labels, for `if`. Without this flag, no check is skipped for its labels
+    #[arg(long, value_name = "A,B", value_delimiter = ',', num_args = 0..)]
+    labels: Option<Vec<String>>,
 }
 
 /// Spelled as in `on:` and in `github.event_name`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 #[value(rename_all = "snake_case")]
 enum Event {
-    #[value(aliases = ["pull-request", "pull_request_target", "merge_group"])]
+    #[value(aliases = ["pull-request", "pull_request_target"])]
     PullRequest,
+    MergeGroup,
     Push,
 }
 
@@ -76,7 +80,7 @@ pub fn run(args: &Args, output: Printer) -> CliResult {
     let head = repo.resolve(&args.head).map_err(|error| revision_error(&repo, error))?;
     // The tip of the target branch, which after a push is the pushed commit.
     let tip = match args.event {
-        Event::PullRequest => (args.base.as_str(), has_base.then_some(&base)),
+        Event::PullRequest | Event::MergeGroup => (args.base.as_str(), has_base.then_some(&base)),
         Event::Push => (args.head.as_str(), Some(&head)),
     };
     let policy = policy_file::find(args.policy.as_deref(), &repo, tip)?;
@@ -85,16 +89,25 @@ pub fn run(args: &Args, output: Printer) -> CliResult {
         None => repo.branch(&args.base)?,
     };
     let (span, trigger) = match args.event {
-        Event::PullRequest => {
+        Event::PullRequest | Event::MergeGroup => {
             let target = branch.clone().unwrap_or_else(|| Branch::new(&args.base));
             let span = CommitSpan::Merge { target, target_tip: base, head, pull: None };
-            (span, GateTrigger::PullRequest { target: branch })
+            if args.event == Event::MergeGroup {
+                (span, GateTrigger::MergeGroup { target: branch })
+            } else {
+                (span, GateTrigger::PullRequest { target: branch })
+            }
         }
         Event::Push => {
             (CommitSpan::Push { before: base, after: head }, GateTrigger::Push { branch })
         }
     };
-    let decision = gate::decide(&policy, &trigger, &repo.change_set(&span));
+    let mut decision = gate::decide(&policy, &trigger, &repo.change_set(&span));
+    if let Some(labels) = &args.labels
+        && args.event != Event::Push
+    {
+        decision.skip_unlabelled(&policy, &policy.absent_labels(labels));
+    }
     let summary = render::gate::summary(&decision, &trigger);
     actions::publish(
         &step_outputs(&decision),

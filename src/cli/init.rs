@@ -103,6 +103,7 @@ fn job_workflow(product: GitHubProduct) -> String {
     for line in JOB_WORKFLOW_TEXT.lines() {
         match line.split_once("actions/upload-artifact@") {
             Some((start, _)) => text += &format!("{start}{ENTERPRISE_UPLOAD}"),
+            None if line.trim_start().starts_with("compression-level:") => continue,
             None if line.starts_with("cache-mode:") => {
                 text += "# Enterprise Server has no `cache-mode`, so this job can write caches."
             }

@@ -55,6 +55,9 @@ pub struct Args {
     #[arg(long, value_name = "REV")]
     pub(super) head: String,
 
+    /// Test the merge of --head into --base, as the server does for a pull request
+    #[arg(long)]
+    pub(super) merge: bool,
     /// A folder in the repository
     #[arg(long, value_name = "DIR", default_value = ".")]
     pub(super) repo: PathBuf,
@@ -119,8 +122,9 @@ pub fn perform(args: &Args, interrupt: &InterruptFlag) -> Result<LocalReport, Cl
     note_containers(&policy, &cell_statuses(&change, Timestamp::now()));
 
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let out: &Path = args.out.as_deref().unwrap_or(scratch.path());
-    let executor = LocalExecutor { repository: repo.root(), out, interrupt };
+    let out: &Path = &args.out.clone().unwrap_or_else(|| scratch.path().join("out"));
+    let executor =
+        LocalExecutor { repository: repo.root(), out, scratch: scratch.path(), interrupt };
     let outcomes = executor.run(&mut change, &mut ProgressDisplay::new(args.verbose));
     let outcomes = outcomes.with_context(|| format!("cannot save a job in {}", out.display()))?;
 
@@ -143,6 +147,7 @@ fn selection(args: &Args) -> LocalSelection {
         checks: args.checks.clone(),
         inputs: args.inputs.iter().cloned().collect(),
         matrix: args.matrix.iter().cloned().collect(),
+        merge: args.merge,
     }
 }
 

@@ -14,10 +14,10 @@ use super::{
 use crate::{
     change::{ChangeState, CheckOverride, CheckRequest, LoadedPolicy},
     check_run::CheckButton,
-    job::{AbortReason, JobEvent},
+    job::{AbortReason, CellKey, JobEvent},
     model::{RunAllReason, Sha},
     plan::{CellState, CellStatus, HoldReason, cell_statuses},
-    policy::{InputValues, Policy, RepoRole},
+    policy::{InputValues, MatrixCell, Policy, RepoRole},
 };
 
 const ACCEPTED_BY_BUTTON: &str = "accepted with the button";
@@ -60,6 +60,9 @@ struct CommandHandler<'a> {
 
 impl CommandHandler<'_> {
     fn command(&mut self, command: &SlashCommand) -> CommandResult {
+        if matches!(self.change.policy, LoadedPolicy::Absent) {
+            return Err(CommandRefusal::NoPolicy);
+        }
         if *command != SlashCommand::Help {
             self.require_writer_and_open_change()?;
         }
@@ -97,17 +100,20 @@ impl CommandHandler<'_> {
         let mut cells = self.cells();
         cells.retain(|cell| cell.check_run_name() == name || cell.name == *name);
         // A check run that is no cell's is the roll-up.
-        let Some(CellStatus { key, .. }) = cells.first().cloned() else {
+        let Some(CellStatus { key, shared_name, .. }) = cells.first().cloned() else {
             return self.rerun(is_not_green);
         };
         // Of a matrix with failures, only those run again.
         if cells.iter().any(is_not_green) {
             cells.retain(is_not_green);
         }
+        // A cell's own check run asks for that cell alone.
+        let cell = if shared_name.is_none() { named_cell(&key) } else { None };
         self.add_request(CheckRequest {
             check: key.check,
             inputs: key.inputs,
             own_policy: key.own_policy,
+            cell,
         });
         self.rerun(|cell| cells.iter().any(|chosen| chosen.key == cell.key))
     }
@@ -157,13 +163,23 @@ impl CommandHandler<'_> {
             // A request is kept without the defaults, so that it follows the policy if those change.
             let defaults = policy.checks[&check].default_inputs();
             inputs.retain(|name, value| defaults.get(name) != Some(value));
-            requests.push(CheckRequest { check, inputs, own_policy });
+            for cell in select::selected_cells(&policy.checks[&check], selection) {
+                requests.push(CheckRequest {
+                    check: check.clone(),
+                    inputs: inputs.clone(),
+                    own_policy,
+                    cell,
+                });
+            }
         }
-        for request in requests {
-            self.add_request(request);
+        for request in &requests {
+            self.add_request(request.clone());
         }
         self.rerun(|CellStatus { key, .. }| {
             key.own_policy == own_policy
+                && requests
+                    .iter()
+                    .any(|request| request.check == key.check && request.covers(&key.matrix))
                 && chosen.iter().any(|(check, inputs)| *check == key.check && *inputs == key.inputs)
         })
     }
@@ -186,10 +202,11 @@ impl CommandHandler<'_> {
         let mut started = Vec::new();
         let mut under_way = Vec::new();
         let mut held = Vec::new();
-        for CellStatus { name, state, job, key, .. } in cells {
+        for CellStatus { name, state, job, key, to_repeat, .. } in cells {
             match (state, job) {
                 (CellState::StillRed, _) => {
                     self.add_request(CheckRequest {
+                        cell: None,
                         check: key.check,
                         inputs: InputValues::new(),
                         own_policy: false,
@@ -205,11 +222,11 @@ impl CommandHandler<'_> {
                 ) => {
                     held.push((name, hold));
                 }
-                (CellState::Ended(_), Some(at)) => {
-                    self.change.jobs[at.job].cells[at.cell].is_rerun_requested = true;
+                (CellState::Ended(_), Some(_)) => {
+                    self.change.request_rerun(&to_repeat);
                     started.push(name);
                 }
-                (_, Some(_)) => under_way.push(name),
+                (CellState::InParts(_), _) | (_, Some(_)) => under_way.push(name),
                 (_, None) => started.push(name),
             }
         }
@@ -296,4 +313,9 @@ impl CommandHandler<'_> {
 
 fn is_not_green(cell: &CellStatus) -> bool {
     !cell.check_run_state().is_green()
+}
+
+/// `None` for the one cell of a check without a matrix.
+fn named_cell(key: &CellKey) -> Option<MatrixCell> {
+    (!key.matrix.is_empty()).then(|| key.matrix.clone())
 }

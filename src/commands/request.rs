@@ -59,6 +59,8 @@ pub enum CommandRefusal {
     Selection(CheckSelectionError),
     Needs(RepoRole),
     Closed,
+    /// The target has no policy.
+    NoPolicy,
     InvalidPolicy,
     /// The pull request's own policy is missing or invalid.
     NoOwnPolicy,

@@ -5,7 +5,7 @@ use itertools::Itertools as _;
 use super::CheckSelection;
 use crate::{
     model::{CheckId, CheckKind},
-    policy::{Check, InputError, InputProblem, InputValues, Policy, nearest},
+    policy::{Check, InputError, InputProblem, InputValues, MatrixCell, Policy, nearest},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub enum RunVerb {
 impl RunVerb {
     /// Whether the command may name the check.
     pub fn can_start(self, check: &Check) -> bool {
-        (check.on.pull_request.is_some() || check.on.command)
+        check.on.takes_pull_requests()
             && (self == Self::Test || matches!(check.kind, CheckKind::Benchmark { .. }))
     }
 }
@@ -101,7 +101,7 @@ fn named_checks<'p>(
 ) -> Result<Vec<&'p Check>, CheckSelectionError> {
     let refers_to = |name: &String, check: &Check| match policy.checks.get(name.as_str()) {
         Some(by_id) => by_id.id == check.id,
-        None => check.name == *name,
+        None => check.name == *name || cell_named(check, name).is_some(),
     };
     let all = || policy.checks.values();
     if let Some(name) = names.iter().find(|name| !all().any(|check| refers_to(name, check))) {
@@ -119,6 +119,20 @@ fn named_checks<'p>(
         }
         Some(check) => Err(CheckSelectionError::NotForPullRequests { check: check.id.clone() }),
     }
+}
+
+fn cell_named<'c>(check: &'c Check, name: &str) -> Option<&'c MatrixCell> {
+    check.cells.iter().find(|cell| !cell.is_empty() && check.cell_name(cell) == name)
+}
+
+/// The cells of a selected check that the command names. `None` stands for all of them.
+pub fn selected_cells(check: &Check, selection: &CheckSelection) -> Vec<Option<MatrixCell>> {
+    let names = &selection.checks;
+    if names.is_empty() || names.iter().any(|name| name == check.id.as_str() || *name == check.name)
+    {
+        return vec![None];
+    }
+    names.iter().filter_map(|name| cell_named(check, name)).cloned().map(Some).collect()
 }
 
 fn suggestion(policy: &Policy, verb: RunVerb, typed: &str) -> Option<CheckId> {

@@ -8,6 +8,7 @@ mod history;
 mod inbox;
 mod intake;
 mod judging;
+mod label_files;
 mod manual_runs;
 mod metrics;
 mod policies;
@@ -52,6 +53,7 @@ pub struct Engine {
     start: i64,
     mirrors: MirrorPool,
     policies: policies::PolicyCache,
+    label_files: label_files::LabelFileCache,
     metrics: metrics::ServerMetrics,
     intake: intake::DeliveryIntake,
     judging: judging::JudgingQueue,
@@ -97,6 +99,7 @@ impl Engine {
             mirrors,
             builds: OfferedBuilds::gather(&settings)?,
             policies: policies::PolicyCache::new(),
+            label_files: label_files::LabelFileCache::new(),
             metrics: metrics::ServerMetrics::default(),
             intake: intake::DeliveryIntake::start(
                 store.clone(),

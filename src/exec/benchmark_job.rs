@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
-use super::{session::ExecSession, tree::CheckoutTree};
+use super::{session::ExecSession, session::TREE_FOLDER, tree::CheckoutTree};
 use crate::{
     bench,
     bench::{BenchRound, FIRST_ROUNDS, RoundPair},
@@ -33,8 +33,15 @@ pub fn run(
         return Ok(());
     }
     let base = head.sibling(session.tree_folder(Side::Base));
-    let is_base_built =
-        session.check_out(&base, Side::Base, || Ok(()))? && session.build(&base, Side::Base)?;
+    let trees = SideTrees { base: &base, head, take_turns: !session.job.handed.is_empty() };
+    let refuse_adopted = || {
+        if trees.take_turns && head.is_adopted() {
+            return Err(io::Error::other("a benchmark that gets outputs cannot adopt a checkout"));
+        }
+        Ok(())
+    };
+    let is_base_built = session.check_out(&base, Side::Base, refuse_adopted)?
+        && trees.on_base(session, |session, tree| session.build(tree, Side::Base))?;
     if !is_head_built || !is_base_built {
         return Ok(());
     }
@@ -43,7 +50,7 @@ pub fn run(
     let mut longest = Duration::ZERO;
     for round in 1..=rules.max_rounds.max(1) {
         let start = Instant::now();
-        let Some(pair) = measure_pair(session, &base, head, round)? else { break };
+        let Some(pair) = measure_pair(session, &trees, round)? else { break };
         pairs.push(pair);
         longest = longest.max(start.elapsed());
         let is_decided =
@@ -56,18 +63,51 @@ pub fn run(
     Ok(())
 }
 
+struct SideTrees<'a> {
+    base: &'a CheckoutTree<'a>,
+    head: &'a CheckoutTree<'a>,
+    /// Both sides' outputs were built at the head's path, and their programs may load libraries from
+    /// there. So the base has that path for as long as its scripts run.
+    take_turns: bool,
+}
+
+impl SideTrees<'_> {
+    fn on_base<'job, T>(
+        &self,
+        session: &mut ExecSession<'job>,
+        work: impl FnOnce(&mut ExecSession<'job>, &CheckoutTree<'_>) -> io::Result<T>,
+    ) -> io::Result<T> {
+        if !self.take_turns {
+            return work(session, self.base);
+        }
+        let base = session.side_folder(Side::Base);
+        let head = session.side_folder(Side::Head);
+        let aside = head.with_extension("aside");
+        fs::rename(&head, &aside)?;
+        fs::rename(&base, &head)?;
+        self.head.borrow_objects(&aside.join(TREE_FOLDER))?;
+        let done = work(session, self.head);
+        fs::rename(&head, &base)?;
+        fs::rename(&aside, &head)?;
+        done
+    }
+}
+
 /// The order alternates, so that a machine's drift favours neither side.
 fn measure_pair(
     session: &mut ExecSession<'_>,
-    base: &CheckoutTree<'_>,
-    head: &CheckoutTree<'_>,
+    trees: &SideTrees<'_>,
     round: u32,
 ) -> io::Result<Option<RoundPair>> {
+    let head = trees.head;
+    let measure_base = |session: &mut ExecSession<'_>| {
+        trees.on_base(session, |session, tree| measure(session, tree, Side::Base, round))
+    };
     if round.is_multiple_of(2) {
         let Some(head) = measure(session, head, Side::Head, round)? else { return Ok(None) };
-        Ok(measure(session, base, Side::Base, round)?.map(|base| RoundPair { base, head }))
+        Ok(measure_base(session)?.map(|base| RoundPair { base, head }))
     } else {
-        let Some(base) = measure(session, base, Side::Base, round)? else {
+        let Some(base) = measure_base(session)? else {
             // Where `run` does the building, only a run shows whether the head builds.
             if round == 1 && session.build_error(Side::Base).is_some() {
                 measure(session, head, Side::Head, round)?;

@@ -7,7 +7,7 @@ use crate::{git, protocol::StepEnd};
 
 /// The pauses between attempts. GitHub can refuse a new token as "not found" for some seconds, so
 /// a refusal is tried again like an outage.
-const PAUSE_SECONDS: [u64; 5] = [2, 4, 8, 16, 30];
+pub const PAUSE_SECONDS: [u64; 5] = [2, 4, 8, 16, 30];
 
 /// The host has let us in, and lacks the commit.
 const NO_SUCH_COMMIT: &str = "not our ref";

@@ -4,13 +4,15 @@ use std::{env, thread};
 
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
+use super::gpus;
 use crate::model::MachineName;
 
-/// `PROOFGATE_MACHINE`, or the likes of `linux-x86_64-AMD EPYC 7763 64-Core Processor-4cpu`.
+/// `PROOFGATE_MACHINE`, or the likes of `linux-x86_64-AMD EPYC 7763 64-Core Processor-4cpu`,
+/// followed by its GPUs, as in ` + 2x NVIDIA H100 80GB HBM3`.
 pub fn this_machine() -> MachineName {
     match env::var("PROOFGATE_MACHINE") {
         Ok(name) if !name.trim().is_empty() => MachineName::new(name.trim()),
-        _ => fingerprint(cpu_model(), System::host_name().ok()),
+        _ => fingerprint(cpu_model(), System::host_name().ok()).with_gpus(&gpus::describe()),
     }
 }
 

@@ -1,15 +1,19 @@
 //! Doing one job: checking commits out, running scripts and saving what they leave.
 
 mod benchmark_job;
+mod changed_files;
 mod early_stop;
 mod error_source;
 mod git_command;
+mod gpus;
 mod last_command;
 mod log;
 mod machine;
 mod make_stop;
 mod merge;
 mod needs;
+mod outputs;
+mod part_job;
 mod process;
 mod reports;
 mod script;
@@ -29,10 +33,11 @@ mod workspace;
 use std::{io, path};
 
 pub use error_source::source_of;
+pub use gpus::amd_models;
 pub use machine::{fingerprint, this_machine};
 pub use reports::search_area;
 use session::ExecSession;
-pub use site::{CheckoutMode, ExecSite, FetchRemote, StepWatcher};
+pub use site::{CheckoutMode, ExecSite, FetchRemote, OutputsRoute, StepWatcher};
 pub use submodules::https_start;
 use tree::CheckoutTree;
 pub use work_folder::clear_leftovers;
@@ -53,7 +58,8 @@ pub fn execute(
     let head = session.head_tree();
     if session.start(&head)? {
         match &job.judge {
-            CheckKind::Plain => run_plain_job(&mut session, &head)?,
+            _ if let Some(part) = &job.part => part_job::run(&mut session, &head, part)?,
+            CheckKind::Plain => part_job::run_plain(&mut session, &head, Side::Head)?,
             CheckKind::Tests { rules, .. } => test_job::run(&mut session, &head, rules)?,
             CheckKind::Benchmark { rules, .. } => benchmark_job::run(&mut session, &head, rules)?,
         }
@@ -74,11 +80,4 @@ fn source_of_build_error(
     let roots = [platform::resolve_path(head.folder()), path::absolute(head.folder())];
     let source = roots.iter().flatten().find_map(|root| source_of(&printed, root, &paths))?;
     Some((printed, source))
-}
-
-fn run_plain_job(session: &mut ExecSession<'_>, head: &CheckoutTree<'_>) -> io::Result<()> {
-    if session.build(head, Side::Head)? {
-        session.run(head, Side::Head, 1, None)?;
-    }
-    Ok(())
 }

@@ -88,7 +88,7 @@ impl ProcessSupervisor<'_> {
         self.record(format!("proofgate: {text}\n").as_bytes());
     }
 
-    fn may_go_on(&self) -> Result<(), StepEnd> {
+    pub fn may_go_on(&self) -> Result<(), StepEnd> {
         if self.interrupt.is_raised() {
             Err(StepEnd::Cancelled)
         } else if Instant::now() >= self.deadline {

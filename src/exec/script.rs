@@ -2,12 +2,12 @@
 
 use std::{
     env, fs, io,
-    path::{Path, PathBuf},
+    path::{self, Path, PathBuf},
     process::Command,
 };
 
 use super::{
-    last_command,
+    changed_files, last_command,
     last_command::{MARK_FILE, MarkedScript},
     make_stop,
 };
@@ -25,7 +25,7 @@ const PWSH_START: &str = "\u{feff}$ErrorActionPreference = 'Stop'; \
 const PWSH_END: &str = "\nif (Test-Path variable:LASTEXITCODE) { exit $LASTEXITCODE }\n";
 
 /// Credentials, and what would point a script's git at another repository than its own.
-const REMOVED_VARIABLES: [&str; 17] = [
+const REMOVED_VARIABLES: [&str; 20] = [
     "GITHUB_TOKEN",
     "GH_TOKEN",
     "GIT_ASKPASS",
@@ -40,7 +40,10 @@ const REMOVED_VARIABLES: [&str; 17] = [
     "PROOFGATE_DATABASE_URL",
     "PROOFGATE_JOB",
     "PROOFGATE_METRICS_TOKEN",
+    "PROOFGATE_OUTPUTS",
     "PROOFGATE_RETRY_FILE",
+    "PROOFGATE_SHARD",
+    "PROOFGATE_SHARDS",
     "PROOFGATE_SLACK_WEBHOOK_URL",
     "PROOFGATE_WEBHOOK_SECRET",
 ];
@@ -78,8 +81,16 @@ pub fn command(
         }
     }
     command.current_dir(tree).envs(&job.env).envs(variables(job, side));
-    if side == Side::Base {
-        command.envs(build_folders_of_base(job, tree));
+    command.env("PROOFGATE_CHANGED_FILES", path::absolute(scratch.join(changed_files::FILE))?);
+    let own_folders = build_folders_outside(job, tree);
+    if !job.handed.is_empty() {
+        // The sources have the times of an earlier job, so a lasting folder could look up to date.
+        command.envs(
+            own_folders.map(|(name, _)| (name, scratch.join(format!("{name}-{}", side.as_str())))),
+        );
+    } else if side == Side::Base && !has_shared_tree(job) {
+        // The head keeps the folders that it was given, with whatever a cache has put there.
+        command.envs(own_folders.map(|(name, given)| (name, given.join("proofgate-base"))));
     }
     Ok(command)
 }
@@ -130,21 +141,24 @@ fn shell_of(job: &ExecJob) -> Shell {
     job.scripts.shell.unwrap_or_else(platform::usual_shell)
 }
 
-/// The head keeps the folders that it was given, with whatever a cache has put there.
-fn build_folders_of_base(job: &ExecJob, tree: &Path) -> Vec<(&'static str, PathBuf)> {
-    if matches!(&job.judge, CheckKind::Tests { rules, .. } if rules.base_tree == BaseTree::Shared) {
-        return Vec::new();
-    }
-    let own_folder = |name: &'static str| {
+fn has_shared_tree(job: &ExecJob) -> bool {
+    matches!(&job.judge, CheckKind::Tests { rules, .. } if rules.base_tree == BaseTree::Shared)
+}
+
+fn build_folders_outside(
+    job: &ExecJob,
+    tree: &Path,
+) -> impl Iterator<Item = (&'static str, PathBuf)> {
+    let own_folder = move |name: &'static str| {
         let in_job = job.env.get(name).map(PathBuf::from);
         let given = match in_job.or_else(|| env::var_os(name).map(Into::into)) {
             None if name == "CARGO_TARGET_DIR" => configured_target_dir(tree)?,
             given => given?,
         };
         let is_outside = given.is_absolute() || given.starts_with("..");
-        is_outside.then(|| (name, given.join("proofgate-base")))
+        is_outside.then_some((name, given))
     };
-    BUILD_FOLDERS.into_iter().filter_map(own_folder).collect()
+    BUILD_FOLDERS.into_iter().filter_map(own_folder)
 }
 
 /// `build.target-dir` in cargo's settings, of the repository or of the user.
@@ -169,6 +183,12 @@ pub fn pass_retry_names(command: &mut Command, names: &[String], scratch: &Path)
     fs::write(&path, lines)?;
     command.env("PROOFGATE_RETRY_FILE", path);
     Ok(())
+}
+
+/// A script always gets both, so that it runs as it is with or without `shards`.
+pub fn pass_shard(command: &mut Command, shard: Option<u32>, job: &ExecJob) {
+    command.env("PROOFGATE_SHARD", shard.unwrap_or(1).to_string());
+    command.env("PROOFGATE_SHARDS", job.scripts.shards.unwrap_or(1).to_string());
 }
 
 pub fn shell_program(job: &ExecJob) -> &'static str {

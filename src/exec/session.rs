@@ -11,8 +11,15 @@ use std::{
 use walkdir::WalkDir;
 
 use super::{
-    CheckoutMode, ExecSite, StepWatcher, log::StepLog, needs, process::ProcessSupervisor,
-    reports::DeclaredReports, script, secrets::SecretMasker, tree::CheckoutTree,
+    CheckoutMode, ExecSite, StepWatcher, changed_files,
+    log::StepLog,
+    needs,
+    outputs::{self, Handover},
+    process::ProcessSupervisor,
+    reports::DeclaredReports,
+    script,
+    secrets::SecretMasker,
+    tree::CheckoutTree,
     work_folder::WorkFolder,
 };
 use crate::{
@@ -26,6 +33,8 @@ use crate::{
     },
 };
 
+/// A side's checkout, in that side's folder.
+pub const TREE_FOLDER: &str = "repo";
 /// Keeps the deadline within what every platform's clock can hold.
 const LONGEST_JOB: Duration = Duration::from_hours(24 * 365);
 
@@ -37,6 +46,9 @@ pub struct ExecSession<'a> {
     pub site: &'a ExecSite<'a>,
     /// The source file of each failing test, for `result.json`.
     pub sources: BTreeMap<String, String>,
+    /// The shard that `run` steps belong to, in a job that does a part.
+    pub shard: Option<u32>,
+    pub(super) handover: Handover,
     watcher: &'a mut dyn StepWatcher,
     out: PathBuf,
     /// Holds the scripts and the checkouts that are ours.
@@ -61,12 +73,14 @@ impl<'a> ExecSession<'a> {
         ignore_missing(fs::remove_file(out.join(protocol::SUMMARY_FILE)))?;
         ignore_missing(fs::remove_dir_all(out.join(protocol::STEPS_FOLDER)))?;
         let secrets = SecretMasker::of_environment(job.env.iter().chain(&job.inputs))?;
-        let work = WorkFolder::create()?;
+        let work = WorkFolder::create(site.work)?;
         Ok(Self {
             job: Rc::new(job.clone()),
             sent: job,
             site,
             sources: BTreeMap::new(),
+            shard: None,
+            handover: Handover::default(),
             watcher,
             out,
             work,
@@ -79,6 +93,10 @@ impl<'a> ExecSession<'a> {
 
     pub fn out(&self) -> &Path {
         &self.out
+    }
+
+    pub fn work_folder(&self) -> &Path {
+        self.work.path()
     }
 
     pub fn secrets(&self) -> &SecretMasker {
@@ -122,7 +140,7 @@ impl<'a> ExecSession<'a> {
 
     /// The sides' paths are equally long, and share no parent that `../build` could lead to.
     pub fn tree_folder(&self, side: Side) -> PathBuf {
-        self.side_folder(side).join("repo")
+        self.side_folder(side).join(TREE_FOLDER)
     }
 
     pub fn side_folder(&self, side: Side) -> PathBuf {
@@ -135,20 +153,27 @@ impl<'a> ExecSession<'a> {
         let missing = needs::missing_programs(&job, &self.out);
         self.runner_lacks.clone_from(&missing);
         let has_remote = self.site.remote.is_some();
+        let cannot_hand_on = outputs::lack_of_route(&job, self.site.outputs);
+        let changed_files = self.work.path().join(changed_files::FILE);
         let step = self.step(Side::Head, StepPhase::Checkout, 1, |supervisor, _| {
             if let Some(programs) = missing {
                 return Err(StepEnd::Error(format!("the runner lacks {programs}")));
             }
+            if let Some(cause) = cannot_hand_on {
+                return Err(StepEnd::Error(cause.into()));
+            }
             merge_into_target(&mut job, head, supervisor);
             head.check_out(Side::Head, &job.head, &job.scripts, supervisor)?;
             // The head may pass without its base, so a failure here ends nothing.
-            if let Some(base) = job.base_to_run()
-                && has_remote
-                && head.fetch_base(base, &job.scripts, supervisor).is_err()
-            {
+            let fetched = match (&job.base, job.base_to_run()) {
+                (_, Some(base)) if has_remote => head.fetch_base(base, &job.scripts, supervisor),
+                (Some(base), None) if has_remote => head.fetch(Side::Base, base, supervisor),
+                _ => Ok(()),
+            };
+            if fetched.is_err() {
                 supervisor.note("the base will be fetched again if it is needed");
             }
-            Ok(())
+            changed_files::write(head.folder(), &job, &changed_files, supervisor)
         })?;
         self.job = Rc::new(job);
         Ok(step.end.is_success())
@@ -188,8 +213,11 @@ impl<'a> ExecSession<'a> {
         Ok(step.end.is_success())
     }
 
-    /// Says whether the build went well.
+    /// Unpacks the outputs that the side gets, and builds it. Says whether both went well.
     pub fn build(&mut self, tree: &CheckoutTree<'_>, side: Side) -> io::Result<bool> {
+        if !outputs::unpack_handed(self, tree, side)? {
+            return Ok(false);
+        }
         let Some(build) = &self.job.scripts.build else { return Ok(true) };
         let command = script::command(&self.job, side, build, tree.folder(), self.work.path());
         let step =
@@ -229,6 +257,7 @@ impl<'a> ExecSession<'a> {
     ) -> io::Result<ExecStep> {
         let job = &*self.job.clone();
         let work = self.work.path().to_owned();
+        let shard = self.shard;
         let out = self.out.clone();
         self.step(side, StepPhase::Run, round, |supervisor, step| {
             let (mut command, probe) = if matches!(job.judge, CheckKind::Tests { .. }) {
@@ -238,6 +267,7 @@ impl<'a> ExecSession<'a> {
             } else {
                 (script::command(job, side, script, tree.folder(), &work)?, None)
             };
+            script::pass_shard(&mut command, shard, job);
             if let Some(names) = retry {
                 script::pass_retry_names(&mut command, names, &work)?;
             }
@@ -270,6 +300,9 @@ impl<'a> ExecSession<'a> {
             steps: self.steps,
             sources: self.sources,
             runner_lacks: self.runner_lacks,
+            merge: (self.job.head != self.sent.head).then(|| self.job.head.clone()),
+            outputs: self.handover.packed,
+            missing_outputs: self.handover.missing,
         };
         let partial = self.out.join(format!("{RESULT_FILE}.part"));
         fs::write(&partial, serde_json::to_vec_pretty(&result)?)?;
@@ -277,7 +310,7 @@ impl<'a> ExecSession<'a> {
         Ok(result)
     }
 
-    fn step(
+    pub(super) fn step(
         &mut self,
         side: Side,
         phase: StepPhase,
@@ -293,6 +326,7 @@ impl<'a> ExecSession<'a> {
             side,
             phase,
             round,
+            shard: if phase == StepPhase::Run { self.shard } else { None },
             end: StepEnd::Exit(0),
             milliseconds: 0,
             folder,
@@ -358,8 +392,13 @@ fn merge_into_target(
     supervisor: &mut ProcessSupervisor<'_>,
 ) {
     let Some((target, merge_base)) = job.merge_into.clone().zip(job.base.clone()) else { return };
-    // What earlier steps have made in their own checkout is of the head, not of the merge.
-    if tree.is_adopted() {
+    // Outputs fit only the commit that they were built from. Without any, what earlier steps have
+    // made in their own checkout is of the head, not of the merge.
+    let keeps_head = match job.handed.first() {
+        Some(handed) => [&job.head, &merge_base].contains(&&handed.packed.commit),
+        None => tree.is_adopted(),
+    };
+    if keeps_head {
         return;
     }
     match tree.merge(&merge_base, &target, &job.head, supervisor) {

@@ -19,6 +19,9 @@ pub struct ExecSite<'a> {
     pub checkout: CheckoutMode<'a>,
     /// Where missing commits are fetched from.
     pub remote: Option<FetchRemote>,
+    /// The folder in which the job makes its own. Default: `RUNNER_TEMP`, or the system's.
+    pub work: Option<&'a Path>,
+    pub outputs: OutputsRoute<'a>,
     pub machine: MachineName,
     pub interrupt: &'a InterruptFlag,
 }
@@ -31,6 +34,15 @@ pub enum CheckoutMode<'a> {
     Borrowing(&'a Path),
     /// A checkout that earlier steps made. What they made is never removed.
     Adopted(&'a Path),
+}
+
+/// How outputs get from one job to the next.
+#[derive(Debug, Clone, Copy)]
+pub enum OutputsRoute<'a> {
+    /// Both jobs are on this machine, and share this folder.
+    Folder(&'a Path),
+    /// The job workflow uploads what is in `upload_from`. `api` is the repository's address there.
+    Artifacts { upload_from: Option<&'a Path>, api: Option<&'a str> },
 }
 
 #[derive(Debug)]

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Sources are found for so many tests, which is more than a report has room to annotate.
-const MAX_SOURCES: usize = 2_000;
+pub(super) const MAX_SOURCES: usize = 2_000;
 
 /// The tree holds the head, not yet built.
 pub fn run(
@@ -188,7 +188,7 @@ impl TestJob<'_, '_> {
 }
 
 /// The tests of all the check's scripts, and the names of their reports. `None` if one was stopped.
-fn run_tests(
+pub(super) fn run_tests(
     session: &mut ExecSession<'_>,
     tree: &CheckoutTree<'_>,
     side: Side,

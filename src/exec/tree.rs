@@ -234,7 +234,7 @@ impl<'a> CheckoutTree<'a> {
         Ok(())
     }
 
-    fn borrow_objects(&self, reference: &Path) -> io::Result<()> {
+    pub fn borrow_objects(&self, reference: &Path) -> io::Result<()> {
         let path_of = |name| match git_output(reference, &["rev-parse", "--git-path", name]) {
             Some(path) => path::absolute(reference.join(path)),
             None => {
@@ -251,7 +251,7 @@ impl<'a> CheckoutTree<'a> {
         Ok(())
     }
 
-    fn fetch(
+    pub fn fetch(
         &self,
         side: Side,
         commit: &Sha,

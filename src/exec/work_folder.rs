@@ -20,11 +20,11 @@ pub struct WorkFolder {
 }
 
 impl WorkFolder {
-    /// On a runner the path is the same in every job, which compiler caches need.
-    pub fn create() -> io::Result<Self> {
+    /// On a runner the path is the same in every job, which compiler caches and outputs need.
+    pub fn create(parent: Option<&Path>) -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
         builder.prefix(PREFIX);
-        let Some(parent) = runner_temp() else {
+        let Some(parent) = parent.map(Into::into).or_else(runner_temp) else {
             return Ok(Self { folder: builder.tempdir()?, _lock: None });
         };
         // Until the new folder is locked, another job must not take it for a leftover.
@@ -63,8 +63,10 @@ pub fn clear_leftovers(out: &Path) {
     }
 }
 
+/// Runners whose own folders differ can agree on one with `PROOFGATE_WORK`.
 fn runner_temp() -> Option<PathBuf> {
-    env::var_os("RUNNER_TEMP").filter(|path| !path.is_empty()).map(Into::into)
+    let is_set = |name| env::var_os(name).filter(|path| !path.is_empty());
+    is_set("PROOFGATE_WORK").or_else(|| is_set("RUNNER_TEMP")).map(Into::into)
 }
 
 fn lock(folder: &Path) -> Option<File> {

@@ -2,11 +2,13 @@
 
 mod artifacts;
 mod folder;
+mod hashing;
 
 use std::{fmt::Display, io::Read};
 
 pub use artifacts::*;
 pub use folder::*;
+pub use hashing::*;
 
 use crate::model::{FileError, MAX_REPORT_BYTES, ReportFile};
 

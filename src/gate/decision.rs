@@ -1,16 +1,15 @@
 //! The gate's answer for a whole policy.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, collections::BTreeSet};
 
 use bstr::BString;
 use indexmap::IndexMap;
 
 use super::{
-    CheckScope, GateTrigger, PathFilterKey,
-    scope::{path_trap, shortened},
+    CheckScope, GateTrigger, condition::FlagValue, condition::unmet_by_flags, scope::shortened,
 };
 use crate::{
-    model::{ChangeSet, ChangedPaths, CheckId, POLICY_PATH, Patterns, RunAllReason, Sha},
+    model::{ChangeSet, ChangedPaths, CheckId, POLICY_PATH, RunAllReason, Sha},
     policy::{Check, Policy},
 };
 
@@ -36,12 +35,15 @@ pub fn decide(policy: &Policy, trigger: &GateTrigger, change: &ChangeSet) -> Gat
     let proven = proven_paths(&change.paths);
     let paths = proven.as_ref().ok().copied();
     let may_touch = |wanted: &dyn Fn(&BString) -> bool| paths.is_none_or(|p| p.iter().any(wanted));
-    let is_set = |patterns: &Patterns| {
-        may_touch(&|path| patterns.matches(path))
-            || paths.is_some_and(|paths| path_trap(patterns, PathFilterKey::Paths, paths).is_some())
+    let flags: BTreeMap<&str, FlagValue> = policy
+        .flags
+        .iter()
+        .map(|(name, patterns)| (name.as_str(), FlagValue::of(patterns, paths)))
+        .collect();
+    let scope = |check: &Check| {
+        let scope = scope_of(check, trigger, paths);
+        if scope.runs() { unmet_by_flags(&check.condition, &flags).unwrap_or(scope) } else { scope }
     };
-    let checks = policy.checks.iter();
-    let flags = policy.flags.iter();
     GateDecision {
         against: change.against.clone(),
         base: change.base.clone(),
@@ -53,9 +55,31 @@ pub fn decide(policy: &Policy, trigger: &GateTrigger, change: &ChangeSet) -> Gat
             Err(_) => None,
         },
         doubt: proven.err(),
-        checks: checks.map(|(id, check)| (id.clone(), scope_of(check, trigger, paths))).collect(),
-        flags: flags.map(|(name, patterns)| (name.clone(), is_set(patterns))).collect(),
+        checks: policy.checks.iter().map(|(id, check)| (id.clone(), scope(check))).collect(),
+        flags: flags
+            .iter()
+            .map(|(name, value)| ((*name).into(), *value != FlagValue::False))
+            .collect(),
         touches_policy: may_touch(&|path| path == POLICY_PATH),
+    }
+}
+
+impl GateDecision {
+    /// Takes out the checks whose labels are all `absent`, unless the change set proves nothing.
+    pub fn skip_unlabelled(&mut self, policy: &Policy, absent: &BTreeSet<String>) {
+        if self.doubt.is_some() {
+            return;
+        }
+        for (id, scope) in &mut self.checks {
+            let Some(check) = policy.checks.get(id) else { continue };
+            let labels = &check.condition.labels;
+            if scope.runs()
+                && !labels.is_empty()
+                && labels.iter().all(|label| absent.contains(label))
+            {
+                *scope = CheckScope::Unlabelled(labels.clone());
+            }
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Which checks a change needs, and why.
 
+mod condition;
 mod decision;
 mod scope;
 mod trigger;

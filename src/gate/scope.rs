@@ -31,6 +31,14 @@ pub enum CheckScope {
     Matched(ScopeEvidence),
     /// No changed file is in scope.
     Unmatched(ScopeEvidence),
+    /// The check runs once the pull request is in the merge queue.
+    QueueOnly,
+    /// None of these flags, of which its `if` asks for one, is true.
+    FlagsUnset(Vec<String>),
+    /// This flag is true, and its `if` refuses it.
+    FlagRefused(String),
+    /// The pull request has none of these labels, of which its `if` asks for one.
+    Unlabelled(Vec<String>),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Error, RepoApi, Result, error::found, escape, transport::DownloadSink};
-use crate::model::{ArtifactId, DispatchId, RunId, Sha};
+use crate::model::{ArtifactId, CheckRunId, DispatchId, RunId, Sha};
 
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_mins(10);
 
@@ -72,6 +72,8 @@ impl WorkflowRun {
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct RunJob {
+    /// A job is a check run too, with the same id.
+    pub id: CheckRunId,
     pub name: String,
     pub conclusion: Option<RunConclusion>,
     #[serde(default)]
@@ -173,6 +175,17 @@ impl RepoApi {
             first.body.jobs.extend(self.all(&next, |page: Listed| page.jobs).await?);
         }
         Ok(first.body.jobs)
+    }
+
+    /// The first hundred, which hold the runner's own last words about a job.
+    pub async fn annotation_messages(&self, job: CheckRunId) -> Result<Vec<String>> {
+        #[derive(Deserialize)]
+        struct Annotation {
+            message: Option<String>,
+        }
+        let path = self.path(format!("/check-runs/{job}/annotations?per_page=100"));
+        let listed: Vec<Annotation> = self.get_once(&path).await?;
+        Ok(listed.into_iter().filter_map(|annotation| annotation.message).collect())
     }
 
     /// `force` also ends jobs that run `always()`. False if the run cannot be cancelled yet. A run

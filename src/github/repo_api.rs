@@ -24,6 +24,10 @@ impl RepoApi {
         Self { api: self.api.clone().paced(priority), name: self.name.clone() }
     }
 
+    pub fn of_repo(&self, name: RepoName) -> Self {
+        self.api.clone().repo(name)
+    }
+
     /// A write is sent only if it will have ended, one way or the other, by the time `end` gives.
     pub fn writing_until(mut self, end: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
         self.api.write_deadline = Some(Arc::new(end));

@@ -6,7 +6,7 @@ use base64::{Engine as _, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{ApiPage, Error, RepoApi, Result, escape, found};
+use super::{ApiPage, Error, RepoApi, Result, comments::GitHubUser, escape, found};
 use crate::{
     model::{Branch, Digest, Login, PrNumber, RepoId, RepoName, Sha},
     policy::RepoRole,
@@ -42,6 +42,15 @@ pub struct PullRequest {
     merge_commit_sha: Option<String>,
     /// The number of comments. Lists leave it out.
     pub comments: Option<u64>,
+    /// `None` for a deleted account.
+    pub user: Option<GitHubUser>,
+    #[serde(default)]
+    labels: Vec<PullLabel>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+struct PullLabel {
+    name: String,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -56,6 +65,7 @@ pub struct PullSide {
 #[derive(Debug, Clone, Deserialize)]
 struct RepoRef {
     id: RepoId,
+    owner: Option<GitHubUser>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -78,6 +88,17 @@ impl PullSide {
 impl PullRequest {
     pub fn is_open(&self) -> bool {
         self.state == "open"
+    }
+
+    pub fn label_names(&self) -> Vec<String> {
+        self.labels.iter().map(|label| label.name.clone()).collect()
+    }
+
+    /// The author, if the head is in a repository that the author owns.
+    pub fn owner_of_head(&self) -> Option<&Login> {
+        let author = &self.user.as_ref()?.login;
+        let owner = &self.head.repo.as_ref()?.owner.as_ref()?.login;
+        (author == owner).then_some(author)
     }
 
     /// The branch whose rules apply: a stack's trunk, else the base.

@@ -10,6 +10,7 @@ use octocrab::{
     AuthState, Octocrab, OctocrabBuilder, service::middleware::reqwest_connector::ReqwestConnector,
 };
 use reqwest::{Certificate, Client, NoProxy, Proxy, redirect, retry};
+use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, de::DeserializeOwned};
 use url::Url;
 
@@ -68,6 +69,24 @@ impl HttpTransport {
     /// The request's address is absolute. Redirects to another origin drop its credentials.
     pub async fn send(&self, request: Request<String>) -> Result<HttpResponse> {
         self.send_into(request, None).await
+    }
+
+    /// Streams a download of any size, as a runner does with its job's own token.
+    pub async fn download(
+        &self,
+        url: &str,
+        token: Option<&SecretString>,
+        writer: &mut (dyn Write + Send),
+        timeout: Duration,
+    ) -> Result<()> {
+        let mut request = Request::get(url);
+        if let Some(token) = token {
+            request =
+                request.header(header::AUTHORIZATION, format!("Bearer {}", token.expose_secret()));
+        }
+        let request = request.body(String::new()).map_err(|error| self.lost(&error))?;
+        let mut sink = DownloadSink { writer, limit: u64::MAX, timeout };
+        self.send_into(request, Some(&mut sink)).await?.successful().map(drop)
     }
 
     pub(super) async fn send_into(

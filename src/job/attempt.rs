@@ -9,16 +9,20 @@ use super::{
     context::MergePreview,
     fingerprint::Fingerprint,
     placement::JobPlacement,
+    pool::strikes_for,
     spec::JobSpec,
     state::{ApiOutage, CancelState, JobState, RunRef},
 };
 use crate::{
     model::{DispatchId, JobId, RunId, RunnerId, Sha},
+    protocol::{HandedOutputs, JobPart},
     run_reason::RunReason,
 };
 
 /// How long a run may outlast its check's time-out: `exec` stops first, and uploads.
 const TIMEOUT_GRACE: Duration = Duration::from_mins(15);
+/// How much longer it may take to upload outputs, which can be gigabytes.
+const OUTPUTS_GRACE: Duration = Duration::from_mins(30);
 /// A job of the backlog gives way to those that come up to this much later.
 const BACKLOG_LAG: Duration = Duration::from_hours(6);
 /// How long GitHub may fail to tell us about a job before its result is unknown.
@@ -54,6 +58,14 @@ pub struct Job {
     /// Other runs with its dispatch id, which have been cancelled.
     pub duplicates: Vec<RunId>,
     pub outage: Option<ApiOutage>,
+    /// The outputs of other jobs that this one gets.
+    pub handed: Vec<HandedOutputs>,
+    /// Its own outputs, once it has passed.
+    pub outputs: Option<HandedOutputs>,
+    /// How many members of its pool this work has left already.
+    pub moves: u32,
+    /// When it leaves its member, unless that has started it.
+    pub pickup_by: Option<Timestamp>,
 }
 
 /// The ids of a new job.
@@ -70,6 +82,7 @@ pub struct WorkIdentity<'a> {
     pub fingerprint: &'a Fingerprint,
     pub runner_fingerprint: Option<&'a Fingerprint>,
     pub judging: &'a JudgingRules,
+    pub part: Option<&'a JobPart>,
 }
 
 /// What is still known of a job whose stored record cannot be read.
@@ -103,6 +116,7 @@ impl Job {
             fingerprint: &self.fingerprint,
             runner_fingerprint: self.runner_fingerprint.as_ref(),
             judging: &cell.judging,
+            part: cell.share.part(),
         }
     }
 
@@ -136,6 +150,21 @@ impl Job {
         }
     }
 
+    /// `None` if the job does all of its cell's work.
+    pub fn part(&self) -> Option<&JobPart> {
+        self.cells.first()?.share.part()
+    }
+
+    pub(super) fn time_for_outputs(&self) -> Duration {
+        let has_outputs = self.spec.scripts().is_some_and(|spec| !spec.scripts.outputs.is_empty());
+        if has_outputs { OUTPUTS_GRACE } else { Duration::ZERO }
+    }
+
+    /// What the job's end counts against its pool's member.
+    pub fn strikes(&self) -> u32 {
+        self.cells.first().and_then(JobCell::abort_reason).map_or(0, strikes_for)
+    }
+
     /// When the job is given up, and why.
     pub fn deadline(&self) -> Option<(Timestamp, AbortReason)> {
         if !self.is_live() {
@@ -148,9 +177,19 @@ impl Job {
         if self.cancel.is_some() {
             return None;
         }
+        let end_of_wait = self.queued_at + self.placement.queue_timeout;
         Some(match self.state.started_at() {
-            Some(start) => (start + self.timeout + TIMEOUT_GRACE, AbortReason::Timeout),
-            None => (self.queued_at + self.placement.queue_timeout, AbortReason::QueueTimeout),
+            Some(start) => (
+                start + self.timeout + self.time_for_outputs() + TIMEOUT_GRACE,
+                AbortReason::Timeout,
+            ),
+            None if let Some(time) = self.pickup_by
+                && time < end_of_wait
+                && matches!(self.state, JobState::AwaitingRunner { .. }) =>
+            {
+                (time, AbortReason::NotPickedUp)
+            }
+            None => (end_of_wait, AbortReason::QueueTimeout),
         })
     }
 
@@ -161,11 +200,13 @@ impl Job {
         Self {
             id,
             serial,
-            cells: self.cells.iter().map(open).collect(),
+            cells: self.cells.iter().filter(|cell| !cell.share.is_joint()).map(open).collect(),
             queued_at: now,
             state: JobState::AwaitingRunner { run: RunRef { attempt: run.attempt + 1, ..run } },
             cancel: None,
             outage: None,
+            outputs: None,
+            pickup_by: None,
             ..self.clone()
         }
     }

@@ -1,12 +1,18 @@
 //! The cells that a job serves, and how each ended.
 
+use std::{
+    collections::BTreeMap,
+    hash::{Hash, Hasher},
+};
+
 use itertools::Itertools as _;
 
 use crate::{
     check_run::CheckConclusion,
-    judge::CheckOutcome,
-    model::{CheckId, CheckKind, Login, Verdict},
+    judge::{CheckOutcome, JobSequel, OutcomeWithEvidence},
+    model::{ArtifactId, CheckId, CheckKind, JobId, Login, Verdict},
     policy::{Check, CheckWork, InputValues, MatrixCell, TemplateValues},
+    protocol::JobPart,
 };
 
 /// One matrix cell of one check with one set of inputs: what a check run reports on.
@@ -19,6 +25,14 @@ pub struct CellKey {
     pub own_policy: bool,
 }
 
+/// Matrices that differ only in the order of their keys are equal, so the order is left out.
+impl Hash for CellKey {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let matrix: BTreeMap<_, _> = self.matrix.iter().collect();
+        (&self.check, matrix, &self.inputs, self.own_policy).hash(state);
+    }
+}
+
 /// One cell's share of a job.
 #[derive(Debug, Clone, PartialEq)]
 pub struct JobCell {
@@ -29,6 +43,39 @@ pub struct JobCell {
     pub judging: JudgingRules,
     pub result: Option<CellResult>,
     pub is_rerun_requested: bool,
+    pub share: CellShare,
+}
+
+/// How much of a cell's work an entry in a job stands for.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum CellShare {
+    #[default]
+    Whole,
+    /// Some shards of some sides, or the base's outputs.
+    Part(JobPart),
+    /// What several jobs show together. It is added to the newest of them.
+    Joint {
+        drawn_from: Vec<JobId>,
+        /// The parts that must run too before there is a verdict.
+        wants: Vec<JobPart>,
+    },
+}
+
+impl CellShare {
+    pub fn part(&self) -> Option<&JobPart> {
+        match self {
+            Self::Part(part) => Some(part),
+            Self::Whole | Self::Joint { .. } => None,
+        }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        *self == Self::Whole
+    }
+
+    pub fn is_joint(&self) -> bool {
+        matches!(self, Self::Joint { .. })
+    }
 }
 
 /// How a cell's verdict is drawn from its job's run.
@@ -42,7 +89,21 @@ pub struct JudgingRules {
 #[derive(Debug, Clone, PartialEq)]
 pub enum CellResult {
     Judged(OutcomeSummary),
+    /// Sound evidence with no verdict of its own. It is judged together with other jobs.
+    Collected,
     Aborted(AbortReason),
+}
+
+impl From<&OutcomeWithEvidence> for CellResult {
+    fn from(judged: &OutcomeWithEvidence) -> Self {
+        match judged.sequel {
+            JobSequel::JoinParts | JobSequel::RunParts(_) => Self::Collected,
+            JobSequel::BuildAgain(artifact) => {
+                Self::Aborted(AbortReason::OutputsMissing { artifact: Some(artifact) })
+            }
+            JobSequel::None | JobSequel::HandOn(_) => Self::Judged((&judged.outcome).into()),
+        }
+    }
 }
 
 /// What planning needs of an outcome, which is stored apart as it can be large.
@@ -90,6 +151,14 @@ pub enum AbortReason {
     ResultLost {
         cause: String,
     },
+    /// The machine went away while it had the job.
+    RunnerLost,
+    /// The pool's member did not start the job, which goes to another.
+    NotPickedUp,
+    /// The artifact with outputs for the job is gone. `None`: the job's own never arrived.
+    OutputsMissing {
+        artifact: Option<ArtifactId>,
+    },
 }
 
 impl CellKey {
@@ -116,6 +185,20 @@ impl JobCell {
         self.is_rerun_requested || self.result == Some(CellResult::Aborted(AbortReason::Obsolete))
     }
 
+    pub fn verdict(&self) -> Option<Verdict> {
+        match &self.result {
+            Some(CellResult::Judged(summary)) => Some(summary.verdict),
+            _ => None,
+        }
+    }
+
+    pub fn abort_reason(&self) -> Option<&AbortReason> {
+        match &self.result {
+            Some(CellResult::Aborted(reason)) => Some(reason),
+            _ => None,
+        }
+    }
+
     pub fn is_judged(&self) -> bool {
         matches!(self.result, Some(CellResult::Judged(_)))
     }
@@ -126,19 +209,21 @@ impl CellResult {
         match self {
             // A job that ran cannot prove its check out of scope, so only a pass is green.
             Self::Judged(summary) if summary.verdict == Verdict::Pass => CheckConclusion::Success,
-            Self::Judged(_) => CheckConclusion::Failure,
+            Self::Judged(_) | Self::Collected => CheckConclusion::Failure,
             Self::Aborted(
                 AbortReason::Obsolete
                 | AbortReason::Command { .. }
                 | AbortReason::CancelledInActions,
             ) => CheckConclusion::Cancelled,
-            Self::Aborted(AbortReason::QueueTimeout | AbortReason::Timeout) => {
-                CheckConclusion::TimedOut
-            }
+            Self::Aborted(
+                AbortReason::QueueTimeout | AbortReason::Timeout | AbortReason::NotPickedUp,
+            ) => CheckConclusion::TimedOut,
             Self::Aborted(
                 AbortReason::Refused { .. }
                 | AbortReason::Unidentified
-                | AbortReason::ResultLost { .. },
+                | AbortReason::ResultLost { .. }
+                | AbortReason::RunnerLost
+                | AbortReason::OutputsMissing { .. },
             ) => CheckConclusion::Failure,
         }
     }

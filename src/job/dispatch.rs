@@ -17,7 +17,7 @@ impl Job {
     pub fn exec_job(&self) -> Option<ExecJob> {
         let spec = self.spec.scripts()?.clone();
         Some(ExecJob {
-            version: protocol::version_for(&spec.scripts),
+            version: protocol::version_for(&spec.scripts, !self.handed.is_empty()),
             id: self.dispatch_id.clone(),
             check: spec.check,
             event: self.reason.event(),
@@ -28,12 +28,15 @@ impl Job {
             scripts: spec.scripts,
             judge: self.cells.first()?.judging.kind.clone(),
             timeout_seconds: self.timeout.as_secs(),
-            runner_timeout_minutes: self.timeout.as_secs().div_ceil(60) + UPLOAD_MINUTES,
+            runner_timeout_minutes: (self.timeout + self.time_for_outputs()).as_secs().div_ceil(60)
+                + UPLOAD_MINUTES,
             env: spec.env,
             inputs: spec.inputs,
             matrix: spec.matrix,
             flags: spec.flags,
             stored_baselines: Vec::new(),
+            part: self.part().cloned(),
+            handed: self.handed.clone(),
         })
     }
 

@@ -8,7 +8,10 @@ use std::{collections::BTreeMap, hash::Hash};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::spec::{JobSpec, JobWork, ScriptSpec, WorkflowSpec};
+use super::{
+    placement::JobPlacement,
+    spec::{JobSpec, JobWork, ScriptSpec, WorkflowSpec},
+};
 use crate::model::{CheckKind, CheckScripts, Digest, RunsOn};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -44,6 +47,22 @@ impl Fingerprint {
         Some(Self::of(runner_fields(runs_on)))
     }
 
+    /// A pool is known by its id, so that members can come and go without anything running again.
+    pub fn of_placement(spec: &JobSpec, placement: &JobPlacement) -> Option<Self> {
+        if placement.pool.is_some() && placement.runs_on == RunsOn::default() {
+            return Some(Self::of(vec![("pool", json!(placement.runner))]));
+        }
+        Self::of_runner(spec, &placement.runs_on)
+    }
+
+    /// Of the way that a check's outputs are built, whatever the commit.
+    pub fn of_build(spec: &JobSpec, runner: Option<&Self>) -> Self {
+        let mut fields = spec.scripts().map(script_fields).unwrap_or_default();
+        fields.push(("workflow", json!(spec.workflow)));
+        fields.push(("runner", json!(runner)));
+        Self::of(fields)
+    }
+
     /// Of the way that tests are run and read, whatever the commit. A stored baseline must match it.
     pub fn of_test_setup(spec: &JobSpec, runs_on: &RunsOn, kind: &CheckKind) -> Option<Self> {
         let CheckKind::Tests { reports, .. } = kind else { return None };
@@ -73,12 +92,13 @@ fn script_fields(spec: &ScriptSpec) -> Fields {
         inputs,
         matrix,
         flags,
+        builds,
         pull_request: _,
         base: _,
         head: _,
         merge_into: _,
     } = spec;
-    let CheckScripts { build, run, shell, submodules, lfs } = scripts;
+    let CheckScripts { build, run, shell, submodules, lfs, outputs, shards } = scripts;
     vec![
         ("check", json!(check)),
         ("build", json!(build)),
@@ -86,12 +106,15 @@ fn script_fields(spec: &ScriptSpec) -> Fields {
         ("shell", json!(shell)),
         ("submodules", json!(submodules)),
         ("lfs", json!(lfs.then_some(true))),
+        ("outputs", json!(outputs)),
+        ("shards", json!(shards)),
         ("image", json!(container.as_ref().map(|container| &container.image))),
         ("container_options", json!(container.as_ref().map(|container| &container.options))),
         ("env", json!(env)),
         ("inputs", json!(inputs)),
         ("matrix", json!(matrix)),
         ("flags", json!(flags)),
+        ("builds", json!(builds)),
     ]
 }
 

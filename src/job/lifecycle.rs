@@ -13,13 +13,23 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{
     attempt::Job,
+    cell::CellShare,
+    cell::JobCell,
     cell::{AbortReason, CellResult},
+    placement::JobPlacement,
+    pool::PoolState,
+    pool::RunnerPool,
     state::{ApiOutage, CancelState, EXACT_PLACES, JobState, RunRef},
 };
-use crate::model::{RunId, RunnerId};
+use crate::{
+    model::{ArtifactId, JobId, RunId, RunnerId, Side},
+    protocol::{HandedOutputs, JobPart, PackedOutputs},
+};
 
 /// Dispatches that went unanswered and left no run, before the job is given up.
 const MAX_SENDS: u32 = 3;
+/// Of the time that a member gets to start a job, with each member that the job has left.
+const MAX_DOUBLINGS: u32 = 3;
 /// GitHub kills a cancelled job after five minutes, unless it runs `always()`.
 const CANCEL_PATIENCE: Duration = Duration::from_mins(6);
 /// How long a run that GitHub has accepted may take to be listed.
@@ -38,8 +48,14 @@ pub enum JobEvent {
         taken: usize,
         ahead: usize,
     },
-    /// The policy now gives the job's runner this many slots.
-    SlotsChanged(Option<u32>),
+    /// As `LineRead`, for a runner with a pool.
+    PoolRead {
+        taken: usize,
+        ahead: usize,
+        pool: PoolState,
+    },
+    /// The policy now gives the job's runner other slots or members.
+    PlacementChanged(Box<JobPlacement>),
     /// A rate limit keeps the job from being dispatched now.
     DispatchDelayed,
     /// The dispatch is about to go out.
@@ -56,6 +72,17 @@ pub enum JobEvent {
     RunStarted,
     CellEnded {
         cell: usize,
+        result: CellResult,
+    },
+    /// The job has passed, and its outputs can be had.
+    OutputsMade {
+        artifact: Option<ArtifactId>,
+        packed: PackedOutputs,
+    },
+    /// The job, the newest of these, carries what they show together.
+    PartsJudged {
+        drawn_from: Vec<JobId>,
+        wants: Vec<JobPart>,
         result: CellResult,
     },
     RunCompleted,
@@ -126,9 +153,14 @@ impl Job {
         match (event, self.state) {
             (JobEvent::Tick, _) => return self.next_step(now),
             (JobEvent::LineRead { taken, ahead }, JobState::Queued { .. }) => {
-                return self.take_place(taken, ahead, now);
+                return self.take_place(self.free_slots(taken), ahead, now);
             }
-            (JobEvent::SlotsChanged(slots), _) => self.placement.max_parallel = slots,
+            (JobEvent::PoolRead { taken, ahead, pool }, JobState::Queued { .. }) => {
+                return self.take_place_in_pool(&pool, taken, ahead, now);
+            }
+            (JobEvent::PlacementChanged(placement), JobState::Queued { .. }) => {
+                self.placement = *placement
+            }
             // The backlog can wait for an hour, and must not keep a slot from others meanwhile.
             (JobEvent::DispatchDelayed, JobState::Unsent) if self.is_backlog && self.sends == 0 => {
                 self.state = JobState::Queued { place: None }
@@ -136,6 +168,7 @@ impl Job {
             (JobEvent::Sending, JobState::Unsent) => {
                 self.state = JobState::Sent { at: now, accepted: false };
                 self.sends += 1;
+                self.pickup_by = self.placement.pickup_patience.map(|patience| now + patience);
             }
             (JobEvent::DispatchAnswered(answer), JobState::Sent { at, .. }) => {
                 self.take_answer(answer, at, now);
@@ -163,6 +196,20 @@ impl Job {
             }
             (JobEvent::CellEnded { cell, result }, _) => {
                 self.cells[cell].result.get_or_insert(result);
+            }
+            (JobEvent::OutputsMade { artifact, packed }, _) => {
+                let side = if self.part().is_some() { Side::Base } else { Side::Head };
+                let check = self.cells[0].key.check.clone();
+                self.outputs = Some(HandedOutputs { check, side, artifact, packed });
+            }
+            (JobEvent::PartsJudged { drawn_from, wants, result }, _) => {
+                let share = CellShare::Joint { drawn_from, wants };
+                self.cells.push(JobCell {
+                    share,
+                    result: Some(result),
+                    is_rerun_requested: false,
+                    ..self.cells[0].clone()
+                });
             }
             (JobEvent::RunCompleted, JobState::Running { .. }) => self.finish(now),
             (JobEvent::RanLocally { started_at }, JobState::Queued { .. }) => {
@@ -206,7 +253,7 @@ impl Job {
         match self.state {
             JobState::Queued { .. } => {
                 if let Some(runner) = &self.placement.runner
-                    && self.placement.max_parallel.is_some()
+                    && self.placement.has_line()
                 {
                     return vec![JobEffect::ReadLine(runner.clone())];
                 }
@@ -226,9 +273,40 @@ impl Job {
         }
     }
 
-    fn take_place(&mut self, taken: usize, ahead: usize, now: Timestamp) -> Vec<JobEffect> {
-        let slots = self.placement.max_parallel.map_or(usize::MAX, |slots| slots as usize);
-        let free = slots.saturating_sub(taken);
+    fn free_slots(&self, taken: usize) -> usize {
+        self.placement
+            .max_parallel
+            .map_or(usize::MAX, |slots| (slots as usize).saturating_sub(taken))
+    }
+
+    fn take_place_in_pool(
+        &mut self,
+        pool: &PoolState,
+        taken: usize,
+        ahead: usize,
+        now: Timestamp,
+    ) -> Vec<JobEffect> {
+        let free = self.free_slots(taken).min(pool.free_slots());
+        if ahead < free
+            && let Some(member) = pool.best()
+        {
+            let placement = &mut self.placement;
+            placement.runs_on = member.runs_on.clone();
+            placement.member = Some(member.id.clone());
+            // Where every member is slow, a job must not go round and round.
+            let patience = |own: &RunnerPool| {
+                own.pickup_timeout.saturating_mul(1 << self.moves.min(MAX_DOUBLINGS))
+            };
+            placement.pickup_patience =
+                if pool.0.len() > 1 { placement.pool.as_ref().map(patience) } else { None };
+            return self.take_slot(now);
+        }
+        let mut effects = self.take_place(free, ahead, now);
+        effects.extend(pool.next_opening().map(JobEffect::WakeAt));
+        effects
+    }
+
+    fn take_place(&mut self, free: usize, ahead: usize, now: Timestamp) -> Vec<JobEffect> {
         if ahead < free {
             return self.take_slot(now);
         }

@@ -2,19 +2,23 @@
 
 mod attempt;
 mod cell;
+mod central_labels;
 mod context;
 mod dispatch;
 mod fingerprint;
 mod lifecycle;
 mod placement;
+mod pool;
 mod spec;
 mod state;
 
 pub use attempt::*;
 pub use cell::*;
+pub use central_labels::*;
 pub use context::*;
 pub use fingerprint::*;
 pub use lifecycle::*;
 pub use placement::*;
+pub use pool::*;
 pub use spec::*;
 pub use state::*;

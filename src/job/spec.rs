@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::context::{JobContext, MergePreview};
 use crate::{
-    model::{CheckId, CheckKind, CheckScripts, Container, PrNumber, Sha},
+    model::{CheckId, CheckKind, CheckScripts, Container, Digest, PrNumber, Sha},
     policy::{
         Check, CheckWork, InputValues, ScriptWork, TemplatePiece, TemplateValues, TextTemplate,
     },
@@ -41,6 +41,8 @@ pub struct ScriptSpec {
     pub inputs: InputValues,
     pub matrix: BTreeMap<String, String>,
     pub flags: BTreeMap<String, bool>,
+    /// How the outputs that the job gets are built: a fingerprint for each cell that makes some.
+    pub builds: Vec<Digest>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -65,6 +67,13 @@ impl JobSpec {
             }),
         };
         Self { workflow: check.workflow_file().into(), work }
+    }
+
+    pub fn with_builds(mut self, builds: &[Digest]) -> Self {
+        if let JobWork::Scripts(scripts) = &mut self.work {
+            scripts.builds = builds.into();
+        }
+        self
     }
 
     /// `None` for a team's own workflow.
@@ -141,6 +150,7 @@ impl ScriptSpec {
             inputs: values.inputs.clone(),
             matrix: values.matrix.clone().into_iter().collect(),
             flags: context.flags.clone(),
+            builds: Vec::new(),
         }
     }
 }

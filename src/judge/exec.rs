@@ -2,14 +2,18 @@
 
 use super::{
     SourceLine, benchmarks, build_failure,
+    outcome::JobSequel,
+    outcome::ProblemCause,
+    outcome::StepRef,
     outcome::{CheckOutcome, JobProblem, OutcomeDetail, OutcomeWithEvidence, PriorEvidence},
+    parts,
     result::{SavedResult, read_result, script_failed},
     saved::bad_end,
     tests,
 };
 use crate::{
-    model::{CheckKind, JobFiles, Side, Verdict},
-    protocol::{ExecJob, ExecResult},
+    model::{ArtifactId, CheckKind, JobFiles, Side, Verdict},
+    protocol::{ExecJob, ExecResult, StepPhase},
 };
 
 pub fn exec_result(
@@ -21,9 +25,16 @@ pub fn exec_result(
         Ok(result) => result,
         Err(problem) => return CheckOutcome::from(problem).into(),
     };
-    let saved = SavedResult { job, result: &result, files };
+    let is_handed = |id: &ArtifactId| job.handed.iter().any(|handed| handed.artifact == Some(*id));
+    if let Some(artifact) = result.missing_outputs.filter(is_handed) {
+        return JobSequel::BuildAgain(artifact).into();
+    }
+    let saved = SavedResult { job, result: &result, files, shard: None };
     let judged = match &job.judge {
         CheckKind::Plain => plain(&saved),
+        CheckKind::Tests { reports, .. } if let Some(part) = &job.part => {
+            Ok(parts::judge_alone(&saved, part, reports.of_head()))
+        }
         CheckKind::Tests { reports, rules } => {
             tests::judge(&saved, reports.of_head(), rules, prior)
         }
@@ -33,6 +44,7 @@ pub fn exec_result(
     };
     let mut judged = judged.unwrap_or_else(|problem| CheckOutcome::from(problem).into());
     if job.judge != CheckKind::Plain
+        && judged.sequel == JobSequel::None
         && let Some(outcome) = build_failure::judge(&saved, &judged.outcome)
     {
         judged = outcome.into();
@@ -55,10 +67,25 @@ fn place_in_repository(problem: &mut JobProblem, result: &ExecResult) {
 }
 
 fn plain(saved: &SavedResult<'_>) -> Result<OutcomeWithEvidence, JobProblem> {
-    let Some(step) = saved.first_failure() else {
-        saved.first_round(Side::Head)?;
-        return Ok(CheckOutcome::new(Verdict::Pass, OutcomeDetail::Success).into());
-    };
-    let verdict = if script_failed(step) { Verdict::Fail } else { Verdict::Unknown };
-    Ok(CheckOutcome { verdict, ..bad_end(saved.files, step).into() }.into())
+    let is_for_base = saved.job.part.as_ref().is_some_and(|part| part.head.is_empty());
+    let side = if is_for_base { Side::Base } else { Side::Head };
+    if let Some(step) = saved.first_failure() {
+        // A base that does not build says nothing against the change.
+        let verdict =
+            if script_failed(step) && !is_for_base { Verdict::Fail } else { Verdict::Unknown };
+        return Ok(CheckOutcome { verdict, ..bad_end(saved.files, step).into() }.into());
+    }
+    saved.first_round(side)?;
+    let mut passed =
+        OutcomeWithEvidence::from(CheckOutcome::new(Verdict::Pass, OutcomeDetail::Success));
+    if !saved.job.scripts.outputs.is_empty() {
+        let step = Some(StepRef { side, phase: StepPhase::Outputs });
+        let packed = saved
+            .result
+            .outputs
+            .clone()
+            .ok_or(JobProblem { step, ..ProblemCause::NotRun.into() })?;
+        passed.sequel = JobSequel::HandOn(packed);
+    }
+    Ok(passed)
 }

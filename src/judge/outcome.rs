@@ -6,8 +6,8 @@ use crate::{
     accounting::AbsentReport,
     bench::{BenchComparison, BenchRound, Measurement, MissingValue, RoundPair},
     history::trend::PointAssessment,
-    model::{MachineName, Sha, Side, TrackId, Verdict},
-    protocol::{StepEnd, StepPhase},
+    model::{ArtifactId, MachineName, Sha, Side, TrackId, Verdict},
+    protocol::{JobPart, PackedOutputs, StepEnd, StepPhase},
     testdiff::{TestDiff, TestRun},
 };
 
@@ -35,11 +35,39 @@ pub struct OutcomeWithEvidence {
     pub rounds: Vec<RoundPair>,
     /// A benchmark run of the head alone.
     pub point: Option<BenchRound>,
+    pub sequel: JobSequel,
+}
+
+/// What is to follow from a job, besides its outcome or in its place.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum JobSequel {
+    None,
+    /// The job has passed, and has packed these outputs.
+    HandOn(PackedOutputs),
+    /// The job did nothing, as this artifact with outputs for it is gone.
+    BuildAgain(ArtifactId),
+    /// The job is a sound part, to be judged together with the others.
+    JoinParts,
+    /// The parts so far give no verdict without these.
+    RunParts(Vec<JobPart>),
+}
+
+impl From<JobSequel> for OutcomeWithEvidence {
+    fn from(sequel: JobSequel) -> Self {
+        Self { sequel, ..CheckOutcome::new(Verdict::Unknown, OutcomeDetail::Nothing).into() }
+    }
 }
 
 impl From<CheckOutcome> for OutcomeWithEvidence {
     fn from(outcome: CheckOutcome) -> Self {
-        Self { outcome, machine: None, head_tests: None, rounds: Vec::new(), point: None }
+        Self {
+            outcome,
+            machine: None,
+            head_tests: None,
+            rounds: Vec::new(),
+            point: None,
+            sequel: JobSequel::None,
+        }
     }
 }
 
@@ -149,6 +177,8 @@ pub enum ProblemCause {
     Unreadable(String),
     /// The runner, or its container, lacks these programs.
     RunnerLacks(String),
+    /// The two sides of a test ran on machines with these names.
+    UnlikeMachines(String),
 }
 
 impl From<ProblemCause> for JobProblem {

@@ -15,24 +15,33 @@ use crate::{
 const MAX_RESULT_BYTES: usize = 64 << 20;
 
 /// Far more than the most rounds or retries give.
-const MAX_STEPS: usize = 1_000;
+const MAX_STEPS: usize = 5_000;
 
 /// For each text in a result that is stored with its outcome.
 const MAX_TEXT_BYTES: usize = 1_000;
 
+const SHA256_DIGITS: usize = 64;
+
 /// A result that belongs to its job.
+#[derive(Clone, Copy)]
 pub(super) struct SavedResult<'a> {
     pub job: &'a ExecJob,
     pub result: &'a ExecResult,
     pub files: &'a dyn JobFiles,
+    /// If set, the `run` steps of other shards are left out.
+    pub shard: Option<u32>,
 }
 
 impl SavedResult<'_> {
     pub fn runs(&self, side: Side) -> impl Iterator<Item = &ExecStep> {
-        self.result
-            .steps
-            .iter()
-            .filter(move |step| step.side == side && step.phase == StepPhase::Run)
+        self.steps_of(side).filter(|step| step.phase == StepPhase::Run)
+    }
+
+    fn steps_of(&self, side: Side) -> impl Iterator<Item = &ExecStep> {
+        let is_other_shard = |step: &ExecStep| {
+            self.shard.is_some() && step.phase == StepPhase::Run && step.shard != self.shard
+        };
+        self.result.steps.iter().filter(move |step| step.side == side && !is_other_shard(step))
     }
 
     pub fn first_failure(&self) -> Option<&ExecStep> {
@@ -58,7 +67,7 @@ impl SavedResult<'_> {
 
     /// A side's first run, or what kept it from starting.
     pub fn first_run(&self, side: Side) -> Result<&ExecStep, JobProblem> {
-        let mut steps = self.result.steps.iter().filter(|step| step.side == side);
+        let mut steps = self.steps_of(side);
         match steps.find(|step| step.phase == StepPhase::Run || !step.end.is_success()) {
             Some(step) if step.phase == StepPhase::Run => Ok(step),
             Some(step) => Err(bad_end(self.files, step)),
@@ -121,6 +130,9 @@ fn parse(files: &dyn JobFiles) -> Result<ExecResult, String> {
     let mut folders = BTreeSet::new();
     if !result.steps.iter().all(|step| folders.insert(&step.folder)) {
         return Err("two steps share a folder".into());
+    }
+    if result.outputs.as_ref().is_some_and(|packed| packed.sha256.as_str().len() != SHA256_DIGITS) {
+        return Err("the digest of its outputs is no SHA-256".into());
     }
     result.sources.retain(|_, path| path.len() <= MAX_TEXT_BYTES);
     for step in &mut result.steps {

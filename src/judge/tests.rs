@@ -1,5 +1,7 @@
 //! Judging a job's tests against their baseline.
 
+use std::collections::BTreeMap;
+
 use super::{
     CheckOutcome, JobProblem, OutcomeDetail, OutcomeWithEvidence, PriorEvidence, ProblemCause,
     result::SavedResult,
@@ -7,7 +9,9 @@ use super::{
 };
 use crate::{
     accounting::{AbsentReport, BaseReports, FoundReports},
-    model::{BaselineMode, EventName, Patterns, Side, TestAllowance, TestRules, Verdict},
+    model::{
+        BaselineMode, EventName, MachineName, Patterns, Side, TestAllowance, TestRules, Verdict,
+    },
     protocol::{ExecJob, ExecStep, StepEnd},
     testdiff,
     testdiff::{TestDiff, TestRun},
@@ -31,26 +35,57 @@ pub(super) fn judge(
     rules: &TestRules,
     prior: &PriorEvidence,
 ) -> Result<OutcomeWithEvidence, JobProblem> {
-    let rules = &test_rules_for(saved.job, rules);
-    let head = read_side(saved, Side::Head, patterns)?;
-    let own_base = read_side(saved, Side::Base, patterns);
-    let stored = prior.baselines.iter().find(|(machine, _)| *machine == saved.result.machine);
+    let tests = JobTests {
+        head: read_side(saved, Side::Head, patterns)?,
+        base: read_side(saved, Side::Base, patterns),
+        retries: read_retries(saved, patterns, rules),
+        machine: Some(&saved.result.machine),
+        sources: &saved.result.sources,
+    };
+    Ok(compare_sides(saved.job, tests, patterns, rules, prior))
+}
+
+/// The tests of one job, or of all the parts of a cell.
+pub(super) struct JobTests<'a> {
+    pub head: SideTests,
+    pub base: Result<SideTests, JobProblem>,
+    pub retries: Vec<TestRun>,
+    /// `None` if the head ran on unlike machines.
+    pub machine: Option<&'a MachineName>,
+    pub sources: &'a BTreeMap<String, String>,
+}
+
+pub(super) fn read_retries(
+    saved: &SavedResult<'_>,
+    patterns: &Patterns,
+    rules: &TestRules,
+) -> Vec<TestRun> {
+    let retries = saved.rounds(Side::Head).into_iter().skip(1).take(rules.retries as usize);
+    retries.filter_map(|steps| read_round(saved, &steps, patterns).ok()).collect()
+}
+
+pub(super) fn compare_sides(
+    job: &ExecJob,
+    tests: JobTests<'_>,
+    patterns: &Patterns,
+    rules: &TestRules,
+    prior: &PriorEvidence,
+) -> OutcomeWithEvidence {
+    let rules = &test_rules_for(job, rules);
+    let JobTests { head, base: own_base, retries, machine, sources } = tests;
+    let stored = prior.baselines.iter().find(|(stored_on, _)| Some(stored_on) == machine);
     let bases = || own_base.iter().map(|base| &base.run).chain(stored.map(|(_, run)| run));
     let base = bases().find(|run| run.is_complete()).or_else(|| bases().next());
-    let retries = saved.rounds(Side::Head).into_iter().skip(1).take(rules.retries as usize);
-    let retries: Vec<TestRun> =
-        retries.filter_map(|steps| read_round(saved, &steps, patterns).ok()).collect();
-
     let mut diff = testdiff::compare(base, &head.run, &retries, rules);
-    diff.set_sources(&saved.result.sources);
-    if saved.job.event.is_on_a_branch() {
+    diff.set_sources(sources);
+    if job.event.is_on_a_branch() {
         diff = diff.without_excuses();
     }
     let base_reports = match &own_base {
         Ok(base) if base.run.is_complete() => {
             BaseReports::Found(FoundReports { patterns, names: &base.reports })
         }
-        _ if saved.job.base.is_none() || rules.baseline == BaselineMode::Never => {
+        _ if job.base.is_none() || rules.baseline == BaselineMode::Never => {
             BaseReports::NotCompared
         }
         _ => BaseReports::Unknown,
@@ -63,7 +98,7 @@ pub(super) fn judge(
         let base_problem = base_problem.filter(|problem| problem.cause != ProblemCause::NotRun);
         judged.outcome.problem = head.problem.or(base_problem);
     }
-    Ok(unless_a_report_is_absent(judged, absent, rules))
+    unless_a_report_is_absent(judged, absent, rules)
 }
 
 /// A run that lacks a report is no baseline either.
@@ -96,14 +131,14 @@ pub(super) fn conclude(
 }
 
 /// A side's first round.
-struct SideTests {
-    run: TestRun,
-    reports: Vec<String>,
+pub(super) struct SideTests {
+    pub run: TestRun,
+    pub reports: Vec<String>,
     /// The end of its log, if the run is not complete.
-    problem: Option<JobProblem>,
+    pub problem: Option<JobProblem>,
 }
 
-fn read_side(
+pub(super) fn read_side(
     saved: &SavedResult<'_>,
     side: Side,
     patterns: &Patterns,

@@ -2,19 +2,21 @@
 
 use std::{collections::HashMap, io, path::Path};
 
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use crate::{
-    change::ChangeState,
-    exec::{CheckoutMode, ExecSite, StepWatcher, execute, this_machine},
+    change::{ChangeState, JobCellIndex},
+    exec::{CheckoutMode, ExecSite, OutputsRoute, StepWatcher, execute, this_machine},
     files::FolderFiles,
-    job::{AbortReason, CellKey, CellResult, JobEvent, JobIds},
+    job::{AbortReason, CellKey, CellResult, JobCell, JobEvent, JobIds},
     judge,
-    judge::{CheckOutcome, OutcomeWithEvidence, PriorEvidence},
-    model::{DispatchId, JobId},
+    judge::{CheckOutcome, JobSequel, OutcomeWithEvidence, PartFiles, PriorEvidence},
+    model::{DispatchId, JobId, Side},
     plan::plan,
     platform::InterruptFlag,
-    protocol::ExecJob,
+    protocol::{ExecJob, JobPart},
+    render,
 };
 
 /// Follows a run of several jobs.
@@ -28,6 +30,8 @@ pub struct LocalExecutor<'a> {
     pub repository: &'a Path,
     /// Gets a folder for each job.
     pub out: &'a Path,
+    /// Holds the jobs' outputs, and their checkouts, which thereby all have one path.
+    pub scratch: &'a Path,
     pub interrupt: &'a InterruptFlag,
 }
 
@@ -42,21 +46,32 @@ impl LocalExecutor<'_> {
         let mut outcomes = HashMap::<_, OutcomeWithEvidence>::new();
         while !self.interrupt.is_raised() {
             let started_at = Timestamp::now();
-            let plan = plan(change, started_at, &mut |cell| job_ids(change, cell));
+            let plan = plan(change, started_at, &mut |cell, part| job_ids(change, cell, part));
+            if let Some(parts) = plan.to_judge.first() {
+                let judged = self.judge_together(change, parts);
+                outcomes.insert(change.add_joint(parts, &judged, started_at).job, judged);
+                continue;
+            }
             let Some(mut job) = plan.start.into_iter().next() else { break };
 
             if let Some(exec_job) = job.exec_job() {
                 let earlier = change.attempts_at(job.identity_of(&job.cells[0]));
                 let rounds =
                     earlier.iter().flat_map(|at| outcomes[&at.job].rounds.clone()).collect();
-                watcher.job_started(&job.cells[0].name);
+                watcher.job_started(&render::dashboard::job::name(&job, &job.cells[0]));
                 let judged = self.execute(
                     &exec_job,
                     &PriorEvidence { rounds, ..Default::default() },
                     watcher,
                 )?;
 
-                let result = CellResult::Judged((&judged.outcome).into());
+                if let JobSequel::HandOn(packed) = &judged.sequel {
+                    job.apply(
+                        JobEvent::OutputsMade { artifact: None, packed: packed.clone() },
+                        started_at,
+                    );
+                }
+                let result = CellResult::from(&judged);
                 job.apply(JobEvent::CellEnded { cell: 0, result }, Timestamp::now());
                 job.apply(JobEvent::RanLocally { started_at }, Timestamp::now());
                 outcomes.insert(change.jobs.len(), judged);
@@ -67,6 +82,17 @@ impl LocalExecutor<'_> {
             change.jobs.push(job);
         }
         Ok(outcomes)
+    }
+
+    fn judge_together(&self, change: &ChangeState, parts: &[JobCellIndex]) -> OutcomeWithEvidence {
+        let jobs = parts.iter().filter_map(|at| change.jobs[at.job].exec_job()).collect_vec();
+        let open = |job: &ExecJob| FolderFiles::open(&self.out.join(job.id.as_str()));
+        let folders: Vec<FolderFiles> = match jobs.iter().map(open).collect() {
+            Ok(folders) => folders,
+            Err(error) => return CheckOutcome::unreadable(error.to_string()).into(),
+        };
+        let parts = jobs.iter().zip(&folders).map(|(job, files)| PartFiles { job, files });
+        judge::joint_result(&parts.collect_vec(), &PriorEvidence::default())
     }
 
     fn execute(
@@ -81,6 +107,8 @@ impl LocalExecutor<'_> {
             out,
             checkout,
             remote: None,
+            work: Some(self.scratch),
+            outputs: OutputsRoute::Folder(self.scratch),
             machine: this_machine(),
             interrupt: self.interrupt,
         };
@@ -93,8 +121,8 @@ impl LocalExecutor<'_> {
 }
 
 /// The id names the job's folder: `unit`, `unit.2` for a matrix's second cell, and `unit.2-again1`
-/// for a benchmark's further rounds.
-fn job_ids(change: &ChangeState, cell: &CellKey) -> JobIds {
+/// for a benchmark's further rounds. A part adds its side and shard, as in `unit-base2`.
+fn job_ids(change: &ChangeState, cell: &CellKey, part: Option<&JobPart>) -> JobIds {
     let mut id = cell.check.to_string();
     if let Some(policy) = change.policy.policy()
         && let Some(index) =
@@ -107,7 +135,13 @@ fn job_ids(change: &ChangeState, cell: &CellKey) -> JobIds {
             id.push('_');
         }
     }
-    let earlier = change.job_cells().filter(|(.., earlier)| earlier.key == *cell).count();
+    for side in [Side::Head, Side::Base] {
+        if let Some(shard) = part.and_then(|part| part.shards_of(side).first()) {
+            id += &format!("-{}{shard}", side.as_str());
+        }
+    }
+    let is_same = |earlier: &JobCell| earlier.key == *cell && earlier.share.part() == part;
+    let earlier = change.job_cells().filter(|(.., earlier)| is_same(earlier)).count();
     if earlier > 0 {
         id += &format!("-again{earlier}");
     }

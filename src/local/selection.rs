@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use crate::{
     change::{ChangeState, CheckRequest, GateResult, LoadedPolicy, Revision},
     gate::{CheckScope, GateDecision},
+    job::MergePreview,
     model::{Branch, CheckId, Digest},
     policy,
     policy::{Check, CheckWork, InputError, InputValues, Policy},
@@ -21,6 +22,8 @@ pub struct LocalSelection {
     pub inputs: InputValues,
     /// Only the cells that have these values run.
     pub matrix: BTreeMap<String, String>,
+    /// Test the merge of the head into the target, as the server does.
+    pub merge: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -73,6 +76,7 @@ pub fn local_change(
                 check: check.id.clone(),
                 inputs: InputValues::new(),
                 own_policy: false,
+                cell: None,
             });
         }
         if is_named || decision.checks.get(&check.id).is_some_and(CheckScope::runs) {
@@ -84,11 +88,15 @@ pub fn local_change(
 
     // Without a merge base, the target's tip stands in.
     decision.base.get_or_insert(decision.against.clone());
+    if selection.merge && decision.base.as_ref() != Some(&decision.against) {
+        revision.preview = MergePreview::OnRunner { target: decision.against.clone() };
+    }
     let policy = LoadedPolicy::from(policy);
     let gate = |digest: &Digest| GateResult {
         policy: digest.clone(),
         decision: Some(decision),
         policy_edit: None,
+        absent_labels: BTreeSet::new(),
     };
     revision.gate = policy.digest().map(gate);
     Ok(ChangeState::new(RunReason::Local, policy, revision))

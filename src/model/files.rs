@@ -32,3 +32,28 @@ pub trait JobFiles {
         MemoryBudget::default()
     }
 }
+
+/// The files below one folder of others, under their names in that folder.
+pub struct SubfolderFiles<'a> {
+    pub files: &'a dyn JobFiles,
+    pub folder: &'a str,
+}
+
+impl JobFiles for SubfolderFiles<'_> {
+    fn names(&self) -> Vec<String> {
+        let below =
+            |name: String| Some(name.strip_prefix(self.folder)?.strip_prefix('/')?.to_owned());
+        self.files.names().into_iter().filter_map(below).collect()
+    }
+
+    fn read(&self, name: &str) -> Result<ReportFile, FileError> {
+        match self.files.read(&format!("{}/{name}", self.folder)) {
+            Ok(file) => Ok(ReportFile { name: name.into(), ..file }),
+            Err(error) => Err(FileError { name: name.into(), ..error }),
+        }
+    }
+
+    fn memory_budget(&self) -> MemoryBudget {
+        self.files.memory_budget()
+    }
+}

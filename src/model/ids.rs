@@ -84,6 +84,8 @@ text_ids! {
     MachineName,
     /// A key under `runners` in the policy.
     RunnerId,
+    /// One member of a runner's pool.
+    MemberId,
     /// The history of one cell of a check, on one machine and in one `series`.
     TrackId,
 }

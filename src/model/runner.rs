@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{ids::MachineName, pattern::Patterns};
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RunsOn {
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -35,7 +37,7 @@ pub enum SubmoduleMode {
 }
 
 /// A check's scripts, as a runner gets them.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CheckScripts {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub build: Option<String>,
@@ -48,6 +50,12 @@ pub struct CheckScripts {
     /// Whether Git LFS objects take the place of their pointers.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub lfs: bool,
+    /// The files that are handed to the checks that need this one.
+    #[serde(default, skip_serializing_if = "Patterns::is_empty")]
+    pub outputs: Patterns,
+    /// How many jobs share the check's work. `None` if the policy does not split it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shards: Option<u32>,
 }
 
 /// The scripts under `run`. Each runs whatever the ones before it did.
@@ -64,5 +72,24 @@ impl RunScripts {
             Self::One(script) => std::slice::from_ref(script),
             Self::Several(scripts) => scripts,
         }
+    }
+}
+
+/// In a machine's name, between its count of CPUs and its GPUs.
+const BEFORE_GPUS: &str = "cpu + ";
+
+impl MachineName {
+    /// For a name that ends in its count of CPUs, as `-4cpu`.
+    pub fn with_gpus(self, gpus: &str) -> Self {
+        match self.as_str().strip_suffix("cpu") {
+            Some(start) if !gpus.is_empty() => Self::new(format!("{start}{BEFORE_GPUS}{gpus}")),
+            _ => self,
+        }
+    }
+
+    /// `None` if the name has no GPUs in it.
+    pub fn without_gpus(&self) -> Option<Self> {
+        let (start, _) = self.as_str().split_once(BEFORE_GPUS)?;
+        Some(Self::new(format!("{start}cpu")))
     }
 }

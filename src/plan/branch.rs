@@ -5,10 +5,7 @@
 
 use jiff::Timestamp;
 
-use super::{
-    status::{CellState, CellStatus},
-    wanted::WantedWork,
-};
+use super::status::{CellState, CellStatus};
 use crate::{
     change::{
         BranchResult, BranchResults, BranchState, ChangeState, InheritedResult, branch_cell_key,
@@ -21,19 +18,20 @@ use crate::{
 /// The state of a cell that is out of scope, or `None` if it must run all the same.
 pub(super) fn inherited_state(
     change: &ChangeState,
-    wanted: &WantedWork<'_>,
+    check: &Check,
+    has_job: bool,
     inherited: Option<&InheritedResult>,
     now: Timestamp,
 ) -> Option<CellState> {
     // Once the cell has a job of its own, that decides, whatever becomes of the earlier push.
-    if change.earlier_push.is_some() && !change.attempts_at(wanted.identity()).is_empty() {
+    if change.earlier_push.is_some() && has_job {
         return None;
     }
     let Some(inherited) = inherited else { return Some(CellState::OutOfScope) };
     let may_be_mended = change.revision.decision().is_some_and(|decision| decision.touches_policy);
     match inherited.result.state {
         BranchState::Red if !may_be_mended => Some(CellState::StillRed),
-        BranchState::Pending if now < end_of_wait_for_earlier_push(change, wanted.check) => {
+        BranchState::Pending if now < end_of_wait_for_earlier_push(change, check) => {
             Some(CellState::AwaitsEarlierPush)
         }
         _ => None,

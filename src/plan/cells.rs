@@ -1,39 +1,29 @@
 //! Which cells a change has, and where each stands.
 
-use itertools::{Itertools as _, iproduct};
+use itertools::{Itertools, iproduct};
 use jiff::Timestamp;
 
 use super::{
-    branch::inherited_state,
-    names::{check_run_name, shared_check_run_name},
-    status::{CellState, CellStatus, HoldReason},
+    branch::inherited_state, names::shared_check_run_name, planner::CellPlanner,
+    planner::PlannedCell, planner::Readiness, status::CellState, status::CellStatus,
     wanted::WantedWork,
 };
 use crate::{
-    change::{ChangeState, CheckOverride, JobCellIndex, LoadedPolicy, OverrideScope},
-    check_run::{CheckConclusion, CheckRunState},
+    change::{ChangeState, CheckOverride, CheckRequest, JobCellIndex, LoadedPolicy, OverrideScope},
     gate::CheckScope,
-    job::{CellKey, CellResult, JobContext, JobState},
-    model::{CheckId, CheckKind},
-    policy::{Check, CheckWork, ForkPolicy, InputValues, MatrixCell, Policy, TemplatePiece},
-    trust,
+    job::CellKey,
+    model::CheckId,
+    policy::{Check, InputValues, MatrixCell, Policy},
 };
 
-/// A cell's status, with what it takes to give the cell a job.
-pub(super) struct PlannedCell<'a> {
-    pub status: CellStatus,
-    pub wanted: WantedWork<'a>,
-}
-
 pub fn cell_statuses(change: &ChangeState, now: Timestamp) -> Vec<CellStatus> {
-    planned_cells(change, now).into_iter().map(|cell| cell.status).collect()
+    plan_cells(change, now).cells.into_iter().map(|cell| cell.status).collect()
 }
 
-/// In the policy's order, in which a check follows those that it needs.
-pub(super) fn planned_cells(change: &ChangeState, now: Timestamp) -> Vec<PlannedCell<'_>> {
-    let mut planner = CellPlanner { change, now, cells: Vec::new() };
+pub(super) fn plan_cells(change: &ChangeState, now: Timestamp) -> CellPlanner<'_> {
+    let mut planner = CellPlanner::new(change, now);
     if !change.is_open || change.needs_gate() {
-        return Vec::new();
+        return planner;
     }
     if let Some(policy) = change.policy.policy() {
         planner.add_cells_of(policy, false);
@@ -41,41 +31,47 @@ pub(super) fn planned_cells(change: &ChangeState, now: Timestamp) -> Vec<Planned
     if let Some(policy) = change.own_policy.as_ref().and_then(LoadedPolicy::policy) {
         planner.add_cells_of(policy, true);
     }
-    planner.cells
-}
-
-struct CellPlanner<'a> {
-    change: &'a ChangeState,
-    now: Timestamp,
-    cells: Vec<PlannedCell<'a>>,
+    planner
 }
 
 impl<'a> CellPlanner<'a> {
     fn add_cells_of(&mut self, policy: &'a Policy, own_policy: bool) {
         for check in policy.checks.values() {
-            let requested = self.requested_inputs(check, own_policy);
+            let requests = self.requests_for(check, own_policy);
             let is_reported = !own_policy && self.scope(check).is_some_and(CheckScope::is_reported);
-            let defaults = is_reported.then(|| check.default_inputs());
-            for (inputs, matrix) in
-                iproduct!(defaults.iter().chain(&requested).unique(), &check.cells)
-            {
+            let defaults = check.default_inputs();
+            let all_inputs =
+                [&defaults].into_iter().chain(requests.iter().map(|(_, inputs)| inputs));
+            for (inputs, matrix) in iproduct!(all_inputs.unique(), &check.cells) {
                 let key = CellKey {
                     check: check.id.clone(),
                     matrix: matrix.clone(),
                     inputs: inputs.clone(),
                     own_policy,
                 };
-                self.cells.push(self.plan_cell(policy, check, key, requested.contains(inputs)));
+                let is_requested = requests
+                    .iter()
+                    .any(|(request, asked)| asked == inputs && request.covers(matrix));
+                let has_built = check.has_outputs() && !self.attempts.of_cell(&key).is_empty();
+                if is_requested || (*inputs == defaults && (is_reported || has_built)) {
+                    let cell = self.plan_cell(policy, check, key.clone(), is_requested);
+                    self.place_of_cell.insert(key, self.cells.len());
+                    self.cells.push(cell);
+                }
             }
         }
     }
 
     /// Requests are held against the policy again, as that may have changed since they were made.
-    fn requested_inputs(&self, check: &Check, own_policy: bool) -> Vec<InputValues> {
+    fn requests_for(
+        &self,
+        check: &Check,
+        own_policy: bool,
+    ) -> Vec<(&'a CheckRequest, InputValues)> {
         let requests = self.change.revision.requests.iter();
         requests
             .filter(|request| request.check == check.id && request.own_policy == own_policy)
-            .filter_map(|request| check.resolve_inputs(&request.inputs).ok())
+            .filter_map(|request| Some((request, check.resolve_inputs(&request.inputs).ok()?)))
             .collect()
     }
 
@@ -84,8 +80,8 @@ impl<'a> CellPlanner<'a> {
     }
 
     fn plan_cell(
-        &self,
-        policy: &Policy,
+        &mut self,
+        policy: &'a Policy,
         check: &'a Check,
         key: CellKey,
         is_requested: bool,
@@ -97,131 +93,91 @@ impl<'a> CellPlanner<'a> {
         let is_in_scope = scope.is_some_and(CheckScope::runs);
         let reason =
             if is_in_scope { change.reason.clone() } else { change.reason.when_out_of_scope() };
-        let wanted = self.wanted_work(check, &key, change.job_context(policy, reason));
+        let wanted =
+            self.wanted_work(policy, check, key.clone(), change.job_context(policy, reason));
+        let wanted = self.on_pinned_preview(wanted);
         let mut status = CellStatus {
-            name: check_run_name(check, &key, &change.reason),
+            name: wanted.name(&change.reason),
             shared_name: shared_check_run_name(check, &key, &change.reason),
             is_required: check.required && scope.is_some_and(CheckScope::is_reported),
             is_requested,
             has_default_inputs,
             state: CellState::OutOfScope,
             job: None,
+            parts: Vec::new(),
+            to_repeat: Vec::new(),
+            lost_runners: self.attempts.lost_runners(&wanted),
             overridden: None,
             inherited: change.earlier_push.as_ref().and_then(|push| push.result_to_inherit(&key)),
             is_resumed: false,
+            is_needed: false,
             key,
         };
         if !is_in_scope && !is_requested {
-            if let Some(state) =
-                inherited_state(change, &wanted, status.inherited.as_ref(), self.now)
-            {
-                return PlannedCell { status: CellStatus { state, ..status }, wanted };
+            status.is_needed = check.has_outputs() && self.attempts.counted(&wanted).is_some();
+            let has_job = self
+                .attempts
+                .at_any_part(&wanted)
+                .iter()
+                .any(|at| wanted.is_in_parts() || change.cell(*at).share.is_whole());
+            if !status.is_needed {
+                if let Some(state) =
+                    inherited_state(change, check, has_job, status.inherited.as_ref(), self.now)
+                {
+                    return PlannedCell { status: CellStatus { state, ..status }, wanted };
+                }
+                status.is_resumed = true;
             }
-            status.is_resumed = true;
         }
-
         if let Some(hold) = self.fork_hold(&wanted) {
             status.state = CellState::Held(hold);
-        } else if let Some(at) = self.attempt_that_counts(&wanted) {
-            status.state = self.state_of_attempt(at);
-            status.job = Some(at);
-        } else if let Some(hold) = self.start_hold(&wanted, is_requested) {
-            status.state = CellState::Held(hold);
+        } else if wanted.is_in_parts() {
+            self.plan_parts(&wanted, &mut status);
         } else {
-            status.state = self.state_of_needs(&wanted);
+            self.plan_whole(&wanted, &mut status);
         }
         status.overridden = self.override_of(&status).cloned();
         PlannedCell { status, wanted }
     }
 
-    /// A cell stays with the merge preview of its newest job, until it must run anew.
-    fn wanted_work(&self, check: &'a Check, key: &CellKey, context: JobContext) -> WantedWork<'a> {
-        let newest = self.change.job_cells().rfind(|(_, job, cell)| {
-            job.revision == self.change.revision.number && cell.key == *key
-        });
-        if let Some((_, job, cell)) = newest
-            && job.merge_preview() != context.merge_preview
-            && !cell.is_superseded()
-        {
-            let as_before = JobContext { merge_preview: job.merge_preview(), ..context.clone() };
-            let wanted = WantedWork::new(check, key.clone(), as_before);
-            if wanted.identity() == job.identity_of(cell) {
-                return wanted;
+    fn plan_whole(&mut self, wanted: &WantedWork<'a>, status: &mut CellStatus) {
+        status.job = self.rest_on(wanted);
+        if status.job.is_none() {
+            match self.start(wanted, status.is_requested) {
+                Readiness::Ready(()) => status.state = CellState::Starting,
+                Readiness::NotYet(state) => status.state = state,
+                Readiness::NoBaseOutputs(at) => status.job = Some(at),
             }
         }
-        WantedWork::new(check, key.clone(), context)
-    }
-
-    fn fork_hold(&self, wanted: &WantedWork<'_>) -> Option<HoldReason> {
-        if !self.change.is_fork {
-            return None;
-        }
-        match trust::fork_policy_for(self.change, wanted.check, &wanted.key, &wanted.context) {
-            ForkPolicy::Run => None,
-            ForkPolicy::Approve if self.change.revision.approved_by.is_some() => None,
-            ForkPolicy::Approve => Some(HoldReason::Approval),
-            ForkPolicy::Never => Some(HoldReason::ForksRefused),
+        if let Some(at) = status.job {
+            status.state = self.state_of_attempt(at);
+            status.to_repeat = vec![at];
         }
     }
 
-    /// The newest attempt at this work, unless a new job is due.
-    fn attempt_that_counts(&self, wanted: &WantedWork<'_>) -> Option<JobCellIndex> {
-        let attempts = self.change.attempts_at(wanted.identity());
-        let newest = *attempts.last()?;
-        let cell = self.change.cell(newest);
-        let needs_another = match (&cell.result, &cell.judging.kind) {
-            (Some(CellResult::Judged(summary)), CheckKind::Benchmark { rules, .. }) => {
-                summary.wants_more_rounds && attempts.len() < rules.max_rounds as usize
-            }
-            _ => false,
+    /// A cell stays with the merge preview of its newest job, until it must run anew. Its first job
+    /// takes that of the build that it needs, so that nothing is built twice.
+    fn on_pinned_preview(&self, wanted: WantedWork<'a>) -> WantedWork<'a> {
+        let cell = |at: &JobCellIndex| self.change.cell(*at);
+        let mut earlier = self.attempts.of_cell(&wanted.key).iter().rev();
+        let newest = if wanted.is_in_parts() {
+            earlier.find(|at| cell(at).share.part().is_some() && !cell(at).is_superseded())
+        } else {
+            earlier.find(|at| cell(at).share.is_whole()).filter(|at| !cell(at).is_superseded())
         };
-        if needs_another || cell.is_superseded() { None } else { Some(newest) }
-    }
-
-    fn state_of_attempt(&self, at: JobCellIndex) -> CellState {
-        if let Some(result) = &self.change.cell(at).result {
-            return CellState::Ended(result.clone());
-        }
-        match self.change.jobs[at.job].state {
-            JobState::Queued { place: Some(place) } => CellState::InLine { place },
-            JobState::Running { .. } => CellState::Running,
-            _ => CellState::AwaitingRunner,
-        }
-    }
-
-    fn start_hold(&self, wanted: &WantedWork<'_>, is_requested: bool) -> Option<HoldReason> {
-        let WantedWork { check, context, .. } = wanted;
-        if let Some(by) = &self.change.revision.cancelled_by {
-            return Some(HoldReason::Cancelled(by.clone()));
-        }
-        let skips_drafts = check.on.pull_request.as_ref().is_some_and(|on| !on.drafts);
-        if self.change.is_draft && skips_drafts && !is_requested {
-            return Some(HoldReason::Draft);
-        }
-        if needs_base(check) && context.base.is_none() && !context.reason.is_on_a_branch() {
-            return Some(HoldReason::NoBase);
-        }
-        None
-    }
-
-    /// `Starting` if every need is met. A need without a cell is out of scope, and so met.
-    fn state_of_needs(&self, wanted: &WantedWork<'_>) -> CellState {
-        let is_needed = |cell: &&CellStatus| {
-            wanted.check.needs.contains(&cell.key.check)
-                && cell.has_default_inputs
-                && cell.key.own_policy == wanted.key.own_policy
+        let Some(newest) = newest else {
+            let is_first = self.attempts.of_cell(&wanted.key).is_empty();
+            return match self.preview_of_builds(&wanted) {
+                Some(preview) if is_first => wanted.on_preview(preview),
+                _ => wanted,
+            };
         };
-        let needed = self.cells.iter().map(|cell| &cell.status).filter(is_needed);
-        let (red, pending): (Vec<_>, Vec<_>) = needed
-            .filter(|cell| !cell.check_run_state().is_green())
-            .partition(|cell| cell.check_run_state().is_red());
-        let names = |cells: &[&CellStatus]| cells.iter().map(|cell| cell.name.clone()).collect();
-        if !red.is_empty() {
-            let action_required = CheckRunState::Completed(CheckConclusion::ActionRequired);
-            let awaits_person = red.iter().all(|cell| cell.check_run_state() == action_required);
-            return CellState::Blocked { by: names(&red), awaits_person };
+        let job = &self.change.jobs[newest.job];
+        if job.merge_preview() == wanted.context.merge_preview {
+            return wanted;
         }
-        if pending.is_empty() { CellState::Starting } else { CellState::Needs(names(&pending)) }
+        let as_before = wanted.on_preview(job.merge_preview());
+        if self.attempts.at_any_part(&as_before).contains(newest) { as_before } else { wanted }
     }
 
     fn override_of(&self, status: &CellStatus) -> Option<&'a CheckOverride> {
@@ -242,13 +198,4 @@ impl<'a> CellPlanner<'a> {
             }
         })
     }
-}
-
-fn needs_base(check: &Check) -> bool {
-    if let CheckWork::Workflow(workflow) = &check.work
-        && workflow.inputs.values().any(|value| value.uses(&TemplatePiece::BaseSha))
-    {
-        return true;
-    }
-    matches!(check.kind, CheckKind::Benchmark { .. })
 }

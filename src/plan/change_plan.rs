@@ -7,15 +7,17 @@ use jiff::Timestamp;
 
 use super::{
     branch::end_of_wait_for_earlier_push,
-    cells::planned_cells,
-    jobs::{changed_slots, jobs_to_abort, new_jobs},
+    cells::plan_cells,
+    jobs::{changed_placements, jobs_to_abort, new_jobs},
+    planner::CellPlanner,
     rollup::{RollupStatus, rollup},
     status::{CellState, CellStatus},
+    wanted::JobToStart,
 };
 use crate::{
     change::{ChangeState, JobCellIndex},
-    job::{AbortReason, CellKey, Job, JobIds, MergePreview},
-    policy::CheckWork,
+    job::{AbortReason, CellKey, Job, JobIds, JobPlacement, MergePreview},
+    protocol::JobPart,
     run_reason::RunReason,
 };
 
@@ -28,8 +30,10 @@ pub struct ChangePlan {
     pub start: Vec<Job>,
     /// By index into the change's jobs.
     pub abort: Vec<(usize, AbortReason)>,
-    /// Jobs in line, with the number of slots that their runner has now.
-    pub changed_slots: Vec<(usize, Option<u32>)>,
+    /// Jobs in line whose runner has other slots or members by now.
+    pub changed_placements: Vec<(usize, JobPlacement)>,
+    /// Each entry is all the jobs of one cell, which are to be judged together.
+    pub to_judge: Vec<Vec<JobCellIndex>>,
     /// Jobs wait only for the choice between the merge preview and the head.
     pub needs_preview: bool,
     pub cells: Vec<CellStatus>,
@@ -39,31 +43,38 @@ pub struct ChangePlan {
     pub wake: Option<Timestamp>,
 }
 
-/// `new_ids` is called for each job that is to start, with its first cell.
+impl ChangePlan {
+    pub fn wants_jobs(&self) -> bool {
+        self.needs_preview || !self.start.is_empty()
+    }
+}
+
+/// `new_ids` is called for each job that is to start, with its first cell and its part.
 pub fn plan(
     change: &ChangeState,
     now: Timestamp,
-    new_ids: &mut impl FnMut(&CellKey) -> JobIds,
+    new_ids: &mut impl FnMut(&CellKey, Option<&JobPart>) -> JobIds,
 ) -> ChangePlan {
-    let planned = planned_cells(change, now);
+    let CellPlanner { cells: planned, to_start, in_use, to_judge, .. } = plan_cells(change, now);
     let in_state = |state| planned.iter().filter(move |cell| cell.status.state == state);
-    let starting = in_state(CellState::Starting).collect_vec();
-    let needs_preview = change.reason.pull_request().is_some()
-        && change.revision.preview == MergePreview::Unsettled
-        && starting.iter().any(|cell| matches!(cell.wanted.check.work, CheckWork::Exec(_)));
-    let start = if needs_preview { Vec::new() } else { new_jobs(change, &starting, now, new_ids) };
+    let lacks_preview = |JobToStart { wanted, .. }: &JobToStart<'_>| {
+        wanted.context.merge_preview == MergePreview::Unsettled && wanted.check.scripts().is_some()
+    };
+    let needs_preview =
+        change.reason.pull_request().is_some() && to_start.iter().any(lacks_preview);
+    let start = if needs_preview { Vec::new() } else { new_jobs(change, &to_start, now, new_ids) };
 
     let job_deadlines = change.jobs.iter().filter_map(Job::deadline).map(|(time, _)| time);
     let push_deadlines = in_state(CellState::AwaitsEarlierPush)
         .map(|cell| end_of_wait_for_earlier_push(change, cell.wanted.check));
     let wake = job_deadlines.chain(push_deadlines).min();
 
-    let changed_slots = changed_slots(change, &planned);
     let cells = planned.into_iter().map(|cell| cell.status).collect_vec();
     ChangePlan {
         start,
-        abort: jobs_to_abort(change, &cells, now),
-        changed_slots,
+        abort: jobs_to_abort(change, &in_use, now),
+        changed_placements: changed_placements(change, &in_use),
+        to_judge,
         needs_preview,
         rollup: rollup(change, &cells, now),
         stale_results: stale_results(change, &cells),
@@ -81,7 +92,8 @@ fn stale_results(change: &ChangeState, cells: &[CellStatus]) -> Vec<JobCellIndex
         let was_asked_earlier = job.revision != change.revision.number
             && matches!(job.reason, RunReason::Command { .. });
         let has_newer = || stale.iter().any(|newer| change.cell(*newer).key == cell.key);
-        if was_asked_earlier && cell.is_judged() && !has_current_job(&cell.key) && !has_newer() {
+        let is_verdict = cell.is_judged() && cell.share.part().is_none();
+        if was_asked_earlier && is_verdict && !has_current_job(&cell.key) && !has_newer() {
             stale.push(at);
         }
     }

@@ -7,48 +7,55 @@ use itertools::Itertools as _;
 use jiff::Timestamp;
 
 use super::{
-    cells::{PlannedCell, planned_cells},
+    cells::plan_cells,
+    planner::PlannedCell,
     status::{CellState, CellStatus},
+    wanted::JobToStart,
+    wanted::WantedWork,
 };
 use crate::{
     change::ChangeState,
     job::{
-        AbortReason, CellKey, DamagedJob, Job, JobCell, JobEvent, JobIds, JobPlacement, JobSpec,
+        AbortReason, CellKey, CellShare, DamagedJob, Job, JobCell, JobEvent, JobIds, JobPlacement,
         JobState,
     },
+    protocol::JobPart,
 };
 
 /// One job for each distinct piece of work, so that checks on one workflow share a run.
 pub(super) fn new_jobs(
     change: &ChangeState,
-    cells: &[&PlannedCell<'_>],
+    to_start: &[JobToStart<'_>],
     now: Timestamp,
-    new_ids: &mut impl FnMut(&CellKey) -> JobIds,
+    new_ids: &mut impl FnMut(&CellKey, Option<&JobPart>) -> JobIds,
 ) -> Vec<Job> {
-    let mut by_work = IndexMap::<_, Vec<&PlannedCell<'_>>>::new();
-    for cell in cells {
-        let work = (&cell.wanted.fingerprint, cell.wanted.key.own_policy);
-        by_work.entry(work).or_default().push(cell);
+    let mut by_work = IndexMap::<_, Vec<&JobToStart<'_>>>::new();
+    for start in to_start {
+        let WantedWork { fingerprint, key, part, .. } = &start.wanted;
+        let served = by_work.entry((fingerprint, key.own_policy, part)).or_default();
+        // A build may be wanted for its own sake and for its outputs.
+        if !served.iter().any(|other| other.wanted.key == *key) {
+            served.push(start);
+        }
     }
     by_work
         .into_values()
         .zip(change.next_serial()..)
         .map(|(served, serial)| {
-            new_job(change, &served, new_ids(&served[0].wanted.key), serial, now)
+            let WantedWork { key, part, .. } = &served[0].wanted;
+            new_job(change, &served, new_ids(key, part.as_ref()), serial, now)
         })
         .collect()
 }
 
 fn new_job(
     change: &ChangeState,
-    served: &[&PlannedCell<'_>],
+    served: &[&JobToStart<'_>],
     ids: JobIds,
     serial: u32,
     now: Timestamp,
 ) -> Job {
-    let first = &served[0].wanted;
-    let values = first.context.template_values(&first.key, Some(&ids.dispatch));
-    let spec = JobSpec::new(first.check, &first.context, &values);
+    let JobToStart { wanted: first, handed, moved_from } = served[0];
 
     // Of the checks that share a workflow, one may name the runner whose slot the run takes.
     let placed = served
@@ -56,18 +63,18 @@ fn new_job(
         .map(|cell| &cell.wanted)
         .find(|it| it.check.runner.is_some())
         .unwrap_or(first);
-    let values = placed.context.template_values(&placed.key, Some(&ids.dispatch));
-    let placement = JobPlacement::new(placed.check, &values);
-
-    let cells = served.iter().map(|PlannedCell { status, wanted }| JobCell {
+    let cells = served.iter().map(|JobToStart { wanted, .. }| JobCell {
         key: wanted.key.clone(),
-        name: status.name.clone(),
-        has_default_inputs: status.has_default_inputs,
+        name: wanted.name(&change.reason),
+        has_default_inputs: wanted.key.inputs == wanted.check.default_inputs(),
         judging: wanted.judging.clone(),
         result: None,
         is_rerun_requested: false,
+        share: wanted.part.clone().map_or(CellShare::Whole, CellShare::Part),
     });
     Job {
+        spec: first.spec(Some(&ids.dispatch)),
+        placement: placed.placement(Some(&ids.dispatch)),
         id: ids.job,
         dispatch_id: ids.dispatch,
         revision: change.revision.number,
@@ -75,31 +82,32 @@ fn new_job(
         head: change.revision.head.clone(),
         reason: first.context.reason.clone(),
         is_backlog: change.revision.is_backlog,
-        spec,
         fingerprint: first.fingerprint.clone(),
         runner_fingerprint: first.runner_fingerprint.clone(),
-        placement,
         cells: cells.collect(),
         timeout: served
             .iter()
-            .map(|cell| cell.wanted.check.timeout)
+            .map(|cell| cell.wanted.timeout())
             .fold(Duration::ZERO, Duration::max),
-        queued_at: now,
+        queued_at: moved_from.map_or(now, |job| job.queued_at),
         state: JobState::Queued { place: None },
         sends: 0,
         cancel: None,
         duplicates: Vec::new(),
         outage: None,
+        handed: handed.clone(),
+        outputs: None,
+        moves: moved_from.map_or(0, |job| job.moves + 1),
+        pickup_by: None,
     }
 }
 
 pub(super) fn jobs_to_abort(
     change: &ChangeState,
-    cells: &[CellStatus],
+    in_use: &[(usize, WantedWork<'_>)],
     now: Timestamp,
 ) -> Vec<(usize, AbortReason)> {
-    let wanted: HashSet<usize> =
-        cells.iter().filter_map(|cell| cell.job).map(|at| at.job).collect();
+    let wanted: HashSet<usize> = in_use.iter().map(|(index, _)| *index).collect();
     let mut aborts = Vec::new();
     for (index, job) in change.jobs.iter().enumerate() {
         // While it is unclear what the policy wants, what has been started goes on.
@@ -117,19 +125,20 @@ pub(super) fn jobs_to_abort(
     aborts
 }
 
-/// The jobs in line whose runner has another number of slots by now, with that number.
-pub(super) fn changed_slots(
+/// The jobs in line whose runner has other slots or members by now, with their new placement.
+pub(super) fn changed_placements(
     change: &ChangeState,
-    cells: &[PlannedCell<'_>],
-) -> Vec<(usize, Option<u32>)> {
-    let changed = cells.iter().filter_map(|cell| {
-        let index = cell.status.job?.job;
-        let Job { state, placement, .. } = &change.jobs[index];
-        let runner = cell.wanted.check.runner.as_ref()?;
-        let is_outdated = placement.runner.as_ref() == Some(&runner.id)
-            && placement.max_parallel != runner.max_parallel;
-        (is_outdated && matches!(state, JobState::Queued { .. }))
-            .then_some((index, runner.max_parallel))
+    in_use: &[(usize, WantedWork<'_>)],
+) -> Vec<(usize, JobPlacement)> {
+    let in_line = in_use
+        .iter()
+        .filter(|(index, _)| matches!(change.jobs[*index].state, JobState::Queued { .. }));
+    let changed = in_line.filter_map(|(index, wanted)| {
+        let Job { placement: old, dispatch_id, .. } = &change.jobs[*index];
+        let new = wanted.placement(Some(dispatch_id));
+        let is_outdated = old.runner == new.runner
+            && (old.max_parallel, &old.pool) != (new.max_parallel, &new.pool);
+        is_outdated.then_some((*index, new))
     });
     changed.collect()
 }
@@ -140,15 +149,19 @@ pub fn replacements_for(
     damaged: &DamagedJob,
     change: &ChangeState,
     now: Timestamp,
-    new_ids: &mut impl FnMut(&CellKey) -> JobIds,
+    new_ids: &mut impl FnMut(&CellKey, Option<&JobPart>) -> JobIds,
 ) -> Vec<Job> {
     if damaged.revision != change.revision.number {
         return Vec::new();
     }
-    let planned = planned_cells(change, now);
+    // A cell in parts has a verdict only on the jobs that can be read, so it runs the lost part again.
+    let is_served = |cell: &PlannedCell<'_>| {
+        !cell.wanted.is_in_parts() && may_have_served(damaged, &cell.status, change)
+    };
+    let served = plan_cells(change, now).cells.into_iter().filter(is_served);
     let served =
-        planned.iter().filter(|cell| may_have_served(damaged, &cell.status, change)).collect_vec();
-    let mut jobs = new_jobs(change, &served, now, new_ids);
+        served.map(|cell| JobToStart { wanted: cell.wanted, handed: Vec::new(), moved_from: None });
+    let mut jobs = new_jobs(change, &served.collect_vec(), now, new_ids);
     for job in &mut jobs {
         job.apply(JobEvent::Abort(AbortReason::ResultLost { cause: damaged.cause.clone() }), now);
     }

@@ -1,10 +1,14 @@
 //! From a change and the time to the jobs and check runs that it should have.
 
+mod attempts;
 mod branch;
 mod cells;
 mod change_plan;
 mod jobs;
 mod names;
+mod needs;
+mod parts;
+mod planner;
 mod rollup;
 mod status;
 mod wanted;

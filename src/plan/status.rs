@@ -4,7 +4,7 @@ use crate::{
     change::{CheckOverride, InheritedResult, JobCellIndex},
     check_run::{CheckConclusion, CheckRunState},
     job::{CellKey, CellResult},
-    model::{Login, Verdict},
+    model::{Login, Side, Verdict},
 };
 
 /// One cell of a change.
@@ -22,11 +22,19 @@ pub struct CellStatus {
     pub state: CellState,
     /// The job that it stands on, if it has one.
     pub job: Option<JobCellIndex>,
+    /// If its result comes from several jobs, those that count so far.
+    pub parts: Vec<JobCellIndex>,
+    /// What a rerun of the cell does again, once it has ended.
+    pub to_repeat: Vec<JobCellIndex>,
+    /// How many of its jobs have lost their runner.
+    pub lost_runners: usize,
     pub overridden: Option<CheckOverride>,
     /// On a branch, its result at the push before, unless that was green.
     pub inherited: Option<InheritedResult>,
     /// It has a job only because the push before left it without a result that holds.
     pub is_resumed: bool,
+    /// It has a job only because another cell needs its outputs.
+    pub is_needed: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -51,7 +59,21 @@ pub enum CellState {
     },
     AwaitingRunner,
     Running,
+    InParts(PartsProgress),
     Ended(CellResult),
+}
+
+/// How far a cell with several jobs has got.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum PartsProgress {
+    Running {
+        side: Side,
+        ended: usize,
+        all: usize,
+    },
+    /// The base needs the outputs of the cell with this name.
+    BuildingBase(String),
+    Judging,
 }
 
 /// Why a check in scope gets no job.
@@ -91,7 +113,7 @@ impl CellState {
             | Self::Starting
             | Self::InLine { .. }
             | Self::AwaitingRunner => return CheckRunState::Queued,
-            Self::Running => return CheckRunState::Running,
+            Self::Running | Self::InParts(_) => return CheckRunState::Running,
             Self::OutOfScope => CheckConclusion::Skipped,
             Self::Held(HoldReason::Draft | HoldReason::Approval | HoldReason::ForksRefused)
             | Self::Blocked { awaits_person: true, .. } => CheckConclusion::ActionRequired,

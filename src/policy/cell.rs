@@ -15,3 +15,8 @@ pub fn cell_values(cell: &MatrixCell) -> String {
 pub fn with_cell(name: &str, values: &str) -> String {
     if values.is_empty() { name.into() } else { format!("{name} ({values})") }
 }
+
+/// Whether two cells have the same value on every axis that both have.
+pub fn agree(one: &MatrixCell, other: &MatrixCell) -> bool {
+    one.iter().all(|(axis, value)| other.get(axis).is_none_or(|theirs| theirs == value))
+}

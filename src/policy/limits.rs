@@ -13,6 +13,14 @@ pub const MAX_CHECKS: usize = 256;
 pub const MAX_CELLS: usize = 256;
 /// Cells of all checks together.
 pub const MAX_TOTAL_CELLS: usize = 1_000;
+/// Combinations of a matrix's axes, before `exclude` takes some out.
+pub const MAX_COMBINATIONS: usize = 4_096;
+pub const MAX_SHARDS: u32 = 64;
+/// The shards of all cells together.
+pub const MAX_TOTAL_SHARDS: usize = 4_000;
+/// Cells whose outputs one job gets. They travel in its dispatch, for both sides.
+pub const MAX_PRODUCERS: usize = 32;
+pub const MAX_POOL_MEMBERS: usize = 32;
 pub const MAX_AXES: usize = 16;
 pub const MAX_SCHEDULES: usize = 24;
 pub const MAX_NAME_BYTES: usize = 200;

@@ -7,12 +7,15 @@ use serde::{Deserialize, de::IgnoredAny};
 use super::{
     ForkPolicy, RepoRole, schema_parts,
     valid::CheckRunLayout,
+    yaml::YamlListOf,
     yaml::{Located, OptionalKey, OrEmpty, YamlList, YamlMap, YamlShape, YamlText},
 };
 use crate::model::{BaseTree, BaselineMode, BenchAllowance, Shell, TestAllowance, TestConcern};
 
 pub type RawOn = Located<YamlShape<Vec<YamlText>, RawEvents>>;
-pub type RawMatrix = Located<YamlShape<Vec<Located<YamlMap<YamlText>>>, YamlMap<YamlList>>>;
+pub type RawMatrix = Located<YamlShape<Vec<Located<YamlMap<YamlText>>>, YamlMap<RawAxis>>>;
+/// The values of an axis, or under `exclude` the combinations to leave out.
+pub type RawAxis = YamlListOf<YamlMap<YamlText>>;
 pub type RawContainer = Located<YamlShape<IgnoredAny, RawContainerFields>>;
 
 /// Which checks a change needs, where they run, and how they are judged.
@@ -46,6 +49,8 @@ pub struct RawPolicy {
 pub struct RawEvents {
     /// Pull requests and the merge queue.
     pub pull_request: OptionalKey<OrEmpty<RawPullRequest>>,
+    /// The merge queue alone.
+    pub merge_group: OptionalKey<OrEmpty<RawMergeGroup>>,
     /// Pushes to a branch.
     pub push: OptionalKey<OrEmpty<RawPush>>,
     /// `/test` or `/bench` in a pull request's comment.
@@ -65,6 +70,15 @@ pub struct RawPullRequest {
     pub branches_ignore: OptionalKey<YamlList>,
     /// Whether drafts run the check. Default: true.
     pub drafts: OptionalKey<bool>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename = "MergeGroup", default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct RawMergeGroup {
+    /// Only the queues of these branches.
+    pub branches: OptionalKey<YamlList>,
+    /// The queues of all branches but these.
+    pub branches_ignore: OptionalKey<YamlList>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -98,12 +112,51 @@ pub struct RawRunner {
     pub max_parallel: OptionalKey<Located<u32>>,
     /// How long a job may wait for a runner. Default: 12h.
     pub queue_timeout: OptionalKey<YamlText>,
+    /// Kinds of machine, any of which can do a job. It goes to the one with the most free room.
+    pub pool: OptionalKey<Located<Vec<Located<RawPoolMember>>>>,
+    /// A JSON file that gives the labels. `labels` or `pool` is the fallback.
+    pub from: OptionalKey<RawLabelSource>,
+    /// How long a pool's member may take to start a job before the job leaves it. Default: 5m.
+    pub pickup_timeout: OptionalKey<YamlText>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename = "PoolMember", default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct RawPoolMember {
+    /// A runner must have all of these labels.
+    pub labels: OptionalKey<YamlList>,
+    /// A runner group.
+    pub group: OptionalKey<YamlText>,
+    /// The most jobs at once on this member. Default: no limit.
+    pub max_parallel: OptionalKey<Located<u32>>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename = "LabelSource", deny_unknown_fields)]
+pub struct RawLabelSource {
+    /// OWNER/NAME. The file is read from its default branch.
+    pub repo: YamlText,
+    /// The file's path.
+    pub path: YamlText,
+    /// A JSON pointer to a label, or to a list of `{label, weight}` or `{label, count}`.
+    pub pointer: YamlText,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename = "Condition", default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct RawCondition {
+    /// One of these flags must be true.
+    pub flags: OptionalKey<YamlList>,
+    /// None of these flags may be true.
+    pub not_flags: OptionalKey<YamlList>,
+    /// The pull request must have one of these labels.
+    pub labels: OptionalKey<YamlList>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename = "Check", default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RawCheck {
-    /// The check run's name. Default: the id.
+    /// The check run's name, which may use `${{ matrix.NAME }}`. Default: the id.
     pub name: OptionalKey<YamlText>,
     /// Replaces the default triggers.
     #[schemars(schema_with = "schema_parts::on::<RawEvents>")]
@@ -112,9 +165,13 @@ pub struct RawCheck {
     pub paths: OptionalKey<YamlList>,
     /// Run unless every changed path matches.
     pub paths_ignore: OptionalKey<YamlList>,
+    /// Run only if every key holds.
+    #[serde(rename = "if")]
+    #[schemars(with = "RawCondition")]
+    pub condition: OptionalKey<Located<YamlShape<IgnoredAny, RawCondition>>>,
     /// Whether the `proofgate` check run waits for this one. Default: true.
     pub required: OptionalKey<bool>,
-    /// Ids of checks that must pass first.
+    /// Ids of checks that must pass first: those of their cells that agree with this one.
     pub needs: OptionalKey<YamlList>,
     /// Whether a fork's code runs. Default: approve, but never with `workflow`.
     pub forks: OptionalKey<ForkPolicy>,
@@ -147,6 +204,10 @@ pub struct RawCheck {
     pub build: OptionalKey<YamlText>,
     /// The script that does the check, or a list of scripts that each run whatever the others did.
     pub run: OptionalKey<YamlList>,
+    /// Files or folders that the scripts make, and that the checks that need this one get.
+    pub outputs: OptionalKey<YamlList>,
+    /// How many jobs share the work. Scripts get PROOFGATE_SHARD, from 1, and PROOFGATE_SHARDS.
+    pub shards: OptionalKey<Located<u32>>,
     /// A workflow of your own that does the check, in place of `run`.
     pub workflow: OptionalKey<Located<RawWorkflow>>,
     /// Judge test reports: only failures that the change brings decide.

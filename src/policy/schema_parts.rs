@@ -7,7 +7,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use super::yaml::{Located, OptionalKey, OrEmpty, YamlList, YamlMap, YamlText};
 
 pub const VERSION: u32 = 1;
-pub const EVENTS: [&str; 5] = ["pull_request", "push", "command", "manual", "schedule"];
+pub const EVENTS: [&str; 6] =
+    ["pull_request", "merge_group", "push", "command", "manual", "schedule"];
 
 macro_rules! inline_schema {
     (impl$(<$inner:ident>)? for $kind:ty, |$generator:ident| $schema:expr) => {
@@ -58,7 +59,13 @@ pub(super) fn on<Events: JsonSchema>(generator: &mut SchemaGenerator) -> Schema 
 
 pub(super) fn matrix(generator: &mut SchemaGenerator) -> Schema {
     let cells = generator.subschema_for::<Vec<YamlMap<YamlText>>>();
-    json_schema!({ "anyOf": [cells, generator.subschema_for::<YamlMap<YamlList>>()] })
+    let values = generator.subschema_for::<YamlList>();
+    let axes = json_schema!({
+        "type": "object",
+        "properties": { "exclude": cells },
+        "additionalProperties": values,
+    });
+    json_schema!({ "anyOf": [cells, axes] })
 }
 
 pub(super) fn container<Fields: JsonSchema>(generator: &mut SchemaGenerator) -> Schema {

@@ -194,7 +194,7 @@ pub fn actions_equivalent(key: &str, expected: &[&str]) -> Option<String> {
         "strategy" => ("matrix", " directly under the check"),
         "workflow_dispatch" => ("manual", ""),
         "issue_comment" => ("command", ""),
-        "merge_group" => ("pull_request", ", which covers the merge queue"),
+
         "paths" | "paths-ignore" if expected.contains(&"branches") => {
             return Some(format!("move `{key}` to the check, beside `run` or `workflow`"));
         }

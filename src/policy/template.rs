@@ -61,6 +61,20 @@ impl TextTemplate {
         filled.collect()
     }
 
+    /// For a template that names only matrix values.
+    pub fn fill_matrix(&self, matrix: &MatrixCell) -> String {
+        self.fill(&TemplateValues {
+            id: "",
+            pr: None,
+            head: None,
+            base: None,
+            base_ref: None,
+            inputs: &InputValues::new(),
+            matrix,
+            flags: &BTreeMap::new(),
+        })
+    }
+
     pub fn uses(&self, piece: &TemplatePiece) -> bool {
         self.0.contains(piece)
     }

@@ -1,14 +1,17 @@
 //! A policy that has passed validation, with its defaults filled in.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, collections::BTreeSet, time::Duration};
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{InputValues, MatrixCell, TextTemplate, cell_values, with_cell};
-use crate::model::{CheckId, CheckKind, CheckScripts, PatternFilter, Patterns, RunnerId};
+use super::{InputValues, MatrixCell, TextTemplate, cell::agree, cell_values, with_cell};
+use crate::model::{
+    CheckId, CheckKind, CheckScripts, MemberId, PatternFilter, Patterns, RepoName, RunnerId,
+};
 
 #[derive(Debug, Clone)]
 pub struct Policy {
@@ -29,9 +32,13 @@ pub enum RepoRole {
 #[derive(Debug, Clone)]
 pub struct Check {
     pub id: CheckId,
+    /// The id, if each cell has a name of its own.
     pub name: String,
+    /// A `name` with matrix values in it.
+    pub cell_name: Option<TextTemplate>,
     pub on: CheckTriggers,
     pub paths: PatternFilter,
+    pub condition: CheckCondition,
     pub required: bool,
     pub needs: Vec<CheckId>,
     pub forks: ForkPolicy,
@@ -56,6 +63,36 @@ pub enum CheckRunLayout {
     One,
 }
 
+impl Policy {
+    /// The cells whose outputs a cell of `check` gets, in the policy's order.
+    pub fn producers_for(&self, check: &Check, cell: &MatrixCell) -> Vec<(&Check, &MatrixCell)> {
+        let mut producers = Vec::new();
+        if check.scripts().is_none() {
+            return producers;
+        }
+        let places = check.needs.iter().filter_map(|id| self.checks.get_index_of(id)).sorted();
+        for need in places.map(|place| &self.checks[place]).filter(|need| need.has_outputs()) {
+            producers.extend(need.cells_needed_by(cell).into_iter().map(|cell| (need, cell)));
+        }
+        producers
+    }
+
+    /// The labels that some check asks for and that a pull request with `present` lacks.
+    pub fn absent_labels(&self, present: &[String]) -> BTreeSet<String> {
+        let present: BTreeSet<String> = present.iter().map(|label| label.to_lowercase()).collect();
+        let wanted = self.checks.values().flat_map(|check| &check.condition.labels);
+        wanted.filter(|label| !present.contains(&label.to_lowercase())).cloned().collect()
+    }
+}
+
+/// A check's `if`. An empty list asks for nothing.
+#[derive(Debug, Clone, Default)]
+pub struct CheckCondition {
+    pub flags: Vec<String>,
+    pub not_flags: Vec<String>,
+    pub labels: Vec<String>,
+}
+
 impl Check {
     pub fn check_run_names(&self) -> Vec<String> {
         match self.check_runs {
@@ -65,7 +102,27 @@ impl Check {
     }
     /// The name of a cell's check run.
     pub fn cell_name(&self, cell: &MatrixCell) -> String {
-        with_cell(&self.name, &cell_values(cell))
+        match &self.cell_name {
+            Some(template) => template.fill_matrix(cell),
+            None => with_cell(&self.name, &cell_values(cell)),
+        }
+    }
+
+    pub fn scripts(&self) -> Option<&CheckScripts> {
+        match &self.work {
+            CheckWork::Exec(work) => Some(&work.scripts),
+            CheckWork::Workflow(_) => None,
+        }
+    }
+
+    pub fn has_outputs(&self) -> bool {
+        self.scripts().is_some_and(|scripts| !scripts.outputs.is_empty())
+    }
+
+    /// The cells that a cell of another check needs: those that agree with it, or else all.
+    pub fn cells_needed_by(&self, other: &MatrixCell) -> Vec<&MatrixCell> {
+        let agreeing: Vec<_> = self.cells.iter().filter(|cell| agree(cell, other)).collect();
+        if agreeing.is_empty() { self.cells.iter().collect() } else { agreeing }
     }
 
     pub fn default_inputs(&self) -> InputValues {
@@ -77,11 +134,24 @@ impl Check {
 pub struct CheckTriggers {
     /// This trigger covers the merge queue too.
     pub pull_request: Option<PullRequestTrigger>,
+    pub merge_group: Option<PatternFilter>,
     pub push: Option<PatternFilter>,
     pub command: bool,
     pub manual: bool,
     /// The times are in UTC.
     pub schedule: Vec<croner::Cron>,
+}
+
+impl CheckTriggers {
+    /// Whether the check stands between a pull request and its merge.
+    pub fn guards_merges(&self) -> bool {
+        self.pull_request.is_some() || self.merge_group.is_some()
+    }
+
+    /// Whether the check may be run on a pull request's code.
+    pub fn takes_pull_requests(&self) -> bool {
+        self.guards_merges() || self.command
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -96,6 +166,8 @@ pub struct PullRequestTrigger {
 pub enum ForkPolicy {
     /// Once a writer has approved the exact commit.
     Approve,
+    /// As `approve`, but a writer's own fork runs at once.
+    Writers,
     Run,
     Never,
 }
@@ -121,6 +193,26 @@ pub struct RunnerDefinition {
     pub labels: Vec<TextTemplate>,
     pub max_parallel: Option<u32>,
     pub queue_timeout: Duration,
+    /// Empty if the runner has labels or a group of its own.
+    pub pool: Vec<MemberDefinition>,
+    pub from: Option<LabelSourceDefinition>,
+    pub pickup_timeout: Duration,
+}
+
+#[derive(Debug, Clone)]
+pub struct MemberDefinition {
+    /// Its group and labels as they are written, so that it is one member for all cells.
+    pub id: MemberId,
+    pub group: Option<TextTemplate>,
+    pub labels: Vec<TextTemplate>,
+    pub max_parallel: Option<u32>,
+}
+
+#[derive(Debug, Clone)]
+pub struct LabelSourceDefinition {
+    pub repo: RepoName,
+    pub path: String,
+    pub pointer: TextTemplate,
 }
 
 #[derive(Debug, Clone)]

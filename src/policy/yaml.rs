@@ -43,7 +43,10 @@ impl fmt::Display for YamlText {
 }
 
 /// A list of scalars, or a single scalar in place of the list.
-pub type YamlList = Located<YamlShape<Vec<Located<YamlShape<IgnoredAny, IgnoredAny>>>, IgnoredAny>>;
+pub type YamlList = YamlListOf<IgnoredAny>;
+
+/// The same, where an item that has keys is read as an `M`.
+pub type YamlListOf<M> = Located<YamlShape<Vec<Located<YamlShape<IgnoredAny, M>>>, IgnoredAny>>;
 
 /// A value that may be written in more than one way.
 #[derive(Debug)]

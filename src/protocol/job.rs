@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::{outputs::HandedOutputs, part::JobPart};
 use crate::model::{
     BaselineMode, CheckId, CheckKind, CheckScripts, DispatchId, EventName, HOSTED_TIMEOUT,
     MachineName, PrNumber, RunScripts, Sha,
@@ -11,10 +12,13 @@ use crate::model::{
 
 /// The newest version that this build knows. It is raised only for a change that an older `exec`
 /// must not ignore. New fields get a default.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 
 /// The oldest version that can express a job, so that older runners take every job that they can do.
-pub fn version_for(scripts: &CheckScripts) -> u32 {
+pub fn version_for(scripts: &CheckScripts, gets_outputs: bool) -> u32 {
+    if gets_outputs || !scripts.outputs.is_empty() || scripts.shards.is_some() {
+        return 4;
+    }
     if scripts.lfs {
         return 3;
     }
@@ -59,6 +63,12 @@ pub struct ExecJob {
     /// result lacks spares the base.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stored_baselines: Vec<StoredBaseline>,
+    /// If set, the job runs exactly this, and the server judges it together with the other parts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<JobPart>,
+    /// In the policy's order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub handed: Vec<HandedOutputs>,
 }
 
 impl ExecJob {
@@ -72,6 +82,9 @@ impl ExecJob {
     /// The base, if the job may check it out.
     pub fn base_to_run(&self) -> Option<&Sha> {
         match &self.judge {
+            CheckKind::Plain if self.part.as_ref().is_some_and(|part| !part.base.is_empty()) => {
+                self.base.as_ref()
+            }
             CheckKind::Plain => None,
             CheckKind::Tests { rules, .. } if rules.baseline == BaselineMode::Never => None,
             CheckKind::Tests { .. } | CheckKind::Benchmark { .. } => self.base.as_ref(),

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{DispatchId, MachineName, Sha, Side};
+use super::outputs::PackedOutputs;
+use crate::model::{ArtifactId, DispatchId, MachineName, Sha, Side};
 
 /// The result is written last, so a folder that has it is whole.
 pub const RESULT_FILE: &str = "result.json";
@@ -38,6 +39,14 @@ pub struct ExecResult {
     /// The programs that the job needs and the runner lacks. If there are any, nothing was run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub runner_lacks: Option<String>,
+    /// The merge that was made on the runner, if one was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merge: Option<Sha>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outputs: Option<PackedOutputs>,
+    /// An artifact with outputs for this job that has expired, is gone or is damaged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub missing_outputs: Option<ArtifactId>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,6 +55,9 @@ pub struct ExecStep {
     pub phase: StepPhase,
     /// The round, from 1. For tests, 2 is the first retry. A round has a step for each script.
     pub round: u32,
+    /// In a job that does a part, the shard that a `run` step belongs to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<u32>,
     pub end: StepEnd,
     pub milliseconds: u64,
     /// Where the step's log and reports are.
@@ -88,6 +100,8 @@ pub enum StepPhase {
     Checkout,
     Build,
     Run,
+    /// Unpacking the outputs of other jobs, or packing this job's own.
+    Outputs,
 }
 
 impl StepPhase {
@@ -96,6 +110,7 @@ impl StepPhase {
             Self::Checkout => "checkout",
             Self::Build => "build",
             Self::Run => "run",
+            Self::Outputs => "outputs",
         }
     }
 }
@@ -126,7 +141,7 @@ pub fn step_folder(number: usize, side: Side, phase: StepPhase) -> String {
 pub fn step_of_log(name: &str) -> Option<(usize, Side, StepPhase)> {
     let folder = name.strip_suffix(LOG_FILE)?.strip_suffix('/')?;
     let number = folder.split(['/', '-']).nth(1)?.parse().ok()?;
-    let phases = [StepPhase::Checkout, StepPhase::Build, StepPhase::Run];
+    let phases = [StepPhase::Checkout, StepPhase::Build, StepPhase::Run, StepPhase::Outputs];
     let mut steps = itertools::iproduct!([Side::Base, Side::Head], phases);
     let (side, phase) = steps.find(|&(side, phase)| step_folder(number, side, phase) == folder)?;
     Some((number, side, phase))

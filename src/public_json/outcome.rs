@@ -144,6 +144,7 @@ pub enum ProblemCauseJson {
     FailedConclusion,
     Unreadable(String),
     RunnerLacks(String),
+    UnlikeMachines(String),
 }
 
 serialize_as! {

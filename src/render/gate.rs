@@ -84,8 +84,10 @@ pub fn terminal(decision: &GateDecision) -> String {
 pub fn repeat(decision: &GateDecision, trigger: &GateTrigger) -> String {
     let mut words = vec!["proofgate", "gate"];
     words.extend(["--base", decision.against.as_str(), "--head", decision.head.as_str()]);
-    if matches!(trigger, GateTrigger::Push { .. }) {
-        words.extend(["--event", "push"]);
+    match trigger {
+        GateTrigger::PullRequest { .. } => {}
+        GateTrigger::MergeGroup { .. } => words.extend(["--event", "merge_group"]),
+        GateTrigger::Push { .. } => words.extend(["--event", "push"]),
     }
     if let Some(branch) = trigger.branch().filter(|name| name.as_str().len() <= BRANCH_BYTES) {
         words.extend(["--branch", branch.as_str()]);
@@ -113,6 +115,16 @@ fn reason_sentence(decision: &GateDecision, check: &CheckId, quote: QuoteFn) -> 
         Some(CheckScope::OtherTarget { target }) => {
             format!("It does not cover pull requests to {}", quote_name(target.as_str(), quote))
         }
+        Some(CheckScope::QueueOnly) => "It runs in the merge queue".into(),
+        Some(CheckScope::FlagsUnset(flags)) => {
+            format!("No changed file sets the flag {}", alternatives(flags, quote))
+        }
+        Some(CheckScope::FlagRefused(flag)) => {
+            format!("A changed file sets the flag {}, which rules it out", quote_name(flag, quote))
+        }
+        Some(CheckScope::Unlabelled(labels)) => {
+            format!("It runs only with the label {}", alternatives(labels, quote))
+        }
         Some(CheckScope::Always) => "It runs for every change".into(),
         Some(CheckScope::Doubted) => match &decision.doubt {
             Some(doubt) => run_all_sentence(doubt, quote),
@@ -131,6 +143,13 @@ fn reason_sentence(decision: &GateDecision, check: &CheckId, quote: QuoteFn) -> 
             format!("None of the {} is in scope", count(changed, "changed file"))
         }
     }
+}
+
+/// `a or b or c`, of the first few.
+fn alternatives(names: &[String], quote: QuoteFn) -> String {
+    const SHOWN: usize = 5;
+    let shown = names.iter().take(SHOWN).map(|name| quote_name(name, quote)).join(" or ");
+    if names.len() > SHOWN { format!("{shown} or {} more", names.len() - SHOWN) } else { shown }
 }
 
 fn in_scope_sentence(evidence: &ScopeEvidence, changed: usize, quote: QuoteFn) -> String {

@@ -67,10 +67,14 @@ fn check_row(check: &Check) -> String {
     }
     let verb = if RunVerb::Bench.can_start(check) { RunVerb::Bench } else { RunVerb::Test };
     let starts = match check.on.pull_request {
+        Some(_) if let Some(label) = check.condition.labels.first() => {
+            format!("with the label {}", cell_code(label))
+        }
         Some(_) => "by itself".into(),
+        None if check.on.merge_group.is_some() => "in the merge queue".into(),
         None => format!("with {}", cell_code(&format!("{} {}", command(verb), check.id))),
     };
-    let required = if check.required && check.on.pull_request.is_some() { "yes" } else { "no" };
+    let required = if check.required && check.on.guards_merges() { "yes" } else { "no" };
     let inputs = check.inputs.iter().map(|(name, input)| input_line(name, input)).join("<br>");
     format!("| {name} | {starts} | {required} | {} |\n", inputs.replace('|', "\\|"))
 }

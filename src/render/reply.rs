@@ -12,7 +12,7 @@ use super::{
 use crate::{
     change::ChangeState,
     commands::{CommandAnswer, CommandRefusal, CommandSyntaxError},
-    model::Login,
+    model::{Login, POLICY_PATH},
     plan::HoldReason,
     policy::RepoRole,
 };
@@ -102,6 +102,11 @@ fn refusal_text(refusal: &CommandRefusal, change: &ChangeState) -> String {
                 .into()
         }
         CommandRefusal::Closed => "Not done: the pull request is closed.".into(),
+        CommandRefusal::NoPolicy => format!(
+            "Not done: {} has no {}, so this pull request has no checks.",
+            code(change.revision.target.as_str()),
+            code(POLICY_PATH),
+        ),
         CommandRefusal::InvalidPolicy => {
             "Not done: the target's policy is invalid or unreadable. See the `proofgate` check.".into()
         }

@@ -36,6 +36,8 @@ pub struct Settings {
     pub oauth: Option<OAuthCredentials>,
     /// Whose installations are served; everyone's if empty.
     pub allowed_owners: Vec<String>,
+    /// The private repositories that any policy may read runners' labels from.
+    pub label_repos: Vec<String>,
     /// Opens the pages of public repositories to all, though GitHub itself asks for sign-in.
     pub public_pages: bool,
     pub sweep_interval: Duration,
@@ -89,7 +91,10 @@ impl Settings {
         let raw = raw.over_stored_credentials(&data_dir)?;
         let github_url = raw.parse_or("github_url", "https://github.com", values::web_address)?;
         let github_api_url = raw.parse("github_api_url", values::web_address)?;
-        let owners = raw.text("allowed_owners").unwrap_or_default().split([',', ' ']);
+        let list = |key| {
+            let items = raw.text(key).unwrap_or_default().split([',', ' ']);
+            items.filter(|item| !item.is_empty()).map(Into::into).collect()
+        };
         Ok(Self {
             listen: raw.parse_or("listen", "127.0.0.1:8080", str::parse)?,
             builds_dir: raw
@@ -102,7 +107,8 @@ impl Settings {
             github_url,
             app: app_credentials(&raw)?,
             oauth: oauth_credentials(&raw)?,
-            allowed_owners: owners.filter(|owner| !owner.is_empty()).map(Into::into).collect(),
+            allowed_owners: list("allowed_owners"),
+            label_repos: list("label_repos"),
             public_pages: raw.parse_or("public_pages", "false", str::parse)?,
             sweep_interval: raw.parse_or("sweep_interval", "60s", values::period)?,
             retention: raw.parse_or("retention", "180d", values::period)?,

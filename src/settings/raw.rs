@@ -15,6 +15,7 @@ use crate::policy::nearest;
 /// Each key is also an environment variable: `PROOFGATE_` and the key in capitals.
 pub const KEYS: &[&str] = &[
     "allowed_owners",
+    "label_repos",
     "app_id",
     "builds_dir",
     "client_id",

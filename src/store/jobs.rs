@@ -68,9 +68,9 @@ impl Transaction {
         let cell_names: Vec<String> = job.cells.iter().map(|cell| cell.name.clone()).collect();
         sqlx::query(
             "INSERT INTO jobs (id, work_key, repo_id, revision, serial, event, state, runner, rank,
-                               dispatch_id, run_id, run_attempt, queued_at, job, cell_names)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
-             ON CONFLICT (id) DO UPDATE SET state = $7, runner = $8, run_id = $11, run_attempt = $12, job = $14",
+                               dispatch_id, run_id, run_attempt, queued_at, job, cell_names, member)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+             ON CONFLICT (id) DO UPDATE SET state = $7, runner = $8, run_id = $11, run_attempt = $12, job = $14, member = $16",
         )
         .bind(job.id.as_str())
         .bind(key.to_string())
@@ -86,7 +86,7 @@ impl Transaction {
         .bind(run.map_or(0, |run| i64::from(run.attempt)))
         .bind(millis(job.queued_at))
         .bind(encode(job))
-        .bind(encode(&cell_names))
+        .bind(encode(&cell_names)).bind(job.placement.member.as_ref().map(ToString::to_string))
         .execute(&mut *self.tx)
         .await?;
         Ok(())

@@ -143,7 +143,8 @@ impl Transaction {
     ) -> Result<()> {
         sqlx::query(
             "INSERT INTO test_records (repo_id, branch, cell, job_id, sha, recorded_at, record)
-             VALUES ($1, $2, $3, $4, $5, $6, $7)",
+             VALUES ($1, $2, $3, $4, $5, $6, $7)
+             ON CONFLICT (repo_id, branch, cell, job_id) DO NOTHING",
         )
         .bind(suite.repo.0)
         .bind(suite.branch.as_str())

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{Result, Store, row::millis};
+use crate::job::STRIKE_MEMORY;
 
 /// GitHub can redeliver for three days.
 const DELIVERIES: Duration = Duration::from_hours(4 * 24);
@@ -20,6 +21,7 @@ impl Store {
                 DELIVERIES,
             ),
             ("DELETE FROM baselines WHERE stored_at < $1", BASELINES),
+("DELETE FROM member_strikes WHERE struck_at < $1", STRIKE_MEMORY),
             ("DELETE FROM test_records WHERE recorded_at < $1", retention),
             ("DELETE FROM judged_pushes WHERE judged_at < $1", retention),
             (

@@ -1,17 +1,18 @@
 //! Runner slots, shared by all of a repository's changes.
 
-use std::collections::HashSet;
+use std::{collections::HashMap, collections::HashSet};
 
 use itertools::Itertools as _;
 use sqlx::{FromRow, any::AnyRow};
 
 use super::{
     Result, Store, Transaction,
+    row::millis,
     row::{RowExt, in_column},
 };
 use crate::{
-    job::EXACT_PLACES,
-    model::{JobId, RepoId, RepoName, RunnerId},
+    job::{EXACT_PLACES, Job, MemberLoad, STRIKE_MEMORY},
+    model::{JobId, MemberId, RepoId, RepoName, RunnerId},
     queue::WorkKey,
 };
 
@@ -23,6 +24,8 @@ pub struct RunnerLine {
     pub taken: usize,
     /// Jobs that wait for one, in their order.
     pub waiting: Vec<JobId>,
+    /// The members of a pool that have jobs or strikes.
+    pub members: HashMap<MemberId, MemberLoad>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,18 +50,58 @@ impl Transaction {
     /// Exact for as long as this transaction, which holds the repository's lock, lasts.
     pub async fn line(&mut self, repo: RepoId, runner: &RunnerId) -> Result<RunnerLine> {
         let live = sqlx::query(
-            "SELECT id, state FROM jobs WHERE repo_id = $1 AND runner = $2 AND state <> 'done'
+            "SELECT id, state, member FROM jobs WHERE repo_id = $1 AND runner = $2 AND state <> 'done'
              ORDER BY rank, work_key, serial",
         );
         let mut line = RunnerLine::default();
         for row in live.bind(repo.0).bind(runner.as_str()).fetch_all(&mut *self.tx).await? {
             if row.text("state")? == "queued" {
                 line.waiting.push(JobId::new(row.text("id")?));
-            } else {
-                line.taken += 1;
+                continue;
+            }
+            line.taken += 1;
+            if let Some(member) = row.optional("member", RowExt::text)? {
+                line.members.entry(MemberId::new(member)).or_default().taken += 1;
             }
         }
         Ok(line)
+    }
+
+    /// The line, with the strikes that still count against the pool's members.
+    pub async fn pool_line(&mut self, repo: RepoId, runner: &RunnerId) -> Result<RunnerLine> {
+        let mut line = self.line(repo, runner).await?;
+        let recent = sqlx::query(
+            "SELECT member, strikes, struck_at FROM member_strikes
+             WHERE repo_id = $1 AND runner = $2 AND struck_at > $3 ORDER BY struck_at",
+        );
+        let recent =
+            recent.bind(repo.0).bind(runner.as_str()).bind(millis(self.now - STRIKE_MEMORY));
+        for row in recent.fetch_all(&mut *self.tx).await? {
+            let load = line.members.entry(MemberId::new(row.text("member")?)).or_default();
+            load.strikes += row.number::<u32>("strikes")?;
+            load.forgiven_at.get_or_insert(row.time("struck_at")? + STRIKE_MEMORY);
+        }
+        Ok(line)
+    }
+
+    /// Counts the job's end against its member, if it has one.
+    pub async fn strike_member(&mut self, repo: RepoId, job: &Job) -> Result<()> {
+        let (Some(runner), Some(member)) = (&job.placement.runner, &job.placement.member) else {
+            return Ok(());
+        };
+        sqlx::query(
+            "INSERT INTO member_strikes (job_id, repo_id, runner, member, strikes, struck_at)
+             VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (job_id) DO NOTHING",
+        )
+        .bind(job.id.as_str())
+        .bind(repo.0)
+        .bind(runner.as_str())
+        .bind(member.as_str())
+        .bind(i64::from(job.strikes()))
+        .bind(millis(self.now))
+        .execute(&mut *self.tx)
+        .await?;
+        Ok(())
     }
 
     /// Enqueues the changes whose jobs can take a slot now, or have moved to a place that is shown

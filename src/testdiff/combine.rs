@@ -1,7 +1,8 @@
-//! One run from the runs of a check's several scripts.
+//! One run from the runs of a check's several scripts, or of its shards.
 
 use super::{
     case,
+    case::TestCode,
     run::{IncompleteReason, TestRun, TestRunSummary},
 };
 
@@ -10,12 +11,47 @@ pub fn combine(mut runs: Vec<TestRun>) -> TestRun {
     if runs.len() == 1 {
         return runs.remove(0);
     }
-    let mut all = TestRun::new(TestRunSummary::default(), Vec::new(), Vec::new());
-    for (mut run, number) in runs.into_iter().zip(1..) {
-        run.cases.iter_mut().for_each(|case| case.origin += all.origins.len() as u32);
+    for (run, number) in runs.iter_mut().zip(1..) {
         for origin in &mut run.origins {
             origin.file = format!("script {number}/{}", origin.file);
         }
+        // A script that succeeds need not be one that tests.
+        if run.summary.gap == Some(IncompleteReason::NoReport) {
+            let failing_exit = run.summary.exit.filter(|&exit| exit != 0);
+            run.summary.gap = failing_exit.map(|exit| IncompleteReason::UnexplainedExit { exit });
+        }
+    }
+    join(runs)
+}
+
+/// A test is the same test in whichever shard it ran, so the reports keep their names.
+pub fn combine_shards(mut shards: Vec<TestRun>) -> TestRun {
+    for shard in shards.iter_mut().filter(|shard| shard.is_sound_shard()) {
+        shard.summary.gap = None;
+    }
+    let mut all = join(shards);
+    // Each shard may list the tests of the others as excluded, which sorts last among namesakes.
+    let listed = all.cases.len();
+    all.cases.dedup_by(|later, kept| later.code == TestCode::Excluded && later.name == kept.name);
+    all.summary.skipped = all.summary.skipped.saturating_sub(listed - all.cases.len());
+    all
+}
+
+impl TestRun {
+    /// One shard may hold only tests that are skipped, as long as its report says so.
+    pub fn is_sound_shard(&self) -> bool {
+        let TestRunSummary { gap, exit, unreported, .. } = &self.summary;
+        gap.is_none()
+            || (*gap == Some(IncompleteReason::NothingExecuted)
+                && *exit == Some(0)
+                && unreported.is_empty())
+    }
+}
+
+fn join(runs: Vec<TestRun>) -> TestRun {
+    let mut all = TestRun::new(TestRunSummary::default(), Vec::new(), Vec::new());
+    for mut run in runs {
+        run.cases.iter_mut().for_each(|case| case.origin += all.origins.len() as u32);
         all.cases.append(&mut run.cases);
         all.origins.append(&mut run.origins);
         if let Some(mut shown) = run.console_failures {
@@ -37,11 +73,6 @@ pub fn combine(mut runs: Vec<TestRun>) -> TestRun {
 }
 
 fn add_summary(all: &mut TestRunSummary, mut one: TestRunSummary) {
-    // A script that succeeds need not be one that tests.
-    if one.gap == Some(IncompleteReason::NoReport) {
-        let failing_exit = one.exit.filter(|&exit| exit != 0);
-        one.gap = failing_exit.map(|exit| IncompleteReason::UnexplainedExit { exit });
-    }
     if all.gap.is_none() && (one.gap.is_some() || matches!(all.exit, None | Some(0))) {
         all.gap = one.gap;
         all.exit = one.exit;

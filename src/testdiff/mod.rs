@@ -20,7 +20,7 @@ mod run;
 mod sources;
 
 pub use case::{FailureDetail, TestCase, TestCode};
-pub use combine::combine;
+pub use combine::{combine, combine_shards};
 pub use compare::compare;
 pub use diff::{TestChange, TestChangeStatus, TestDiff, TestDoubt, TestEntry};
 pub use excerpt::excerpt;

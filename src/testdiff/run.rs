@@ -175,6 +175,11 @@ impl TestRun {
         case::named(&self.cases, name)
     }
 
+    /// Whether a test of this name was run, and not only listed.
+    pub fn has_executed(&self, name: &str) -> bool {
+        self.named(name).first().is_some_and(|worst| worst.code.was_executed())
+    }
+
     pub fn summary(&self) -> &TestRunSummary {
         &self.summary
     }

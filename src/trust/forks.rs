@@ -1,18 +1,18 @@
 //! Where a fork's code may run.
 
+use std::time::Duration;
+
 use crate::{
     change::ChangeState,
     job::{CellKey, JobContext, JobPlacement, JobSpec},
-    model::{Container, RunnerId, RunsOn},
+    model::Container,
     policy::{Check, ForkPolicy, InputValues},
 };
 
 /// All that decides which machine, and which of its rights, a job's scripts get.
 #[derive(PartialEq)]
 struct RunnerAccess {
-    runner: Option<RunnerId>,
-    max_parallel: Option<u32>,
-    runs_on: RunsOn,
+    placement: JobPlacement,
     job_workflow: String,
     container: Option<Container>,
 }
@@ -52,9 +52,11 @@ fn gives_forks(
     typed: &InputValues,
     context: &JobContext,
 ) -> bool {
-    let takes_pull_requests = check.on.pull_request.is_some() || check.on.command;
+    let takes_pull_requests = check.on.takes_pull_requests();
     let runner = check.runner.as_ref().map(|runner| &runner.id);
-    if check.forks == ForkPolicy::Never || !takes_pull_requests || runner != wanted.runner.as_ref()
+    if check.forks == ForkPolicy::Never
+        || !takes_pull_requests
+        || runner != wanted.placement.runner.as_ref()
     {
         return false;
     }
@@ -76,7 +78,9 @@ fn gives_forks(
 fn runner_access(check: &Check, cell: &CellKey, context: &JobContext) -> Option<RunnerAccess> {
     let values = context.template_values(cell, None);
     let spec = JobSpec::new(check, context, &values);
-    let JobPlacement { runner, runs_on, max_parallel, .. } = JobPlacement::new(check, &values);
+    // How long a job waits gives it no rights.
+    let placement =
+        JobPlacement { queue_timeout: Duration::ZERO, ..JobPlacement::new(check, &values) };
     let container = spec.scripts()?.container.clone();
-    Some(RunnerAccess { runner, max_parallel, runs_on, job_workflow: spec.workflow, container })
+    Some(RunnerAccess { placement, job_workflow: spec.workflow, container })
 }

@@ -17,6 +17,7 @@ use proofgate::internals::{
         Verdict,
     },
     plan::plan,
+    protocol::JobPart,
     queue::{ChangeKey, RepoWork, WorkKey},
     run_reason::RunReason,
 };
@@ -53,7 +54,12 @@ pub fn started_under(policy: &str, reason: RunReason) -> ChangeState {
         Some(gate::decide(&policy, &GateTrigger::PullRequest { target: None }, &changes));
     let main = Branch::new("main");
     let revision = Revision {
-        gate: Some(GateResult { policy: digest.clone(), decision, policy_edit: None }),
+        gate: Some(GateResult {
+            policy: digest.clone(),
+            decision,
+            policy_edit: None,
+            absent_labels: Default::default(),
+        }),
         preview: MergePreview::Unused,
         ..Revision::at(None, &sha('2'), &main, &main, Timestamp::UNIX_EPOCH)
     };
@@ -63,7 +69,7 @@ pub fn started_under(policy: &str, reason: RunReason) -> ChangeState {
     change
 }
 
-pub fn ids(cell: &CellKey) -> JobIds {
+pub fn ids(cell: &CellKey, _: Option<&JobPart>) -> JobIds {
     JobIds { job: JobId::new(cell.check.as_str()), dispatch: DispatchId::new(cell.check.as_str()) }
 }
 pub fn judged(verdict: Verdict) -> Option<CellResult> {
@@ -84,7 +90,8 @@ fn rollup(reason: RunReason, results: [Option<CellResult>; 3]) -> CheckRunState 
         job.state = JobState::AwaitingRunner { run: RUN };
         job.cells[0].result = result;
     }
-    let plan = plan(&change, Timestamp::UNIX_EPOCH, &mut |_| unreachable!("nothing is to start"));
+    let plan =
+        plan(&change, Timestamp::UNIX_EPOCH, &mut |_, _| unreachable!("nothing is to start"));
     plan.rollup.unwrap().state
 }
 

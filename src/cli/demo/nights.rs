@@ -35,7 +35,13 @@ pub async fn measure(
         for check in NIGHTLY_CHECKS.map(CheckId::new) {
             let mut change = nightly_change(policy, &check, night, &head);
             let out = tempfile::tempdir()?;
-            let executor = LocalExecutor { repository: folder, out: out.path(), interrupt };
+            let scratch = tempfile::tempdir()?;
+            let executor = LocalExecutor {
+                repository: folder,
+                out: out.path(),
+                scratch: scratch.path(),
+                interrupt,
+            };
             let mut outcomes = executor.run(&mut change, &mut progress)?;
             if interrupt.is_raised() {
                 return Ok(());

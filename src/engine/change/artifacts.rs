@@ -3,15 +3,16 @@
 use std::{
     cmp::Reverse,
     fs::File,
-    io::{self, Write},
+    io::{self},
 };
 
 use http::StatusCode;
 use jiff::Timestamp;
-use sha2::{Digest as _, Sha256};
+use sha2::Digest as _;
 
 use crate::{
     engine::{Result, context::WorkContext, error::Error},
+    files::HashingWriter,
     github,
     github::RunArtifact,
     model::{CheckKind, Pattern, ReportLocation},
@@ -96,37 +97,25 @@ pub async fn download(
             return Ok(Err(expired()));
         }
         let file = tempfile::tempfile_in(&context.engine.settings.data_dir)?;
-        let mut hashed = HashingWriter { file, hash: Sha256::new() };
+        let mut hashed = HashingWriter::new(file);
         match context.api.download(artifact.id, &mut hashed, room).await {
             Err(error) if error.is(StatusCode::GONE) => return Ok(Err(expired())),
             Err(github::Error::TooLarge { .. }) => return Ok(Err(too_large())),
             downloaded => downloaded?,
         }
+        let (mut file, found) = hashed.finish();
         let promised = artifact.digest.as_ref().and_then(|digest| digest.strip_prefix("sha256:"));
-        if promised.is_some_and(|promised| promised != hex::encode(hashed.hash.finalize())) {
+        if promised.is_some_and(|promised| promised != found.as_str()) {
             let cause = format!("artifact {} does not match its digest", artifact.name);
             return Err(Error::CorruptDownload(cause));
         }
-        room = room.saturating_sub(hashed.file.metadata()?.len());
-        io::Seek::rewind(&mut hashed.file)?;
-        files.push((artifact.name.clone(), hashed.file));
+        room = room.saturating_sub(file.metadata()?.len());
+        io::Seek::rewind(&mut file)?;
+        files.push((artifact.name.clone(), file));
     }
     Ok(Ok(files))
 }
 
-struct HashingWriter {
-    file: File,
-    hash: Sha256,
-}
-
-impl Write for HashingWriter {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let written = self.file.write(bytes)?;
-        self.hash.update(&bytes[..written]);
-        Ok(written)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
-    }
+pub fn newest_named<'a>(all: &'a [RunArtifact], name: &str) -> Option<&'a RunArtifact> {
+    all.iter().filter(|artifact| artifact.name == name).max_by_key(|artifact| artifact.id)
 }

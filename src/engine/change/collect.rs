@@ -18,9 +18,9 @@ use crate::{
     history::{SuiteResults, known_flakes},
     job::{AbortReason, CellResult, Job, JobCell, JobEvent},
     judge,
-    judge::{CheckOutcome, OutcomeDetail, OutcomeWithEvidence, PriorEvidence},
-    model::CheckKind,
-    protocol::artifact_name,
+    judge::{CheckOutcome, JobSequel, OutcomeDetail, OutcomeWithEvidence, PriorEvidence},
+    model::{ArtifactId, CheckKind},
+    protocol::{artifact_name, outputs_artifact_name},
     store::{self, BaselineKey, SuiteKey, Transaction},
     testdiff::TestChangeStatus,
     trust,
@@ -65,7 +65,14 @@ impl ChangeReconciler<'_> {
         if cell.result.is_some() {
             return Ok(());
         }
-        let judged = match conclusion_of(cell, facts.run, &facts.jobs) {
+        let conclusion = conclusion_of(cell, facts.run, &facts.jobs);
+        if let Some(CellConclusion::Ended(Some(RunConclusion::Failure | RunConclusion::Cancelled))) =
+            conclusion
+            && self.has_lost_its_runner(at, facts.run, &facts.jobs).await?
+        {
+            return self.end_cell(at, CellResult::Aborted(AbortReason::RunnerLost)).await;
+        }
+        let judged = match conclusion {
             None => return Ok(()),
             Some(CellConclusion::Ended(Some(RunConclusion::Cancelled))) => {
                 return self
@@ -89,7 +96,39 @@ impl ChangeReconciler<'_> {
             }
             other => other?,
         };
+        let mut result = CellResult::from(&judged);
+        if let JobSequel::HandOn(packed) = &judged.sequel {
+            match self.find_outputs(at, facts.run).await? {
+                Some(artifact) => {
+                    let event =
+                        JobEvent::OutputsMade { artifact: Some(artifact), packed: packed.clone() };
+                    self.apply(at.job, event).await?;
+                }
+                None => {
+                    result = CellResult::Aborted(AbortReason::OutputsMissing { artifact: None })
+                }
+            }
+        }
+        self.end_cell(at, result).await?;
         self.store_outcome(at, &judged).await
+    }
+
+    /// The server only looks the artifact up. The jobs that need it download it.
+    async fn find_outputs(
+        &self,
+        at: JobCellIndex,
+        run: &WorkflowRun,
+    ) -> Result<Option<ArtifactId>> {
+        let job = &self.change.jobs[at.job];
+        let name = outputs_artifact_name(&job.dispatch_id, run.attempt());
+        let listed = self.context.api.artifacts(run.id).await?;
+        let found = artifacts::newest_named(&listed, &name).map(|artifact| artifact.id);
+        if found.is_none() && !job.has_failed_for(ARTIFACT_PATIENCE, self.context.now()) {
+            return Err(Error::Other(
+                "the artifact with the run's outputs is not listed yet".into(),
+            ));
+        }
+        Ok(found)
     }
 
     /// Enterprise Server lists a job's artifacts only once its whole run has ended.
@@ -157,7 +196,7 @@ impl ChangeReconciler<'_> {
         let listed = self.context.api.artifacts(facts.run.id).await?;
         let wanted = if is_exec {
             let name = artifact_name(&job.dispatch_id, facts.run.attempt());
-            Vec::from_iter(listed.iter().filter(|one| one.name == name).max_by_key(|one| one.id))
+            Vec::from_iter(artifacts::newest_named(&listed, &name))
         } else {
             artifacts::with_reports(&listed, &cell.judging.kind, facts.superseded_at)
         };
@@ -171,7 +210,7 @@ impl ChangeReconciler<'_> {
         }
     }
 
-    async fn prior_evidence(&self, at: JobCellIndex) -> Result<PriorEvidence> {
+    pub(super) async fn prior_evidence(&self, at: JobCellIndex) -> Result<PriorEvidence> {
         let store = &self.context.engine.store;
         let job = &self.change.jobs[at.job];
         let cell = self.change.cell(at);
@@ -199,14 +238,16 @@ impl ChangeReconciler<'_> {
     }
 
     /// The verdict and its evidence are stored together.
-    async fn store_outcome(
+    pub(super) async fn store_outcome(
         &mut self,
         at: JobCellIndex,
         judged: &OutcomeWithEvidence,
     ) -> Result<()> {
+        if !self.change.cell(at).is_judged() {
+            return self.save().await;
+        }
         let verdict = judged.outcome.verdict;
         tracing::info!(check = self.change.cell(at).name, verdict = verdict.as_str(), "judged");
-        self.end_cell(at, CellResult::Judged((&judged.outcome).into())).await?;
 
         let mut tx = self.begin().await?;
         let job = &self.change.jobs[at.job];
@@ -246,15 +287,12 @@ impl ChangeReconciler<'_> {
     }
 }
 
-/// Failing tests explain a team's failed workflow only as far as the run's jobs bear that out.
+/// Only the run's jobs tell of a lost runner, and how far failing tests explain a failed workflow.
 fn needs_run_jobs(job: &Job, run: &WorkflowRun) -> bool {
-    let is_team_workflow = job.spec.scripts().is_none();
-    let has_failed = is_team_workflow && run.conclusion == Some(RunConclusion::Failure);
-    let was_cancelled = is_team_workflow && run.conclusion == Some(RunConclusion::Cancelled);
-    job.cells.iter().filter(|cell| cell.result.is_none()).any(|cell| {
-        let has_tests = matches!(cell.judging.kind, CheckKind::Tests { .. });
-        cell.judging.workflow_job.is_some() || (has_failed && has_tests) || was_cancelled
-    })
+    let has_gone_wrong =
+        matches!(run.conclusion, Some(RunConclusion::Failure | RunConclusion::Cancelled));
+    let mut open = job.cells.iter().filter(|cell| cell.result.is_none());
+    open.any(|cell| has_gone_wrong || cell.judging.workflow_job.is_some())
 }
 
 /// `exec` uploads one artifact, whose name is no part of its files' names.

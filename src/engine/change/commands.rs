@@ -57,7 +57,8 @@ impl ChangeReconciler<'_> {
         source: &str,
         request: &CommandRequest,
     ) -> Result<Option<String>> {
-        if matches!(self.change.policy, LoadedPolicy::Absent) {
+        let is_button = !matches!(request.input, CommandInput::Comment(_));
+        if matches!(self.change.policy, LoadedPolicy::Absent) && is_button {
             return Ok(None);
         }
         let role = self.context.api.permission(&request.by).await?.role();

@@ -79,7 +79,7 @@ pub fn workflow_end(
     end
 }
 
-fn jobs_of<'a>(cell: &JobCell, run_jobs: &'a [RunJob]) -> Vec<&'a RunJob> {
+pub fn jobs_of<'a>(cell: &JobCell, run_jobs: &'a [RunJob]) -> Vec<&'a RunJob> {
     let is_named = |job: &RunJob, name: &str| {
         let rest = job.name.strip_prefix(name);
         rest.is_some_and(|rest| {

@@ -22,7 +22,7 @@ impl ChangeReconciler<'_> {
         for damaged in std::mem::take(&mut self.damaged_jobs) {
             tracing::error!(job = %damaged.id, cause = damaged.cause, "setting a job aside");
             let now = self.context.now();
-            let jobs = replacements_for(&damaged, &self.change, now, &mut |_| random_job_ids());
+            let jobs = replacements_for(&damaged, &self.change, now, &mut |_, _| random_job_ids());
             self.change.jobs.extend(jobs);
 
             let mut tx = self.begin().await?;

@@ -67,8 +67,9 @@ impl ChangeReconciler<'_> {
 
     /// A job is told what failed on the base, so that a new failure spares it the base's run.
     async fn baselines_to_offer(&self, index: usize) -> Result<Vec<StoredBaseline>> {
-        // A rerun measures the base afresh: the stored run may have been a fluke.
-        if !self.change.is_first_attempt(JobCellIndex { job: index, cell: 0 }) {
+        // A part does not choose its base. A rerun measures it afresh, as the stored run may be a fluke.
+        let at = JobCellIndex { job: index, cell: 0 };
+        if self.change.cell(at).share.part().is_some() || !self.change.is_first_attempt(at) {
             return Ok(Vec::new());
         }
 

@@ -1,7 +1,5 @@
 //! Telling a job what has happened, and performing the effects that it answers with.
 
-use std::collections::HashMap;
-
 use tracing::Instrument as _;
 
 use super::reconciler::ChangeReconciler;
@@ -11,7 +9,6 @@ use crate::{
         error::{DeferredErrors, Error, Result},
     },
     job::{JobEffect, JobEvent, JobState},
-    model::{JobId, RunnerId},
 };
 
 /// A job in line is woken by the one that frees a slot, so it need rarely look for itself.
@@ -66,7 +63,11 @@ impl ChangeReconciler<'_> {
         errors.absorb(step)
     }
 
-    async fn perform_all(&mut self, index: usize, effects: Vec<JobEffect>) -> Result<()> {
+    pub(super) async fn perform_all(
+        &mut self,
+        index: usize,
+        effects: Vec<JobEffect>,
+    ) -> Result<()> {
         for effect in effects {
             Box::pin(self.perform(index, effect)).await?;
         }
@@ -108,33 +109,5 @@ impl ChangeReconciler<'_> {
             JobEffect::WakeAt(time) => wake.at(time),
         }
         Ok(())
-    }
-
-    /// The slots are counted and taken in one transaction, so no two jobs get the same one. All of
-    /// the change's jobs in the line are told at once.
-    async fn read_line(&mut self, index: usize, runner: &RunnerId) -> Result<()> {
-        if !self.lines_read.insert(runner.clone()) {
-            return Ok(());
-        }
-        let mut tx = self.begin().await?;
-        let line = tx.line(self.context.repo.id, runner).await?;
-        let places: HashMap<&JobId, usize> = line.waiting.iter().zip(0..).collect();
-
-        let mut effects = Vec::new();
-        for (other, job) in self.change.jobs.iter_mut().enumerate() {
-            let Some(&ahead) = places.get(&job.id) else { continue };
-            let answer =
-                job.apply(JobEvent::LineRead { taken: line.taken, ahead }, self.context.now());
-            // The other jobs that got a slot are dispatched in their turn.
-            effects.extend(
-                answer
-                    .into_iter()
-                    .filter(|effect| other == index || *effect == JobEffect::WaitInLine),
-            );
-        }
-        self.write(&mut tx).await?;
-        tx.commit().await?;
-        effects.dedup();
-        self.perform_all(index, effects).await
     }
 }

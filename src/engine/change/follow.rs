@@ -140,7 +140,7 @@ impl ChangeReconciler<'_> {
     /// A rerun from the Actions page counts if it is of the job that its checks stand on.
     fn adopt_next_attempt(&mut self, index: usize, run: RunRef) {
         let job = &self.change.jobs[index];
-        let is_newest = job.cells.iter().all(|cell| {
+        let is_newest = job.cells.iter().filter(|cell| !cell.share.is_joint()).all(|cell| {
             let attempts = self.change.attempts_at(job.identity_of(cell));
             attempts.last().is_some_and(|newest| newest.job == index)
         });

@@ -52,13 +52,16 @@ impl ChangeReconciler<'_> {
         if self.change.revision.gate.is_none() {
             self.announce_revision().await?;
         }
+        let absent_labels = self.change.absent_labels();
         let mut changes = None;
         let mut decision = None;
         if let Some(policy) = self.change.policy.policy()
             && let Some(trigger) = self.change.trigger()
         {
-            decision =
-                Some(gate::decide(policy, &trigger, changes.insert(self.change_set().await?)));
+            let changes = changes.insert(self.change_set().await?);
+            decision
+                .insert(gate::decide(policy, &trigger, changes))
+                .skip_unlabelled(policy, &absent_labels);
         }
         self.take_over_from_queued_pulls().await?;
         let policy_edit = self.policy_edit(changes.as_ref()).await?;
@@ -67,13 +70,15 @@ impl ChangeReconciler<'_> {
             self.follow_earlier_push(decision).await?;
         }
         let before = self.change.revision.clone();
-        self.change
-            .revision
-            .decide(GateResult { policy: digest, decision, policy_edit }, self.context.now());
+        let is_relabelled =
+            before.gate.as_ref().is_some_and(|gate| gate.absent_labels != absent_labels);
+        self.change.revision.decide(
+            GateResult { policy: digest, decision, policy_edit, absent_labels },
+            self.context.now(),
+        );
         self.change.revision.is_backlog = self.is_backlog();
         // What a new policy leaves as it is stands, however long the pull request has been idle.
-        if self.is_idle() && self.plan().cells.iter().any(|cell| cell.state == CellState::Starting)
-        {
+        if self.is_idle() && self.plan().wants_jobs() {
             self.change.revision = Revision { idle: true, ..before };
             return Ok(());
         }
@@ -82,6 +87,10 @@ impl ChangeReconciler<'_> {
         let spared = plan.cells.iter().filter(|cell| cell.state == CellState::OutOfScope).count();
         let mut tx = self.begin().await?;
         tx.count_spared(repo.id, &lease.key, self.change.revision.number, spared).await?;
+        // The pull request may be in the merge queue already.
+        if is_relabelled && self.pull.is_some() {
+            tx.enqueue_merge_groups(repo.id).await?;
+        }
         if let RunReason::Push { branch, after, .. } = &self.change.reason
             && is_judged
         {

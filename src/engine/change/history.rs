@@ -41,14 +41,16 @@ impl ChangeReconciler<'_> {
         }
 
         let key = self.track_key(at, rules, judged.machine.as_ref(), &round);
+        let point = self.new_point(job).await?;
+        let mut tx = self.context.begin().await?;
+        let key = tx.track_to_carry_on(key).await?;
         let point = NewPoint {
             key: &key,
             check: Some((&self.cell_name(at), rules)),
             source: &format!("{}/{}", job.id, at.cell),
-            point: self.new_point(job).await?,
+            point,
             round: &round,
         };
-        let mut tx = self.context.begin().await?;
         let id = match tx.add_point(point).await? {
             Ok(id) => id,
             Err(refusal) => return Ok(CheckOutcome::unreadable(refusal.to_string()).into()),

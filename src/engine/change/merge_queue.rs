@@ -13,13 +13,7 @@ use crate::{
 
 impl ChangeReconciler<'_> {
     pub async fn take_over_from_queued_pulls(&mut self) -> Result<()> {
-        let RunReason::MergeGroup { head, .. } = &self.change.reason else { return Ok(()) };
-        if !self.change.is_open {
-            return Ok(());
-        }
-        let prefix = format!("heads/{QUEUE_PREFIX}{}/", self.change.revision.target);
-        let queue = found(self.context.api.refs(&prefix).await)?.unwrap_or_default();
-        for (place, number) in pulls_in_group(head, &queue).into_iter().enumerate() {
+        for (place, number) in self.queued_pulls().await?.into_iter().enumerate() {
             let key = WorkKey::change(self.context.repo.id, ChangeKey::pull_request(number));
             let saved: Option<SavedChange> = self.context.engine.store.state_of(&key).await?;
             let Some(pull) = saved.and_then(|saved| saved.revision) else { continue };
@@ -31,6 +25,31 @@ impl ChangeReconciler<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The group holds the commits of all its pull requests, so it has all their labels.
+    pub async fn read_labels_of_queued_pulls(&mut self) -> Result<()> {
+        let uses_labels =
+            self.change.policy.policy().is_some_and(|policy| !policy.absent_labels(&[]).is_empty());
+        if !uses_labels {
+            return Ok(());
+        }
+        for number in self.queued_pulls().await? {
+            let pull = self.context.api.pull(number).await?;
+            self.change.labels.get_or_insert_default().extend(pull.label_names());
+        }
+        Ok(())
+    }
+
+    /// Empty unless the change is a group that is still in the queue.
+    async fn queued_pulls(&self) -> Result<Vec<PrNumber>> {
+        let RunReason::MergeGroup { head, .. } = &self.change.reason else { return Ok(Vec::new()) };
+        if !self.change.is_open {
+            return Ok(Vec::new());
+        }
+        let prefix = format!("heads/{QUEUE_PREFIX}{}/", self.change.revision.target);
+        let queue = found(self.context.api.refs(&prefix).await)?.unwrap_or_default();
+        Ok(pulls_in_group(head, &queue))
     }
 }
 

@@ -14,6 +14,9 @@ mod failure;
 mod follow;
 mod gate;
 mod history;
+mod joint;
+mod line;
+mod lost_runner;
 mod merge_queue;
 mod notices;
 mod policy_edit;
@@ -74,6 +77,7 @@ impl ChangeReconciler<'_> {
     async fn act(&mut self, errors: &mut DeferredErrors) -> Result<ChangePlan> {
         let mut plan = self.plan();
         for _ in 0..MAX_ROUNDS {
+            let has_asked_for_preview = plan.needs_preview;
             if plan.needs_preview {
                 errors.absorb(self.settle_preview().await)?;
                 plan = self.plan();
@@ -82,14 +86,23 @@ impl ChangeReconciler<'_> {
                 tracing::info!(job = %self.change.jobs[index].id, ?reason, "aborting a job");
                 self.apply(index, JobEvent::Abort(reason)).await?;
             }
-            for (index, slots) in plan.changed_slots {
-                self.apply(index, JobEvent::SlotsChanged(slots)).await?;
+            for (index, placement) in plan.changed_placements {
+                self.apply(index, JobEvent::PlacementChanged(placement.into())).await?;
+            }
+            let mut has_failed_to_judge = false;
+            for parts in &plan.to_judge {
+                let judged = self.judge_together(parts).await;
+                has_failed_to_judge |= judged.is_err();
+                errors.absorb(judged)?;
             }
             self.change.jobs.extend(plan.start);
             self.advance_jobs(errors).await?;
 
             plan = self.plan();
-            if plan.start.is_empty() && plan.abort.is_empty() {
+            let is_judged = plan.to_judge.is_empty() || has_failed_to_judge;
+            // A job that follows from a verdict may need the preview to be chosen first.
+            let awaits_preview = plan.needs_preview && !has_asked_for_preview;
+            if plan.start.is_empty() && plan.abort.is_empty() && is_judged && !awaits_preview {
                 self.context.wake.at(plan.wake);
                 return Ok(plan);
             }

@@ -6,6 +6,7 @@ use itertools::Itertools as _;
 
 use super::reconciler::ChangeReconciler;
 use crate::{
+    change::JobCellIndex,
     engine::error::{Error, Result},
     github::found,
     job::{JobState, MergePreview},
@@ -61,17 +62,19 @@ impl ChangeReconciler<'_> {
         let plan = self.plan();
         let unfinished = plan.cells.iter().filter_map(|cell| {
             let at = cell.job?;
-            let is_unsent = matches!(
-                self.change.jobs[at.job].state,
-                JobState::Queued { .. } | JobState::Unsent
-            );
+            let is_unsent = |at: &JobCellIndex| {
+                matches!(self.change.jobs[at.job].state, JobState::Queued { .. } | JobState::Unsent)
+            };
+            // All of a cell's jobs come from one preview.
+            let cells = cell.parts.iter().copied().chain([at]).collect_vec();
+            let is_unsent = cells.iter().any(is_unsent);
             let is_unknown = cell.state.is_unknown()
                 && self.change.cell(at).is_judged()
                 && cell.overridden.is_none();
             let MergePreview::Used { merge, .. } = self.change.jobs[at.job].merge_preview() else {
                 return None;
             };
-            (is_unsent || is_unknown).then_some((merge, at))
+            (is_unsent || is_unknown).then_some((merge, cells))
         });
         let mut in_use = unfinished.into_group_map();
         if let MergePreview::Used { merge, .. } = &self.change.revision.preview
@@ -88,10 +91,7 @@ impl ChangeReconciler<'_> {
             }
             tracing::info!(%merge, "the merge preview is gone");
             self.change.revision.drop_preview(self.context.now());
-            for at in cells {
-                // The plan then aborts the job if it still waits, and makes the next.
-                self.change.jobs[at.job].cells[at.cell].is_rerun_requested = true;
-            }
+            self.change.request_rerun(&cells.concat());
         }
         Ok(())
     }

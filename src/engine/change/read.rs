@@ -19,6 +19,7 @@ use crate::{
     github::{PullRequest, QuotaPriority},
     model::{Branch, PrNumber, Sha},
     plan::UNREADABLE_LIMIT,
+    policy::ForkPolicy,
     run_reason::RunReason,
 };
 
@@ -104,6 +105,7 @@ pub async fn read<'a>(context: &'a WorkContext<'a>) -> Result<Option<ChangeRecon
         is_open: seen.is_open,
         is_draft: seen.pull.as_ref().is_some_and(|pull| pull.draft),
         is_fork: seen.pull.as_ref().is_some_and(|pull| !pull.head.is_in(repo.id)),
+        labels: seen.pull.as_ref().map(PullRequest::label_names),
         jobs: jobs.readable,
         ..ChangeState::new(reason, policy, revision)
     };
@@ -127,6 +129,8 @@ pub async fn read<'a>(context: &'a WorkContext<'a>) -> Result<Option<ChangeRecon
         reconciler.read_own_policy().await?;
     }
     reconciler.read_earlier_push().await?;
+    reconciler.read_labels_of_queued_pulls().await?;
+    reconciler.read_owner_of_fork().await?;
     Ok(Some(reconciler))
 }
 
@@ -134,6 +138,23 @@ impl ChangeReconciler<'_> {
     pub async fn read_own_policy(&mut self) -> Result<LoadedPolicy> {
         let policy = self.context.policy_at(&self.change.revision.head).await?;
         Ok(self.change.own_policy.insert(policy).clone())
+    }
+
+    /// Asked once for each head, and only under a policy with `forks: writers`.
+    async fn read_owner_of_fork(&mut self) -> Result<()> {
+        let (Some(pull), Some(policy)) = (&self.pull, self.change.policy.policy()) else {
+            return Ok(());
+        };
+        let is_asked = policy.checks.values().any(|check| check.forks == ForkPolicy::Writers);
+        if !self.change.is_fork || !is_asked || self.change.revision.is_writers_fork.is_some() {
+            return Ok(());
+        }
+        let is_writer = match pull.owner_of_head() {
+            Some(owner) => self.context.api.permission(owner).await?.role().is_some(),
+            None => false,
+        };
+        self.change.revision.is_writers_fork = Some(is_writer);
+        Ok(())
     }
 }
 

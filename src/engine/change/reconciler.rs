@@ -36,7 +36,7 @@ pub fn random_job_ids() -> JobIds {
 
 impl ChangeReconciler<'_> {
     pub fn plan(&self) -> ChangePlan {
-        plan::plan(&self.change, self.context.now(), &mut |_| random_job_ids())
+        plan::plan(&self.change, self.context.now(), &mut |_, _| random_job_ids())
     }
 
     /// A fenced transaction that holds everything altered so far.
@@ -70,6 +70,9 @@ impl ChangeReconciler<'_> {
             if has_ended || is_back_in_line {
                 freed_runners
                     .extend(job.placement.runner.as_ref().zip(Some(job.placement.max_parallel)));
+            }
+            if job.strikes() > written.map_or(0, Job::strikes) {
+                tx.strike_member(repo.id, job).await?;
             }
             tx.save_job(repo.id, &lease.key, job).await?;
             self.written_jobs.insert(job.id.clone(), job.clone());

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{PolicyValidator, runner::DeclaredRunners, templates::TemplateScope};
 use crate::{
     model::{CheckId, HOSTED_TIMEOUT, PatternUse},
+    policy::template::{TemplatePiece, TextTemplate},
     policy::{
         Check, CheckTriggers, ForkPolicy,
         limits::MAX_TIMEOUT,
@@ -49,9 +50,13 @@ impl PolicyValidator<'_> {
         };
         let timeout = raw.timeout.as_ref();
         let usual_timeout = if raw.workflow.is_some() { WORKFLOW_TIMEOUT } else { HOSTED_TIMEOUT };
+        let cell_name = raw.name.as_ref().and_then(|name| self.name_template(name, &scope));
+        let name = if cell_name.is_some() { id } else { raw.name.as_ref().unwrap_or(id) };
         Check {
             id: CheckId::new(id.as_str()),
-            name: raw.name.as_ref().unwrap_or(id).value.clone(),
+            name: name.value.clone(),
+            cell_name,
+            condition: self.condition(raw, defaults.policy),
             paths: self.filter("paths", &raw.paths, &raw.paths_ignore, PatternUse::Paths),
             required,
             needs: Vec::new(),
@@ -67,9 +72,29 @@ impl PolicyValidator<'_> {
         }
     }
 
+    /// `None` for a name that is plain text.
+    fn name_template(
+        &mut self,
+        name: &YamlText,
+        scope: &TemplateScope<'_>,
+    ) -> Option<TextTemplate> {
+        if !name.contains("${{") {
+            return None;
+        }
+        let template = self.template(name, scope);
+        let is_fixed = |piece: &TemplatePiece| {
+            matches!(piece, TemplatePiece::Text(_) | TemplatePiece::Matrix(_))
+        };
+        if !template.pieces().iter().all(is_fixed) {
+            self.error(name.at, "a name can use only `${{ matrix.NAME }}`")
+                .hint("branch rules require a check by its name, so it is the same in every run");
+        }
+        Some(template)
+    }
+
     /// Only a pull request or a push has a roll-up that can wait for a check.
     fn require_a_trigger(&mut self, id: &YamlText, on: &CheckTriggers, required: bool) {
-        if on.pull_request.is_some() || on.push.is_some() {
+        if on.guards_merges() || on.push.is_some() {
             return;
         }
         if required {

@@ -95,7 +95,7 @@ impl PolicyValidator<'_> {
     ) -> CheckKind {
         let keys = [&*raw.reports, &*raw.base_reports, &*raw.head_reports];
         let reports = self.reports(raw.at, keys, uploaded);
-        if uploaded && raw.base_reports.is_none() && (on.pull_request.is_some() || on.command) {
+        if uploaded && raw.base_reports.is_none() && on.takes_pull_requests() {
             self.error(raw.at, "a pull request's benchmark has nothing to be compared with")
                 .hint("measure `${{ base.sha }}` in the workflow too, and add `base-reports`");
         }

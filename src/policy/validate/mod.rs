@@ -2,6 +2,8 @@
 //! placeholder, so that one pass finds them all; a policy with any error is thrown away.
 
 mod check;
+mod condition;
+mod handing_on;
 mod inputs;
 mod kind;
 mod matrix;

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::PolicyValidator;
 use crate::{
     model::{CheckId, ROLLUP_NAME},
+    policy::limits::MAX_TOTAL_SHARDS,
     policy::{
         Check, as_variable,
         limits::{MAX_NAME_BYTES, MAX_TOTAL_CELLS},
@@ -68,10 +69,17 @@ impl PolicyValidator<'_> {
     ) {
         let mut owners = HashMap::new();
         let mut total = 0;
+        let mut total_shards = 0;
         for ((id, raw), check) in written.iter().zip(&*checks) {
             total += check.cells.len();
             if total > MAX_TOTAL_CELLS {
                 self.error(id.at, format!("a policy has at most {MAX_TOTAL_CELLS} cells in all"));
+                return;
+            }
+            let shards = check.scripts().and_then(|scripts| scripts.shards).unwrap_or(1);
+            total_shards += check.cells.len().saturating_mul(shards as usize);
+            if total_shards > MAX_TOTAL_SHARDS {
+                self.error(id.at, format!("a policy has at most {MAX_TOTAL_SHARDS} shards in all"));
                 return;
             }
             let problem = check.cells.iter().find_map(|cell| {
@@ -108,7 +116,10 @@ fn claim(owners: &mut HashMap<String, CheckId>, name: &str, id: &CheckId) -> Opt
     let owner = owners.insert(name.to_lowercase(), id.clone())?;
     if owner == *id {
         let message = format!("two cells of `{id}` are both named `{name}`");
-        return Some((message, "remove the repeated cell from the matrix"));
+        return Some((
+            message,
+            "remove the repeated cell from the matrix, or tell the two apart in `name`",
+        ));
     }
     let message = format!("`{owner}` and `{id}` would both report as `{name}`");
     Some((message, "give one of them another `name`"))
@@ -121,10 +132,7 @@ fn unusable(name: &str) -> Option<NameProblem> {
         let message = format!("Proofgate keeps the name `{name}` for its own check runs");
         return Some((message, "choose another `name`"));
     }
-    if name.contains("${{") {
-        let message = "`${{ }}` is not filled in within a name".into();
-        return Some((message, "a cell's values are added to the name for you"));
-    }
+
     if name.is_empty() || name.trim() != name || name.contains(char::is_control) {
         let message = format!("{name:?} cannot name a check run");
         return Some((message, "write one line, with no space at its ends"));

@@ -55,7 +55,7 @@ impl PolicyValidator<'_> {
         Some(pattern)
     }
 
-    fn compile(&mut self, source: &str) -> Result<Pattern, String> {
+    pub(super) fn compile(&mut self, source: &str) -> Result<Pattern, String> {
         if let Some(pattern) = self.patterns.get(source) {
             return Ok(pattern.clone());
         }

@@ -27,7 +27,10 @@ impl PolicyValidator<'_> {
             written.iter().map(|(id, raw)| self.check(id, raw, &defaults)).collect();
         self.check_run_names(written, &mut checks);
         let checks = self.in_order(written, checks);
-        Policy { checks, flags, override_needs: raw.override_needs.unwrap_or(RepoRole::Admin) }
+        let policy =
+            Policy { checks, flags, override_needs: raw.override_needs.unwrap_or(RepoRole::Admin) };
+        self.needed_cells(written, &policy);
+        policy
     }
 
     fn flags(&mut self, raw: &RawPolicy) -> BTreeMap<String, Patterns> {

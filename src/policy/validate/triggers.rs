@@ -44,6 +44,7 @@ impl PolicyValidator<'_> {
         for name in names {
             match name.as_str() {
                 "pull_request" => on.pull_request = Some(EVERY_PULL_REQUEST),
+                "merge_group" => on.merge_group = Some(PatternFilter::Everything),
                 "push" => on.push = Some(PatternFilter::Everything),
                 "command" => on.command = true,
                 "manual" => on.manual = true,
@@ -70,6 +71,10 @@ impl PolicyValidator<'_> {
                 branches: branches(&raw.branches, &raw.branches_ignore),
                 drafts: raw.drafts.unwrap_or(true),
             }),
+            merge_group: events
+                .merge_group
+                .as_ref()
+                .map(|raw| branches(&raw.branches, &raw.branches_ignore)),
             push: events.push.as_ref().map(|raw| branches(&raw.branches, &raw.branches_ignore)),
             command: events.command.is_some(),
             manual: events.manual.is_some(),

@@ -9,6 +9,7 @@ use serde_saphyr::Location;
 
 use crate::{
     model::Pattern,
+    policy::yaml::YamlListOf,
     policy::{
         Diagnostic, DiagnosticSeverity,
         diagnostic::in_file_order,
@@ -59,7 +60,7 @@ impl<'a> PolicyValidator<'a> {
         list.as_ref().map_or_else(Vec::new, |list| self.items(list))
     }
 
-    fn items(&mut self, list: &YamlList) -> Vec<YamlText> {
+    fn items<M>(&mut self, list: &YamlListOf<M>) -> Vec<YamlText> {
         if let YamlShape::List(items) = &list.value {
             return items.iter().filter_map(|item| self.item(item)).collect();
         }
@@ -71,7 +72,7 @@ impl<'a> PolicyValidator<'a> {
         Vec::from_iter(only)
     }
 
-    fn item(&mut self, item: &Located<YamlShape<IgnoredAny, IgnoredAny>>) -> Option<YamlText> {
+    fn item<M>(&mut self, item: &Located<YamlShape<IgnoredAny, M>>) -> Option<YamlText> {
         let text = self.source.scalar(item);
         if text.is_none() {
             self.error(item.at, "expected a single value here")
@@ -80,7 +81,7 @@ impl<'a> PolicyValidator<'a> {
         text
     }
 
-    pub(super) fn nonempty_items(&mut self, list: &YamlList) -> Vec<YamlText> {
+    pub(super) fn nonempty_items<M>(&mut self, list: &YamlListOf<M>) -> Vec<YamlText> {
         if matches!(&list.value, YamlShape::List(items) if items.is_empty()) {
             self.error(list.at, "the list is empty").hint("add to it, or remove the key");
         }

@@ -66,6 +66,8 @@ impl PolicyValidator<'_> {
                 shell: raw.shell.as_ref().map(|shell| shell.value),
                 submodules: submodules.map_or(SubmoduleMode::None, |text| self.submodules(text)),
                 lfs: raw.lfs.as_ref().is_some_and(|lfs| lfs.value),
+                outputs: self.outputs(raw),
+                shards: self.shards(raw),
             },
             env: self.templates(&raw.env, scope),
             container: raw.container.as_ref().and_then(|raw| self.container(raw, scope)),
@@ -121,6 +123,8 @@ impl PolicyValidator<'_> {
             ("container", raw.container.as_ref().map(|value| value.at)),
             ("submodules", raw.submodules.as_ref().map(|value| value.at)),
             ("lfs", raw.lfs.as_ref().map(|value| value.at)),
+            ("outputs", raw.outputs.as_ref().map(|value| value.at)),
+            ("shards", raw.shards.as_ref().map(|value| value.at)),
             ("job-workflow", raw.job_workflow.as_ref().map(|value| value.at)),
             ("env", raw.env.keys().next().map(|name| name.at)),
         ];
@@ -148,7 +152,7 @@ impl PolicyValidator<'_> {
         let inputs = self.templates(&raw.inputs, scope);
         let lacks_head = diagnostics_before == self.diagnostics.len()
             && !inputs.values().any(|value| value.uses(&TemplatePiece::HeadSha));
-        if lacks_head && (on.pull_request.is_some() || on.command) {
+        if lacks_head && on.takes_pull_requests() {
             self.error(raw.at, format!("the workflow of `{}` never gets `head.sha`", scope.check))
                 .hint("it would test its own branch; pass `${{ head.sha }}` as an input, and check that out");
         }

@@ -42,7 +42,7 @@ pub fn workflow_warnings(
     review(policy, file, bytes, |review| {
         review.dispatch();
         review.fit(product);
-        if review.checks.iter().any(|check| check.on.pull_request.is_some() || check.on.command) {
+        if review.checks.iter().any(|check| check.on.takes_pull_requests()) {
             review.trust(product);
         }
     })

@@ -1,6 +1,6 @@
 //! The check run of one cell.
 
-use super::{ChangeReport, SUMMARY_BUDGET, status};
+use super::{ChangeReport, SUMMARY_BUDGET, parts, status};
 use crate::{
     check_run::{CheckButton, CheckRunContent},
     job::Job,
@@ -23,7 +23,7 @@ pub fn check_run(report: &ChangeReport<'_>, cell: &CellStatus) -> CheckRunConten
     } else {
         format!("**{}**", prose(&title))
     };
-    let mut blocks = vec![lead, note, commits, scope(report, cell)];
+    let mut blocks = vec![lead, note, commits, parts::links(report, cell), scope(report, cell)];
     blocks
         .insert(2, status::body(report, cell, SUMMARY_BUDGET.saturating_sub(join(&blocks).len())));
     let found = cell.job.and_then(|at| report.outcomes.get(&at));
@@ -73,6 +73,9 @@ pub fn scope(report: &ChangeReport<'_>, cell: &CellStatus) -> String {
         _ if cell.is_requested => "It was asked for, so it runs whatever the paths.\n".into(),
         CellState::StillRed | CellState::AwaitsEarlierPush => {
             details("Why it is out of scope", &evidence())
+        }
+        _ if cell.is_needed => {
+            "It runs whatever the paths, because another check needs its outputs.\n".into()
         }
         _ if cell.is_resumed => format!(
             "It runs whatever the paths, because {} left it without a result that holds.\n",

@@ -3,6 +3,7 @@
 mod cell;
 pub(super) mod cells;
 mod matrix;
+pub(super) mod parts;
 pub(super) mod policy_edit;
 mod report;
 mod retired;

@@ -6,9 +6,8 @@ use itertools::Itertools;
 
 use crate::{
     change::{ChangeState, JobCellIndex, PolicyEdit},
-    job::{Job, JobCell},
+    job::{Job, JobCell, MergePreview},
     judge::CheckOutcome,
-    model::Sha,
     plan::{CellStatus, ChangePlan},
     render::{ReportContext, markdown::GITHUB_LIMIT},
 };
@@ -64,21 +63,23 @@ impl ChangeReport<'_> {
 
     pub fn context(&self, at: JobCellIndex) -> ReportContext {
         let job = &self.change.jobs[at.job];
-        let base = self.change.revision.decision().and_then(|decision| decision.base.as_ref());
-        let runs_locally =
-            job.spec.scripts().is_some() && job.revision == self.change.revision.number;
-        let mut repeat = None;
-        if let Some(base) = base
-            && runs_locally
-        {
-            repeat = Some(repeat_command(base, &job.head, self.change.cell(at)));
-        }
+        let is_current = job.revision == self.change.revision.number;
+        let repeat = if is_current { repeat_command(job, self.change.cell(at)) } else { None };
         ReportContext { target: Some(self.change.revision.base_ref.clone()), repeat }
     }
 }
 
-pub fn repeat_command(base: &Sha, head: &Sha, cell: &JobCell) -> String {
-    let mut words = format!("proofgate run --base {base} --head {head}");
+/// The command that tests the very commits that the job did. `None` if it cannot run on a laptop.
+pub fn repeat_command(job: &Job, cell: &JobCell) -> Option<String> {
+    let head = &job.head;
+    let mut words = match job.merge_preview() {
+        MergePreview::Used { parent: target, .. } | MergePreview::OnRunner { target } => {
+            format!("proofgate run --base {target} --head {head} --merge")
+        }
+        MergePreview::Unsettled | MergePreview::Unused => {
+            format!("proofgate run --base {} --head {head}", job.spec.scripts()?.base.as_ref()?)
+        }
+    };
     let mut options = cell.key.matrix.iter().map(|pair| ("--matrix", pair)).collect_vec();
     if !cell.has_default_inputs {
         options.extend(cell.key.inputs.iter().map(|pair| ("--input", pair)));
@@ -86,5 +87,5 @@ pub fn repeat_command(base: &Sha, head: &Sha, cell: &JobCell) -> String {
     for (flag, (name, value)) in options {
         words += &format!(" {flag} {}", shell_words::quote(&format!("{name}={value}")));
     }
-    format!("{words} {}", shell_words::quote(cell.key.check.as_str()))
+    Some(format!("{words} {}", shell_words::quote(cell.key.check.as_str())))
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::ChangeReport;
+use super::{ChangeReport, parts};
 use crate::{
     change::CheckOverride,
     check_run::{CheckConclusion, CheckRunState},
@@ -50,6 +50,8 @@ pub fn line(report: &ChangeReport<'_>, cell: &CellStatus) -> String {
         (CellState::InLine { place }, _) => format!("Waiting for {runner}: place {place} in line"),
         (CellState::AwaitingRunner, _) => format!("Waiting for {runner}"),
         (CellState::Running, _) => format!("Running on {runner}"),
+        (CellState::InParts(progress), _) => parts::progress_line(progress),
+        (CellState::Ended(CellResult::Collected), _) => "No result".into(),
         (CellState::Ended(CellResult::Aborted(reason)), _) => abort_line(reason, &runner),
         (CellState::Ended(CellResult::Judged(summary)), at) => {
             match at.and_then(|at| Some((report.outcomes.get(&at)?, at))) {
@@ -59,6 +61,7 @@ pub fn line(report: &ChangeReport<'_>, cell: &CellStatus) -> String {
             }
         }
     };
+    let line = parts::with_its_jobs(report, cell, line);
     let lead =
         if cell.state.is_unknown() && !line.starts_with("Unknown") { "Unknown. " } else { "" };
     let mut line = clip(&format!("{lead}{}", one_line(&line)), 400);
@@ -152,6 +155,16 @@ pub fn abort_line(reason: &AbortReason, runner: &str) -> String {
         AbortReason::Refused { .. } => "GitHub refused to start the workflow".into(),
         AbortReason::Unidentified => "The workflow's run could not be identified".into(),
         AbortReason::ResultLost { .. } => "The job's result could not be had".into(),
+        AbortReason::RunnerLost => format!("A runner with {runner} was lost during the job"),
+        AbortReason::NotPickedUp => {
+            format!("No runner with {runner} took the job, so it went to another")
+        }
+        AbortReason::OutputsMissing { artifact: Some(_) } => {
+            "The outputs that the job needs are gone".into()
+        }
+        AbortReason::OutputsMissing { artifact: None } => {
+            "The job's outputs were not uploaded".into()
+        }
     }
 }
 
@@ -173,6 +186,13 @@ pub fn abort_advice(reason: &AbortReason, job: &Job) -> String {
              inputs. `proofgate init` writes the job workflow.\n",
             fenced(&clip(message, 1000)),
         ),
+        AbortReason::NotPickedUp => return String::new(),
+        AbortReason::RunnerLost => "Such a job is sent again, twice at most. If it goes on, the job itself may be ending its \
+             machine, as by using up the memory or the disk.\n".into(),
+        AbortReason::OutputsMissing { .. } => format!(
+            "Outputs are built again, twice at most. See that {workflow} uploads them and has \
+             `actions: read`, as the one from `proofgate init` does, and that the account has room for artifacts.\n"
+        ),
         AbortReason::Unidentified => format!(
             "GitHub did not say which run it started, so it was not sent again. Give {workflow} an \
              input for `${{{{ id }}}}`, and show that in its `run-name`.\n"
@@ -185,6 +205,13 @@ pub fn abort_advice(reason: &AbortReason, job: &Job) -> String {
 pub fn runner_of(job: &Job) -> String {
     let RunsOn { group, labels } = &job.placement.runs_on;
     match (group, labels.join(", ")) {
+        (None, labels)
+            if labels.is_empty()
+                && let Some(pool) = &job.placement.runner
+                && job.placement.pool.is_some() =>
+        {
+            format!("pool {pool}")
+        }
         (None, labels) if labels.is_empty() => format!("workflow {}", job.spec.workflow),
         (None, labels) => labels,
         (Some(group), labels) if labels.is_empty() => format!("group {group}"),

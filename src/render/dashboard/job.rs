@@ -6,6 +6,7 @@ use crate::{
     job::{CellResult, Job, JobCell, JobState},
     judge::CheckOutcome,
     model::Verdict,
+    render::check::parts,
     render::{
         ReportContext,
         check::{repeat_command, status},
@@ -23,6 +24,7 @@ pub fn badge(job: &Job, cell: &JobCell) -> StatusBadge<'static> {
             Verdict::Fail => (StatusTone::Bad, "failed"),
             Verdict::Unknown | Verdict::Skipped => (StatusTone::Warn, "unknown"),
         },
+        (Some(CellResult::Collected), _) => (StatusTone::Plain, "collected"),
         (Some(aborted), _) => match aborted.conclusion() {
             CheckConclusion::Cancelled => (StatusTone::Plain, "cancelled"),
             CheckConclusion::TimedOut => (StatusTone::Bad, "timed out"),
@@ -32,12 +34,23 @@ pub fn badge(job: &Job, cell: &JobCell) -> StatusBadge<'static> {
     StatusBadge::new(tone, words)
 }
 
+/// The cell's name, and which part of it the job does.
+pub fn name(job: &Job, cell: &JobCell) -> String {
+    match parts::part_name(job, cell) {
+        Some(part) => format!("{}: {part}", cell.name),
+        None => cell.name.clone(),
+    }
+}
+
 /// One plain line.
 pub fn headline(job: &Job, cell: &JobCell, found: Option<&CheckOutcome>) -> String {
     let runner = status::runner_of(job);
     match (found, &cell.result, job.state) {
         (Some(found), ..) => outcome::headline(found, &context(job, cell)),
         (_, Some(CellResult::Aborted(reason)), _) => status::abort_line(reason, &runner),
+        (_, Some(CellResult::Collected), _) => {
+            "It is judged together with the check's other jobs".into()
+        }
         (.., JobState::Running { .. }) => format!("Running on {runner}"),
         (.., JobState::Queued { .. }) => format!("In line for {runner}"),
         _ => format!("Waiting for {runner}"),
@@ -67,6 +80,5 @@ pub fn reason(reason: &RunReason) -> String {
 }
 
 pub fn context(job: &Job, cell: &JobCell) -> ReportContext {
-    let base = job.spec.scripts().and_then(|spec| spec.base.as_ref());
-    ReportContext { target: None, repeat: base.map(|base| repeat_command(base, &job.head, cell)) }
+    ReportContext { target: None, repeat: repeat_command(job, cell) }
 }

@@ -30,6 +30,11 @@ pub fn headline(problem: &JobProblem) -> String {
         }
         ProblemCause::Ended(StepEnd::TimedOut) => format!("Timed out{during}"),
         ProblemCause::Ended(StepEnd::Cancelled) => format!("Cancelled{during}"),
+        ProblemCause::Ended(StepEnd::Error(_))
+            if problem.step.is_some_and(|step| step.phase == StepPhase::Outputs) =>
+        {
+            format!("The {step} could not be handed on")
+        }
         ProblemCause::Ended(StepEnd::Error(_)) => format!("The {step} could not be carried out"),
         ProblemCause::NotStarted => "The runner could not get or run proofgate".into(),
         ProblemCause::NoResult => format!("No result: the job stopped{during}"),
@@ -58,6 +63,7 @@ pub fn headline(problem: &JobProblem) -> String {
         ProblemCause::FailedConclusion => "The workflow failed".into(),
         ProblemCause::Unreadable(_) => "The job's result could not be read".into(),
         ProblemCause::RunnerLacks(_) => "The runner lacks a program that the job needs".into(),
+        ProblemCause::UnlikeMachines(_) => "The two sides ran on unlike machines".into(),
     }
 }
 
@@ -127,6 +133,7 @@ fn detail(cause: &ProblemCause) -> Option<String> {
         )
         | ProblemCause::OnBothSides(text)
         | ProblemCause::RunnerLacks(text)
+        | ProblemCause::UnlikeMachines(text)
         | ProblemCause::Unreadable(text) => Some(clip(text, MAX_DETAIL_BYTES)),
         _ => None,
     }
@@ -170,6 +177,10 @@ fn advice(problem: &JobProblem) -> Option<&'static str> {
         ProblemCause::OtherCommit(_) => Some(
             "A dispatched workflow runs on its own branch's tip. Pass it `${{ head.sha }}` as an \
              input, and check that out.",
+        ),
+        ProblemCause::UnlikeMachines(_) => Some(
+            "Their results are not compared. Other tests failed when both sides ran on one machine, \
+             so some may be flaky. Run the check again.",
         ),
         ProblemCause::OnBothSides(_) => Some("Narrow `base-reports` or `head-reports`."),
         ProblemCause::FailedConclusion => Some("The run's log has the cause."),

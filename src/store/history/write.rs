@@ -70,6 +70,27 @@ impl Transaction {
         Ok(Ok(point.id))
     }
 
+    /// A machine's name once had no GPUs in it. The first set of GPUs to be seen on such a track
+    /// carries it on, and any other gets a track of its own.
+    pub async fn track_to_carry_on(&mut self, key: TrackKey) -> Result<TrackKey> {
+        let Some(machine) = key.machine.without_gpus() else { return Ok(key) };
+        let former = TrackKey { machine, ..key.clone() };
+        sqlx::query(
+            "INSERT INTO track_heirs (track_id, machine)
+             SELECT id, $2 FROM tracks
+             WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM tracks WHERE id = $3)
+             ON CONFLICT (track_id) DO NOTHING",
+        )
+        .bind(former.id().as_str())
+        .bind(key.machine.as_str())
+        .bind(key.id().as_str())
+        .execute(&mut *self.tx)
+        .await?;
+        let is_heir = sqlx::query("SELECT 1 FROM track_heirs WHERE track_id = $1 AND machine = $2");
+        let is_heir = is_heir.bind(former.id().as_str()).bind(key.machine.as_str());
+        Ok(if is_heir.fetch_optional(&mut *self.tx).await?.is_some() { former } else { key })
+    }
+
     pub async fn save_original(
         &mut self,
         track: &TrackId,

@@ -15,6 +15,7 @@ const SCHEMA_STEPS: &[(&str, &str)] = &[
     ("branch results", include_str!("0002_branch_results.sql")),
     ("records", include_str!("0003_records.sql")),
     ("archived repositories", include_str!("0004_archived_repositories.sql")),
+    ("pools", include_str!("0005_pools.sql")),
 ];
 
 pub(super) async fn migrate(store: &Store) -> Result<()> {

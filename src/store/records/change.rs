@@ -66,6 +66,8 @@ pub struct RevisionRecord {
     idle: bool,
     last_asked: Option<Timestamp>,
     approved_by: Option<Login>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    is_writers_fork: Option<bool>,
     cancelled_by: Option<Login>,
     #[serde_as(as = "Vec<CheckRequestRecord>")]
     requests: Vec<CheckRequest>,
@@ -83,6 +85,8 @@ pub struct GateResultRecord {
     decision: Option<GateDecision>,
     #[serde_as(as = "Option<PolicyEditRecord>")]
     policy_edit: Option<PolicyEdit>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    absent_labels: BTreeSet<String>,
 }
 
 #[serde_as]
@@ -142,6 +146,8 @@ pub struct CheckRequestRecord {
     check: CheckId,
     inputs: InputValues,
     own_policy: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    cell: Option<MatrixCell>,
 }
 
 #[serde_as]

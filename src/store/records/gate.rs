@@ -51,6 +51,10 @@ pub enum CheckScopeRecord {
     Trapped(#[serde_as(as = "PatternTrapRecord")] PatternTrap),
     Matched(#[serde_as(as = "ScopeEvidenceRecord")] ScopeEvidence),
     Unmatched(#[serde_as(as = "ScopeEvidenceRecord")] ScopeEvidence),
+    QueueOnly,
+    FlagsUnset(Vec<String>),
+    FlagRefused(String),
+    Unlabelled(Vec<String>),
 }
 
 #[serde_as]

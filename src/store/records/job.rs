@@ -8,20 +8,24 @@ use serde_with::serde_as;
 
 use super::{
     common::VerdictRecord,
+    parts::CellShareRecord,
+    parts::HandedOutputsRecord,
+    parts::RunnerPoolRecord,
     reason::RunReasonRecord,
     rules::{CheckKindRecord, CheckScriptsRecord, ContainerRecord, RunsOnRecord},
 };
 use crate::{
     job::{
-        AbortReason, ApiOutage, CancelState, CellKey, CellResult, Fingerprint, Job, JobCell,
-        JobPlacement, JobSpec, JobState, JobWork, JudgingRules, OutcomeSummary, RunRef, ScriptSpec,
-        WorkflowSpec,
+        AbortReason, ApiOutage, CancelState, CellKey, CellResult, CellShare, Fingerprint, Job,
+        JobCell, JobPlacement, JobSpec, JobState, JobWork, JudgingRules, OutcomeSummary, RunRef,
+        RunnerPool, ScriptSpec, WorkflowSpec,
     },
     model::{
-        CheckId, CheckKind, CheckScripts, Container, DispatchId, JobId, Login, PrNumber, RunId,
-        RunnerId, RunsOn, Sha, Verdict,
+        ArtifactId, CheckId, CheckKind, CheckScripts, Container, Digest, DispatchId, JobId, Login,
+        MemberId, PrNumber, RunId, RunnerId, RunsOn, Sha, Verdict,
     },
     policy::{InputValues, MatrixCell},
+    protocol::HandedOutputs,
     run_reason::RunReason,
 };
 
@@ -56,6 +60,20 @@ pub struct JobRecord {
     duplicates: Vec<RunId>,
     #[serde_as(as = "Option<ApiOutageRecord>")]
     outage: Option<ApiOutage>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde_as(as = "Vec<HandedOutputsRecord>")]
+    handed: Vec<HandedOutputs>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde_as(as = "Option<HandedOutputsRecord>")]
+    outputs: Option<HandedOutputs>,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    moves: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pickup_by: Option<Timestamp>,
+}
+
+fn is_zero(number: &u32) -> bool {
+    *number == 0
 }
 
 #[serde_as]
@@ -93,6 +111,8 @@ pub struct ScriptSpecRecord {
     inputs: InputValues,
     matrix: BTreeMap<String, String>,
     flags: BTreeMap<String, bool>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    builds: Vec<Digest>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -112,6 +132,13 @@ pub struct JobPlacementRecord {
     runs_on: RunsOn,
     max_parallel: Option<u32>,
     queue_timeout: Duration,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde_as(as = "Option<RunnerPoolRecord>")]
+    pool: Option<RunnerPool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    member: Option<MemberId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pickup_patience: Option<Duration>,
 }
 
 #[serde_as]
@@ -127,6 +154,9 @@ pub struct JobCellRecord {
     #[serde_as(as = "Option<CellResultRecord>")]
     result: Option<CellResult>,
     is_rerun_requested: bool,
+    #[serde(default, skip_serializing_if = "CellShare::is_whole")]
+    #[serde_as(as = "CellShareRecord")]
+    share: CellShare,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -152,6 +182,7 @@ pub struct JudgingRulesRecord {
 #[serde(remote = "CellResult", rename_all = "snake_case")]
 pub enum CellResultRecord {
     Judged(#[serde_as(as = "OutcomeSummaryRecord")] OutcomeSummary),
+    Collected,
     #[serde(rename = "stopped")]
     Aborted(#[serde_as(as = "AbortReasonRecord")] AbortReason),
 }
@@ -186,6 +217,11 @@ pub enum AbortReasonRecord {
     #[serde(rename = "trouble")]
     ResultLost {
         cause: String,
+    },
+    RunnerLost,
+    NotPickedUp,
+    OutputsMissing {
+        artifact: Option<ArtifactId>,
     },
 }
 

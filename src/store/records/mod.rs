@@ -37,6 +37,7 @@ mod gate;
 mod history;
 mod job;
 mod outcome;
+mod parts;
 mod progress;
 mod reason;
 mod rules;

@@ -144,6 +144,7 @@ pub enum ProblemCauseRecord {
     FailedConclusion,
     Unreadable(String),
     RunnerLacks(String),
+    UnlikeMachines(String),
 }
 
 #[serde_as]
@@ -179,6 +180,7 @@ pub enum StepPhaseRecord {
     Checkout,
     Build,
     Run,
+    Outputs,
 }
 
 records! {

@@ -133,6 +133,10 @@ pub struct CheckScriptsRecord {
     submodules: SubmoduleMode,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     lfs: bool,
+    #[serde(default, skip_serializing_if = "Patterns::is_empty")]
+    outputs: Patterns,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    shards: Option<u32>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -54,7 +54,7 @@ impl JobRow {
         let until = if job.is_live() { Some(at.now) } else { job.state.finished_at() };
         Self {
             id: job.id.clone(),
-            name: job.cells[cell].name.clone(),
+            name: dashboard::job::name(job, &job.cells[cell]),
             status: dashboard::job::badge(job, &job.cells[cell]),
             event: job.reason.event(),
             pull_request: job.reason.pull_request(),

@@ -4,7 +4,7 @@ use std::{fs, os::unix::fs::symlink, path::Path, time::Duration};
 
 use proofgate::internals::{
     Clock,
-    exec::{CheckoutMode, ExecSite, FetchRemote, StepWatcher, execute, https_start},
+    exec::{CheckoutMode, ExecSite, FetchRemote, OutputsRoute, StepWatcher, execute, https_start},
     model::{MachineName, Side, Verdict},
     platform::InterruptFlag,
     protocol::{ExecJob, ExecStep, StepPhase},
@@ -81,6 +81,8 @@ impl Stage {
             clock: self.clock.clone(),
         };
         let site = ExecSite {
+            work: None,
+            outputs: OutputsRoute::Artifacts { upload_from: None, api: None },
             out: &out,
             checkout,
             remote: Some(remote),

@@ -12,6 +12,7 @@ mod job_workflow;
 mod judging;
 mod lasting_runner;
 mod masking;
+mod outputs;
 mod plain;
 mod processes;
 pub mod real_tools;

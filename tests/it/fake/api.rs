@@ -107,6 +107,8 @@ fn enter(scope: &mut Scope, call: &Call, caller: &Caller, path: &[&str]) -> Hand
                 return refuse(403, "Resource not accessible by integration");
             }
         }
+        Caller::Runner(repo)
+            if *repo == scope.repo.id && reads && matches!(path, ["actions", "artifacts", ..]) => {}
         Caller::User(_) | Caller::Runner(_) => {
             return refuse(403, "Resource not accessible by integration");
         }
@@ -158,6 +160,7 @@ fn route_repo(scope: &mut Scope, call: &Call, path: &[&str]) -> Handled {
         ("GET", ["pulls", pr]) => scope.get_pull(number(pr)?),
 
         ("POST", ["check-runs"]) => scope.create_check(call),
+        ("GET", ["check-runs", id, "annotations"]) => scope.list_annotations(number(id)?, call),
         ("GET", ["check-runs", id]) => scope.get_check(number(id)?),
         ("PATCH", ["check-runs", id]) => scope.update_check(number(id)?, call),
 

@@ -29,7 +29,7 @@ pub enum Caller {
     App,
     Installation(u64),
     User(String),
-    /// A job's `GITHUB_TOKEN`, which can only fetch this repository.
+    /// A job's `GITHUB_TOKEN`, which can only fetch this repository and its artifacts.
     Runner(u64),
 }
 

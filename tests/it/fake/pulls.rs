@@ -67,6 +67,7 @@ pub struct Pull {
     pub base: String,
     /// The target's tip when the head or the target last changed.
     pub base_sha: String,
+    pub labels: Vec<String>,
     pub trunk: Option<String>,
     pub preview: Preview,
     pub created_at: Timestamp,
@@ -111,7 +112,7 @@ impl Scope<'_> {
             "locked": false,
             "title": pull.title,
             "body": null,
-            "labels": [],
+            "labels": pull.labels.iter().map(|name| label_json(name)).collect::<Value>(),
             "user": user_json(&pull.author),
             "author_association": "CONTRIBUTOR",
             "draft": pull.draft,
@@ -220,6 +221,7 @@ impl Repo {
             let number = scope.repo.pulls.len() as u64 + 1;
             let pull = Pull {
                 number,
+                labels: Vec::new(),
                 title: format!("Work on {}", new.branch),
                 author: new.author,
                 fork: new.fork,
@@ -288,6 +290,16 @@ impl Pr {
         self.announce("edited", json!({ "changes": { "title": { "from": from } } }));
     }
 
+    pub fn add_label(&self, name: &str) {
+        self.with(|pull| pull.labels.push(name.into()));
+        self.announce("labeled", json!({ "label": label_json(name) }));
+    }
+
+    pub fn remove_label(&self, name: &str) {
+        self.with(|pull| pull.labels.retain(|label| label != name));
+        self.announce("unlabeled", json!({ "label": label_json(name) }));
+    }
+
     pub fn mark_ready(&self) {
         self.with(|pull| pull.draft = false);
         self.announce("ready_for_review", json!({}));
@@ -311,4 +323,8 @@ impl Pr {
     fn announce(&self, action: &str, more: Value) {
         self.repo.with(|scope| scope.announce(self.number, action, more));
     }
+}
+
+fn label_json(name: &str) -> Value {
+    json!({ "id": 1, "name": name, "color": "ffffff", "default": false, "description": null })
 }

@@ -2,6 +2,8 @@
 
 use std::process::Output;
 
+use itertools::Itertools as _;
+
 use super::{
     Artifact, Repo,
     auth::Caller,
@@ -98,10 +100,45 @@ impl Run {
 
     /// The same, on a runner that has these variables.
     pub fn execute_with(&self, variables: &[(&str, &str)]) -> String {
-        let (output, artifact) = self.run_exec(variables);
+        let outputs = tempfile::tempdir().unwrap();
+        let folder = [("PROOFGATE_OUTPUTS", outputs.path().to_str().unwrap())];
+        let (output, artifact) = self.run_exec(&[&folder, variables].concat());
+        let name = self.artifact_name().replacen("proofgate-", "proofgate-outputs-", 1);
+        let outputs =
+            Some(Artifact::folder(&name, outputs.path())).filter(|it| !it.files.is_empty());
         let conclusion = if output.status.success() { "success" } else { "failure" };
-        self.finish(conclusion, Vec::from_iter(artifact));
+        self.finish(conclusion, outputs.into_iter().chain(artifact).collect());
         text(&[output.stdout, output.stderr].concat())
+    }
+
+    /// Its machine goes away. GitHub concludes that as `failure` or as `cancelled`, and says why.
+    pub fn lose_runner(&self, conclusion: &str) {
+        self.start();
+        let message = match conclusion {
+            "failure" => "The self-hosted runner lost communication with the server.",
+            _ => "The runner has received a shutdown signal.",
+        };
+        self.with(|run| run.latest_mut().jobs.last_mut().unwrap().annotations.push(message.into()));
+        self.finish(conclusion, Vec::new());
+    }
+
+    /// The labels that the job workflow is told to run on.
+    pub fn labels(&self) -> String {
+        serde_json::from_str::<Vec<String>>(&self.inputs["runs-on"]).unwrap().join(" ")
+    }
+
+    /// `unit`, `unit head 2` for a shard, or `build base 1`.
+    pub fn work(&self) -> String {
+        let job = self.job();
+        let mut words = vec![job["check"].as_str().unwrap().to_owned()];
+        words.extend(
+            job["matrix"].as_object().unwrap().values().map(|it| it.as_str().unwrap().into()),
+        );
+        for side in ["head", "base"] {
+            let shards = job["part"][side].as_array().into_iter().flatten().join(",");
+            words.extend((!shards.is_empty()).then(|| format!("{side} {shards}")));
+        }
+        words.join(" ")
     }
 
     /// Only runs `exec`, so that a story can change the artifact before it finishes the run.
@@ -113,6 +150,11 @@ impl Run {
         let mut command = proofgate();
         command.arg("exec").arg("--out").arg(&out).current_dir(workspace);
         command.env("PROOFGATE_JOB", &self.inputs["job"]).envs(self.git_variables());
+        // All runners are set up alike, so their jobs have one path.
+        let (api, temp) =
+            self.repo.with(|scope| (scope.site.api_url(), scope.site.dir.path().join("runner")));
+        std::fs::create_dir_all(&temp).unwrap();
+        command.env("GITHUB_API_URL", api).env("RUNNER_TEMP", temp);
         let output = command.envs(variables.iter().copied()).output().unwrap();
         let artifact = out.exists().then(|| Artifact::folder(&self.artifact_name(), &out));
         (output, artifact.filter(|artifact| !artifact.files.is_empty()))

@@ -36,6 +36,7 @@ pub struct Job {
     pub progress: Progress,
     /// Each step's name and conclusion.
     pub steps: Vec<(String, String)>,
+    pub annotations: Vec<String>,
 }
 
 pub struct Progress {
@@ -76,6 +77,7 @@ impl Job {
             name,
             progress: Progress::queued(site.now()),
             steps: Vec::new(),
+            annotations: Vec::new(),
         }
     }
 }
@@ -172,6 +174,20 @@ impl Scope<'_> {
         let attempt = run.attempt_number(Some(attempt))?;
         let jobs = run.attempts[attempt - 1].jobs.iter();
         call.counted_page("jobs", jobs.map(|job| self.job_json(run, attempt, job)))
+    }
+
+    /// A job is a check run too.
+    pub fn list_annotations(&self, job: u64, call: &Call) -> Handled {
+        let mut jobs =
+            self.repo.runs.values().flat_map(|run| &run.attempts).flat_map(|it| &it.jobs);
+        let annotation = |message| {
+            json!({
+                "path": ".github", "start_line": 1, "end_line": 1, "start_column": null, "end_column": null,
+                "annotation_level": "failure", "title": null, "message": message, "raw_details": null,
+                "blob_href": self.html_url(),
+            })
+        };
+        call.page(found(jobs.find(|it| it.id == job))?.annotations.iter().map(annotation))
     }
 
     pub fn list_runs(&self, file: Option<&str>, call: &Call) -> Handled {

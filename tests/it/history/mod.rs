@@ -2,6 +2,7 @@
 
 mod command;
 mod errands;
+mod gpus;
 mod nights;
 mod recorded;
 mod results_repository;

@@ -209,3 +209,50 @@ fn markdown_keeps_to_its_budget_and_counts_the_rest() {
         assert_eq!(text.contains(&format!("{left_out} more not shown")), left_out > 0, "{text}");
     }
 }
+
+#[test]
+fn a_pipeline_that_cannot_work_is_refused() {
+    let cases = [
+        "if: github.ref == 'main'",
+        "if: {}",
+        "if: { flags: [core] }",
+        "if: { label: [a] }",
+        "name: On ${{ pr }}",
+        "name: On ${{ matrix.a }}\nmatrix: { a: [x], b: [1, 2] }",
+        "matrix: { a: [x, y], exclude: [{ a: z }] }",
+        "matrix: { a: [x, y], exclude: { a: x } }",
+        "matrix: { a: [x], exclude: [{ a: x }] }",
+        "shards: 0",
+        "shards: 2\nbenchmark: { reports: [a] }",
+        "outputs: [../build]",
+        "outputs: ['!a']",
+        "outputs: [build]\ntests: { reports: [a] }",
+    ];
+    let with_build = |keys: &str| {
+        let build = "b: { runner: r, run: x, outputs: [out], matrix: { os: [a] } }";
+        errors(with_top(&format!(
+            "checks:\n  {build}\n  a: {{ runner: r, run: x, needs: [b], {keys} }}"
+        )))
+    };
+    let with_runner = |keys: &str| {
+        errors(format!(
+            "version: 1\nrunners: {{ r: {keys} }}\nchecks: {{ a: {{ runner: r, run: x }} }}"
+        ))
+    };
+    let runners = [
+        "{ pool: [] }",
+        "{ pool: [{ max-parallel: 1 }] }",
+        "{ pool: [{ labels: [a, b] }, { labels: [b, a] }] }",
+        "{ labels: a, pool: [{ labels: b }] }",
+        "{ labels: a, from: { repo: a, path: ../b, pointer: c } }",
+        "{ from: { repo: a/b, path: b, pointer: /c } }",
+    ];
+    assert_snapshot!(
+        table(&cases, |case| errors(with_keys(case)))
+            + &table(
+                &["matrix: { os: [a, b] }", "tests: { reports: [a], base-tree: shared }"],
+                with_build
+            )
+            + &table(&runners, with_runner)
+    );
+}

@@ -144,6 +144,8 @@ fn scripts_and_templates_arrive_whole() {
     assert_eq!(
         exec.scripts,
         CheckScripts {
+            outputs: Default::default(),
+            shards: None,
             build: Some("b".into()),
             run: RunScripts::One("make".into()),
             shell: Some(Shell::Pwsh),
@@ -222,4 +224,12 @@ proptest! {
             prop_assert_eq!(diagnostic.source_line, line);
         }
     }
+}
+
+#[test]
+fn exclude_takes_cells_out_and_a_name_with_values_gets_none_appended() {
+    let keys = "name: Build ${{ matrix.os }} ${{ matrix.v }}
+matrix: { os: [linux, windows], v: [1.10, 2], exclude: [{ os: windows, v: 1.10 }] }";
+    let names = only_check(&with_keys(keys)).check_run_names();
+    assert_eq!(names, ["Build linux 1.10", "Build linux 2", "Build windows 2"]);
 }

@@ -260,6 +260,15 @@ fn required_names_are_held_against_those_that_are_reported() {
 }
 
 #[test]
+fn a_rule_for_a_cell_that_shares_its_check_run_is_found() {
+    let stage = Stage::sound();
+    let policy = CHECKS.replace("matrix: [", "check-runs: one, matrix: [");
+    stage.repo.push("main", Commit::new().write(POLICY, policy));
+    stage.repo.require_check("main", "tests (linux)", OURS);
+    stage.check(&["error cell_not_reported"]);
+}
+
+#[test]
 fn a_protected_branch_is_judged_by_its_own_policy() {
     let stage = Stage::sound();
     stage.repo.force_push("release/1", &stage.repo.commit("main", Commit::new().delete(POLICY)));

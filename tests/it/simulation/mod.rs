@@ -5,6 +5,7 @@
 
 mod mischief;
 mod oracle;
+mod pools;
 mod scenario;
 mod stage;
 
@@ -19,7 +20,11 @@ use crate::fake::Fault;
 const QUICK_SEEDS: Range<u64> = 0..4;
 
 fn seeds() -> Range<u64> {
-    let Ok(given) = std::env::var("PROOFGATE_TEST_SEEDS") else { return QUICK_SEEDS };
+    seeds_or(QUICK_SEEDS)
+}
+
+fn seeds_or(usual: Range<u64>) -> Range<u64> {
+    let Ok(given) = std::env::var("PROOFGATE_TEST_SEEDS") else { return usual };
     let (from, to) = given.split_once("..").unwrap_or(("0", &given));
     from.parse().unwrap()..to.parse().unwrap()
 }

@@ -35,9 +35,18 @@ impl Stage {
     fn is_deserved(&self, write: &CheckRun) -> bool {
         let head = &self.heads[&write.head_sha];
         let in_scope = &head.in_scope;
-        let passed = |check: &str| {
-            let finished = self.runners.finished.get(&(write.head_sha.clone(), check.into()));
-            finished.is_some_and(|&runs| head.deserves_green_after(runs))
+        let finished =
+            |work: &str| self.runners.finished.get(&(write.head_sha.clone(), work.into())).copied();
+        let passed = |check: &str| match check {
+            "build" => finished(check).is_some(),
+            // Its old failure needs every shard of both sides.
+            "sharded" => ["head 1", "head 2", "base 1", "base 2"].iter().all(|part| {
+                let work = format!("sharded {part}");
+                finished(&work).is_some_and(|runs| {
+                    runs == head.runs_allowed(&work) && head.deserves_green_after(runs)
+                })
+            }),
+            _ => finished(check).is_some_and(|runs| head.deserves_green_after(runs)),
         };
         match (write.name.trim_end_matches(" [push]"), write.state()) {
             ("proofgate", _) => in_scope.iter().all(|check| passed(check)),
@@ -56,7 +65,7 @@ impl Stage {
         let mut on_gpus = 0;
         for ((head, check), runs) in liveness {
             let (head, live) = (&self.heads[head], runs.iter().filter(|live| **live).count());
-            require(live <= 1 && runs.len() <= head.runs_allowed(), || {
+            require(live <= 1 && runs.len() <= head.runs_allowed(check), || {
                 format!("second job: {check} on {}", head.label)
             })?;
             on_gpus += if check == "kernels" { live } else { 0 };

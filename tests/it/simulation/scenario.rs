@@ -23,6 +23,14 @@ checks:
     runner: hosted
     run: sh tests/run > junit.xml
     tests: { reports: junit.xml }
+  build: { paths: ['lib/**'], runner: hosted, run: 'mkdir out && cat lib/* > out/lib', outputs: out }
+  sharded:
+    paths: ['lib/**']
+    needs: build
+    shards: 2
+    runner: hosted
+    run: sh tests/shard > junit.xml
+    tests: { reports: junit.xml }
 "#;
 pub const GPU_SLOTS: usize = 1;
 const RELEASE: &str = "release";
@@ -35,14 +43,31 @@ const SUITE: &str = r#"
     exit 1
 "#;
 
+/// `old` always fails, in a shard that differs between the sides. `fragile` reads the outputs.
+const SHARD: &str = r#"
+if grep -q '(Fails)$' out/lib; then fragile='<failure/>'; fi
+echo "<testsuite><testcase name='sound $PROOFGATE_SHARD'/>"
+case $PROOFGATE_SIDE$PROOFGATE_SHARD in
+  head1 | base2) echo "<testcase name='old'><failure/></testcase>" ;;
+  *) echo "<testcase name='fragile'>$fragile</testcase>" ;;
+esac
+echo "</testsuite>"
+"#;
+
+/// The head's outputs expire before its second shard gets them, and its first shard loses its runner.
+const LOST_ONCE: &str = "sharded head 1";
+const OUTPUTS_EXPIRE_BEFORE: &str = "sharded head 2";
+
 pub fn first_commit() -> Commit {
-    Commit::new().write("tests/run", SUITE)
+    Commit::new().write("tests/run", SUITE).write("tests/shard", SHARD).write("lib/first", "")
 }
 
 /// The truth about a commit, and so how its jobs go.
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Nature {
     Passes,
+    /// It passes, after a lost runner and expired outputs.
+    PassesWithMishaps,
     Fails,
     FailsOnce,
     RunsForEver,
@@ -60,7 +85,7 @@ enum Step {
     Close,
 }
 
-const SCRIPTS: [(&str, &[Step]); 8] = {
+const SCRIPTS: [(&str, &[Step]); 9] = {
     use Nature::*;
     use Step::*;
     const GREEN: Step = Until("proofgate", "success");
@@ -77,6 +102,10 @@ const SCRIPTS: [(&str, &[Step]); 8] = {
                 Push(&["src", "kernels"], Passes),
                 GREEN,
             ],
+        ),
+        (
+            "pipeline",
+            &[Push(&["lib"], Fails), RED, UntilReported, Push(&["lib"], PassesWithMishaps), GREEN],
         ),
         ("innocent", &[Push(&["tests"], Passes), GREEN]),
         (
@@ -194,7 +223,7 @@ impl Author {
     }
 }
 
-/// A head and a check.
+/// A head, and a check with its part.
 pub type Work = (String, String);
 
 #[derive(Default)]
@@ -211,11 +240,11 @@ impl Runners {
         for run in runs {
             self.work_of.entry(run.id).or_insert_with(|| {
                 let job = run.job();
-                let [tested, check] = ["head", "check"].map(|key| job[key].as_str().unwrap());
+                let tested = job["head"].as_str().unwrap();
                 let is_preview = !heads.contains_key(tested);
                 let head =
                     if is_preview { run.repo.sha(&format!("{tested}^2")) } else { tested.into() };
-                (head, check.into())
+                (head, run.work())
             });
         }
     }
@@ -226,13 +255,31 @@ impl Runners {
         for run in live {
             let work = &self.work_of[&run.id];
             let nature = heads[&work.0].nature;
+            // The order of the two mishaps decides how many jobs they cost, so it is fixed.
+            let other_shard = (work.0.clone(), LOST_ONCE.to_owned());
+            let is_too_soon = nature == Nature::PassesWithMishaps
+                && work.1 == OUTPUTS_EXPIRE_BEFORE
+                && self.finished.get(&other_shard) != Some(&2);
             match dice.random_range(0..3) {
                 0 => {}
+                _ if is_too_soon => {}
                 n if n == 1 || nature == Nature::RunsForEver => run.start(),
                 _ => {
                     let finished = self.finished.entry(work.clone()).or_default();
                     *finished += 1;
-                    if work.1 == "unit" {
+                    let has_mishap = nature == Nature::PassesWithMishaps && *finished == 1;
+                    if has_mishap && work.1 == LOST_ONCE {
+                        run.lose_runner("failure");
+                    } else if has_mishap && work.1 == OUTPUTS_EXPIRE_BEFORE {
+                        let build = (work.0.clone(), "build".to_owned());
+                        let first_build =
+                            self.work_of.iter().find(|(_, work)| **work == build).unwrap().0;
+                        repo.runs()
+                            .iter()
+                            .filter(|run| run.id == *first_build)
+                            .for_each(Run::expire_artifacts);
+                        run.execute();
+                    } else if !["lint", "kernels"].contains(&work.1.as_str()) {
                         run.execute();
                     } else {
                         let passes = heads[&work.0].deserves_green_after(*finished);
@@ -246,7 +293,14 @@ impl Runners {
 
 impl Head {
     fn new(label: String, folders: &[&str], nature: Nature) -> Self {
-        let checks = [("src", "lint"), ("kernels", "kernels"), ("tests", "unit")].into_iter();
+        let checks = [
+            ("src", "lint"),
+            ("kernels", "kernels"),
+            ("tests", "unit"),
+            ("lib", "build"),
+            ("lib", "sharded"),
+        ]
+        .into_iter();
         let in_scope = checks.filter(|(folder, _)| folders.contains(folder));
         Self { label, in_scope: in_scope.map(|(_, id)| id).collect(), nature }
     }
@@ -254,13 +308,20 @@ impl Head {
     /// It goes by what the commit is, and not by what its runs have reported.
     pub fn deserves_green_after(&self, finished_runs: usize) -> bool {
         match self.nature {
-            Nature::Passes => finished_runs >= 1,
+            Nature::Passes | Nature::PassesWithMishaps => finished_runs >= 1,
             Nature::FailsOnce => finished_runs >= 2,
             Nature::Fails | Nature::RunsForEver => false,
         }
     }
 
-    pub fn runs_allowed(&self) -> usize {
-        if self.nature == Nature::FailsOnce { 2 } else { 1 }
+    pub fn runs_allowed(&self, work: &str) -> usize {
+        let is_repeated = match self.nature {
+            Nature::FailsOnce => true,
+            Nature::PassesWithMishaps => {
+                ["build", LOST_ONCE, OUTPUTS_EXPIRE_BEFORE].contains(&work)
+            }
+            _ => false,
+        };
+        if is_repeated { 2 } else { 1 }
     }
 }

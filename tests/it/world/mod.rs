@@ -16,7 +16,7 @@ use regex::Regex;
 pub use results::{finish, result_of};
 pub use server::{Server, settings_for};
 
-use crate::fake::{CheckRun, Commit, GitHub, Pr, Repo};
+use crate::fake::{CheckRun, Commit, GitHub, Pr, Repo, Run};
 
 pub const POLICY: &str = ".github/proofgate.yml";
 
@@ -99,6 +99,18 @@ impl World {
             run.execute();
             self.settle().await;
         }
+    }
+
+    /// What each run so far was for, oldest first.
+    pub fn works(&self) -> Vec<String> {
+        self.repo.runs().iter().map(Run::work).collect()
+    }
+
+    /// The live run that is for this work.
+    #[track_caller]
+    pub fn live(&self, work: &str) -> Run {
+        let found = self.repo.live_runs().into_iter().find(|run| run.work() == work);
+        found.unwrap_or_else(|| panic!("no live run for {work} among {:?}", self.works()))
     }
 
     /// As `run_jobs`, where the scripts of plain checks are beside the point and all exit so.
