@@ -6,7 +6,11 @@ use std::{
     process::Command,
 };
 
-use proofgate::internals::{model::GitHubProduct, policy};
+use proofgate::internals::{
+    gate::{self, GateTrigger},
+    model::{ChangeSet, ChangedPaths, GitHubProduct, Sha},
+    policy,
+};
 use serde_json::Value;
 
 use super::lines;
@@ -38,9 +42,48 @@ fn assert_clean(text: &str) {
 }
 
 #[test]
-fn the_starter_and_the_five_examples_are_clean() {
-    assert_eq!(shipped_policies().len(), 6);
+fn the_starter_and_the_six_examples_are_clean() {
+    assert_eq!(shipped_policies().len(), 7);
     shipped_policies().iter().for_each(|path| assert_clean(&read(path)));
+}
+
+#[test]
+fn cccls_projects_are_built_in_full_or_lite_by_what_changed() {
+    let policy = super::valid(&read("config/examples/cccl-projects/proofgate.yml"));
+    let sha: Sha = "a".repeat(40).parse().unwrap();
+    let in_scope = |paths: &str| {
+        let paths = ChangedPaths::Complete(paths.split(' ').map(Into::into).collect());
+        let change = ChangeSet { against: sha.clone(), base: None, head: sha.clone(), paths };
+        let decision = gate::decide(&policy, &GateTrigger::PullRequest { target: None }, &change);
+        let running = decision.checks.iter().filter(|(_, scope)| scope.runs());
+        running.map(|(id, _)| id.to_string()).collect::<Vec<_>>().join(" ")
+    };
+    for (paths, expected) in [
+        ("ci/bench.yaml cub/README.md docs/index.rst", ""),
+        ("examples/basic/main.cu", "packaging"),
+        ("cub/test/scan.cu", "cub packaging-lite tidy"),
+        ("cub/test/scan.cu examples/basic/main.cu", "cub packaging tidy"),
+        ("cudax/include/a.cuh", "cudax c-stf-lite python-lite packaging-lite tidy"),
+        ("c/parallel/src/scan.cu", "c-parallel python-lite python-tsan-lite tidy"),
+        ("c/parallel/CMakeLists.txt", "c-parallel python-tsan tidy"),
+        (
+            "nvbench_helper/a.cu",
+            "cub-lite thrust-lite cudax-lite packaging-lite nvbench-helper tidy-lite",
+        ),
+        (
+            "thrust/thrust/sort.h",
+            "libcudacxx-lite cub-lite thrust cudax-lite c-parallel-lite c-parallel-v2-lite \
+             c-stf-lite python-lite python-v2-lite python-tsan-lite packaging-lite \
+             nvbench-helper-lite stdpar-lite tidy",
+        ),
+        (
+            "new/folder.txt thrust/thrust/sort.h",
+            "libcudacxx cub thrust cudax c-parallel c-parallel-v2 c-stf python python-v2 \
+             python-tsan packaging nvbench-helper stdpar nvrtcc tidy",
+        ),
+    ] {
+        assert_eq!(in_scope(paths), expected, "{paths}");
+    }
 }
 
 #[test]
