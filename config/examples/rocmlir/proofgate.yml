@@ -1,5 +1,5 @@
 # rocMLIR: three required checks beside a vendored LLVM. There is no gate job, and a change that
-# touches only the vendored tree takes no runner. The checks use the job workflow as it is shipped.
+# touches only the vendored tree takes no runner.
 version: 1
 
 on:
@@ -22,6 +22,8 @@ checks:
       - '!external/llvm-project/**'
       - 'cmake/**'
       - '.github/workflows/**'
+      - .github/proofgate.yml
+      - .github/scripts/generate-headers.sh
       - CMakeLists.txt
       - pip_requirements.txt
       - .clang-format
@@ -29,23 +31,36 @@ checks:
     runner: hosted
     forks: run
     container: { image: 'rocm/mlir:rocm7.2-latest', options: --user root }
-    env: { CC: /opt/rocm/llvm/bin/clang, CXX: /opt/rocm/llvm/bin/clang++ }
-    timeout: 3h
-    # clang-tidy needs the compilation database and the headers that TableGen writes.
-    build: |
-      cmake -B build -G Ninja -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
-        -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DMLIR_ENABLE_ROCM_RUNNER=1 -DROCM_TEST_CHIPSET=gfx90a
-      ninja -C build -t targets all | cut -d: -f1 | grep -E '^(MHAL|MLIR(MHAL|Rock|MIGraphX)|RocMLIR)\w*IncGen$' |
-        xargs ninja -C build mlir-headers
-      cp build/compile_commands.json .
+    job-workflow: cpp-job.yml # restores the build folder
+    build: bash .github/scripts/generate-headers.sh
     run: |
-      [ "$PROOFGATE_PR" ] || exit 0
-      git fetch --depth=1 origin "$PROOFGATE_BASE_SHA"
-      PATH=/opt/rocm/llvm/bin:$PWD/external/llvm-project/clang/tools/clang-format:$PATH
+      if [ -z "$PROOFGATE_BASE_SHA" ]; then
+        echo "This run has no base, and so no changed lines to format or tidy."
+        exit 0
+      fi
+      # The project's script takes a diff that failed for an empty one.
+      git cat-file -e "$PROOFGATE_BASE_SHA^{commit}"
+
+      formatter=$PWD/external/llvm-project/clang/tools/clang-format
+      chmod +x "$formatter/git-clang-format"
+      export PATH=$formatter:/opt/rocm/llvm/bin:$PATH
       scripts=mlir/utils/jenkins/static-checks
+      python3 -m pip install --upgrade pip
       python3 -m pip install -r $scripts/requirements.txt
       if [ "$PROOFGATE_FLAG_VENDORED" = true ]; then set -- --ignore-external; fi
       python3 $scripts/premerge-checks.py --base-commit="$PROOFGATE_BASE_SHA" "$@"
+
+  # A job that runs a pull request's code may not write a cache, so this one does.
+  cpp-cache:
+    name: C/C++ build cache
+    on: { push: { branches: *branches } }
+    paths: *owned
+    required: false
+    workflow:
+      file: cpp-cache.yml
+      inputs:
+        id: ${{ id }}
+        head: ${{ head.sha }}
 
   python-lint:
     name: Python format and lint checks
@@ -53,18 +68,27 @@ checks:
       paths: *owned
       runner: hosted
       forks: run
-      container: python:3.10
-      timeout: 30m
-      build: pip install -r pip_requirements.txt
+      container: { image: 'python:3.10', options: --user root }
+      build: |
+        python -m pip install --upgrade pip
+        python -m pip install -r pip_requirements.txt
     run: |
-      [ "$PROOFGATE_BASE_SHA" ] || exit 0
-      git fetch --depth=1 origin "$PROOFGATE_BASE_SHA"
-      git diff -z --name-only --diff-filter=d "$PROOFGATE_BASE_SHA" -- 'mlir/*.py' > changed
-      xargs -0r -a changed flake8 --ignore=E123,E124,E126,E131,E251,E501,W503,W504,W605
-      xargs -0r -a changed yapf --diff
+      files=()
+      while IFS= read -r -d '' path; do
+        if [[ $path == mlir/*.py && -f $path ]]; then files+=("$path"); fi
+      done < "$PROOFGATE_CHANGED_FILES"
+      echo "Changed Python files under mlir/: ${files[*]:-none}"
+      [ ${#files[@]} -gt 0 ] || exit 0
+
+      status=0
+      flake8 --ignore=E123,E124,E126,E131,E251,E501,W503,W504,W605 "${files[@]}" || status=1
+      yapf --diff "${files[@]}" || { status=1; echo "'yapf -i FILE' formats a file."; }
+      exit $status
 
   python-tests:
     name: Python performance script tests
     <<: *python
-    run: PYTHONPATH=mlir/utils/performance pytest mlir/utils/performance/tests --junitxml=pytest.xml
-    tests: { reports: [pytest.xml] }
+    run: |
+      cd mlir/utils/performance
+      PYTHONPATH=$PWD python -m pytest -v tests --junitxml=pytest.xml
+    tests: { reports: [mlir/utils/performance/pytest.xml], baseline: never }

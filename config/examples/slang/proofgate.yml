@@ -3,7 +3,7 @@
 version: 1
 
 runners:
-  quiet: { group: nvrgfx, labels: [Windows, X64, nvrgfx-perf], max-parallel: 1, queue-timeout: 12h }
+  quiet: { group: nvrgfx, labels: [Windows, X64, nvrgfx-perf], max-parallel: 1, queue-timeout: 24h }
 
 checks:
   compile-perf:
