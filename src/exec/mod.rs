@@ -23,6 +23,7 @@ mod session;
 mod shell_syntax;
 mod site;
 mod snapshot;
+mod steps;
 mod submodules;
 mod swap;
 mod test_job;

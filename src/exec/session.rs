@@ -11,25 +11,17 @@ use std::{
 use walkdir::WalkDir;
 
 use super::{
-    CheckoutMode, ExecSite, StepWatcher, changed_files,
-    log::StepLog,
-    needs,
-    outputs::{self, Handover},
-    process::ProcessSupervisor,
-    reports::DeclaredReports,
-    script,
-    secrets::SecretMasker,
-    tree::CheckoutTree,
-    work_folder::WorkFolder,
+    CheckoutMode, ExecSite, StepWatcher, log::StepLog, process::ProcessSupervisor,
+    secrets::SecretMasker, tree::CheckoutTree, work_folder::WorkFolder,
 };
 use crate::{
     files::FolderFiles,
     judge,
     judge::BuildError,
-    model::{CheckKind, JobFiles, Patterns, Side},
+    model::{ArtifactId, JobFiles, Patterns, Side},
     protocol,
     protocol::{
-        ExecJob, ExecResult, ExecStep, LOG_FILE, REPORTS_FOLDER, RESULT_FILE, StepEnd, StepPhase,
+        ExecJob, ExecResult, ExecStep, LOG_FILE, PackedOutputs, RESULT_FILE, StepEnd, StepPhase,
     },
 };
 
@@ -37,6 +29,13 @@ use crate::{
 pub const TREE_FOLDER: &str = "repo";
 /// Keeps the deadline within what every platform's clock can hold.
 const LONGEST_JOB: Duration = Duration::from_hours(24 * 365);
+
+/// What a job's result says of outputs.
+#[derive(Debug, Default)]
+pub struct Handover {
+    pub packed: Option<PackedOutputs>,
+    pub missing: Option<ArtifactId>,
+}
 
 pub struct ExecSession<'a> {
     /// With the commits that are really tested, which a merge changes.
@@ -55,7 +54,7 @@ pub struct ExecSession<'a> {
     work: WorkFolder,
     deadline: Instant,
     steps: Vec<ExecStep>,
-    runner_lacks: Option<String>,
+    pub(super) runner_lacks: Option<String>,
     secrets: SecretMasker,
 }
 
@@ -147,38 +146,6 @@ impl<'a> ExecSession<'a> {
         self.work.path().join(side.as_str())
     }
 
-    /// The first step, which also fetches the base if the job may need it. Says whether it went well.
-    pub fn start(&mut self, head: &CheckoutTree<'_>) -> io::Result<bool> {
-        let mut job = self.sent.clone();
-        let missing = needs::missing_programs(&job, &self.out);
-        self.runner_lacks.clone_from(&missing);
-        let has_remote = self.site.remote.is_some();
-        let cannot_hand_on = outputs::lack_of_route(&job, self.site.outputs);
-        let changed_files = self.work.path().join(changed_files::FILE);
-        let step = self.step(Side::Head, StepPhase::Checkout, 1, |supervisor, _| {
-            if let Some(programs) = missing {
-                return Err(StepEnd::Error(format!("the runner lacks {programs}")));
-            }
-            if let Some(cause) = cannot_hand_on {
-                return Err(StepEnd::Error(cause.into()));
-            }
-            merge_into_target(&mut job, head, supervisor);
-            head.check_out(Side::Head, &job.head, &job.scripts, supervisor)?;
-            // The head may pass without its base, so a failure here ends nothing.
-            let fetched = match (&job.base, job.base_to_run()) {
-                (_, Some(base)) if has_remote => head.fetch_base(base, &job.scripts, supervisor),
-                (Some(base), None) if has_remote => head.fetch(Side::Base, base, supervisor),
-                _ => Ok(()),
-            };
-            if fetched.is_err() {
-                supervisor.note("the base will be fetched again if it is needed");
-            }
-            changed_files::write(head.folder(), &job, &changed_files, supervisor)
-        })?;
-        self.job = Rc::new(job);
-        Ok(step.end.is_success())
-    }
-
     /// The first error of a compiler in a side's failed scripts so far.
     pub fn build_error(&self, side: Side) -> Option<BuildError> {
         let failed = |step: &&ExecStep| step.side == side && !step.end.is_success();
@@ -190,103 +157,6 @@ impl<'a> ExecSession<'a> {
     /// Whether the latest step ran to its end, and was not killed or stopped.
     pub fn has_last_step_exited(&self) -> bool {
         self.steps.last().is_some_and(|step| matches!(step.end, StepEnd::Exit(_)))
-    }
-
-    /// Puts a side's commit in the tree, once `make_room` has. Says whether both went well.
-    pub fn check_out(
-        &mut self,
-        tree: &CheckoutTree<'_>,
-        side: Side,
-        make_room: impl FnOnce() -> io::Result<()>,
-    ) -> io::Result<bool> {
-        let job = self.job.clone();
-        let commit = match side {
-            Side::Base => job.base.as_ref(),
-            Side::Head => Some(&job.head),
-        };
-        let Some(commit) = commit else { return Ok(false) };
-        let scripts = &job.scripts;
-        let step = self.step(side, StepPhase::Checkout, 1, |supervisor, _| {
-            make_room()?;
-            tree.check_out(side, commit, scripts, supervisor)
-        })?;
-        Ok(step.end.is_success())
-    }
-
-    /// Unpacks the outputs that the side gets, and builds it. Says whether both went well.
-    pub fn build(&mut self, tree: &CheckoutTree<'_>, side: Side) -> io::Result<bool> {
-        if !outputs::unpack_handed(self, tree, side)? {
-            return Ok(false);
-        }
-        let Some(build) = &self.job.scripts.build else { return Ok(true) };
-        let command = script::command(&self.job, side, build, tree.folder(), self.work.path());
-        let step =
-            self.step(side, StepPhase::Build, 1, |supervisor, _| supervisor.run(command?))?;
-        Ok(step.end.is_success())
-    }
-
-    /// Runs each script of `run`, and saves its reports. `retry` names the tests to run again.
-    pub fn run(
-        &mut self,
-        tree: &CheckoutTree<'_>,
-        side: Side,
-        round: u32,
-        retry: Option<&[String]>,
-    ) -> io::Result<Vec<ExecStep>> {
-        let mut steps = Vec::new();
-        let mut declared = DeclaredReports::new(self.reports(), tree.folder(), &self.out);
-        for script in self.sent.scripts.run.as_slice() {
-            let step = self.run_script(script, &mut declared, tree, side, round, retry)?;
-            let is_job_over = matches!(step.end, StepEnd::TimedOut | StepEnd::Cancelled);
-            steps.push(step);
-            if is_job_over {
-                break;
-            }
-        }
-        Ok(steps)
-    }
-
-    fn run_script(
-        &mut self,
-        script: &str,
-        declared: &mut DeclaredReports,
-        tree: &CheckoutTree<'_>,
-        side: Side,
-        round: u32,
-        retry: Option<&[String]>,
-    ) -> io::Result<ExecStep> {
-        let job = &*self.job.clone();
-        let work = self.work.path().to_owned();
-        let shard = self.shard;
-        let out = self.out.clone();
-        self.step(side, StepPhase::Run, round, |supervisor, step| {
-            let (mut command, probe) = if matches!(job.judge, CheckKind::Tests { .. }) {
-                let (command, probe) =
-                    script::probed_command(job, side, script, tree.folder(), &work)?;
-                (command, Some(probe))
-            } else {
-                (script::command(job, side, script, tree.folder(), &work)?, None)
-            };
-            script::pass_shard(&mut command, shard, job);
-            if let Some(names) = retry {
-                script::pass_retry_names(&mut command, names, &work)?;
-            }
-            declared.prepare()?;
-            let ended = supervisor.run(command);
-            if let Some(probe) = probe {
-                step.reach = Some(probe.reach(&supervisor.log.text()?));
-                step.caught_failures = probe.caught_failures();
-            }
-            let folder = out.join(&step.folder).join(REPORTS_FOLDER);
-            match (declared.save(&folder, supervisor.log.secrets()), ended) {
-                (Ok(names), ended) => {
-                    step.reports = names;
-                    ended
-                }
-                (Err(_), Err(stopped @ (StepEnd::TimedOut | StepEnd::Cancelled))) => Err(stopped),
-                (Err(error), _) => Err(error.into()),
-            }
-        })
     }
 
     /// Writes `result.json`, whole or not at all.
@@ -382,33 +252,5 @@ fn ignore_missing(removal: io::Result<()>) -> io::Result<()> {
     match removal {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         other => other,
-    }
-}
-
-/// Puts the merge and the target in place of the job's head and base, if it asks for that and can have it.
-fn merge_into_target(
-    job: &mut ExecJob,
-    tree: &CheckoutTree<'_>,
-    supervisor: &mut ProcessSupervisor<'_>,
-) {
-    let Some((target, merge_base)) = job.merge_into.clone().zip(job.base.clone()) else { return };
-    // Outputs fit only the commit that they were built from. Without any, what earlier steps have
-    // made in their own checkout is of the head, not of the merge.
-    let keeps_head = match job.handed.first() {
-        Some(handed) => [&job.head, &merge_base].contains(&&handed.packed.commit),
-        None => tree.is_adopted(),
-    };
-    if keeps_head {
-        return;
-    }
-    match tree.merge(&merge_base, &target, &job.head, supervisor) {
-        Ok(merge) => {
-            supervisor.note(&format!("testing {merge}, the merge into {target}"));
-            job.head = merge;
-            job.base = Some(target);
-        }
-        Err(StepEnd::Error(cause)) => supervisor
-            .note(&format!("testing the head, as it cannot be merged into {target}: {cause}")),
-        Err(_) => supervisor.note(&format!("testing the head, as {target} could not be fetched")),
     }
 }

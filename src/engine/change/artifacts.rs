@@ -8,7 +8,6 @@ use std::{
 
 use http::StatusCode;
 use jiff::Timestamp;
-use sha2::Digest as _;
 
 use crate::{
     engine::{Result, context::WorkContext, error::Error},

@@ -24,6 +24,9 @@ use crate::{
     protocol::StepEnd,
 };
 
+/// The one file in an artifact with outputs. An artifact alone would lose modes, links and times.
+pub const ARCHIVE: &str = "outputs.tar.gz";
+
 /// No output can have this path.
 const CHECKOUT_ENTRY: &str = ".git/proofgate-checkout.json";
 const MAX_CHECKOUT_BYTES: u64 = 1 << 30;

@@ -11,7 +11,7 @@ use std::{
 use http::StatusCode;
 use zip::ZipArchive;
 
-use super::ARCHIVE;
+use super::archive::ARCHIVE;
 use crate::{
     exec::{
         git_command::PAUSE_SECONDS,

@@ -10,19 +10,9 @@ use itertools::Itertools;
 
 use super::{session::ExecSession, site::OutputsRoute, tree::CheckoutTree};
 use crate::{
-    model::{ArtifactId, Sha, Side},
+    model::{Sha, Side},
     protocol::{ExecJob, HandedOutputs, PackedOutputs, StepEnd, StepPhase},
 };
-
-/// The one file in an artifact with outputs. An artifact alone would lose modes, links and times.
-const ARCHIVE: &str = "outputs.tar.gz";
-
-/// What a job's result says of outputs.
-#[derive(Debug, Default)]
-pub struct Handover {
-    pub packed: Option<PackedOutputs>,
-    pub missing: Option<ArtifactId>,
-}
 
 /// Why the job could not hand its outputs on, which is better known before a build than after it.
 pub fn lack_of_route(job: &ExecJob, route: OutputsRoute<'_>) -> Option<&'static str> {
@@ -99,7 +89,11 @@ pub fn pack_own(
         let file = tempfile::NamedTempFile::new_in(folder)?;
         let sha256 =
             archive::pack(tree.folder(), patterns, &own_folders, file.as_file(), supervisor)?;
-        let name = if matches!(route, OutputsRoute::Folder(_)) { sha256.as_str() } else { ARCHIVE };
+        let name = if matches!(route, OutputsRoute::Folder(_)) {
+            sha256.as_str()
+        } else {
+            archive::ARCHIVE
+        };
         file.persist(folder.join(name)).map_err(io::Error::from)?;
         packed = Some(PackedOutputs { commit, sha256 });
         Ok(())

@@ -88,6 +88,7 @@ impl PolicyValidator<'_> {
         if !template.pieces().iter().all(is_fixed) {
             self.error(name.at, "a name can use only `${{ matrix.NAME }}`")
                 .hint("branch rules require a check by its name, so it is the same in every run");
+            return None;
         }
         Some(template)
     }

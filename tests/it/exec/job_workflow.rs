@@ -27,7 +27,7 @@ fn workflow() -> Value {
 #[test]
 fn it_gives_a_pull_requests_code_nothing_to_take() {
     let workflow = workflow();
-    assert_eq!(workflow["permissions"], json!({ "contents": "read" }));
+    assert_eq!(workflow["permissions"], json!({ "actions": "read", "contents": "read" }));
     assert_eq!(workflow["cache-mode"], "read");
     assert!(!workflow.to_string().contains("secrets"));
     let pinned = regex::Regex::new("@[0-9a-f]{40}$").unwrap();

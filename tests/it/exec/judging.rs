@@ -33,7 +33,7 @@ fn only_a_whole_result_of_this_job_counts() {
         ("base", json!(null), "of another job"),
         ("steps", json!([]), "The result lacks the head's run"),
         ("steps", json!([run, run]), "cut or unreadable"),
-        ("version", json!(4), "cut or unreadable"),
+        ("version", json!(99), "cut or unreadable"),
     ];
     for (field, value, headline) in cases {
         let mut result = whole.clone();

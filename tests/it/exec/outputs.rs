@@ -45,7 +45,7 @@ fn outputs_keep_their_modes_links_hidden_files_and_times() {
         "find out src ! -name '*.log' ! -name pipe ! -name src -printf '%p %y %m %T@ %l\\n' | sort";
     let (rig, document) = run_locally(checks, &[("list.sh", list)], &[("src/a.c", "")]);
     assert_eq!(document["verdict"], "pass", "{document:#}");
-    assert_eq!(rig.notes().lines().count(), 14);
+    assert_eq!(rig.notes().lines().count(), 13);
 }
 
 #[test]

@@ -111,12 +111,16 @@ fn scripts_get_the_jobs_values_and_no_credentials() {
 
     let seen = rig.notes();
     let mut ours: Vec<&str> = seen.lines().filter(|line| line.starts_with("PROOFGATE_")).collect();
-    ours.retain(|line| !line.starts_with("PROOFGATE_PROCESS_MARK="));
+    ours.retain(|line| {
+        !line.starts_with("PROOFGATE_PROCESS_MARK=")
+            && !line.starts_with("PROOFGATE_CHANGED_FILES=")
+    });
     ours.sort_unstable();
     let expected = format!(
         "PROOFGATE_BASE_SHA={base} PROOFGATE_EVENT=pull_request PROOFGATE_FLAG_VENDORED=true \
          PROOFGATE_HEAD_SHA={head} PROOFGATE_INPUT_EXTRA_ARGS=-v PROOFGATE_MACHINE=rig \
-         PROOFGATE_MATRIX_OS=rhel-9.5 PROOFGATE_PR=7 PROOFGATE_SIDE=head"
+         PROOFGATE_MATRIX_OS=rhel-9.5 PROOFGATE_PR=7 PROOFGATE_SHARD=1 PROOFGATE_SHARDS=1 \
+         PROOFGATE_SIDE=head"
     );
     assert_eq!(ours.join(" "), expected);
     assert!(seen.lines().any(|line| line == "CC=clang"));
@@ -214,8 +218,8 @@ fn a_job_that_cannot_be_understood_is_refused() {
     for (name, value, message) in [
         (
             "PROOFGATE_JOB",
-            r#"{"version": 4, "head": {}}"#,
-            "version 4, and this proofgate knows versions up to 3\nhint: update",
+            r#"{"version": 99, "head": {}}"#,
+            "version 99, and this proofgate knows versions up to 4\nhint: update",
         ),
         ("PROOFGATE_JOB", r#"{"version": 1}"#, "missing field `id`"),
         ("PROOFGATE_JOB", "", "PROOFGATE_JOB is not set"),

@@ -69,7 +69,7 @@ async fn what_cannot_be_used_is_answered_and_not_stored() {
     let world = World::new(LINT).await;
     for (event, body, status) in [
         ("ping", r#"{"zen": "Hello"}"#, 200),
-        ("pull_request", r#"{"action": "labeled"}"#, 200),
+        ("pull_request", r#"{"action": "assigned"}"#, 200),
         ("pull_request", r#"{"action": "opened", "pull_request": {"number": "x"}}"#, 200),
         ("pull_request", r#"{"action": "opened""#, 400),
         ("push", "7", 400),

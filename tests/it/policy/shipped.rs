@@ -97,7 +97,7 @@ fn the_starter_is_clean_with_its_suggestions_switched_on() {
 }
 
 #[test]
-fn the_only_warning_on_our_workflows_is_for_a_registrys_password() {
+fn the_only_warnings_on_our_workflows_are_for_a_registrys_password_and_a_caches_role() {
     let mut warned = Vec::new();
     for path in shipped_policies() {
         let policy = super::valid(&read(&path));
@@ -115,7 +115,10 @@ fn the_only_warning_on_our_workflows_is_for_a_registrys_password() {
             warned.extend(found.into_iter().map(|warning| warning.source_line.trim().to_owned()));
         }
     }
-    assert_eq!(warned, ["password: ${{ secrets.REGISTRY_PASSWORD }}"]);
+    assert_eq!(
+        warned,
+        ["password: ${{ secrets.REGISTRY_PASSWORD }}", "id-token: write # for sccache's bucket"]
+    );
 }
 
 #[test]
@@ -194,7 +197,7 @@ fn real_workflows_are_read_and_their_faults_found() {
 fn the_job_workflow_and_the_examples_workflows_pass_the_linters() {
     let mut workflows =
         files("config/examples", |path| path.parent().unwrap().ends_with("workflows"));
-    assert_eq!(workflows.len(), 4);
+    assert_eq!(workflows.len(), 5);
     workflows.push(project("config/proofgate-job.yml"));
     // actionlint knows neither the newest key, nor these projects' runners and local actions.
     let unknown = "unexpected key \"cache-mode\"|label \".+\" is unknown|common-setup";

@@ -230,7 +230,7 @@ fn a_job_workflow_must_fit_the_product() {
     let workflow = super::job_workflow_for("enterprise-server");
     let for_enterprise = || Commit::new().write(".github/workflows/proofgate-job.yml", &workflow);
     stage.repo.push("main", for_enterprise());
-    stage.check(&["warning workflow_warning", "error workflow_refuses"]);
+    stage.check(&["warning workflow_warning", "error workflow_refuses", "error workflow_refuses"]);
 
     stage.github.become_enterprise_server(422);
     stage.check(&CLEAN);

@@ -85,5 +85,5 @@ fn init_and_validate_go_by_the_remote_unless_they_are_told() {
     std::fs::remove_file(clone.join(WORKFLOW)).unwrap();
     succeed("proofgate init --github cloud", clone);
     assert_eq!(read(clone.join(WORKFLOW)), read("config/proofgate-job.yml"));
-    assert!(succeed("proofgate validate", clone).ends_with("2 warnings\n"));
+    assert!(succeed("proofgate validate", clone).ends_with("3 warnings\n"));
 }

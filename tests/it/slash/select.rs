@@ -58,7 +58,7 @@ fn a_refusal_says_what_to_type() {
     let cases = [
         (POLICY, "/test lnit"),
         (POLICY, "/test Static checks"),
-        (POLICY, "/test 'unit (a)'"),
+        (POLICY, "/test 'unit (z)'"),
         (POLICY, "/test '`@all`'"),
         (POLICY, "/test deploy"),
         (POLICY, "/bench lint"),

@@ -106,7 +106,9 @@ fn every_stored_name_is_in_a_golden_file() {
     let mut names: Vec<String> =
         sources.iter().flat_map(|file| stored_names(&read(file))).collect();
     assert!(names.len() > 400);
-    // The default tree of a base is left out when it is written.
-    names.retain(|name| !pinned.contains(&plain(name)) && name != "Clean");
+    // A base's default tree, and a job's default share, are left out when they are written.
+    names.retain(|name| {
+        !pinned.contains(&plain(name)) && !["Clean", "Whole"].contains(&name.as_str())
+    });
     assert_eq!(names, [""; 0]);
 }

@@ -179,7 +179,11 @@ checks:
     let pr = world.repo.open_pr("slow", Commit::new().write("cost", "150"));
     world.run_jobs().await;
     assert_eq!(world.works(), ["library", "program", "library base 1", "program base 1", "speed"]);
-    assert!(pr.check("speed").title.contains("1 regression"), "{:?}", pr.check("speed"));
+    assert!(
+        pr.check("speed").title.starts_with("1 benchmark regressed"),
+        "{:?}",
+        pr.check("speed")
+    );
 }
 
 #[tokio::test]

@@ -9,13 +9,13 @@ use crate::{
 };
 
 #[tokio::test]
-async fn a_repository_without_a_policy_is_left_alone() {
+async fn a_repository_without_a_policy_gets_only_an_answer_to_a_command() {
     let world = World::new(RULES).await;
     world.repo.push("main", Commit::new().delete(POLICY));
     let pr = world.open("work", &["mlir/a.cpp"]).await;
-    pr.comment("writer", "/test");
-    world.settle().await;
-    assert!(world.repo.check_history().is_empty() && pr.app_comments().is_empty());
+    assert!(pr.app_comments().is_empty());
+    assert!(world.say(&pr, "writer", "/test").await.contains(POLICY));
+    assert!(world.repo.check_history().is_empty());
 }
 
 #[tokio::test]

@@ -51,7 +51,7 @@ async fn an_old_failure_that_moves_to_another_shard_is_still_old() {
     let (world, pr) = change(POLICY, OLD_FAILURE, &format!("a PASS\n{OLD_FAILURE}")).await;
     world.run_jobs().await;
     assert_eq!(world.works(), ["unit head 1", "unit head 2", "unit base 1", "unit base 2"]);
-    assert_eq!(shown(&pr), "success: No new failures, 1 already failing on main");
+    assert_eq!(shown(&pr), "success: 0 new failures, 1 already failing on main");
     assert!(pr.check("unit").summary.contains("[shard 2 of 2 of the base]("));
 }
 
@@ -104,7 +104,7 @@ async fn a_shard_that_leaves_no_report_is_never_a_pass() {
 #[tokio::test]
 async fn a_failure_is_not_excused_by_an_unlike_machine() {
     // `b` fails on the old GPU whatever the commit, and the change breaks it on the new one too.
-    let policy = POLICY.replace("run: sh suite.sh", "run: sh suite.sh ${LIST:-suite.txt}");
+    let policy = POLICY.replace("run: sh suite.sh", "run: sh suite.sh $LIST");
     let files = Commit::new().write("suite.sh", SHARDED_SUITE).write("old-gpu.txt", OLD_FAILURE);
     let world =
         World::with(&policy, files.write("suite.txt", OLD_FAILURE.replace("FAIL", "PASS")), &[])

@@ -1,0 +1,171 @@
+//! A job's steps: checking a side out, building it, and running its scripts.
+
+use std::{io, rc::Rc};
+
+use super::{
+    changed_files, needs, outputs, process::ProcessSupervisor, reports::DeclaredReports, script,
+    session::ExecSession, tree::CheckoutTree,
+};
+use crate::{
+    model::{CheckKind, Side},
+    protocol::{ExecJob, ExecStep, REPORTS_FOLDER, StepEnd, StepPhase},
+};
+
+impl ExecSession<'_> {
+    /// The first step, which also fetches the base if the job may need it. Says whether it went well.
+    pub fn start(&mut self, head: &CheckoutTree<'_>) -> io::Result<bool> {
+        let mut job = self.sent.clone();
+        let missing = needs::missing_programs(&job, self.out());
+        self.runner_lacks.clone_from(&missing);
+        let has_remote = self.site.remote.is_some();
+        let cannot_hand_on = outputs::lack_of_route(&job, self.site.outputs);
+        let changed_files = self.work_folder().join(changed_files::FILE);
+        let step = self.step(Side::Head, StepPhase::Checkout, 1, |supervisor, _| {
+            if let Some(programs) = missing {
+                return Err(StepEnd::Error(format!("the runner lacks {programs}")));
+            }
+            if let Some(cause) = cannot_hand_on {
+                return Err(StepEnd::Error(cause.into()));
+            }
+            merge_into_target(&mut job, head, supervisor);
+            head.check_out(Side::Head, &job.head, &job.scripts, supervisor)?;
+            // The head may pass without its base, so a failure here ends nothing.
+            let fetched = match (&job.base, job.base_to_run()) {
+                (_, Some(base)) if has_remote => head.fetch_base(base, &job.scripts, supervisor),
+                (Some(base), None) if has_remote => head.fetch(Side::Base, base, supervisor),
+                _ => Ok(()),
+            };
+            if fetched.is_err() {
+                supervisor.note("the base will be fetched again if it is needed");
+            }
+            changed_files::write(head.folder(), &job, &changed_files, supervisor)
+        })?;
+        self.job = Rc::new(job);
+        Ok(step.end.is_success())
+    }
+
+    /// Puts a side's commit in the tree, once `make_room` has. Says whether both went well.
+    pub fn check_out(
+        &mut self,
+        tree: &CheckoutTree<'_>,
+        side: Side,
+        make_room: impl FnOnce() -> io::Result<()>,
+    ) -> io::Result<bool> {
+        let job = self.job.clone();
+        let commit = match side {
+            Side::Base => job.base.as_ref(),
+            Side::Head => Some(&job.head),
+        };
+        let Some(commit) = commit else { return Ok(false) };
+        let scripts = &job.scripts;
+        let step = self.step(side, StepPhase::Checkout, 1, |supervisor, _| {
+            make_room()?;
+            tree.check_out(side, commit, scripts, supervisor)
+        })?;
+        Ok(step.end.is_success())
+    }
+
+    /// Unpacks the outputs that the side gets, and builds it. Says whether both went well.
+    pub fn build(&mut self, tree: &CheckoutTree<'_>, side: Side) -> io::Result<bool> {
+        if !outputs::unpack_handed(self, tree, side)? {
+            return Ok(false);
+        }
+        let Some(build) = &self.job.scripts.build else { return Ok(true) };
+        let command = script::command(&self.job, side, build, tree.folder(), self.work_folder());
+        let step =
+            self.step(side, StepPhase::Build, 1, |supervisor, _| supervisor.run(command?))?;
+        Ok(step.end.is_success())
+    }
+
+    /// Runs each script of `run`, and saves its reports. `retry` names the tests to run again.
+    pub fn run(
+        &mut self,
+        tree: &CheckoutTree<'_>,
+        side: Side,
+        round: u32,
+        retry: Option<&[String]>,
+    ) -> io::Result<Vec<ExecStep>> {
+        let mut steps = Vec::new();
+        let mut declared = DeclaredReports::new(self.reports(), tree.folder(), self.out());
+        for script in self.sent.scripts.run.as_slice() {
+            let step = self.run_script(script, &mut declared, tree, side, round, retry)?;
+            let is_job_over = matches!(step.end, StepEnd::TimedOut | StepEnd::Cancelled);
+            steps.push(step);
+            if is_job_over {
+                break;
+            }
+        }
+        Ok(steps)
+    }
+
+    fn run_script(
+        &mut self,
+        script: &str,
+        declared: &mut DeclaredReports,
+        tree: &CheckoutTree<'_>,
+        side: Side,
+        round: u32,
+        retry: Option<&[String]>,
+    ) -> io::Result<ExecStep> {
+        let job = &*self.job.clone();
+        let work = self.work_folder().to_owned();
+        let shard = self.shard;
+        let out = self.out().to_owned();
+        self.step(side, StepPhase::Run, round, |supervisor, step| {
+            let (mut command, probe) = if matches!(job.judge, CheckKind::Tests { .. }) {
+                let (command, probe) =
+                    script::probed_command(job, side, script, tree.folder(), &work)?;
+                (command, Some(probe))
+            } else {
+                (script::command(job, side, script, tree.folder(), &work)?, None)
+            };
+            script::pass_shard(&mut command, shard, job);
+            if let Some(names) = retry {
+                script::pass_retry_names(&mut command, names, &work)?;
+            }
+            declared.prepare()?;
+            let ended = supervisor.run(command);
+            if let Some(probe) = probe {
+                step.reach = Some(probe.reach(&supervisor.log.text()?));
+                step.caught_failures = probe.caught_failures();
+            }
+            let folder = out.join(&step.folder).join(REPORTS_FOLDER);
+            match (declared.save(&folder, supervisor.log.secrets()), ended) {
+                (Ok(names), ended) => {
+                    step.reports = names;
+                    ended
+                }
+                (Err(_), Err(stopped @ (StepEnd::TimedOut | StepEnd::Cancelled))) => Err(stopped),
+                (Err(error), _) => Err(error.into()),
+            }
+        })
+    }
+}
+
+/// Puts the merge and the target in place of the job's head and base, if it asks for that and can have it.
+fn merge_into_target(
+    job: &mut ExecJob,
+    tree: &CheckoutTree<'_>,
+    supervisor: &mut ProcessSupervisor<'_>,
+) {
+    let Some((target, merge_base)) = job.merge_into.clone().zip(job.base.clone()) else { return };
+    // Outputs fit only the commit that they were built from. Without any, what earlier steps have
+    // made in their own checkout is of the head, not of the merge.
+    let keeps_head = match job.handed.first() {
+        Some(handed) => [&job.head, &merge_base].contains(&&handed.packed.commit),
+        None => tree.is_adopted(),
+    };
+    if keeps_head {
+        return;
+    }
+    match tree.merge(&merge_base, &target, &job.head, supervisor) {
+        Ok(merge) => {
+            supervisor.note(&format!("testing {merge}, the merge into {target}"));
+            job.head = merge;
+            job.base = Some(target);
+        }
+        Err(StepEnd::Error(cause)) => supervisor
+            .note(&format!("testing the head, as it cannot be merged into {target}: {cause}")),
+        Err(_) => supervisor.note(&format!("testing the head, as {target} could not be fetched")),
+    }
+}
