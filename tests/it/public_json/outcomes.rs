@@ -103,6 +103,7 @@ fn outcomes_keep_their_names() {
             FailedConclusion,
             Unreadable(word()),
             RunnerLacks(word()),
+            UnlikeMachines(word()),
         ]
     };
     use StepEnd::*;
@@ -119,7 +120,12 @@ fn outcomes_keep_their_names() {
             lines::<ProblemCauseJson, _>(causes),
             lines::<ProblemCauseJson, _>(absent.map(ProblemCause::AbsentReport)),
             lines::<ProblemCauseJson, _>(ends.map(ProblemCause::Ended)),
-            lines::<Same, _>([StepPhase::Checkout, StepPhase::Build, StepPhase::Run]),
+            lines::<Same, _>([
+                StepPhase::Checkout,
+                StepPhase::Build,
+                StepPhase::Run,
+                StepPhase::Outputs,
+            ]),
         ],
     );
 }
