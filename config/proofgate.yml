@@ -13,12 +13,15 @@ checks:
   # The exit status decides. Replace the script with your own.
   build:
     # paths: ['src/**', '!**.md']
+    # checkout: [src, CMakeLists.txt] # the job gets only these files
+    reuse: true # a pass stands for later commits that give the job the same files
     runner: hosted
-    run: git log -1 --oneline
+    run: git ls-files | wc -l
 
   # Only the failures that a change brings decide.
   # tests:
   #   needs: [build]
+  #   reuse: true
   #   runner: hosted
   #   build: cmake -B build && cmake --build build
   #   run: ctest --test-dir build --output-junit results.xml

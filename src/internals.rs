@@ -76,7 +76,8 @@ pub mod history {
 pub mod job {
     pub use crate::job::{
         AbortReason, CancelState, CellKey, CellResult, DispatchAnswer, Fingerprint, Job, JobCell,
-        JobEffect, JobEvent, JobIds, JobState, MergePreview, OutcomeSummary, RunRef,
+        JobContext, JobEffect, JobEvent, JobIds, JobState, KeptResult, MergePreview,
+        OutcomeSummary, ResultSource, RunRef,
     };
 }
 pub mod judge {
@@ -93,7 +94,7 @@ pub mod model {
         GitHubProduct, InstallationId, JobFiles, JobId, Login, MachineName, Pattern, PatternFilter,
         Patterns, PointId, PrNumber, Ratio, RepoId, ReportFile, ReportLocation, RunAllReason,
         RunId, RunScripts, RunnerId, Sha, Shell, Side, SubmoduleMode, TestAllowance, TestConcern,
-        TestRules, TrackId, UserAccount, UserId, Verdict,
+        TestRules, TestedTree, TrackId, UserAccount, UserId, Verdict,
     };
 }
 pub mod overview {
@@ -174,6 +175,9 @@ pub mod render {
     pub mod tests {
         pub use crate::render::tests::{annotations, headline, markdown, terminal};
     }
+}
+pub mod reuse {
+    pub use crate::reuse::Fingerprinter;
 }
 pub mod run_reason {
     pub use crate::run_reason::{RunReason, RunRequest};

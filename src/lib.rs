@@ -33,6 +33,8 @@ mod protocol;
 mod public_json;
 mod queue;
 mod render;
+mod replay;
+mod reuse;
 mod run_reason;
 mod schedule;
 mod settings;

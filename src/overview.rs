@@ -36,7 +36,7 @@ impl RepoOverview {
         self.tracks.is_empty()
             && self.suites.is_empty()
             && self.queues.is_empty()
-            && self.savings.spared == 0
+            && self.savings.not_run() == 0
     }
 
     pub fn failing_and_flaky(&self) -> Vec<TestHistory<'_>> {
@@ -74,8 +74,19 @@ impl RepoOverview {
 pub struct JobSavings {
     /// Jobs that the gate found out of scope.
     pub spared: usize,
-    /// Jobs of gated changes that were in scope.
+    /// Jobs of gated changes that were started.
     pub started: usize,
+    /// Jobs for which an earlier pass stood, or a job that was under way.
+    pub reused: usize,
+    /// Going by how long each skipped cell took when it last passed.
+    pub spared_seconds: u64,
+    pub reused_seconds: u64,
+}
+
+impl JobSavings {
+    pub fn not_run(&self) -> usize {
+        self.spared + self.reused
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -2,11 +2,13 @@
 //! It reads `/proc`, so it needs Linux.
 
 mod repository;
+mod reuse;
 
 use std::{
     fmt, fs,
     path::Path,
     process::ExitCode,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -119,6 +121,31 @@ async fn side_by_side(
     medians
 }
 
+/// What a small change costs with twenty reusable checks, as a multiple of what it costs without.
+async fn with_reuse(repository: &mut Repository, server: &Server) -> f64 {
+    let policy = Arc::new(reuse::policy());
+    let (mut without, mut with) = (Vec::new(), Vec::new());
+    for pair in repository.open_pulls(2 * (ROUNDS + 1), 3).chunks(2) {
+        without.push(server.cost(&pair[0], 3).await);
+        let preview = repository.preview(&pair[1]);
+        let (cpu, start) = (cpu_time(), Instant::now());
+        let change = server.mirrors.change_set(&server.remote, &pair[1]).await;
+        let decision = gate::decide(&policy, &GateTrigger::PullRequest { target: None }, &change);
+        reuse::find_fingerprints(
+            &server.mirrors,
+            &server.remote,
+            policy.clone(),
+            decision,
+            preview,
+        )
+        .await;
+        with.push(Cost { time: start.elapsed(), cpu: cpu_time() - cpu, bytes: 0 });
+    }
+    let (first, without, with) = (with[0], median(&without[1..]), median(&with[1..]));
+    println!("20 reusable checks: first {first}, then {with}; without them {without}");
+    with.time.div_duration_f64(without.time)
+}
+
 /// What the last 200 decisions of a long run cost, as a multiple of the first 200, with upkeep.
 async fn drift(repository: &mut Repository, server: &Server) -> f64 {
     let spans = repository.open_pulls(LONG_RUN, 3);
@@ -180,6 +207,7 @@ async fn main() -> ExitCode {
     let server = Server::new(repository.remote());
     let cold = side_by_side(COLD, &server, &repository.open_pulls(ROUNDS, 3), 3).await;
     let small = side_by_side("warm", &server, &repository.open_pulls(ROUNDS, 3), 3).await;
+    let reuse = with_reuse(&mut repository, &server).await;
     let pulls = [1800, 18_000].map(|files| repository.open_pulls(ROUNDS, files));
     repository.repack();
     let medium = side_by_side("warm, host repacked", &server, &pulls[0], 1800).await;
@@ -200,6 +228,7 @@ async fn main() -> ExitCode {
             small[1].bytes as f64 / small[0].bytes as f64,
             0.01,
         ),
+        ("small change, 20 reusable checks against none", reuse, 2.0),
         ("18,000 files, time against the script's", ratio(large[1], large[0]), 1.0),
         ("cold start, time against the script's", ratio(cold[1], cold[0]), 1.0),
         ("18,000 files, time against 1,800", ratio(large[1], medium[1]), 12.0),

@@ -9,6 +9,7 @@ use std::{
 use proofgate::internals::{
     git,
     git::{CommitSpan, MirrorRemote},
+    job::MergePreview,
     model::{Branch, PrNumber, RepoId, Sha},
 };
 use tempfile::TempDir;
@@ -81,6 +82,12 @@ impl Repository {
             import.commit(&format!("refs/pull/{number}/merge"), &["refs/heads/main^0", &head], &[]);
         });
         self.spans(vec![number]).remove(0)
+    }
+
+    pub fn preview(&self, span: &CommitSpan) -> MergePreview {
+        let CommitSpan::Merge { pull: Some(pull), target_tip, .. } = span else { unreachable!() };
+        let merge = run(self.dir.path(), &["rev-parse", &format!("refs/pull/{pull}/merge")]);
+        MergePreview::Used { merge: merge.trim().parse().unwrap(), parent: target_tip.clone() }
     }
 
     /// As a host does from time to time. `git fast-import` leaves trees without deltas.

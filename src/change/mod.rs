@@ -1,5 +1,6 @@
 //! What is known of one change: a pull request, a merge group, a push or a requested run.
 
+mod cell_verdict;
 mod earlier_push;
 mod loaded_policy;
 mod revision;

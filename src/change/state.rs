@@ -1,6 +1,10 @@
 //! Everything that is known about one change.
 
-use std::{collections::BTreeSet, hash::Hash, time::Duration};
+use std::{
+    collections::{BTreeSet, HashMap},
+    hash::Hash,
+    time::Duration,
+};
 
 use jiff::Timestamp;
 
@@ -10,7 +14,9 @@ use super::{
 };
 use crate::{
     gate::GateTrigger,
-    job::{AbortReason, Job, JobCell, JobContext, JobEvent, WorkIdentity},
+    job::{
+        AbortReason, Fingerprint, Job, JobCell, JobContext, JobEvent, ReuseAnswer, WorkIdentity,
+    },
     judge::{JobSequel, OutcomeWithEvidence},
     policy::Policy,
     run_reason::RunReason,
@@ -35,8 +41,11 @@ pub struct ChangeState {
     /// For a push, the push that its revision follows.
     pub earlier_push: Option<EarlierPush>,
     pub revision: Revision,
-    /// Oldest first. A job of an earlier revision is kept while it runs, or if a command started it.
+    /// Oldest first. A job of an earlier revision is kept while any of that revision runs, or if a
+    /// command started it.
     pub jobs: Vec<Job>,
+    /// By the fingerprint of the work's spec. `None` where no results are kept, as in `proofgate run`.
+    pub reuse_answers: Option<HashMap<Fingerprint, ReuseAnswer>>,
 }
 
 /// Indices into a change's jobs and into that job's cells.
@@ -60,6 +69,7 @@ impl ChangeState {
             earlier_push: None,
             revision,
             jobs: Vec::new(),
+            reuse_answers: None,
         }
     }
 

@@ -15,6 +15,7 @@ mod init;
 mod policy_file;
 mod product_flag;
 mod progress;
+mod replay;
 mod run;
 mod serve;
 mod settings_file;
@@ -43,6 +44,7 @@ enum Command {
     Demo(demo::Args),
     Gate(gate::Args),
     Run(run::Args),
+    Replay(replay::Args),
     Exec(exec::Args),
     CompareTests(compare_tests::Args),
     CompareBenchmarks(compare_benchmarks::Args),
@@ -64,6 +66,7 @@ pub fn main() -> ExitCode {
         Command::Demo(args) => demo::run(&args, output),
         Command::Gate(args) => gate::run(&args, output),
         Command::Run(args) => run::run(&args, output),
+        Command::Replay(args) => replay::run(&args, output),
         Command::Exec(args) => exec::run(&args, output),
         Command::CompareTests(args) => compare_tests::run(args, output),
         Command::CompareBenchmarks(args) => compare_benchmarks::run(args, output),

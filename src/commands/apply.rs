@@ -306,6 +306,10 @@ impl CommandHandler<'_> {
             return Err(CommandRefusal::OtherCommit);
         }
         self.wake();
+        // The preview may have been chosen long ago, only to look for a result to reuse.
+        if self.change.policy.policy().is_some_and(Policy::has_reuse) {
+            self.change.revision.drop_preview(self.now);
+        }
         self.change.revision.approved_by = Some(self.request.by.clone());
         Ok(CommandAnswer::Approved)
     }

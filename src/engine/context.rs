@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use super::{Engine, Result};
 use crate::{
     change::LoadedPolicy,
+    git::{CheckoutReader, MirrorRemote},
     github::RepoApi,
     model::{Branch, Sha},
     queue::{WorkKey, WorkPriority},
@@ -60,6 +61,20 @@ impl WorkContext<'_> {
 
     pub async fn policy_at(&self, commit: &Sha) -> Result<LoadedPolicy> {
         self.engine.policy_at(&self.api, self.repo.id, commit).await
+    }
+
+    pub async fn mirror_remote(&self) -> Result<MirrorRemote> {
+        let url = self.engine.settings.on_github(&format!("/{}.git", self.repo.name));
+        Ok(MirrorRemote { id: self.repo.id, url, token: Some(self.api.token().await?) })
+    }
+
+    /// `read` may be called more than once.
+    pub async fn read_checkouts<T: Send + 'static>(
+        &self,
+        read: impl Fn(&mut CheckoutReader<'_>) -> T + Send + 'static,
+    ) -> Result<T> {
+        let answer = self.engine.mirrors.read_checkouts(&self.mirror_remote().await?, read).await;
+        answer.map_err(|error| super::Error::Other(format!("the trees cannot be read: {error}")))
     }
 
     pub async fn default_branch(&self) -> Result<Branch> {

@@ -14,6 +14,8 @@ pub fn merge_commit(
     target: &Sha,
     head: &Sha,
 ) -> anyhow::Result<Sha> {
+    // A partial clone lacks the contents of the files that neither side has changed.
+    git2::opts::strict_object_creation(false);
     let repository = Repository::open(repository)?;
     let find = |commit: &Sha| repository.find_commit(commit.as_str().parse::<Oid>()?);
     let target = find(target)?;

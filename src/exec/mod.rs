@@ -11,6 +11,7 @@ mod log;
 mod machine;
 mod make_stop;
 mod merge;
+mod narrowing;
 mod needs;
 mod outputs;
 mod part_job;

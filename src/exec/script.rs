@@ -55,6 +55,18 @@ const REMOVED_PREFIXES: [&str; 5] = [
     "PROOFGATE_MATRIX_",
 ];
 
+/// What is not in a reusable job's fingerprint must not reach its scripts.
+const VARIABLES_OF_THE_CHANGE: [&str; 8] = [
+    "GITHUB_EVENT_PATH",
+    "GITHUB_SHA",
+    "GITHUB_WORKFLOW_SHA",
+    "PROOFGATE_BASE_SHA",
+    "PROOFGATE_CHANGED_FILES",
+    "PROOFGATE_EVENT",
+    "PROOFGATE_HEAD_SHA",
+    "PROOFGATE_PR",
+];
+
 /// Variables that name a folder for build products, which may lie outside the checkout.
 const BUILD_FOLDERS: [&str; 5] = [
     "CARGO_TARGET_DIR",
@@ -82,6 +94,11 @@ pub fn command(
     }
     command.current_dir(tree).envs(&job.env).envs(variables(job, side));
     command.env("PROOFGATE_CHANGED_FILES", path::absolute(scratch.join(changed_files::FILE))?);
+    if job.scripts.is_reusable {
+        for name in VARIABLES_OF_THE_CHANGE {
+            command.env_remove(name);
+        }
+    }
     let own_folders = build_folders_outside(job, tree);
     if !job.handed.is_empty() {
         // The sources have the times of an earlier job, so a lasting folder could look up to date.

@@ -129,7 +129,8 @@ impl<'a> ExecSession<'a> {
     pub fn head_tree(&self) -> CheckoutTree<'a> {
         let remote = self.site.remote.as_ref();
         match self.site.checkout {
-            CheckoutMode::Fresh => CheckoutTree::new(self.tree_folder(Side::Head), None, remote),
+            CheckoutMode::Fresh => CheckoutTree::new(self.tree_folder(Side::Head), None, remote)
+                .partial(!self.job.scripts.checkout.is_empty()),
             CheckoutMode::Borrowing(reference) => {
                 CheckoutTree::new(self.tree_folder(Side::Head), Some(reference), remote)
             }

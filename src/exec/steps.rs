@@ -3,8 +3,8 @@
 use std::{io, rc::Rc};
 
 use super::{
-    changed_files, needs, outputs, process::ProcessSupervisor, reports::DeclaredReports, script,
-    session::ExecSession, tree::CheckoutTree,
+    changed_files, narrowing, needs, outputs, process::ProcessSupervisor, reports::DeclaredReports,
+    script, session::ExecSession, tree::CheckoutTree,
 };
 use crate::{
     model::{CheckKind, Side},
@@ -27,16 +27,25 @@ impl ExecSession<'_> {
             if let Some(cause) = cannot_hand_on {
                 return Err(StepEnd::Error(cause.into()));
             }
+            if head.is_adopted() && job.scripts.narrows_checkout() {
+                let cause = "a check with `checkout` or `reuse` cannot adopt a checkout, which has all files";
+                return Err(StepEnd::Error(cause.into()));
+            }
             merge_into_target(&mut job, head, supervisor);
             head.check_out(Side::Head, &job.head, &job.scripts, supervisor)?;
             // The head may pass without its base, so a failure here ends nothing.
             let fetched = match (&job.base, job.base_to_run()) {
                 (_, Some(base)) if has_remote => head.fetch_base(base, &job.scripts, supervisor),
-                (Some(base), None) if has_remote => head.fetch(Side::Base, base, supervisor),
+                (Some(base), None) if has_remote && !job.scripts.is_reusable => {
+ head.fetch(Side::Base, base, supervisor).and_then(|()| head.fetch_differences("HEAD", base, supervisor))
+}
                 _ => Ok(()),
             };
             if fetched.is_err() {
                 supervisor.note("the base will be fetched again if it is needed");
+            }
+            if job.scripts.is_reusable {
+                return narrowing::forget_commits(head.folder(), supervisor);
             }
             changed_files::write(head.folder(), &job, &changed_files, supervisor)
         })?;
@@ -60,7 +69,11 @@ impl ExecSession<'_> {
         let scripts = &job.scripts;
         let step = self.step(side, StepPhase::Checkout, 1, |supervisor, _| {
             make_room()?;
-            tree.check_out(side, commit, scripts, supervisor)
+            tree.check_out(side, commit, scripts, supervisor)?;
+            if scripts.is_reusable {
+                narrowing::forget_commits(tree.folder(), supervisor)?;
+            }
+            Ok(())
         })?;
         Ok(step.end.is_success())
     }
@@ -151,7 +164,7 @@ fn merge_into_target(
     let Some((target, merge_base)) = job.merge_into.clone().zip(job.base.clone()) else { return };
     // Outputs fit only the commit that they were built from. Without any, what earlier steps have
     // made in their own checkout is of the head, not of the merge.
-    let keeps_head = match job.handed.first() {
+    let keeps_head = match job.handed.iter().find(|handed| !handed.is_reused) {
         Some(handed) => [&job.head, &merge_base].contains(&&handed.packed.commit),
         None => tree.is_adopted(),
     };

@@ -15,6 +15,7 @@ use super::{
     FetchRemote,
     git_command::{git_output, has_commit, local_git, remote_git, with_retries},
     merge::merge_commit,
+    narrowing,
     process::ProcessSupervisor,
     submodules,
     submodules::SubmoduleRoutes,
@@ -39,6 +40,8 @@ pub struct CheckoutTree<'a> {
     remote: Option<&'a FetchRemote>,
     /// Whether earlier steps changed tracked files. It is set when the tree is first used.
     has_edits: OnceCell<bool>,
+    /// Whether a file's content is fetched only once it is needed.
+    is_partial: bool,
 }
 
 enum TreeOwner {
@@ -50,7 +53,12 @@ enum TreeOwner {
 impl<'a> CheckoutTree<'a> {
     pub fn new(folder: PathBuf, reference: Option<&Path>, remote: Option<&'a FetchRemote>) -> Self {
         let owner = TreeOwner::Us(reference.map(Into::into));
-        Self { folder, owner, remote, has_edits: OnceCell::new() }
+        Self { folder, owner, remote, has_edits: OnceCell::new(), is_partial: false }
+    }
+
+    /// For a job that gets only some files. A tree that borrows its objects stays as it is.
+    pub fn partial(self, is_partial: bool) -> Self {
+        Self { is_partial, ..self }
     }
 
     pub fn adopt(folder: &Path, remote: Option<&'a FetchRemote>) -> Self {
@@ -89,15 +97,24 @@ impl<'a> CheckoutTree<'a> {
         // What our scripts did to tracked files must not reach the other side. Others' edits stay.
         let force: &[&str] = if self.has_edits.get() == Some(&true) { &[] } else { &["--force"] };
         self.fetch(side, commit, supervisor)?;
+        let files = narrowing::commit_to_check_out(&self.folder, side, commit, scripts)?;
+        if scripts.narrows_checkout() {
+            narrowing::leave_real_commit(&self.folder, supervisor)?;
+        }
         let current = git_output(&self.folder, &["rev-parse", "--verify", "--quiet", "HEAD"]);
-        if current.as_deref() != Some(commit.as_str()) {
+        if current.as_deref() != Some(files.as_str()) {
             // Else a file that was only touched, or restored from a cache, would be written anew.
             git_output(&self.folder, &["update-index", "-q", "--refresh"]);
             if !is_empty {
                 await_next_second();
             }
             let checkout = ["checkout", "--quiet", "--detach", "--no-recurse-submodules"];
-            supervisor.run(self.git(&[&checkout, force, &[commit.as_str()]]))?;
+            let checkout = [&checkout, force, &[files.as_str()]];
+            if self.lacks_contents() {
+                self.download(&checkout, supervisor)?;
+            } else {
+                supervisor.run(self.git(&checkout))?;
+            }
         }
         if scripts.submodules != SubmoduleMode::None {
             let is_recursive = scripts.submodules == SubmoduleMode::Recursive;
@@ -109,6 +126,9 @@ impl<'a> CheckoutTree<'a> {
         }
         if scripts.lfs {
             self.pull_lfs_objects(scripts, supervisor)?;
+        }
+        if scripts.narrows_checkout() && !scripts.is_reusable {
+            narrowing::show_real_commit(&self.folder, commit, supervisor)?;
         }
         Ok(())
     }
@@ -125,6 +145,8 @@ impl<'a> CheckoutTree<'a> {
         self.fetch(Side::Head, head, supervisor)?;
         self.fetch(Side::Base, merge_base, supervisor)?;
         self.fetch(Side::Base, target, supervisor)?;
+        self.fetch_differences(merge_base.as_str(), head, supervisor)?;
+        self.fetch_differences(merge_base.as_str(), target, supervisor)?;
         merge_commit(&self.folder, merge_base, target, head)
             .map_err(|error| StepEnd::Error(error.to_string()))
     }
@@ -145,13 +167,14 @@ impl<'a> CheckoutTree<'a> {
         supervisor: &mut ProcessSupervisor<'_>,
     ) -> Result<(), StepEnd> {
         self.fetch(Side::Base, base, supervisor)?;
-        if git_output(&self.folder, &["config", "--get", ORIGIN_KEYS[1]]).is_some() {
-            // A partial clone fetches the files that it compares.
-            let diff = ["diff", "--shortstat", "--no-renames", "--no-ext-diff", "--no-textconv"];
-            self.download(&[&diff, &["HEAD", base.as_str(), "--"]], supervisor)?;
-        }
+        let files = narrowing::commit_to_check_out(&self.folder, Side::Base, base, scripts)?;
+        self.fetch_differences(
+            "HEAD",
+            if scripts.is_reusable { &files } else { base },
+            supervisor,
+        )?;
         if scripts.lfs {
-            self.download(&[&["lfs", "fetch", "origin", base.as_str()]], supervisor)?;
+            self.download(&[&["lfs", "fetch", "origin", files.as_str()]], supervisor)?;
         }
         if scripts.submodules == SubmoduleMode::None {
             return Ok(());
@@ -170,6 +193,24 @@ impl<'a> CheckoutTree<'a> {
             pinned.extend(submodules::pinned_by(&folder, &commit));
         }
         Ok(())
+    }
+
+    /// A partial clone fetches the files that it compares.
+    pub fn fetch_differences(
+        &self,
+        from: &str,
+        to: &Sha,
+        supervisor: &mut ProcessSupervisor<'_>,
+    ) -> Result<(), StepEnd> {
+        if !self.lacks_contents() {
+            return Ok(());
+        }
+        let diff = ["diff", "--shortstat", "--no-renames", "--no-ext-diff", "--no-textconv"];
+        self.download(&[&diff, &[from, to.as_str(), "--"]], supervisor)
+    }
+
+    fn lacks_contents(&self) -> bool {
+        git_output(&self.folder, &["config", "--get", ORIGIN_KEYS[1]]).is_some()
     }
 
     fn pull_lfs_objects(
@@ -223,6 +264,11 @@ impl<'a> CheckoutTree<'a> {
             Some(reference) => {
                 self.borrow_objects(reference)?;
                 ORIGIN_KEYS.map(|key| git_output(reference, &["config", "--get", key]))
+            }
+            None if let Some(remote) = self.remote
+                && self.is_partial =>
+            {
+                [remote.url.as_str(), "true", "blob:none"].map(|value| Some(value.into()))
             }
             None => [self.remote.map(|remote| remote.url.clone()), None, None],
         };

@@ -64,6 +64,28 @@ pub fn decide(policy: &Policy, trigger: &GateTrigger, change: &ChangeSet) -> Gat
     }
 }
 
+/// As [`decide`], for a change that arrives by each of several events in turn. There is at least one.
+pub fn decide_for_any(
+    policy: &Policy,
+    triggers: &[GateTrigger],
+    change: &ChangeSet,
+) -> GateDecision {
+    let mut decision = decide(policy, &triggers[0], change);
+    for trigger in &triggers[1..] {
+        let is_left_out =
+            |scope: &CheckScope| !scope.is_reported() || *scope == CheckScope::QueueOnly;
+        if !decision.checks.values().any(is_left_out) {
+            break;
+        }
+        for (id, scope) in decide(policy, trigger, change).checks {
+            if is_left_out(&decision.checks[&id]) && scope.is_reported() {
+                decision.checks.insert(id, scope);
+            }
+        }
+    }
+    decision
+}
+
 impl GateDecision {
     /// Takes out the checks whose labels are all `absent`, unless the change set proves nothing.
     pub fn skip_unlabelled(&mut self, policy: &Policy, absent: &BTreeSet<String>) {

@@ -14,10 +14,12 @@ use super::{
     command::{command, error_text},
     objects::{GitObjects, GitWalkError},
 };
+use super::{checkouts::CheckoutReader, tree_filter::FilteredFolders};
 use crate::{
     model::{Branch, ChangeSet, Sha},
     platform,
 };
+use jiff::Timestamp;
 
 /// Revisions are resolved by the `git` program, which knows every way to store refs.
 #[derive(Debug, Clone)]
@@ -25,6 +27,14 @@ pub struct LocalRepository {
     root: PathBuf,
     objects: PathBuf,
     is_shallow: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct PastCommit {
+    pub id: Sha,
+    /// The first parent, if the clone has one.
+    pub parent: Option<Sha>,
+    pub time: Timestamp,
 }
 
 impl LocalRepository {
@@ -91,6 +101,45 @@ impl LocalRepository {
         }
     }
 
+    /// Never fetches: the reader has no answer where the clone lacks objects.
+    pub fn read_checkouts<T>(
+        &self,
+        read: impl FnOnce(&mut CheckoutReader<'_>) -> T,
+    ) -> Result<T, GitError> {
+        let objects = GitObjects::open(&self.objects)
+            .map_err(|error| GitError::Failed(self.explain(error)))?;
+        Ok(read(&mut CheckoutReader::new(objects, &mut FilteredFolders::default())))
+    }
+
+    /// The last `count` commits up to `last` that `without` lacks, oldest first.
+    pub fn first_parent_history(
+        &self,
+        last: &Sha,
+        without: Option<&Sha>,
+        count: u32,
+    ) -> Result<Vec<PastCommit>, GitError> {
+        let limit = format!("--max-count={count}");
+        let mut list = vec![
+            "rev-list",
+            "--first-parent",
+            "--timestamp",
+            "--parents",
+            "--reverse",
+            &limit,
+            last.as_str(),
+        ];
+        list.extend(without.iter().flat_map(|commit| ["--not", commit.as_str()]));
+        list.push("--");
+        let read = |line: &str| {
+            let mut words = line.split(' ');
+            let time = Timestamp::from_second(words.next()?.parse().ok()?).unwrap_or_default();
+            let id = words.next()?.parse().ok()?;
+            Some(PastCommit { id, parent: words.next().and_then(|id| id.parse().ok()), time })
+        };
+        let commits: Option<_> = self.stdout(&list)?.to_str_lossy().lines().map(read).collect();
+        commits.ok_or_else(|| GitError::Failed("git's list of commits cannot be read".into()))
+    }
+
     /// A file's content at a commit, or `None` if the commit has no such file.
     pub fn read(&self, commit: &Sha, path: &str) -> Result<Option<Vec<u8>>, GitError> {
         let list = ["--literal-pathspecs", "ls-tree", "-z", "--full-tree", commit.as_str(), "--"];
@@ -124,7 +173,7 @@ impl LocalRepository {
                 give actions/checkout `filter: blob:none`"
                     .into()
             }
-            GitWalkError::Oversized | GitWalkError::Damage(_) => {
+            GitWalkError::Oversized | GitWalkError::Endless | GitWalkError::Damage(_) => {
                 format!("the repository cannot be read: {error}")
             }
         }

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use git2::{Commit, ErrorCode, Odb, Oid, Repository, Tree};
+use git2::{Commit, ErrorCode, ObjectType, Odb, Oid, Repository, Tree};
 
 use crate::model::Sha;
 
@@ -24,6 +24,8 @@ pub enum GitWalkError {
     Trees,
     #[error("a commit or a tree is larger than {} MB", MAX_OBJECT_BYTES >> 20)]
     Oversized,
+    #[error("a tree has too many files, or folders that are nested too deeply")]
+    Endless,
     #[error("{0}")]
     Damage(String),
 }
@@ -39,6 +41,8 @@ pub struct GitObjects {
     folder: PathBuf,
     database: Repository,
     reads: Cell<usize>,
+    /// Trees that exist only in memory.
+    made: Vec<Vec<u8>>,
 }
 
 impl GitObjects {
@@ -51,8 +55,16 @@ impl GitObjects {
             || GitWalkError::Damage(format!("the path {} is not UTF-8", folder.display()));
         let database = Odb::new()?;
         database.add_disk_alternate(folder.to_str().ok_or_else(not_text)?)?;
+        database.add_new_mempack_backend(0)?;
         let database = Repository::from_odb(database)?;
-        Ok(Self { folder: folder.into(), database, reads: Cell::new(0) })
+        Ok(Self { folder: folder.into(), database, reads: Cell::new(0), made: Vec::new() })
+    }
+
+    /// Makes a tree readable, without writing to the folder.
+    pub fn add_tree(&mut self, bytes: Vec<u8>) -> Result<Oid, GitWalkError> {
+        let id = self.database.odb()?.write(ObjectType::Tree, &bytes)?;
+        self.made.push(bytes);
+        Ok(id)
     }
 
     /// Reopens the database now and then, as libgit2 keeps all that it has mapped until it is closed.
@@ -60,7 +72,11 @@ impl GitObjects {
         if self.reads.get() > READS_PER_TRIM {
             // Two open databases would share their mappings, so the old one is closed first.
             self.database = Repository::from_odb(Odb::new()?)?;
+            let made = std::mem::take(&mut self.made);
             *self = Self::open(&self.folder)?;
+            for bytes in made {
+                self.add_tree(bytes)?;
+            }
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ use super::{
     fingerprint::Fingerprint,
     placement::JobPlacement,
     pool::strikes_for,
+    reuse::{ResultSource, ReuseKey, RunnerCost},
     spec::JobSpec,
     state::{ApiOutage, CancelState, JobState, RunRef},
 };
@@ -66,6 +67,9 @@ pub struct Job {
     pub moves: u32,
     /// When it leaves its member, unless that has started it.
     pub pickup_by: Option<Timestamp>,
+    /// Only under `reuse`, and only while it is sure to name what the job gets.
+    pub reuse_key: Option<ReuseKey>,
+    pub source: ResultSource,
 }
 
 /// The ids of a new job.
@@ -139,6 +143,15 @@ impl Job {
         self.outage.as_ref().is_some_and(|outage| now >= outage.since + time)
     }
 
+    /// The preview of the work that the job stands for.
+    pub fn pinned_preview(&self) -> MergePreview {
+        match &self.source {
+            ResultSource::CarriedOver(preview) => preview.clone(),
+            _ => self.merge_preview(),
+        }
+    }
+
+    /// The preview that the job tests.
     pub fn merge_preview(&self) -> MergePreview {
         let Some(spec) = self.spec.scripts() else { return MergePreview::Unused };
         match (&spec.merge_into, &spec.base) {
@@ -158,6 +171,14 @@ impl Job {
     pub(super) fn time_for_outputs(&self) -> Duration {
         let has_outputs = self.spec.scripts().is_some_and(|spec| !spec.scripts.outputs.is_empty());
         if has_outputs { OUTPUTS_GRACE } else { Duration::ZERO }
+    }
+
+    /// What it has taken so far. The cells that share a workflow's run each have their share.
+    pub fn cost(&self, now: Timestamp) -> RunnerCost {
+        let Some(start) = self.state.started_at() else { return RunnerCost::default() };
+        let time = self.state.finished_at().unwrap_or(now).duration_since(start);
+        let cells = self.cells.iter().filter(|cell| !cell.share.is_joint()).count().max(1);
+        RunnerCost { jobs: 1, time: Duration::try_from(time).unwrap_or_default() / cells as u32 }
     }
 
     /// What the job's end counts against its pool's member.

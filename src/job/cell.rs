@@ -10,7 +10,7 @@ use itertools::Itertools as _;
 use crate::{
     check_run::CheckConclusion,
     judge::{CheckOutcome, JobSequel, OutcomeWithEvidence},
-    model::{ArtifactId, CheckId, CheckKind, JobId, Login, Verdict},
+    model::{ArtifactId, CheckId, CheckKind, Digest, JobId, Login, Verdict},
     policy::{Check, CheckWork, InputValues, MatrixCell, TemplateValues},
     protocol::JobPart,
 };
@@ -162,6 +162,22 @@ pub enum AbortReason {
 }
 
 impl CellKey {
+    /// The cell of `need` that this one waits for. A need runs with its default inputs.
+    pub fn of_need(&self, need: &Check, cell: &MatrixCell) -> Self {
+        Self {
+            check: need.id.clone(),
+            matrix: cell.clone(),
+            inputs: need.default_inputs(),
+            own_policy: self.own_policy,
+        }
+    }
+
+    /// The same for a cell in all changes.
+    pub fn digest(&self) -> Digest {
+        let matrix: BTreeMap<_, _> = self.matrix.iter().collect();
+        Digest::of(&(&self.check, matrix, &self.inputs))
+    }
+
     /// Names the cell's test history. It is the same for its pull request, push and scheduled runs.
     pub fn suite_name(&self) -> String {
         let values = self.matrix.values().map(String::as_str);

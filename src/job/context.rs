@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::cell::CellKey;
 use crate::{
-    model::{Branch, DispatchId, Sha},
+    model::{Branch, DispatchId, Sha, Side, TestedTree},
     policy::TemplateValues,
     run_reason::RunReason,
 };
@@ -34,6 +34,26 @@ pub enum MergePreview {
 }
 
 impl JobContext {
+    /// `None` for a base that there is not.
+    pub fn tested_tree(&self, side: Side) -> Option<TestedTree> {
+        let commit = match (&self.merge_preview, side) {
+            (MergePreview::OnRunner { target }, Side::Head) => {
+                let base = self.base.clone()?;
+                return Some(TestedTree::Merge {
+                    base,
+                    target: target.clone(),
+                    head: self.head.clone(),
+                });
+            }
+            (MergePreview::OnRunner { target }, Side::Base) => target,
+            (MergePreview::Used { merge, .. }, Side::Head) => merge,
+            (MergePreview::Used { parent, .. }, Side::Base) => parent,
+            (MergePreview::Unsettled | MergePreview::Unused, Side::Head) => &self.head,
+            (MergePreview::Unsettled | MergePreview::Unused, Side::Base) => self.base.as_ref()?,
+        };
+        Some(TestedTree::Commit(commit.clone()))
+    }
+
     /// What `${{ name }}` stands for in one cell. Without a dispatch, `${{ id }}` is empty.
     pub fn template_values<'a>(
         &'a self,

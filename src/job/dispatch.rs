@@ -17,7 +17,7 @@ impl Job {
     pub fn exec_job(&self) -> Option<ExecJob> {
         let spec = self.spec.scripts()?.clone();
         Some(ExecJob {
-            version: protocol::version_for(&spec.scripts, !self.handed.is_empty()),
+            version: protocol::version_for(&spec.scripts, &self.handed),
             id: self.dispatch_id.clone(),
             check: spec.check,
             event: self.reason.event(),

@@ -12,7 +12,13 @@ use super::{
     placement::JobPlacement,
     spec::{JobSpec, JobWork, ScriptSpec, WorkflowSpec},
 };
+use super::{
+    pool::RunnerPool,
+    reuse::{FingerprintPart, ReuseFingerprint},
+};
 use crate::model::{CheckKind, CheckScripts, Digest, RunsOn};
+use crate::policy::{Check, TemplateValues};
+use std::collections::BTreeSet;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -81,6 +87,39 @@ impl Fingerprint {
     }
 }
 
+impl ReuseFingerprint {
+    /// Of the parts that the policy and the flags decide. The caller adds those that trees decide.
+    pub fn of_definition(check: &Check, values: &TemplateValues<'_>, spec: &JobSpec) -> Self {
+        let mut by_part = BTreeMap::<_, Fields>::new();
+        for (name, value) in spec.scripts().map(script_fields).unwrap_or_default() {
+            let part = match name {
+                "image" | "container_options" => FingerprintPart::Image,
+                "inputs" | "matrix" => FingerprintPart::Cell,
+                "flags" => FingerprintPart::Flags,
+                _ => FingerprintPart::Definition,
+            };
+            by_part.entry(part).or_default().push((name, value));
+        }
+        by_part.entry(FingerprintPart::Definition).or_default().extend([
+            ("workflow", json!(spec.workflow)),
+            ("judge", json!(check.kind)),
+            ("timeout", json!(check.timeout.as_secs())),
+        ]);
+
+        let JobPlacement { runs_on, pool, .. } = JobPlacement::new(check, values);
+        let mut runner = runner_fields(&runs_on);
+        if let Some(RunnerPool { members, from, .. }) = pool {
+            let members: BTreeSet<_> = members.iter().map(|it| Digest::of(&it.runs_on)).collect();
+            runner.push(("pool", json!(members)));
+            runner.push(("from", json!(from.map(|from| (from.repo, from.path, from.pointer)))));
+        }
+        by_part.insert(FingerprintPart::Runner, runner);
+
+        let parts = by_part.into_iter().map(|(part, fields)| (part, Fingerprint::of(fields).0));
+        Self { parts: parts.collect() }
+    }
+}
+
 /// All of the spec but its commits and its pull request.
 fn script_fields(spec: &ScriptSpec) -> Fields {
     // No `..`, so that a new field cannot be forgotten here.
@@ -98,7 +137,8 @@ fn script_fields(spec: &ScriptSpec) -> Fields {
         head: _,
         merge_into: _,
     } = spec;
-    let CheckScripts { build, run, shell, submodules, lfs, outputs, shards } = scripts;
+    let CheckScripts { build, run, shell, submodules, lfs, outputs, shards, checkout, is_reusable } =
+        scripts;
     vec![
         ("check", json!(check)),
         ("build", json!(build)),
@@ -108,6 +148,8 @@ fn script_fields(spec: &ScriptSpec) -> Fields {
         ("lfs", json!(lfs.then_some(true))),
         ("outputs", json!(outputs)),
         ("shards", json!(shards)),
+        ("checkout", json!(checkout)),
+        ("is_reusable", json!(is_reusable.then_some(true))),
         ("image", json!(container.as_ref().map(|container| &container.image))),
         ("container_options", json!(container.as_ref().map(|container| &container.options))),
         ("env", json!(env)),

@@ -9,21 +9,19 @@
 use std::time::Duration;
 
 use itertools::Itertools as _;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
 use super::{
     attempt::Job,
-    cell::CellShare,
-    cell::JobCell,
-    cell::{AbortReason, CellResult},
-    placement::JobPlacement,
-    pool::PoolState,
-    pool::RunnerPool,
+    cell::{AbortReason, CellResult, CellShare, JobCell},
+    events::{DispatchAnswer, JobEffect, JobEvent},
+    pool::{PoolState, RunnerPool},
+    reuse::{KeptResult, ResultSource},
     state::{ApiOutage, CancelState, EXACT_PLACES, JobState, RunRef},
 };
 use crate::{
-    model::{ArtifactId, JobId, RunId, RunnerId, Side},
-    protocol::{HandedOutputs, JobPart, PackedOutputs},
+    model::{RunId, Side},
+    protocol::HandedOutputs,
 };
 
 /// Dispatches that went unanswered and left no run, before the job is given up.
@@ -38,115 +36,6 @@ const ACCEPTED_PATIENCE: Duration = Duration::from_mins(10);
 const FORBIDDEN_PATIENCE: Duration = Duration::from_mins(5);
 /// A run's events can arrive before its id is stored, so the run is read soon after each request.
 const FIRST_LOOK: Duration = Duration::from_secs(3);
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum JobEvent {
-    /// The engine is ready to act for the job.
-    Tick,
-    /// In its runner's line, `taken` jobs hold a slot, and `ahead` more wait in front of this one.
-    LineRead {
-        taken: usize,
-        ahead: usize,
-    },
-    /// As `LineRead`, for a runner with a pool.
-    PoolRead {
-        taken: usize,
-        ahead: usize,
-        pool: PoolState,
-    },
-    /// The policy now gives the job's runner other slots or members.
-    PlacementChanged(Box<JobPlacement>),
-    /// A rate limit keeps the job from being dispatched now.
-    DispatchDelayed,
-    /// The dispatch is about to go out.
-    Sending,
-    DispatchAnswered(DispatchAnswer),
-    /// These runs carry the job's dispatch id, the lowest first.
-    RunsSeen(Vec<RunRef>),
-    /// GitHub's list has caught up, and has no run with the job's dispatch id. `is_ambiguous`: a run
-    /// that shows no id may be this job's.
-    NoRunFound {
-        is_ambiguous: bool,
-    },
-    DuplicateCancelled(RunId),
-    RunStarted,
-    CellEnded {
-        cell: usize,
-        result: CellResult,
-    },
-    /// The job has passed, and its outputs can be had.
-    OutputsMade {
-        artifact: Option<ArtifactId>,
-        packed: PackedOutputs,
-    },
-    /// The job, the newest of these, carries what they show together.
-    PartsJudged {
-        drawn_from: Vec<JobId>,
-        wants: Vec<JobPart>,
-        result: CellResult,
-    },
-    RunCompleted,
-    /// This process has done the job itself, with no workflow run.
-    RanLocally {
-        started_at: Timestamp,
-    },
-    /// Ends every cell that has no result. The job lives on until its run is known to be over.
-    Abort(AbortReason),
-    CancelSent {
-        force: bool,
-    },
-    /// GitHub has not queued the run yet, and so cannot cancel it.
-    CancelRefused,
-    /// `limited_until`: the cause is a rate limit, which lifts then.
-    ApiFailed {
-        cause: String,
-        limited_until: Option<Timestamp>,
-    },
-    ApiAnswered,
-    /// The stored outcome of a judged cell cannot be read.
-    OutcomeLost {
-        cell: usize,
-        cause: String,
-    },
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum DispatchAnswer {
-    Run(RunId),
-    /// GitHub said yes, but not which run.
-    Accepted,
-    /// No clear answer came, so there may be a run.
-    Unclear,
-    /// It had no effect, and may be sent again.
-    Failed,
-    /// A refusal for lack of rights can pass, as after a change to the installation.
-    Forbidden {
-        message: String,
-    },
-    Refused {
-        message: String,
-    },
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum JobEffect {
-    /// Count the runner's slots, and answer with `LineRead`.
-    ReadLine(RunnerId),
-    /// Look at the line again later, in case no job that ends wakes this one.
-    WaitInLine,
-    /// Answer with `Sending`, store the job, send it, and answer with `DispatchAnswered`.
-    Dispatch,
-    /// Look for the run again, once GitHub's list has had more time.
-    SearchAgain,
-    CancelRun {
-        run: RunId,
-        force: bool,
-    },
-    CancelDuplicate(RunId),
-    /// The job has reached a runner, after waiting this long.
-    RecordWait(SignedDuration),
-    WakeAt(Timestamp),
-}
 
 impl Job {
     pub fn apply(&mut self, event: JobEvent, now: Timestamp) -> Vec<JobEffect> {
@@ -200,7 +89,8 @@ impl Job {
             (JobEvent::OutputsMade { artifact, packed }, _) => {
                 let side = if self.part().is_some() { Side::Base } else { Side::Head };
                 let check = self.cells[0].key.check.clone();
-                self.outputs = Some(HandedOutputs { check, side, artifact, packed });
+                self.outputs =
+                    Some(HandedOutputs { check, side, artifact, packed, is_reused: false });
             }
             (JobEvent::PartsJudged { drawn_from, wants, result }, _) => {
                 let share = CellShare::Joint { drawn_from, wants };
@@ -215,6 +105,25 @@ impl Job {
             (JobEvent::RanLocally { started_at }, JobState::Queued { .. }) => {
                 self.state =
                     JobState::Done { run: None, started_at: Some(started_at), finished_at: now };
+            }
+            (JobEvent::PassReused(pass), JobState::Queued { .. }) => {
+                let KeptResult { origin, summary, reliance, outputs, .. } = *pass;
+                self.cells[0].result = Some(CellResult::Judged(summary));
+                self.outputs = outputs;
+                self.source = ResultSource::Reused { origin, reliance };
+                self.finish(now);
+            }
+            (JobEvent::CarriedOver { revision, serial, fingerprint, preview }, _) => {
+                self.revision = revision;
+                self.serial = serial;
+                self.fingerprint = fingerprint;
+                self.source = ResultSource::CarriedOver(preview);
+            }
+            (JobEvent::ReuseKeyVoided { has_tested_other_files }, _) => {
+                self.reuse_key = None;
+                // Its files were the only link between the job and the revision that carried it over.
+                self.cells[0].is_rerun_requested |=
+                    has_tested_other_files && self.source.is_taken_over();
             }
             (JobEvent::Abort(reason), _) => self.abort(&reason, now),
             (JobEvent::CancelSent { force }, _) => {

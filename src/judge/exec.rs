@@ -52,7 +52,8 @@ pub fn exec_result(
     if let Some(problem) = &mut judged.outcome.problem {
         place_in_repository(problem, &result);
     }
-    OutcomeWithEvidence { machine: Some(result.machine), ..judged }
+    let is_unmerged = job.merge_into.is_some() && result.merge.is_none();
+    OutcomeWithEvidence { machine: Some(result.machine), is_unmerged, ..judged }
 }
 
 /// Only the runner knows which of the head's files a compiler's path stands for.

@@ -36,6 +36,8 @@ pub struct OutcomeWithEvidence {
     /// A benchmark run of the head alone.
     pub point: Option<BenchRound>,
     pub sequel: JobSequel,
+    /// The runner was to merge the head into the target, and has tested the head alone.
+    pub is_unmerged: bool,
 }
 
 /// What is to follow from a job, besides its outcome or in its place.
@@ -67,6 +69,7 @@ impl From<CheckOutcome> for OutcomeWithEvidence {
             rounds: Vec::new(),
             point: None,
             sequel: JobSequel::None,
+            is_unmerged: false,
         }
     }
 }

@@ -52,8 +52,8 @@ struct JoinedParts {
     /// Why a shard of the base, or the build that it needs, gave no run.
     base_problem: Option<JobProblem>,
     sources: BTreeMap<String, String>,
-    /// The merge that each job made on its runner, if it made one.
-    merges: Vec<Option<Sha>>,
+    /// For each job, the commit that it tested if that may not be the others'.
+    tested: Vec<Option<Sha>>,
 }
 
 /// Whether the part is sound. If it is not, the outcome says why.
@@ -85,7 +85,7 @@ fn join(parts: &[PartFiles<'_>], prior: &PriorEvidence) -> Result<OutcomeWithEvi
     for part in parts {
         joined.add(part, patterns, rules)?;
     }
-    if !joined.merges.iter().all_equal() {
+    if !joined.tested.iter().all_equal() {
         let cause = "the jobs tested different commits, as one could not fetch the target";
         return Err(ProblemCause::Unreadable(cause.into()).into());
     }
@@ -181,7 +181,13 @@ impl JoinedParts {
                 }
             }
         }
-        self.merges.push(result.merge);
+        // Jobs that were carried over have other commits, and the same files if each got what it was to.
+        let is_as_asked = job.merge_into.is_some() == result.merge.is_some();
+        if job.scripts.is_reusable {
+            self.tested.push((!is_as_asked).then(|| job.head.clone()));
+        } else {
+            self.tested.push(result.merge);
+        }
         self.sources.extend(result.sources);
         Ok(())
     }

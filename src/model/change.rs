@@ -15,6 +15,18 @@ pub struct ChangeSet {
     pub paths: ChangedPaths,
 }
 
+/// The files that one side of a job is checked out from.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum TestedTree {
+    Commit(Sha),
+    /// The merge that a runner makes.
+    Merge {
+        base: Sha,
+        target: Sha,
+        head: Sha,
+    },
+}
+
 /// The most changed files and folders that are listed. All of LLVM has about a third as many.
 pub const MAX_CHANGED_PATHS: usize = 500_000;
 

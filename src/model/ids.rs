@@ -68,6 +68,8 @@ numeric_ids! {
 }
 
 text_ids! {
+    /// git's id for a folder: a digest of all names, modes, contents and submodule commits in it.
+    TreeId,
     /// A branch's name without `refs/heads/`.
     Branch,
     /// A key under `checks` in the policy.
@@ -117,6 +119,11 @@ pub struct Sha(String);
 pub struct InvalidSha;
 
 impl Sha {
+    /// What a push that makes a branch starts from.
+    pub fn zero() -> Self {
+        Self("0".repeat(40))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -17,6 +17,8 @@ pub struct Pattern {
     prefix: String,
     suffix: String,
     is_literal: bool,
+    /// It ends in `**`, so it covers whatever follows a name that it covers.
+    is_open_ended: bool,
     regex: Regex,
 }
 
@@ -44,6 +46,26 @@ impl Pattern {
             && name.ends_with(self.suffix.as_bytes())
             && self.regex.is_match(name)
     }
+
+    /// Which paths below a folder fit. The folder's path is empty or ends with a slash.
+    pub fn reach(&self, folder: &[u8]) -> FolderReach {
+        let prefix = self.prefix.as_bytes();
+        if self.is_open_ended && self.covers(folder) {
+            return FolderReach::All;
+        }
+        if prefix.starts_with(folder) || (folder.starts_with(prefix) && !self.is_literal) {
+            return FolderReach::Some;
+        }
+        FolderReach::Nothing
+    }
+}
+
+/// How much of a folder patterns take, as far as its path tells.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FolderReach {
+    Nothing,
+    Some,
+    All,
 }
 
 impl FromStr for Pattern {
@@ -55,7 +77,8 @@ impl FromStr for Pattern {
             Regex::new(&expression(&tokens)).map_err(|_| invalid("the pattern is too large"))?;
         let (prefix, suffix) = affixes(&tokens);
         let is_literal = tokens.iter().all(|token| matches!(token, Token::Literal(_)));
-        Ok(Self { source: source.into(), prefix, suffix, is_literal, regex })
+        let is_open_ended = matches!(tokens.last(), Some(Token::Wildcard(".*")));
+        Ok(Self { source: source.into(), prefix, suffix, is_literal, is_open_ended, regex })
     }
 }
 
@@ -215,6 +238,25 @@ impl Patterns {
 
     pub fn matches(&self, name: &[u8]) -> bool {
         self.deciding(name).is_some_and(|pattern| !pattern.is_negated())
+    }
+
+    /// The entries of a `checkout`, where a plain path stands for two patterns: a file, and a folder.
+    pub fn entries(&self) -> impl Iterator<Item = &[Pattern]> {
+        self.0.chunk_by(|path, next| next.source.strip_suffix("/**") == Some(&path.source))
+    }
+
+    /// Which paths below a folder match. The folder's path is empty or ends with a slash.
+    pub fn reach(&self, folder: &[u8]) -> FolderReach {
+        let mut reach = FolderReach::Nothing;
+        for pattern in &self.0 {
+            let aim = if pattern.is_negated() { FolderReach::Nothing } else { FolderReach::All };
+            match pattern.reach(folder) {
+                FolderReach::All => reach = aim,
+                FolderReach::Some if reach != aim => reach = FolderReach::Some,
+                FolderReach::Some | FolderReach::Nothing => {}
+            }
+        }
+        reach
     }
 
     pub fn is_empty(&self) -> bool {

@@ -56,6 +56,19 @@ pub struct CheckScripts {
     /// How many jobs share the check's work. `None` if the policy does not split it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shards: Option<u32>,
+    /// The files that the scripts get. All of them if it is empty.
+    #[serde(default, skip_serializing_if = "Patterns::is_empty")]
+    pub checkout: Patterns,
+    /// A pass may stand for other commits, so the scripts learn nothing of this one but its files.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_reusable: bool,
+}
+
+impl CheckScripts {
+    /// Whether the checkout is of a commit that is made for it, with only the job's files.
+    pub fn narrows_checkout(&self) -> bool {
+        self.is_reusable || !self.checkout.is_empty()
+    }
 }
 
 /// The scripts under `run`. Each runs whatever the ones before it did.

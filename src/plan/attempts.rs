@@ -18,15 +18,25 @@ pub(super) struct AttemptIndex<'a> {
     change: &'a ChangeState,
     /// Oldest first.
     by_cell: HashMap<&'a CellKey, Vec<JobCellIndex>>,
+    /// The jobs of earlier revisions that have a reuse key.
+    earlier: HashMap<&'a CellKey, Vec<usize>>,
     /// Artifacts with outputs that a job has found to be gone.
     missing_outputs: HashSet<ArtifactId>,
 }
 
 impl<'a> AttemptIndex<'a> {
     pub fn new(change: &'a ChangeState) -> Self {
-        let mut index = Self { change, by_cell: HashMap::new(), missing_outputs: HashSet::new() };
+        let mut index = Self {
+            change,
+            by_cell: HashMap::new(),
+            earlier: HashMap::new(),
+            missing_outputs: HashSet::new(),
+        };
         for (at, job, cell) in change.job_cells() {
             if job.revision != change.revision.number {
+                if job.reuse_key.is_some() && at.cell == 0 {
+                    index.earlier.entry(&cell.key).or_default().push(at.job);
+                }
                 continue;
             }
             index.by_cell.entry(&cell.key).or_default().push(at);
@@ -40,6 +50,17 @@ impl<'a> AttemptIndex<'a> {
     /// Whatever their definition, preview or part.
     pub fn of_cell(&self, key: &CellKey) -> &[JobCellIndex] {
         self.by_cell.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn of_earlier_revisions(&self, key: &CellKey) -> &[usize] {
+        self.earlier.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    /// The entry with an earlier pass that stands for all of this work.
+    pub fn reused(&self, wanted: &WantedWork<'_>) -> Option<JobCellIndex> {
+        let newest = *self.at_any_part(wanted).last()?;
+        let is_reused = self.change.jobs[newest.job].source.origin().is_some();
+        (is_reused && !self.change.cell(newest).is_superseded()).then_some(newest)
     }
 
     /// The attempts at exactly this work.
@@ -77,10 +98,11 @@ impl<'a> AttemptIndex<'a> {
     }
 
     /// The outputs of a job that has passed, unless they are known to be gone.
-    pub fn outputs_of(&self, at: JobCellIndex) -> Option<&'a HandedOutputs> {
-        let outputs = self.change.jobs[at.job].outputs.as_ref()?;
+    pub fn outputs_of(&self, at: JobCellIndex) -> Option<HandedOutputs> {
+        let job = &self.change.jobs[at.job];
+        let outputs = job.outputs.clone()?;
         let is_gone = outputs.artifact.is_some_and(|id| self.missing_outputs.contains(&id));
-        (!is_gone).then_some(outputs)
+        (!is_gone).then_some(HandedOutputs { is_reused: job.source.is_taken_over(), ..outputs })
     }
 
     /// The newest job for this work, if it has left its pool's member.

@@ -111,6 +111,7 @@ impl<'a> CellPlanner<'a> {
             inherited: change.earlier_push.as_ref().and_then(|push| push.result_to_inherit(&key)),
             is_resumed: false,
             is_needed: false,
+            is_reused: false,
             key,
         };
         if !is_in_scope && !is_requested {
@@ -129,14 +130,16 @@ impl<'a> CellPlanner<'a> {
                 status.is_resumed = true;
             }
         }
-        if let Some(hold) = self.fork_hold(&wanted) {
-            status.state = CellState::Held(hold);
-        } else if wanted.is_in_parts() {
+        if let Some(state) = self.state_before_jobs(&wanted, is_requested) {
+            status.state = state;
+        } else if wanted.is_in_parts() && self.attempts.reused(&wanted).is_none() {
             self.plan_parts(&wanted, &mut status);
         } else {
             self.plan_whole(&wanted, &mut status);
         }
         status.overridden = self.override_of(&status).cloned();
+        status.is_reused =
+            status.job.is_some_and(|at| change.jobs[at.job].source.origin().is_some());
         PlannedCell { status, wanted }
     }
 
@@ -161,7 +164,7 @@ impl<'a> CellPlanner<'a> {
         let cell = |at: &JobCellIndex| self.change.cell(*at);
         let mut earlier = self.attempts.of_cell(&wanted.key).iter().rev();
         let newest = if wanted.is_in_parts() {
-            earlier.find(|at| cell(at).share.part().is_some() && !cell(at).is_superseded())
+            earlier.find(|at| !cell(at).share.is_joint() && !cell(at).is_superseded())
         } else {
             earlier.find(|at| cell(at).share.is_whole()).filter(|at| !cell(at).is_superseded())
         };
@@ -173,10 +176,10 @@ impl<'a> CellPlanner<'a> {
             };
         };
         let job = &self.change.jobs[newest.job];
-        if job.merge_preview() == wanted.context.merge_preview {
+        if job.pinned_preview() == wanted.context.merge_preview {
             return wanted;
         }
-        let as_before = wanted.on_preview(job.merge_preview());
+        let as_before = wanted.on_preview(job.pinned_preview());
         if self.attempts.at_any_part(&as_before).contains(newest) { as_before } else { wanted }
     }
 

@@ -8,15 +8,15 @@ use jiff::Timestamp;
 use super::{
     branch::end_of_wait_for_earlier_push,
     cells::plan_cells,
-    jobs::{changed_placements, jobs_to_abort, new_jobs},
+    jobs::{TakenOver, changed_placements, jobs_to_abort, new_jobs, taken_over},
     planner::CellPlanner,
     rollup::{RollupStatus, rollup},
     status::{CellState, CellStatus},
-    wanted::JobToStart,
+    wanted::WantedWork,
 };
 use crate::{
     change::{ChangeState, JobCellIndex},
-    job::{AbortReason, CellKey, Job, JobIds, JobPlacement, MergePreview},
+    job::{AbortReason, CellKey, Fingerprint, Job, JobContext, JobIds, JobPlacement, MergePreview},
     protocol::JobPart,
     run_reason::RunReason,
 };
@@ -36,6 +36,10 @@ pub struct ChangePlan {
     pub to_judge: Vec<Vec<JobCellIndex>>,
     /// Jobs wait only for the choice between the merge preview and the head.
     pub needs_preview: bool,
+    /// The answers go into the change. Nothing else of the plan is final before.
+    pub reuse_questions: Vec<ReuseQuestion>,
+    /// Once this is done, the plan must be made again.
+    pub taken_over: TakenOver,
     pub cells: Vec<CellStatus>,
     pub rollup: Option<RollupStatus>,
     /// The newest results that were asked for at an earlier revision, and not again since.
@@ -43,9 +47,21 @@ pub struct ChangePlan {
     pub wake: Option<Timestamp>,
 }
 
+/// Work whose reuse key and earlier pass the plan needs to know.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ReuseQuestion {
+    pub fingerprint: Fingerprint,
+    pub cell: CellKey,
+    pub context: JobContext,
+}
+
 impl ChangePlan {
+    pub fn awaits_reuse(&self) -> bool {
+        !self.reuse_questions.is_empty() || !self.taken_over.is_empty()
+    }
+
     pub fn wants_jobs(&self) -> bool {
-        self.needs_preview || !self.start.is_empty()
+        self.needs_preview || !self.start.is_empty() || self.awaits_reuse()
     }
 }
 
@@ -55,14 +71,27 @@ pub fn plan(
     now: Timestamp,
     new_ids: &mut impl FnMut(&CellKey, Option<&JobPart>) -> JobIds,
 ) -> ChangePlan {
-    let CellPlanner { cells: planned, to_start, in_use, to_judge, .. } = plan_cells(change, now);
+    let CellPlanner { cells: planned, to_start, to_ask, to_take_over, in_use, to_judge, .. } =
+        plan_cells(change, now);
     let in_state = |state| planned.iter().filter(move |cell| cell.status.state == state);
-    let lacks_preview = |JobToStart { wanted, .. }: &JobToStart<'_>| {
+    let lacks_preview = |wanted: &WantedWork<'_>| {
         wanted.context.merge_preview == MergePreview::Unsettled && wanted.check.scripts().is_some()
     };
-    let needs_preview =
-        change.reason.pull_request().is_some() && to_start.iter().any(lacks_preview);
-    let start = if needs_preview { Vec::new() } else { new_jobs(change, &to_start, now, new_ids) };
+    let mut new_work = to_start.iter().map(|start| &start.wanted).chain(&to_ask);
+    let needs_preview = change.reason.pull_request().is_some() && new_work.any(lacks_preview);
+    let may_take_over = !to_ask.is_empty() || !to_take_over.is_empty();
+    let mut start = Vec::new();
+    let mut reuse_questions = Vec::new();
+    if !needs_preview {
+        start = new_jobs(change, &to_start, now, new_ids);
+        let questions =
+            to_ask.into_iter().map(|WantedWork { fingerprint, key, context, .. }| ReuseQuestion {
+                fingerprint,
+                cell: key,
+                context,
+            });
+        reuse_questions.extend(questions.unique_by(|question| question.fingerprint.clone()));
+    }
 
     let job_deadlines = change.jobs.iter().filter_map(Job::deadline).map(|(time, _)| time);
     let push_deadlines = in_state(CellState::AwaitsEarlierPush)
@@ -72,7 +101,9 @@ pub fn plan(
     let cells = planned.into_iter().map(|cell| cell.status).collect_vec();
     ChangePlan {
         start,
-        abort: jobs_to_abort(change, &in_use, now),
+        abort: jobs_to_abort(change, &in_use, may_take_over, now),
+        reuse_questions,
+        taken_over: taken_over(change, to_take_over, now, new_ids),
         changed_placements: changed_placements(change, &in_use),
         to_judge,
         needs_preview,

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::{
     cells::plan_cells,
-    planner::PlannedCell,
+    planner::{PlannedCell, TakeOver},
     status::{CellState, CellStatus},
     wanted::JobToStart,
     wanted::WantedWork,
@@ -17,7 +17,7 @@ use crate::{
     change::ChangeState,
     job::{
         AbortReason, CellKey, CellShare, DamagedJob, Job, JobCell, JobEvent, JobIds, JobPlacement,
-        JobState,
+        JobState, KeptResult, ResultSource,
     },
     protocol::JobPart,
 };
@@ -55,7 +55,7 @@ fn new_job(
     serial: u32,
     now: Timestamp,
 ) -> Job {
-    let JobToStart { wanted: first, handed, moved_from } = served[0];
+    let JobToStart { wanted: first, handed, moved_from, reuse_key } = served[0];
 
     // Of the checks that share a workflow, one may name the runner whose slot the run takes.
     let placed = served
@@ -99,21 +99,79 @@ fn new_job(
         outputs: None,
         moves: moved_from.map_or(0, |job| job.moves + 1),
         pickup_by: None,
+        reuse_key: reuse_key.cloned(),
+        source: ResultSource::Own,
     }
 }
 
+/// What is taken over in place of new jobs.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct TakenOver {
+    /// Jobs that have an earlier pass from the start, each with that pass.
+    pub reused: Vec<(Job, KeptResult)>,
+    /// Jobs of earlier revisions, by their index, each with the event that carries it over.
+    pub carried: Vec<(usize, JobEvent)>,
+}
+
+impl TakenOver {
+    pub fn is_empty(&self) -> bool {
+        self.reused.is_empty() && self.carried.is_empty()
+    }
+}
+
+pub(super) fn taken_over(
+    change: &ChangeState,
+    to_take_over: Vec<(WantedWork<'_>, TakeOver<'_>)>,
+    now: Timestamp,
+    new_ids: &mut impl FnMut(&CellKey, Option<&JobPart>) -> JobIds,
+) -> TakenOver {
+    let mut taken = TakenOver::default();
+    let mut serials = change.next_serial()..;
+    for (wanted, take_over) in to_take_over {
+        match take_over {
+            TakeOver::Pass(pass) => {
+                let ids = new_ids(&wanted.key, None);
+                let answer =
+                    change.reuse_answers.as_ref().and_then(|all| all.get(&wanted.fingerprint));
+                let reuse_key = answer.and_then(|answer| answer.key.as_ref());
+                let work = JobToStart { wanted, handed: Vec::new(), moved_from: None, reuse_key };
+                let mut job = new_job(change, &[&work], ids, serials.next().unwrap_or(0), now);
+                job.apply(JobEvent::PassReused(pass.clone().into()), now);
+                taken.reused.push((job, pass.clone()));
+            }
+            TakeOver::Jobs(indices) => {
+                taken.carried.extend(indices.into_iter().zip(&mut serials).map(
+                    |(index, serial)| {
+                        let event = JobEvent::CarriedOver {
+                            revision: change.revision.number,
+                            serial,
+                            fingerprint: wanted.fingerprint.clone(),
+                            preview: wanted.context.merge_preview.clone(),
+                        };
+                        (index, event)
+                    },
+                ));
+            }
+        }
+    }
+    taken
+}
+
+/// `may_take_over`: it is still open which jobs of earlier revisions go on.
 pub(super) fn jobs_to_abort(
     change: &ChangeState,
     in_use: &[(usize, WantedWork<'_>)],
+    may_take_over: bool,
     now: Timestamp,
 ) -> Vec<(usize, AbortReason)> {
     let wanted: HashSet<usize> = in_use.iter().map(|(index, _)| *index).collect();
     let mut aborts = Vec::new();
     for (index, job) in change.jobs.iter().enumerate() {
+        let may_go_on = may_take_over && job.reuse_key.is_some();
         // While it is unclear what the policy wants, what has been started goes on.
         let is_obsolete = !change.is_open
-            || job.revision != change.revision.number
-            || (change.knows_its_cells() && !wanted.contains(&index));
+            || (job.revision != change.revision.number && !may_go_on)
+            || (change.knows_its_cells() && !wanted.contains(&index) && !may_go_on);
         if let Some((deadline, reason)) = job.deadline()
             && deadline <= now
         {
@@ -159,8 +217,12 @@ pub fn replacements_for(
         !cell.wanted.is_in_parts() && may_have_served(damaged, &cell.status, change)
     };
     let served = plan_cells(change, now).cells.into_iter().filter(is_served);
-    let served =
-        served.map(|cell| JobToStart { wanted: cell.wanted, handed: Vec::new(), moved_from: None });
+    let served = served.map(|cell| JobToStart {
+        wanted: cell.wanted,
+        handed: Vec::new(),
+        moved_from: None,
+        reuse_key: None,
+    });
     let mut jobs = new_jobs(change, &served.collect_vec(), now, new_ids);
     for job in &mut jobs {
         job.apply(JobEvent::Abort(AbortReason::ResultLost { cause: damaged.cause.clone() }), now);

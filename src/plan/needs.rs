@@ -10,8 +10,8 @@ use super::{
 use crate::{
     check_run::{CheckConclusion, CheckRunState},
     job::{CellKey, Fingerprint, JobContext, MergePreview},
-    model::{CheckKind, Side},
-    policy::{Check, CheckWork, ForkPolicy, MatrixCell, Policy, TemplatePiece},
+    model::{CheckKind, Side, Verdict},
+    policy::{Check, CheckWork, ForkPolicy, Policy, TemplatePiece},
     protocol::{HandedOutputs, JobPart},
     trust,
 };
@@ -26,7 +26,7 @@ impl<'a> CellPlanner<'a> {
     ) -> WantedWork<'a> {
         let mut builds = Vec::new();
         for (producer, cell) in policy.producers_for(check, &key.matrix) {
-            let key = key_of_need(producer, cell, &key);
+            let key = key.of_need(producer, cell);
             if !self.build_fingerprints.contains_key(&key) {
                 let build = self.wanted_work(policy, producer, key.clone(), context.clone());
                 let fingerprint =
@@ -40,7 +40,8 @@ impl<'a> CellPlanner<'a> {
 
     /// Gives the work a job, if nothing holds it back.
     pub fn start(&mut self, wanted: &WantedWork<'a>, is_requested: bool) -> Readiness<()> {
-        if let Some(hold) = self.start_hold(wanted, is_requested) {
+        if let Some(hold) = self.fork_hold(wanted).or_else(|| self.start_hold(wanted, is_requested))
+        {
             return Readiness::NotYet(CellState::Held(hold));
         }
         let sides = wanted.sides();
@@ -53,7 +54,7 @@ impl<'a> CellPlanner<'a> {
         let mut waits = Vec::new();
         let producers = wanted.policy.producers_for(wanted.check, &wanted.key.matrix);
         for (side, (producer, cell)) in itertools::iproduct!(sides, producers) {
-            let key = key_of_need(producer, cell, &wanted.key);
+            let key = wanted.key.of_need(producer, cell);
             let build = self.wanted_work(wanted.policy, producer, key, wanted.context.clone());
             match self.outputs_of(&build, side) {
                 Readiness::Ready(outputs) => handed.push(outputs),
@@ -66,12 +67,38 @@ impl<'a> CellPlanner<'a> {
         {
             return Readiness::NotYet(state);
         }
+        let mut reuse_key = None;
+        if self.is_reusable(wanted) {
+            let Some(answer) = self.reuse_answer(wanted) else {
+                return Readiness::NotYet(CellState::Starting);
+            };
+            reuse_key = answer.key.as_ref();
+        }
         let moved_from = self.attempts.moved_job(wanted);
-        self.to_start.push(JobToStart { wanted: wanted.clone(), handed, moved_from });
+        self.to_start.push(JobToStart { wanted: wanted.clone(), handed, moved_from, reuse_key });
         Readiness::Ready(())
     }
 
-    pub fn fork_hold(&self, wanted: &WantedWork<'_>) -> Option<HoldReason> {
+    /// What keeps the work from resting on any job. A result or a job for the same files runs no new
+    /// code, so it needs no approval.
+    pub fn state_before_jobs(
+        &mut self,
+        wanted: &WantedWork<'a>,
+        is_requested: bool,
+    ) -> Option<CellState> {
+        let hold = self.fork_hold(wanted);
+        if hold != Some(HoldReason::ForksRefused) {
+            if wanted.part.is_none() && self.takes_over(wanted, is_requested) {
+                return Some(CellState::Starting);
+            }
+            if self.has_taken_over(wanted) {
+                return None;
+            }
+        }
+        hold.map(CellState::Held)
+    }
+
+    fn fork_hold(&self, wanted: &WantedWork<'_>) -> Option<HoldReason> {
         if !self.change.is_fork {
             return None;
         }
@@ -89,12 +116,12 @@ impl<'a> CellPlanner<'a> {
     pub fn preview_of_builds(&self, wanted: &WantedWork<'_>) -> Option<MergePreview> {
         let producers = wanted.policy.producers_for(wanted.check, &wanted.key.matrix);
         producers.into_iter().find_map(|(producer, cell)| {
-            let place = self.place_of_cell.get(&key_of_need(producer, cell, &wanted.key))?;
-            Some(self.change.jobs[self.cells[*place].status.job?.job].merge_preview())
+            let place = self.place_of_cell.get(&wanted.key.of_need(producer, cell))?;
+            Some(self.change.jobs[self.cells[*place].status.job?.job].pinned_preview())
         })
     }
 
-    fn start_hold(&self, wanted: &WantedWork<'_>, is_requested: bool) -> Option<HoldReason> {
+    pub fn start_hold(&self, wanted: &WantedWork<'_>, is_requested: bool) -> Option<HoldReason> {
         let WantedWork { check, context, .. } = wanted;
         if let Some(by) = &self.change.revision.cancelled_by {
             return Some(HoldReason::Cancelled(by.clone()));
@@ -114,7 +141,7 @@ impl<'a> CellPlanner<'a> {
         let mut unmet = Vec::new();
         for need in wanted.check.needs.iter().filter_map(|id| wanted.policy.checks.get(id)) {
             for cell in need.cells_needed_by(&wanted.key.matrix) {
-                let place = self.place_of_cell.get(&key_of_need(need, cell, &wanted.key));
+                let place = self.place_of_cell.get(&wanted.key.of_need(need, cell));
                 let status = place.map(|place| &self.cells[*place].status);
                 unmet.extend(status.filter(|status| !status.check_run_state().is_green()));
             }
@@ -144,18 +171,22 @@ impl<'a> CellPlanner<'a> {
     }
 
     fn find_or_build_outputs(&mut self, build: &WantedWork<'a>) -> Readiness<HandedOutputs> {
-        if let Some(hold) = self.fork_hold(build) {
-            return Readiness::NotYet(CellState::Held(hold));
-        }
         let name = build.name(&self.change.reason);
         let is_for_base = build.part.is_some();
+        let place = self.place_of_cell.get(&build.key);
+        let is_requested = place.is_some_and(|place| self.cells[*place].status.is_requested);
+        match self.state_before_jobs(build, is_requested) {
+            Some(CellState::Starting) => return Readiness::NotYet(waiting_for(name, is_for_base)),
+            Some(held) => return Readiness::NotYet(held),
+            None => {}
+        }
         if let Some(at) = self.rest_on(build) {
             let cell = self.change.cell(at);
             match (&cell.result, self.attempts.outputs_of(at)) {
                 (None, _) => return Readiness::NotYet(waiting_for(name, is_for_base)),
-                (Some(_), Some(outputs)) => return Readiness::Ready(outputs.clone()),
+                (Some(_), Some(outputs)) => return Readiness::Ready(outputs),
                 // It passed, and its outputs are gone.
-                (Some(_), None) if self.change.jobs[at.job].outputs.is_some() => {}
+                (Some(_), None) if cell.verdict() == Some(Verdict::Pass) => {}
                 (Some(_), None) if is_for_base => return Readiness::NoBaseOutputs(at),
                 (Some(_), None) => {
                     return Readiness::NotYet(CellState::Blocked {
@@ -178,16 +209,6 @@ fn waiting_for(build: String, is_for_base: bool) -> CellState {
         return CellState::InParts(PartsProgress::BuildingBase(build));
     }
     CellState::Needs(vec![build])
-}
-
-/// A need runs with its default inputs, whatever those of the cell that needs it.
-fn key_of_need(need: &Check, cell: &MatrixCell, needed_by: &CellKey) -> CellKey {
-    CellKey {
-        check: need.id.clone(),
-        matrix: cell.clone(),
-        inputs: need.default_inputs(),
-        own_policy: needed_by.own_policy,
-    }
 }
 
 fn needs_base(check: &Check) -> bool {

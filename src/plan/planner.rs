@@ -1,4 +1,4 @@
-//! What planning has found so far. `cells.rs`, `needs.rs` and `parts.rs` add to it.
+//! What planning has found so far. `cells.rs`, `needs.rs`, `parts.rs` and `reuse.rs` add to it.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     change::{ChangeState, JobCellIndex},
-    job::{CellKey, Fingerprint, JobState},
+    job::{CellKey, Fingerprint, JobState, KeptResult},
     model::{Digest, Side},
     protocol::HandedOutputs,
 };
@@ -31,6 +31,13 @@ pub(super) enum Readiness<T> {
     NoBaseOutputs(JobCellIndex),
 }
 
+/// What some work gets in place of a new job.
+pub(super) enum TakeOver<'a> {
+    Pass(&'a KeptResult),
+    /// These jobs of an earlier revision.
+    Jobs(Vec<usize>),
+}
+
 pub(super) struct CellPlanner<'a> {
     pub change: &'a ChangeState,
     pub now: Timestamp,
@@ -39,6 +46,9 @@ pub(super) struct CellPlanner<'a> {
     pub cells: Vec<PlannedCell<'a>>,
     pub place_of_cell: HashMap<CellKey, usize>,
     pub to_start: Vec<JobToStart<'a>>,
+    /// Work of checks with `reuse` whose fingerprint is not known yet.
+    pub to_ask: Vec<WantedWork<'a>>,
+    pub to_take_over: Vec<(WantedWork<'a>, TakeOver<'a>)>,
     /// The jobs that some cell rests on or waits for, each with its work.
     pub in_use: Vec<(usize, WantedWork<'a>)>,
     /// Each entry is all the jobs of one cell, which are to be judged together now.
@@ -57,6 +67,8 @@ impl<'a> CellPlanner<'a> {
             cells: Vec::new(),
             place_of_cell: HashMap::new(),
             to_start: Vec::new(),
+            to_ask: Vec::new(),
+            to_take_over: Vec::new(),
             in_use: Vec::new(),
             to_judge: Vec::new(),
             build_fingerprints: HashMap::new(),

@@ -35,6 +35,8 @@ pub struct CellStatus {
     pub is_resumed: bool,
     /// It has a job only because another cell needs its outputs.
     pub is_needed: bool,
+    /// An earlier pass stands for it.
+    pub is_reused: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -6,7 +6,7 @@ use super::names::check_run_name;
 use crate::{
     job::{
         CellKey, Fingerprint, Job, JobContext, JobPlacement, JobSpec, JudgingRules, MergePreview,
-        WorkIdentity,
+        ReuseKey, WorkIdentity,
     },
     model::{CheckKind, Digest, DispatchId, Side},
     policy::limits::MAX_TIMEOUT,
@@ -125,4 +125,5 @@ pub(super) struct JobToStart<'a> {
     pub handed: Vec<HandedOutputs>,
     /// The job whose member did not start it, and whose place in line this one keeps.
     pub moved_from: Option<&'a Job>,
+    pub reuse_key: Option<&'a ReuseKey>,
 }

@@ -48,6 +48,8 @@ pub const MAX_TIMEOUT: Duration = Duration::from_hours(5 * 24);
 /// GitHub drops a job that has waited for a day.
 pub const MAX_QUEUE_TIMEOUT: Duration = Duration::from_hours(24);
 
+pub const MAX_REUSE_AGE: Duration = Duration::from_hours(30 * 24);
+
 /// Errors, and likewise warnings, that are reported at once.
 pub const MAX_DIAGNOSTICS: usize = 50;
 

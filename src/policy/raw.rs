@@ -193,6 +193,11 @@ pub struct RawCheck {
     pub env: YamlMap<YamlText>,
     /// What runs the scripts. Default: the runner's usual shell.
     pub shell: OptionalKey<Located<Shell>>,
+    /// The job gets only the files that match. Default: all.
+    pub checkout: OptionalKey<YamlList>,
+    /// Whether a pass stands for later jobs that would get the same files. Default: false.
+    #[schemars(schema_with = "schema_parts::switch_or::<RawReuse>")]
+    pub reuse: OptionalKey<Located<YamlShape<IgnoredAny, RawReuse>>>,
     /// Whether submodules are checked out. Default: false.
     #[schemars(schema_with = "schema_parts::submodules")]
     pub submodules: OptionalKey<YamlText>,
@@ -214,6 +219,13 @@ pub struct RawCheck {
     pub tests: OptionalKey<Located<RawTests>>,
     /// Judge benchmark reports: the base against the head.
     pub benchmark: OptionalKey<Located<RawBenchmark>>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename = "Reuse", default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct RawReuse {
+    /// How long a pass may be reused. Default: 7d.
+    pub max_age: OptionalKey<YamlText>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]

@@ -73,6 +73,11 @@ pub(super) fn container<Fields: JsonSchema>(generator: &mut SchemaGenerator) -> 
     json_schema!({ "anyOf": [{ "type": "string" }, fields] })
 }
 
+pub(super) fn switch_or<Fields: JsonSchema>(generator: &mut SchemaGenerator) -> Schema {
+    let fields = generator.subschema_for::<Fields>();
+    json_schema!({ "anyOf": [{ "type": "boolean" }, fields] })
+}
+
 pub(super) fn submodules(_: &mut SchemaGenerator) -> Schema {
     json_schema!({ "enum": [true, false, "recursive"] })
 }

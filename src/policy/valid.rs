@@ -77,6 +77,10 @@ impl Policy {
         producers
     }
 
+    pub fn has_reuse(&self) -> bool {
+        self.checks.values().any(|check| check.reuse_for().is_some())
+    }
+
     /// The labels that some check asks for and that a pull request with `present` lacks.
     pub fn absent_labels(&self, present: &[String]) -> BTreeSet<String> {
         let present: BTreeSet<String> = present.iter().map(|label| label.to_lowercase()).collect();
@@ -113,6 +117,24 @@ impl Check {
             CheckWork::Exec(work) => Some(&work.scripts),
             CheckWork::Workflow(_) => None,
         }
+    }
+
+    /// How long a pass may be reused. `None` without `reuse`.
+    pub fn reuse_for(&self) -> Option<Duration> {
+        match &self.work {
+            CheckWork::Exec(work) => work.reuse_for,
+            CheckWork::Workflow(_) => None,
+        }
+    }
+
+    /// Whether what the check leaves to those that need it may differ for two commits with the same files.
+    pub fn depends_on_commit(&self) -> bool {
+        self.scripts().is_none() || (self.has_outputs() && self.reuse_for().is_none())
+    }
+
+    /// How many jobs one cell takes for the head.
+    pub fn jobs_per_cell(&self) -> usize {
+        self.scripts().and_then(|scripts| scripts.shards).unwrap_or(1) as usize
     }
 
     pub fn has_outputs(&self) -> bool {
@@ -230,6 +252,8 @@ pub struct ScriptWork {
     pub container: Option<ContainerTemplate>,
     /// A file name under `.github/workflows`.
     pub job_workflow: String,
+    /// How long a pass may be reused. `None` without `reuse`.
+    pub reuse_for: Option<Duration>,
 }
 
 #[derive(Debug, Clone)]

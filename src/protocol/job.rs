@@ -12,11 +12,14 @@ use crate::model::{
 
 /// The newest version that this build knows. It is raised only for a change that an older `exec`
 /// must not ignore. New fields get a default.
-pub const VERSION: u32 = 4;
+pub const VERSION: u32 = 5;
 
 /// The oldest version that can express a job, so that older runners take every job that they can do.
-pub fn version_for(scripts: &CheckScripts, gets_outputs: bool) -> u32 {
-    if gets_outputs || !scripts.outputs.is_empty() || scripts.shards.is_some() {
+pub fn version_for(scripts: &CheckScripts, handed: &[HandedOutputs]) -> u32 {
+    if scripts.narrows_checkout() || handed.iter().any(|outputs| outputs.is_reused) {
+        return 5;
+    }
+    if !handed.is_empty() || !scripts.outputs.is_empty() || scripts.shards.is_some() {
         return 4;
     }
     if scripts.lfs {

@@ -21,6 +21,9 @@ pub struct HandedOutputs {
     /// `None` if they were made on this machine.
     pub artifact: Option<ArtifactId>,
     pub packed: PackedOutputs,
+    /// They were built from the same files, for another commit.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_reused: bool,
 }
 
 /// The artifact that the job workflow uploads for a check with `outputs`.

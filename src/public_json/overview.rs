@@ -22,6 +22,9 @@ pub struct RunnerQueueJson {
 pub struct JobSavingsJson {
     spared: usize,
     started: usize,
+    reused: usize,
+    spared_seconds: u64,
+    reused_seconds: u64,
 }
 
 serialize_as! {

@@ -11,6 +11,7 @@ pub mod help;
 pub mod history;
 pub mod markdown;
 pub mod outcome;
+pub mod replay;
 pub mod reply;
 mod terminal;
 pub mod tests;

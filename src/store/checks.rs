@@ -124,25 +124,4 @@ impl Transaction {
         .await?;
         Ok(saved.rows_affected() == 1)
     }
-
-    pub async fn count_spared(
-        &mut self,
-        repo: RepoId,
-        key: &WorkKey,
-        revision: u32,
-        cells: usize,
-    ) -> Result<()> {
-        sqlx::query(
-            "INSERT INTO spared (work_key, revision, repo_id, cells, decided_at)
-             VALUES ($1, $2, $3, $4, $5) ON CONFLICT (work_key, revision) DO UPDATE SET cells = $4",
-        )
-        .bind(key.to_string())
-        .bind(i64::from(revision))
-        .bind(repo.0)
-        .bind(cells as i64)
-        .bind(millis(self.now))
-        .execute(&mut *self.tx)
-        .await?;
-        Ok(())
-    }
 }

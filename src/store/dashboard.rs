@@ -7,13 +7,13 @@ use sqlx::{FromRow, any::AnyRow};
 
 use super::{
     HistoryTrack, Result, ServedRepo, Store, SuiteKey,
-    row::{RowExt, millis, unless_damaged},
+    row::{RowExt, unless_damaged},
 };
 use crate::{
     history::SuiteHistory,
     job::Job,
     model::{Branch, JobId, RepoId},
-    overview::{JobSavings, NamedTrend, RepoOverview, SAVINGS_DAYS, runner_queues},
+    overview::{NamedTrend, RepoOverview, runner_queues},
 };
 
 /// A cell or a machine that has not run for this long, while others did, is out of use.
@@ -103,20 +103,6 @@ impl Store {
                  rank, work_key, serial",
         );
         Ok(readable_jobs(&query.bind(repo.0).fetch_all(&self.readers).await?))
-    }
-
-    async fn savings(&self, repo: RepoId) -> Result<JobSavings> {
-        let row = sqlx::query(
-            "SELECT (SELECT CAST(COALESCE(SUM(cells), 0) AS BIGINT) FROM spared
-                     WHERE repo_id = $1 AND decided_at >= $2) AS spared,
-                    (SELECT COUNT(*) FROM jobs WHERE repo_id = $1 AND queued_at >= $2
-                     AND event IN ('pull_request', 'merge_group', 'push')) AS started",
-        )
-        .bind(repo.0)
-        .bind(millis(self.clock.now() - Duration::from_hours(24 * SAVINGS_DAYS)))
-        .fetch_one(&self.readers)
-        .await?;
-        Ok(JobSavings { spared: row.number("spared")?, started: row.number("started")? })
     }
 
     pub async fn tested_branches(&self, repo: RepoId) -> Result<Vec<Branch>> {

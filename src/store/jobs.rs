@@ -22,12 +22,13 @@ pub struct StoredJobs {
 }
 
 impl Store {
-    /// The jobs of the revision, after the earlier ones that still run or that a command started.
+    /// The jobs of the revision, after those of earlier ones that still run, and those that a command started.
     pub async fn jobs_of(&self, key: &WorkKey, revision: u32) -> Result<StoredJobs> {
         let query = sqlx::query(
             "SELECT id, revision, serial, state, runner, run_id, cell_names, job FROM jobs
              WHERE work_key = $1 AND set_aside = 0
-                 AND (revision = $2 OR state <> 'done' OR event = 'command')
+                 AND (revision = $2 OR event = 'command' OR revision IN
+                     (SELECT revision FROM jobs WHERE work_key = $1 AND state <> 'done'))
              ORDER BY revision, serial",
         );
         let query = query.bind(key.to_string()).bind(i64::from(revision));
@@ -68,9 +69,11 @@ impl Transaction {
         let cell_names: Vec<String> = job.cells.iter().map(|cell| cell.name.clone()).collect();
         sqlx::query(
             "INSERT INTO jobs (id, work_key, repo_id, revision, serial, event, state, runner, rank,
-                               dispatch_id, run_id, run_attempt, queued_at, job, cell_names, member)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
-             ON CONFLICT (id) DO UPDATE SET state = $7, runner = $8, run_id = $11, run_attempt = $12, job = $14, member = $16",
+                               dispatch_id, run_id, run_attempt, queued_at, job, cell_names, member,
+                               is_reused)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+             ON CONFLICT (id) DO UPDATE SET revision = $4, serial = $5, state = $7, runner = $8,
+                 run_id = $11, run_attempt = $12, job = $14, member = $16",
         )
         .bind(job.id.as_str())
         .bind(key.to_string())
@@ -86,7 +89,9 @@ impl Transaction {
         .bind(run.map_or(0, |run| i64::from(run.attempt)))
         .bind(millis(job.queued_at))
         .bind(encode(job))
-        .bind(encode(&cell_names)).bind(job.placement.member.as_ref().map(ToString::to_string))
+        .bind(encode(&cell_names))
+        .bind(job.placement.member.as_ref().map(ToString::to_string))
+        .bind(i64::from(job.source.origin().is_some()))
         .execute(&mut *self.tx)
         .await?;
         Ok(())

@@ -16,8 +16,10 @@ pub mod records;
 mod repos;
 mod results;
 mod retention;
+mod reuse;
 mod row;
 mod runners;
+mod savings;
 mod sessions;
 mod sightings;
 

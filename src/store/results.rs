@@ -112,6 +112,20 @@ impl Transaction {
         Ok(())
     }
 
+    /// Gives a job that reuses a pass the outcome of the job that ran, which may be forgotten first.
+    pub async fn copy_evidence(&mut self, (from, cell): (&JobId, usize), to: &JobId) -> Result<()> {
+        sqlx::query(
+            "INSERT INTO evidence (job_id, cell, outcome, rounds)
+             SELECT $3, 0, outcome, rounds FROM evidence WHERE job_id = $1 AND cell = $2",
+        )
+        .bind(from.as_str())
+        .bind(cell as i64)
+        .bind(to.as_str())
+        .execute(&mut *self.tx)
+        .await?;
+        Ok(())
+    }
+
     pub async fn save_baseline(
         &mut self,
         key: BaselineKey<'_>,

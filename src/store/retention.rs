@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Result, Store, row::millis};
-use crate::job::STRIKE_MEMORY;
+use crate::{job::STRIKE_MEMORY, policy::limits::MAX_REUSE_AGE};
 
 /// GitHub can redeliver for three days.
 const DELIVERIES: Duration = Duration::from_hours(4 * 24);
@@ -21,7 +21,13 @@ impl Store {
                 DELIVERIES,
             ),
             ("DELETE FROM baselines WHERE stored_at < $1", BASELINES),
-("DELETE FROM member_strikes WHERE struck_at < $1", STRIKE_MEMORY),
+            ("DELETE FROM member_strikes WHERE struck_at < $1", STRIKE_MEMORY),
+            (
+                "DELETE FROM kept_results WHERE (repo_id, scope, fingerprint) IN
+                     (SELECT repo_id, scope, fingerprint FROM kept_results WHERE kept_at < $1 LIMIT 1000)",
+                MAX_REUSE_AGE,
+            ),
+            ("DELETE FROM cell_times WHERE measured_at < $1", retention),
             ("DELETE FROM test_records WHERE recorded_at < $1", retention),
             ("DELETE FROM judged_pushes WHERE judged_at < $1", retention),
             (

@@ -3,7 +3,9 @@
 mod forks;
 mod merge_queue;
 mod results;
+mod reuse;
 
 pub use forks::*;
 pub use merge_queue::*;
 pub use results::*;
+pub use reuse::*;

@@ -16,6 +16,7 @@ mod network;
 mod plan;
 mod policy;
 mod public_json;
+mod reuse;
 mod settings;
 mod setup;
 mod simulation;

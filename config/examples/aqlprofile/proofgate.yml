@@ -25,6 +25,7 @@ checks:
       - .github/proofgate.yml
       - .github/workflows/aqlprofile-job.yml
     forks: never # the containers are privileged, and their registry takes a password
+    checkout: ['*', projects/aqlprofile] # no `reuse`, as each run goes to CDash under its pull request
     runner: gfx94x
     matrix:
       gpu: [mi325]

@@ -88,6 +88,8 @@ checks:
   python-tests:
     name: Python performance script tests
     <<: *python
+    checkout: [mlir/utils, pip_requirements.txt]
+    reuse: true # so a change to the C++ alone does not run them again
     run: |
       cd mlir/utils/performance
       PYTHONPATH=$PWD python -m pytest -v tests --junitxml=pytest.xml

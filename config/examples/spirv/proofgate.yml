@@ -18,6 +18,7 @@ checks:
       container: ghcr.io/rocm/therock_build_manylinux_x86_64@sha256:702a5133851e6d1daf1207d2c9fbb01c2667914a5b6dc5a01faeb3ce66ea6421
     timeout: 2h
     env: { LLVM_URL: 'https://github.com/ROCm/llvm-project', CMAKE_GENERATOR: Ninja }
+    # There is no `reuse`, as the LLVM that it fetches depends on the commits' times.
     # The base is built hours after the head, and needs the same LLVM. So both take the branch as it
     # was when the newer of the two commits was made.
     build: |

@@ -11,7 +11,7 @@ use crate::{
     clock::Clock,
     exec,
     history::{HistoryPoint, PointKind, SuiteResults, trend::assess},
-    job::{CellResult, Job},
+    job::{CellResult, Job, RunnerCost},
     judge::{HistoryEntry, OutcomeWithEvidence},
     local_report::LocalCheckResult,
     model::{BenchRules, Branch, CheckKind, InstallationId, JobId, PrNumber, RepoId},
@@ -61,7 +61,8 @@ impl DemoRecorder {
         let spared = checks.filter(|check| check.result == LocalCheckResult::OutOfScope).count();
         let mut tx = self.store.begin().await?;
         let key = tx.add_change(REPO, &reason).await?;
-        tx.count_spared(REPO, &key, 1, spared).await?;
+        tx.count_spared(REPO, &key, 1, RunnerCost { jobs: spared, ..RunnerCost::default() })
+            .await?;
         tx.commit().await
     }
 

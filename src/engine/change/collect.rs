@@ -15,14 +15,13 @@ use crate::{
     engine::error::{Error, Result, blocking},
     files::ArtifactFiles,
     github::{RunConclusion, RunJob, WorkflowRun},
-    history::{SuiteResults, known_flakes},
+    history::known_flakes,
     job::{AbortReason, CellResult, Job, JobCell, JobEvent},
     judge,
-    judge::{CheckOutcome, JobSequel, OutcomeDetail, OutcomeWithEvidence, PriorEvidence},
+    judge::{CheckOutcome, JobSequel, OutcomeWithEvidence, PriorEvidence},
     model::{ArtifactId, CheckKind},
     protocol::{artifact_name, outputs_artifact_name},
-    store::{self, BaselineKey, SuiteKey, Transaction},
-    testdiff::TestChangeStatus,
+    store::{self, SuiteKey},
     trust,
 };
 
@@ -96,6 +95,7 @@ impl ChangeReconciler<'_> {
             }
             other => other?,
         };
+        self.verify_reuse_key(at.job, facts.run, &judged).await?;
         let mut result = CellResult::from(&judged);
         if let JobSequel::HandOn(packed) = &judged.sequel {
             match self.find_outputs(at, facts.run).await? {
@@ -233,57 +233,8 @@ impl ChangeReconciler<'_> {
         Ok(prior)
     }
 
-    fn suite_key<'a>(&'a self, cell: &'a str) -> SuiteKey<'a> {
+    pub(super) fn suite_key<'a>(&'a self, cell: &'a str) -> SuiteKey<'a> {
         SuiteKey { repo: self.context.repo.id, branch: &self.change.revision.target, cell }
-    }
-
-    /// The verdict and its evidence are stored together.
-    pub(super) async fn store_outcome(
-        &mut self,
-        at: JobCellIndex,
-        judged: &OutcomeWithEvidence,
-    ) -> Result<()> {
-        if !self.change.cell(at).is_judged() {
-            return self.save().await;
-        }
-        let verdict = judged.outcome.verdict;
-        tracing::info!(check = self.change.cell(at).name, verdict = verdict.as_str(), "judged");
-
-        let mut tx = self.begin().await?;
-        let job = &self.change.jobs[at.job];
-        tx.save_evidence(&job.id, at.cell, judged).await?;
-        if trust::may_keep_tests(&job.reason, self.change.cell(at)) {
-            self.keep_tests(&mut tx, at, judged).await?;
-        }
-        tx.commit().await?;
-        self.context.engine.metrics.judged(verdict);
-        Ok(())
-    }
-
-    /// Stores the head's tests in their branch's history, and as a baseline for later jobs.
-    async fn keep_tests(
-        &self,
-        tx: &mut Transaction,
-        at: JobCellIndex,
-        judged: &OutcomeWithEvidence,
-    ) -> Result<()> {
-        let (Some(run), OutcomeDetail::Tests(diff)) = (&judged.head_tests, &judged.outcome.detail)
-        else {
-            return Ok(());
-        };
-        let job = &self.change.jobs[at.job];
-        let flaky = diff.with_status(TestChangeStatus::Flaky).map(|test| test.name.clone());
-        let results = SuiteResults::new(run, flaky);
-        let suite_name = self.change.cell(at).key.suite_name();
-        tx.save_test_record(self.suite_key(&suite_name), &job.id, &job.head, &results).await?;
-
-        if let Some(machine) = &judged.machine
-            && let Some(test_setup) = &job.test_setup()
-        {
-            let key = BaselineKey { repo: self.context.repo.id, commit: &job.head, test_setup };
-            tx.save_baseline(key, machine, run).await?;
-        }
-        Ok(())
     }
 }
 

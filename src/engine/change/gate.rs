@@ -10,11 +10,12 @@ use crate::{
     engine::{Error, Result, context::WorkContext},
     gate,
     gate::GateDecision,
-    git::{CommitSpan, MirrorRemote},
+    git::CommitSpan,
     model::{ChangeSet, ChangedPaths, RunAllReason, Sha, Verdict},
     plan::CellState,
     run_reason::RunReason,
 };
+use itertools::Itertools as _;
 
 const FRESH_FOR: Duration = Duration::from_mins(10);
 /// After so many failed reconciles, the checks go on without what they can do without.
@@ -84,9 +85,12 @@ impl ChangeReconciler<'_> {
         }
         let WorkContext { engine, repo, lease, .. } = self.context;
         let plan = self.plan();
-        let spared = plan.cells.iter().filter(|cell| cell.state == CellState::OutOfScope).count();
+        let skipped =
+            plan.cells.iter().filter(|cell| cell.state == CellState::OutOfScope).collect_vec();
+        let spared = skipped.len();
+        let cost = self.usual_cost(&skipped).await?;
         let mut tx = self.begin().await?;
-        tx.count_spared(repo.id, &lease.key, self.change.revision.number, spared).await?;
+        tx.count_spared(repo.id, &lease.key, self.change.revision.number, cost).await?;
         // The pull request may be in the merge queue already.
         if is_relabelled && self.pull.is_some() {
             tx.enqueue_merge_groups(repo.id).await?;
@@ -143,6 +147,10 @@ impl ChangeReconciler<'_> {
         }
     }
 
+    pub(super) fn has_used_up_fetch_retries(&self) -> bool {
+        self.context.lease.failures >= FETCH_RETRIES
+    }
+
     pub(super) fn has_failed_often(&self) -> bool {
         self.context.lease.failures >= FAILURES_TO_BEAR
     }
@@ -166,15 +174,14 @@ impl ChangeReconciler<'_> {
     }
 
     async fn change_set(&self) -> Result<ChangeSet> {
-        let WorkContext { engine, api, repo, .. } = self.context;
+        let WorkContext { engine, api, .. } = self.context;
         let span = self.span().await?;
-        let url = engine.settings.on_github(&format!("/{}.git", repo.name));
-        let remote = MirrorRemote { id: repo.id, url, token: Some(api.token().await?) };
-        let mut changes = if self.context.lease.failures < FETCH_RETRIES {
+        let remote = self.context.mirror_remote().await?;
+        let mut changes = if self.has_used_up_fetch_retries() {
+            engine.mirrors.change_set(&remote, &span).await
+        } else {
             let fetched = engine.mirrors.try_change_set(&remote, &span).await;
             fetched.map_err(|failed| Error::Other(format!("the fetch failed: {}", failed.cause)))?
-        } else {
-            engine.mirrors.change_set(&remote, &span).await
         };
         if let ChangedPaths::Doubtful(RunAllReason::Unreadable { cause }) = &changes.paths
             && let CommitSpan::Merge { target_tip, head, .. } = &span

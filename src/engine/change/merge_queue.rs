@@ -42,7 +42,7 @@ impl ChangeReconciler<'_> {
     }
 
     /// Empty unless the change is a group that is still in the queue.
-    async fn queued_pulls(&self) -> Result<Vec<PrNumber>> {
+    pub(super) async fn queued_pulls(&self) -> Result<Vec<PrNumber>> {
         let RunReason::MergeGroup { head, .. } = &self.change.reason else { return Ok(Vec::new()) };
         if !self.change.is_open {
             return Ok(Vec::new());

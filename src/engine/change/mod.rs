@@ -15,6 +15,7 @@ mod follow;
 mod gate;
 mod history;
 mod joint;
+mod keep;
 mod line;
 mod lost_runner;
 mod merge_queue;
@@ -24,6 +25,8 @@ mod preview;
 mod read;
 mod reconciler;
 mod report;
+mod reruns;
+mod reuse;
 
 use self::reconciler::ChangeReconciler;
 use super::{
@@ -82,6 +85,8 @@ impl ChangeReconciler<'_> {
                 errors.absorb(self.settle_preview().await)?;
                 plan = self.plan();
             }
+            plan = self.take_over_results(plan, errors).await?;
+            self.explain_reruns(&mut plan.start).await?;
             for (index, reason) in plan.abort {
                 tracing::info!(job = %self.change.jobs[index].id, ?reason, "aborting a job");
                 self.apply(index, JobEvent::Abort(reason)).await?;
@@ -102,7 +107,9 @@ impl ChangeReconciler<'_> {
             let is_judged = plan.to_judge.is_empty() || has_failed_to_judge;
             // A job that follows from a verdict may need the preview to be chosen first.
             let awaits_preview = plan.needs_preview && !has_asked_for_preview;
-            if plan.start.is_empty() && plan.abort.is_empty() && is_judged && !awaits_preview {
+            let awaits_reuse = plan.awaits_reuse() && !self.has_failed_to_answer;
+            let is_done = plan.start.is_empty() && plan.abort.is_empty() && is_judged;
+            if is_done && !awaits_preview && !awaits_reuse {
                 self.context.wake.at(plan.wake);
                 return Ok(plan);
             }

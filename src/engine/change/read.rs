@@ -1,6 +1,6 @@
 //! Reading a change's current state. The event that enqueued it has no say in this.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use http::StatusCode;
 use itertools::Itertools as _;
@@ -107,6 +107,7 @@ pub async fn read<'a>(context: &'a WorkContext<'a>) -> Result<Option<ChangeRecon
         is_fork: seen.pull.as_ref().is_some_and(|pull| !pull.head.is_in(repo.id)),
         labels: seen.pull.as_ref().map(PullRequest::label_names),
         jobs: jobs.readable,
+        reuse_answers: Some(HashMap::new()),
         ..ChangeState::new(reason, policy, revision)
     };
     if is_new && !concerns_us(context, &change).await? {
@@ -123,6 +124,8 @@ pub async fn read<'a>(context: &'a WorkContext<'a>) -> Result<Option<ChangeRecon
         failed_jobs: HashSet::new(),
         lines_read: HashSet::new(),
         damaged_jobs: jobs.damaged,
+        readable_scopes: Vec::new(),
+        has_failed_to_answer: false,
         last_written,
     };
     if reconciler.change.revision.requests.iter().any(|request| request.own_policy) {

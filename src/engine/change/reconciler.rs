@@ -6,7 +6,7 @@ use crate::{
     change::{ChangeState, SavedChange},
     engine::{context::WorkContext, error::Result},
     github::PullRequest,
-    job::{DamagedJob, Job, JobIds, JobState},
+    job::{DamagedJob, Job, JobIds, JobState, ResultScope},
     model::{JobId, RunnerId, Sha},
     plan,
     plan::ChangePlan,
@@ -25,6 +25,10 @@ pub struct ChangeReconciler<'a> {
     /// Runners whose line has been read since the last plan.
     pub lines_read: HashSet<RunnerId>,
     pub damaged_jobs: Vec<DamagedJob>,
+    /// Whose results the change may reuse, once the plan has asked.
+    pub readable_scopes: Vec<ResultScope>,
+    /// The plan's questions about reuse are left open until the next reconcile.
+    pub has_failed_to_answer: bool,
     /// What the database holds of `saved` and of the jobs.
     pub last_written: SavedChange,
     pub written_jobs: HashMap<JobId, Job>,

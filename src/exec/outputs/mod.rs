@@ -36,13 +36,19 @@ pub fn unpack_handed(
     let commit = commit_of(&session.job, side)?;
     let site = session.site;
     let work = session.work_folder().to_owned();
+    let is_unmerged = session.sent.merge_into.is_some() && session.job.head == session.sent.head;
     let mut missing = None;
     let step = session.step(side, StepPhase::Outputs, 1, |supervisor, _| {
         for of_one_check in handed.chunk_by(|one, next| one.check == next.check) {
             // A later check builds on an earlier one's files. The cells of one check have no order.
             let mut written = HashSet::new();
-            for HandedOutputs { check, artifact, packed, .. } in of_one_check {
-                if packed.commit != commit {
+            for HandedOutputs { check, artifact, packed, is_reused, .. } in of_one_check {
+                if *is_reused && is_unmerged {
+                    return Err(StepEnd::Error(format!(
+                        "those of {check} are of a merge that failed here"
+                    )));
+                }
+                if !is_reused && packed.commit != commit {
                     return Err(StepEnd::Error(format!(
                         "those of {check} are of {}, not of {commit}",
                         packed.commit

@@ -19,13 +19,13 @@ use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
 use self::{
-    child::FetchDeadline,
-    packs::MirrorPacks,
-    registry::{MirrorGuard, MirrorRegistry},
-    session::FetchSession,
+    child::FetchDeadline, packs::MirrorPacks, registry::MirrorRegistry, session::FetchSession,
 };
 pub use self::{fetch::MirrorRemote, session::FailedFetch};
-use super::{CommitSpan, GitError, change::SpanComparison, objects::oid};
+use super::{
+    CommitSpan, GitError, change::SpanComparison, checkouts::CheckoutReader, objects::oid,
+    tree_filter::FilteredFolders,
+};
 use crate::{
     model::{ChangeSet, RepoId, Sha},
     settings::NetworkSettings,
@@ -40,7 +40,7 @@ const PROBE_TIME_LIMIT: Duration = Duration::from_mins(1);
 #[derive(Debug, Clone)]
 pub struct MirrorPool {
     registry: Arc<MirrorRegistry>,
-    walk_lock: Arc<Mutex<()>>,
+    walks: Arc<Mutex<FilteredFolders>>,
     time_limit: Duration,
     network: Arc<NetworkSettings>,
 }
@@ -51,12 +51,7 @@ impl MirrorPool {
         // git runs in other folders than ours.
         let dir = std::path::absolute(&dir).unwrap_or(dir);
         let registry = Arc::new(MirrorRegistry::new(dir, max_bytes));
-        Self {
-            registry,
-            walk_lock: Arc::default(),
-            time_limit: TIME_LIMIT,
-            network: Arc::default(),
-        }
+        Self { registry, walks: Arc::default(), time_limit: TIME_LIMIT, network: Arc::default() }
     }
 
     pub fn with_network(self, network: Arc<NetworkSettings>) -> Self {
@@ -80,21 +75,19 @@ failed.run_all })
         remote: &MirrorRemote,
         span: &CommitSpan,
     ) -> Result<ChangeSet, Box<FailedFetch>> {
-        let deadline = FetchDeadline {
-            until: Instant::now() + self.time_limit,
-            dropped: CancellationToken::new(),
-        };
-        let _on_drop = deadline.dropped.clone().drop_guard();
-        let unreadable = |cause: &str| Ok(SpanComparison::new(span).fail(cause.into()));
-        let locking = tokio::time::timeout(self.time_limit, self.registry.lock(remote.id));
-        let Ok(guard) = locking.await else {
-            return unreadable("earlier fetches of this repository took too long");
-        };
-        let mirrors = self.clone();
-        let remote = remote.clone();
-        let span = span.clone();
-        let work = spawn_blocking(move || mirrors.compare(&remote, &span, &deadline, guard));
-        work.await.unwrap_or_else(|_| unreadable("the comparison was interrupted"))
+        let own_span = span.clone();
+        let compared = self.in_session(remote, move |session| session.change_set(&own_span)).await;
+        compared.unwrap_or_else(|cause| Ok(SpanComparison::new(span).fail(cause.into())))
+    }
+
+    /// Fetches the trees that `read` asks for. It may be called more than once.
+    pub async fn read_checkouts<T: Send + 'static>(
+        &self,
+        remote: &MirrorRemote,
+        read: impl Fn(&mut CheckoutReader<'_>) -> T + Send + 'static,
+    ) -> Result<T, GitError> {
+        let answer = self.in_session(remote, move |session| session.read_checkouts(read)).await;
+        answer.unwrap_or_else(|cause| Err(GitError::Failed(cause.into())))
     }
 
     /// Deletes a repository's mirror, once the work on it is done.
@@ -104,29 +97,38 @@ failed.run_all })
         spawn_blocking(move || registry.evict(id, &guard)).await.ok();
     }
 
-    fn compare(
+    /// The error says why the work did not run to its end.
+    async fn in_session<T: Send + 'static>(
         &self,
         remote: &MirrorRemote,
-        span: &CommitSpan,
-        deadline: &FetchDeadline,
-        guard: MirrorGuard,
-    ) -> Result<ChangeSet, Box<FailedFetch>> {
-        let packs = &MirrorPacks::new(self.registry.folder(remote.id));
-        let max_bytes = self.registry.max_bytes();
-        let session = FetchSession {
-            packs,
-            remote,
-            network: &self.network,
-            deadline,
-            max_bytes,
-            walk_lock: &self.walk_lock,
+        work: impl FnOnce(&FetchSession<'_>) -> T + Send + 'static,
+    ) -> Result<T, &'static str> {
+        let deadline = FetchDeadline {
+            until: Instant::now() + self.time_limit,
+            dropped: CancellationToken::new(),
         };
-        let change = session.change_set(span);
-        if let Err(error) = packs.compact(deadline) {
-            tracing::warn!(repo = %remote.id, %error, "cannot compact the mirror");
-        }
-        self.registry.release(remote.id, guard);
-        change
+        let _on_drop = deadline.dropped.clone().drop_guard();
+        let locking = tokio::time::timeout(self.time_limit, self.registry.lock(remote.id));
+        let guard = locking.await.or(Err("earlier fetches of this repository took too long"))?;
+        let Self { registry, walks, network, .. } = self.clone();
+        let remote = remote.clone();
+        let work = spawn_blocking(move || {
+            let packs = &MirrorPacks::new(registry.folder(remote.id));
+            let answer = work(&FetchSession {
+                packs,
+                remote: &remote,
+                network: &network,
+                deadline: &deadline,
+                max_bytes: registry.max_bytes(),
+                walks: &walks,
+            });
+            if let Err(error) = packs.compact(&deadline) {
+                tracing::warn!(repo = %remote.id, %error, "cannot compact the mirror");
+            }
+            registry.release(remote.id, guard);
+            answer
+        });
+        work.await.or(Err("the comparison was interrupted"))
     }
 }
 
@@ -146,7 +148,7 @@ pub async fn probe_fetch(
             network: &network,
             deadline: &FetchDeadline { until, dropped: CancellationToken::new() },
             max_bytes: 0,
-            walk_lock: &Mutex::default(),
+            walks: &Mutex::default(),
         };
         session.probe(commit)
     };

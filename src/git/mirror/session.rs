@@ -1,4 +1,4 @@
-//! One change set from a mirror: compare, fetch what is missing, and compare again.
+//! One answer from a mirror: walk, fetch what is missing, and walk again.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -9,6 +9,7 @@ use super::{
     fetch::{FetchKind, MirrorRemote},
     packs::MirrorPacks,
 };
+use crate::git::{GitError, checkouts::CheckoutReader, tree_filter::FilteredFolders};
 use crate::{
     git::{
         CommitSpan,
@@ -28,7 +29,8 @@ pub struct FetchSession<'a> {
     pub network: &'a NetworkSettings,
     pub deadline: &'a FetchDeadline,
     pub max_bytes: u64,
-    pub walk_lock: &'a Mutex<()>,
+    /// Only one walk runs at a time, and libgit2's memory is freed after each, to bound the peak.
+    pub walks: &'a Mutex<FilteredFolders>,
 }
 
 /// git has failed, and may well succeed a little later.
@@ -88,6 +90,61 @@ impl FetchSession<'_> {
         }
     }
 
+    /// Calls `read` until it has found every tree that it asks for.
+    pub fn read_checkouts<T>(
+        &self,
+        read: impl Fn(&mut CheckoutReader<'_>) -> T,
+    ) -> Result<T, GitError> {
+        self.fetch_and_read(read).map_err(|error| GitError::Failed(error.to_string()))
+    }
+
+    fn fetch_and_read<T>(
+        &self,
+        read: impl Fn(&mut CheckoutReader<'_>) -> T,
+    ) -> Result<T, FetchFailure> {
+        self.packs.create().map_err(GitChildError::Disk)?;
+        let mut tried = Tried::default();
+        loop {
+            let (missing, commits) = {
+                let mut known = self.walks.lock().unwrap_or_else(PoisonError::into_inner);
+                let objects = GitObjects::open(&self.packs.objects())
+                    .map_err(|error| FetchFailure::Damage(error.to_string()))?;
+                let mut reader = CheckoutReader::new(objects, &mut known);
+                let answer = read(&mut reader);
+                match reader.failure {
+                    // Such trees have no id, and their jobs just run.
+                    None | Some(GitWalkError::Oversized | GitWalkError::Endless) => {
+                        return Ok(answer);
+                    }
+                    Some(missing) => (missing, Vec::from_iter(reader.commits)),
+                }
+            };
+            match missing {
+                GitWalkError::Commits(_) if !tried.increment => {
+                    tried.increment = true;
+                    self.increment(&commits, &commits)?;
+                }
+                GitWalkError::Commits(_) | GitWalkError::Trees if !tried.snapshots => {
+                    tried.snapshots = true;
+                    self.snapshots(&commits)?;
+                }
+                missing => return Err(FetchFailure::Lasting(missing.to_string())),
+            }
+        }
+    }
+
+    fn snapshots(&self, wants: &[Oid]) -> Result<(), GitChildError> {
+        match self.fetch(FetchKind::Snapshots { wants }) {
+            Err(GitChildError::Failed(text)) if is_refusal(&text) => {
+                let names: Vec<String> = wants.iter().map(Oid::to_string).collect();
+                self.fetch(FetchKind::Unfiltered { names: &names, depth: 1 })
+            }
+            fetched => {
+                fetched.and_then(|()| self.packs.add_tips(wants).map_err(GitChildError::Disk))
+            }
+        }
+    }
+
     /// Fetches one commit without its trees, to see whether fetches work at all.
     pub fn probe(&self, commit: Oid) -> Result<(), GitChildError> {
         self.packs.create()?;
@@ -117,9 +174,8 @@ impl FetchSession<'_> {
         }
     }
 
-    /// Only one walk runs at a time, and libgit2's memory is freed after each, to bound the peak.
     fn walk(&self, comparison: &mut SpanComparison) -> Result<ChangedPaths, GitWalkError> {
-        let _guard = self.walk_lock.lock().unwrap_or_else(PoisonError::into_inner);
+        let _guard = self.walks.lock().unwrap_or_else(PoisonError::into_inner);
         comparison.attempt(&mut GitObjects::open(&self.packs.objects())?)
     }
 
@@ -131,10 +187,12 @@ impl FetchSession<'_> {
     ) -> Result<(), FetchFailure> {
         match missing {
             GitWalkError::Damage(cause) => Err(FetchFailure::Damage(cause)),
-            GitWalkError::Oversized => Err(FetchFailure::Lasting(missing.to_string())),
+            GitWalkError::Oversized | GitWalkError::Endless => {
+                Err(FetchFailure::Lasting(missing.to_string()))
+            }
             GitWalkError::Commits(wants) if !tried.increment => {
                 tried.increment = true;
-                self.increment(&wants, comparison.ends())
+                self.increment(&wants, &comparison.ends())
             }
             _ if tried.unfiltered => self.unfiltered(comparison.span, tried),
             GitWalkError::Commits(wants) if wants != tried.wanted => {
@@ -153,13 +211,13 @@ impl FetchSession<'_> {
     }
 
     /// Tries an incremental fetch into a warm mirror. If git fails, the other kinds are tried next.
-    fn increment(&self, wants: &[Oid], ends: [Oid; 2]) -> Result<(), FetchFailure> {
+    fn increment(&self, wants: &[Oid], ends: &[Oid]) -> Result<(), FetchFailure> {
         let haves = self.packs.tips();
         if haves.is_empty() || !wants.iter().all(|want| ends.contains(want)) {
             return Ok(());
         }
         match self.fetch(FetchKind::Increment { wants, haves: &haves }) {
-            Ok(()) => self.packs.add_tips(&ends).map_err(GitChildError::Disk)?,
+            Ok(()) => self.packs.add_tips(ends).map_err(GitChildError::Disk)?,
             Err(error @ (GitChildError::Failed(_) | GitChildError::OutOfRoom)) => {
                 tracing::debug!(repo = %self.remote.id, %error, "no incremental fetch");
             }

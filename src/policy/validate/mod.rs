@@ -10,6 +10,7 @@ mod matrix;
 mod names;
 mod order;
 mod patterns;
+mod reuse;
 mod runner;
 mod templates;
 mod top_level;

@@ -97,7 +97,7 @@ impl PolicyValidator<'_> {
     }
 
     /// A message and a hint, if the pattern matches none of the repository's files.
-    fn unmatched(&self, pattern: &Pattern) -> Option<(String, String)> {
+    pub(super) fn unmatched(&self, pattern: &Pattern) -> Option<(String, String)> {
         let paths = self.paths?;
         if paths.iter().any(|path| pattern.covers(path)) {
             return None;

@@ -30,6 +30,7 @@ impl PolicyValidator<'_> {
         let policy =
             Policy { checks, flags, override_needs: raw.override_needs.unwrap_or(RepoRole::Admin) };
         self.needed_cells(written, &policy);
+        self.reusable_checks(written, &policy);
         policy
     }
 

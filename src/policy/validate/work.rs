@@ -59,6 +59,7 @@ impl PolicyValidator<'_> {
         raw.env.keys().for_each(|name| self.env_name(name));
         let job_workflow = raw.job_workflow.as_ref();
         let submodules = raw.submodules.as_ref();
+        let reuse_for = self.reuse(raw);
         ScriptWork {
             scripts: CheckScripts {
                 build: raw.build.as_ref().map(|text| self.script("build", text)),
@@ -68,7 +69,10 @@ impl PolicyValidator<'_> {
                 lfs: raw.lfs.as_ref().is_some_and(|lfs| lfs.value),
                 outputs: self.outputs(raw),
                 shards: self.shards(raw),
+                checkout: self.checkout(raw),
+                is_reusable: reuse_for.is_some(),
             },
+            reuse_for,
             env: self.templates(&raw.env, scope),
             container: raw.container.as_ref().and_then(|raw| self.container(raw, scope)),
             job_workflow: job_workflow.map_or(JOB_WORKFLOW.into(), |file| self.workflow_file(file)),
@@ -125,6 +129,8 @@ impl PolicyValidator<'_> {
             ("lfs", raw.lfs.as_ref().map(|value| value.at)),
             ("outputs", raw.outputs.as_ref().map(|value| value.at)),
             ("shards", raw.shards.as_ref().map(|value| value.at)),
+            ("checkout", raw.checkout.as_ref().map(|value| value.at)),
+            ("reuse", raw.reuse.as_ref().map(|value| value.at)),
             ("job-workflow", raw.job_workflow.as_ref().map(|value| value.at)),
             ("env", raw.env.keys().next().map(|name| name.at)),
         ];

@@ -1,6 +1,6 @@
 //! The check run of one cell.
 
-use super::{ChangeReport, SUMMARY_BUDGET, parts, status};
+use super::{ChangeReport, SUMMARY_BUDGET, parts, reuse, status};
 use crate::{
     check_run::{CheckButton, CheckRunContent},
     job::Job,
@@ -17,13 +17,15 @@ pub fn check_run(report: &ChangeReport<'_>, cell: &CellStatus) -> CheckRunConten
     let title = status::line(report, cell);
     let note = cell.overridden.as_ref().map_or_else(String::new, status::override_note);
     let commits = job.map_or_else(String::new, |job| tested(report, job));
+    let reused = job.map_or_else(String::new, |job| reuse::note(job, Some(report.links)));
     // The evidence for a skip opens with the same line.
     let lead = if cell.state == CellState::OutOfScope {
         String::new()
     } else {
         format!("**{}**", prose(&title))
     };
-    let mut blocks = vec![lead, note, commits, parts::links(report, cell), scope(report, cell)];
+    let mut blocks =
+        vec![lead, note, reused, commits, parts::links(report, cell), scope(report, cell)];
     blocks
         .insert(2, status::body(report, cell, SUMMARY_BUDGET.saturating_sub(join(&blocks).len())));
     let found = cell.job.and_then(|at| report.outcomes.get(&at));
@@ -91,6 +93,7 @@ pub fn buttons(cell: &CellStatus) -> Vec<CheckButton> {
         CellState::Held(HoldReason::Approval) => vec![CheckButton::Approve],
         CellState::Held(HoldReason::ForksRefused) | CellState::Blocked { .. } => Vec::new(),
         CellState::OutOfScope => vec![CheckButton::Rerun],
+        _ if cell.is_reused => vec![CheckButton::Rerun],
         state if state.is_regression() && cell.may_be_overridden() => {
             vec![CheckButton::Accept, CheckButton::Rerun]
         }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 use itertools::Itertools as _;
 
-use super::{report::ChangeReport, status};
+use super::{report::ChangeReport, reuse, status};
 use crate::{
     check_run::{CheckConclusion, CheckRunState},
     job::CellResult,
@@ -75,6 +75,7 @@ pub fn tally(cells: &[&CellStatus]) -> String {
         _ if cell.overridden.is_some() => "overridden",
         CheckRunState::Queued | CheckRunState::Running => "pending",
         _ if cell.state.is_unknown() => "unknown",
+        _ if cell.is_reused => "reused",
         CheckRunState::Completed(CheckConclusion::Failure) => "failed",
         CheckRunState::Completed(CheckConclusion::TimedOut) => "timed out",
         CheckRunState::Completed(CheckConclusion::Cancelled) => "cancelled",
@@ -112,6 +113,12 @@ pub fn table(report: &ChangeReport<'_>, mut rows: Vec<Vec<&CellStatus>>, budget:
 
 fn row(report: &ChangeReport<'_>, cells: &[&CellStatus]) -> String {
     let (name, result) = match cells {
+        [cell]
+            if cell.is_reused
+                && let Some(run) = report.job_of(cell).and_then(|job| report.links.run(job)) =>
+        {
+            (cell.name.as_str(), format!("{} ([run]({run}))", prose(&status::line(report, cell))))
+        }
         [cell] if cell.check_run_state().is_completed() => {
             (cell.name.as_str(), prose(&status::line(report, cell)))
         }
@@ -198,7 +205,9 @@ fn section(report: &ChangeReport<'_>, alike: &[&CellStatus], budget: usize) -> S
     let note = cell.overridden.as_ref().map_or_else(String::new, status::override_note);
     let links = report.job_of(cell).map_or_else(Vec::new, |job| report.links.of(job));
 
-    let mut blocks = vec![title, same, note, links.join(" · ")];
+    let reused =
+        report.job_of(cell).map_or_else(String::new, |job| reuse::note(job, Some(report.links)));
+    let mut blocks = vec![title, same, note, reused, links.join(" · ")];
     blocks.insert(3, status::body(report, cell, budget.saturating_sub(join(&blocks).len() + 4)));
     join(&blocks) + "\n"
 }

@@ -7,6 +7,7 @@ pub(super) mod parts;
 pub(super) mod policy_edit;
 mod report;
 mod retired;
+pub mod reuse;
 pub(super) mod rollup;
 pub(super) mod status;
 

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::{
     change::{ChangeState, JobCellIndex, PolicyEdit},
-    job::{Job, JobCell, MergePreview},
+    job::{Job, JobCell, MergePreview, RunRef},
     judge::CheckOutcome,
     plan::{CellStatus, ChangePlan},
     render::{ReportContext, markdown::GITHUB_LIMIT},
@@ -33,11 +33,17 @@ pub struct RepoLinks {
 }
 
 impl RepoLinks {
+    /// For a reused job, the run that passed.
     pub fn run(&self, job: &Job) -> Option<String> {
-        job.state.run().map(|run| match run.attempt {
+        let run = job.state.run().or_else(|| job.source.origin()?.run)?;
+        Some(self.of_run(run))
+    }
+
+    pub fn of_run(&self, run: RunRef) -> String {
+        match run.attempt {
             1 => format!("{}/actions/runs/{}", self.github, run.id),
             attempt => format!("{}/actions/runs/{}/attempts/{attempt}", self.github, run.id),
-        })
+        }
     }
 
     pub fn full_report(&self, job: &Job) -> Option<String> {

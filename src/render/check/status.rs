@@ -43,6 +43,9 @@ pub fn line(report: &ChangeReport<'_>, cell: &CellStatus) -> String {
         (CellState::Held(hold), _) => hold_line(hold),
         (CellState::Needs(needs), _) => format!("Waiting for {}", needs.join(", ")),
         (CellState::Blocked { by, .. }, _) => format!("Not run: it needs {}", by.join(", ")),
+        (CellState::Starting, _) if !report.plan.reuse_questions.is_empty() => {
+            "Looking for a result to reuse".into()
+        }
         (CellState::Starting, _) => "Waiting for GitHub's merge preview".into(),
         (CellState::InLine { place }, _) if *place > EXACT_PLACES => {
             format!("Waiting for {runner}: at least {} jobs are ahead", place - 1)
@@ -65,6 +68,9 @@ pub fn line(report: &ChangeReport<'_>, cell: &CellStatus) -> String {
     let lead =
         if cell.state.is_unknown() && !line.starts_with("Unknown") { "Unknown. " } else { "" };
     let mut line = clip(&format!("{lead}{}", one_line(&line)), 400);
+    if cell.is_reused {
+        line = format!("Reused: {line}");
+    }
     if let Some(since) = cell.failing_since() {
         line = format!("Failing since {}. {line}", since.short());
     }

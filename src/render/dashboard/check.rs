@@ -49,7 +49,7 @@ fn title(overview: &RepoOverview, tests: &[TestHistory<'_>]) -> String {
         (in_state(TestState::Flaky), "flaky test"),
         (overview.queues.iter().map(|queue| queue.waiting).sum(), "waiting job"),
         (overview.queues.iter().map(|queue| queue.running).sum(), "running job"),
-        (overview.savings.spared, "spared job"),
+        (overview.savings.not_run(), "spared job"),
     ];
     let benchmarks = (!overview.tracks.is_empty()).then(|| words::regressions(overview).1);
     let counts = counts.into_iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(n, noun));

@@ -17,6 +17,7 @@ use crate::{
 
 pub fn badge(job: &Job, cell: &JobCell) -> StatusBadge<'static> {
     let (tone, words) = match (&cell.result, job.state) {
+        _ if job.source.origin().is_some() && cell.is_judged() => (StatusTone::Good, "reused"),
         (None, JobState::Running { .. }) => (StatusTone::Busy, "running"),
         (None, _) => (StatusTone::Plain, "waiting"),
         (Some(CellResult::Judged(summary)), _) => match summary.verdict {

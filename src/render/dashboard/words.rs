@@ -132,15 +132,36 @@ pub fn runner(queue: &RunnerQueue) -> &str {
     queue.runner.as_ref().map_or("own workflows", |runner| runner.as_str())
 }
 
-pub fn savings(JobSavings { spared, started }: JobSavings) -> String {
-    match spared + started {
-        0 => format!("No change was gated in the last {SAVINGS_DAYS} days."),
-        all => format!(
-            "The gate spared {} of {} in the last {SAVINGS_DAYS} days ({}%).",
-            thousands(spared),
-            count(all, "job"),
-            spared * 100 / all,
+pub fn savings(savings: JobSavings) -> String {
+    let all = savings.not_run() + savings.started;
+    if all == 0 {
+        return format!("No change was gated in the last {SAVINGS_DAYS} days.");
+    }
+    let share = |jobs: usize, seconds: u64| match seconds {
+        0 => format!("{}%", jobs * 100 / all),
+        _ => format!("{}%, about {}", jobs * 100 / all, runner_time(seconds)),
+    };
+    let by_gate = format!(
+        "The gate spared {} of {} in the last {SAVINGS_DAYS} days ({}).",
+        thousands(savings.spared),
+        count(all, "job"),
+        share(savings.spared, savings.spared_seconds),
+    );
+    match savings.reused {
+        0 => by_gate,
+        reused => format!(
+            "{by_gate} Reuse spared {} ({}).",
+            thousands(reused),
+            share(reused, savings.reused_seconds)
         ),
+    }
+}
+
+/// `12 runner minutes`, `1,300 runner hours`.
+pub fn runner_time(seconds: u64) -> String {
+    match (seconds as usize + 30) / 60 {
+        minutes @ ..120 => count(minutes.max(1), "runner minute"),
+        minutes => count((minutes + 30) / 60, "runner hour"),
     }
 }
 

@@ -16,6 +16,7 @@ const SCHEMA_STEPS: &[(&str, &str)] = &[
     ("records", include_str!("0003_records.sql")),
     ("archived repositories", include_str!("0004_archived_repositories.sql")),
     ("pools", include_str!("0005_pools.sql")),
+    ("reuse", include_str!("0006_reuse.sql")),
 ];
 
 pub(super) async fn migrate(store: &Store) -> Result<()> {

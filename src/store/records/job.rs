@@ -7,24 +7,22 @@ use serde::{Deserialize, Serialize};
 use serde_with::serde_as;
 
 use super::{
-    common::VerdictRecord,
-    parts::CellShareRecord,
-    parts::HandedOutputsRecord,
-    parts::RunnerPoolRecord,
+    cell::{JobCellRecord, RunRefRecord},
+    parts::{HandedOutputsRecord, RunnerPoolRecord},
     reason::RunReasonRecord,
-    rules::{CheckKindRecord, CheckScriptsRecord, ContainerRecord, RunsOnRecord},
+    reuse::{ResultSourceRecord, ReuseKeyRecord},
+    rules::{CheckScriptsRecord, ContainerRecord, RunsOnRecord},
 };
 use crate::{
     job::{
-        AbortReason, ApiOutage, CancelState, CellKey, CellResult, CellShare, Fingerprint, Job,
-        JobCell, JobPlacement, JobSpec, JobState, JobWork, JudgingRules, OutcomeSummary, RunRef,
-        RunnerPool, ScriptSpec, WorkflowSpec,
+        ApiOutage, CancelState, Fingerprint, Job, JobCell, JobPlacement, JobSpec, JobState,
+        JobWork, ResultSource, ReuseKey, RunRef, RunnerPool, ScriptSpec, WorkflowSpec,
     },
     model::{
-        ArtifactId, CheckId, CheckKind, CheckScripts, Container, Digest, DispatchId, JobId, Login,
-        MemberId, PrNumber, RunId, RunnerId, RunsOn, Sha, Verdict,
+        CheckId, CheckScripts, Container, Digest, DispatchId, JobId, MemberId, PrNumber, RunId,
+        RunnerId, RunsOn, Sha,
     },
-    policy::{InputValues, MatrixCell},
+    policy::InputValues,
     protocol::HandedOutputs,
     run_reason::RunReason,
 };
@@ -70,6 +68,12 @@ pub struct JobRecord {
     moves: u32,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pickup_by: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde_as(as = "Option<ReuseKeyRecord>")]
+    reuse_key: Option<ReuseKey>,
+    #[serde(default, skip_serializing_if = "ResultSource::is_own")]
+    #[serde_as(as = "ResultSourceRecord")]
+    source: ResultSource,
 }
 
 fn is_zero(number: &u32) -> bool {
@@ -143,90 +147,6 @@ pub struct JobPlacementRecord {
 
 #[serde_as]
 #[derive(Serialize, Deserialize)]
-#[serde(remote = "JobCell")]
-pub struct JobCellRecord {
-    #[serde_as(as = "CellKeyRecord")]
-    key: CellKey,
-    name: String,
-    has_default_inputs: bool,
-    #[serde_as(as = "JudgingRulesRecord")]
-    judging: JudgingRules,
-    #[serde_as(as = "Option<CellResultRecord>")]
-    result: Option<CellResult>,
-    is_rerun_requested: bool,
-    #[serde(default, skip_serializing_if = "CellShare::is_whole")]
-    #[serde_as(as = "CellShareRecord")]
-    share: CellShare,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "CellKey")]
-pub struct CellKeyRecord {
-    check: CheckId,
-    matrix: MatrixCell,
-    inputs: InputValues,
-    own_policy: bool,
-}
-
-#[serde_as]
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "JudgingRules")]
-pub struct JudgingRulesRecord {
-    #[serde_as(as = "CheckKindRecord")]
-    kind: CheckKind,
-    workflow_job: Option<String>,
-}
-
-#[serde_as]
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "CellResult", rename_all = "snake_case")]
-pub enum CellResultRecord {
-    Judged(#[serde_as(as = "OutcomeSummaryRecord")] OutcomeSummary),
-    Collected,
-    #[serde(rename = "stopped")]
-    Aborted(#[serde_as(as = "AbortReasonRecord")] AbortReason),
-}
-
-#[serde_as]
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "OutcomeSummary")]
-pub struct OutcomeSummaryRecord {
-    #[serde_as(as = "VerdictRecord")]
-    verdict: Verdict,
-    wants_more_rounds: bool,
-    is_regression: bool,
-    #[serde(default)]
-    is_removal: bool,
-    is_noteworthy: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "AbortReason", rename_all = "snake_case")]
-pub enum AbortReasonRecord {
-    Obsolete,
-    Command {
-        by: Login,
-    },
-    CancelledInActions,
-    QueueTimeout,
-    Timeout,
-    Refused {
-        message: String,
-    },
-    Unidentified,
-    #[serde(rename = "trouble")]
-    ResultLost {
-        cause: String,
-    },
-    RunnerLost,
-    NotPickedUp,
-    OutputsMissing {
-        artifact: Option<ArtifactId>,
-    },
-}
-
-#[serde_as]
-#[derive(Serialize, Deserialize)]
 #[serde(remote = "JobState", rename_all = "snake_case")]
 pub enum JobStateRecord {
     Queued {
@@ -255,13 +175,6 @@ pub enum JobStateRecord {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(remote = "RunRef")]
-pub struct RunRefRecord {
-    id: RunId,
-    attempt: u32,
-}
-
-#[derive(Serialize, Deserialize)]
 #[serde(remote = "CancelState", rename_all = "snake_case")]
 pub enum CancelStateRecord {
     Wanted,
@@ -284,14 +197,7 @@ records! {
     ScriptSpecRecord => ScriptSpec,
     WorkflowSpecRecord => WorkflowSpec,
     JobPlacementRecord => JobPlacement,
-    JobCellRecord => JobCell,
-    CellKeyRecord => CellKey,
-    JudgingRulesRecord => JudgingRules,
-    CellResultRecord => CellResult,
-    OutcomeSummaryRecord => OutcomeSummary,
-    AbortReasonRecord => AbortReason,
     JobStateRecord => JobState,
-    RunRefRecord => RunRef,
     CancelStateRecord => CancelState,
     ApiOutageRecord => ApiOutage,
 }

@@ -30,6 +30,7 @@ macro_rules! records {
 }
 
 mod benchmarks;
+mod cell;
 mod change;
 mod check_run;
 mod common;
@@ -40,6 +41,7 @@ mod outcome;
 mod parts;
 mod progress;
 mod reason;
+mod reuse;
 mod rules;
 mod tests;
 

@@ -42,6 +42,8 @@ pub struct HandedOutputsRecord {
     artifact: Option<ArtifactId>,
     #[serde_as(as = "PackedOutputsRecord")]
     packed: PackedOutputs,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_reused: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -137,6 +137,10 @@ pub struct CheckScriptsRecord {
     outputs: Patterns,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     shards: Option<u32>,
+    #[serde(default, skip_serializing_if = "Patterns::is_empty")]
+    checkout: Patterns,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_reusable: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -18,7 +18,11 @@ use crate::{
     model::{JobId, Sha},
     policy::InputValues,
     public_json::CheckOutcomeJson,
-    render::dashboard::{job as words, report, report::TestLine},
+    render::{
+        check::reuse,
+        dashboard::{job as words, report, report::TestLine},
+        markdown::join,
+    },
 };
 
 /// With more tests than this in view, each one's output is folded.
@@ -66,6 +70,10 @@ pub async fn show(at: RepoRequest) -> PageResult {
     };
     let outcome = outcome.as_ref();
     let spec = job.spec.scripts();
+    let findings = match outcome {
+        Some(outcome) => report::prose(outcome, &words::context(job, cell)),
+        None => words::advice(job, cell),
+    };
     let page = Page {
         at: &at,
         job: &parts[index],
@@ -77,10 +85,7 @@ pub async fn show(at: RepoRequest) -> PageResult {
         parts: &parts,
         outcome,
         is_live: cell.result.is_none(),
-        prose: prose::to_html(&match outcome {
-            Some(outcome) => report::prose(outcome, &words::context(job, cell)),
-            None => words::advice(job, cell),
-        }),
+        prose: prose::to_html(&join(&[reuse::note(job, at.links.as_ref()), findings])),
         findings: OutcomeTable::new(&at, &cell.name, outcome)?,
     };
     Ok(at.page(DashboardTab::Jobs, &cell.name, &page))

@@ -127,14 +127,26 @@ impl Page<'_> {
     }
 
     fn savings_tile(&self) -> Tile {
-        let JobSavings { spared, started } = self.jobs;
-        let note = format!("of {} in {SAVINGS_DAYS} days", count(spared + started, "job"));
+        let spared = self.jobs.not_run();
+        let note =
+            format!("of {} in {SAVINGS_DAYS} days", count(spared + self.jobs.started, "job"));
         Tile {
             label: "Jobs spared",
             figure: thousands(spared),
             note,
             tone: StatusTone::Plain,
-            path: "/jobs",
+            path: "#savings",
         }
+    }
+
+    /// Who spared them, how many jobs, and how much time.
+    fn savings(&self) -> [(&str, String, String); 2] {
+        let JobSavings { spared, reused, spared_seconds, reused_seconds, .. } = self.jobs;
+        let time =
+            |seconds| if seconds == 0 { "–".into() } else { dashboard::runner_time(seconds) };
+        [
+            ("Out of scope", thousands(spared), time(spared_seconds)),
+            ("Reused", thousands(reused), time(reused_seconds)),
+        ]
     }
 }

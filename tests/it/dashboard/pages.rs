@@ -79,7 +79,10 @@ async fn the_overview_has_regressions_movers_tests_queues_and_savings() {
     assert_eq!(column(&page["tests"], "name"), ["b"]);
     let gpu = json!({ "runner": "gpu", "max_parallel": 1, "running": 1, "waiting": 1 });
     assert_eq!(page["runners"], json!([gpu]));
-    assert_eq!(page["jobs"], json!({ "spared": 1, "started": 3 }));
+    assert_eq!(
+        page["jobs"],
+        json!({ "spared": 1, "started": 3, "reused": 0, "spared_seconds": 0, "reused_seconds": 0 })
+    );
 }
 
 #[tokio::test]

@@ -16,7 +16,7 @@ mod outputs;
 mod plain;
 mod processes;
 pub mod real_tools;
-mod rig;
+pub mod rig;
 mod run;
 mod suites;
 mod tests;

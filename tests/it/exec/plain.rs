@@ -219,7 +219,7 @@ fn a_job_that_cannot_be_understood_is_refused() {
         (
             "PROOFGATE_JOB",
             r#"{"version": 99, "head": {}}"#,
-            "version 99, and this proofgate knows versions up to 4\nhint: update",
+            "version 99, and this proofgate knows versions up to 5\nhint: update",
         ),
         ("PROOFGATE_JOB", r#"{"version": 1}"#, "missing field `id`"),
         ("PROOFGATE_JOB", "", "PROOFGATE_JOB is not set"),

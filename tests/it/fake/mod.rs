@@ -84,6 +84,7 @@ pub use manifests::EVENT_PERMISSIONS;
 pub use oauth::CLIENT_SECRET;
 pub use previews::Mergeability;
 pub use pulls::{NewPr, Pr};
+pub use queue::MergeGroup;
 pub use repos::Repo;
 pub use runners::Run;
 pub use server::GitHub;

@@ -6,7 +6,7 @@ use super::{CheckRun, Pr, commits::merge, repos::MAINTAINER, world::Scope};
 
 #[derive(Clone)]
 pub struct MergeGroup {
-    pr: Pr,
+    pub pr: Pr,
     target: String,
     pub head_ref: String,
     pub head: String,

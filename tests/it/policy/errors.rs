@@ -211,6 +211,23 @@ fn markdown_keeps_to_its_budget_and_counts_the_rest() {
 }
 
 #[test]
+fn a_checkout_or_reuse_that_cannot_work_is_refused() {
+    let cases = [
+        "checkout: []",
+        "checkout: ['!docs/**']",
+        "checkout: ['./src/**']",
+        "checkout: ['src/*.{c,h}']",
+        "reuse: always",
+        "reuse: { max-age: 90d }",
+        "reuse: { expire: 1d }",
+        "reuse: true\nbenchmark: { reports: [a] }",
+        "reuse: true\nenv: { PR: '${{ pr }}' }",
+        "reuse: true\ncontainer: 'image:${{ head.sha }}'",
+    ];
+    insta::assert_snapshot!(table(&cases, |case| errors(with_keys(case))));
+}
+
+#[test]
 fn a_pipeline_that_cannot_work_is_refused() {
     let cases = [
         "if: github.ref == 'main'",

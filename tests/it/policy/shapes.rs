@@ -145,6 +145,8 @@ fn scripts_and_templates_arrive_whole() {
         exec.scripts,
         CheckScripts {
             outputs: Default::default(),
+            checkout: Default::default(),
+            is_reusable: false,
             shards: None,
             build: Some("b".into()),
             run: RunScripts::One("make".into()),

@@ -112,6 +112,7 @@ fn commands_without_a_server_keep_their_keys() {
         "validate speed.json",
         "init",
         "completions bash",
+        "replay",
     ];
     let outlines = commands.map(|it| command_outline(proofgate().current_dir(&folder), it));
     assert_golden("commands.txt", &outlines);

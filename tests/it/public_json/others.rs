@@ -53,7 +53,13 @@ fn gate_evidence_diagnostics_and_job_figures_keep_their_names() {
                 AuditLevel::Warning,
             ]),
             lines::<RunnerQueueJson, _>([queue]),
-            lines::<JobSavingsJson, _>([JobSavings { spared: 1, started: 2 }]),
+            lines::<JobSavingsJson, _>([JobSavings {
+                spared: 1,
+                started: 2,
+                reused: 3,
+                spared_seconds: 4,
+                reused_seconds: 5,
+            }]),
             lines::<Same, _>([PullRequest, MergeGroup, Push, Command, Schedule, Manual]),
         ],
     );

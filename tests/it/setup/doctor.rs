@@ -235,7 +235,7 @@ fn a_job_workflow_must_fit_the_product() {
     stage.github.become_enterprise_server(422);
     stage.check(&CLEAN);
     stage.repo.push("main", Commit::new().job_workflow());
-    let printed = stage.check(&["error workflow_refuses"; 2]);
+    let printed = stage.check(&["error workflow_refuses"; 3]);
     assert!(printed.contains("no `cache-mode`") && printed.contains("upload-artifact fails"));
 }
 

@@ -23,7 +23,7 @@ fn seeds() -> Range<u64> {
     seeds_or(QUICK_SEEDS)
 }
 
-fn seeds_or(usual: Range<u64>) -> Range<u64> {
+pub fn seeds_or(usual: Range<u64>) -> Range<u64> {
     let Ok(given) = std::env::var("PROOFGATE_TEST_SEEDS") else { return usual };
     let (from, to) = given.split_once("..").unwrap_or(("0", &given));
     from.parse().unwrap()..to.parse().unwrap()

@@ -35,8 +35,9 @@ impl Stage {
     fn is_deserved(&self, write: &CheckRun) -> bool {
         let head = &self.heads[&write.head_sha];
         let in_scope = &head.in_scope;
+        let tested = head.has_files_of.as_ref().unwrap_or(&write.head_sha);
         let finished =
-            |work: &str| self.runners.finished.get(&(write.head_sha.clone(), work.into())).copied();
+            |work: &str| self.runners.finished.get(&(tested.clone(), work.into())).copied();
         let passed = |check: &str| match check {
             "build" => finished(check).is_some(),
             // Its old failure needs every shard of both sides.

@@ -31,6 +31,7 @@ checks:
     runner: hosted
     run: sh tests/shard > junit.xml
     tests: { reports: junit.xml }
+  reusable: { paths: ['core/**'], checkout: core, reuse: true, runner: hosted, run: ./test }
 "#;
 pub const GPU_SLOTS: usize = 1;
 const RELEASE: &str = "release";
@@ -77,6 +78,8 @@ enum Nature {
 enum Step {
     /// Opens the pull request, the first time.
     Push(&'static [&'static str], Nature),
+    /// Pushes a commit that gives the job of the one before the same files.
+    PushProse,
     /// Pushes to the release branch, which a later pull request of this author is for.
     Release(&'static [&'static str]),
     Until(&'static str, &'static str),
@@ -85,7 +88,7 @@ enum Step {
     Close,
 }
 
-const SCRIPTS: [(&str, &[Step]); 9] = {
+const SCRIPTS: [(&str, &[Step]); 10] = {
     use Nature::*;
     use Step::*;
     const GREEN: Step = Until("proofgate", "success");
@@ -106,6 +109,18 @@ const SCRIPTS: [(&str, &[Step]); 9] = {
         (
             "pipeline",
             &[Push(&["lib"], Fails), RED, UntilReported, Push(&["lib"], PassesWithMishaps), GREEN],
+        ),
+        (
+            "reused",
+            &[
+                Push(&["core"], FailsOnce),
+                RED,
+                UntilReported,
+                Say("/retest"),
+                GREEN,
+                PushProse,
+                GREEN,
+            ],
         ),
         ("innocent", &[Push(&["tests"], Passes), GREEN]),
         (
@@ -159,6 +174,8 @@ pub struct Author {
 pub struct Head {
     pub label: String,
     pub in_scope: Vec<&'static str>,
+    /// The earlier head whose jobs stand for this one's.
+    pub has_files_of: Option<String>,
     nature: Nature,
 }
 
@@ -185,6 +202,13 @@ impl Author {
     pub fn act(&mut self, repo: &Repo, heads: &mut Heads) {
         match (self.steps.front().copied(), &self.pr) {
             (Some(Step::Push(folders, nature)), _) => self.push(repo, heads, folders, nature),
+            (Some(Step::PushProse), Some(pr)) => {
+                let earlier = self.head.clone();
+                self.head = pr.push(self.commit(&["docs"], "prose"));
+                let head =
+                    Head::new(format!("{} (prose)", self.name), &["core"], heads[&earlier].nature);
+                heads.insert(self.head.clone(), Head { has_files_of: Some(earlier), ..head });
+            }
             (Some(Step::Release(folders)), _) => self.release(repo, heads, folders),
             (Some(Step::Until(check, state)), _)
                 if repo.find_check(&self.head, check).is_some_and(|run| run.state() == state) => {}
@@ -279,7 +303,7 @@ impl Runners {
                             .filter(|run| run.id == *first_build)
                             .for_each(Run::expire_artifacts);
                         run.execute();
-                    } else if !["lint", "kernels"].contains(&work.1.as_str()) {
+                    } else if !["lint", "kernels", "reusable"].contains(&work.1.as_str()) {
                         run.execute();
                     } else {
                         let passes = heads[&work.0].deserves_green_after(*finished);
@@ -299,10 +323,11 @@ impl Head {
             ("tests", "unit"),
             ("lib", "build"),
             ("lib", "sharded"),
+            ("core", "reusable"),
         ]
         .into_iter();
         let in_scope = checks.filter(|(folder, _)| folders.contains(folder));
-        Self { label, in_scope: in_scope.map(|(_, id)| id).collect(), nature }
+        Self { label, in_scope: in_scope.map(|(_, id)| id).collect(), has_files_of: None, nature }
     }
 
     /// It goes by what the commit is, and not by what its runs have reported.
@@ -315,6 +340,9 @@ impl Head {
     }
 
     pub fn runs_allowed(&self, work: &str) -> usize {
+        if self.has_files_of.is_some() {
+            return 0;
+        }
         let is_repeated = match self.nature {
             Nature::FailsOnce => true,
             Nature::PassesWithMishaps => {

@@ -10,7 +10,7 @@ use proofgate::internals::{
     check_run::CheckRunContent,
     commands::CommandRequest,
     history::{HistoryPoint, SeriesInfo, SuiteResults, folder::ImportedFiles, trend::HistoryTrend},
-    job::Job,
+    job::{Job, KeptResult, ResultSource},
     judge::CheckOutcome,
     model::BenchRules,
     run_reason::RunReason,
@@ -43,6 +43,8 @@ fn each_golden_record_is_read_and_written_back_as_it_was() {
     assert_round_trips::<HistoryTrend>("history_trend");
     assert_round_trips::<ImportedFiles>("imported_files");
     assert_round_trips::<Job>("job");
+    assert_round_trips::<KeptResult>("kept_result");
+    assert_round_trips::<ResultSource>("result_source");
     assert_round_trips::<PublishedCheckRuns>("published_check_runs");
     assert_round_trips::<PushedResults>("pushed_results");
     assert_round_trips::<RepoResyncState>("repo_resync_state");

@@ -14,6 +14,7 @@ pub fn result_of(run: &Run, exit: i32, reports: &[(&str, &str)]) -> Artifact {
         "id": job["id"],
         "base": job["base"],
         "head": job["head"],
+        "merge": job["merge_into"],
         "machine": "sample",
         "steps": [{
             "side": "head",

@@ -1,5 +1,5 @@
 # The job workflow without its steps for Windows. It adds the registry's password, the name of the
-# CDash site, each system's packages and a sparse checkout. Keep `forks: never` with it.
+# CDash site and each system's packages. Keep `forks: never` with it.
 name: aqlprofile job
 run-name: Proofgate ${{ fromJSON(inputs.job).check }} ${{ inputs.id }}
 
@@ -144,15 +144,6 @@ jobs:
           /opt/venv/bin/python -m pip install --upgrade pip
           /opt/venv/bin/python -m pip install cmake
 
-      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
-        with:
-          ref: ${{ fromJSON(inputs.job).head }}
-          sparse-checkout: projects/aqlprofile
-          persist-credentials: false
-
-      - name: Trust the checkout
-        run: git config --global --add safe.directory '*'
-
       - name: Run the job
         if: runner.os != 'Windows'
         shell: sh
@@ -163,7 +154,7 @@ jobs:
         # In the shell's place, it gets the signal of a cancelled run.
         run: |
           echo $$ > "$RUNNER_TEMP/$PROOFGATE_FOLDER/pid"
-          exec proofgate exec --out "$RUNNER_TEMP/$PROOFGATE_FOLDER/out" --repo .
+          exec proofgate exec --out "$RUNNER_TEMP/$PROOFGATE_FOLDER/out"
 
       # No signal reaches into a container, so a cancelled job is still running there.
       - name: Stop the job

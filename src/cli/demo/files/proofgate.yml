@@ -12,6 +12,8 @@ checks:
 
   lint:
     paths: ['src/**', 'external/**', '!external/tables/**']
+    checkout: [src]
+    reuse: true
     runner: linux
     shell: sh
     run: awk -f src/calc.awk /dev/null
@@ -19,6 +21,8 @@ checks:
   tests:
     needs: [lint]
     paths: ['src/**', 'tests/**']
+    checkout: [src, tests]
+    reuse: true
     runner: linux
     shell: sh
     run: sh tests/run.sh junit.xml
@@ -27,6 +31,7 @@ checks:
   speed:
     needs: [lint]
     paths: ['src/**', 'bench/**']
+    checkout: [src, bench]
     runner: linux
     shell: sh
     build: awk -f bench/generate.awk > large.calc

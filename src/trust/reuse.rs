@@ -1,0 +1,119 @@
+//! Whom a result serves.
+//!
+//! A pull request's code could forge its result, so that stays within the pull request and its own
+//! way onto the target. Only what ran on a branch serves others.
+
+use jiff::Timestamp;
+
+use crate::{
+    change::{ChangeState, JobCellIndex},
+    job::{BaseReliance, Job, KeptResult, ResultOrigin, ResultScope},
+    judge::{CheckOutcome, OutcomeDetail},
+    model::{Branch, PrNumber, TreeId},
+    run_reason::RunReason,
+};
+
+/// What decides which results a change may keep and read.
+#[derive(Debug, Clone)]
+pub struct ReuseStanding {
+    pub reason: RunReason,
+    pub is_fork: bool,
+    pub target: Branch,
+    pub default_branch: Branch,
+    /// For a merge group, the pull request whose entry it is.
+    pub queued_pull: Option<PrNumber>,
+}
+
+impl ReuseStanding {
+    /// Where its own results go. `tree` is the id of all files of its head.
+    pub fn own_scope(&self, tree: &TreeId) -> Option<ResultScope> {
+        match &self.reason {
+            RunReason::PullRequest { number } if self.is_fork => Some(ResultScope::Fork(*number)),
+            RunReason::PullRequest { number } => Some(ResultScope::PullRequest(*number)),
+            RunReason::MergeGroup { .. } => Some(self.queued(tree)),
+            RunReason::Push { .. }
+            | RunReason::Schedule { .. }
+            | RunReason::Confirmation { .. } => Some(ResultScope::Branch(self.target.clone())),
+            // Someone has chosen the commit, which need not be on any branch.
+            RunReason::Manual { .. }
+            | RunReason::Release { .. }
+            | RunReason::Command { .. }
+            | RunReason::Local => None,
+        }
+    }
+
+    /// Whose results it may reuse, the nearest first.
+    pub fn readable_scopes(&self, tree: &TreeId) -> Vec<ResultScope> {
+        let mut scopes = Vec::new();
+        match &self.reason {
+            RunReason::PullRequest { .. } => scopes.extend(self.own_scope(tree)),
+            RunReason::MergeGroup { .. } => {
+                scopes.extend(self.queued_pull.map(ResultScope::PullRequest));
+            }
+            RunReason::Push { .. } => scopes.push(self.queued(tree)),
+            _ => return scopes,
+        }
+        scopes.push(ResultScope::Branch(self.target.clone()));
+        if self.target != self.default_branch {
+            scopes.push(ResultScope::Branch(self.default_branch.clone()));
+        }
+        scopes
+    }
+
+    fn queued(&self, tree: &TreeId) -> ResultScope {
+        ResultScope::Queued { target: self.target.clone(), tree: tree.clone() }
+    }
+}
+
+/// Whether a pass that a change reuses is kept in its own scope too. A queue hands it on to the push
+/// that lands. A push hands on nothing, or one pull request's result would reach the others.
+pub fn hands_on_reused(reason: &RunReason) -> bool {
+    reason.is_merge_group()
+}
+
+/// What is to be kept of an entry that has just been judged.
+pub fn result_to_keep(
+    change: &ChangeState,
+    at: JobCellIndex,
+    outcome: &CheckOutcome,
+    now: Timestamp,
+) -> Option<KeptResult> {
+    let job = &change.jobs[at.job];
+    let key = job.reuse_key.as_ref()?;
+    let has_this_key = |other: &&Job| {
+        other
+            .reuse_key
+            .as_ref()
+            .is_some_and(|other| other.head == key.head && other.base == key.base)
+    };
+    let is_of_one_key = change.jobs_behind(at).iter().all(has_this_key);
+    if !change.settles_cell(at) || (outcome.verdict.is_green() && !is_of_one_key) {
+        return None;
+    }
+    Some(KeptResult {
+        key: key.clone(),
+        origin: ResultOrigin {
+            job: job.id.clone(),
+            cell: at.cell,
+            run: job.state.run(),
+            head: job.head.clone(),
+            reason: job.reason.clone(),
+            finished_at: now,
+            cost: change.cost_of_cell(at, now),
+        },
+        summary: outcome.into(),
+        reliance: reliance_of(outcome),
+        outputs: job.outputs.clone(),
+    })
+}
+
+fn reliance_of(outcome: &CheckOutcome) -> BaseReliance {
+    let OutcomeDetail::Tests(diff) = &outcome.detail else { return BaseReliance::None };
+    match &diff.base {
+        None => BaseReliance::None,
+        Some(_) if diff.head.failed > 0 || diff.head.exit.is_some_and(|exit| exit != 0) => {
+            BaseReliance::Excused
+        }
+        Some(_) => BaseReliance::Compared,
+    }
+}
