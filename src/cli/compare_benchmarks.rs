@@ -27,7 +27,8 @@ measure them in turn on one machine. One round cannot prove a regression, three 
 one, and ten prove a few percent. Exit status: 0 pass, 1 fail, 2 bad usage, 3 unknown.
 
 Formats are recognised by content: NVBench, Slang, Google Benchmark, Criterion, libtest,
-hyperfine, pytest-benchmark, Go, JMH, Bencher Metric Format and github-action-benchmark.
+hyperfine, pytest-benchmark, Go, JMH, lit, LNT, asv, Catch2, Bencher Metric Format and
+github-action-benchmark.
 
 Examples:
   proofgate compare-benchmarks --base base.json --head head.json

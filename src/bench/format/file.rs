@@ -17,7 +17,18 @@ pub struct BenchFile<'a> {
 impl BenchFile<'_> {
     /// The bytes of a file in or below this one's folder, if there is such a file.
     pub fn beside(&self, relative: &str) -> Result<Option<Vec<u8>>, RoundError> {
-        let name = format!("{}{relative}", self.name.trim_end_matches(|c| c != '/'));
+        self.read_if_present(format!("{}{relative}", folder_of(self.name)))
+    }
+
+    /// The bytes of a file in the parent of this one's folder, if there is such a file.
+    pub fn above(&self, name: &str) -> Result<Option<Vec<u8>>, RoundError> {
+        match folder_of(self.name).strip_suffix('/') {
+            Some(folder) => self.read_if_present(format!("{}{name}", folder_of(folder))),
+            None => Ok(None),
+        }
+    }
+
+    fn read_if_present(&self, name: String) -> Result<Option<Vec<u8>>, RoundError> {
         match self.files.read(&name) {
             Ok(file) => Ok(Some(file.bytes)),
             Err(error) if self.listed.contains(&name) => Err(error.into()),
@@ -28,4 +39,9 @@ impl BenchFile<'_> {
     pub fn damaged(&self, cause: impl ToString) -> RoundError {
         RoundError::Damaged { file: self.name.into(), cause: cause.to_string() }
     }
+}
+
+/// The path up to and with its last `/`.
+fn folder_of(path: &str) -> &str {
+    path.trim_end_matches(|c| c != '/')
 }

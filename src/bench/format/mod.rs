@@ -1,7 +1,9 @@
 //! The formats of result files, told apart by their content. A new format needs a reader, a branch
 //! in `from_json` or `from_console`, and its names in `tool.rs`.
 
+mod asv;
 mod bmf;
+mod catch2;
 mod criterion;
 mod custom;
 mod file;
@@ -11,6 +13,9 @@ mod hyperfine;
 mod jmh;
 mod json;
 mod libtest;
+mod lit;
+mod llvm_metric;
+mod lnt;
 mod nvbench;
 mod pytest;
 mod slang;
@@ -45,11 +50,17 @@ pub fn read(file: &BenchFile) -> Result<BenchFileContent, RoundError> {
     }
     let bytes = file.files.read(file.name)?.bytes;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    if let Some(report) = catch2::read(&text, file)? {
+        return Ok(BenchFileContent::Results(BenchTool::Catch2, vec![report], None));
+    }
     if let Some(report) = criterion::messages(&text, file)? {
         return Ok(BenchFileContent::Results(BenchTool::Criterion, vec![report], None));
     }
     let text = json::quote_bare_numbers(&text);
     let results = match RawJsonDocument::parse(&text) {
+        Ok(document) if asv::is_companion(&document, file) => {
+            return Ok(BenchFileContent::Companion);
+        }
         Ok(document) => from_json(&document, file)?.map(|(tool, report)| (tool, vec![report])),
         Err(error) if json::is_cut(&text, &error) => return Err(file.damaged(error)),
         Err(error) => match from_console(&text, file)? {
@@ -86,6 +97,14 @@ fn from_json(
         (BenchTool::GoogleBenchmark, google::read(document, file)?)
     } else if document.rows_have("results", "command") {
         (BenchTool::Hyperfine, hyperfine::read(document, file)?)
+    } else if has("result_columns") {
+        (BenchTool::Asv, asv::read(document, file)?)
+    } else if has("tests") && has("machine") && has("run") {
+        (BenchTool::Lnt, lnt::read(document, file)?)
+    } else if has("Tests") && has("Machine") && has("Run") {
+        (BenchTool::Lnt, lnt::read_format_1(document, file)?)
+    } else if document.rows_have("tests", "code") {
+        return Ok(lit::read(document, file)?.map(|report| (BenchTool::Lit, report)));
     } else if has("mean") && has("std_dev") && has("median_abs_dev") {
         return Ok(criterion::estimates(document, file)?.map(|it| (BenchTool::Criterion, it)));
     } else if let Some(rows) = document.rows_with(&["workload", "timers"]) {

@@ -12,10 +12,11 @@ use super::tool::BenchTool;
 use crate::{accounting::ForeignFormat, bench::BenchRound};
 
 const CONVERT: &str = "convert it to github-action-benchmark's custom JSON";
+const CATCH2_XML: &str = "ask for XML with `--reporter xml --out FILE.xml`";
 
 /// For each format: its tool if we read another format of that tool, an expression that detects
 /// the format, its name, and advice.
-const FORMATS: [(Option<BenchTool>, &str, &str, &str); 16] = [
+const FORMATS: [(Option<BenchTool>, &str, &str, &str); 18] = [
     (
         Some(BenchTool::Criterion),
         r"time:\s+\S*\[",
@@ -70,14 +71,36 @@ const FORMATS: [(Option<BenchTool>, &str, &str, &str); 16] = [
         "Slang's tracking file",
         "give the `results.json` of one run",
     ),
-    (None, r#""metrics"\s*:\s*\{[^}]*"(compile|exec)_time""#, "lit's JSON with metrics", CONVERT),
-    (None, r#""format_version"\s*:\s*"2"|"Machine"\s*:\s*\{\s*"Info""#, "an LNT report", CONVERT),
-    (None, r#""result_columns"\s*:"#, "a result of asv", CONVERT),
+    (
+        Some(BenchTool::Lit),
+        r"(?m)^\*+ TEST '.*' RESULTS \*+",
+        "lit's console output",
+        "ask for JSON with `-o FILE.json`",
+    ),
     (
         None,
-        r"<BenchmarkResults |(?m)^benchmark name\s+samples\s+iterations",
-        "Catch2's benchmark output",
-        CONVERT,
+        r"<key>(Machine|format_version)</key>",
+        "an LNT report as a property list",
+        "make JSON of it with `lnt convert --to=json`",
+    ),
+    (
+        None,
+        r#""commit_hash"\s*:(?s:.*)"version"\s*:\s*1\s*\}\s*$"#,
+        "a result of asv before 0.5",
+        "bring it up to date with `asv update`",
+    ),
+    (
+        Some(BenchTool::Asv),
+        r"Running [0-9]+ total benchmarks \(",
+        "asv's console output",
+        "give its folder of results, `.asv/results`",
+    ),
+    (None, r"<BenchmarkResults ", "Catch2's XML amid other output", CATCH2_XML),
+    (
+        Some(BenchTool::Catch2),
+        r#"(?m)^benchmark name\s+samples\s+iterations|"catch2-version"\s*:"#,
+        "Catch2's console or JSON output",
+        CATCH2_XML,
     ),
     (None, r#""HostEnvironmentInfo"\s*:"#, "BenchmarkDotNet's JSON", CONVERT),
     (None, r#""median\(elapsed\)"\s*:"#, "nanobench's JSON", CONVERT),
@@ -94,10 +117,19 @@ pub struct UnsupportedBenchFormat {
 impl UnsupportedBenchFormat {
     /// Whether the round, whose results come from these tools, has all that this file tells of.
     pub fn only_repeats(&self, tools: &BTreeSet<BenchTool>, round: &BenchRound) -> bool {
-        let read: HashSet<&str> = round.reports.iter().flat_map(|report| report.names()).collect();
+        let names = || round.reports.iter().flat_map(|report| report.names());
+        let mut read: HashSet<&str> = names().collect();
+        if self.tool == Some(BenchTool::Catch2) {
+            read.extend(names().flat_map(without_scopes));
+        }
         let is_read = |name: &String| read.contains(name.as_str());
         self.tool.is_some_and(|tool| tools.contains(&tool)) && self.names.iter().all(is_read)
     }
+}
+
+/// What Catch2's console may call `test case/section/benchmark`, whose last part may have slashes too.
+fn without_scopes(name: &str) -> impl Iterator<Item = &str> {
+    name.rmatch_indices('/').take(4).map(|(at, _)| &name[at + 1..])
 }
 
 pub fn recognise(text: &str) -> Option<UnsupportedBenchFormat> {
@@ -115,11 +147,12 @@ pub fn recognise(text: &str) -> Option<UnsupportedBenchFormat> {
 /// The benchmarks that the text names, for tools that are often run as several programs, of which
 /// only some write their results.
 fn names_in(text: &str, tool: Option<BenchTool>) -> Vec<String> {
-    static NAMES: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+    static NAMES: LazyLock<[Regex; 4]> = LazyLock::new(|| {
         [
             r"(?m)^(\S.*?)\s+time: +\[",
             r"(?m)^(\S+?)(?:_mean|_median|_stddev)? +[0-9.]+ [num]?s +[0-9.]+ [num]?s ",
             r#"(?m)^Benchmark [0-9]+: (.+?)\r?$|^\| `(.+?)` \||^"?(.+?)"?(?:,[0-9.e-]+){7}"#,
+            r"(?m)^(\S.*?) {2,}[0-9]+ +[0-9]+ +[0-9.e+]+ [num]?[sm] *\r?$",
         ]
         .map(|expression| Regex::new(expression).expect("a valid expression"))
     });
@@ -127,6 +160,7 @@ fn names_in(text: &str, tool: Option<BenchTool>) -> Vec<String> {
         Some(BenchTool::Criterion) => &NAMES[0],
         Some(BenchTool::GoogleBenchmark) => &NAMES[1],
         Some(BenchTool::Hyperfine) => &NAMES[2],
+        Some(BenchTool::Catch2) => &NAMES[3],
         _ => return Vec::new(),
     };
     names.captures_iter(text).map(|found| found.extract::<1>().1[0].into()).collect()

@@ -12,7 +12,7 @@ use serde_json::json;
 use super::{FIXTURES, fixture, nvbench, read, skipped_state, state, try_read};
 
 /// A line for each series and gap.
-fn listing(round: &BenchRound) -> String {
+pub fn listing(round: &BenchRound) -> String {
     let mut text = String::new();
     for series in round.series() {
         let better = match series.direction {

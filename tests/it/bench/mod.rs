@@ -1,7 +1,10 @@
 //! Benchmark results: reading them, the rule, the report and the command.
 
+mod asv;
+mod catch2;
 mod command;
 mod formats;
+mod llvm;
 mod matching;
 mod planted;
 mod properties;
@@ -22,8 +25,16 @@ use proofgate::internals::{
 use serde_json::{Value, json};
 
 /// The output of the real tools on small suites of ours.
-const FIXTURES: [&str; 5] =
-    ["go.txt", "google.json", "hyperfine.json", "libtest.txt", "pytest.json"];
+const FIXTURES: [&str; 8] = [
+    "go.txt",
+    "google.json",
+    "hyperfine.json",
+    "libtest.txt",
+    "pytest.json",
+    "asv.json",
+    "catch2.xml",
+    "lit.json",
+];
 
 struct Memory(BTreeMap<String, Vec<u8>>);
 
