@@ -8,6 +8,8 @@ mod llvm;
 mod matching;
 mod planted;
 mod properties;
+#[cfg(unix)]
+mod recipes;
 mod recorded;
 mod report;
 mod rounds;
