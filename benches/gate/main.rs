@@ -12,6 +12,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use proofgate::internals::job::MergePreview;
 use proofgate::internals::{
     gate,
     gate::{GateDecision, GateTrigger},
@@ -129,6 +130,9 @@ async fn with_reuse(repository: &mut Repository, server: &Server) -> f64 {
         without.push(server.cost(&pair[0], 3).await);
         let preview = repository.preview(&pair[1]);
         let (cpu, start) = (cpu_time(), Instant::now());
+        if let MergePreview::Used { merge, .. } = &preview {
+            server.mirrors.fetch_ahead(&server.remote, merge).await;
+        }
         let change = server.mirrors.change_set(&server.remote, &pair[1]).await;
         let decision = gate::decide(&policy, &GateTrigger::PullRequest { target: None }, &change);
         reuse::find_fingerprints(

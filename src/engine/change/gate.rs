@@ -177,6 +177,11 @@ impl ChangeReconciler<'_> {
         let WorkContext { engine, api, .. } = self.context;
         let span = self.span().await?;
         let remote = self.context.mirror_remote().await?;
+        if self.change.policy.policy().is_some_and(|policy| policy.has_reuse())
+            && let Some(preview) = self.pull.as_ref().and_then(|pull| pull.merge_preview())
+        {
+            engine.mirrors.fetch_ahead(&remote, &preview).await;
+        }
         let mut changes = if self.has_used_up_fetch_retries() {
             engine.mirrors.change_set(&remote, &span).await
         } else {

@@ -65,8 +65,10 @@ impl MirrorPool {
     /// Never fails: after an error, every check runs.
     pub async fn change_set(&self, remote: &MirrorRemote, span: &CommitSpan) -> ChangeSet {
         self.try_change_set(remote, span).await.unwrap_or_else(|failed| {
-tracing::warn!(repo = %remote.id, error = failed.cause, "cannot list the changed files");
-failed.run_all })
+            let FailedFetch { cause, run_all } = *failed;
+            tracing::warn!(repo = %remote.id, error = cause, "cannot list the changed files");
+            run_all
+        })
     }
 
     /// Fails only where another try may help. Dropping the future ends the work, git included.
@@ -78,6 +80,13 @@ failed.run_all })
         let own_span = span.clone();
         let compared = self.in_session(remote, move |session| session.change_set(&own_span)).await;
         compared.unwrap_or_else(|cause| Ok(SpanComparison::new(span).fail(cause.into())))
+    }
+
+    /// Brings a commit that will soon be read into a warm mirror. A merge preview brings its head and
+    /// its target along, so one fetch serves both the change set and the fingerprints.
+    pub async fn fetch_ahead(&self, remote: &MirrorRemote, commit: &Sha) {
+        let commit = oid(commit);
+        self.in_session(remote, move |session| session.fetch_ahead(commit)).await.ok();
     }
 
     /// Fetches the trees that `read` asks for. It may be called more than once.

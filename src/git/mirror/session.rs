@@ -90,6 +90,17 @@ impl FetchSession<'_> {
         }
     }
 
+    pub fn fetch_ahead(&self, commit: Oid) {
+        let has_commit = {
+            let _guard = self.walks.lock().unwrap_or_else(PoisonError::into_inner);
+            GitObjects::open(&self.packs.objects())
+                .is_ok_and(|objects| objects.root_tree(commit).is_ok())
+        };
+        if !has_commit && let Err(error) = self.increment(&[commit], &[commit]) {
+            tracing::debug!(repo = %self.remote.id, %error, "nothing was fetched ahead");
+        }
+    }
+
     /// Calls `read` until it has found every tree that it asks for.
     pub fn read_checkouts<T>(
         &self,
