@@ -14,14 +14,13 @@ checks:
   build:
     # paths: ['src/**', '!**.md']
     # checkout: [src, CMakeLists.txt] # the job gets only these files
-    reuse: true # a pass stands for later commits that give the job the same files
+    # reuse: true # a pass stands for later commits with the same files; scripts get no diff
     runner: hosted
     run: git ls-files | wc -l
 
   # Only the failures that a change brings decide.
   # tests:
   #   needs: [build]
-  #   reuse: true
   #   runner: hosted
   #   build: cmake -B build && cmake --build build
   #   run: ctest --test-dir build --output-junit results.xml

@@ -117,6 +117,16 @@ pub struct OutcomeSummary {
     pub is_noteworthy: bool,
 }
 
+impl OutcomeSummary {
+    pub const UNKNOWN: Self = Self {
+        verdict: Verdict::Unknown,
+        wants_more_rounds: false,
+        is_regression: false,
+        is_removal: false,
+        is_noteworthy: false,
+    };
+}
+
 impl From<&CheckOutcome> for OutcomeSummary {
     fn from(outcome: &CheckOutcome) -> Self {
         Self {

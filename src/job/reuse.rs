@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{cell::OutcomeSummary, context::MergePreview, state::RunRef};
 use crate::{
-    model::{Branch, Digest, JobId, PrNumber, Sha, TestedTree, TreeId},
+    model::{Branch, Digest, JobId, PrNumber, Sha, TestedTree, TreeId, Verdict},
     protocol::HandedOutputs,
     run_reason::RunReason,
 };
@@ -34,6 +34,14 @@ pub struct ReuseFingerprint {
 impl ReuseFingerprint {
     pub fn digest(&self) -> Digest {
         Digest::of(&Vec::from_iter(self.parts.values()))
+    }
+
+    /// The same under all flags, which also reach a job through its needs.
+    pub fn digest_without_flags(&self) -> Digest {
+        let mut parts = self.parts.clone();
+        parts.remove(&FingerprintPart::Flags);
+        parts.remove(&FingerprintPart::Needs);
+        Self { parts }.digest()
     }
 
     pub fn parts_unlike(&self, other: &Self) -> Vec<FingerprintPart> {
@@ -135,6 +143,8 @@ pub enum BaseReliance {
     None,
     /// The base was run, and the head has no failure.
     Compared,
+    /// The head has no failure, and no file for a report pattern. Another base may have one.
+    LacksReports,
     /// The head has failures, which the base has too.
     Excused,
 }
@@ -146,6 +156,19 @@ pub struct ReuseAnswer {
     pub key: Option<ReuseKey>,
     /// A pass that holds.
     pub pass: Option<KeptResult>,
+}
+
+impl KeptResult {
+    /// What it is found under. A nightly has all flags set, and its failure speaks for any of them.
+    pub fn digests(&self) -> Vec<Digest> {
+        let mut digests = vec![self.key.head.digest()];
+        if self.summary.verdict == Verdict::Fail
+            && matches!(self.key.scope, Some(ResultScope::Branch(_)))
+        {
+            digests.push(self.key.head.digest_without_flags());
+        }
+        digests
+    }
 }
 
 impl ResultSource {

@@ -1,6 +1,6 @@
 //! What the judge is given besides a job's files, and what it concludes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     accounting::AbsentReport,
@@ -22,6 +22,8 @@ pub struct PriorEvidence {
     pub known_flakes: BTreeMap<String, u32>,
     /// A workflow run with no base: for a push, a schedule or a manual run.
     pub head_only: bool,
+    /// The series that a workflow run was asked for. Empty if it was to measure all.
+    pub asked_series: BTreeSet<String>,
 }
 
 /// An outcome, and the evidence that is worth keeping for later jobs.
@@ -38,6 +40,8 @@ pub struct OutcomeWithEvidence {
     pub sequel: JobSequel,
     /// The runner was to merge the head into the target, and has tested the head alone.
     pub is_unmerged: bool,
+    /// A pattern for test reports took no file on the head, which only a base can show to be usual.
+    pub has_empty_pattern: bool,
 }
 
 /// What is to follow from a job, besides its outcome or in its place.
@@ -70,6 +74,7 @@ impl From<CheckOutcome> for OutcomeWithEvidence {
             point: None,
             sequel: JobSequel::None,
             is_unmerged: false,
+            has_empty_pattern: false,
         }
     }
 }

@@ -71,6 +71,7 @@ pub(super) fn compare_sides(
     rules: &TestRules,
     prior: &PriorEvidence,
 ) -> OutcomeWithEvidence {
+    let may_have_base = rules.baseline != BaselineMode::Never;
     let rules = &test_rules_for(job, rules);
     let JobTests { head, base: own_base, retries, machine, sources } = tests;
     let stored = prior.baselines.iter().find(|(stored_on, _)| Some(stored_on) == machine);
@@ -90,9 +91,10 @@ pub(super) fn compare_sides(
         }
         _ => BaseReports::Unknown,
     };
-    let absent = FoundReports { patterns, names: &head.reports }
-        .absent(base_reports, head.run.has_failures());
+    let head_reports = FoundReports { patterns, names: &head.reports };
+    let absent = head_reports.absent(base_reports, head.run.has_failures());
     let mut judged = conclude(diff, head.run, prior);
+    judged.has_empty_pattern = head_reports.has_empty_pattern() && may_have_base;
     if judged.outcome.verdict == Verdict::Unknown {
         let base_problem = own_base.map_or_else(Some, |base| base.problem);
         let base_problem = base_problem.filter(|problem| problem.cause != ProblemCause::NotRun);

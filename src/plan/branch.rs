@@ -10,6 +10,7 @@ use crate::{
     change::{
         BranchResult, BranchResults, BranchState, ChangeState, InheritedResult, branch_cell_key,
     },
+    gate::CheckScope,
     job::CellResult,
     model::{Sha, Verdict},
     policy::{Check, DEFAULT_QUEUE_TIMEOUT},
@@ -28,7 +29,11 @@ pub(super) fn inherited_state(
         return None;
     }
     let Some(inherited) = inherited else { return Some(CellState::OutOfScope) };
-    let may_be_mended = change.revision.decision().is_some_and(|decision| decision.touches_policy);
+    // A flag can refuse a check whose own files have changed.
+    let may_be_mended = change.revision.decision().is_some_and(|decision| {
+        decision.touches_policy
+            || matches!(decision.checks.get(&check.id), Some(CheckScope::FlagRefused(_)))
+    });
     match inherited.result.state {
         BranchState::Red if !may_be_mended => Some(CellState::StillRed),
         BranchState::Pending if now < end_of_wait_for_earlier_push(change, check) => {

@@ -137,6 +137,7 @@ impl<'a> CellPlanner<'a> {
         } else {
             self.plan_whole(&wanted, &mut status);
         }
+        self.hold_carried_pass(&wanted, &mut status);
         status.overridden = self.override_of(&status).cloned();
         status.is_reused =
             status.job.is_some_and(|at| change.jobs[at.job].source.origin().is_some());
@@ -158,8 +159,7 @@ impl<'a> CellPlanner<'a> {
         }
     }
 
-    /// A cell stays with the merge preview of its newest job, until it must run anew. Its first job
-    /// takes that of the build that it needs, so that nothing is built twice.
+    /// A cell stays with the merge preview of its newest job, until it must run anew.
     fn on_pinned_preview(&self, wanted: WantedWork<'a>) -> WantedWork<'a> {
         let cell = |at: &JobCellIndex| self.change.cell(*at);
         let mut earlier = self.attempts.of_cell(&wanted.key).iter().rev();
@@ -168,13 +168,7 @@ impl<'a> CellPlanner<'a> {
         } else {
             earlier.find(|at| cell(at).share.is_whole()).filter(|at| !cell(at).is_superseded())
         };
-        let Some(newest) = newest else {
-            let is_first = self.attempts.of_cell(&wanted.key).is_empty();
-            return match self.preview_of_builds(&wanted) {
-                Some(preview) if is_first => wanted.on_preview(preview),
-                _ => wanted,
-            };
-        };
+        let Some(newest) = newest else { return wanted };
         let job = &self.change.jobs[newest.job];
         if job.pinned_preview() == wanted.context.merge_preview {
             return wanted;

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     check_run::{CheckConclusion, CheckRunState},
-    job::{CellKey, Fingerprint, JobContext, MergePreview},
+    job::{CellKey, Fingerprint, JobContext},
     model::{CheckKind, Side, Verdict},
     policy::{Check, CheckWork, ForkPolicy, Policy, TemplatePiece},
     protocol::{HandedOutputs, JobPart},
@@ -112,15 +112,6 @@ impl<'a> CellPlanner<'a> {
         }
     }
 
-    /// The merge preview that a build for this work was last started on.
-    pub fn preview_of_builds(&self, wanted: &WantedWork<'_>) -> Option<MergePreview> {
-        let producers = wanted.policy.producers_for(wanted.check, &wanted.key.matrix);
-        producers.into_iter().find_map(|(producer, cell)| {
-            let place = self.place_of_cell.get(&wanted.key.of_need(producer, cell))?;
-            Some(self.change.jobs[self.cells[*place].status.job?.job].pinned_preview())
-        })
-    }
-
     pub fn start_hold(&self, wanted: &WantedWork<'_>, is_requested: bool) -> Option<HoldReason> {
         let WantedWork { check, context, .. } = wanted;
         if let Some(by) = &self.change.revision.cancelled_by {
@@ -137,7 +128,7 @@ impl<'a> CellPlanner<'a> {
     }
 
     /// `None` if every need is met. A need without a cell is out of scope, and so met.
-    fn unmet_needs(&self, wanted: &WantedWork<'_>) -> Option<CellState> {
+    pub fn unmet_needs(&self, wanted: &WantedWork<'_>) -> Option<CellState> {
         let mut unmet = Vec::new();
         for need in wanted.check.needs.iter().filter_map(|id| wanted.policy.checks.get(id)) {
             for cell in need.cells_needed_by(&wanted.key.matrix) {

@@ -6,10 +6,12 @@ use itertools::Itertools as _;
 
 use super::{
     planner::{CellPlanner, TakeOver},
+    status::CellStatus,
     wanted::WantedWork,
 };
 use crate::{
-    job::{CellResult, Job, ReuseAnswer, ReuseKey},
+    change::JobCellIndex,
+    job::{CellResult, Job, ResultSource, ReuseAnswer, ReuseKey},
     model::CheckKind,
 };
 
@@ -30,14 +32,12 @@ impl<'a> CellPlanner<'a> {
         let Some(answer) = self.reuse_answer(wanted) else { return true };
         let Some(key) = &answer.key else { return false };
 
-        let mut under_way = self.jobs_under_way(wanted, key);
-        if answer.pass.is_some() {
-            under_way.retain(|index| builds_for_base(&jobs[*index]));
-        }
+        // A job that runs in spite of a pass was asked for, so its verdict counts.
+        let under_way = self.jobs_under_way(wanted, key);
         let take_over = match &answer.pass {
             _ if !under_way.is_empty() => TakeOver::Jobs(under_way),
-            Some(pass) => TakeOver::Pass(pass),
-            None => return false,
+            Some(pass) if self.unmet_needs(wanted).is_none() => TakeOver::Pass(pass),
+            _ => return false,
         };
         // A build may be wanted for its own sake and for its outputs.
         if !self.to_take_over.iter().any(|(other, _)| other.key == wanted.key) {
@@ -53,6 +53,22 @@ impl<'a> CellPlanner<'a> {
             self.change.jobs[at.job].source.is_taken_over()
                 && !self.change.cell(*at).is_superseded()
         })
+    }
+
+    /// A job that is carried over has not waited for this revision's needs, so its pass does.
+    pub fn hold_carried_pass(&self, wanted: &WantedWork<'_>, status: &mut CellStatus) {
+        let is_carried = |at: &JobCellIndex| {
+            matches!(self.change.jobs[at.job].source, ResultSource::CarriedOver(_))
+                && !self.change.cell(*at).is_superseded()
+        };
+        if status.state.check_run_state().is_green()
+            && self.attempts.at_any_part(wanted).iter().any(is_carried)
+            && let Some(state) = self.unmet_needs(wanted)
+        {
+            status.state = state;
+            status.job = None;
+            status.to_repeat.clear();
+        }
     }
 
     pub fn is_reusable(&self, wanted: &WantedWork<'_>) -> bool {

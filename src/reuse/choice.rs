@@ -1,5 +1,6 @@
 //! Whether a kept result holds for some work, and why not.
 
+use itertools::Itertools as _;
 use jiff::Timestamp;
 
 use crate::{
@@ -20,8 +21,11 @@ pub struct ReuseRequest<'a> {
 impl ReuseRequest<'_> {
     /// `kept` has the results with this fingerprint that may be read, the newest first.
     pub fn pass_among(&self, kept: Vec<KeptResult>) -> Option<KeptResult> {
-        let mut since_last_failure =
-            kept.into_iter().take_while(|result| result.summary.verdict == Verdict::Pass);
+        // Failures that a base has excused still speak against an older pass.
+        let mut since_last_failure = kept
+            .into_iter()
+            .take_while(|result| result.summary.verdict == Verdict::Pass)
+            .take_while_inclusive(|result| result.reliance != BaseReliance::Excused);
         let mut pass = since_last_failure.find(|result| self.obstacle(result).is_none())?;
         // What runs on a branch is trusted, so it must get no files from a pull request's runs.
         if self.reason.is_on_a_branch() && !matches!(pass.key.scope, Some(ResultScope::Branch(_))) {
@@ -45,7 +49,9 @@ impl ReuseRequest<'_> {
         if result.reliance == BaseReliance::Excused && self.reason.is_on_a_branch() {
             return Some(RerunReason::Excused);
         }
-        let needs_base = result.reliance == BaseReliance::Excused || self.always_compares();
+        let needs_base =
+            matches!(result.reliance, BaseReliance::Excused | BaseReliance::LacksReports)
+                || self.always_compares();
         let had_this_base =
             result.reliance != BaseReliance::None && result.key.base == self.key.base;
         (needs_base && !had_this_base).then_some(RerunReason::BaseChanged)

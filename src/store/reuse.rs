@@ -23,11 +23,15 @@ impl Store {
         let mut found = Vec::new();
         for scope in scopes {
             let query = sqlx::query(
-                "SELECT result FROM kept_results WHERE repo_id = $1 AND scope = $2 AND fingerprint = $3",
+                "SELECT result FROM kept_results
+                 WHERE repo_id = $1 AND scope = $2 AND fingerprint IN ($3, $4)",
             );
-            let query =
-                query.bind(repo.0).bind(encode(scope)).bind(fingerprint.digest().to_string());
-            if let Some(row) = query.fetch_optional(&self.readers).await? {
+            let query = query
+                .bind(repo.0)
+                .bind(encode(scope))
+                .bind(fingerprint.digest().to_string())
+                .bind(fingerprint.digest_without_flags().to_string());
+            for row in query.fetch_all(&self.readers).await? {
                 let Some(result) = unless_damaged(row.record::<KeptResult>("result")) else {
                     return Ok(Vec::new());
                 };
@@ -67,19 +71,21 @@ impl Transaction {
         result: &KeptResult,
     ) -> Result<()> {
         let Some(scope) = &result.key.scope else { return Ok(()) };
-        sqlx::query(
-            "INSERT INTO kept_results (repo_id, scope, fingerprint, cell, kept_at, result)
-             VALUES ($1, $2, $3, $4, $5, $6)
-             ON CONFLICT (repo_id, scope, fingerprint) DO UPDATE SET kept_at = $5, result = $6",
-        )
-        .bind(repo.0)
-        .bind(encode(scope))
-        .bind(result.key.head.digest().to_string())
-        .bind(cell.digest().to_string())
-        .bind(millis(self.now))
-        .bind(encode(result))
-        .execute(&mut *self.tx)
-        .await?;
+        for digest in result.digests() {
+            sqlx::query(
+                "INSERT INTO kept_results (repo_id, scope, fingerprint, cell, kept_at, result)
+                 VALUES ($1, $2, $3, $4, $5, $6)
+                 ON CONFLICT (repo_id, scope, fingerprint) DO UPDATE SET kept_at = $5, result = $6",
+            )
+            .bind(repo.0)
+            .bind(encode(scope))
+            .bind(digest.to_string())
+            .bind(cell.digest().to_string())
+            .bind(millis(self.now))
+            .bind(encode(result))
+            .execute(&mut *self.tx)
+            .await?;
+        }
         Ok(())
     }
 }

@@ -7,9 +7,12 @@ use jiff::Timestamp;
 
 use crate::{
     change::{ChangeState, JobCellIndex},
-    job::{BaseReliance, Job, KeptResult, ResultOrigin, ResultScope},
-    judge::{CheckOutcome, OutcomeDetail},
-    model::{Branch, PrNumber, TreeId},
+    job::{
+        AbortReason, BaseReliance, CellResult, Job, KeptResult, OutcomeSummary, ResultOrigin,
+        ResultScope, ReuseKey,
+    },
+    judge::{OutcomeDetail, OutcomeWithEvidence},
+    model::{Branch, PrNumber, TreeId, Verdict},
     run_reason::RunReason,
 };
 
@@ -72,14 +75,14 @@ pub fn hands_on_reused(reason: &RunReason) -> bool {
 }
 
 /// What is to be kept of an entry that has just been judged.
-pub fn result_to_keep(
+pub fn results_to_keep(
     change: &ChangeState,
     at: JobCellIndex,
-    outcome: &CheckOutcome,
+    judged: &OutcomeWithEvidence,
     now: Timestamp,
-) -> Option<KeptResult> {
+) -> Vec<KeptResult> {
     let job = &change.jobs[at.job];
-    let key = job.reuse_key.as_ref()?;
+    let Some(key) = &job.reuse_key else { return Vec::new() };
     let has_this_key = |other: &&Job| {
         other
             .reuse_key
@@ -87,33 +90,83 @@ pub fn result_to_keep(
             .is_some_and(|other| other.head == key.head && other.base == key.base)
     };
     let is_of_one_key = change.jobs_behind(at).iter().all(has_this_key);
-    if !change.settles_cell(at) || (outcome.verdict.is_green() && !is_of_one_key) {
-        return None;
+    if !change.settles_cell(at) || (judged.outcome.verdict.is_green() && !is_of_one_key) {
+        return Vec::new();
     }
-    Some(KeptResult {
+    let result = KeptResult {
         key: key.clone(),
-        origin: ResultOrigin {
-            job: job.id.clone(),
-            cell: at.cell,
-            run: job.state.run(),
-            head: job.head.clone(),
-            reason: job.reason.clone(),
-            finished_at: now,
-            cost: change.cost_of_cell(at, now),
-        },
-        summary: outcome.into(),
-        reliance: reliance_of(outcome),
+        origin: origin_of(change, at, now),
+        summary: (&judged.outcome).into(),
+        reliance: reliance_of(judged),
         outputs: job.outputs.clone(),
-    })
+    };
+    in_all_its_scopes(change, at, result)
 }
 
-fn reliance_of(outcome: &CheckOutcome) -> BaseReliance {
-    let OutcomeDetail::Tests(diff) = &outcome.detail else { return BaseReliance::None };
+/// What is to be kept of an entry that has just ended without a verdict. The head's files may be
+/// why a job hangs, kills its runner or needs the base, so that takes an earlier pass back.
+pub fn doubts_to_keep(change: &ChangeState, at: JobCellIndex, now: Timestamp) -> Vec<KeptResult> {
+    let Some(key) = &change.jobs[at.job].reuse_key else { return Vec::new() };
+    let cell = change.cell(at);
+    let is_doubtful = matches!(
+        cell.result,
+        Some(
+            CellResult::Collected
+                | CellResult::Aborted(AbortReason::Timeout | AbortReason::RunnerLost)
+        )
+    );
+    if !is_doubtful || cell.share.part().is_some_and(|part| part.head.is_empty()) {
+        return Vec::new();
+    }
+    let result = KeptResult {
+        key: key.clone(),
+        origin: origin_of(change, at, now),
+        summary: OutcomeSummary::UNKNOWN,
+        reliance: BaseReliance::None,
+        outputs: None,
+    };
+    in_all_its_scopes(change, at, result)
+}
+
+fn origin_of(change: &ChangeState, at: JobCellIndex, now: Timestamp) -> ResultOrigin {
+    let job = &change.jobs[at.job];
+    ResultOrigin {
+        job: job.id.clone(),
+        cell: at.cell,
+        run: job.state.run(),
+        head: job.head.clone(),
+        reason: job.reason.clone(),
+        finished_at: now,
+        cost: change.cost_of_cell(at, now),
+    }
+}
+
+/// A failure in the queue also takes back the pull request's pass, which its next entry would get.
+fn in_all_its_scopes(
+    change: &ChangeState,
+    at: JobCellIndex,
+    result: KeptResult,
+) -> Vec<KeptResult> {
+    if result.summary.verdict == Verdict::Pass || !change.reason.is_merge_group() {
+        return vec![result];
+    }
+    let of_this_cell = change.jobs.iter().filter(|job| job.cells[0].key == change.cell(at).key);
+    let pulls = of_this_cell.filter_map(|job| job.source.origin()?.reason.pull_request());
+    let for_pull = |number| KeptResult {
+        key: ReuseKey { scope: Some(ResultScope::PullRequest(number)), ..result.key.clone() },
+        ..result.clone()
+    };
+    pulls.map(for_pull).chain([result.clone()]).collect()
+}
+
+fn reliance_of(judged: &OutcomeWithEvidence) -> BaseReliance {
+    let OutcomeDetail::Tests(diff) = &judged.outcome.detail else { return BaseReliance::None };
     match &diff.base {
-        None => BaseReliance::None,
         Some(_) if diff.head.failed > 0 || diff.head.exit.is_some_and(|exit| exit != 0) => {
             BaseReliance::Excused
         }
+        _ if judged.has_empty_pattern => BaseReliance::LacksReports,
         Some(_) => BaseReliance::Compared,
+        None => BaseReliance::None,
     }
 }

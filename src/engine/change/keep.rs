@@ -38,7 +38,7 @@ impl ChangeReconciler<'_> {
         if trust::may_keep_tests(&job.reason, cell) {
             self.keep_tests(&mut tx, at, judged).await?;
         }
-        if let Some(result) = trust::result_to_keep(&self.change, at, &judged.outcome, now) {
+        for result in trust::results_to_keep(&self.change, at, judged, now) {
             tx.keep_result(repo, &cell.key, &result).await?;
         }
         if verdict == Verdict::Pass && cell.has_default_inputs && self.change.settles_cell(at) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::{
-    change::{ChangeState, SavedChange},
+    change::{ChangeState, JobCellIndex, SavedChange},
     engine::{context::WorkContext, error::Result},
     github::PullRequest,
     job::{DamagedJob, Job, JobIds, JobState, ResultScope},
@@ -11,6 +11,7 @@ use crate::{
     plan,
     plan::ChangePlan,
     store::Transaction,
+    trust,
 };
 
 pub struct ChangeReconciler<'a> {
@@ -63,7 +64,7 @@ impl ChangeReconciler<'_> {
         }
 
         let mut freed_runners = BTreeMap::new();
-        for job in &self.change.jobs {
+        for (index, job) in self.change.jobs.iter().enumerate() {
             let written = self.written_jobs.get(&job.id);
             if written == Some(job) {
                 continue;
@@ -77,6 +78,12 @@ impl ChangeReconciler<'_> {
             }
             if job.strikes() > written.map_or(0, Job::strikes) {
                 tx.strike_member(repo.id, job).await?;
+            }
+            if written.is_some_and(|written| written.cells[0].result.is_none()) {
+                let at = JobCellIndex { job: index, cell: 0 };
+                for doubt in trust::doubts_to_keep(&self.change, at, self.context.now()) {
+                    tx.keep_result(repo.id, &job.cells[0].key, &doubt).await?;
+                }
             }
             tx.save_job(repo.id, &lease.key, job).await?;
             self.written_jobs.insert(job.id.clone(), job.clone());

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use indexmap::IndexMap;
+
 use super::validator::PolicyValidator;
 use crate::{
-    model::{Pattern, PatternUse, Patterns},
+    model::{CheckId, Pattern, PatternUse, Patterns},
     policy::{
         limits::MAX_REUSE_AGE,
         raw::RawCheck,
@@ -23,6 +25,9 @@ const NAMES_OF_THE_CHANGE: [(&str, TemplatePiece); 4] = [
     ("head.sha", TemplatePiece::HeadSha),
     ("base.sha", TemplatePiece::BaseSha),
 ];
+
+/// Without them, a diff linter finds nothing to object to, and passes.
+const VARIABLES_OF_THE_DIFF: [&str; 2] = ["PROOFGATE_BASE_SHA", "PROOFGATE_CHANGED_FILES"];
 
 impl PolicyValidator<'_> {
     pub(super) fn checkout(&mut self, raw: &RawCheck) -> Patterns {
@@ -89,11 +94,13 @@ impl PolicyValidator<'_> {
             if check.reuse_for().is_none() {
                 continue;
             }
-            for (name, piece) in &NAMES_OF_THE_CHANGE {
-                if templates_of(check).any(|template| template.uses(piece)) {
-                    self.error(reuse.at, format!("a check with `reuse` does not get `{name}`"))
-                        .hint("its pass stands for other commits too; remove one of the two");
-                }
+            let in_templates = NAMES_OF_THE_CHANGE
+                .iter()
+                .filter(|(_, piece)| templates_of(check).any(|template| template.uses(piece)));
+            let in_scripts = VARIABLES_OF_THE_DIFF.iter().filter(|name| relies_on(check, name));
+            for name in in_templates.map(|(name, _)| name).chain(in_scripts) {
+                self.error(reuse.at, format!("a check with `reuse` does not get `{name}`"))
+                    .hint("its pass stands for other commits too; remove one of the two");
             }
             for need in check.needs.iter().filter_map(|need| policy.checks.get(need)) {
                 if let Some((message, hint)) = obstacle(check, need) {
@@ -102,6 +109,26 @@ impl PolicyValidator<'_> {
             }
         }
     }
+}
+
+/// A pass must not outlive the outputs that it got. Each check follows those that it needs.
+pub(super) fn limit_reuse_by_builds(checks: &mut IndexMap<CheckId, Check>) {
+    for place in 0..checks.len() {
+        let needs = checks[place].needs.iter().filter_map(|id| checks.get(id));
+        let shortest = needs.filter(|need| need.has_outputs()).filter_map(Check::reuse_for).min();
+        if let (CheckWork::Exec(work), Some(shortest)) = (&mut checks[place].work, shortest) {
+            work.reuse_for = work.reuse_for.map(|own| own.min(shortest));
+        }
+    }
+}
+
+/// `${NAME:-default}` and its like show that the author expects the variable to be unset.
+fn relies_on(check: &Check, variable: &str) -> bool {
+    let Some(scripts) = check.scripts() else { return false };
+    scripts.run.as_slice().iter().chain(&scripts.build).any(|script| {
+        let mut mentions = script.split(variable).skip(1);
+        mentions.any(|rest| !rest.trim_start_matches(':').starts_with(['-', '+']))
+    })
 }
 
 fn templates_of(check: &Check) -> impl Iterator<Item = &TextTemplate> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::reuse::limit_reuse_by_builds;
 use super::{PolicyValidator, check::PolicyDefaults};
 use crate::{
     model::{PatternUse, Patterns},
@@ -26,7 +27,8 @@ impl PolicyValidator<'_> {
         let mut checks: Vec<_> =
             written.iter().map(|(id, raw)| self.check(id, raw, &defaults)).collect();
         self.check_run_names(written, &mut checks);
-        let checks = self.in_order(written, checks);
+        let mut checks = self.in_order(written, checks);
+        limit_reuse_by_builds(&mut checks);
         let policy =
             Policy { checks, flags, override_needs: raw.override_needs.unwrap_or(RepoRole::Admin) };
         self.needed_cells(written, &policy);

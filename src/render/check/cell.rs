@@ -4,12 +4,14 @@ use super::{ChangeReport, SUMMARY_BUDGET, parts, reuse, status};
 use crate::{
     check_run::{CheckButton, CheckRunContent},
     job::Job,
+    judge::{CheckOutcome, OutcomeDetail},
     plan::{CellState, CellStatus, HoldReason},
     render::{
         gate,
         markdown::{code, details, join, prose},
         outcome,
     },
+    testdiff::TestChangeStatus,
 };
 
 pub fn check_run(report: &ChangeReport<'_>, cell: &CellStatus) -> CheckRunContent {
@@ -24,17 +26,36 @@ pub fn check_run(report: &ChangeReport<'_>, cell: &CellStatus) -> CheckRunConten
     } else {
         format!("**{}**", prose(&title))
     };
-    let mut blocks =
-        vec![lead, note, reused, commits, parts::links(report, cell), scope(report, cell)];
+    let found = cell.job.and_then(|at| report.outcomes.get(&at));
+    let narrowed =
+        job.zip(found).map_or_else(String::new, |(job, found)| checkout_note(job, found));
+    let mut blocks = vec![
+        lead,
+        note,
+        reused,
+        narrowed,
+        commits,
+        parts::links(report, cell),
+        scope(report, cell),
+    ];
     blocks
         .insert(2, status::body(report, cell, SUMMARY_BUDGET.saturating_sub(join(&blocks).len())));
-    let found = cell.job.and_then(|at| report.outcomes.get(&at));
     CheckRunContent {
         details_url: job.and_then(|job| report.links.full_report(job).or(report.links.run(job))),
         annotations: found.map(outcome::annotations).unwrap_or_default(),
         buttons: buttons(cell),
         ..CheckRunContent::new(&cell.name, cell.check_run_state(), title, join(&blocks))
     }
+}
+
+/// A test that lacks a file fails on both sides, and would be excused for good without a word.
+fn checkout_note(job: &Job, outcome: &CheckOutcome) -> String {
+    let OutcomeDetail::Tests(diff) = &outcome.detail else { return String::new() };
+    let has_checkout = job.spec.scripts().is_some_and(|spec| !spec.scripts.checkout.is_empty());
+    if !has_checkout || diff.with_status(TestChangeStatus::Preexisting).next().is_none() {
+        return String::new();
+    }
+    "Both sides had only the files in the check's `checkout`. A test that needs another fails on both.\n".into()
 }
 
 /// Which commits the job tests, with its links.

@@ -32,7 +32,7 @@ pub fn note(job: &Job, links: Option<&RepoLinks>) -> String {
                 BaseReliance::Excused => {
                     " The base, which has its failures too, is the same as well."
                 }
-                BaseReliance::None | BaseReliance::Compared => "",
+                BaseReliance::None | BaseReliance::Compared | BaseReliance::LacksReports => "",
             };
             format!(
                 "No job ran for this commit. {run} passed {} on {}, and this commit would give it {}.{base} \

@@ -156,6 +156,7 @@ pub struct KeptResultRecord {
 pub enum BaseRelianceRecord {
     None,
     Compared,
+    LacksReports,
     Excused,
 }
 

@@ -223,6 +223,7 @@ fn a_checkout_or_reuse_that_cannot_work_is_refused() {
         "reuse: true\nbenchmark: { reports: [a] }",
         "reuse: true\nenv: { PR: '${{ pr }}' }",
         "reuse: true\ncontainer: 'image:${{ head.sha }}'",
+        "reuse: true\nbuild: cat $PROOFGATE_CHANGED_FILES | xargs -0 lint",
     ];
     insta::assert_snapshot!(table(&cases, |case| errors(with_keys(case))));
 }

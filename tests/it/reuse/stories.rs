@@ -41,7 +41,7 @@ async fn passed(world: &World, pull: impl Into<NewPr>) -> Pr {
 }
 
 /// Pushes, and says whether that started a job.
-async fn runs_after(world: &World, pr: &Pr, commit: Commit) -> bool {
+pub async fn runs_after(world: &World, pr: &Pr, commit: Commit) -> bool {
     let before = world.repo.runs().len();
     pr.push(commit);
     world.settle().await;

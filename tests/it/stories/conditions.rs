@@ -147,3 +147,23 @@ async fn the_printed_command_repeats_a_failure_that_only_the_merge_has() {
     command.arg("run").args(printed.split(' ')).arg("--repo").arg(world.repo.git_dir());
     assert_eq!(crate::support::run(&mut command).status, 1);
 }
+
+#[tokio::test]
+async fn a_red_check_on_a_branch_runs_for_its_files_though_a_flag_refuses_it() {
+    let policy = "
+version: 1
+on: { push: { branches: [main] } }
+runners: { r: { labels: [r] } }
+flags: { core: ['src/core/**'] }
+checks:
+  lite: { paths: ['src/**'], if: { not-flags: [core] }, runner: r, run: a }
+";
+    let world = World::new(policy).await;
+    for (text, exit) in [("good", 0), ("bad", 1)] {
+        world.repo.push("main", Commit::new().write("src/a", text));
+        world.finish_jobs(exit).await;
+    }
+    let mended = world.repo.push("main", Commit::new().write("src/a", "").write("src/core/b", ""));
+    world.finish_jobs(0).await;
+    assert_eq!(world.repo.check(&mended, "lite [push]").state(), "success");
+}

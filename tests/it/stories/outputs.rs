@@ -3,6 +3,7 @@
 use super::shards::SHARDED_SUITE;
 use crate::{
     fake::{Commit, Mergeability, Pr},
+    support::MINUTE,
     world::{POLICY as POLICY_PATH, World, states},
 };
 
@@ -288,4 +289,50 @@ int main(int n, char **v) { printf("%d\n", sum(atoi(v[1]), atoi(v[2]))); }"#;
         ]
     );
     assert_eq!(builds(&world), ["build", "build base 1"]);
+}
+
+/// Jobs wait a little for GitHub's preview whenever the target is read anew.
+async fn run_all(world: &World) {
+    for _ in 0..3 {
+        world.run_jobs().await;
+        world.wait(MINUTE).await;
+    }
+}
+
+#[tokio::test]
+async fn a_retest_after_the_target_is_mended_gives_all_builds_the_same_commits() {
+    let policy = "
+version: 1
+runners: { hosted: { labels: [linux] } }
+checks:
+  lib: { runner: hosted, run: cp a a.out, outputs: [a.out] }
+  tools: { runner: hosted, run: grep good b >b.out, outputs: [b.out] }
+  unit: { needs: [lib, tools], runner: hosted, run: cat a.out b.out }
+";
+    let world = World::with(policy, Commit::new().write("a", "good").write("b", "bad"), &[]).await;
+    let pr = world.open("work", &["c"]).await;
+    run_all(&world).await;
+    assert!(!pr.check("unit").is_green());
+    world.repo.push("main", Commit::new().write("b", "good"));
+    world.say(&pr, "writer", "/retest").await;
+    run_all(&world).await;
+    assert!(pr.check("proofgate").is_green(), "{:?}", states(&pr.checks()));
+}
+
+#[tokio::test]
+async fn a_first_job_tests_the_target_as_it_is_and_not_as_an_earlier_build_had_it() {
+    let policy = "
+version: 1
+runners: { hosted: { labels: [linux] } }
+checks:
+  build: { runner: hosted, run: cp a a.out, outputs: [a.out] }
+  unit: { needs: [build], paths: ['other/**'], runner: hosted, run: grep good a.out }
+";
+    let world = World::with(policy, Commit::new().write("a", "good"), &[]).await;
+    let pr = world.open("work", &["c"]).await;
+    run_all(&world).await;
+    world.repo.push("main", Commit::new().write("a", "bad"));
+    world.say(&pr, "writer", "/test unit").await;
+    run_all(&world).await;
+    assert_eq!(pr.check("unit").state(), "failure");
 }
