@@ -11,9 +11,10 @@ pub mod audit {
 }
 pub mod bench {
     pub use crate::bench::{
-        BenchComparison, BenchRound, BetterDirection, FIRST_ROUNDS, MAX_SERIES, MeasureUnit,
-        Measurement, MissingValue, MissingValueKind, NoiseDoubt, RoundError, RoundPair,
-        SampleNoise, SeriesComparison, SeriesStatus, SideMismatch, compare, read_round,
+        BenchComparison, BenchRound, BetterDirection, ClockNote, FIRST_ROUNDS, GpuClock,
+        MAX_SERIES, MeasureUnit, Measurement, MissingValue, MissingValueKind, NoiseDoubt,
+        RoundError, RoundPair, SampleNoise, SeriesComparison, SeriesStatus, SideMismatch, compare,
+        read_round,
     };
 }
 pub mod change {

@@ -40,8 +40,7 @@ pub fn align(pairs: &[RoundPair]) -> Vec<AlignedSeries<'_>> {
     let rounds: Vec<&BenchRound> = pairs.iter().flat_map(|pair| [&pair.base, &pair.head]).collect();
     let shared: HashSet<&str> = rounds.iter().flat_map(|round| round.shared_names()).collect();
     let mut sides = IndexMap::<Cow<str>, [SideValues; 2]>::new();
-    let paths: Vec<_> = rounds.iter().map(|round| round.paths()).collect();
-    for (index, (round, labels)) in rounds.iter().zip(label::files(&paths)).enumerate() {
+    for (index, (round, labels)) in rounds.iter().zip(file_labels(&rounds)).enumerate() {
         let number = index / 2;
         let side = index % 2;
         for (report, label) in round.reports.iter().zip(&labels) {
@@ -50,6 +49,9 @@ pub fn align(pairs: &[RoundPair]) -> Vec<AlignedSeries<'_>> {
                 sides.entry(name).or_default()[side].values.push((number, measurement));
             }
             for gap in &report.gaps {
+                if gap.kind == MissingValueKind::Skipped && !round.had_to_measure(&gap.name) {
+                    continue;
+                }
                 let name = label::qualify(&gap.name, label, &shared);
                 let worst = &mut sides.entry(name).or_default()[side].gap;
                 if worst.is_none_or(|known| known.kind < gap.kind) {
@@ -59,7 +61,33 @@ pub fn align(pairs: &[RoundPair]) -> Vec<AlignedSeries<'_>> {
         }
     }
     let suite = sides.into_iter().map(|(name, [base, head])| AlignedSeries { name, base, head });
-    spread_faults(suite.collect())
+    let mut suite: Vec<_> = suite.collect();
+    if !rounds.iter().all(|round| round.is_whole()) {
+        for series in &mut suite {
+            series.drop_unasked_halves(pairs);
+        }
+        suite.retain(|series| series.first_values().next().is_some() || series.gap().is_some());
+    }
+    spread_faults(suite)
+}
+
+/// A round that measures only some series may lack files, so its files get the labels of a whole round's.
+fn file_labels(rounds: &[&BenchRound]) -> Vec<Vec<String>> {
+    let whole: Vec<_> =
+        rounds.iter().filter(|round| round.is_whole()).map(|it| it.paths()).collect();
+    let labels = label::files(&whole);
+    let by_path: HashMap<&str, &String> =
+        whole.iter().flatten().copied().zip(labels.iter().flatten()).collect();
+    let mut of_whole_rounds = labels.iter();
+    let labels_of = |round: &&BenchRound| {
+        if round.is_whole() {
+            return of_whole_rounds.next().cloned().unwrap_or_default();
+        }
+        let label =
+            |path| by_path.get(path).map_or_else(|| String::from(path), ToString::to_string);
+        round.paths().into_iter().map(label).collect()
+    };
+    rounds.iter().map(labels_of).collect()
 }
 
 /// A tool may report a fault for a whole workload or package. The series of it that the head
@@ -79,7 +107,10 @@ fn spread_faults(mut suite: Vec<AlignedSeries>) -> Vec<AlignedSeries> {
             separators.find_map(|(at, _)| faults.get_key_value(&series.name[..at]))
         {
             series.head.gap = Some(gap);
-            spread.insert(parent.as_str());
+            // A series that is not judged would keep the fault from view.
+            if series.first_values().any(|first| first.judged) {
+                spread.insert(parent.as_str());
+            }
         }
     }
     suite.retain(|series| !spread.contains(&*series.name));
@@ -100,6 +131,25 @@ impl<'a> AlignedSeries<'a> {
             let at = self.head.values.binary_search_by_key(&round, |&(round, _)| round).ok()?;
             Some(RoundValues { round, base, head: self.head.values[at].1 })
         })
+    }
+
+    /// One side's script may ignore the request and measure more than the other's. That is no loss.
+    fn drop_unasked_halves(&mut self, pairs: &[RoundPair]) {
+        let paired: Vec<usize> = self.paired().map(|both| both.round).collect();
+        for side in [&mut self.base, &mut self.head] {
+            side.values.retain(|(round, value)| {
+                paired.contains(round) || pairs[*round].head.had_to_measure(&value.name)
+            });
+        }
+    }
+
+    pub fn has_value_in(&self, round: usize) -> bool {
+        self.head.values.binary_search_by_key(&round, |&(round, _)| round).is_ok()
+    }
+
+    /// What its file calls it, which is what a tool's filter knows.
+    pub fn name_in_file(&self) -> &str {
+        self.first_values().next().map_or(&self.name, |first| label::without_number(&first.name))
     }
 
     pub fn gap(&self) -> Option<&'a MissingValue> {

@@ -1,15 +1,18 @@
 //! From rounds to a verdict.
 
 use super::{
-    BenchComparison, FIRST_ROUNDS, NoiseDoubt, RoundPair, SeriesComparison, SeriesStatus,
+    BenchComparison, NoiseDoubt, RoundPair, SeriesComparison, SeriesStatus,
     align::{AlignedSeries, align},
     measured::{InconclusiveKind, JudgedSeries, MeasuredSeries},
-    namesakes, stats, unmatched,
+    namesakes, next_round, stats, timer, unmatched,
 };
 use crate::{
     bench::significance,
     model::{BenchAllowance, BenchRules, PatternUse, Verdict},
 };
+
+/// An outcome is stored and often read, so only its worst rows keep each round's values.
+const ROWS_WITH_VALUES: usize = 500;
 
 /// Judges all the rounds that there are. Calling this after every further round is sound.
 pub fn compare(pairs: &[RoundPair], rules: &BenchRules) -> BenchComparison {
@@ -17,19 +20,19 @@ pub fn compare(pairs: &[RoundPair], rules: &BenchRules) -> BenchComparison {
     let suite = align(pairs);
     let (mut rows, measured) = partition_measured(&suite, pairs, rules);
     let effects: Vec<_> = measured.iter().map(|series| &series.effects).collect();
-    let estimates = significance::estimate(&effects, rules.max_rounds);
-    let has_rounds_left = rounds < rules.max_rounds;
+    let estimates = significance::estimate(&effects, rules);
+    let rounds_left = next_round::rounds_left(&measured, rounds, rules);
     let judged: Vec<JudgedSeries> = (measured.iter().zip(estimates))
-        .map(|(series, estimate)| series.judge(estimate, rules, has_rounds_left))
+        .map(|(series, estimate)| series.judge(estimate, rules, rounds_left(series)))
         .collect();
 
     let doubt = noise_doubt(&judged);
     let nothing_compared = judged.is_empty();
-    let undecided = judged.iter().any(|series| series.undecided);
     let geomean = stats::mean(judged.iter().filter_map(|series| series.worsening)).exp_m1();
     let detectable = stats::median(judged.iter().filter_map(|series| series.detectable));
 
-    for (JudgedSeries { mut row, .. }, series) in judged.into_iter().zip(&measured) {
+    for (JudgedSeries { row, .. }, series) in judged.iter().zip(&measured) {
+        let mut row = row.clone();
         // A tool may leave out a benchmark that crashes, and it may crash only now and then.
         let is_lost =
             series.is_missing_from_head_rounds() && !rules.allow.contains(&BenchAllowance::Removed);
@@ -42,15 +45,14 @@ pub fn compare(pairs: &[RoundPair], rules: &BenchRules) -> BenchComparison {
     rows.sort_by(|a, b| a.status.cmp(&b.status).then(b.worsening().total_cmp(&a.worsening())));
     let floor = if doubt.is_some() || nothing_compared { Verdict::Unknown } else { Verdict::Pass };
     let by_values = rows.iter().map(|row| row.status.verdict()).fold(floor, Verdict::max);
-    // A team's own workflow is not run again for a single round that shows nothing.
-    let is_rerun_useful = match by_values {
-        Verdict::Fail => false,
-        Verdict::Unknown => true,
-        Verdict::Pass | Verdict::Skipped => rounds >= FIRST_ROUNDS,
-    };
+    for row in rows.iter_mut().skip(ROWS_WITH_VALUES) {
+        row.values = Vec::new();
+    }
+    let open_series = next_round::open_series(&judged, &measured, pairs, by_values);
     let mut comparison = BenchComparison {
         verdict: by_values,
-        wants_more_rounds: has_rounds_left && undecided && is_rerun_useful,
+        wants_more_rounds: open_series.is_some(),
+        open_series: open_series.unwrap_or_default(),
         rounds,
         threshold: rules.threshold,
         geomean: stats::finite(geomean),
@@ -59,7 +61,11 @@ pub fn compare(pairs: &[RoundPair], rules: &BenchRules) -> BenchComparison {
         doubt,
         allows_removed: rules.allow.contains(&BenchAllowance::Removed),
         unmatched_includes: unmatched_includes(&suite, rules),
-        ignored: pairs.last().map(|pair| pair.head.ignored.clone()).unwrap_or_default(),
+        ignored: pairs
+            .iter()
+            .rfind(|pair| pair.head.is_whole())
+            .map(|pair| pair.head.ignored.clone())
+            .unwrap_or_default(),
     };
     if comparison.is_held_by_removal() || !comparison.unmatched_includes.is_empty() {
         comparison.verdict = by_values.max(Verdict::Unknown);
@@ -98,6 +104,7 @@ fn partition_measured<'a>(
 ) -> (Vec<SeriesComparison>, Vec<MeasuredSeries<'a>>) {
     let mut rows = Vec::new();
     let mut measured = Vec::new();
+    let suite_tick = tick_of_suite(suite);
     for series in suite {
         if !series.is_judged_by(rules) {
             rows.extend(unmatched::unreadable_detail(series, rules));
@@ -108,7 +115,7 @@ fn partition_measured<'a>(
         if let Some(row) = unmatched::broken(series, rules) {
             rows.push(row);
         } else if !comparable.is_empty() {
-            measured.push(MeasuredSeries::new(series, comparable, rules));
+            measured.push(MeasuredSeries::new(series, comparable, pairs, suite_tick, rules));
         } else if let Some(last) = mismatched.last() {
             rows.push(unmatched::not_comparable(series, last.mismatch(pairs), rules));
         } else {
@@ -116,4 +123,15 @@ fn partition_measured<'a>(
         }
     }
     (rows, measured)
+}
+
+fn tick_of_suite(suite: &[AlignedSeries]) -> Option<f64> {
+    let sides = suite.iter().flat_map(|series| [&series.base.values, &series.head.values]);
+    let timed = sides.filter(|values| {
+        values.first().is_some_and(|(_, run)| run.judged && run.unit.as_str() == "s")
+    });
+    let times: Vec<f64> = timed.clone().flatten().map(|(_, run)| run.value).collect();
+    let steps =
+        timed.flat_map(|values| values.windows(2).map(|two| two[1].1.value - two[0].1.value));
+    timer::tick_of_suite(steps, &times)
 }

@@ -3,11 +3,19 @@
 use super::{BetterDirection, MeasureUnit, MissingValue};
 use crate::{
     accounting::IgnoredFiles,
-    model::{Ratio, Verdict},
+    model::{BenchRules, Ratio, Verdict},
 };
 
 /// The fewest rounds from which noise between runs is estimated.
 pub const FIRST_ROUNDS: u32 = 3;
+
+/// Rounds that measure only the likely slowdowns are cheap, so they may go on this many times as long.
+const LONGEST_FOLLOW_UP: u32 = 2;
+
+/// The most rounds of any kind.
+pub fn most_rounds(rules: &BenchRules) -> u32 {
+    rules.max_rounds.max(1) * LONGEST_FOLLOW_UP
+}
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct BenchComparison {
@@ -28,6 +36,9 @@ pub struct BenchComparison {
     /// The patterns of `include` that should match a series, and match none.
     pub unmatched_includes: Vec<String>,
     pub ignored: IgnoredFiles,
+    /// The series that the next round must measure, as their files name them. Empty if that is all
+    /// of them, or if no round is wanted.
+    pub open_series: Vec<String>,
 }
 
 /// Why noise keeps a run from passing.
@@ -45,7 +56,7 @@ impl BenchComparison {
         self.verdict
     }
 
-    /// Whether another round could change the verdict, and the rules allow one.
+    /// Whether another round could change the verdict or name another slowdown, and the rules allow one.
     pub fn wants_more_rounds(&self) -> bool {
         self.wants_more_rounds
     }
@@ -114,6 +125,19 @@ pub struct SeriesComparison {
     pub rounds: usize,
     pub gap: Option<MissingValue>,
     pub mismatch: Option<SideMismatch>,
+    pub clock: Option<ClockNote>,
+    /// The base's and the head's value in each of those rounds. Only a report's first rows have them.
+    pub values: Vec<(f64, f64)>,
+}
+
+/// The rounds in which the GPU ran the sides at different clocks, or was throttled.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ClockNote {
+    pub rounds: usize,
+    pub base_hertz: f64,
+    pub head_hertz: f64,
+    pub is_throttled: bool,
+    pub change_in_cycles: Option<f64>,
 }
 
 impl SeriesComparison {

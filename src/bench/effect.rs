@@ -1,12 +1,20 @@
 //! A series' change in each round, on a scale on which changes can be averaged.
 
-use super::{align::RoundValues, stats};
+use itertools::Itertools as _;
+
+use super::{SampleNoise, align::RoundValues, stats};
 
 #[derive(Debug)]
 pub struct RoundEffects {
     pub by_round: Vec<f64>,
     /// Each side has the same value in every round, as instruction counts do.
     pub repeats_exactly: bool,
+    /// In each round, the squared scatter of the runs' own samples, if they state it.
+    pub sample_variances: Vec<Option<f64>>,
+    /// One tick of the timer as an effect. It is zero for a count, and for a fine timer.
+    pub tick: f64,
+    /// A side has one value in every round, so its rounding does not average out.
+    pub has_stuck_side: bool,
     scale: Scale,
 }
 
@@ -21,7 +29,8 @@ enum Scale {
 }
 
 impl RoundEffects {
-    pub fn of(paired: &[RoundValues]) -> Self {
+    /// `suite_tick` is the timer's tick as far as the whole suite shows it.
+    pub fn of(paired: &[RoundValues], suite_tick: Option<f64>) -> Self {
         let values = || paired.iter().map(|both| (both.base.value, both.head.value));
         let base_size = stats::mean(values().map(|(base, _)| base.abs()));
         let head_size = stats::mean(values().map(|(_, head)| head.abs()));
@@ -37,9 +46,22 @@ impl RoundEffects {
             // The bound keeps the squares of absurd values finite.
             _ => (head / size - base / size).clamp(-1e100, 1e100),
         };
+        let is_stuck = [
+            values().map(|(base, _)| base).all_equal(),
+            values().map(|(_, head)| head).all_equal(),
+        ];
+        let tick = tick_of(paired, suite_tick);
+        let smaller = base_size.min(head_size);
         Self {
             by_round: values().map(effect).collect(),
-            repeats_exactly: values().zip(values().skip(1)).all(|(one, next)| one == next),
+            repeats_exactly: is_stuck == [true, true],
+            sample_variances: paired.iter().map(sample_variance).collect(),
+            tick: if scale == Scale::Ratio {
+                (tick / smaller).ln_1p()
+            } else {
+                (tick / size).min(1e100)
+            },
+            has_stuck_side: is_stuck.contains(&true),
             scale,
         }
     }
@@ -65,5 +87,24 @@ impl RoundEffects {
         } else {
             stats::mean(values)
         }
+    }
+}
+
+/// The finest that any of the values shows.
+fn tick_of(paired: &[RoundValues], suite_tick: Option<f64>) -> f64 {
+    let runs = || paired.iter().flat_map(|both| [both.base, both.head]);
+    if runs().any(|run| run.unit.as_str() != "s" || run.noise == SampleNoise::Exact) {
+        return 0.0;
+    }
+    let by_digits = runs().map(|run| run.tick.unwrap_or(0.0)).fold(f64::INFINITY, f64::min);
+    by_digits.max(suite_tick.unwrap_or(0.0))
+}
+
+fn sample_variance(both: &RoundValues) -> Option<f64> {
+    match (both.base.noise, both.head.noise) {
+        (SampleNoise::Relative(base), SampleNoise::Relative(head)) => {
+            Some(base.powi(2) + head.powi(2))
+        }
+        _ => None,
     }
 }

@@ -53,3 +53,9 @@ fn in_every_round(labels: &[Vec<String>]) -> usize {
     let sets = labels.iter().map(|labels| labels.iter().collect::<HashSet<_>>());
     sets.reduce(|common, next| &common & &next).map_or(0, |common| common.len())
 }
+
+/// The name that a file has for a series that is numbered among its namesakes.
+pub fn without_number(name: &str) -> &str {
+    let numbered = name.rsplit_once(" #").filter(|(_, number)| number.parse::<u32>().is_ok());
+    numbered.map_or(name, |(name, _)| name)
+}

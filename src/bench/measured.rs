@@ -1,8 +1,10 @@
 //! The status of a series that both sides have measured.
 
 use super::{
-    BetterDirection, Measurement, SampleNoise, SeriesComparison, SeriesStatus,
+    BetterDirection, ClockNote, FIRST_ROUNDS, Measurement, RoundPair, SampleNoise,
+    SeriesComparison, SeriesStatus,
     align::{AlignedSeries, RoundValues},
+    clocks::{self, ClockedRounds},
     effect::RoundEffects,
     significance::EffectEstimate,
     stats,
@@ -28,12 +30,29 @@ pub struct MeasuredSeries<'a> {
     head: f64,
     /// The threshold, or `min_delta` as a fraction of the base if that is more.
     min_change: f64,
+    /// With those that its clocks have set aside.
+    rounds_measured: usize,
+    /// A round has left it out on request.
+    pub was_spared: bool,
+    /// Only if the sides' clocks differed in most rounds.
+    change_in_cycles: Option<f64>,
+    clock_note: Option<ClockNote>,
+}
+
+/// What the rules allow a series.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RoundsLeft {
+    Any,
+    /// More rounds only if it is a likely slowdown.
+    ToFollowUp,
+    None,
 }
 
 pub struct JudgedSeries {
     pub row: SeriesComparison,
-    /// Whether more rounds could change the status.
+    /// Whether more rounds could change the status, and the rules allow them.
     pub undecided: bool,
+    pub looks_worse: bool,
     pub doubt: InconclusiveKind,
     /// The logarithm of how much worse the head is.
     pub worsening: Option<f64>,
@@ -62,9 +81,17 @@ impl<'a> MeasuredSeries<'a> {
     pub fn new(
         series: &'a AlignedSeries,
         paired: Vec<RoundValues<'a>>,
+        pairs: &[RoundPair],
+        suite_tick: Option<f64>,
         rules: &BenchRules,
     ) -> Self {
-        let effects = RoundEffects::of(&paired);
+        let rounds_measured = paired.len();
+        let was_spared = pairs.iter().enumerate().any(|(round, pair)| {
+            !pair.head.had_to_measure(series.name_in_file()) && !series.has_value_in(round)
+        });
+        let ClockedRounds { rounds: paired, change_in_cycles, note } =
+            clocks::sort_out(paired, rules.threshold.0);
+        let effects = RoundEffects::of(&paired, suite_tick);
         let base = effects.level(paired.iter().map(|both| both.base.value));
         let head = effects.level(paired.iter().map(|both| both.head.value));
         let size = if effects.is_from_zero() { head } else { base }.abs();
@@ -72,20 +99,47 @@ impl<'a> MeasuredSeries<'a> {
         let floor = floor.and_then(|floor| stats::finite(floor / size)).unwrap_or(0.0);
         let direction = series.direction_by(rules);
         let min_change = rules.threshold.0.max(floor);
-        Self { series, paired, effects, direction, base, head, min_change }
+        Self {
+            series,
+            paired,
+            effects,
+            direction,
+            base,
+            head,
+            min_change,
+            rounds_measured,
+            was_spared,
+            change_in_cycles,
+            clock_note: note,
+        }
+    }
+
+    pub fn rounds_measured(&self) -> usize {
+        self.rounds_measured
+    }
+
+    pub fn name_in_file(&self) -> &str {
+        self.series.name_in_file()
     }
 
     pub fn judge(
         &self,
         estimate: Option<EffectEstimate>,
         rules: &BenchRules,
-        has_rounds_left: bool,
+        rounds_left: RoundsLeft,
     ) -> JudgedSeries {
         let effect = stats::mean(self.effects.by_round.iter().copied());
         let change = self.effects.change(effect);
         let mut finding = match &estimate {
-            Some(estimate) => self.by_rounds(change, estimate, has_rounds_left),
+            Some(estimate) => self.by_rounds(change, estimate, rounds_left == RoundsLeft::Any),
             None => self.by_own_noise(change, rules.trust_single_run),
+        };
+        let is_in_doubt = self.weigh_clocks(change, &mut finding);
+        let looks_worse = is_in_doubt || self.exceeds_min_change(self.worse_by(change));
+        finding.undecided &= match rounds_left {
+            RoundsLeft::Any => true,
+            RoundsLeft::ToFollowUp => looks_worse,
+            RoundsLeft::None => false,
         };
         let worse = self.worse_by(change);
         if finding.doubt == InconclusiveKind::Noisy
@@ -101,6 +155,8 @@ impl<'a> MeasuredSeries<'a> {
                 stats::finite(self.effects.change(effect))
             }
         };
+        let rounding = if self.effects.has_stuck_side { self.effects.tick } else { 0.0 };
+        let margin = estimate.map(|estimate| estimate.margin.max(rounding));
         let row = SeriesComparison {
             name: self.series.name.to_string(),
             status: finding.status,
@@ -109,23 +165,45 @@ impl<'a> MeasuredSeries<'a> {
             base: stats::finite(self.base),
             head: stats::finite(self.head),
             change: shown(effect),
-            interval: estimate.and_then(|e| shown(effect - e.margin).zip(shown(effect + e.margin))),
+            interval: margin.and_then(|margin| shown(effect - margin).zip(shown(effect + margin))),
             rounds: self.paired.len(),
             gap: self.series.gap().cloned(),
             mismatch: None,
+            clock: self.clock_note.clone(),
+            values: self.paired.iter().map(|both| (both.base.value, both.head.value)).collect(),
         };
         let SeriesFinding { undecided, doubt, detectable, .. } = finding;
         let worsening = match self.direction {
             Some(direction) if self.effects.is_ratio() => Some(direction.sign() * effect),
             _ => None,
         };
-        JudgedSeries { row, undecided, doubt, worsening, detectable }
+        JudgedSeries { row, undecided, looks_worse, doubt, worsening, detectable }
     }
 
     /// Whether the head lacks a value in some round, and the base in none.
     pub fn is_missing_from_head_rounds(&self) -> bool {
         let paired = self.series.paired().count();
         self.series.base.values.len() > paired && self.series.head.values.len() == paired
+    }
+
+    /// Where the clocks differed, a change counts only if time and cycles both show it. Says whether
+    /// they leave a slowdown open, which then neither passes nor fails.
+    fn weigh_clocks(&self, change: f64, finding: &mut SeriesFinding) -> bool {
+        // The rounds that were set aside are made up for.
+        finding.undecided |= self.paired.len() < self.rounds_measured.min(FIRST_ROUNDS as usize);
+        let Some(in_cycles) = self.change_in_cycles else { return false };
+        let [is_slower, takes_more_cycles] =
+            [change, in_cycles].map(|it| self.exceeds_min_change(self.worse_by(it)));
+        if is_slower != takes_more_cycles {
+            finding.status = SeriesStatus::Unconfirmed;
+            finding.undecided = true;
+            finding.doubt = InconclusiveKind::None;
+            return true;
+        }
+        if finding.status == SeriesStatus::Improved && !self.exceeds_min_change(in_cycles.abs()) {
+            finding.status = SeriesStatus::Inconclusive;
+        }
+        false
     }
 
     fn by_rounds(
@@ -169,7 +247,9 @@ impl<'a> MeasuredSeries<'a> {
     /// the scatter between runs, so it can clear a series but shows a regression only if `trusted`.
     fn by_own_noise(&self, change: f64, trusted: bool) -> SeriesFinding {
         let runs = || self.paired.iter().flat_map(|both| [both.base, both.head]);
-        let noise = runs().filter_map(relative_noise).reduce(f64::max);
+        let tick = self.effects.change(self.effects.tick) * (1.0 + 1e-9);
+        let coarse = (tick > self.min_change).then_some(tick);
+        let noise = runs().filter_map(relative_noise).chain(coarse).reduce(f64::max);
         let trusted = trusted || runs().all(|run| run.noise == SampleNoise::Exact);
         let too_few = runs().any(|run| run.noise == SampleNoise::TooFewSamples);
         let looks_worse = self.exceeds_min_change(self.worse_by(change));

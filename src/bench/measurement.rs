@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Deserialize;
 
-use super::{BetterDirection, MeasureUnit, stats};
+use super::{BetterDirection, MeasureUnit, stats, timer};
 
 /// One measure of one benchmark. A further measure of it is named `benchmark|measure`.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -22,6 +22,19 @@ pub struct Measurement {
     /// The device or the workload's size. Values of different set-ups are not comparable.
     #[serde(default)]
     pub setup: Option<String>,
+    /// For a time with few digits, the step of its last one.
+    #[serde(default)]
+    pub tick: Option<f64>,
+    #[serde(default)]
+    pub clock: Option<GpuClock>,
+}
+
+/// The clock that a GPU ran at during one measurement.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+pub struct GpuClock {
+    pub hertz: f64,
+    /// It was far below the device's own rate.
+    pub is_throttled: bool,
 }
 
 /// How much the samples within one run scatter.
@@ -42,9 +55,20 @@ impl Measurement {
     /// A judged series, with its unit normalised and the direction that the unit implies.
     pub fn new(name: impl Into<String>, value: f64, unit: &str) -> Self {
         let direction = BetterDirection::of_unit(unit);
+        let tick = timer::tick_of(value, unit);
         let (value, unit) = MeasureUnit::normalise(value, unit);
         let noise = SampleNoise::Unstated;
-        Self { name: name.into(), value, unit, direction, noise, judged: true, setup: None }
+        Self {
+            name: name.into(),
+            value,
+            unit,
+            direction,
+            noise,
+            judged: true,
+            setup: None,
+            tick,
+            clock: None,
+        }
     }
 
     /// The median of a run's samples. The value is NaN if any sample is not finite.

@@ -1,6 +1,7 @@
 //! Benchmark results: their formats and their comparison.
 
 mod align;
+mod clocks;
 mod compare;
 mod comparison;
 mod effect;
@@ -10,6 +11,7 @@ mod label;
 mod measured;
 mod measurement;
 mod namesakes;
+mod next_round;
 mod prior;
 mod read;
 mod report;
@@ -17,6 +19,7 @@ mod round;
 mod rules;
 mod significance;
 mod stats;
+mod timer;
 mod unit;
 mod unmatched;
 
@@ -24,7 +27,7 @@ pub use compare::compare;
 pub use comparison::*;
 pub use error::RoundError;
 pub use measurement::*;
-pub use read::read_round;
+pub use read::{read_narrowed_round, read_round};
 pub(crate) use report::BenchReport;
 pub use report::MAX_SERIES;
 pub use round::{BenchRound, RoundPair};

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{RoundPair, SeriesComparison, SeriesStatus};
+use super::{RoundPair, SeriesComparison, SeriesStatus, label::without_number};
 use crate::model::BenchRules;
 
 /// Gives the status `ambiguous` to the rows that their order alone would clear.
@@ -47,9 +47,4 @@ fn mark_group(group: Vec<&mut SeriesComparison>, rules: &BenchRules) {
             row.interval = None;
         }
     }
-}
-
-fn without_number(name: &str) -> &str {
-    let numbered = name.rsplit_once(" #").filter(|(_, number)| number.parse::<u32>().is_ok());
-    numbered.map_or(name, |(name, _)| name)
 }

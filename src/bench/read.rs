@@ -55,6 +55,26 @@ pub fn read_round(
     Ok(round)
 }
 
+/// As [`read_round`], for a run that was asked for some series only. A program that has none of them
+/// may leave an empty file, or none. If all do, the next round asks for every series.
+pub fn read_narrowed_round(
+    files: &dyn JobFiles,
+    names: &[String],
+    asked: BTreeSet<String>,
+) -> Result<BenchRound, RoundError> {
+    let mut written = Vec::new();
+    for name in names {
+        if !files.read(name)?.bytes.trim_ascii().is_empty() {
+            written.push(name.clone());
+        }
+    }
+    let round = match read_round(files, &written, &[]) {
+        Err(RoundError::NoFiles | RoundError::NoResults { .. }) => BenchRound::default(),
+        round => round?,
+    };
+    Ok(round.asked_for(asked))
+}
+
 fn no_results_error(names: &[String]) -> RoundError {
     match names {
         [] => RoundError::NoFiles,

@@ -1,10 +1,13 @@
 //! One process run of one side: the unit of evidence.
 
-use std::{cmp::Reverse, collections::HashSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeSet, HashSet},
+};
 
 use itertools::Itertools as _;
 
-use super::{BenchReport, Measurement, MissingValue, label};
+use super::{BenchReport, Measurement, MissingValue, label, label::without_number};
 use crate::{accounting::IgnoredFiles, model::MachineName};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -12,6 +15,8 @@ pub struct BenchRound {
     pub(crate) reports: Vec<BenchReport>,
     pub(crate) machine: Option<MachineName>,
     pub(crate) ignored: IgnoredFiles,
+    /// The series that the run was asked for. Empty if it was to measure all.
+    pub(crate) asked: BTreeSet<String>,
 }
 
 /// A run of the base and the run of the head that was made next to it.
@@ -52,6 +57,19 @@ impl BenchRound {
 
     pub fn with_machine(self, machine: MachineName) -> Self {
         Self { machine: Some(machine), ..self }
+    }
+
+    pub fn asked_for(self, asked: BTreeSet<String>) -> Self {
+        Self { asked, ..self }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.asked.is_empty()
+    }
+
+    /// Whether the run had to give this series, under the name that its file has for it.
+    pub(super) fn had_to_measure(&self, name: &str) -> bool {
+        self.is_whole() || self.asked.contains(name) || self.asked.contains(without_number(name))
     }
 
     pub fn machine(&self) -> Option<&MachineName> {

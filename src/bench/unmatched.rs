@@ -61,5 +61,7 @@ fn row(series: &AlignedSeries, status: SeriesStatus, rules: &BenchRules) -> Seri
         rounds: series.paired().count(),
         gap: series.gap().cloned(),
         mismatch: None,
+        clock: None,
+        values: Vec::new(),
     }
 }

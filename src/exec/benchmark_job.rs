@@ -24,7 +24,7 @@ pub fn run(
     let is_head_built = session.build(head, Side::Head)?;
     if session.job.base.is_none() {
         if is_head_built {
-            measure(session, head, Side::Head, 1)?;
+            measure(session, head, Side::Head, PlannedRound { number: 1, only: None })?;
         }
         return Ok(());
     }
@@ -48,19 +48,40 @@ pub fn run(
 
     let mut pairs = Vec::new();
     let mut longest = Duration::ZERO;
-    for round in 1..=rules.max_rounds.max(1) {
+    let mut open = Vec::new();
+    for number in 1..=bench::most_rounds(rules) {
         let start = Instant::now();
+        let round = PlannedRound { number, only: (!open.is_empty()).then_some(&open) };
         let Some(pair) = measure_pair(session, &trees, round)? else { break };
         pairs.push(pair);
-        longest = longest.max(start.elapsed());
-        let is_decided =
-            round >= FIRST_ROUNDS && !bench::compare(&pairs, rules).wants_more_rounds();
+        if round.only.is_none() {
+            longest = longest.max(start.elapsed());
+        }
+        let mut expected = longest;
+        if number >= FIRST_ROUNDS.min(rules.max_rounds) {
+            let comparison = bench::compare(&pairs, rules);
+            if !comparison.wants_more_rounds() {
+                break;
+            }
+            // Mostly a round has no more series than the one before it.
+            if round.only.is_some() && !comparison.open_series.is_empty() {
+                expected = start.elapsed();
+            }
+            open = comparison.open_series;
+        }
         // A round that the time-out cuts short would spoil the ones before it.
-        if is_decided || session.time_left() < longest * 3 / 2 {
+        if session.time_left() < expected * 3 / 2 {
             break;
         }
     }
     Ok(())
+}
+
+#[derive(Clone, Copy)]
+struct PlannedRound<'a> {
+    number: u32,
+    /// The series to measure, unless that is all.
+    only: Option<&'a [String]>,
 }
 
 struct SideTrees<'a> {
@@ -97,19 +118,19 @@ impl SideTrees<'_> {
 fn measure_pair(
     session: &mut ExecSession<'_>,
     trees: &SideTrees<'_>,
-    round: u32,
+    round: PlannedRound<'_>,
 ) -> io::Result<Option<RoundPair>> {
     let head = trees.head;
     let measure_base = |session: &mut ExecSession<'_>| {
         trees.on_base(session, |session, tree| measure(session, tree, Side::Base, round))
     };
-    if round.is_multiple_of(2) {
+    if round.number.is_multiple_of(2) {
         let Some(head) = measure(session, head, Side::Head, round)? else { return Ok(None) };
         Ok(measure_base(session)?.map(|base| RoundPair { base, head }))
     } else {
         let Some(base) = measure_base(session)? else {
             // Where `run` does the building, only a run shows whether the head builds.
-            if round == 1 && session.build_error(Side::Base).is_some() {
+            if round.number == 1 && session.build_error(Side::Base).is_some() {
                 measure(session, head, Side::Head, round)?;
             }
             return Ok(None);
@@ -123,12 +144,15 @@ fn measure(
     session: &mut ExecSession<'_>,
     tree: &CheckoutTree<'_>,
     side: Side,
-    round: u32,
+    round: PlannedRound<'_>,
 ) -> io::Result<Option<BenchRound>> {
     let summary = tree.folder().join(SUMMARY_FILE);
     let before = modified(&summary);
-    let Some(step) = session.run(tree, side, round, None)?.pop() else { return Ok(None) };
-    if side == Side::Head {
+    let Some(step) = session.run(tree, side, round.number, round.only)?.pop() else {
+        return Ok(None);
+    };
+    // A summary of some series must not take the place of the whole.
+    if side == Side::Head && round.only.is_none() {
         let reports = session.out().join(&step.folder).join(REPORTS_FOLDER);
         let reported = step.reports.iter().map(|name| reports.join(name));
         let written = (modified(&summary) != before).then_some(summary);

@@ -24,8 +24,11 @@ const PWSH_START: &str = "\u{feff}$ErrorActionPreference = 'Stop'; \
     trap { [Console]::Error.WriteLine($_); if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }; ";
 const PWSH_END: &str = "\nif (Test-Path variable:LASTEXITCODE) { exit $LASTEXITCODE }\n";
 
+pub const RETRY_VARIABLE: &str = "PROOFGATE_RETRY_FILE";
+pub const SERIES_VARIABLE: &str = "PROOFGATE_SERIES_FILE";
+
 /// Credentials, and what would point a script's git at another repository than its own.
-const REMOVED_VARIABLES: [&str; 20] = [
+const REMOVED_VARIABLES: [&str; 21] = [
     "GITHUB_TOKEN",
     "GH_TOKEN",
     "GIT_ASKPASS",
@@ -41,7 +44,8 @@ const REMOVED_VARIABLES: [&str; 20] = [
     "PROOFGATE_JOB",
     "PROOFGATE_METRICS_TOKEN",
     "PROOFGATE_OUTPUTS",
-    "PROOFGATE_RETRY_FILE",
+    RETRY_VARIABLE,
+    SERIES_VARIABLE,
     "PROOFGATE_SHARD",
     "PROOFGATE_SHARDS",
     "PROOFGATE_SLACK_WEBHOOK_URL",
@@ -193,13 +197,18 @@ fn configured_target_dir(tree: &Path) -> Option<PathBuf> {
     (!found.starts_with(tree)).then_some(found)
 }
 
-/// Gives the script a file with the tests to run again, one on each line.
-pub fn pass_retry_names(command: &mut Command, names: &[String], scratch: &Path) -> io::Result<()> {
-    let path = scratch.join("retry.txt");
+/// Gives the script a file with one name on each line, and returns its path.
+pub fn pass_names(
+    command: &mut Command,
+    variable: &str,
+    names: &[String],
+    scratch: &Path,
+) -> io::Result<PathBuf> {
+    let path = path::absolute(scratch.join("names.txt"))?;
     let lines: String = names.iter().map(|name| name.replace(['\r', '\n'], " ") + "\n").collect();
     fs::write(&path, lines)?;
-    command.env("PROOFGATE_RETRY_FILE", path);
-    Ok(())
+    command.env(variable, &path);
+    Ok(path)
 }
 
 /// A script always gets both, so that it runs as it is with or without `shards`.

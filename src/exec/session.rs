@@ -205,6 +205,7 @@ impl<'a> ExecSession<'a> {
             reports: Vec::new(),
             reach: None,
             caught_failures: Vec::new(),
+            is_narrowed: false,
         };
         self.watcher.started(side, phase, round);
         let start = Instant::now();

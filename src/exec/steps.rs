@@ -1,6 +1,6 @@
 //! A job's steps: checking a side out, building it, and running its scripts.
 
-use std::{io, rc::Rc};
+use std::{fs, io, rc::Rc};
 
 use super::{
     changed_files, narrowing, needs, outputs, process::ProcessSupervisor, reports::DeclaredReports,
@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     model::{CheckKind, Side},
-    protocol::{ExecJob, ExecStep, REPORTS_FOLDER, StepEnd, StepPhase},
+    protocol::{ExecJob, ExecStep, REPORTS_FOLDER, SERIES_FILE, StepEnd, StepPhase},
 };
 
 impl ExecSession<'_> {
@@ -90,18 +90,19 @@ impl ExecSession<'_> {
         Ok(step.end.is_success())
     }
 
-    /// Runs each script of `run`, and saves its reports. `retry` names the tests to run again.
+    /// Runs each script of `run`, and saves its reports. `only` names the tests to run
+    /// again, or the series to measure.
     pub fn run(
         &mut self,
         tree: &CheckoutTree<'_>,
         side: Side,
         round: u32,
-        retry: Option<&[String]>,
+        only: Option<&[String]>,
     ) -> io::Result<Vec<ExecStep>> {
         let mut steps = Vec::new();
         let mut declared = DeclaredReports::new(self.reports(), tree.folder(), self.out());
         for script in self.sent.scripts.run.as_slice() {
-            let step = self.run_script(script, &mut declared, tree, side, round, retry)?;
+            let step = self.run_script(script, &mut declared, tree, side, round, only)?;
             let is_job_over = matches!(step.end, StepEnd::TimedOut | StepEnd::Cancelled);
             steps.push(step);
             if is_job_over {
@@ -118,7 +119,7 @@ impl ExecSession<'_> {
         tree: &CheckoutTree<'_>,
         side: Side,
         round: u32,
-        retry: Option<&[String]>,
+        only: Option<&[String]>,
     ) -> io::Result<ExecStep> {
         let job = &*self.job.clone();
         let work = self.work_folder().to_owned();
@@ -133,8 +134,17 @@ impl ExecSession<'_> {
                 (script::command(job, side, script, tree.folder(), &work)?, None)
             };
             script::pass_shard(&mut command, shard, job);
-            if let Some(names) = retry {
-                script::pass_retry_names(&mut command, names, &work)?;
+            match only {
+                Some(names) if matches!(job.judge, CheckKind::Benchmark { .. }) => {
+                    let file =
+                        script::pass_names(&mut command, script::SERIES_VARIABLE, names, &work)?;
+                    fs::copy(file, out.join(&step.folder).join(SERIES_FILE))?;
+                    step.is_narrowed = true;
+                }
+                Some(names) => {
+                    _ = script::pass_names(&mut command, script::RETRY_VARIABLE, names, &work)?
+                }
+                None => {}
             }
             declared.prepare()?;
             let ended = supervisor.run(command);

@@ -138,7 +138,17 @@ impl SeriesInfo {
 
     pub fn with_value(&self, value: f64) -> Measurement {
         let Self { name, unit, setup, direction, judged } = self.clone();
-        Measurement { name, value, unit, direction, noise: SampleNoise::Unstated, judged, setup }
+        Measurement {
+            name,
+            value,
+            unit,
+            direction,
+            noise: SampleNoise::Unstated,
+            judged,
+            setup,
+            tick: None,
+            clock: None,
+        }
     }
 }
 

@@ -38,7 +38,7 @@ impl Fingerprint {
                 fields.push(("head", json!(scripts.head)));
                 fields.push(("merge_into", json!(scripts.merge_into)));
             }
-            JobWork::Workflow(WorkflowSpec { git_ref, inputs, carries_id }) => {
+            JobWork::Workflow(WorkflowSpec { git_ref, inputs, carries_id, asked_series: _ }) => {
                 fields.push(("git_ref", json!(git_ref)));
                 fields.push(("inputs", json!(inputs)));
                 fields.push(("carries_id", json!(carries_id)));

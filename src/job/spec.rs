@@ -52,6 +52,8 @@ pub struct WorkflowSpec {
     pub inputs: BTreeMap<String, String>,
     /// An input holds the dispatch's id, so the run's title can show it.
     pub carries_id: bool,
+    /// The series that a benchmark's run is asked for. Empty if it is to measure all.
+    pub asked_series: Vec<String>,
 }
 
 impl JobSpec {
@@ -64,6 +66,7 @@ impl JobSpec {
                 git_ref: workflow.git_ref.as_ref().map(|git_ref| git_ref.fill(values)),
                 inputs: fill_all(&workflow.inputs, values),
                 carries_id: workflow.inputs.values().any(|value| value.uses(&TemplatePiece::Id)),
+                asked_series: Vec::new(),
             }),
         };
         Self { workflow: check.workflow_file().into(), work }
@@ -74,6 +77,22 @@ impl JobSpec {
             scripts.builds = builds.into();
         }
         self
+    }
+
+    pub fn asked_series(&self) -> &[String] {
+        match &self.work {
+            JobWork::Scripts(_) => &[],
+            JobWork::Workflow(workflow) => &workflow.asked_series,
+        }
+    }
+
+    /// Gives the series to the inputs of the check's workflow that take them, if it has any.
+    pub fn ask_for_series(&mut self, check: &Check, series: Vec<String>) {
+        let JobWork::Workflow(spec) = &mut self.work else { return };
+        for name in check.series_inputs() {
+            spec.inputs.insert(name.clone(), series.join("\n"));
+            spec.asked_series.clone_from(&series);
+        }
     }
 
     /// `None` for a team's own workflow.

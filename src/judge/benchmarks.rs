@@ -98,8 +98,9 @@ fn read(
     let problem = |cause| problem_in(saved.files, step, cause);
     let round = read_benchmark_step(saved.files, step, patterns);
     let round = round.map_err(|error| problem(ProblemCause::Reports(error.to_string())))?;
-    if let Some(absent) =
-        (FoundReports { patterns, names: &step.reports }).absent_by_name(step.side)
+    if !step.is_narrowed
+        && let Some(absent) =
+            (FoundReports { patterns, names: &step.reports }).absent_by_name(step.side)
     {
         return Err(problem(ProblemCause::AbsentReport(absent)));
     }

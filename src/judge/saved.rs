@@ -3,6 +3,7 @@
 use itertools::Itertools as _;
 
 use super::{BuildError, JobProblem, ProblemCause, StepRef, build_error::first_build_error};
+use crate::protocol::SERIES_FILE;
 use crate::{
     accounting::FoundReports,
     bench,
@@ -71,8 +72,15 @@ pub fn read_benchmark_step(
     step: &ExecStep,
     patterns: &Patterns,
 ) -> Result<BenchRound, RoundError> {
+    let reports = Reports::of(files, step);
+    if step.is_narrowed {
+        let asked =
+            files.read(format!("{}/{SERIES_FILE}", step.folder).trim_start_matches("./"))?.bytes;
+        let asked = String::from_utf8_lossy(&asked).lines().map(Into::into).collect();
+        return bench::read_narrowed_round(&reports, &step.reports, asked);
+    }
     let named = FoundReports { patterns, names: &step.reports }.named_outright();
-    bench::read_round(&Reports::of(files, step), &step.reports, &named)
+    bench::read_round(&reports, &step.reports, &named)
 }
 
 pub(super) fn unreadable_run(error: FileError) -> TestRun {

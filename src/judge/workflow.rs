@@ -140,12 +140,15 @@ impl<'a> Uploads<'a> {
         end: &WorkflowEnd,
         prior: &PriorEvidence,
     ) -> Result<OutcomeWithEvidence, JobProblem> {
-        let head = self.read_round(Side::Head, &self.head)?;
+        let head = self.read_round(Side::Head, &self.head, prior)?;
         let mut judged = if prior.head_only {
             benchmarks::point(head)
         } else {
-            let base =
-                self.read_round(Side::Base, self.base.as_ref().ok_or(ProblemCause::NoBase)?)?;
+            let base = self.read_round(
+                Side::Base,
+                self.base.as_ref().ok_or(ProblemCause::NoBase)?,
+                prior,
+            )?;
             let mut rounds = vec![RoundPair { base, head }];
             if end.is_rerun {
                 rounds.retain_mut(|pair| pair.drop_repeats_of(&prior.rounds));
@@ -158,11 +161,21 @@ impl<'a> Uploads<'a> {
         Ok(if is_explained { judged } else { unexplained(judged) })
     }
 
-    fn read_round(&self, side: Side, files: &SideFiles<'_>) -> Result<BenchRound, JobProblem> {
+    fn read_round(
+        &self,
+        side: Side,
+        files: &SideFiles<'_>,
+        prior: &PriorEvidence,
+    ) -> Result<BenchRound, JobProblem> {
         let problem = |cause: ProblemCause| JobProblem {
             step: Some(StepRef { side, phase: StepPhase::Run }),
             ..cause.into()
         };
+        if !prior.asked_series.is_empty() {
+            let round =
+                bench::read_narrowed_round(self.files, &files.names, prior.asked_series.clone());
+            return round.map_err(|error| problem(ProblemCause::Reports(error.to_string())));
+        }
         let round = bench::read_round(self.files, &files.names, &files.found().named_outright());
         let round = round.map_err(|error| problem(ProblemCause::Reports(error.to_string())))?;
         match files.found().absent_by_name(side) {

@@ -3,6 +3,7 @@
 use std::{collections::HashMap, collections::HashSet};
 
 use super::wanted::WantedWork;
+use crate::bench::most_rounds;
 use crate::{
     change::{ChangeState, JobCellIndex},
     job::{AbortReason, CellKey, CellResult, Job, JobCell, WorkIdentity},
@@ -85,7 +86,7 @@ impl<'a> AttemptIndex<'a> {
         let needs_another = match (&cell.result, &cell.judging.kind) {
             (Some(CellResult::Judged(summary)), CheckKind::Benchmark { rules, .. }) => {
                 let judged = cells().filter(|cell| cell.is_judged()).count();
-                summary.wants_more_rounds && judged < rules.max_rounds as usize
+                summary.wants_more_rounds && judged < most_rounds(rules) as usize
             }
             (Some(CellResult::Aborted(AbortReason::NotPickedUp)), _) => true,
             _ if is_retried(cell) => {

@@ -17,6 +17,8 @@ pub enum TemplatePiece {
     HeadSha,
     BaseSha,
     BaseRef,
+    /// The series that a benchmark's next round must measure.
+    OpenSeries,
     Input(String),
     Matrix(String),
     Flag(String),
@@ -54,6 +56,8 @@ impl TextTemplate {
             TemplatePiece::HeadSha => text(values.head),
             TemplatePiece::BaseSha => text(values.base),
             TemplatePiece::BaseRef => text(values.base_ref),
+            // Like the id, it is no part of what a job is. The dispatch fills it in.
+            TemplatePiece::OpenSeries => String::new(),
             TemplatePiece::Input(name) => text(values.inputs.get(name)),
             TemplatePiece::Matrix(name) => text(values.matrix.get(name)),
             TemplatePiece::Flag(name) => text(values.flags.get(name)),

@@ -8,7 +8,9 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{InputValues, MatrixCell, TextTemplate, cell::agree, cell_values, with_cell};
+use super::{
+    InputValues, MatrixCell, TemplatePiece, TextTemplate, cell::agree, cell_values, with_cell,
+};
 use crate::model::{
     CheckId, CheckKind, CheckScripts, MemberId, PatternFilter, Patterns, RepoName, RunnerId,
 };
@@ -135,6 +137,14 @@ impl Check {
     /// How many jobs one cell takes for the head.
     pub fn jobs_per_cell(&self) -> usize {
         self.scripts().and_then(|scripts| scripts.shards).unwrap_or(1) as usize
+    }
+
+    /// The inputs of its workflow that are `${{ open-series }}`.
+    pub fn series_inputs(&self) -> Vec<&String> {
+        let CheckWork::Workflow(workflow) = &self.work else { return Vec::new() };
+        let taking =
+            workflow.inputs.iter().filter(|(_, value)| value.uses(&TemplatePiece::OpenSeries));
+        taking.map(|(name, _)| name).collect()
     }
 
     pub fn has_outputs(&self) -> bool {

@@ -19,6 +19,9 @@ pub const LOG_FILE: &str = "output.log";
 /// In a step's folder: the declared reports that it wrote.
 pub const REPORTS_FOLDER: &str = "reports";
 
+/// In the folder of a step that was asked for some series only: their names, one on each line.
+pub const SERIES_FILE: &str = "series.txt";
+
 /// A benchmark's own words for the report. `exec` saves it at the top of its folder.
 pub const SUMMARY_FILE: &str = "summary.md";
 
@@ -74,6 +77,9 @@ pub struct ExecStep {
     /// For each failure that a test script caught with `||`, its line.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub caught_failures: Vec<u32>,
+    /// A benchmark's run was asked for the series in [`SERIES_FILE`] only.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_narrowed: bool,
 }
 
 /// How far a script got.

@@ -7,8 +7,9 @@ use super::{accounting::IgnoredFilesJson, serialize_as::serialize_as, verdict::V
 use crate::{
     accounting::IgnoredFiles,
     bench::{
-        BenchComparison, BetterDirection, MeasureUnit, Measurement, MissingValue, MissingValueKind,
-        NoiseDoubt, SampleNoise, SeriesComparison, SeriesStatus, SideMismatch,
+        BenchComparison, BetterDirection, ClockNote, GpuClock, MeasureUnit, Measurement,
+        MissingValue, MissingValueKind, NoiseDoubt, SampleNoise, SeriesComparison, SeriesStatus,
+        SideMismatch,
     },
     model::{Ratio, Verdict},
 };
@@ -35,6 +36,8 @@ pub struct BenchComparisonJson {
     #[serde(flatten)]
     #[serde_as(as = "IgnoredFilesJson")]
     ignored: IgnoredFiles,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    open_series: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -65,6 +68,21 @@ pub struct SeriesComparisonJson {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[serde_as(as = "Option<SideMismatchJson>")]
     mismatch: Option<SideMismatch>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde_as(as = "Option<ClockNoteJson>")]
+    clock: Option<ClockNote>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    values: Vec<(f64, f64)>,
+}
+
+#[derive(Serialize)]
+#[serde(remote = "ClockNote")]
+pub struct ClockNoteJson {
+    rounds: usize,
+    base_hertz: f64,
+    head_hertz: f64,
+    is_throttled: bool,
+    change_in_cycles: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -109,6 +127,10 @@ pub struct MeasurementJson {
     judged: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     setup: Option<String>,
+    #[serde(skip)]
+    tick: Option<f64>,
+    #[serde(skip)]
+    clock: Option<GpuClock>,
 }
 
 #[derive(Serialize)]
@@ -151,6 +173,7 @@ serialize_as! {
     NoiseDoubt => NoiseDoubtJson,
     SeriesComparison => SeriesComparisonJson,
     SideMismatch => SideMismatchJson,
+    ClockNote => ClockNoteJson,
     SeriesStatus => SeriesStatusJson,
     Measurement => MeasurementJson,
     SampleNoise => SampleNoiseJson,

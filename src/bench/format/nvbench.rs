@@ -9,10 +9,15 @@ use super::{
     BenchFile, json,
     json::{LenientNumber, NamedJsonRow, RawJsonDocument},
 };
-use crate::bench::{BenchReport, Measurement, RoundError, SampleNoise, report::bounded, stats};
+use crate::bench::{
+    BenchReport, GpuClock, Measurement, RoundError, SampleNoise, report::bounded, stats,
+};
 
 /// NVBench itself estimates no noise from fewer samples.
 const MIN_SAMPLES: usize = 5;
+
+/// Of the device's default clock.
+const THROTTLED_BELOW: f64 = 0.9;
 
 /// Tags of times, with our names for them. A state's first is judged, and its others are details.
 const TIMES: [(&str, &str); 3] =
@@ -107,6 +112,7 @@ impl State<'_> {
         let noise = self.noise(tag, file)?;
         report.push(Measurement {
             noise,
+            clock: if tag == TIMES[0].0 { self.clock() } else { None },
             setup: setup.clone(),
             ..Measurement::new(name, mean, "s")
         });
@@ -115,6 +121,15 @@ impl State<'_> {
             report.push(Measurement { judged: false, setup: setup.clone(), ..detail });
         }
         Ok(())
+    }
+
+    /// Older versions state none.
+    fn clock(&self) -> Option<GpuClock> {
+        let hertz = self.number("nv/cold/sm_clock_rate/mean")?;
+        // A fraction, whatever its name says.
+        let scaling = self.number("nv/cold/sm_clock_rate/scaling/percent");
+        let is_throttled = scaling.is_some_and(|scaling| scaling < THROTTLED_BELOW);
+        (1.0..1e12).contains(&hertz).then_some(GpuClock { hertz, is_throttled })
     }
 
     fn noise(&self, tag: &str, file: &BenchFile) -> Result<SampleNoise, RoundError> {

@@ -216,6 +216,7 @@ impl ChangeReconciler<'_> {
         let cell = self.change.cell(at);
         let mut prior = PriorEvidence {
             head_only: job.reason.is_on_a_branch(),
+            asked_series: job.spec.asked_series().iter().cloned().collect(),
             baselines: self.stored_baselines(job).await?,
             ..PriorEvidence::default()
         };

@@ -20,6 +20,7 @@ mod line;
 mod lost_runner;
 mod merge_queue;
 mod notices;
+mod open_series;
 mod policy_edit;
 mod preview;
 mod read;
@@ -87,6 +88,7 @@ impl ChangeReconciler<'_> {
             }
             plan = self.take_over_results(plan, errors).await?;
             self.explain_reruns(&mut plan.start).await?;
+            self.ask_for_open_series(&mut plan.start).await?;
             for (index, reason) in plan.abort {
                 tracing::info!(job = %self.change.jobs[index].id, ?reason, "aborting a job");
                 self.apply(index, JobEvent::Abort(reason)).await?;

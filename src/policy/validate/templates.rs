@@ -24,6 +24,8 @@ pub struct TemplateScope<'a> {
     inputs: BTreeSet<&'a str>,
     flags: BTreeSet<&'a str>,
     pub cells: &'a [MatrixCell],
+    /// The check is a benchmark on a team's own workflow.
+    has_series: bool,
 }
 
 impl<'a> TemplateScope<'a> {
@@ -35,7 +37,13 @@ impl<'a> TemplateScope<'a> {
     ) -> Self {
         let inputs = raw.inputs.names().collect();
         let flags = top.flags.names().collect();
-        Self { check: id, inputs, flags, cells }
+        Self {
+            check: id,
+            inputs,
+            flags,
+            cells,
+            has_series: raw.workflow.is_some() && raw.benchmark.is_some(),
+        }
     }
 
     fn piece(&self, name: &str) -> Option<TemplatePiece> {
@@ -48,6 +56,7 @@ impl<'a> TemplateScope<'a> {
                 Some(TemplatePiece::Flag(key.into()))
             }
             Some(("matrix", key)) if in_every_cell(key) => Some(TemplatePiece::Matrix(key.into())),
+            None if name == "open-series" && self.has_series => Some(TemplatePiece::OpenSeries),
             _ => FIXED.into_iter().find(|(fixed, _)| *fixed == name).map(|(_, piece)| piece),
         }
     }

@@ -156,6 +156,12 @@ impl PolicyValidator<'_> {
         }
         let diagnostics_before = self.diagnostics.len();
         let inputs = self.templates(&raw.inputs, scope);
+        for (name, value) in &raw.inputs.0 {
+            let pieces = inputs[&name.value].pieces();
+            if pieces.len() > 1 && pieces.contains(&TemplatePiece::OpenSeries) {
+                self.error(value.at, "`${{ open-series }}` must be an input's whole value");
+            }
+        }
         let lacks_head = diagnostics_before == self.diagnostics.len()
             && !inputs.values().any(|value| value.uses(&TemplatePiece::HeadSha));
         if lacks_head && on.takes_pull_requests() {

@@ -1,6 +1,6 @@
 //! The report for GitHub: what matters first, and as much of the rest as fits.
 
-use super::{number, words};
+use super::{axes, axes::ReportLine, words};
 use crate::{
     bench::{BenchComparison, SeriesComparison, SeriesStatus},
     render::markdown::{BoundedDocument, cell_code, clip, code, count, thousands},
@@ -14,7 +14,9 @@ struct Section<'a> {
     /// A section with a title is folded.
     title: Option<String>,
     layout: Layout,
-    rows: Vec<&'a SeriesComparison>,
+    lines: Vec<ReportLine<'a>>,
+    /// Its rows are also in the lines of another section.
+    is_repeat: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -34,7 +36,9 @@ pub fn markdown(comparison: &BenchComparison, budget: usize) -> String {
     for section in sections(comparison) {
         // Once a row is left out, no lesser one takes its place.
         let shown = if omitted == 0 { section.write(&mut document) } else { 0 };
-        omitted += section.rows.len() - shown;
+        if !section.is_repeat {
+            omitted += section.lines[shown..].iter().map(|line| line.rows.len()).sum::<usize>();
+        }
     }
     if omitted > 0 {
         document.push(&format!("{} not shown.\n", count(omitted, "more benchmark")));
@@ -46,19 +50,38 @@ fn sections(comparison: &BenchComparison) -> Vec<Section<'_>> {
     use SeriesStatus::*;
     let open = |layout, statuses: &[SeriesStatus]| {
         let rows = comparison.benchmarks.iter().filter(|row| statuses.contains(&row.status));
-        Section { title: None, layout, rows: rows.collect() }
+        Section {
+            title: None,
+            layout,
+            lines: rows.map(ReportLine::single).collect(),
+            is_repeat: false,
+        }
     };
     let folded = |layout, status| {
         let title = format!("{} {}", thousands(comparison.count(status)), words::label(status));
         Section { title: Some(title), ..open(layout, &[status]) }
     };
+    let is_finding = |row: &&SeriesComparison| {
+        [Regressed, Unconfirmed, Changed, NotComparable, Ambiguous, Improved].contains(&row.status)
+    };
+    let findings =
+        axes::lines(comparison, &Vec::from_iter(comparison.benchmarks.iter().filter(is_finding)));
+    let groups = findings.iter().filter(|line| line.rows.len() > 1);
+    let states: Vec<_> =
+        groups.flat_map(|line| line.rows.iter().copied().map(ReportLine::single)).collect();
     vec![
         open(Layout::List, &[Failed, Unreadable]),
-        open(Layout::Table, &[Regressed, Unconfirmed, Changed, NotComparable, Ambiguous, Improved]),
+        Section { title: None, layout: Layout::Table, lines: findings, is_repeat: false },
         if comparison.is_held_by_removal() {
             open(Layout::Table, &[Removed])
         } else {
             folded(Layout::List, Removed)
+        },
+        Section {
+            title: Some(format!("Those {} one by one", count(states.len(), "state"))),
+            layout: Layout::Table,
+            lines: states,
+            is_repeat: true,
         },
         folded(Layout::List, Added),
         if comparison.doubt.is_some() {
@@ -72,7 +95,7 @@ fn sections(comparison: &BenchComparison) -> Vec<Section<'_>> {
 }
 
 impl Section<'_> {
-    /// Returns how many rows fitted.
+    /// Returns how many lines fitted.
     fn write(&self, document: &mut BoundedDocument) -> usize {
         let (mut block, close) = match &self.title {
             Some(title) => (format!("<details><summary>{title}</summary>\n\n"), "\n</details>\n\n"),
@@ -80,7 +103,7 @@ impl Section<'_> {
         };
         block += &self.layout.header();
         let mut shown = 0;
-        for line in self.rows.iter().map(|row| self.layout.line(row)) {
+        for line in self.lines.iter().map(|line| self.layout.line(line)) {
             if block.len() + line.len() + close.len() + OMISSION_BYTES > document.left() {
                 break;
             }
@@ -104,15 +127,18 @@ impl Layout {
         }
     }
 
-    fn line(self, row: &SeriesComparison) -> String {
-        let name = clip(&row.name, MAX_NAME_BYTES);
-        let [base, head, change, interval, rounds] = number::cells(row);
+    fn line(self, line: &ReportLine<'_>) -> String {
+        let row = line.rows[0];
+        let name = clip(&line.name, MAX_NAME_BYTES);
+        let [base, head, change, interval, rounds] = line.cells();
         match self {
             Self::Table => {
                 let name = cell_code(&name);
                 let base = quote_value(base);
                 let head = quote_value(head);
-                let gap = words::gap(row, cell_code).map(|gap| format!("; {gap}"));
+                let own_remark =
+                    if line.rows.len() == 1 { words::remark(row, cell_code) } else { None };
+                let gap = own_remark.map(|remark| format!("; {remark}"));
                 let status = format!("{}{}", words::label(row.status), gap.unwrap_or_default());
                 format!(
                     "| {name} | {status} | {base} | {head} | {change} | {interval} | {rounds} |\n"
@@ -120,7 +146,7 @@ impl Layout {
             }
             Self::List => {
                 let level = if row.head.is_some() { head } else { base };
-                let note = words::gap(row, code).unwrap_or_else(|| quote_value(level));
+                let note = words::remark(row, code).unwrap_or_else(|| quote_value(level));
                 format!("- {} {note}\n", code(&name))
             }
         }

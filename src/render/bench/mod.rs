@@ -1,5 +1,6 @@
 //! The report on a comparison of benchmarks.
 
+mod axes;
 mod comment;
 pub(super) mod number;
 mod table;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools as _;
 
-use super::{number, words};
+use super::{axes, axes::ReportLine, words};
 use crate::{
     bench::{BenchComparison, SeriesComparison, SeriesStatus},
     render::{
@@ -23,9 +23,10 @@ pub fn terminal(comparison: &BenchComparison) -> String {
     folded.retain(|&status| comparison.count(status) > MAX_QUIET_ROWS);
     let rows = || comparison.benchmarks.iter().filter(|row| !folded.contains(&row.status));
     let measured = rows().filter(|row| row.status != SeriesStatus::NotMeasured);
-    parts.extend(table(words::COLUMNS, &words::COLUMNS[2..], measured.map(cells)));
+    let lines = axes::lines(comparison, &measured.collect_vec());
+    parts.extend(table(words::COLUMNS, &words::COLUMNS[2..], lines.iter().map(cells)));
     let gaps =
-        rows().filter_map(|row| Some(format!("{} {}", name(row), words::gap(row, one_line)?)));
+        rows().filter_map(|row| Some(format!("{} {}", name(row), words::remark(row, one_line)?)));
     let counts = folded.iter().map(|&status| {
         let n = thousands(comparison.count(status));
         let what = words::label(status);
@@ -38,10 +39,11 @@ pub fn terminal(comparison: &BenchComparison) -> String {
     parts.join("\n\n") + "\n"
 }
 
-fn cells(row: &SeriesComparison) -> [String; 7] {
+fn cells(line: &ReportLine<'_>) -> [String; 7] {
     let [base, head, change, interval, rounds] =
-        number::cells(row).map(|cell| clip(&one_line(&cell), 60));
-    [name(row), words::label(row.status).into(), base, head, change, interval, rounds]
+        line.cells().map(|cell| clip(&one_line(&cell), 60));
+    let name = clip(&one_line(&line.name), MAX_NAME_BYTES);
+    [name, words::label(line.rows[0].status).into(), base, head, change, interval, rounds]
 }
 
 fn name(row: &SeriesComparison) -> String {

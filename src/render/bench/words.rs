@@ -3,7 +3,7 @@
 use super::number;
 use crate::{
     bench::{
-        BenchComparison, FIRST_ROUNDS, MissingValue, MissingValueKind, NoiseDoubt,
+        BenchComparison, ClockNote, FIRST_ROUNDS, MissingValue, MissingValueKind, NoiseDoubt,
         SeriesComparison, SeriesStatus,
     },
     model::Verdict,
@@ -31,9 +31,7 @@ pub fn headline(comparison: &BenchComparison) -> String {
             clip(&one_line(&suspect.name), 80),
             number::change(suspect)
         ),
-        None if comparison.verdict() == Verdict::Pass => {
-            format!("No regression in {compared}{}", caveats(comparison))
-        }
+        None if comparison.verdict() == Verdict::Pass => passing_headline(comparison),
         None if comparison.is_held_by_removal() && comparison.doubt.is_none() => format!(
             "{} of the base not measured, no regression in the other {}",
             count(comparison.count(SeriesStatus::Removed), "benchmark"),
@@ -51,18 +49,24 @@ fn suspect(comparison: &BenchComparison) -> Option<&SeriesComparison> {
     comparison.benchmarks.iter().find(|row| row.name == *name)
 }
 
-/// What else a reader of a green headline should know.
-fn caveats(comparison: &BenchComparison) -> String {
-    let broken = comparison
-        .rows(SeriesStatus::NotMeasured)
-        .filter(|row| row.gap.iter().any(MissingValue::is_fault));
-    [SeriesStatus::Improved, SeriesStatus::Inconclusive, SeriesStatus::Removed]
-        .map(|status| (comparison.count(status), label(status)))
+/// Each series is counted once.
+fn passing_headline(comparison: &BenchComparison) -> String {
+    use SeriesStatus::*;
+    let broken =
+        comparison.rows(NotMeasured).filter(|row| row.gap.iter().any(MissingValue::is_fault));
+    let counts = [Same, Improved, Inconclusive, Removed]
+        .map(|status| (comparison.count(status), label(status)));
+    let counts: Vec<_> = counts
         .into_iter()
         .chain([(broken.count(), "already failing")])
         .filter(|&(n, _)| n > 0)
-        .map(|(n, what)| format!(", {} {what}", thousands(n)))
-        .collect()
+        .collect();
+    if counts.iter().all(|(_, what)| *what == label(Same)) {
+        return format!("No regression in {}", count(comparison.compared(), "benchmark"));
+    }
+    let counts: Vec<_> =
+        counts.iter().map(|(n, what)| format!("{} {what}", thousands(*n))).collect();
+    format!("No regression: {}", counts.join(", "))
 }
 
 fn failure_headline(comparison: &BenchComparison, worst: &SeriesComparison) -> String {
@@ -116,6 +120,10 @@ pub fn overview(comparison: &BenchComparison) -> Option<String> {
         ..-0.0005 => format!("Geometric mean: {} better. ", number::size(-mean)),
         _ => "Geometric mean: unchanged. ".into(),
     });
+    let is_uneven = comparison
+        .benchmarks
+        .iter()
+        .any(|row| row.status.is_compared() && row.rounds < comparison.rounds as usize);
     let basis = if comparison.rounds < FIRST_ROUNDS { ", by a run's own noise" } else { "" };
     let detectable = comparison.detectable.map(|size| {
         format!(
@@ -124,9 +132,10 @@ pub fn overview(comparison: &BenchComparison) -> Option<String> {
         )
     });
     Some(format!(
-        "{}{} compared in {}, with a threshold of {}.{}",
+        "{}{} compared in {}{}, with a threshold of {}.{}",
         geomean.unwrap_or_default(),
         count(comparison.compared(), "benchmark"),
+        if is_uneven { "up to " } else { "" },
         count(comparison.rounds as usize, "round"),
         number::size(comparison.threshold.0),
         detectable.unwrap_or_default(),
@@ -179,7 +188,17 @@ pub fn advice(comparison: &BenchComparison, quote: QuoteFn) -> Vec<String> {
                 .into(),
         );
     }
-    if comparison.verdict() == Verdict::Unknown && has(SeriesStatus::Unconfirmed) {
+    let clocked = comparison.benchmarks.iter().filter(|row| row.clock.is_some()).count();
+    if clocked > 0 {
+        advice.push(format!(
+            "For {}, the GPU was throttled, or ran the two sides at different clocks. Such a round is measured again. \
+             If it keeps happening, a slowdown counts only where time and cycles both show it, and is \
+             unconfirmed where one of them does. Lock the clock, as with `nvidia-smi -lgc`, to rule it out.",
+            count(clocked, "benchmark"),
+        ));
+    }
+    let lacks_rounds = comparison.rows(SeriesStatus::Unconfirmed).any(|row| row.clock.is_none());
+    if comparison.verdict() == Verdict::Unknown && lacks_rounds {
         advice.push(format!(
             "Runs differ more than the samples within one, so it takes more rounds, \
              {FIRST_ROUNDS} at least, to tell a change from noise."
@@ -190,8 +209,14 @@ pub fn advice(comparison: &BenchComparison, quote: QuoteFn) -> Vec<String> {
     advice
 }
 
-/// Why a row lacks a value, in some round or in all.
-pub fn gap(row: &SeriesComparison, quote: QuoteFn) -> Option<String> {
+/// Why a row lacks a value, in some round or in all, and what was odd about its clocks.
+pub fn remark(row: &SeriesComparison, quote: QuoteFn) -> Option<String> {
+    let remarks: Vec<_> =
+        gap(row, quote).into_iter().chain(row.clock.as_ref().map(clocks)).collect();
+    (!remarks.is_empty()).then(|| remarks.join("; "))
+}
+
+fn gap(row: &SeriesComparison, quote: QuoteFn) -> Option<String> {
     let gap = row.gap.as_ref()?;
     let what = match gap.kind {
         MissingValueKind::Skipped => "skipped",
@@ -203,4 +228,17 @@ pub fn gap(row: &SeriesComparison, quote: QuoteFn) -> Option<String> {
         "" => format!("{what}{when}"),
         cause => format!("{what}{when}: {}", quote(cause)),
     })
+}
+
+fn clocks(note: &ClockNote) -> String {
+    let [base, head] =
+        [note.base_hertz, note.head_hertz].map(|hertz| thousands((hertz / 1e6).round() as usize));
+    let what = if note.is_throttled { "throttled" } else { "clocks differed" };
+    let cycles =
+        note.change_in_cycles.map(|change| format!(", {} in cycles", number::percent(change)));
+    format!(
+        "{what} in {}: base {base} MHz, head {head} MHz{}",
+        count(note.rounds, "round"),
+        cycles.unwrap_or_default()
+    )
 }

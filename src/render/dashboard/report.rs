@@ -94,5 +94,5 @@ pub fn benchmark_cells(row: &SeriesComparison) -> [String; 5] {
 }
 
 pub fn benchmark_gap(row: &SeriesComparison) -> Option<String> {
-    words::gap(row, one_line)
+    words::remark(row, one_line)
 }

@@ -1,6 +1,6 @@
 //! Benchmark rounds and their comparison.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_with::serde_as;
@@ -9,9 +9,9 @@ use super::common::{IgnoredFilesRecord, VerdictRecord};
 use crate::{
     accounting::IgnoredFiles,
     bench::{
-        BenchComparison, BenchReport, BenchRound, BetterDirection, MeasureUnit, Measurement,
-        MissingValue, MissingValueKind, NoiseDoubt, RoundPair, SampleNoise, SeriesComparison,
-        SeriesStatus, SideMismatch,
+        BenchComparison, BenchReport, BenchRound, BetterDirection, ClockNote, GpuClock,
+        MeasureUnit, Measurement, MissingValue, MissingValueKind, NoiseDoubt, RoundPair,
+        SampleNoise, SeriesComparison, SeriesStatus, SideMismatch,
     },
     model::{MachineName, Ratio, Verdict},
 };
@@ -39,6 +39,8 @@ pub struct BenchComparisonRecord {
     #[serde(default, flatten)]
     #[serde_as(as = "IgnoredFilesRecord")]
     ignored: IgnoredFiles,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    open_series: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,6 +71,21 @@ pub struct SeriesComparisonRecord {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[serde_as(as = "Option<SideMismatchRecord>")]
     mismatch: Option<SideMismatch>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde_as(as = "Option<ClockNoteRecord>")]
+    clock: Option<ClockNote>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    values: Vec<(f64, f64)>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ClockNote")]
+pub struct ClockNoteRecord {
+    rounds: usize,
+    base_hertz: f64,
+    head_hertz: f64,
+    is_throttled: bool,
+    change_in_cycles: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -119,6 +136,8 @@ pub struct BenchRoundRecord {
     #[serde(default, skip_serializing_if = "IgnoredFiles::is_empty")]
     #[serde_as(as = "IgnoredFilesRecord")]
     ignored: IgnoredFiles,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    asked: BTreeSet<String>,
 }
 
 #[serde_as]
@@ -153,6 +172,18 @@ pub struct MeasurementRecord {
     judged: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     setup: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    tick: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde_as(as = "Option<GpuClockRecord>")]
+    clock: Option<GpuClock>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "GpuClock")]
+pub struct GpuClockRecord {
+    hertz: f64,
+    is_throttled: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -195,6 +226,8 @@ records! {
     NoiseDoubtRecord => NoiseDoubt,
     SeriesComparisonRecord => SeriesComparison,
     SideMismatchRecord => SideMismatch,
+    ClockNoteRecord => ClockNote,
+    GpuClockRecord => GpuClock,
     SeriesStatusRecord => SeriesStatus,
     RoundPairRecord => RoundPair,
     BenchRoundRecord => BenchRound,

@@ -125,6 +125,8 @@ pub struct WorkflowSpecRecord {
     git_ref: Option<String>,
     inputs: BTreeMap<String, String>,
     carries_id: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    asked_series: Vec<String>,
 }
 
 #[serde_as]

@@ -89,6 +89,7 @@ impl ListingRow for &bench::SeriesComparison {
             ListingColumn::new("Change", "number", |a, b| by_number(a.change, b.change)),
             ListingColumn::unsorted("95% interval", "number wide"),
             ListingColumn::new("Rounds", "number wide", |a, b| a.rounds.cmp(&b.rounds)),
+            ListingColumn::unsorted("○ base ● head", "wide"),
         ]
     }
 

@@ -67,7 +67,7 @@ fn under_actions_it_writes_outputs_and_the_summary() {
     assert_eq!(written("out"), "verdict=fail\nheadline=1 benchmark regressed: sort +50.0%\n");
     assert!(
         written("summary")
-            .contains("| `sort` | regressed | 1.000 s | 1.500 s | +50.0% | exact | 3 |")
+            .contains("| `sort` | regressed | 1.000 s | 1.500 s | +50.0% | +49.9% to ")
     );
 }
 

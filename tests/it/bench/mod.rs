@@ -1,11 +1,14 @@
 //! Benchmark results: reading them, the rule, the report and the command.
 
 mod asv;
+mod axes;
 mod catch2;
+mod clocks;
 mod command;
 mod formats;
 mod llvm;
 mod matching;
+mod open_series;
 mod planted;
 mod properties;
 #[cfg(unix)]

@@ -13,9 +13,12 @@ use pulldown_cmark::{Event, Options, Parser};
 
 use super::{custom, fixture, nvbench, pairs, read, replay, skipped_state, state};
 
+/// Round times would look like those of a coarse timer.
+const FINE: f64 = 1.000_001;
+
 fn every_kind_of_row() -> BenchComparison {
     let round = |states: &[(&str, f64)], skipped| {
-        let states = states.iter().map(|&(name, ms)| state(name, ms / 1e3, Some(0.01)));
+        let states = states.iter().map(|&(name, ms)| state(name, ms * FINE / 1e3, Some(0.01)));
         read(&nvbench("H100", &states.chain([skipped]).collect::<Vec<_>>()))
     };
     let pair = |wobble: f64| RoundPair {
@@ -65,7 +68,7 @@ fn a_green_headline_owns_up_to_what_fails_on_both_sides() {
     let round = read(&fixture("google.json"));
     assert_eq!(
         headline(&replay(round.clone(), round, 3)),
-        "No regression in 1 benchmark, 1 already failing"
+        "No regression: 1 unchanged, 1 already failing"
     );
 }
 
@@ -86,8 +89,9 @@ fn an_unknown_verdict_says_what_to_do() {
 #[test]
 fn five_thousand_rows_fit_any_budget_with_the_worst_first_and_the_rest_counted() {
     let round = |slope: f64| -> BenchRound {
-        let series =
-            |n| Measurement::new(format!("行列積/größe={n}"), 1.0 + slope * f64::from(n), "s");
+        let series = |n| {
+            Measurement::new(format!("行列積/größe={n}"), FINE * (1.0 + slope * f64::from(n)), "s")
+        };
         (1..=5000).map(series).collect()
     };
     let comparison = replay(round(0.0), round(1e-4), 3);

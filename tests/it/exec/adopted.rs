@@ -126,7 +126,7 @@ fn a_full_clone_on_another_commit_gets_the_head_and_keeps_its_history() {
 fn a_benchmarks_base_gets_a_tree_of_its_own() {
     let rig = Rig::new();
     let (job, checkout) = translator(&rig);
-    let run = r#"echo "[{\"name\": \"write\", \"unit\": \"ms\", \"value\": $(cat src/writer.c)}]" > out.json"#;
+    let run = r#"echo "[{\"name\": \"write\", \"unit\": \"ms\", \"value\": $(cat src/writer.c)00}]" > out.json"#;
     let fields = json!({ "scripts": { "run": run }, "judge": judged_as("benchmark", &["**/out.json"], json!({})) });
     let job = rig::job(job.base.as_ref(), &job.head, fields);
 

@@ -142,3 +142,29 @@ fn a_summary_that_the_job_wrote_is_shown_as_text() {
         "{report}"
     );
 }
+
+#[test]
+fn later_rounds_ask_both_sides_for_the_open_series_only() {
+    // Two programs use one name. One that has nothing to measure leaves an empty file, or none.
+    let run = r#"echo >> runs
+        value=$(awk -v run="$(wc -l < runs)" '{ print $((run - 1) % NF + 1) }' built)
+        asked=$(cat "${PROOFGATE_SERIES_FILE:-/dev/null}")
+        echo "$PROOFGATE_SIDE:$asked" >> "$NOTES"
+        row() { echo "[{\"name\": \"$1\", \"unit\": \"ms\", \"value\": $2}]"; }
+        row sort $value > a.json
+        touch b.json
+        if [ -z "$asked" ]; then row sort 50.5 > b.json; row scan 70.5 > c.json; fi"#;
+    let rig = Rig::new();
+    let mut job = bench_job(&rig, "100.1", "110.2 108.7 111.3", json!({}));
+    job.judge =
+        serde_json::from_value(judged_as("benchmark", &["a.json", "b.json", "c.json"], json!({})))
+            .unwrap();
+    edit_run(&mut job, |_| run.into());
+    let outcome = rig.exec(&job).outcome();
+    assert_outcome(&outcome, Verdict::Fail, "1 benchmark regressed: a.json: sort");
+    assert!(
+        rig.notes().starts_with("base:\nhead:\nhead:\nbase:\nbase:\nhead:\nhead:sort\nbase:sort\n")
+    );
+    let OutcomeDetail::Benchmarks(comparison) = outcome.detail else { panic!() };
+    assert_eq!((comparison.benchmarks.len(), comparison.compared(), outcome.problem), (3, 3, None));
+}

@@ -118,7 +118,8 @@ async fn series_of_other_tools_keep_their_names_units_and_directions() {
     second.transfer("import", out.path(), &[]);
     let mut back = second.engine().store.values(&second.tracks().await[0].id, id).await.unwrap();
     back.sort_by_key(|it| series.iter().position(|(name, ..)| *name == it.name));
-    assert_eq!(back, round.series().collect::<Vec<_>>());
+    let without_tick = |it| Measurement { tick: None, ..it };
+    assert_eq!(back, round.series().map(without_tick).collect::<Vec<_>>());
 }
 
 #[tokio::test]

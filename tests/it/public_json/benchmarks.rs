@@ -36,6 +36,8 @@ pub fn bench_comparisons() -> [BenchComparison; 2] {
         rounds: 1,
         gap: None,
         mismatch: None,
+        clock: None,
+        values: Vec::new(),
     };
     let mismatch = SideMismatch { base: word(), head: word(), head_unit: Some(seconds()) };
     let full_row = SeriesComparison {

@@ -12,7 +12,7 @@ const WORKFLOW: &str = "
 run-name: Team ${{ inputs.id }}
 on:
   workflow_dispatch:
-    inputs: { id: {}, head: {}, base: {} }
+    inputs: { id: {}, head: {}, base: {}, series: {} }
 jobs:
   build: { runs-on: big }
 ";
@@ -101,6 +101,37 @@ async fn a_suspicious_round_is_followed_by_more_until_it_is_settled() {
     assert_eq!(pr.check("proofgate").title, "Required checks: 1 failed");
     assert!((3..=5).contains(&world.repo.runs().len()));
     assert!(world.repo.check_history().iter().all(|check| !check.is_green()));
+}
+
+#[tokio::test]
+async fn later_runs_are_asked_only_for_the_open_series() {
+    let inputs = RUN.replace("inputs: {", "inputs: { series: '${{ open-series }}',");
+    let (world, pr) = open_under(&SPEED.replace("RUN", &inputs)).await;
+    let mut asked = Vec::new();
+    while let Some(run) = world.repo.live_runs().pop() {
+        let series = run.inputs.get("series").cloned().unwrap_or_default();
+        let wobble = [1.004, 0.996][asked.len() % 2];
+        let result = |scan: f64| {
+            let mut rows = vec![json!({ "name": "scan", "unit": "ms", "value": scan * 100.123 })];
+            if series.is_empty() {
+                rows.push(json!({ "name": "reduce", "unit": "ms", "value": 50.123 }));
+            }
+            json!(rows).to_string()
+        };
+        let files = Artifact::new("bench")
+            .file("run/base/t.json", result(1.0))
+            .file("run/test/t.json", result(1.05 * wobble));
+        run.finish("success", vec![files]);
+        world.settle().await;
+        asked.push(series);
+    }
+    assert_eq!(asked[..4], ["", "", "", "scan"]);
+    let check = pr.check("speed");
+    assert_eq!(check.state(), "failure");
+    assert!(
+        check.title.starts_with("1 regressed") && !check.summary.contains("removed"),
+        "{check:?}"
+    );
 }
 
 #[tokio::test]

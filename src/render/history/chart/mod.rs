@@ -3,10 +3,12 @@
 
 mod frame;
 mod phases;
+mod rounds;
 mod series;
 
 pub(super) use frame::extent;
 pub use phases::phases;
+pub use rounds::rounds;
 pub use series::series;
 
 /// The charts' CSS, light and dark. A chart has a least width, so put it in a box that scrolls.
