@@ -63,12 +63,22 @@ pub fn align(pairs: &[RoundPair]) -> Vec<AlignedSeries<'_>> {
     let suite = sides.into_iter().map(|(name, [base, head])| AlignedSeries { name, base, head });
     let mut suite: Vec<_> = suite.collect();
     if !rounds.iter().all(|round| round.is_whole()) {
+        let ran_all: Vec<bool> = pairs.iter().map(has_head_ignored_the_request).collect();
         for series in &mut suite {
-            series.drop_unasked_halves(pairs);
+            series.drop_unasked_halves(pairs, &ran_all);
         }
         suite.retain(|series| series.first_values().next().is_some() || series.gap().is_some());
     }
     spread_faults(suite)
+}
+
+/// A head that has measured most of what the base has, beyond the request, has lost the rest.
+fn has_head_ignored_the_request(pair: &RoundPair) -> bool {
+    let unasked = |side: &BenchRound| {
+        let series = side.reports.iter().flat_map(|report| &report.series);
+        series.filter(|series| !side.had_to_measure(&series.name)).count()
+    };
+    2 * unasked(&pair.head) > unasked(&pair.base)
 }
 
 /// A round that measures only some series may lack files, so its files get the labels of a whole round's.
@@ -134,11 +144,13 @@ impl<'a> AlignedSeries<'a> {
     }
 
     /// One side's script may ignore the request and measure more than the other's. That is no loss.
-    fn drop_unasked_halves(&mut self, pairs: &[RoundPair]) {
+    fn drop_unasked_halves(&mut self, pairs: &[RoundPair], head_ran_all: &[bool]) {
         let paired: Vec<usize> = self.paired().map(|both| both.round).collect();
-        for side in [&mut self.base, &mut self.head] {
+        for (side, is_base) in [(&mut self.base, true), (&mut self.head, false)] {
             side.values.retain(|(round, value)| {
-                paired.contains(round) || pairs[*round].head.had_to_measure(&value.name)
+                paired.contains(round)
+                    || pairs[*round].head.had_to_measure(&value.name)
+                    || (is_base && head_ran_all[*round])
             });
         }
     }

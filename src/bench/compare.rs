@@ -7,7 +7,7 @@ use super::{
     namesakes, next_round, stats, timer, unmatched,
 };
 use crate::{
-    bench::significance,
+    bench::significance::{self, EffectEstimate},
     model::{BenchAllowance, BenchRules, PatternUse, Verdict},
 };
 
@@ -19,11 +19,13 @@ pub fn compare(pairs: &[RoundPair], rules: &BenchRules) -> BenchComparison {
     let rounds = u32::try_from(pairs.len()).unwrap_or(u32::MAX);
     let suite = align(pairs);
     let (mut rows, measured) = partition_measured(&suite, pairs, rules);
-    let effects: Vec<_> = measured.iter().map(|series| &series.effects).collect();
-    let estimates = significance::estimate(&effects, rules);
+    let estimates = estimate_all(&measured, rules);
     let rounds_left = next_round::rounds_left(&measured, rounds, rules);
-    let judged: Vec<JudgedSeries> = (measured.iter().zip(estimates))
-        .map(|(series, estimate)| series.judge(estimate, rules, rounds_left(series)))
+    let is_lost = |series: &MeasuredSeries<'_>| {
+        series.is_missing_from_head_rounds() && !rules.allow.contains(&BenchAllowance::Removed)
+    };
+    let mut judged: Vec<JudgedSeries> = (measured.iter().zip(estimates))
+        .map(|(series, estimates)| series.judge(estimates, rules, rounds_left(series)))
         .collect();
 
     let doubt = noise_doubt(&judged);
@@ -31,15 +33,13 @@ pub fn compare(pairs: &[RoundPair], rules: &BenchRules) -> BenchComparison {
     let geomean = stats::mean(judged.iter().filter_map(|series| series.worsening)).exp_m1();
     let detectable = stats::median(judged.iter().filter_map(|series| series.detectable));
 
-    for (JudgedSeries { row, .. }, series) in judged.iter().zip(&measured) {
-        let mut row = row.clone();
+    for (JudgedSeries { row, undecided, .. }, series) in judged.iter_mut().zip(&measured) {
         // A tool may leave out a benchmark that crashes, and it may crash only now and then.
-        let is_lost =
-            series.is_missing_from_head_rounds() && !rules.allow.contains(&BenchAllowance::Removed);
-        if is_lost && row.status.verdict().is_green() {
+        if is_lost(series) && row.status.verdict().is_green() {
             row.status = SeriesStatus::Removed;
+            *undecided = false;
         }
-        rows.push(row);
+        rows.push(row.clone());
     }
     namesakes::mark_ambiguous(&mut rows, pairs, rules);
     rows.sort_by(|a, b| a.status.cmp(&b.status).then(b.worsening().total_cmp(&a.worsening())));
@@ -71,6 +71,22 @@ pub fn compare(pairs: &[RoundPair], rules: &BenchRules) -> BenchComparison {
         comparison.verdict = by_values.max(Verdict::Unknown);
     }
     comparison
+}
+
+/// For each series, in time and in cycles.
+fn estimate_all(
+    measured: &[MeasuredSeries<'_>],
+    rules: &BenchRules,
+) -> Vec<[Option<EffectEstimate>; 2]> {
+    let in_time = measured.iter().map(|series| &series.effects);
+    let effects: Vec<_> =
+        in_time.chain(measured.iter().flat_map(|series| &series.in_cycles)).collect();
+    let mut in_time = significance::estimate(&effects, rules);
+    let mut in_cycles = in_time.split_off(measured.len()).into_iter();
+    let both = |(series, in_time): (&MeasuredSeries<'_>, _)| {
+        [in_time, series.in_cycles.as_ref().and_then(|_| in_cycles.next().flatten())]
+    };
+    measured.iter().zip(in_time).map(both).collect()
 }
 
 /// Why noise keeps the run from passing. An inconclusive series passes only if it does not look

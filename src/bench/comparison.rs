@@ -134,6 +134,7 @@ pub struct SeriesComparison {
 #[derive(Debug, Clone, PartialEq)]
 pub struct ClockNote {
     pub rounds: usize,
+    /// In the round whose clocks differed most.
     pub base_hertz: f64,
     pub head_hertz: f64,
     pub is_throttled: bool,

@@ -4,7 +4,7 @@ use itertools::Itertools as _;
 
 use super::{SampleNoise, align::RoundValues, stats};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct RoundEffects {
     pub by_round: Vec<f64>,
     /// Each side has the same value in every round, as instruction counts do.
@@ -64,6 +64,16 @@ impl RoundEffects {
             has_stuck_side: is_stuck.contains(&true),
             scale,
         }
+    }
+
+    /// The same rounds in cycles. `clock_effects` has one for each.
+    pub fn in_cycles(&self, clock_effects: impl Iterator<Item = f64>) -> Self {
+        let by_round = self.by_round.iter().zip(clock_effects).map(|(time, clock)| time + clock);
+        Self { by_round: by_round.collect(), repeats_exactly: false, ..self.clone() }
+    }
+
+    pub fn mean(&self) -> f64 {
+        stats::mean(self.by_round.iter().copied())
     }
 
     pub fn is_ratio(&self) -> bool {

@@ -35,7 +35,7 @@ pub struct MeasuredSeries<'a> {
     /// A round has left it out on request.
     pub was_spared: bool,
     /// Only if the sides' clocks differed in most rounds.
-    change_in_cycles: Option<f64>,
+    pub in_cycles: Option<RoundEffects>,
     clock_note: Option<ClockNote>,
 }
 
@@ -89,9 +89,11 @@ impl<'a> MeasuredSeries<'a> {
         let was_spared = pairs.iter().enumerate().any(|(round, pair)| {
             !pair.head.had_to_measure(series.name_in_file()) && !series.has_value_in(round)
         });
-        let ClockedRounds { rounds: paired, change_in_cycles, note } =
+        let ClockedRounds { rounds: paired, are_unlike, note } =
             clocks::sort_out(paired, rules.threshold.0);
         let effects = RoundEffects::of(&paired, suite_tick);
+        let in_cycles =
+            are_unlike.then(|| effects.in_cycles(paired.iter().map(clocks::clock_effect)));
         let base = effects.level(paired.iter().map(|both| both.base.value));
         let head = effects.level(paired.iter().map(|both| both.head.value));
         let size = if effects.is_from_zero() { head } else { base }.abs();
@@ -109,7 +111,7 @@ impl<'a> MeasuredSeries<'a> {
             min_change,
             rounds_measured,
             was_spared,
-            change_in_cycles,
+            in_cycles,
             clock_note: note,
         }
     }
@@ -118,23 +120,31 @@ impl<'a> MeasuredSeries<'a> {
         self.rounds_measured
     }
 
+    /// With those that only one side has measured.
+    pub fn rounds_paid_for(&self) -> usize {
+        self.series.base.values.len().max(self.series.head.values.len())
+    }
+
     pub fn name_in_file(&self) -> &str {
         self.series.name_in_file()
     }
 
+    /// The estimates are those of `effects` and of `in_cycles`.
     pub fn judge(
         &self,
-        estimate: Option<EffectEstimate>,
+        [estimate, in_cycles]: [Option<EffectEstimate>; 2],
         rules: &BenchRules,
         rounds_left: RoundsLeft,
     ) -> JudgedSeries {
-        let effect = stats::mean(self.effects.by_round.iter().copied());
+        let effect = self.effects.mean();
         let change = self.effects.change(effect);
         let mut finding = match &estimate {
-            Some(estimate) => self.by_rounds(change, estimate, rounds_left == RoundsLeft::Any),
+            Some(estimate) => {
+                self.by_rounds(change, estimate, rounds_left == RoundsLeft::Any, rules)
+            }
             None => self.by_own_noise(change, rules.trust_single_run),
         };
-        let is_in_doubt = self.weigh_clocks(change, &mut finding);
+        let is_in_doubt = self.weigh_clocks(change, in_cycles, &mut finding);
         let looks_worse = is_in_doubt || self.exceeds_min_change(self.worse_by(change));
         finding.undecided &= match rounds_left {
             RoundsLeft::Any => true,
@@ -180,25 +190,37 @@ impl<'a> MeasuredSeries<'a> {
         JudgedSeries { row, undecided, looks_worse, doubt, worsening, detectable }
     }
 
-    /// Whether the head lacks a value in some round, and the base in none.
+    /// Whether the head lacks a value in some round, and the base hardly as often.
     pub fn is_missing_from_head_rounds(&self) -> bool {
         let paired = self.series.paired().count();
-        self.series.base.values.len() > paired && self.series.head.values.len() == paired
+        self.series.base.values.len() - paired > 3 * (self.series.head.values.len() - paired)
     }
 
     /// Where the clocks differed, a change counts only if time and cycles both show it. Says whether
     /// they leave a slowdown open, which then neither passes nor fails.
-    fn weigh_clocks(&self, change: f64, finding: &mut SeriesFinding) -> bool {
+    fn weigh_clocks(
+        &self,
+        change: f64,
+        estimate: Option<EffectEstimate>,
+        finding: &mut SeriesFinding,
+    ) -> bool {
         // The rounds that were set aside are made up for.
         finding.undecided |= self.paired.len() < self.rounds_measured.min(FIRST_ROUNDS as usize);
-        let Some(in_cycles) = self.change_in_cycles else { return false };
+        let Some(in_cycles) = &self.in_cycles else { return false };
+        let in_cycles = in_cycles.change(in_cycles.mean());
         let [is_slower, takes_more_cycles] =
             [change, in_cycles].map(|it| self.exceeds_min_change(self.worse_by(it)));
-        if is_slower != takes_more_cycles {
-            finding.status = SeriesStatus::Unconfirmed;
-            finding.undecided = true;
+        // Clocks that wander blur the time, but only a higher clock on the head adds cycles.
+        let holds_in_time = finding.status == SeriesStatus::Regressed
+            || (is_slower && !self.exceeds_min_change(in_cycles - change));
+        let is_proven =
+            holds_in_time && takes_more_cycles && estimate.is_some_and(|it| it.significant);
+        if is_slower || takes_more_cycles {
+            finding.status =
+                if is_proven { SeriesStatus::Regressed } else { SeriesStatus::Unconfirmed };
+            finding.undecided = !is_proven;
             finding.doubt = InconclusiveKind::None;
-            return true;
+            return !is_proven;
         }
         if finding.status == SeriesStatus::Improved && !self.exceeds_min_change(in_cycles.abs()) {
             finding.status = SeriesStatus::Inconclusive;
@@ -211,6 +233,7 @@ impl<'a> MeasuredSeries<'a> {
         change: f64,
         estimate: &EffectEstimate,
         has_rounds_left: bool,
+        rules: &BenchRules,
     ) -> SeriesFinding {
         let ends = [-estimate.margin, estimate.margin].map(|margin| estimate.effect + margin);
         let harmless = |end| self.worse_by(self.effects.change(end)) <= RULED_OUT * self.min_change;
@@ -219,8 +242,15 @@ impl<'a> MeasuredSeries<'a> {
         let moved = self.exceeds_min_change(change.abs());
         let suspicious = estimate.effect.abs() > estimate.suspicious;
         let is_worse = |end| self.exceeds_min_change(self.worse_by(self.effects.change(end)));
-        let is_plain = self.paired.len() < AMPLE_ROUNDS && ends.into_iter().all(is_worse);
-        let noticed = if has_rounds_left { estimate.suspicious } else { estimate.critical };
+        let was_followed_up = self.paired.len() > rules.max_rounds as usize;
+        let is_plain =
+            (self.paired.len() < AMPLE_ROUNDS || was_followed_up) && ends.into_iter().all(is_worse);
+        // A series that was spared would have gone on, had it been suspicious.
+        let noticed = if has_rounds_left || self.was_spared {
+            estimate.suspicious
+        } else {
+            estimate.critical
+        };
         let (status, undecided) = if moved && estimate.significant {
             (self.moved(change), false)
         } else if looks_worse && suspicious && (has_rounds_left || is_plain) {

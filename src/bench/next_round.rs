@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use itertools::Itertools as _;
+
 use super::{
     comparison::{FIRST_ROUNDS, most_rounds},
     measured::{JudgedSeries, MeasuredSeries, RoundsLeft},
@@ -19,7 +21,7 @@ pub fn rounds_left(
     rules: &BenchRules,
 ) -> impl Fn(&MeasuredSeries<'_>) -> RoundsLeft {
     let max_rounds = rules.max_rounds as usize;
-    let spent: usize = measured.iter().map(MeasuredSeries::rounds_measured).sum();
+    let spent: usize = measured.iter().map(MeasuredSeries::rounds_paid_for).sum();
     let has_spared =
         spent < measured.len() * max_rounds && measured.iter().any(|series| series.was_spared);
     let may_go_on = rounds < rules.max_rounds || (rounds < most_rounds(rules) && has_spared);
@@ -54,19 +56,25 @@ pub fn open_series(
     let is_all = measured.iter().all(|series| names.contains(series.name_in_file()));
     let cannot_be_listed = names.iter().any(|name| name.contains(['\r', '\n']))
         || names.iter().map(|name| name.len() + 1).sum::<usize>() > MAX_LIST_BYTES;
-    if is_early || is_all || cannot_be_listed || pairs.iter().any(has_missed_a_series) {
+    let would_go_wrong = pairs.iter().any(has_missed_a_series) || renames_its_files(pairs);
+    if is_early || is_all || cannot_be_listed || would_go_wrong {
         return Some(Vec::new());
     }
     Some(names.into_iter().map(Into::into).collect())
 }
 
-/// Whether both sides left out a series that they were asked for, as a faulty filter does.
+/// Whether a side left out a series that it was asked for, as a faulty filter does.
 fn has_missed_a_series(pair: &RoundPair) -> bool {
-    if pair.head.is_whole() {
-        return false;
-    }
-    let reports = pair.base.reports.iter().chain(&pair.head.reports);
-    let found: HashSet<&str> =
-        reports.flat_map(|report| &report.series).map(|it| it.name.as_str()).collect();
-    pair.head.asked.iter().any(|name| !found.contains(name.as_str()))
+    [&pair.base, &pair.head].into_iter().filter(|side| !side.is_whole()).any(|side| {
+        let series = side.reports.iter().flat_map(|report| &report.series);
+        let found: HashSet<&str> = series.map(|it| it.name.as_str()).collect();
+        side.asked.iter().any(|name| !found.contains(name.as_str()))
+    })
+}
+
+/// Where only their files tell series apart, a round that lacks some files must name the rest as before.
+fn renames_its_files(pairs: &[RoundPair]) -> bool {
+    let whole = || pairs.iter().filter(|pair| pair.head.is_whole());
+    whole().any(|pair| !pair.head.shared_names().is_empty())
+        && !whole().map(|pair| (pair.base.paths(), pair.head.paths())).all_equal()
 }

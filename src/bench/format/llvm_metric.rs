@@ -24,7 +24,13 @@ impl LlvmTest {
     pub fn measurement(&self, metric: &str, samples: &[f64]) -> Measurement {
         let name = format!("{}|{metric}", self.name);
         let measurement = Measurement::of_samples(name, samples, self.unit(metric));
-        Measurement { direction: direction(metric), ..measurement }
+        // A time below zero is a tool's mark for a fault, and no improvement.
+        let value = if self.unit(metric) == "s" && measurement.value < 0.0 {
+            f64::NAN
+        } else {
+            measurement.value
+        };
+        Measurement { value, direction: direction(metric), ..measurement }
     }
 
     fn unit(&self, metric: &str) -> &'static str {

@@ -8,5 +8,5 @@ pub(super) mod words;
 
 pub use comment::markdown;
 pub use number::{percent, size, value};
-pub use table::terminal;
+pub use table::{terminal, terminal_body};
 pub use words::headline;

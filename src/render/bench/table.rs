@@ -17,7 +17,12 @@ const MAX_NAME_BYTES: usize = 200;
 
 /// The report, with its headline.
 pub fn terminal(comparison: &BenchComparison) -> String {
-    let mut parts = vec![verdict_line(comparison.verdict(), &words::headline(comparison))];
+    let verdict = verdict_line(comparison.verdict(), &words::headline(comparison));
+    format!("{verdict}\n\n{}", terminal_body(comparison)).trim_end().to_owned() + "\n"
+}
+
+pub fn terminal_body(comparison: &BenchComparison) -> String {
+    let mut parts = Vec::new();
 
     let mut folded = vec![SeriesStatus::Same, SeriesStatus::NotMeasured];
     folded.retain(|&status| comparison.count(status) > MAX_QUIET_ROWS);
@@ -25,8 +30,12 @@ pub fn terminal(comparison: &BenchComparison) -> String {
     let measured = rows().filter(|row| row.status != SeriesStatus::NotMeasured);
     let lines = axes::lines(comparison, &measured.collect_vec());
     parts.extend(table(words::COLUMNS, &words::COLUMNS[2..], lines.iter().map(cells)));
-    let gaps =
-        rows().filter_map(|row| Some(format!("{} {}", name(row), words::remark(row, one_line)?)));
+    let remarkable = comparison
+        .benchmarks
+        .iter()
+        .filter(|row| !folded.contains(&row.status) || row.clock.is_some());
+    let gaps = remarkable
+        .filter_map(|row| Some(format!("{} {}", name(row), words::remark(row, one_line)?)));
     let counts = folded.iter().map(|&status| {
         let n = thousands(comparison.count(status));
         let what = words::label(status);

@@ -27,9 +27,9 @@ pub fn headline(comparison: &BenchComparison) -> String {
             format!("No benchmark is named {}", clip(&one_line(pattern), 80))
         }
         None if let Some(suspect) = suspect(comparison) => format!(
-            "Too noisy to clear {}, at {}",
+            "Too noisy to clear {}, {}",
             clip(&one_line(&suspect.name), 80),
-            number::change(suspect)
+            suspect.change.map_or("up from 0".into(), |it| format!("at {}", number::percent(it)))
         ),
         None if comparison.verdict() == Verdict::Pass => passing_headline(comparison),
         None if comparison.is_held_by_removal() && comparison.doubt.is_none() => format!(
@@ -81,6 +81,14 @@ fn failure_headline(comparison: &BenchComparison, worst: &SeriesComparison) -> S
     match worst.status {
         Regressed => format!("{some} regressed{example}"),
         Failed => format!("{some} fail{s} on the head{first}"),
+        Unconfirmed
+            if let Some(cycles) = worst.clock.as_ref().and_then(|it| it.change_in_cycles) =>
+        {
+            format!(
+                "{some} ran at another clock, unconfirmed{example}, {} in cycles",
+                number::percent(cycles)
+            )
+        }
         Unconfirmed => format!("{some} look{s} worse, unconfirmed{example}"),
         Changed => format!("{some} changed, for better or worse{example}"),
         Unreadable => format!("{some} cannot be read on the head{first}"),
@@ -176,8 +184,8 @@ pub fn advice(comparison: &BenchComparison, quote: QuoteFn) -> Vec<String> {
     }
     if comparison.verdict() == Verdict::Unknown && comparison.doubt.is_some() {
         advice.push(
-            "The runs scatter too much to rule out a slowdown. Measure more rounds, on a quieter \
-             machine, or raise `threshold`."
+            "The runs scatter too much, or the timer is too coarse, to rule out a slowdown. Measure \
+             more rounds or longer runs, on a quieter machine, or raise `threshold`."
                 .into(),
         );
     }

@@ -68,6 +68,10 @@ pub fn terminal(outcome: &CheckOutcome, context: &ReportContext) -> String {
         OutcomeDetail::Nothing => String::new(),
         OutcomeDetail::Success => headline(outcome, context),
         OutcomeDetail::Tests(diff) => tests::terminal(diff, context),
+        // The rounds before a crash may pass, and the check does not.
+        OutcomeDetail::Benchmarks(comparison) if outcome.verdict != comparison.verdict() => {
+            bench::terminal_body(comparison)
+        }
         OutcomeDetail::Benchmarks(comparison) => bench::terminal(comparison),
         OutcomeDetail::Point(point) => point::terminal(point),
     };

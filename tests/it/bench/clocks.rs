@@ -72,3 +72,20 @@ fn a_round_at_other_clocks_is_measured_again_and_told() {
     assert_eq!((last.verdict(), last.wants_more_rounds()), (Verdict::Unknown, false));
     insta::assert_snapshot!(render::bench::markdown(&last, 10_000));
 }
+
+#[test]
+fn cycles_decide_where_the_clocks_wander_and_a_small_dip_hides_nothing() {
+    let at = |clock: f64, work: f64| (work / clock, clock);
+    let wandering = |work: f64| {
+        let clocks = [(0.85, 1.0), (1.0, 0.86), (0.9, 0.97), (0.98, 0.9)];
+        judge(&clocks.map(|(base, head)| (at(base, 1.0), at(head, work))).repeat(2))
+    };
+    assert_eq!(wandering(1.08).verdict(), Verdict::Fail);
+    assert_ne!(wandering(1.0).verdict(), Verdict::Fail);
+
+    let now_and_then = [(USUAL, USUAL), (USUAL, USUAL), (USUAL, (1.5, 0.985))].repeat(3);
+    assert_ne!(judge(&now_and_then).verdict(), Verdict::Pass);
+
+    let noisy_cycles = [1.06, 0.98, 1.04].map(|work| (USUAL, at(0.8, work)));
+    assert!(judge(&noisy_cycles).wants_more_rounds() && !judge(&noisy_cycles).has_regression());
+}

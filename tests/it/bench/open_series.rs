@@ -48,8 +48,14 @@ const PLAIN: Series = ("plain", 0.2, 0.001);
 #[test]
 fn every_slowdown_is_named_whatever_the_scripts_make_of_the_request() {
     let suite = [QUIET, PLAIN, ("slight", 0.05, 0.01), ("noisy", 0.0, 0.1)];
-    for filters in [[HONOURS; 2], [IGNORES; 2], [IGNORES, HONOURS], [HONOURS, IGNORES], [FAULTY; 2]]
-    {
+    for filters in [
+        [HONOURS; 2],
+        [IGNORES; 2],
+        [IGNORES, HONOURS],
+        [HONOURS, IGNORES],
+        [FAULTY; 2],
+        [FAULTY, HONOURS],
+    ] {
         let (comparison, requests) = play(&suite, filters);
         let expected = [
             ("plain", SeriesStatus::Regressed),
@@ -78,6 +84,39 @@ fn a_series_that_the_head_was_asked_for_and_lacks_is_not_cleared() {
     let (comparison, _) = play(&[QUIET, ("slight", 0.01, 0.03)], [HONOURS, FAULTY]);
     assert_eq!(statuses(&comparison)[1], ("slight", SeriesStatus::Removed));
     assert_eq!(comparison.verdict(), Verdict::Unknown);
+}
+
+#[test]
+fn a_head_that_ignores_the_request_answers_for_all_its_series() {
+    let loses: Filter = |name, asked| asked.is_empty() || name != "quiet";
+    let suite = [QUIET, ("calm", 0.0, 0.001), ("still", 0.0, 0.001), ("slight", 0.01, 0.03)];
+    let (comparison, _) = play(&suite, [IGNORES, loses]);
+    assert_eq!(
+        (comparison.verdict(), comparison.count(SeriesStatus::Removed)),
+        (Verdict::Unknown, 1)
+    );
+}
+
+#[test]
+fn a_tick_shows_in_the_times_of_the_whole_suite() {
+    for (base, head, others, is_regression) in [
+        (156.0, 172.0, [515.0, 531.0, 47.0], false),
+        (156.001, 171.601, [514.803, 530.403, 46.8], false),
+        (100.0, 110.0, [250.0, 30.0, 1230.0], false),
+        (100.0, 120.0, [250.0, 30.0, 1230.0], true),
+        (100.0, 110.0, [251.0, 30.0, 1230.0], true),
+    ] {
+        let run = |first: f64| {
+            let times = [first].into_iter().chain(others).enumerate();
+            times.map(|(name, time)| Measurement::new(name.to_string(), time, "ms")).collect()
+        };
+        let rounds = vec![RoundPair { base: run(base), head: run(head) }; 3];
+        assert_eq!(
+            compare(&rounds, &BenchRules::default()).has_regression(),
+            is_regression,
+            "{head}"
+        );
+    }
 }
 
 #[test]
