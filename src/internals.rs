@@ -92,10 +92,10 @@ pub mod model {
     pub use crate::model::{
         BaseTree, BaselineMode, BenchAllowance, BenchRules, Branch, ChangeSet, ChangedPaths,
         CheckId, CheckKind, CheckScripts, DeliveryId, Digest, DispatchId, EventName, FileError,
-        GitHubProduct, InstallationId, JobFiles, JobId, Login, MachineName, Pattern, PatternFilter,
-        Patterns, PointId, PrNumber, Ratio, RepoId, ReportFile, ReportLocation, RunAllReason,
-        RunId, RunScripts, RunnerId, Sha, Shell, Side, SubmoduleMode, TestAllowance, TestConcern,
-        TestRules, TestedTree, TrackId, UserAccount, UserId, Verdict,
+        FlakeRate, GitHubProduct, InstallationId, JobFiles, JobId, KnownFlakes, Login, MachineName,
+        Pattern, PatternFilter, Patterns, PointId, PrNumber, Ratio, RepoId, ReportFile,
+        ReportLocation, RunAllReason, RunId, RunScripts, RunnerId, Sha, Shell, Side, SubmoduleMode,
+        TestAllowance, TestConcern, TestRules, TestedTree, TrackId, UserAccount, UserId, Verdict,
     };
 }
 pub mod overview {
@@ -202,9 +202,9 @@ pub mod store {
 }
 pub mod testdiff {
     pub use crate::testdiff::{
-        EarlyEndReason, IncompleteReason, ReportBlindSpot, ScriptOutput, TestChange,
+        EarlyEndReason, IncompleteReason, ReportBlindSpot, RetryEvidence, ScriptOutput, TestChange,
         TestChangeStatus, TestCode, TestDiff, TestDoubt, TestEntry, TestRun, TestRunSummary,
-        TestTool, compare, excerpt, find_sources, read_run,
+        TestTool, compare, compare_with, excerpt, find_sources, read_run,
     };
 }
 pub mod trust {

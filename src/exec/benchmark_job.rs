@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
-use super::{session::ExecSession, session::TREE_FOLDER, tree::CheckoutTree};
+use super::{session::ExecSession, session::TREE_FOLDER, steps::RunSubset, tree::CheckoutTree};
 use crate::{
     bench,
     bench::{BenchRound, FIRST_ROUNDS, RoundPair},
@@ -148,7 +148,9 @@ fn measure(
 ) -> io::Result<Option<BenchRound>> {
     let summary = tree.folder().join(SUMMARY_FILE);
     let before = modified(&summary);
-    let Some(step) = session.run(tree, side, round.number, round.only)?.pop() else {
+    let Some(step) =
+        session.run(tree, side, round.number, round.only.map(RunSubset::Series))?.pop()
+    else {
         return Ok(None);
     };
     // A summary of some series must not take the place of the whole.

@@ -2,11 +2,9 @@
 
 use std::io;
 
-use itertools::Itertools;
-
 use super::{
-    outputs, session::ExecSession, snapshot::CheckoutSnapshot, swap::BaseSwap, test_job,
-    tree::CheckoutTree,
+    outputs, retries::SideRuns, session::ExecSession, snapshot::CheckoutSnapshot, swap::BaseSwap,
+    test_job, tree::CheckoutTree,
 };
 use crate::{
     model::{BaseTree, CheckKind, Side},
@@ -70,29 +68,23 @@ fn run_side(
     }
     // No run may pass on what an earlier one left.
     let mut built = None;
-    if retries > 0 || shards.len() > 1 {
+    if retries > 0 || !session.sent.known_flakes.is_empty() || shards.len() > 1 {
         built = Some(CheckoutSnapshot::listing(tree.folder(), session.own_folders()?)?);
     }
     for &shard in shards {
         session.shard = Some(shard);
-        let mut failing: Option<Vec<String>> = None;
-        for round in 1..=retries + 1 {
-            built.iter().try_for_each(CheckoutSnapshot::delete_new)?;
-            let Some((run, _)) =
-                test_job::run_tests(session, tree, side, round, failing.as_deref())?
-            else {
-                return Ok(());
-            };
-            if side == Side::Head && round == 1 && run.has_failures() {
-                let failing = run.failing().take(test_job::MAX_SOURCES);
-                session
-                    .sources
-                    .extend(testdiff::find_sources(failing, &tree.paths(&session.job.head)));
-            }
-            if !run.has_failures() || !run.is_complete() {
-                break;
-            }
-            failing = Some(run.failing().dedup().map(Into::into).collect());
+        built.iter().try_for_each(CheckoutSnapshot::delete_new)?;
+        let Some(mut runs) = SideRuns::start(session, tree, side, retries)? else { return Ok(()) };
+        if side == Side::Head && runs.first.has_failures() {
+            let failing = runs.first.failing().take(test_job::MAX_SOURCES);
+            session.sources.extend(testdiff::find_sources(failing, &tree.paths(&session.job.head)));
+        }
+        // A part does not know what fails on the other side, so it retries all that it may.
+        if let Some(built) = &built {
+            runs.retry(session, tree, built, |_| true)?;
+        }
+        if !session.may_go_on() {
+            break;
         }
     }
     Ok(())

@@ -9,7 +9,7 @@ use std::{
 use super::{
     changed_files, last_command,
     last_command::{MARK_FILE, MarkedScript},
-    make_stop,
+    make_stop, retry_filter,
 };
 use crate::{
     model::{BaseTree, CheckKind, Shell, Side},
@@ -28,7 +28,7 @@ pub const RETRY_VARIABLE: &str = "PROOFGATE_RETRY_FILE";
 pub const SERIES_VARIABLE: &str = "PROOFGATE_SERIES_FILE";
 
 /// Credentials, and what would point a script's git at another repository than its own.
-const REMOVED_VARIABLES: [&str; 21] = [
+const REMOVED_VARIABLES: [&str; 22] = [
     "GITHUB_TOKEN",
     "GH_TOKEN",
     "GIT_ASKPASS",
@@ -45,6 +45,7 @@ const REMOVED_VARIABLES: [&str; 21] = [
     "PROOFGATE_METRICS_TOKEN",
     "PROOFGATE_OUTPUTS",
     RETRY_VARIABLE,
+    retry_filter::REGEX_VARIABLE,
     SERIES_VARIABLE,
     "PROOFGATE_SHARD",
     "PROOFGATE_SHARDS",
@@ -158,7 +159,7 @@ impl ReachProbe {
     }
 }
 
-fn shell_of(job: &ExecJob) -> Shell {
+pub fn shell_of(job: &ExecJob) -> Shell {
     job.scripts.shell.unwrap_or_else(platform::usual_shell)
 }
 

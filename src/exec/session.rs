@@ -160,6 +160,11 @@ impl<'a> ExecSession<'a> {
         self.steps.last().is_some_and(|step| matches!(step.end, StepEnd::Exit(_)))
     }
 
+    /// Whether the job has neither timed out nor been cancelled.
+    pub fn may_go_on(&self) -> bool {
+        !self.steps.iter().any(|step| matches!(step.end, StepEnd::TimedOut | StepEnd::Cancelled))
+    }
+
     /// Writes `result.json`, whole or not at all.
     pub fn finish(self) -> io::Result<ExecResult> {
         let result = ExecResult {

@@ -3,13 +3,25 @@
 use std::{fs, io, rc::Rc};
 
 use super::{
-    changed_files, narrowing, needs, outputs, process::ProcessSupervisor, reports::DeclaredReports,
-    script, session::ExecSession, tree::CheckoutTree,
+    changed_files, narrowing, needs, outputs,
+    process::ProcessSupervisor,
+    reports::DeclaredReports,
+    retry_filter::{RetryFilter, RetryRequest},
+    script,
+    session::ExecSession,
+    tree::CheckoutTree,
 };
 use crate::{
-    model::{CheckKind, Side},
+    model::{CheckKind, Shell, Side},
     protocol::{ExecJob, ExecStep, REPORTS_FOLDER, SERIES_FILE, StepEnd, StepPhase},
 };
+
+/// What a run is for, if not for everything.
+#[derive(Debug, Clone, Copy)]
+pub enum RunSubset<'a> {
+    Series(&'a [String]),
+    Retry(RetryRequest<'a>),
+}
 
 impl ExecSession<'_> {
     /// The first step, which also fetches the base if the job may need it. Says whether it went well.
@@ -90,19 +102,18 @@ impl ExecSession<'_> {
         Ok(step.end.is_success())
     }
 
-    /// Runs each script of `run`, and saves its reports. `only` names the tests to run
-    /// again, or the series to measure.
+    /// Runs each script of `run`, and saves its reports.
     pub fn run(
         &mut self,
         tree: &CheckoutTree<'_>,
         side: Side,
         round: u32,
-        only: Option<&[String]>,
+        only: Option<RunSubset<'_>>,
     ) -> io::Result<Vec<ExecStep>> {
         let mut steps = Vec::new();
         let mut declared = DeclaredReports::new(self.reports(), tree.folder(), self.out());
-        for script in self.sent.scripts.run.as_slice() {
-            let step = self.run_script(script, &mut declared, tree, side, round, only)?;
+        for index in 0..self.sent.scripts.run.as_slice().len() {
+            let step = self.run_script(index, &mut declared, tree, side, round, only)?;
             let is_job_over = matches!(step.end, StepEnd::TimedOut | StepEnd::Cancelled);
             steps.push(step);
             if is_job_over {
@@ -114,17 +125,26 @@ impl ExecSession<'_> {
 
     fn run_script(
         &mut self,
-        script: &str,
+        index: usize,
         declared: &mut DeclaredReports,
         tree: &CheckoutTree<'_>,
         side: Side,
         round: u32,
-        only: Option<&[String]>,
+        only: Option<RunSubset<'_>>,
     ) -> io::Result<ExecStep> {
         let job = &*self.job.clone();
         let work = self.work_folder().to_owned();
         let shard = self.shard;
         let out = self.out().to_owned();
+        let filter = match only {
+            Some(RunSubset::Retry(request)) => Some(RetryFilter::new(request, index)),
+            _ => None,
+        };
+        let script = &job.scripts.run.as_slice()[index];
+        let script = &match &filter {
+            Some(filter) if script::shell_of(job) != Shell::Pwsh => filter.adapt(script),
+            _ => script.into(),
+        };
         self.step(side, StepPhase::Run, round, |supervisor, step| {
             let (mut command, probe) = if matches!(job.judge, CheckKind::Tests { .. }) {
                 let (command, probe) =
@@ -135,16 +155,19 @@ impl ExecSession<'_> {
             };
             script::pass_shard(&mut command, shard, job);
             match only {
-                Some(names) if matches!(job.judge, CheckKind::Benchmark { .. }) => {
+                Some(RunSubset::Series(names)) => {
                     let file =
                         script::pass_names(&mut command, script::SERIES_VARIABLE, names, &work)?;
                     fs::copy(file, out.join(&step.folder).join(SERIES_FILE))?;
                     step.is_narrowed = true;
                 }
-                Some(names) => {
+                Some(RunSubset::Retry(RetryRequest { names, .. })) => {
                     _ = script::pass_names(&mut command, script::RETRY_VARIABLE, names, &work)?
                 }
                 None => {}
+            }
+            if let Some(filter) = &filter {
+                filter.pass_to(&mut command, job, &work)?;
             }
             declared.prepare()?;
             let ended = supervisor.run(command);

@@ -2,14 +2,17 @@
 
 use std::{collections::BTreeSet, io};
 
-use super::{session::ExecSession, snapshot::CheckoutSnapshot, swap::BaseSwap, tree::CheckoutTree};
+use super::{
+    retries::SideRuns, session::ExecSession, snapshot::CheckoutSnapshot, swap::BaseSwap,
+    tree::CheckoutTree,
+};
 use crate::{
     accounting::FoundReports,
     judge,
     model::{BaselineMode, Side, TestRules},
     protocol::{StepPhase, StoredBaseline},
     testdiff,
-    testdiff::TestRun,
+    testdiff::RetryEvidence,
 };
 
 /// Sources are found for so many tests, which is more than a report has room to annotate.
@@ -32,34 +35,39 @@ pub fn run(
         }
         return Ok(());
     }
-    let built = if rules.retries > 0 {
+    let built = if rules.retries > 0 || !session.sent.known_flakes.is_empty() {
         Some(CheckoutSnapshot::listing(tree.folder(), session.own_folders()?)?)
     } else {
         None
     };
-    let Some((head, reports)) = run_tests(session, tree, Side::Head, 1, None)? else {
+    let Some(head) = SideRuns::start(session, tree, Side::Head, rules.retries)? else {
         return Ok(());
     };
-    if judge::may_not_have_built(head.summary()) && session.build_error(Side::Head).is_some() {
+    if judge::may_not_have_built(head.first.summary()) && session.build_error(Side::Head).is_some()
+    {
         return try_building_the_base(session, tree, swap, StepPhase::Run);
     }
     let has_empty_pattern =
-        FoundReports { patterns: &session.reports(), names: &reports }.has_empty_pattern();
-    let paths = if head.has_failures() { tree.paths(&session.job.head) } else { Vec::new() };
-    let mut job = TestJob { session, tree, rules, built, head, base: None, retries: Vec::new() };
+        FoundReports { patterns: &session.reports(), names: &head.reports }.has_empty_pattern();
+    let paths = if head.first.has_failures() { tree.paths(&session.job.head) } else { Vec::new() };
+    let mut job = TestJob { session, tree, rules, built, head, base: None };
+    // Known flakes come first: one that passes needs no proof on the base, and no second build.
+    let flakes = &job.session.sent.known_flakes;
+    job.retry(|name| flakes.contains_key(name))?;
 
     // No base can make up for an incomplete head.
     if let Some(swap) = swap
-        && job.head.is_complete()
+        && job.head.first.is_complete()
     {
         if job.needs_base(has_empty_pattern)? {
             job.run_base_and_retry(swap)?;
         }
     } else {
-        job.retry(TestJob::new_failures)?;
+        job.retry_among(job.new_failures())?;
     }
     let failures = job.new_failures();
-    let failing = failures.iter().map(String::as_str).chain(job.head.failing()).take(MAX_SOURCES);
+    let failing =
+        failures.iter().map(String::as_str).chain(job.head.first.failing()).take(MAX_SOURCES);
     job.session.sources = testdiff::find_sources(failing, &paths);
     Ok(())
 }
@@ -97,9 +105,8 @@ struct TestJob<'a, 'job> {
     rules: TestRules,
     /// The head's tree as it was built. A retry must not pass on what an earlier run left.
     built: Option<CheckoutSnapshot>,
-    head: TestRun,
-    base: Option<TestRun>,
-    retries: Vec<TestRun>,
+    head: SideRuns<'job>,
+    base: Option<SideRuns<'job>>,
 }
 
 impl TestJob<'_, '_> {
@@ -107,15 +114,16 @@ impl TestJob<'_, '_> {
     fn needs_base(&mut self, has_empty_pattern: bool) -> io::Result<bool> {
         let Some(stored) = stored_baseline(self.session) else {
             let is_asked_for = self.rules.baseline == BaselineMode::Always;
-            let is_needed = self.head.has_failures() || self.rules.needs_base_without_failures();
+            let is_needed =
+                self.head.first.has_failures() || self.rules.needs_base_without_failures();
             return Ok(is_asked_for || is_needed || has_empty_pattern);
         };
-        self.retry(Self::blamed_by_stored_baseline)?;
+        self.retry_among(self.blamed_by_stored_baseline())?;
         if !self.blamed_by_stored_baseline().is_empty() {
             return Ok(false);
         }
         let known: BTreeSet<&str> = stored.failing.iter().map(String::as_str).collect();
-        if self.head.failing().any(|name| known.contains(name)) {
+        if self.head.first.failing().any(|name| known.contains(name)) {
             // On a branch an old failure fails the check all the same.
             return Ok(!self.session.job.event.is_on_a_branch());
         }
@@ -125,9 +133,10 @@ impl TestJob<'_, '_> {
     fn run_base_and_retry(&mut self, mut swap: BaseSwap) -> io::Result<()> {
         let tree = self.tree;
         if swap.enter_base(self.session, tree)? && self.session.build(tree, Side::Base)? {
-            self.base = run_tests(self.session, tree, Side::Base, 1, None)?.map(|(run, _)| run);
+            self.run_base()?;
         }
-        let wants_retry = self.may_retry() && !self.new_failures().is_empty();
+        let failures = self.new_failures();
+        let wants_retry = self.head.open_failures().iter().any(|name| failures.contains(name));
         // The steps that follow ours expect the checkout that they made.
         if !wants_retry && !tree.is_adopted() {
             return Ok(());
@@ -140,67 +149,67 @@ impl TestJob<'_, '_> {
         built.delete_new()?;
         if self.session.build(tree, Side::Head)? {
             built.refresh()?;
-            self.retry(Self::new_failures)?;
+            self.retry_among(failures)?;
         }
         Ok(())
     }
 
-    /// Runs the head again until none of `failures` is left or the retries are used up.
-    fn retry(&mut self, failures: fn(&Self) -> Vec<String>) -> io::Result<()> {
-        while self.may_retry() {
-            let failures = failures(self);
-            if failures.is_empty() {
-                break;
-            }
-            self.built.iter().try_for_each(CheckoutSnapshot::delete_new)?;
-            let round = self.retries.len() as u32 + 2;
-            match run_tests(self.session, self.tree, Side::Head, round, Some(&failures))? {
-                Some((retry, _)) => self.retries.push(retry),
-                None => break,
-            }
+    /// One failure of a known flake on the base excuses nothing, so it is run until that is settled.
+    fn run_base(&mut self) -> io::Result<()> {
+        let flakes = &self.session.sent.known_flakes;
+        let may_excuse = !self.session.job.event.is_on_a_branch();
+        let needs_proof = |name: &str| {
+            may_excuse
+                && flakes.contains_key(name)
+                && self.head.first.has_failed(name)
+                && !self.head.has_passed_since(name)
+        };
+        let mut built = None;
+        if self.head.first.failing().any(needs_proof) {
+            let own_folders = self.session.own_folders()?;
+            built = Some(CheckoutSnapshot::listing(self.tree.folder(), own_folders)?);
         }
-        Ok(())
+        self.base = SideRuns::start(self.session, self.tree, Side::Base, 0)?;
+        let Some((base, built)) = self.base.as_mut().zip(built) else { return Ok(()) };
+        base.retry(self.session, self.tree, &built, needs_proof)
     }
 
-    fn may_retry(&self) -> bool {
-        self.retries.len() < self.rules.retries as usize
+    fn retry_among(&mut self, failures: BTreeSet<String>) -> io::Result<()> {
+        self.retry(|name| failures.contains(name))
     }
 
-    fn new_failures(&self) -> Vec<String> {
+    fn retry(&mut self, wanted: impl Fn(&str) -> bool) -> io::Result<()> {
+        let Some(built) = &self.built else { return Ok(()) };
+        self.head.retry(self.session, self.tree, built, wanted)
+    }
+
+    fn evidence(&self) -> RetryEvidence<'_> {
+        RetryEvidence {
+            head: &self.head.retries,
+            base: self.base.as_ref().map_or(&[], |base| &base.retries),
+            allowed: self.rules.retries,
+            flakes: &self.session.sent.known_flakes,
+        }
+    }
+
+    fn new_failures(&self) -> BTreeSet<String> {
         if self.base.is_none() && self.rules.baseline != BaselineMode::Never {
             return self.blamed_by_stored_baseline();
         }
-        let diff = testdiff::compare(self.base.as_ref(), &self.head, &self.retries, &self.rules);
+        let base = self.base.as_ref().map(|base| &base.first);
+        let diff = testdiff::compare_with(base, &self.head.first, self.evidence(), &self.rules);
         diff.new_failures().map(|test| test.name.clone()).collect()
     }
 
-    fn blamed_by_stored_baseline(&self) -> Vec<String> {
-        let Some(stored) = stored_baseline(self.session) else { return Vec::new() };
-        if !self.head.is_complete() {
-            return Vec::new();
+    fn blamed_by_stored_baseline(&self) -> BTreeSet<String> {
+        let Some(stored) = stored_baseline(self.session) else { return BTreeSet::new() };
+        if !self.head.first.is_complete() {
+            return BTreeSet::new();
         }
         let known: BTreeSet<&str> = stored.failing.iter().map(String::as_str).collect();
         let alone = TestRules { baseline: BaselineMode::Never, ..TestRules::default() };
-        let diff = testdiff::compare(None, &self.head, &self.retries, &alone);
+        let diff = testdiff::compare_with(None, &self.head.first, self.evidence(), &alone);
         let still_failing = diff.new_failures().map(|test| test.name.clone());
         still_failing.filter(|name| !known.contains(name.as_str())).collect()
     }
-}
-
-/// The tests of all the check's scripts, and the names of their reports. `None` if one was stopped.
-pub(super) fn run_tests(
-    session: &mut ExecSession<'_>,
-    tree: &CheckoutTree<'_>,
-    side: Side,
-    round: u32,
-    retry: Option<&[String]>,
-) -> io::Result<Option<(TestRun, Vec<String>)>> {
-    let mut runs = Vec::new();
-    let mut reports = Vec::new();
-    for step in session.run(tree, side, round, retry)? {
-        let Some(run) = session.read(&step, judge::read_test_step)? else { return Ok(None) };
-        runs.push(run);
-        reports.extend(step.reports);
-    }
-    Ok(Some((testdiff::combine(runs), reports)))
 }

@@ -1,11 +1,16 @@
 //! What a target branch's own runs say about its tests.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use crate::testdiff::TestRun;
+use crate::{
+    model::{FlakeRate, KnownFlakes},
+    testdiff::TestRun,
+};
 
-/// A test that recovers this often within the history fails by chance, not by commits.
-const RECOVERIES_OF_A_FLAKE: u32 = 2;
+/// A test that fails in a single run this often within the history fails by chance, not by commits.
+const LONE_FAILURES_OF_A_FLAKE: u32 = 2;
+/// A test that failed in this many runs in a row was broken, and those runs say nothing of its rate.
+const BROKEN_STRETCH: u32 = 3;
 
 /// The tests that did not simply pass in one complete run.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -24,17 +29,37 @@ impl SuiteResults {
     }
 }
 
-/// How often each known flake has flaked. `history` is oldest first.
-pub fn known_flakes(history: &[SuiteResults]) -> BTreeMap<String, u32> {
-    let mut recoveries = BTreeMap::<String, u32>::new();
-    for pair in history.windows(2) {
-        for name in pair[0].failing.difference(&pair[1].failing) {
-            *recoveries.entry(name.clone()).or_default() += 1;
+/// The tests that fail by chance. `history` is oldest first.
+pub fn known_flakes(history: &[SuiteResults]) -> KnownFlakes {
+    let named = history.iter().flat_map(|results| results.failing.iter().chain(&results.flaky));
+    let named: BTreeSet<&String> = named.collect();
+    named.into_iter().filter_map(|name| Some((name.clone(), flake_rate(history, name)?))).collect()
+}
+
+fn flake_rate(history: &[SuiteResults], name: &str) -> Option<FlakeRate> {
+    let mut rate = FlakeRate { flaked: 0, runs: 0 };
+    let mut has_passed_on_retry = false;
+    let mut lone_failures = 0;
+    let mut failures_in_a_row = 0;
+    for results in history {
+        if results.failing.contains(name) {
+            failures_in_a_row += 1;
+            continue;
+        }
+        lone_failures += u32::from(failures_in_a_row == 1);
+        if failures_in_a_row < BROKEN_STRETCH {
+            rate.flaked += failures_in_a_row;
+            rate.runs += failures_in_a_row;
+        }
+        failures_in_a_row = 0;
+        rate.runs += 1;
+        if results.flaky.contains(name) {
+            has_passed_on_retry = true;
+            rate.flaked += 1;
         }
     }
-    recoveries.retain(|_, times| *times >= RECOVERIES_OF_A_FLAKE);
-    for name in history.iter().flat_map(|results| &results.flaky) {
-        *recoveries.entry(name.clone()).or_default() += 1;
-    }
-    recoveries
+    let has_flaked = has_passed_on_retry || lone_failures >= LONE_FAILURES_OF_A_FLAKE;
+    // A flake that has broken since is an old failure like any other.
+    let is_broken = failures_in_a_row >= rate.failures_of_a_broken_test();
+    (has_flaked && !is_broken).then_some(rate)
 }

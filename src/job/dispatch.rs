@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{attempt::Job, spec::JobWork};
 use crate::{
-    model::json,
+    model::{KnownFlakes, json},
     protocol,
     protocol::{BuildDownloads, DispatchedJob, ExecJob, StoredBaseline},
 };
@@ -35,6 +35,7 @@ impl Job {
             matrix: spec.matrix,
             flags: spec.flags,
             stored_baselines: Vec::new(),
+            known_flakes: KnownFlakes::new(),
             part: self.part().cloned(),
             handed: self.handed.clone(),
         })
@@ -43,6 +44,7 @@ impl Job {
     pub fn dispatch_inputs(
         &self,
         stored_baselines: Vec<StoredBaseline>,
+        known_flakes: KnownFlakes,
         builds: &BuildDownloads,
     ) -> BTreeMap<String, String> {
         let container = match &self.spec.work {
@@ -54,9 +56,10 @@ impl Job {
             Some(_) => json::compact(runs_on),
             None => json::compact(&runs_on.labels),
         };
-        let job = self
-            .exec_job()
-            .map(|job| DispatchedJob { job: ExecJob { stored_baselines, ..job }, builds });
+        let job = self.exec_job().map(|job| DispatchedJob {
+            job: ExecJob { stored_baselines, known_flakes, ..job },
+            builds,
+        });
         BTreeMap::from([
             ("id".into(), self.dispatch_id.to_string()),
             ("runs-on".into(), runs_on),

@@ -1,12 +1,12 @@
 //! What the judge is given besides a job's files, and what it concludes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use crate::{
     accounting::AbsentReport,
     bench::{BenchComparison, BenchRound, Measurement, MissingValue, RoundPair},
     history::trend::PointAssessment,
-    model::{ArtifactId, MachineName, Sha, Side, TrackId, Verdict},
+    model::{ArtifactId, KnownFlakes, MachineName, Sha, Side, TrackId, Verdict},
     protocol::{JobPart, PackedOutputs, StepEnd, StepPhase},
     testdiff::{TestDiff, TestRun},
 };
@@ -18,8 +18,8 @@ pub struct PriorEvidence {
     pub baselines: Vec<(MachineName, TestRun)>,
     /// Earlier rounds of the same two commits. They stay in the evidence, so a rerun is no new draw.
     pub rounds: Vec<RoundPair>,
-    /// How often each test flaked on the target branch.
-    pub known_flakes: BTreeMap<String, u32>,
+    /// The tests that flake on the target branch.
+    pub known_flakes: KnownFlakes,
     /// A workflow run with no base: for a push, a schedule or a manual run.
     pub head_only: bool,
     /// The series that a workflow run was asked for. Empty if it was to measure all.

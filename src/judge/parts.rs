@@ -83,7 +83,7 @@ fn join(parts: &[PartFiles<'_>], prior: &PriorEvidence) -> Result<OutcomeWithEvi
     let patterns = reports.of_head();
     let mut joined = JoinedParts::default();
     for part in parts {
-        joined.add(part, patterns, rules)?;
+        joined.add(part, patterns)?;
     }
     if !joined.tested.iter().all_equal() {
         let cause = "the jobs tested different commits, as one could not fetch the target";
@@ -114,14 +114,22 @@ fn join(parts: &[PartFiles<'_>], prior: &PriorEvidence) -> Result<OutcomeWithEvi
         .join("; ");
     let machine = joined.head.values().map(|shard| shard.machine.clone()).all_equal_value().ok();
 
-    let JoinedParts { mut head, base, base_problem, sources, .. } = joined;
-    let retries = head.values_mut().flat_map(|shard| std::mem::take(&mut shard.retries)).collect();
+    let JoinedParts { mut head, mut base, base_problem, sources, .. } = joined;
+    let retries = take_retries(&mut head);
+    let base_retries = take_retries(&mut base);
     let head = one_run(head);
     let base_may_explain = head.run.is_complete()
         && (head.run.has_failures()
             || FoundReports { patterns, names: &head.reports }.has_empty_pattern());
     let base = base_problem.map_or_else(|| Ok(one_run(base)), Err);
-    let tests = JobTests { head, base, retries, machine: machine.as_ref(), sources: &sources };
+    let tests = JobTests {
+        head,
+        base,
+        retries,
+        base_retries,
+        machine: machine.as_ref(),
+        sources: &sources,
+    };
     let mut judged = compare_sides(job, tests, patterns, rules, prior);
     let is_open = judged.outcome.verdict == Verdict::Unknown && base_may_explain;
     if is_open && !has_tried_base && job.base_to_run().is_some() {
@@ -138,12 +146,7 @@ fn join(parts: &[PartFiles<'_>], prior: &PriorEvidence) -> Result<OutcomeWithEvi
 
 impl JoinedParts {
     /// A later job's shard takes the place of an earlier one's. A fault of the head is an error.
-    fn add(
-        &mut self,
-        files: &PartFiles<'_>,
-        patterns: &Patterns,
-        rules: &TestRules,
-    ) -> Result<(), JobProblem> {
+    fn add(&mut self, files: &PartFiles<'_>, patterns: &Patterns) -> Result<(), JobProblem> {
         let PartFiles { job, files } = *files;
         let part = job.part.as_ref().ok_or(ProblemCause::OtherJob)?;
         let result = match read_result(job, files) {
@@ -165,16 +168,16 @@ impl JoinedParts {
             let tests = read_shard(&saved, Side::Head, shard, patterns)
                 .map_err(|it| problem_of(Side::Head, it))?;
             let retries =
-                read_retries(&SavedResult { shard: Some(shard), ..saved }, patterns, rules);
+                read_retries(&SavedResult { shard: Some(shard), ..saved }, Side::Head, patterns);
             self.head.insert(shard, ShardTests { tests, retries, machine: result.machine.clone() });
         }
         for &shard in &part.base {
             match read_shard(&saved, Side::Base, shard, patterns) {
                 Ok(tests) => {
-                    _ = self.base.insert(
-                        shard,
-                        ShardTests { tests, retries: Vec::new(), machine: result.machine.clone() },
-                    )
+                    let saved = SavedResult { shard: Some(shard), ..saved };
+                    let retries = read_retries(&saved, Side::Base, patterns);
+                    let machine = result.machine.clone();
+                    self.base.insert(shard, ShardTests { tests, retries, machine });
                 }
                 Err(unsound) => {
                     _ = self.base_problem.get_or_insert(problem_of(Side::Base, unsound))
@@ -211,6 +214,10 @@ impl JoinedParts {
         }
         is_needed.then(|| JobPart { head: Vec::from_iter(head), base: Vec::from_iter(base) })
     }
+}
+
+fn take_retries(shards: &mut Shards) -> Vec<TestRun> {
+    shards.values_mut().flat_map(|shard| std::mem::take(&mut shard.retries)).collect()
 }
 
 fn one_run(shards: Shards) -> SideTests {

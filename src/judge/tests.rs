@@ -14,8 +14,12 @@ use crate::{
     },
     protocol::{ExecJob, ExecStep, StepEnd},
     testdiff,
-    testdiff::{TestDiff, TestRun},
+    testdiff::{RetryEvidence, TestDiff, TestRun},
 };
+
+/// `exec` needs fewer: 10 retries each for known flakes, for what a stored baseline blames and for
+/// what the base does, and one that misses its tests.
+const MAX_RETRY_ROUNDS: usize = 32;
 
 /// A scheduled or manual run is about no change, so nothing excuses its failures.
 pub fn test_rules_for(job: &ExecJob, rules: &TestRules) -> TestRules {
@@ -38,7 +42,8 @@ pub(super) fn judge(
     let tests = JobTests {
         head: read_side(saved, Side::Head, patterns)?,
         base: read_side(saved, Side::Base, patterns),
-        retries: read_retries(saved, patterns, rules),
+        retries: read_retries(saved, Side::Head, patterns),
+        base_retries: read_retries(saved, Side::Base, patterns),
         machine: Some(&saved.result.machine),
         sources: &saved.result.sources,
     };
@@ -50,6 +55,7 @@ pub(super) struct JobTests<'a> {
     pub head: SideTests,
     pub base: Result<SideTests, JobProblem>,
     pub retries: Vec<TestRun>,
+    pub base_retries: Vec<TestRun>,
     /// `None` if the head ran on unlike machines.
     pub machine: Option<&'a MachineName>,
     pub sources: &'a BTreeMap<String, String>,
@@ -57,11 +63,12 @@ pub(super) struct JobTests<'a> {
 
 pub(super) fn read_retries(
     saved: &SavedResult<'_>,
+    side: Side,
     patterns: &Patterns,
-    rules: &TestRules,
 ) -> Vec<TestRun> {
-    let retries = saved.rounds(Side::Head).into_iter().skip(1).take(rules.retries as usize);
-    retries.filter_map(|steps| read_round(saved, &steps, patterns).ok()).collect()
+    let rounds = saved.rounds(side).into_iter().skip(1).take(MAX_RETRY_ROUNDS);
+    let runs = rounds.filter_map(|steps| read_round(saved, &steps, patterns).ok());
+    runs.map(testdiff::combine_retry).collect()
 }
 
 pub(super) fn compare_sides(
@@ -73,11 +80,17 @@ pub(super) fn compare_sides(
 ) -> OutcomeWithEvidence {
     let may_have_base = rules.baseline != BaselineMode::Never;
     let rules = &test_rules_for(job, rules);
-    let JobTests { head, base: own_base, retries, machine, sources } = tests;
+    let JobTests { head, base: own_base, retries, base_retries, machine, sources } = tests;
     let stored = prior.baselines.iter().find(|(stored_on, _)| Some(stored_on) == machine);
     let bases = || own_base.iter().map(|base| &base.run).chain(stored.map(|(_, run)| run));
     let base = bases().find(|run| run.is_complete()).or_else(|| bases().next());
-    let mut diff = testdiff::compare(base, &head.run, &retries, rules);
+    let evidence = RetryEvidence {
+        head: &retries,
+        base: &base_retries,
+        allowed: rules.retries,
+        flakes: &prior.known_flakes,
+    };
+    let mut diff = testdiff::compare_with(base, &head.run, evidence, rules);
     diff.set_sources(sources);
     if job.event.is_on_a_branch() {
         diff = diff.without_excuses();
@@ -146,7 +159,7 @@ pub(super) fn read_side(
     patterns: &Patterns,
 ) -> Result<SideTests, JobProblem> {
     let steps = saved.first_round(side)?;
-    let run = read_round(saved, &steps, patterns)?;
+    let run = testdiff::combine(read_round(saved, &steps, patterns)?);
     let mut problem = None;
     if !run.is_complete() {
         let exit = run.summary().exit.map(StepEnd::Exit);
@@ -157,13 +170,14 @@ pub(super) fn read_side(
     Ok(SideTests { run, reports, problem })
 }
 
+/// A run for each script.
 fn read_round(
     saved: &SavedResult<'_>,
     steps: &[&ExecStep],
     patterns: &Patterns,
-) -> Result<TestRun, JobProblem> {
+) -> Result<Vec<TestRun>, JobProblem> {
     let read = |step: &&ExecStep| {
         read_test_step(saved.files, step, patterns).ok_or_else(|| bad_end(saved.files, step))
     };
-    steps.iter().map(read).collect::<Result<_, _>>().map(testdiff::combine)
+    steps.iter().map(read).collect()
 }

@@ -13,7 +13,7 @@ use crate::{
     model::{BenchRules, CheckKind, JobFiles, Patterns, ReportLocation, Side, TestRules, Verdict},
     protocol::{SUMMARY_FILE, StepPhase},
     testdiff,
-    testdiff::{EarlyEndReason, ScriptOutput, TestRun},
+    testdiff::{EarlyEndReason, RetryEvidence, ScriptOutput, TestRun},
 };
 
 /// What GitHub says of a run, or of the jobs of it that a check names.
@@ -111,7 +111,8 @@ impl<'a> Uploads<'a> {
         let mut diff = if base.is_none() && (prior.head_only || self.base.is_none()) {
             testdiff::compare(None, &head, &[], &tests::without_baseline(rules))
         } else {
-            testdiff::compare(base.as_ref(), &head, &[], rules)
+            let evidence = RetryEvidence { flakes: &prior.known_flakes, ..RetryEvidence::NONE };
+            testdiff::compare_with(base.as_ref(), &head, evidence, rules)
         };
         if prior.head_only {
             diff = diff.without_excuses();

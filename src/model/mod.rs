@@ -2,6 +2,7 @@
 
 mod change;
 mod files;
+mod flake;
 mod hosting;
 mod ids;
 pub mod json;
@@ -16,6 +17,7 @@ mod verdict;
 
 pub use change::*;
 pub use files::*;
+pub use flake::*;
 pub use hosting::*;
 pub use ids::*;
 pub use memory::MemoryBudget;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{outputs::HandedOutputs, part::JobPart};
 use crate::model::{
     BaselineMode, CheckId, CheckKind, CheckScripts, DispatchId, EventName, HOSTED_TIMEOUT,
-    MachineName, PrNumber, RunScripts, Sha,
+    KnownFlakes, MachineName, PrNumber, RunScripts, Sha,
 };
 
 /// The newest version that this build knows. It is raised only for a change that an older `exec`
@@ -66,6 +66,10 @@ pub struct ExecJob {
     /// result lacks spares the base.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stored_baselines: Vec<StoredBaseline>,
+    /// The tests that flake on the target, which are retried on both sides. The server judges by
+    /// its own list, so an older `exec` that ignores this one excuses none of them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub known_flakes: KnownFlakes,
     /// If set, the job runs exactly this, and the server judges it together with the other parts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub part: Option<JobPart>,

@@ -122,6 +122,9 @@ pub enum TestDoubtJson {
     OtherSubtests {
         name: String,
     },
+    FlakeOnBase {
+        name: String,
+    },
     ReportLost {
         file: String,
     },

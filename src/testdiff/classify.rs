@@ -9,6 +9,7 @@ use super::{
     excuse::FailureRuling,
     formats::lit,
     pairing::{TestPair, TestPairing},
+    retries::RetryEvidence,
     run::TestRun,
 };
 
@@ -34,11 +35,11 @@ pub struct ClassifiedTests {
 }
 
 /// Classifies a head without a base. A failure is flaky if it passes in one of `retries`.
-pub fn alone(head: &TestRun, retries: &[TestRun]) -> ClassifiedTests {
+pub fn alone(head: &TestRun, retries: RetryEvidence<'_>) -> ClassifiedTests {
     let mut tests = ClassifiedTests::default();
     TestPairing::new(&[], &head.origins).for_each(&[], &head.cases, |pair| {
         let Some(case) = pair.head else { return };
-        let recovers = || excuse::passes_on_a_retry(case, pair.head_executions, retries);
+        let recovers = || retries.passes_on_the_head(&case.name, pair.head_executions);
         if case.code == TestCode::FlakyPass || (case.code.is_failure() && recovers()) {
             tests.add(TestChangeStatus::Flaky, case, &pair, head);
         } else if case.code.is_failure() {
@@ -49,7 +50,7 @@ pub fn alone(head: &TestRun, retries: &[TestRun]) -> ClassifiedTests {
 }
 
 /// Classifies a head against a complete base. Of an incomplete head, only the failures are believed.
-pub fn against(base: &TestRun, head: &TestRun, retries: &[TestRun]) -> ClassifiedTests {
+pub fn against(base: &TestRun, head: &TestRun, retries: RetryEvidence<'_>) -> ClassifiedTests {
     let runs = ComparedRuns { base, head, retries };
     let base_cases = respelled(base, head);
     let head_cases = respelled(head, base);
@@ -100,13 +101,18 @@ fn lost_file(base: &TestRun, by_origin: &[Presence], pairing: &TestPairing) -> O
 struct ComparedRuns<'a> {
     base: &'a TestRun,
     head: &'a TestRun,
-    retries: &'a [TestRun],
+    retries: RetryEvidence<'a>,
 }
 
 impl ComparedRuns<'_> {
     fn failing(&self, now: &TestCase, pair: &TestPair<'_>, tests: &mut ClassifiedTests) {
         let status = match excuse::rule_on(now, pair, self.base, self.retries) {
             FailureRuling::Classified(status) => status,
+            FailureRuling::BaseFlaked => {
+                let before = TestCase::new(now.name.clone(), TestCode::FlakyPass);
+                let pair = TestPair { base: Some(&before), ..*pair };
+                return tests.add(TestChangeStatus::Regressed, now, &pair, self.head);
+            }
             FailureRuling::Undecided(doubt) => {
                 tests.undecided.get_or_insert(doubt);
                 return tests.add_unclassified(now, pair, self.head);

@@ -24,6 +24,14 @@ pub fn combine(mut runs: Vec<TestRun>) -> TestRun {
     join(runs)
 }
 
+/// A retry's filter may leave a script with nothing to run.
+pub fn combine_retry(mut runs: Vec<TestRun>) -> TestRun {
+    for run in runs.iter_mut().filter(|run| run.is_sound_shard()) {
+        run.summary.gap = None;
+    }
+    combine(runs)
+}
+
 /// A test is the same test in whichever shard it ran, so the reports keep their names.
 pub fn combine_shards(mut shards: Vec<TestRun>) -> TestRun {
     for shard in shards.iter_mut().filter(|shard| shard.is_sound_shard()) {
@@ -56,6 +64,9 @@ fn join(runs: Vec<TestRun>) -> TestRun {
         all.origins.append(&mut run.origins);
         if let Some(mut shown) = run.console_failures {
             all.console_failures.get_or_insert_default().append(&mut shown);
+        }
+        for (tool, has_failed) in run.tools {
+            *all.tools.entry(tool).or_default() |= has_failed;
         }
         all.early_end = all.early_end.or(run.early_end);
         add_summary(&mut all.summary, run.summary);

@@ -7,6 +7,7 @@ use super::{
     classify::ClassifiedTests,
     diff::{TestChangeStatus, TestDiff, TestDoubt},
     excuse,
+    retries::RetryEvidence,
     run::{ReportBlindSpot, TestRun, TestRunSummary},
 };
 use crate::model::{BaselineMode, TestAllowance, TestConcern, TestRules, Verdict};
@@ -18,12 +19,22 @@ pub fn compare(
     retries: &[TestRun],
     rules: &TestRules,
 ) -> TestDiff {
+    compare_with(base, head, RetryEvidence::of_head(retries), rules)
+}
+
+/// As [`compare`], with all that is known of flakes.
+pub fn compare_with(
+    base: Option<&TestRun>,
+    head: &TestRun,
+    retries: RetryEvidence<'_>,
+    rules: &TestRules,
+) -> TestDiff {
     let base = if rules.baseline == BaselineMode::Never { None } else { base };
     let classified = match base.filter(|base| base.is_complete()) {
         Some(base) => classify::against(base, head, retries),
         None if rules.baseline == BaselineMode::Never => classify::alone(head, retries),
         // Only a base can show that the change did not add the test, so a retry excuses nothing.
-        None => classify::alone(head, &[]),
+        None => classify::alone(head, RetryEvidence::NONE),
     };
     let inputs = VerdictInputs { base, head, classified: &classified, rules };
     let (verdict, doubt, blocking) = inputs.judge();

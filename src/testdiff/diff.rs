@@ -6,7 +6,7 @@ use super::{
     case::TestCode,
     run::{EarlyEndReason, TestRunSummary},
 };
-use crate::model::{TestConcern, Verdict};
+use crate::model::{KnownFlakes, TestConcern, Verdict};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TestDiff {
@@ -90,6 +90,10 @@ pub enum TestDoubt {
     },
     /// The test fails on both sides, and its subtests say other things than on the base.
     OtherSubtests {
+        name: String,
+    },
+    /// A known flake fails on both sides, and on the base too seldom to be broken there.
+    FlakeOnBase {
         name: String,
     },
     /// The head has neither this report of the base nor any of its tests.
@@ -188,10 +192,10 @@ impl TestDiff {
             || lists.iter().any(|names| !names.is_empty())
     }
 
-    /// Known flakes inform the reader, and excuse nothing.
-    pub fn mark_known_flakes(&mut self, flakes: &BTreeMap<String, u32>) {
+    /// Tells the reader which of the tests are known to flake.
+    pub fn mark_known_flakes(&mut self, flakes: &KnownFlakes) {
         for test in self.entries_mut() {
-            test.known_flakes = flakes.get(&test.name).copied().filter(|&times| times > 0);
+            test.known_flakes = flakes.get(&test.name).map(|rate| rate.flaked);
         }
     }
 

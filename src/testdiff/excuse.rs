@@ -1,8 +1,9 @@
 //! The rule that an excuse needs as much evidence as a blame.
 //!
 //! A failure of the head is excused only by evidence about that very test: it failed alike on a
-//! base that was run for this change, or it passed on a retry. And an old failure excuses only
-//! itself, so it must not have kept anything else from running or from being seen.
+//! base that was run for this change, or it passed on a retry. A known flake must have failed on
+//! the base too often for chance. And an old failure excuses only itself, so it must not have kept
+//! anything else from running or from being seen.
 
 use std::collections::BTreeSet;
 
@@ -10,12 +11,15 @@ use super::{
     case::TestCase,
     diff::{TestChangeStatus, TestDoubt},
     pairing::{PairCertainty, TestPair},
+    retries::{BaseFailure, RetryEvidence},
     run::{RunProvenance, TestRun},
 };
 
 /// What the evidence says of one failure of the head.
 pub enum FailureRuling {
     Classified(TestChangeStatus),
+    /// The failure is new, as the base passed the test on a retry.
+    BaseFlaked,
     /// The failure may be old and may be new.
     Undecided(TestDoubt),
 }
@@ -25,9 +29,9 @@ pub fn rule_on(
     failure: &TestCase,
     pair: &TestPair<'_>,
     base: &TestRun,
-    retries: &[TestRun],
+    retries: RetryEvidence<'_>,
 ) -> FailureRuling {
-    let is_flaky = || passes_on_a_retry(failure, pair.head_executions, retries);
+    let is_flaky = || retries.passes_on_the_head(&failure.name, pair.head_executions);
     let Some(before) = pair.base else {
         // A terse log does not name the tests that pass, so the base may well have had this one.
         let may_have_passed = base.summary.unnamed > 0;
@@ -45,6 +49,20 @@ pub fn rule_on(
         });
     }
     let name = failure.name.to_string();
+    if let Some(&rate) = retries.flakes.get(&name) {
+        if is_flaky() {
+            return FailureRuling::Classified(TestChangeStatus::Flaky);
+        }
+        match retries.base_failure(&name, rate, base) {
+            BaseFailure::Lasting => {}
+            BaseFailure::ByChance => return FailureRuling::BaseFlaked,
+            // A stored run excuses nothing in any case, and the verdict says so.
+            BaseFailure::Unproven if !may_excuse(base) => {}
+            BaseFailure::Unproven => {
+                return FailureRuling::Undecided(TestDoubt::FlakeOnBase { name });
+            }
+        }
+    }
     match pair.certainty {
         PairCertainty::OtherSuite => FailureRuling::Classified(TestChangeStatus::AddedFailing),
         PairCertainty::Unsure => FailureRuling::Undecided(TestDoubt::Namesakes { name }),
@@ -56,18 +74,6 @@ pub fn rule_on(
         }
         PairCertainty::Certain => FailureRuling::Classified(TestChangeStatus::Preexisting),
     }
-}
-
-/// Whether a complete retry ran the test, and all its namesakes, without a failure.
-pub fn passes_on_a_retry(failure: &TestCase, executions: usize, retries: &[TestRun]) -> bool {
-    retries.iter().filter(|retry| retry.is_complete()).any(|retry| {
-        // Namesakes stand worst first.
-        let results = retry.named(&failure.name);
-        results.first().is_some_and(|worst| !worst.code.is_failure())
-            && results
-                .get(executions.saturating_sub(1))
-                .is_some_and(|last| last.code.was_executed())
-    })
 }
 
 /// A stored run may have failed by chance, or only on a push. It can blame, and cannot excuse.

@@ -16,17 +16,19 @@ mod merge;
 mod origin;
 mod pairing;
 mod read;
+mod retries;
 mod run;
 mod sources;
 
 pub use case::{FailureDetail, TestCase, TestCode};
-pub use combine::{combine, combine_shards};
-pub use compare::compare;
+pub use combine::{combine, combine_retry, combine_shards};
+pub use compare::{compare, compare_with};
 pub use diff::{TestChange, TestChangeStatus, TestDiff, TestDoubt, TestEntry};
 pub use excerpt::excerpt;
 pub use formats::{GZIP_MAGIC, MAX_RUN_BYTES, TestTool, lit::failing_lit_line};
 pub use origin::TestOrigin;
 pub use read::{ScriptOutput, read_run, read_run_from};
+pub use retries::{RetryEvidence, RetryResult};
 pub use run::{
     EarlyEndReason, IncompleteReason, ReportBlindSpot, RunProvenance, TestRun, TestRunSummary,
 };

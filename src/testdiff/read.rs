@@ -1,6 +1,6 @@
 //! Combines the files of one run, and decides whether the run is complete.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools as _;
 
@@ -123,6 +123,7 @@ impl RunBuilder {
         let lit = LitEvidence::reconcile(&mut self.reports);
         formats::fold_retries(&mut self.reports, self.summary.exit);
         self.summary.parts = self.parts();
+        let failures_by_tool = self.failures_by_tool();
         let (cases, origins) = merge::merge(&mut self.reports);
 
         let named = tally(&cases);
@@ -151,6 +152,7 @@ impl RunBuilder {
         }
 
         let mut run = TestRun::new(self.summary, cases, origins);
+        run.tools = failures_by_tool;
         if self.console.ninja_left_targets {
             run.note_early_end(EarlyEndReason::Ninja);
         }
@@ -160,6 +162,15 @@ impl RunBuilder {
         }
         run.console_failures = self.console.is_recognised.then_some(self.console.failures.shown);
         run
+    }
+
+    fn failures_by_tool(&self) -> BTreeMap<TestTool, bool> {
+        let mut tools = BTreeMap::new();
+        for report in &self.reports {
+            let has_failed = report.cases.iter().any(|case| case.code.is_failure());
+            *tools.entry(report.format.tool()).or_default() |= has_failed;
+        }
+        tools
     }
 
     /// Each format has a report for every part, so the most in any one format is their number.

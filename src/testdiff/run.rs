@@ -1,6 +1,6 @@
 //! One side's run: its tests, whether it is complete, and what its reports cannot tell.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     case,
@@ -19,6 +19,8 @@ pub struct TestRun {
     /// Whatever the consoles call a failure; `None` without a console.
     pub(crate) console_failures: Option<BTreeSet<String>>,
     pub(crate) early_end: Option<EarlyEndReason>,
+    /// The tools that wrote the reports, and whether each has a failure.
+    pub(crate) tools: BTreeMap<TestTool, bool>,
     /// Never stored, so that no run that comes from the database can pass for a fresh one.
     pub(crate) provenance: RunProvenance,
 }
@@ -150,7 +152,15 @@ impl TestRun {
         origins: Vec<TestOrigin>,
     ) -> Self {
         let provenance = RunProvenance::ThisChange;
-        Self { summary, cases, origins, console_failures: None, early_end: None, provenance }
+        Self {
+            summary,
+            cases,
+            origins,
+            console_failures: None,
+            early_end: None,
+            tools: BTreeMap::new(),
+            provenance,
+        }
     }
 
     /// Notes that the run's failures, if it has any, may have kept something from running.
@@ -178,6 +188,23 @@ impl TestRun {
     /// Whether a test of this name was run, and not only listed.
     pub fn has_executed(&self, name: &str) -> bool {
         self.named(name).first().is_some_and(|worst| worst.code.was_executed())
+    }
+
+    /// How many tests of this name were run.
+    pub fn executions(&self, name: &str) -> usize {
+        self.named(name).iter().filter(|case| case.code.was_executed()).count()
+    }
+
+    pub fn has_failed(&self, name: &str) -> bool {
+        self.named(name).iter().any(|case| case.code.is_failure())
+    }
+
+    pub fn tools(&self) -> impl Iterator<Item = TestTool> {
+        self.tools.keys().copied()
+    }
+
+    pub fn failing_tools(&self) -> impl Iterator<Item = TestTool> {
+        self.tools.iter().filter(|(_, has_failed)| **has_failed).map(|(tool, _)| *tool)
     }
 
     pub fn summary(&self) -> &TestRunSummary {

@@ -1,14 +1,11 @@
 //! The plan, from facts alone.
 
-use std::collections::BTreeSet;
-
 use jiff::Timestamp;
 use proofgate::internals::{
     change::{ChangeState, GateResult, LoadedPolicy, Revision},
     check_run::{CheckConclusion, CheckRunState},
     gate,
     gate::GateTrigger,
-    history::{SuiteResults, known_flakes},
     job::{
         AbortReason, CellKey, CellResult, JobIds, JobState, MergePreview, OutcomeSummary, RunRef,
     },
@@ -167,23 +164,5 @@ fn a_work_key_is_read_back_from_its_text() {
         .map(|work| WorkKey::Repo(RepoId(7), work));
     for key in of_repo.chain([WorkKey::Inbox, WorkKey::App]) {
         assert_eq!(key.to_string().parse::<WorkKey>().unwrap(), key);
-    }
-}
-#[test]
-fn a_flake_has_passed_on_a_retry_or_recovered_twice() {
-    // A run to each letter: it passed, failed, or passed on a retry.
-    for (runs, times) in [
-        ("ppp", None),
-        ("pffp", None),
-        ("pfpf", None),
-        ("fpfp", Some(2)),
-        ("prp", Some(1)),
-        ("fpfpr", Some(3)),
-    ] {
-        let named = |is: bool| BTreeSet::from_iter(is.then(|| "t".into()));
-        let record =
-            |run| SuiteResults { passed: 1, failing: named(run == 'f'), flaky: named(run == 'r') };
-        let history: Vec<_> = runs.chars().map(record).collect();
-        assert_eq!(known_flakes(&history).get("t").copied(), times, "{runs}");
     }
 }

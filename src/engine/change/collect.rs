@@ -15,14 +15,12 @@ use crate::{
     engine::error::{Error, Result, blocking},
     files::ArtifactFiles,
     github::{RunConclusion, RunJob, WorkflowRun},
-    history::known_flakes,
     job::{AbortReason, CellResult, Job, JobCell, JobEvent},
     judge,
     judge::{CheckOutcome, JobSequel, OutcomeWithEvidence, PriorEvidence},
     model::{ArtifactId, CheckKind},
     protocol::{artifact_name, outputs_artifact_name},
-    store::{self, SuiteKey},
-    trust,
+    store, trust,
 };
 
 /// How long an artifact may be missing from the list, or come damaged, before that is final.
@@ -213,11 +211,11 @@ impl ChangeReconciler<'_> {
     pub(super) async fn prior_evidence(&self, at: JobCellIndex) -> Result<PriorEvidence> {
         let store = &self.context.engine.store;
         let job = &self.change.jobs[at.job];
-        let cell = self.change.cell(at);
         let mut prior = PriorEvidence {
             head_only: job.reason.is_on_a_branch(),
             asked_series: job.spec.asked_series().iter().cloned().collect(),
             baselines: self.stored_baselines(job).await?,
+            known_flakes: self.known_flakes(at).await?,
             ..PriorEvidence::default()
         };
         for earlier in self.change.attempts_on_any_preview(at) {
@@ -227,15 +225,7 @@ impl ChangeReconciler<'_> {
                     .extend(store.rounds(&self.change.jobs[earlier.job].id, earlier.cell).await?);
             }
         }
-        if matches!(cell.judging.kind, CheckKind::Tests { .. }) {
-            let history = store.suite_history(self.suite_key(&cell.key.suite_name())).await?;
-            prior.known_flakes = known_flakes(&history.records);
-        }
         Ok(prior)
-    }
-
-    pub(super) fn suite_key<'a>(&'a self, cell: &'a str) -> SuiteKey<'a> {
-        SuiteKey { repo: self.context.repo.id, branch: &self.change.revision.target, cell }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Sending a job to GitHub Actions.
 
+use std::cmp::Reverse;
+
 use http::StatusCode;
 use itertools::Itertools as _;
 
@@ -9,15 +11,20 @@ use crate::{
     engine::error::Result,
     github,
     github::{QuotaPriority, RepoApi},
+    history::known_flakes,
     job::{DispatchAnswer, Job, JobEvent, JobState},
-    model::{MachineName, RunId},
+    model::{CheckKind, KnownFlakes, MachineName, RunId, json, text::GITHUB_LIMIT},
     protocol::StoredBaseline,
-    store::BaselineKey,
+    store::{BaselineKey, SuiteKey},
     testdiff::TestRun,
 };
 
 /// Of the 65,535 characters that all inputs may have, this many may go to stored baselines.
 const BASELINE_BUDGET: usize = 24_000;
+/// Known flakes get what is left, up to this many.
+const FLAKE_BUDGET: usize = 12_000;
+/// The most that JSON adds to a flake's name, or to the list.
+const FLAKE_OVERHEAD: usize = 32;
 
 impl ChangeReconciler<'_> {
     pub async fn dispatch(&mut self, index: usize) -> Result<()> {
@@ -28,7 +35,11 @@ impl ChangeReconciler<'_> {
             None => self.context.default_branch().await?.to_string(),
         };
         let baselines = self.baselines_to_offer(index).await?;
-        let inputs = job.dispatch_inputs(baselines, &self.context.engine.builds.downloads);
+        let builds = &self.context.engine.builds.downloads;
+        let without_flakes = job.dispatch_inputs(baselines.clone(), KnownFlakes::new(), builds);
+        let room = GITHUB_LIMIT.saturating_sub(json::compact(&without_flakes).len());
+        let flakes = self.known_flakes(JobCellIndex { job: index, cell: 0 }).await?;
+        let inputs = job.dispatch_inputs(baselines, flakes_that_fit(flakes, room), builds);
 
         self.apply(index, JobEvent::Sending).await?;
         self.save().await?;
@@ -65,6 +76,21 @@ impl ChangeReconciler<'_> {
         Ok(self.context.engine.store.baselines(key).await?)
     }
 
+    /// The cell's tests that flake on the change's target.
+    pub async fn known_flakes(&self, at: JobCellIndex) -> Result<KnownFlakes> {
+        let cell = self.change.cell(at);
+        if !matches!(cell.judging.kind, CheckKind::Tests { .. }) {
+            return Ok(KnownFlakes::new());
+        }
+        let store = &self.context.engine.store;
+        let history = store.suite_history(self.suite_key(&cell.key.suite_name())).await?;
+        Ok(known_flakes(&history.records))
+    }
+
+    pub(super) fn suite_key<'a>(&'a self, cell: &'a str) -> SuiteKey<'a> {
+        SuiteKey { repo: self.context.repo.id, branch: &self.change.revision.target, cell }
+    }
+
     /// A job is told what failed on the base, so that a new failure spares it the base's run.
     async fn baselines_to_offer(&self, index: usize) -> Result<Vec<StoredBaseline>> {
         // A part does not choose its base. A rerun measures it afresh, as the stored run may be a fluke.
@@ -85,6 +111,21 @@ impl ChangeReconciler<'_> {
         }
         Ok(offered)
     }
+}
+
+/// Those that flake most often come first.
+fn flakes_that_fit(flakes: KnownFlakes, room: usize) -> KnownFlakes {
+    let mut room = room.min(FLAKE_BUDGET).saturating_sub(FLAKE_OVERHEAD);
+    let mut offered = KnownFlakes::new();
+    for (name, rate) in flakes.into_iter().sorted_by_key(|(_, rate)| Reverse(rate.flaked)) {
+        // The job is JSON within JSON, so a name is escaped twice.
+        let size = json::compact(&json::compact(&name)).len() + FLAKE_OVERHEAD;
+        if let Some(left) = room.checked_sub(size) {
+            room = left;
+            offered.insert(name, rate);
+        }
+    }
+    offered
 }
 
 fn dispatch_answer(sent: &github::Result<Option<RunId>>) -> DispatchAnswer {

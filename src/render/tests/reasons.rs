@@ -31,6 +31,7 @@ pub fn in_brief(doubt: &TestDoubt, diff: &TestDiff) -> String {
         TestDoubt::OtherSubtests { .. } => {
             "a failing test fails in other subtests than before".into()
         }
+        TestDoubt::FlakeOnBase { .. } => "a known flake failed on both sides".into(),
         TestDoubt::ReportLost { .. } => "a report that the base had is missing".into(),
         TestDoubt::NothingPasses => "no test passes on either side".into(),
         TestDoubt::MayHaveStopped { .. } => "the head's run may have stopped early".into(),
@@ -64,6 +65,11 @@ pub fn in_full(doubt: &TestDoubt, diff: &TestDiff, quote: QuoteFn) -> String {
         TestDoubt::OtherSubtests { name } => format!(
             "{} fails on both sides, but its subtests fail with other messages than on the base, so the failure may be new.",
             quoted(name, quote)
+        ),
+        TestDoubt::FlakeOnBase { name } => format!(
+            "{} is known to flake, and was not run often enough on the base to show that it is broken there. A failure by chance excuses nothing. Comment {} to run it again.",
+            quoted(name, quote),
+            quote("/retest")
         ),
         TestDoubt::ReportLost { file } => format!(
             "The base had the report {}. The head has neither that nor any of its tests. {}",

@@ -1,6 +1,6 @@
 //! Test runs and their comparison.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_with::serde_as;
@@ -112,6 +112,9 @@ pub enum TestDoubtRecord {
     OtherSubtests {
         name: String,
     },
+    FlakeOnBase {
+        name: String,
+    },
     ReportLost {
         file: String,
     },
@@ -181,6 +184,8 @@ pub struct TestRunRecord {
     console_failures: Option<BTreeSet<String>>,
     #[serde(skip)]
     early_end: Option<EarlyEndReason>,
+    #[serde(skip)]
+    tools: BTreeMap<TestTool, bool>,
     #[serde(skip)]
     provenance: RunProvenance,
 }

@@ -12,6 +12,7 @@ mod job_workflow;
 mod judging;
 mod lasting_runner;
 mod masking;
+mod narrowed_retries;
 mod outputs;
 mod plain;
 mod processes;

@@ -117,6 +117,7 @@ fn test_comparisons_keep_their_names() {
             EndedEarly { cause: EarlyEndReason::Script },
             Namesakes { name: word() },
             OtherSubtests { name: word() },
+            FlakeOnBase { name: word() },
             ReportLost { file: word() },
             MayHaveStopped { missing: 1 },
             PartsMissing { base: 2, head: 1 },

@@ -6,6 +6,7 @@ mod branches;
 mod commands;
 mod conditions;
 mod examples;
+mod flakes;
 mod harmful_edits;
 mod leaks;
 mod lost_runners;

@@ -1,6 +1,7 @@
 //! Reading and comparing test reports. `tests/fixtures/tests/record.sh` makes the fixtures.
 
 mod command;
+mod flakes;
 mod formats;
 mod hidden;
 mod planted;

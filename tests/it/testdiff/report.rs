@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use proofgate::internals::{
-    model::{Branch, TestConcern},
+    model::{Branch, FlakeRate, TestConcern},
     render::{
         ReportContext,
         markdown::GITHUB_LIMIT,
@@ -34,7 +34,10 @@ fn named(tests: impl Iterator<Item = (String, &'static str)>, output: &str) -> T
 fn new_failures_come_first() {
     let mut diff =
         diff(&run("lit/base", "lit.json xunit.xml"), &run("lit/head", "lit.json xunit.xml"));
-    diff.mark_known_flakes(&BTreeMap::from([("demo :: hangs.ll".into(), 3)]));
+    diff.mark_known_flakes(&BTreeMap::from([(
+        "demo :: hangs.ll".into(),
+        FlakeRate { flaked: 3, runs: 50 },
+    )]));
     insta::assert_snapshot!(page(&diff));
 }
 

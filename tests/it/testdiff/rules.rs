@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use proofgate::internals::{
-    model::{BaselineMode, TestConcern, TestRules, Verdict},
+    model::{BaselineMode, FlakeRate, TestConcern, TestRules, Verdict},
     render,
     render::ReportContext,
     testdiff::{TestCode, TestDiff, TestRun, compare, find_sources},
@@ -243,7 +243,7 @@ fn what_the_policy_blocks_on_must_be_visible() {
 #[test]
 fn a_known_flake_is_marked_and_still_blocks() {
     let mut diff = diff(&lit("a=PASS b=PASS"), &lit("a=FAIL b=FAIL"));
-    diff.mark_known_flakes(&BTreeMap::from([("a".into(), 3)]));
+    diff.mark_known_flakes(&BTreeMap::from([("a".into(), FlakeRate { flaked: 3, runs: 50 })]));
     assert_eq!(diff.new_failures().map(|it| it.known_flakes).collect::<Vec<_>>(), [Some(3), None]);
     assert_eq!(diff.verdict(), Verdict::Fail);
 }

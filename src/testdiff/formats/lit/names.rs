@@ -46,7 +46,7 @@ pub fn from_junit(suite: &str, class: &str, name: &str) -> Option<String> {
 }
 
 /// What [`from_junit`] makes of this name, if that differs.
-fn through_junit(name: &str) -> Option<String> {
+pub fn through_junit(name: &str) -> Option<String> {
     let (suite, path) = name.split_once(" :: ")?;
     let (folder, file) = path.rsplit_once('/').unwrap_or(("", path));
     if !suite.contains('.') && !folder.contains('.') && folder != suite {
