@@ -44,7 +44,12 @@ impl<'a> RetryEvidence<'a> {
             if retry.result_as_retry(name, executions) == Some(RetryResult::Passed) {
                 return BaseFailure::ByChance;
             }
-            failures += u32::from(retry.has_failed(name));
+            if retry.has_failed(name) {
+                failures += 1;
+            } else if retry.summary.unnamed > 0 {
+                // A terse log does not name the tests that pass.
+                return BaseFailure::Unproven;
+            }
         }
         if failures < rate.failures_of_a_broken_test() {
             return BaseFailure::Unproven;

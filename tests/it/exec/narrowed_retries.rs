@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use proofgate::internals::model::Verdict;
+use proofgate::internals::{judge::PriorEvidence, model::Verdict};
 use serde_json::{Value, json};
 
 use super::rig::{Done, RUN_SUITE, Rig, job, judged_as};
@@ -182,4 +182,24 @@ config.environment['NOTES'] = os.environ['NOTES']";
     let beside_ctest = format!("{program} --gtest_filter=A.a --gtest_output=xml:r.g.xml\n{ctest}");
     retried(&rig, &files, json!(beside_ctest), &["r.*"]).assert(Verdict::Pass, "1 flaky");
     assert_eq!(rig.notes().matches("flaky").count(), 2);
+}
+
+#[test]
+fn the_last_retry_of_a_known_flake_that_shares_its_process_is_whole() {
+    let rig = Rig::new();
+    let run = r#"echo "${GTEST_FILTER:-all}" >> "$NOTES"
+        [ -n "$PROOFGATE_RETRY_FILE" ] && [ -z "$GTEST_FILTER" ] || failure='<failure/>'
+        echo "<testsuites name='AllTests'><testsuite name='A'>
+            <testcase classname='A/unsigned-int' name='b'>$failure</testcase>
+        </testsuite></testsuites>" > r.xml"#;
+    let judge = judged_as("tests", &["r.xml"], json!({ "baseline": "never" }));
+    let flakes = json!({ "A/unsigned-int.b": { "flaked": 2, "runs": 50 } });
+    let fields = json!({ "scripts": { "run": run }, "judge": judge, "known_flakes": flakes });
+    let done = rig.exec(&job(None, &rig.commit(&[]), fields));
+
+    assert_eq!(rig.notes(), "all\nA/unsigned?int.b\nA/unsigned?int.b\nall\n");
+    let known_flakes = done.job.known_flakes.clone();
+    let prior = PriorEvidence { known_flakes, ..PriorEvidence::default() };
+    assert_eq!(done.judge(&prior).outcome.verdict, Verdict::Pass);
+    assert_eq!(done.outcome().verdict, Verdict::Fail, "only the server's own list counts");
 }

@@ -39,10 +39,8 @@ impl Flake {
         let files = Commit::new().write("suite.sh", script);
         let world = World::with(&POLICY.replace("SHARDS", shards), files, &[]).await;
         let flake = Self { world, results };
-        for (number, result) in ["f", "p", "f", "p"].into_iter().enumerate() {
-            flake.world.repo.push("main", Commit::new().write("notes", number.to_string()));
-            flake.run("", result).await;
-        }
+        flake.world.repo.push("main", Commit::new().write("notes", "flakes"));
+        flake.run("", "r").await;
         // The pull requests' base has no stored result.
         flake.world.repo.push("main", Commit::new().write("notes", ""));
         flake.world.settle().await;
@@ -54,7 +52,8 @@ impl Flake {
     async fn run(&self, base: &str, head: &str) -> [usize; 2] {
         let file = |side| self.results.path().join(side);
         for (side, letters) in [("base", base), ("head", head)] {
-            let codes = letters.replace('p', "PASS\n").replace('f', "FAIL\n");
+            let codes =
+                letters.replace('p', "PASS\n").replace('f', "FAIL\n").replace('r', "FLAKYPASS\n");
             fs::write(file(side), codes).unwrap();
         }
         self.world.run_jobs().await;
@@ -67,7 +66,7 @@ fn shown(pr: &Pr) -> String {
     format!("{}: {}", check.state(), check.title)
 }
 
-/// Two flakes in four runs call for ten retries.
+/// A flake in the only run so far calls for ten retries.
 async fn is_retried_on_both_sides(shards: &str) {
     let flake = Flake::known(shards).await;
     let always = &*"f".repeat(12);
@@ -136,4 +135,18 @@ jobs: { build: { runs-on: big } }
     world.say(&pr, "writer", "/retest").await;
     finish("FAIL").await;
     assert_eq!(shown(&pr), "success: 0 new failures, 1 already failing on main");
+}
+
+#[tokio::test]
+async fn more_known_flakes_than_a_dispatch_can_hold_stop_no_job() {
+    let suite: String = (0..1_000).map(|number| format!("{number:0100} FLAKYPASS\n")).collect();
+    let files = Commit::new().write("suite.sh", SHARDED_SUITE).write("suite.txt", suite);
+    let world = World::with(&POLICY.replace("SHARDS", ""), files, &[]).await;
+    world.repo.push("main", Commit::new().write("notes", ""));
+    world.run_jobs().await;
+
+    let pr = world.repo.open_pr("work", Commit::new().write("work", ""));
+    world.run_jobs().await;
+    assert!(pr.check("unit").is_green(), "{}", shown(&pr));
+    assert!(pr.check("unit").summary.contains("known flake"));
 }

@@ -119,7 +119,7 @@ fn chance_to_pass(on_base: f64, on_head: f64, known: Option<FlakeRate>) -> f64 {
         .sum()
 }
 
-/// `--nocapture` prints the table in `docs/flaky-tests.md`.
+/// `--nocapture` prints the table in `docs/tests.md`.
 #[test]
 fn a_known_flake_seldom_blocks_the_innocent_or_hides_a_break() {
     const HISTORIES: u32 = 4_000;
