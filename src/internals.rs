@@ -17,6 +17,13 @@ pub mod bench {
         read_round,
     };
 }
+pub mod bisect {
+    pub use crate::bisect::{
+        Bisection, CulpritSearch, MOST_RUNS, Probe, ProbeOutcome, ProbeReadings, SearchObstacle,
+        SearchResult, SearchStep, SearchVerdict, SeriesRuns, SuspectFacts, Symptom, TestTally,
+        suspect_weights,
+    };
+}
 pub mod change {
     pub use crate::change::{
         BranchResults, ChangeState, GateResult, LoadedPolicy, Revision, SavedChange,

@@ -4,6 +4,7 @@
 mod accounting;
 mod audit;
 mod bench;
+mod bisect;
 mod builds;
 mod change;
 mod check_run;

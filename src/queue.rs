@@ -19,6 +19,8 @@ pub enum RepoWork {
     Resync,
     /// Benchmark histories: their trends, Slack, and the results repository.
     History,
+    /// The searches for culprits.
+    Bisect,
     /// The check runs of one commit, whichever changes share it.
     Publish(Sha),
     Change(ChangeKey),
@@ -88,6 +90,7 @@ impl fmt::Display for WorkKey {
             Self::App => f.write_str("app"),
             Self::Repo(repo, RepoWork::Resync) => write!(f, "{repo}/sweep"),
             Self::Repo(repo, RepoWork::History) => write!(f, "{repo}/history"),
+            Self::Repo(repo, RepoWork::Bisect) => write!(f, "{repo}/bisect"),
             Self::Repo(repo, RepoWork::Publish(commit)) => write!(f, "{repo}/publish/{commit}"),
             Self::Repo(repo, RepoWork::Change(ChangeKey(key))) => write!(f, "{repo}/{key}"),
         }
@@ -115,6 +118,7 @@ fn parse_repo_key(key: &str) -> Option<WorkKey> {
     let work = match rest {
         "sweep" => RepoWork::Resync,
         "history" => RepoWork::History,
+        "bisect" => RepoWork::Bisect,
         _ if let Some(commit) = rest.strip_prefix("publish/") => {
             RepoWork::Publish(commit.parse().ok()?)
         }

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use crate::{
     gate::GateTrigger,
     history::{HistoryPoint, PointKind},
-    model::{Branch, CheckId, EventName, Login, PrNumber, ROLLUP_NAME, Sha},
-    policy::InputValues,
+    model::{BisectionId, Branch, CheckId, EventName, Login, PrNumber, ROLLUP_NAME, Sha},
+    policy::{InputValues, MatrixCell},
     queue::{ChangeKey, WorkPriority},
 };
 
@@ -49,6 +49,11 @@ pub enum RunReason {
         by: Login,
         tag: String,
     },
+    /// One step of a search for a culprit. It has no check run, and enters no history.
+    Probe {
+        request: RunRequest,
+        order: ProbeOrder,
+    },
     /// `proofgate run`, which treats two commits as a pull request.
     Local,
 }
@@ -65,6 +70,18 @@ pub struct RunRequest {
     pub branch: Branch,
     /// The default branch's tip when the run was requested. The policy is read from there.
     pub policy_commit: Sha,
+}
+
+/// What a probe is to do, besides its check and its commit.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ProbeOrder {
+    pub search: BisectionId,
+    pub cell: MatrixCell,
+    /// The tests or series that matter. Empty if all do.
+    pub names: Vec<String>,
+    pub runs: u32,
+    /// Its scripts are told that it is a scheduled run, like the one that met the symptoms.
+    pub is_scheduled: bool,
 }
 
 impl RunRequest {
@@ -90,7 +107,8 @@ impl RunReason {
             Self::MergeGroup { .. } => EventName::MergeGroup,
             Self::Push { .. } => EventName::Push,
             Self::Schedule { .. } | Self::Confirmation { .. } => EventName::Schedule,
-            Self::Manual { .. } | Self::Release { .. } => EventName::Manual,
+            Self::Probe { order, .. } if order.is_scheduled => EventName::Schedule,
+            Self::Manual { .. } | Self::Release { .. } | Self::Probe { .. } => EventName::Manual,
         }
     }
 
@@ -99,7 +117,15 @@ impl RunReason {
             Self::Schedule { request }
             | Self::Confirmation { request }
             | Self::Manual { request, .. }
+            | Self::Probe { request, .. }
             | Self::Release { request, .. } => Some(request),
+            _ => None,
+        }
+    }
+
+    pub fn probe(&self) -> Option<&ProbeOrder> {
+        match self {
+            Self::Probe { order, .. } => Some(order),
             _ => None,
         }
     }

@@ -59,3 +59,13 @@ pub fn without_number(name: &str) -> &str {
     let numbered = name.rsplit_once(" #").filter(|(_, number)| number.parse::<u32>().is_ok());
     numbered.map_or(name, |(name, _)| name)
 }
+
+/// What a tool's filter knows these series by. `None` if a name may have a file's label, which a
+/// run without the other files would not give it, or cannot be listed.
+pub fn names_in_files(names: &[String]) -> Option<Vec<String>> {
+    let in_file = |name: &String| {
+        let is_plain = !name.contains(": ") && !name.contains(['\r', '\n']);
+        is_plain.then(|| without_number(name).to_owned())
+    };
+    names.iter().map(in_file).collect()
+}

@@ -39,3 +39,5 @@ pub(crate) use self::{
     rules::{direction_of, is_included},
     stats::{RunningMoments, finite, median},
 };
+
+pub use label::names_in_files;

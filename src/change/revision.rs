@@ -10,7 +10,7 @@ use crate::{
     job::MergePreview,
     model::{Branch, CheckId, Digest, Login, Sha},
     policy::{InputValues, MatrixCell},
-    run_reason::RunRequest,
+    run_reason::RunReason,
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -94,16 +94,16 @@ impl CheckRequest {
     pub fn covers(&self, cell: &MatrixCell) -> bool {
         self.cell.as_ref().is_none_or(|named| named == cell)
     }
-}
 
-impl From<&RunRequest> for CheckRequest {
-    fn from(request: &RunRequest) -> Self {
-        Self {
+    /// `None` for a change whose checks the gate chooses.
+    pub fn of(reason: &RunReason) -> Option<Self> {
+        let request = reason.request()?;
+        Some(Self {
             check: request.check.clone(),
             inputs: request.inputs.clone(),
             own_policy: false,
-            cell: None,
-        }
+            cell: reason.probe().map(|order| order.cell.clone()),
+        })
     }
 }
 

@@ -3,7 +3,10 @@
 use jiff::Timestamp;
 
 use super::revision::Revision;
-use crate::model::{CommentId, Digest, Sha};
+use crate::{
+    bisect::ProbeOutcome,
+    model::{CommentId, Digest, Sha},
+};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct SavedChange {
@@ -18,6 +21,8 @@ pub struct SavedChange {
     pub comment: PostedComment,
     /// The pull request's time of update and its number of comments, at the last look for commands.
     pub comments_read: Option<(Timestamp, Option<u64>)>,
+    /// For a probe, what its search is to read.
+    pub probe_outcome: Option<ProbeOutcome>,
 }
 
 /// What is known of the report comment.

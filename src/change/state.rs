@@ -1,7 +1,7 @@
 //! Everything that is known about one change.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     hash::Hash,
     time::Duration,
 };
@@ -9,17 +9,19 @@ use std::{
 use jiff::Timestamp;
 
 use super::{
-    earlier_push::EarlierPush, loaded_policy::LoadedPolicy, revision::GateResult,
-    revision::Revision,
+    earlier_push::EarlierPush, loaded_policy::LoadedPolicy, revision::CheckRequest,
+    revision::GateResult, revision::Revision,
 };
 use crate::{
+    bisect::Culprit,
     gate::GateTrigger,
     job::{
-        AbortReason, Fingerprint, Job, JobCell, JobContext, JobEvent, ReuseAnswer, WorkIdentity,
+        AbortReason, CellKey, Fingerprint, Job, JobCell, JobContext, JobEvent, ReuseAnswer,
+        WorkIdentity,
     },
     judge::{JobSequel, OutcomeWithEvidence},
     policy::Policy,
-    run_reason::RunReason,
+    run_reason::{RunReason, RunRequest},
 };
 
 /// A pull request that nobody has touched for this long gets no jobs unless someone asks.
@@ -46,6 +48,8 @@ pub struct ChangeState {
     pub jobs: Vec<Job>,
     /// By the fingerprint of the work's spec. `None` where no results are kept, as in `proofgate run`.
     pub reuse_answers: Option<HashMap<Fingerprint, ReuseAnswer>>,
+    /// For each cell, the tests that fail on the target since a known commit.
+    pub failing_since: HashMap<CellKey, BTreeMap<String, Culprit>>,
 }
 
 /// Indices into a change's jobs and into that job's cells.
@@ -70,7 +74,16 @@ impl ChangeState {
             revision,
             jobs: Vec::new(),
             reuse_answers: None,
+            failing_since: HashMap::new(),
         }
+    }
+
+    /// A change that runs one check at one commit, on this machine. `None` for a reason that is gated.
+    pub fn requested(reason: RunReason, policy: Policy, now: Timestamp) -> Option<Self> {
+        let RunRequest { head, branch, .. } = reason.request()?;
+        let mut revision = Revision::at(None, head, branch, branch, now);
+        revision.requests.extend(CheckRequest::of(&reason));
+        Some(Self::new(reason, policy.into(), revision))
     }
 
     /// `None` for scheduled and manual runs, which are not gated.

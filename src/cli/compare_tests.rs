@@ -94,7 +94,7 @@ pub fn run(args: Args, output: Printer) -> CliResult {
     // The process is about to end, and freeing each test's name would only delay it.
     std::mem::forget((base, head));
     let target = args.target.filter(|name| !name.is_empty()).map(Branch::new);
-    let context = ReportContext { target, repeat: None };
+    let context = ReportContext { target, ..ReportContext::default() };
     output.print(&as_json::<TestDiffJson, _>(&diff), || render::tests::terminal(&diff, &context));
     if actions::is_step() {
         diff.set_sources(&find_test_sources(&diff).unwrap_or_default());

@@ -2,6 +2,7 @@
 
 mod actions;
 mod backup;
+mod bisect;
 mod compare_benchmarks;
 mod compare_tests;
 mod completions;
@@ -44,6 +45,7 @@ enum Command {
     Demo(demo::Args),
     Gate(gate::Args),
     Run(run::Args),
+    Bisect(bisect::Args),
     Replay(replay::Args),
     Exec(exec::Args),
     CompareTests(compare_tests::Args),
@@ -66,6 +68,7 @@ pub fn main() -> ExitCode {
         Command::Demo(args) => demo::run(&args, output),
         Command::Gate(args) => gate::run(&args, output),
         Command::Run(args) => run::run(&args, output),
+        Command::Bisect(args) => bisect::run(&args, output),
         Command::Replay(args) => replay::run(&args, output),
         Command::Exec(args) => exec::run(&args, output),
         Command::CompareTests(args) => compare_tests::run(args, output),

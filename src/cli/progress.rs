@@ -8,8 +8,9 @@ use std::{
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::{
+    bisect::Bisection,
     exec::StepWatcher,
-    local::RunWatcher,
+    local::{RunWatcher, SearchWatcher},
     model::Side,
     protocol::{ExecStep, StepPhase},
     render::{markdown::one_line, outcome::steps},
@@ -78,6 +79,19 @@ impl RunWatcher for ProgressDisplay {
             ProgressMode::Jobs => print_line(&format!("Running {}", self.job)),
             ProgressMode::Everything => {}
         }
+    }
+}
+
+impl SearchWatcher for ProgressDisplay {
+    fn probe_started(&mut self, bisection: &Bisection) {
+        let Some(probe) = bisection.search.probes.last() else { return };
+        let commit = bisection.commit(probe.place).short();
+        self.start_group(&format!(
+            "{} at {commit}, commit {} of {}",
+            bisection.cell_name,
+            probe.place,
+            bisection.commits.len()
+        ));
     }
 }
 

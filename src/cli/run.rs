@@ -134,10 +134,11 @@ pub fn perform(args: &Args, interrupt: &InterruptFlag) -> Result<LocalReport, Cl
         &outcomes,
         interrupt.is_raised(),
     );
-    let context = ReportContext { target: branch, repeat: None };
+    let context = ReportContext { target: branch, ..ReportContext::default() };
     Ok(LocalReport { decision, run, context, jobs: change.jobs, outcomes })
 }
-fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
+
+pub(super) fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("write KEY=VALUE")?;
     Ok((key.into(), value.into()))
 }

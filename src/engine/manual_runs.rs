@@ -43,14 +43,14 @@ impl From<github::Error> for ActionError {
     }
 }
 
-/// A check that may be started by hand, as the default branch's tip has it.
-struct ManualCheck {
-    check: Check,
-    branch: Branch,
-    tip: Sha,
+/// A check as the default branch's tip has it.
+pub(super) struct CheckAtTip {
+    pub check: Check,
+    pub branch: Branch,
+    pub tip: Sha,
 }
 
-impl ManualCheck {
+impl CheckAtTip {
     fn request(&self, name: String, head: Sha, inputs: InputValues) -> RunRequest {
         RunRequest {
             head,
@@ -132,7 +132,22 @@ impl Engine {
         repo: &ServedRepo,
         api: &RepoApi,
         id: &CheckId,
-    ) -> Result<ManualCheck, ActionError> {
+    ) -> Result<CheckAtTip, ActionError> {
+        let at_tip = self.check_at_tip(repo, api, id).await?;
+        if !at_tip.check.on.manual {
+            return Err(ActionError::mistake(format!(
+                "`{id}` cannot be started by hand. Add `manual` to its `on` in {POLICY_PATH}."
+            )));
+        }
+        Ok(at_tip)
+    }
+
+    pub(super) async fn check_at_tip(
+        &self,
+        repo: &ServedRepo,
+        api: &RepoApi,
+        id: &CheckId,
+    ) -> Result<CheckAtTip, ActionError> {
         let current = api.repository().await?;
         if current.archived {
             return Err(ActionError::mistake("The repository is archived, so nothing can run."));
@@ -146,10 +161,7 @@ impl Engine {
             return Err(ActionError::mistake(format!("`{branch}` has no valid {POLICY_PATH}.")));
         };
         match policy.checks.get(id) {
-            Some(check) if check.on.manual => Ok(ManualCheck { check: check.clone(), branch, tip }),
-            Some(_) => Err(ActionError::mistake(format!(
-                "`{id}` cannot be started by hand. Add `manual` to its `on` in {POLICY_PATH}."
-            ))),
+            Some(check) => Ok(CheckAtTip { check: check.clone(), branch, tip }),
             None => Err(ActionError::mistake(format!("`{branch}` has no check `{id}`."))),
         }
     }
@@ -166,7 +178,7 @@ impl Engine {
     }
 }
 
-async fn resolve(api: &RepoApi, name: &str) -> Result<Sha, ActionError> {
+pub(super) async fn resolve(api: &RepoApi, name: &str) -> Result<Sha, ActionError> {
     // `..` would lead to another path of the API.
     let is_ref = name.len() <= MAX_REF_BYTES
         && !name.contains('\0')

@@ -1,6 +1,8 @@
 //! The server's work: the only writer to GitHub.
 
+mod bisect;
 mod change;
+mod comments;
 mod context;
 mod dashboard;
 mod error;
@@ -22,6 +24,7 @@ use std::{
 };
 
 use anyhow::Context as _;
+pub use bisect::BisectForm;
 pub use error::{Error, Result};
 pub use history::{ImportTarget, export_folder, import_folder};
 use jiff::Timestamp;

@@ -197,6 +197,7 @@ impl Engine {
         match work {
             RepoWork::Resync => resync::repository(&context).await,
             RepoWork::History => super::history::reconcile(&context).await,
+            RepoWork::Bisect => super::bisect::reconcile(&context).await,
             RepoWork::Publish(commit) => publish::reconcile(&context, commit).await,
             RepoWork::Change(_) => change::reconcile(&context).await,
         }

@@ -12,6 +12,7 @@ use crate::{
     bench::{BenchRound, FIRST_ROUNDS, RoundPair},
     judge,
     model::{BenchRules, MAX_REPORT_BYTES, Side},
+    policy::limits::MAX_ROUNDS,
     protocol::{REPORTS_FOLDER, SUMMARY_FILE},
 };
 
@@ -24,7 +25,7 @@ pub fn run(
     let is_head_built = session.build(head, Side::Head)?;
     if session.job.base.is_none() {
         if is_head_built {
-            measure(session, head, Side::Head, PlannedRound { number: 1, only: None })?;
+            measure_head_alone(session, head)?;
         }
         return Ok(());
     }
@@ -71,6 +72,20 @@ pub fn run(
         }
         // A round that the time-out cuts short would spoil the ones before it.
         if session.time_left() < expected * 3 / 2 {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn measure_head_alone(session: &mut ExecSession<'_>, head: &CheckoutTree<'_>) -> io::Result<()> {
+    let repeat = session.sent.repeat.as_ref();
+    let only = repeat.map(|repeat| repeat.series.as_slice()).filter(|series| !series.is_empty());
+    let runs = repeat.map_or(1, |repeat| repeat.runs.clamp(1, MAX_ROUNDS));
+    for number in 1..=runs {
+        let start = Instant::now();
+        let measured = measure(session, head, Side::Head, PlannedRound { number, only })?;
+        if measured.is_none() || session.time_left() < start.elapsed() * 3 / 2 {
             break;
         }
     }

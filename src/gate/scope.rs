@@ -88,7 +88,8 @@ impl CheckScope {
     }
 
     /// The scope under a path filter. `paths` is `None` if the change set proves nothing.
-    pub(super) fn of_paths(filter: &PatternFilter, paths: Option<&[BString]>) -> Self {
+    /// `None` for paths that are not known.
+    pub fn of_paths(filter: &PatternFilter, paths: Option<&[BString]>) -> Self {
         let (key, patterns) = match filter {
             PatternFilter::Everything => return Self::Always,
             PatternFilter::Only(patterns) => (PathFilterKey::Paths, patterns),

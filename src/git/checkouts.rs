@@ -2,17 +2,21 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use bstr::BString;
+use bstr::{BString, ByteSlice as _};
 use git2::{ObjectType, Oid};
 
 use super::{
     change::{CommitSpan, SpanComparison},
-    objects::{GitObjects, GitWalkError, oid},
+    objects::{GitObjects, GitWalkError, oid, sha},
     tree_diff::TreeDiff,
     tree_filter::{FilteredFolders, filter_tree},
     tree_merge::merged_tree,
 };
-use crate::model::{ChangeSet, Patterns, TestedTree, TreeId};
+use crate::model::{
+    ChangeSet, CommitFacts, Patterns, Sha, SubmoduleMove, TestedTree, TreeId, text::clip,
+};
+
+const MAX_SUBJECT_BYTES: usize = 200;
 
 /// It notes its first failure and goes on, so that one fetch can bring all that is missing.
 pub struct CheckoutReader<'a> {
@@ -56,6 +60,38 @@ impl<'a> CheckoutReader<'a> {
         let mut diff = TreeDiff::default();
         diff.add(&mut self.objects, old, new, old).ok()?;
         (!diff.is_too_large()).then_some(diff.paths)
+    }
+
+    /// The paths that differ between two commits, which a mirror fetches if it must.
+    pub fn paths_between(&mut self, old: &Sha, new: &Sha) -> Option<Vec<BString>> {
+        let [old, new] = [old, new].map(|commit| self.root(&TestedTree::Commit(commit.clone())));
+        let mut diff = TreeDiff::default();
+        let added = diff.add(&mut self.objects, old?, new?, old?);
+        self.unless_failed(added)?;
+        (!diff.is_too_large()).then_some(diff.paths)
+    }
+
+    /// What cannot be read is left empty.
+    pub fn commit_facts(&mut self, parent: &Sha, commit: &Sha) -> CommitFacts {
+        let paths = self.paths_between(parent, commit).unwrap_or_default();
+        let moved = |path: &BString| {
+            let [from, to] = [parent, commit].map(|commit| self.submodule_at(commit, path));
+            Some(SubmoduleMove { path: path.to_string(), from: from?, to: to? })
+        };
+        let moves: Option<_> =
+            paths.iter().filter(|path| *path != ".gitmodules").map(moved).collect();
+        let found = self.objects.commit(oid(commit)).ok().flatten();
+        let subject = found.as_ref().and_then(|commit| commit.summary_bytes()).unwrap_or_default();
+        CommitFacts {
+            subject: clip(&String::from_utf8_lossy(subject), MAX_SUBJECT_BYTES),
+            moved_submodules: moves.unwrap_or_default(),
+        }
+    }
+
+    fn submodule_at(&self, commit: &Sha, path: &BString) -> Option<Sha> {
+        let root = self.objects.tree(self.objects.root_tree(oid(commit)).ok()?).ok()?;
+        let entry = root.get_path(path.to_path().ok()?).ok()?;
+        (entry.kind() == Some(ObjectType::Commit)).then(|| sha(entry.id()))
     }
 
     fn root(&mut self, tree: &TestedTree) -> Option<Oid> {

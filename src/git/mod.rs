@@ -10,6 +10,7 @@ mod mirror;
 mod narrow_commit;
 mod network;
 mod objects;
+mod suspects;
 mod tree_diff;
 mod tree_filter;
 mod tree_item;

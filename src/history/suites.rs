@@ -56,6 +56,19 @@ pub enum TestMark {
 }
 
 impl SuiteHistory {
+    /// By the newest run of the commit. `None` if there is none, or only some of the tests failed in it.
+    pub fn all_failed_at(&self, commit: &Sha, tests: &[String]) -> Option<bool> {
+        let results = &self.records[self.runs.iter().rposition(|run| run.commit == *commit)?];
+        tests.iter().map(|test| results.failing.contains(test)).all_equal_value().ok()
+    }
+
+    /// Whether the test has failed in every run since the first at this commit, or in all that are kept.
+    pub fn has_failed_since(&self, commit: &Sha, test: &str) -> bool {
+        let first = self.runs.iter().position(|run| run.commit == *commit).unwrap_or(0);
+        !self.records.is_empty()
+            && self.records[first..].iter().all(|results| results.failing.contains(test))
+    }
+
     fn tests(&self) -> impl Iterator<Item = TestHistory<'_>> {
         let flakes = known_flakes(&self.records);
         let named = self.records.iter().flat_map(|results| results.failing.union(&results.flaky));

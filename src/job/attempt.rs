@@ -26,6 +26,8 @@ const TIMEOUT_GRACE: Duration = Duration::from_mins(15);
 const OUTPUTS_GRACE: Duration = Duration::from_mins(30);
 /// A job of the backlog gives way to those that come up to this much later.
 const BACKLOG_LAG: Duration = Duration::from_hours(6);
+/// A probe gives way to every other job, as none waits for longer than this.
+const PROBE_LAG: Duration = Duration::from_hours(48);
 /// How long GitHub may fail to tell us about a job before its result is unknown.
 const OUTAGE_LIMIT: Duration = Duration::from_mins(30);
 
@@ -134,6 +136,9 @@ impl Job {
     pub fn rank(&self) -> Timestamp {
         if self.is_backlog {
             return self.queued_at + BACKLOG_LAG;
+        }
+        if self.reason.probe().is_some() {
+            return self.queued_at + PROBE_LAG;
         }
         self.queued_at - self.reason.lead_in_line()
     }

@@ -174,11 +174,15 @@ pub enum AbortReason {
 impl CellKey {
     /// The cell of `need` that this one waits for. A need runs with its default inputs.
     pub fn of_need(&self, need: &Check, cell: &MatrixCell) -> Self {
+        Self { own_policy: self.own_policy, ..Self::of_defaults(need, cell) }
+    }
+
+    pub fn of_defaults(check: &Check, cell: &MatrixCell) -> Self {
         Self {
-            check: need.id.clone(),
+            check: check.id.clone(),
             matrix: cell.clone(),
-            inputs: need.default_inputs(),
-            own_policy: self.own_policy,
+            inputs: check.default_inputs(),
+            own_policy: false,
         }
     }
 

@@ -4,9 +4,13 @@ use std::collections::BTreeMap;
 
 use super::{attempt::Job, spec::JobWork};
 use crate::{
+    bench,
+    model::CheckKind,
     model::{KnownFlakes, json},
     protocol,
+    protocol::RepeatedRuns,
     protocol::{BuildDownloads, DispatchedJob, ExecJob, StoredBaseline},
+    run_reason::ProbeOrder,
 };
 
 /// How much longer than its own time-out a job may hold a runner, to save and upload its result.
@@ -16,7 +20,7 @@ impl Job {
     /// The job as `proofgate exec` reads it. `None` for a team's own workflow.
     pub fn exec_job(&self) -> Option<ExecJob> {
         let spec = self.spec.scripts()?.clone();
-        Some(ExecJob {
+        let mut job = ExecJob {
             version: protocol::version_for(&spec.scripts, &self.handed),
             id: self.dispatch_id.clone(),
             check: spec.check,
@@ -38,7 +42,12 @@ impl Job {
             known_flakes: KnownFlakes::new(),
             part: self.part().cloned(),
             handed: self.handed.clone(),
-        })
+            repeat: None,
+        };
+        if let Some(order) = self.reason.probe() {
+            repeat_for_probe(&mut job, order);
+        }
+        Some(job)
     }
 
     pub fn dispatch_inputs(
@@ -66,5 +75,17 @@ impl Job {
             ("container".into(), container.map_or_else(String::new, json::compact)),
             ("job".into(), json::compact(&job)),
         ])
+    }
+}
+
+/// A test runs again until it passes, and a benchmark as often as it is told.
+fn repeat_for_probe(job: &mut ExecJob, order: &ProbeOrder) {
+    match &mut job.judge {
+        CheckKind::Plain => {}
+        CheckKind::Tests { rules, .. } => rules.retries = order.runs.saturating_sub(1),
+        CheckKind::Benchmark { .. } => {
+            let series = bench::names_in_files(&order.names).unwrap_or_default();
+            job.repeat = Some(RepeatedRuns { runs: order.runs, series });
+        }
     }
 }

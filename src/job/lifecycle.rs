@@ -110,7 +110,7 @@ impl Job {
                 let KeptResult { origin, summary, reliance, outputs, .. } = *pass;
                 self.cells[0].result = Some(CellResult::Judged(summary));
                 self.outputs = outputs;
-                self.source = ResultSource::Reused { origin, reliance };
+                self.source = ResultSource::Reused { origin: origin.into(), reliance };
                 self.finish(now);
             }
             (JobEvent::CarriedOver { revision, serial, fingerprint, preview }, _) => {

@@ -82,7 +82,7 @@ pub enum ResultSource {
     /// It started for an earlier revision. It stands for this one's work on this preview.
     CarriedOver(MergePreview),
     /// It never ran, and has this result.
-    Reused { origin: ResultOrigin, reliance: BaseReliance },
+    Reused { origin: Box<ResultOrigin>, reliance: BaseReliance },
 }
 
 /// Why the result of the commit `since` does not hold.

@@ -38,7 +38,11 @@ fn head_alone(
 ) -> Result<OutcomeWithEvidence, JobProblem> {
     let round = read(saved, saved.first_run(Side::Head)?, patterns)?;
     match saved.job.event {
-        EventName::Push | EventName::Schedule | EventName::Manual => Ok(point(round)),
+        EventName::Push | EventName::Schedule | EventName::Manual => {
+            let later =
+                saved.runs(Side::Head).skip(1).map_while(|step| read(saved, step, patterns).ok());
+            Ok(OutcomeWithEvidence { later_points: later.collect(), ..point(round) })
+        }
         EventName::PullRequest | EventName::MergeGroup | EventName::Command => {
             Err(ProblemCause::NoBase.into())
         }

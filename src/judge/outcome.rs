@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use crate::{
     accounting::AbsentReport,
     bench::{BenchComparison, BenchRound, Measurement, MissingValue, RoundPair},
-    history::trend::PointAssessment,
+    history::{SuiteResults, trend::PointAssessment},
     model::{ArtifactId, KnownFlakes, MachineName, Sha, Side, TrackId, Verdict},
     protocol::{JobPart, PackedOutputs, StepEnd, StepPhase},
-    testdiff::{TestDiff, TestRun},
+    testdiff::{TestChangeStatus, TestDiff, TestRun},
 };
 
 /// What the server knows from earlier jobs.
@@ -33,10 +33,13 @@ pub struct OutcomeWithEvidence {
     pub machine: Option<MachineName>,
     /// Only a complete run.
     pub head_tests: Option<TestRun>,
+    pub head_retries: Vec<TestRun>,
     /// This job's own.
     pub rounds: Vec<RoundPair>,
     /// A benchmark run of the head alone.
     pub point: Option<BenchRound>,
+    /// Its further runs, as far as they went well.
+    pub later_points: Vec<BenchRound>,
     pub sequel: JobSequel,
     /// The runner was to merge the head into the target, and has tested the head alone.
     pub is_unmerged: bool,
@@ -58,6 +61,15 @@ pub enum JobSequel {
     RunParts(Vec<JobPart>),
 }
 
+impl OutcomeWithEvidence {
+    /// `None` without a complete run of tests.
+    pub fn suite_results(&self) -> Option<SuiteResults> {
+        let OutcomeDetail::Tests(diff) = &self.outcome.detail else { return None };
+        let flaky = diff.with_status(TestChangeStatus::Flaky).map(|test| test.name.clone());
+        Some(SuiteResults::new(self.head_tests.as_ref()?, flaky))
+    }
+}
+
 impl From<JobSequel> for OutcomeWithEvidence {
     fn from(sequel: JobSequel) -> Self {
         Self { sequel, ..CheckOutcome::new(Verdict::Unknown, OutcomeDetail::Nothing).into() }
@@ -72,6 +84,8 @@ impl From<CheckOutcome> for OutcomeWithEvidence {
             head_tests: None,
             rounds: Vec::new(),
             point: None,
+            later_points: Vec::new(),
+            head_retries: Vec::new(),
             sequel: JobSequel::None,
             is_unmerged: false,
             has_empty_pattern: false,

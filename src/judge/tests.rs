@@ -107,6 +107,7 @@ pub(super) fn compare_sides(
     let head_reports = FoundReports { patterns, names: &head.reports };
     let absent = head_reports.absent(base_reports, head.run.has_failures());
     let mut judged = conclude(diff, head.run, prior);
+    judged.head_retries = retries;
     judged.has_empty_pattern = head_reports.has_empty_pattern() && may_have_base;
     if judged.outcome.verdict == Verdict::Unknown {
         let base_problem = own_base.map_or_else(Some, |base| base.problem);

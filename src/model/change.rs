@@ -55,3 +55,19 @@ pub enum RunAllReason {
         cause: String,
     },
 }
+
+/// What a reader is told of one commit.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct CommitFacts {
+    /// The first line of its message. Untrusted.
+    pub subject: String,
+    /// Empty unless that is all that it does.
+    pub moved_submodules: Vec<SubmoduleMove>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SubmoduleMove {
+    pub path: String,
+    pub from: Sha,
+    pub to: Sha,
+}

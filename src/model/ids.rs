@@ -70,7 +70,9 @@ numeric_ids! {
 text_ids! {
     /// git's id for a folder: a digest of all names, modes, contents and submodule commits in it.
     TreeId,
-    /// A branch's name without `refs/heads/`.
+    /// A search for a culprit.
+BisectionId,
+/// A branch's name without `refs/heads/`.
     Branch,
     /// A key under `checks` in the policy.
     CheckId,

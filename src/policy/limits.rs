@@ -55,3 +55,7 @@ pub const MAX_DIAGNOSTICS: usize = 50;
 
 /// Scripts under `run`. With the most retries, their steps stay far within what a result may list.
 pub const MAX_RUN_SCRIPTS: usize = 32;
+
+/// The probes of one search for a culprit.
+pub const USUAL_BISECT_JOBS: u32 = 30;
+pub const MAX_BISECT_JOBS: u32 = 200;

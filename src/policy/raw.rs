@@ -219,6 +219,16 @@ pub struct RawCheck {
     pub tests: OptionalKey<Located<RawTests>>,
     /// Judge benchmark reports: the base against the head.
     pub benchmark: OptionalKey<Located<RawBenchmark>>,
+    /// Whether a new failure or slowdown on a branch starts a search for its commit. Default: false.
+    #[schemars(schema_with = "schema_parts::switch_or::<RawBisect>")]
+    pub bisect: OptionalKey<Located<YamlShape<IgnoredAny, RawBisect>>>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename = "Bisect", default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct RawBisect {
+    /// The most commits that one search may build and run. Default: 30.
+    pub max_jobs: OptionalKey<Located<u32>>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]

@@ -53,6 +53,8 @@ pub struct Check {
     pub timeout: Duration,
     pub work: CheckWork,
     pub kind: CheckKind,
+    /// The most probes of a search for a culprit. `None` without `bisect`.
+    pub bisect_jobs: Option<u32>,
 }
 
 /// How the cells of a matrix are reported.
@@ -132,6 +134,21 @@ impl Check {
     /// Whether what the check leaves to those that need it may differ for two commits with the same files.
     pub fn depends_on_commit(&self) -> bool {
         self.scripts().is_none() || (self.has_outputs() && self.reuse_for().is_none())
+    }
+
+    /// Whether its runs on a branch are all scheduled or manual ones.
+    pub fn runs_only_on_a_schedule(&self) -> bool {
+        self.on.push.is_none() && !self.on.schedule.is_empty()
+    }
+
+    /// Whether a run can be told which commit to test.
+    pub fn can_test_any_commit(&self) -> bool {
+        match &self.work {
+            CheckWork::Exec(_) => true,
+            CheckWork::Workflow(workflow) => {
+                workflow.inputs.values().any(|it| it.uses(&TemplatePiece::HeadSha))
+            }
+        }
     }
 
     /// How many jobs one cell takes for the head.

@@ -73,9 +73,20 @@ pub struct ExecJob {
     /// If set, the job runs exactly this, and the server judges it together with the other parts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub part: Option<JobPart>,
+    /// For a benchmark of the head alone. An older `exec` makes one whole run, which is evidence too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeat: Option<RepeatedRuns>,
     /// In the policy's order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub handed: Vec<HandedOutputs>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RepeatedRuns {
+    pub runs: u32,
+    /// The series to measure, as their files name them. Empty for all.
+    #[serde(default)]
+    pub series: Vec<String>,
 }
 
 impl ExecJob {

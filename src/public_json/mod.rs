@@ -12,6 +12,7 @@
 mod accounting;
 mod bench_history;
 mod benchmarks;
+mod bisect;
 mod commands;
 mod diagnostics;
 mod gate;
@@ -27,6 +28,7 @@ mod verdict;
 
 pub use bench_history::*;
 pub use benchmarks::*;
+pub use bisect::BisectionJson;
 pub use commands::*;
 pub use diagnostics::*;
 pub use gate::*;

@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod bench;
+pub mod bisect;
 pub mod check;
 pub mod comment;
 pub mod dashboard;
@@ -13,8 +14,11 @@ pub mod markdown;
 pub mod outcome;
 pub mod replay;
 pub mod reply;
+mod slack;
 mod terminal;
 pub mod tests;
+
+use std::collections::BTreeMap;
 
 use crate::model::{Branch, Verdict};
 
@@ -25,6 +29,8 @@ pub struct ReportContext {
     pub target: Option<Branch>,
     /// The command that repeats the check locally.
     pub repeat: Option<String>,
+    /// For tests that fail on the target, the pull request or the commit that broke them, as `#12`.
+    pub failing_since: BTreeMap<String, String>,
 }
 
 impl ReportContext {

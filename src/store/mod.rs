@@ -1,6 +1,7 @@
 //! The database: SQLite or PostgreSQL, through one set of queries.
 
 mod backup;
+mod bisections;
 mod branches;
 mod checks;
 mod commands;
@@ -24,6 +25,7 @@ mod sessions;
 mod sightings;
 
 pub use backup::{BackupError, back_up};
+pub use bisections::*;
 pub use checks::*;
 pub use commands::*;
 pub use dashboard::*;

@@ -27,7 +27,8 @@ impl Store {
                      (SELECT repo_id, scope, fingerprint FROM kept_results WHERE kept_at < $1 LIMIT 1000)",
                 MAX_REUSE_AGE,
             ),
-            ("DELETE FROM cell_times WHERE measured_at < $1", retention),
+            ("DELETE FROM bisections WHERE started_at < $1 AND is_live = 0", retention),
+("DELETE FROM cell_times WHERE measured_at < $1", retention),
             ("DELETE FROM test_records WHERE recorded_at < $1", retention),
             ("DELETE FROM judged_pushes WHERE judged_at < $1", retention),
             (

@@ -215,6 +215,11 @@ impl TestRun {
         self.summary.gap.is_none()
     }
 
+    /// Whether it is complete, and no failure may have kept a later suite from running.
+    pub fn has_reached_its_end(&self) -> bool {
+        self.is_complete() && self.early_end.is_none()
+    }
+
     pub fn has_failures(&self) -> bool {
         self.summary.failed > 0
     }

@@ -54,6 +54,7 @@ pub fn may_enter_history(reason: &RunReason, cell: &JobCell, default_branch: &Br
         RunReason::PullRequest { .. }
         | RunReason::Command { .. }
         | RunReason::MergeGroup { .. }
+        | RunReason::Probe { .. }
         | RunReason::Local => false,
     };
     is_trusted_commit && cell.has_default_inputs

@@ -41,6 +41,7 @@ impl ReuseStanding {
             RunReason::Manual { .. }
             | RunReason::Release { .. }
             | RunReason::Command { .. }
+            | RunReason::Probe { .. }
             | RunReason::Local => None,
         }
     }

@@ -9,15 +9,21 @@ use std::path::Path;
 
 use anstyle::Style;
 use anyhow::Context as _;
+use jiff::Timestamp;
+use serde::Serialize;
 
 use super::{
+    bisect,
     exit::{CliError, CliResult, ExitStatus, Printer},
     run,
     run::LocalReport,
 };
-use crate::{model::Verdict, platform::InterruptFlag, render::markdown::thousands};
+use crate::{
+    bisect::Bisection, model::Verdict, platform::InterruptFlag, public_json::BisectionJson, render,
+    render::markdown::thousands,
+};
 
-/// Make a sample repository, gate, run and judge a change to it, and serve its dashboard
+/// Make a sample repository, judge a change to it, find a culprit in it, and serve its dashboard
 ///
 /// Everything shown is executed and measured. It needs only git and a POSIX shell with its usual
 /// tools.
@@ -29,6 +35,15 @@ pub struct Args {
     once: bool,
 }
 
+const SLOWED_SERIES: &str = "many-names|lookups";
+
+#[derive(Serialize)]
+struct Document<'a, Run> {
+    #[serde(flatten)]
+    run: Run,
+    bisect: BisectionJson<'a>,
+}
+
 pub fn run(args: &Args, output: Printer) -> CliResult {
     let interrupt = InterruptFlag::on_signals()?;
     let folder = tempfile::Builder::new().prefix("proofgate-demo-").tempdir();
@@ -37,8 +52,22 @@ pub fn run(args: &Args, output: Printer) -> CliResult {
         output.print(&(), introduction);
     }
     let report = perform(folder.path(), &interrupt)?;
-    output.print(&report.document(), || format!("\n{}", report.terminal()));
+    if !output.json {
+        output.print(&(), || format!("\n{}", report.terminal()));
+    }
     if interrupt.is_raised() || report.run.verdict() == Verdict::Unknown {
+        output.print(&report.document(), String::new);
+        return Ok(ExitStatus::Unknown);
+    }
+
+    let nights = sample::add_nights(folder.path(), Timestamp::now())?;
+    if !output.json {
+        output.print(&(), || before_the_search(nights.len()));
+    }
+    let bisection = search(folder.path(), nights.len(), &interrupt)?;
+    let document = Document { run: report.document(), bisect: (&bisection).into() };
+    output.print(&document, || format!("\n{}", render::bisect::terminal(&bisection)));
+    if interrupt.is_raised() {
         return Ok(ExitStatus::Unknown);
     }
     if !args.once {
@@ -50,7 +79,9 @@ pub fn run(args: &Args, output: Printer) -> CliResult {
             "\nThe sample is yours to change. To run it again:\n  \
              proofgate run --repo {quoted} --base {base} --head {head}"
         );
-        tokio::runtime::Runtime::new()?.block_on(serve::dashboard(&path, &report, &interrupt))?;
+        let results =
+            serve::DemoResults { report: &report, nights: &nights, bisection: &bisection };
+        tokio::runtime::Runtime::new()?.block_on(serve::dashboard(&path, &results, &interrupt))?;
     }
     // The sample's failures are the point.
     Ok(ExitStatus::Success)
@@ -62,6 +93,28 @@ fn perform(folder: &Path, interrupt: &InterruptFlag) -> Result<LocalReport, CliE
     let base = sample::TARGET.into();
     let head = sample::CHANGE.into();
     run::perform(&run::Args { base, head, repo: folder.into(), ..Default::default() }, interrupt)
+}
+
+/// Does `proofgate bisect` over all the nights.
+fn search(folder: &Path, nights: usize, interrupt: &InterruptFlag) -> Result<Bisection, CliError> {
+    let args = bisect::Args {
+        good: format!("{}~{}", sample::NIGHTLY, nights - 1),
+        bad: sample::NIGHTLY.into(),
+        repo: folder.into(),
+        check: "speed".into(),
+        series: vec![SLOWED_SERIES.into()],
+        ..Default::default()
+    };
+    bisect::perform(&args, interrupt)
+}
+
+fn before_the_search(nights: usize) -> String {
+    let bold = Style::new().bold();
+    format!(
+        "\n{bold}On the branch {}, the change is merged all the same{bold:#}\n\
+         It is one of {nights} commits. Which of them slowed {SLOWED_SERIES}?",
+        sample::NIGHTLY,
+    )
 }
 
 fn introduction() -> String {

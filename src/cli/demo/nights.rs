@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{record::DemoRecorder, sample};
 use crate::{
-    change::{ChangeState, CheckRequest, Revision},
+    change::ChangeState,
     cli::progress::ProgressDisplay,
     git::LocalRepository,
     local::LocalExecutor,
@@ -23,17 +23,18 @@ const NIGHTLY_CHECKS: [&str; 2] = ["tests", "speed"];
 pub async fn measure(
     folder: &Path,
     policy: &Policy,
+    nights: &[sample::NightlyCommit],
     recorder: &mut DemoRecorder,
     interrupt: &InterruptFlag,
 ) -> anyhow::Result<()> {
-    let nights = sample::add_nights(folder, Timestamp::now())?;
     let repo = LocalRepository::open(folder)?;
     let mut progress = ProgressDisplay::new(false);
     for (index, night) in nights.iter().enumerate() {
         let head = repo.resolve(&format!("{}~{}", sample::NIGHTLY, nights.len() - 1 - index))?;
         progress.start_group(&format!("night {} of {}", index + 1, nights.len()));
         for check in NIGHTLY_CHECKS.map(CheckId::new) {
-            let mut change = nightly_change(policy, &check, night, &head);
+            let mut change =
+                nightly_change(policy, &check, night, &head).context("a night is a request")?;
             let out = tempfile::tempdir()?;
             let scratch = tempfile::tempdir()?;
             let executor = LocalExecutor {
@@ -60,12 +61,9 @@ fn nightly_change(
     check: &CheckId,
     night: &sample::NightlyCommit,
     head: &Sha,
-) -> ChangeState {
+) -> Option<ChangeState> {
     let branch = Branch::new(sample::NIGHTLY);
     let request = RunRequest::at_tip(format!("night/{check}/{head}"), check, &branch, head);
-    let mut revision = Revision::at(None, head, &branch, &branch, Timestamp::now());
-    revision.requests.push(CheckRequest::from(&request));
-
     let is_benchmark = matches!(policy.checks[check].kind, CheckKind::Benchmark { .. });
     let reason = match night.release {
         Some(tag) if is_benchmark => {
@@ -73,5 +71,5 @@ fn nightly_change(
         }
         _ => RunReason::Schedule { request },
     };
-    ChangeState::new(reason, policy.clone().into(), revision)
+    ChangeState::requested(reason, policy.clone(), Timestamp::now())
 }

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use super::sample;
 use crate::{
     bench::BenchRound,
+    bisect::Bisection,
     cli::run::LocalReport,
     clock::Clock,
     exec,
@@ -63,6 +64,13 @@ impl DemoRecorder {
         let key = tx.add_change(REPO, &reason).await?;
         tx.count_spared(REPO, &key, 1, RunnerCost { jobs: spared, ..RunnerCost::default() })
             .await?;
+        tx.commit().await
+    }
+
+    pub async fn search(&self, bisection: &Bisection) -> store::Result<()> {
+        let mut tx = self.store.begin().await?;
+        tx.add_bisection(REPO, bisection).await?;
+        tx.save_bisection(REPO, bisection).await?;
         tx.commit().await
     }
 

@@ -77,6 +77,9 @@ pub fn add_nights(folder: &Path, today: Timestamp) -> anyhow::Result<Vec<Nightly
             add_scopes(&mut commits);
         }
         add(&mut commits, "docs/notes.md", &format!("Night {night}\n"));
+        if night % 3 == 2 {
+            add(&mut commits, "src/VERSION", &format!("0.{night}\n"));
+        }
         let release = RELEASES.iter().find(|(on, _)| *on == night).map(|(_, tag)| *tag);
         nights.push(NightlyCommit { time, release });
     }

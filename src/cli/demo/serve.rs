@@ -11,6 +11,7 @@ use super::{
     sample,
 };
 use crate::{
+    bisect::Bisection,
     cli::{exit::CliError, policy_file, run::LocalReport},
     clock::Clock,
     model::POLICY_PATH,
@@ -21,21 +22,25 @@ use crate::{
 const USUAL_PORT: u16 = 8080;
 const POLL: Duration = Duration::from_millis(100);
 
+pub struct DemoResults<'a> {
+    pub report: &'a LocalReport,
+    pub nights: &'a [sample::NightlyCommit],
+    pub bisection: &'a Bisection,
+}
+
 /// Until the user interrupts it.
 pub async fn dashboard(
     folder: &Path,
-    report: &LocalReport,
+    results: &DemoResults<'_>,
     interrupt: &InterruptFlag,
 ) -> Result<(), CliError> {
     let policy = policy_file::parse(POLICY_PATH, &std::fs::read(folder.join(POLICY_PATH))?)?;
     let data = tempfile::tempdir().context("cannot make a temporary folder")?;
     let mut recorder = DemoRecorder::open(data.path()).await?;
-    anstream::eprintln!(
-        "\nNow a history for the dashboard: on the branch {}, the change is merged all the same.",
-        sample::NIGHTLY
-    );
-    nights::measure(folder, &policy, &mut recorder, interrupt).await?;
-    recorder.pull_request(report).await?;
+    anstream::eprintln!("\nNow a history of those commits, for the dashboard.");
+    nights::measure(folder, &policy, results.nights, &mut recorder, interrupt).await?;
+    recorder.pull_request(results.report).await?;
+    recorder.search(results.bisection).await?;
     let store = recorder.finish().await?;
     if !interrupt.is_raised() {
         let listener = listen().await.context("cannot listen on 127.0.0.1")?;

@@ -5,14 +5,12 @@ use crate::{
     change::JobCellIndex,
     engine::Result,
     github::WorkflowRun,
-    history::SuiteResults,
     job::{FingerprintPart, JobEvent, RunnerCost},
-    judge::{OutcomeDetail, OutcomeWithEvidence},
+    judge::OutcomeWithEvidence,
     model::Verdict,
     plan::CellStatus,
     reuse::workflow_digest,
     store::{BaselineKey, Transaction},
-    testdiff::TestChangeStatus,
     trust,
 };
 
@@ -29,6 +27,8 @@ impl ChangeReconciler<'_> {
         let verdict = judged.outcome.verdict;
         tracing::info!(check = self.change.cell(at).name, verdict = verdict.as_str(), "judged");
 
+        let searches = self.searches_to_start(at, judged).await?;
+        self.note_probe_outcome(at, judged);
         let mut tx = self.begin().await?;
         let job = &self.change.jobs[at.job];
         let cell = self.change.cell(at);
@@ -40,6 +40,14 @@ impl ChangeReconciler<'_> {
         }
         for result in trust::results_to_keep(&self.change, at, judged, now) {
             tx.keep_result(repo, &cell.key, &result).await?;
+        }
+        for search in &searches {
+            if !tx.add_bisection(repo, search).await? {
+                tracing::warn!(
+                    check = cell.name,
+                    "too many searches are under way to start another"
+                );
+            }
         }
         if verdict == Verdict::Pass && cell.has_default_inputs && self.change.settles_cell(at) {
             tx.save_cell_time(repo, &cell.key, self.change.cost_of_cell(at, now).time).await?;
@@ -56,13 +64,10 @@ impl ChangeReconciler<'_> {
         at: JobCellIndex,
         judged: &OutcomeWithEvidence,
     ) -> Result<()> {
-        let (Some(run), OutcomeDetail::Tests(diff)) = (&judged.head_tests, &judged.outcome.detail)
-        else {
+        let Some((run, results)) = judged.head_tests.as_ref().zip(judged.suite_results()) else {
             return Ok(());
         };
         let job = &self.change.jobs[at.job];
-        let flaky = diff.with_status(TestChangeStatus::Flaky).map(|test| test.name.clone());
-        let results = SuiteResults::new(run, flaky);
         let suite_name = self.change.cell(at).key.suite_name();
         tx.save_test_record(self.suite_key(&suite_name), &job.id, &job.head, &results).await?;
 

@@ -1,6 +1,7 @@
 //! Reconciling one change: read it, plan, act on the difference, report.
 
 mod artifacts;
+mod bisect;
 mod branch;
 mod collect;
 mod commands;

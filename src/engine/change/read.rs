@@ -71,7 +71,7 @@ pub async fn read<'a>(context: &'a WorkContext<'a>) -> Result<Option<ChangeRecon
         context.api.paced(QuotaPriority::Normal).require_room_to_read()?;
     }
     if saved.revision.is_none() {
-        revision.requests.extend(reason.request().map(CheckRequest::from));
+        revision.requests.extend(CheckRequest::of(&reason));
     }
     if let Some(damage) = damage {
         if !may_start_anew(context, &seen).await? {

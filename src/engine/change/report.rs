@@ -26,7 +26,11 @@ impl ChangeReconciler<'_> {
         errors: &mut DeferredErrors,
     ) -> Result<()> {
         let WorkContext { engine, repo, .. } = self.context;
+        if self.change.reason.probe().is_some() {
+            return self.report_to_search(&plan).await;
+        }
         let outcomes = self.read_outcomes(&mut plan).await?;
+        self.read_culprits(&outcomes).await?;
         let links = engine.links(repo);
         let report =
             ChangeReport { change: &self.change, plan: &plan, outcomes: &outcomes, links: &links };

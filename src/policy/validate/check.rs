@@ -52,7 +52,7 @@ impl PolicyValidator<'_> {
         let usual_timeout = if raw.workflow.is_some() { WORKFLOW_TIMEOUT } else { HOSTED_TIMEOUT };
         let cell_name = raw.name.as_ref().and_then(|name| self.name_template(name, &scope));
         let name = if cell_name.is_some() { id } else { raw.name.as_ref().unwrap_or(id) };
-        Check {
+        let mut check = Check {
             id: CheckId::new(id.as_str()),
             name: name.value.clone(),
             cell_name,
@@ -69,7 +69,10 @@ impl PolicyValidator<'_> {
             check_runs: raw.check_runs.unwrap_or(usual_layout),
             on,
             cells,
-        }
+            bisect_jobs: None,
+        };
+        check.bisect_jobs = self.bisect(raw, &check);
+        check
     }
 
     /// `None` for a name that is plain text.

@@ -1,6 +1,7 @@
 //! From the raw policy to a valid one. Each step records its errors and carries on with a
 //! placeholder, so that one pass finds them all; a policy with any error is thrown away.
 
+mod bisect;
 mod check;
 mod condition;
 mod handing_on;

@@ -5,9 +5,11 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use crate::{
+    bisect::Culprit,
     change::{ChangeState, JobCellIndex, PolicyEdit},
     job::{Job, JobCell, MergePreview, RunRef},
     judge::CheckOutcome,
+    model::BisectionId,
     plan::{CellStatus, ChangePlan},
     render::{ReportContext, markdown::GITHUB_LIMIT},
 };
@@ -50,6 +52,10 @@ impl RepoLinks {
         self.dashboard.as_ref().map(|dashboard| format!("{dashboard}/jobs/{}", job.id))
     }
 
+    pub fn of_bisection(&self, id: &BisectionId) -> Option<String> {
+        self.dashboard.as_ref().map(|dashboard| format!("{dashboard}/searches/{id}"))
+    }
+
     /// Markdown links to the run and the full report, as far as they exist.
     pub fn of(&self, job: &Job) -> Vec<String> {
         let links = [("Run", self.run(job)), ("Full report", self.full_report(job))];
@@ -71,7 +77,14 @@ impl ChangeReport<'_> {
         let job = &self.change.jobs[at.job];
         let is_current = job.revision == self.change.revision.number;
         let repeat = if is_current { repeat_command(job, self.change.cell(at)) } else { None };
-        ReportContext { target: Some(self.change.revision.base_ref.clone()), repeat }
+        let name = |culprit: &Culprit| match culprit.pull {
+            Some(number) => format!("#{number}"),
+            None => culprit.commit.short().into(),
+        };
+        let culprits =
+            self.change.failing_since.get(&self.change.cell(at).key).into_iter().flatten();
+        let failing_since = culprits.map(|(test, culprit)| (test.clone(), name(culprit))).collect();
+        ReportContext { target: Some(self.change.revision.base_ref.clone()), repeat, failing_since }
     }
 }
 

@@ -74,6 +74,7 @@ pub fn reason(reason: &RunReason) -> String {
         RunReason::Command { pull_request: Some(number) } => format!("command on #{number}"),
         RunReason::Push { branch, .. } => format!("push to {branch}"),
         RunReason::MergeGroup { .. } => "merge queue".into(),
+        RunReason::Probe { .. } => "search for a culprit".into(),
         RunReason::Schedule { .. } | RunReason::Confirmation { .. } => "schedule".into(),
         RunReason::Manual { .. } | RunReason::Release { .. } => "manual run".into(),
         RunReason::Command { pull_request: None } | RunReason::Local => "local run".into(),
@@ -81,5 +82,5 @@ pub fn reason(reason: &RunReason) -> String {
 }
 
 pub fn context(job: &Job, cell: &JobCell) -> ReportContext {
-    ReportContext { target: None, repeat: repeat_command(job, cell) }
+    ReportContext { repeat: repeat_command(job, cell), ..ReportContext::default() }
 }

@@ -3,6 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
+    bisect::{Bisection, SearchVerdict},
     history::{
         TestMark, TestState,
         trend::{HistoryTrend, LevelChange, LevelChangeStatus, SeriesTrend, TOO_NOISY},
@@ -54,6 +55,16 @@ pub fn test_state(state: TestState) -> StatusBadge<'static> {
         TestState::Failing => StatusBadge::new(StatusTone::Bad, "failing"),
         TestState::Flaky => StatusBadge::new(StatusTone::Warn, "flaky"),
         TestState::NoLongerFailing => StatusBadge::new(StatusTone::Good, "no longer failing"),
+    }
+}
+
+pub fn search_badge(bisection: &Bisection) -> StatusBadge<'static> {
+    match bisection.verdict() {
+        None => StatusBadge::new(StatusTone::Busy, "searching"),
+        Some(SearchVerdict::Culprit) => StatusBadge::new(StatusTone::Bad, "culprit"),
+        Some(SearchVerdict::Range) => StatusBadge::new(StatusTone::Warn, "range"),
+        Some(SearchVerdict::None) => StatusBadge::new(StatusTone::Plain, "no culprit"),
+        Some(SearchVerdict::Unknown) => StatusBadge::new(StatusTone::Warn, "unknown"),
     }
 }
 

@@ -1,18 +1,17 @@
 //! The message for Slack on one benchmark job.
 
 use itertools::Itertools as _;
-use quick_xml::escape::partial_escape as escape;
-use serde_json::json;
 
 use super::words;
 use crate::{
     history::trend::{LevelChangeStatus, PointAssessment},
     model::{RepoName, Sha, Verdict},
-    render::markdown::{BoundedDocument, clip, one_line, thousands},
+    render::{
+        markdown::thousands,
+        slack::{self, code, link},
+    },
 };
 
-/// Slack refuses a section of more than 3,000 characters.
-const BUDGET: usize = 2_900;
 const SHOWN_CHANGES: usize = 5;
 
 #[derive(Debug, Clone)]
@@ -46,35 +45,19 @@ pub fn message(report: &SlackReport<'_>) -> String {
     let links = report.links.iter().map(|(label, url)| link(url, label));
     let links = [commit_link].into_iter().chain(links).join(" · ");
 
-    let mut text = BoundedDocument::new(BUDGET);
-    text.push(&format!("{lead}\n"));
-    text.push(&format!("{links}\n"));
-    text.push(&format!("{}\n", code(report.title)));
+    let mut lines = vec![links, code(report.title)];
     let changes = assessment.iter().flat_map(|assessment| &assessment.changes);
     let changes: Vec<_> =
         changes.filter(|change| change.status != LevelChangeStatus::Improved).collect();
-    let lines = changes.iter().take(SHOWN_CHANGES).map(|change| {
+    lines.extend(changes.iter().take(SHOWN_CHANGES).map(|change| {
         let range = words::range(change);
         let range = words::range_url(change, repo_url).map_or(code(&range), |it| link(&it, &range));
         let name = code(&change.series);
         let status = words::status(change);
-        format!("• {name} {status} {} in {range}\n", words::size(change))
-    });
-    let shown = lines.take_while(|line| text.push_keeping(line, 30)).count();
-    if shown < changes.len() {
-        text.push(&format!("…and {} more", thousands(changes.len() - shown)));
+        format!("• {name} {status} {} in {range}", words::size(change))
+    }));
+    if changes.len() > SHOWN_CHANGES {
+        lines.push(format!("…and {} more", thousands(changes.len() - SHOWN_CHANGES)));
     }
-    // `verbatim` keeps Slack from making links and mentions of what looks like them.
-    let section = json!({ "type": "mrkdwn", "text": text.finish().trim_end(), "verbatim": true });
-    json!({ "text": lead, "blocks": [{ "type": "section", "text": section }], "unfurl_links": false })
-        .to_string()
-}
-
-/// Slack has no escape for a backtick.
-fn code(text: &str) -> String {
-    format!("`{}`", escape(clip(&one_line(text), 200)).replace('`', "'"))
-}
-
-fn link(url: &str, label: &str) -> String {
-    format!("<{}|{}>", escape(url), escape(label))
+    slack::message(&lead, &lines)
 }

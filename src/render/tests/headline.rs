@@ -1,5 +1,7 @@
 //! The report in one line.
 
+use itertools::Itertools as _;
+
 use super::{
     groups,
     groups::{TestGroup, TestGroupKind},
@@ -53,7 +55,10 @@ pub fn headline(diff: &TestDiff, context: &ReportContext) -> String {
     let old = size(TestGroupKind::Preexisting) + size(TestGroupKind::Different);
     if old > 0 {
         let base = base_name(context, one_line);
-        parts.push(format!("{} already failing on {base}", thousands(old)));
+        let culprit = context.failing_since.values().all_equal_value().ok();
+        let since = culprit.filter(|_| context.failing_since.len() == old);
+        let since = since.map_or_else(String::new, |culprit| format!(" since {culprit}"));
+        parts.push(format!("{} already failing on {base}{since}", thousands(old)));
     }
     parts.join(", ")
 }

@@ -17,6 +17,7 @@ const SCHEMA_STEPS: &[(&str, &str)] = &[
     ("archived repositories", include_str!("0004_archived_repositories.sql")),
     ("pools", include_str!("0005_pools.sql")),
     ("reuse", include_str!("0006_reuse.sql")),
+    ("bisections", include_str!("0007_bisections.sql")),
 ];
 
 pub(super) async fn migrate(store: &Store) -> Result<()> {

@@ -6,8 +6,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::serde_as;
 
+use super::bisect::ProbeOutcomeRecord;
 use super::{check_run::CheckButtonRecord, gate::GateDecisionRecord};
 use crate::{
+    bisect::ProbeOutcome,
     change::{
         BranchResult, BranchResults, BranchState, CheckOverride, CheckRequest, GateResult,
         OverrideScope, PolicyEdit, PostedComment, Revision, SavedChange,
@@ -35,6 +37,9 @@ pub struct SavedChangeRecord {
     #[serde_as(as = "PostedCommentRecord")]
     comment: PostedComment,
     comments_read: Option<(Timestamp, Option<u64>)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde_as(as = "Option<ProbeOutcomeRecord>")]
+    probe_outcome: Option<ProbeOutcome>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -30,6 +30,7 @@ macro_rules! records {
 }
 
 mod benchmarks;
+mod bisect;
 mod cell;
 mod change;
 mod check_run;

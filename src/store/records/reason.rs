@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_with::serde_as;
 
 use crate::{
-    model::{Branch, CheckId, Login, PrNumber, Sha},
-    policy::InputValues,
-    run_reason::{RunReason, RunRequest},
+    model::{BisectionId, Branch, CheckId, Login, PrNumber, Sha},
+    policy::{InputValues, MatrixCell},
+    run_reason::{ProbeOrder, RunReason, RunRequest},
 };
 
 #[serde_as]
@@ -49,6 +49,12 @@ pub enum RunReasonRecord {
         by: Login,
         tag: String,
     },
+    Probe {
+        #[serde_as(as = "RunRequestRecord")]
+        request: RunRequest,
+        #[serde_as(as = "ProbeOrderRecord")]
+        order: ProbeOrder,
+    },
     Local,
 }
 
@@ -63,7 +69,18 @@ pub struct RunRequestRecord {
     policy_commit: Sha,
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ProbeOrder")]
+pub struct ProbeOrderRecord {
+    search: BisectionId,
+    cell: MatrixCell,
+    names: Vec<String>,
+    runs: u32,
+    is_scheduled: bool,
+}
+
 records! {
+    ProbeOrderRecord => ProbeOrder,
     RunReasonRecord => RunReason,
     RunRequestRecord => RunRequest,
 }

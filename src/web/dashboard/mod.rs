@@ -16,6 +16,7 @@ mod prose;
 mod repositories;
 mod request;
 mod run;
+mod searches;
 mod series;
 mod session;
 mod sign_in;
@@ -57,6 +58,10 @@ fn router<S>(state: DashboardState) -> Router<S> {
         .route("/jobs", get(jobs::list))
         .route("/jobs/{job}", get(job::show))
         .route("/tests", get(tests::show))
+        .route("/searches", get(searches::list))
+        .route("/searches/{search}", get(searches::show))
+        .route("/searches/{search}/stop", post(searches::stop))
+        .route("/bisect", get(searches::form).post(searches::start))
         .route("/run", get(run::forms).post(run::start))
         .route("/sweep", post(run::sweep))
         .route("/tracks", get(tracks::list))

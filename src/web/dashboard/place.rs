@@ -19,7 +19,9 @@ use super::{
     request::{FormFields, PageRequest, query_string},
 };
 use crate::{
-    model::{JobId, Login, RepoName, Sha, TrackId},
+    change::LoadedPolicy,
+    engine,
+    model::{BisectionId, JobId, Login, RepoName, Sha, TrackId},
     render::check::RepoLinks,
     store::ServedRepo,
 };
@@ -41,15 +43,17 @@ pub enum DashboardTab {
     Overview,
     Benchmarks,
     Tests,
+    Searches,
     Queue,
     Jobs,
     Run,
 }
 
-const TABS: [(DashboardTab, &str, &str); 6] = [
+const TABS: [(DashboardTab, &str, &str); 7] = [
     (DashboardTab::Overview, "Overview", ""),
     (DashboardTab::Benchmarks, "Benchmarks", "/tracks"),
     (DashboardTab::Tests, "Tests", "/tests"),
+    (DashboardTab::Searches, "Culprits", "/searches"),
     (DashboardTab::Queue, "Queue", "/queue"),
     (DashboardTab::Jobs, "Jobs", "/jobs"),
     (DashboardTab::Run, "Run", "/run"),
@@ -140,6 +144,19 @@ impl RepoRequest {
         format!("{}/jobs/{job}", self.home)
     }
 
+    pub fn search_url(&self, search: &BisectionId) -> String {
+        format!("{}/searches/{search}", self.home)
+    }
+
+    /// That of the default branch.
+    pub async fn policy_at_tip(&self) -> PageResult<LoadedPolicy> {
+        let engine = self.engine()?;
+        let Some(branch) = &self.repo.default_branch else { return Ok(LoadedPolicy::Absent) };
+        let api = engine.api(&self.repo);
+        let tip = api.tip(branch).await.map_err(engine::Error::from)?;
+        Ok(engine.policy_at(&api, self.repo.id, &tip).await?)
+    }
+
     pub fn track_url(&self, track: &TrackId) -> String {
         format!("{}/tracks/{track}", self.home)
     }
@@ -160,6 +177,7 @@ impl RepoRequest {
             "nothing" => "Every release that matches is measured already, or is being measured.",
             "excluded" => "The point no longer counts.",
             "included" => "The point counts again.",
+            "stopped" => "The search is being stopped.",
             "accepted" => "The step is accepted.",
             _ => return None,
         })

@@ -14,8 +14,6 @@ use super::{
     request::{FormFields, field},
 };
 use crate::{
-    change::LoadedPolicy,
-    engine,
     engine::ActionError,
     model::{Branch, CheckId, CheckKind},
     policy::{Check, InputValues},
@@ -105,16 +103,8 @@ async fn redirect_or_show_mistake(
 }
 
 async fn page(at: &RepoRequest, sent: &FormFields, error: Option<String>) -> PageResult {
-    let engine = at.engine()?;
     let branch = at.repo.default_branch.as_ref();
-    let api = engine.api(&at.repo);
-    let loaded = match branch {
-        Some(branch) => {
-            let tip = api.tip(branch).await.map_err(engine::Error::from)?;
-            engine.policy_at(&api, at.repo.id, &tip).await?
-        }
-        None => LoadedPolicy::Absent,
-    };
+    let loaded = at.policy_at_tip().await?;
     let checks = loaded.policy().into_iter().flat_map(|policy| policy.checks.values());
     let checks = checks.filter(|check| check.on.manual).map(|it| check_form(it, sent)).collect();
     let page = Page { at, branch, has_policy: loaded.policy().is_some(), checks, error };

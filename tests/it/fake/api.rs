@@ -128,6 +128,7 @@ fn enter(scope: &mut Scope, call: &Call, caller: &Caller, path: &[&str]) -> Hand
 pub fn permission_for(path: &[&str]) -> &'static str {
     match path {
         ["check-runs", ..] | ["commits", .., "check-runs"] => "checks",
+        ["commits", _, "pulls"] => "pull_requests",
         ["git" | "commits" | "compare" | "contents", ..] => "contents",
         ["pulls" | "issues", ..] => "pull_requests",
         ["actions", ..] => "actions",
@@ -152,8 +153,9 @@ fn route_repo(scope: &mut Scope, call: &Call, path: &[&str]) -> Handled {
         ("GET", ["git", "matching-refs", start @ ..]) => scope.matching_refs(&start.join("/")),
         ("GET", ["git", "commits", sha]) => scope.get_git_commit(sha),
         ("GET", ["commits", name @ .., "check-runs"]) => scope.list_checks(&name.join("/"), call),
+        ("GET", ["commits", sha, "pulls"]) => scope.pulls_of_commit(sha, call),
         ("GET", ["commits", name @ ..]) => scope.get_commit(&name.join("/")),
-        ("GET", ["compare", range]) => scope.compare(range),
+        ("GET", ["compare", range]) => scope.compare(range, call),
         ("GET", ["contents", file @ ..]) => scope.get_contents(&file.join("/"), call),
 
         ("GET", ["pulls"]) => scope.list_pulls(call),

@@ -116,7 +116,7 @@ impl Call {
         self.paged(items, |page, total| json!({ "total_count": total, key: page }))
     }
 
-    fn paged(
+    pub fn paged(
         &self,
         items: impl IntoIterator<Item = Value>,
         wrap: impl FnOnce(Vec<Value>, usize) -> Value,

@@ -159,6 +159,12 @@ impl Scope<'_> {
         call.page(pulls.into_iter().map(|pull| self.listed_pull_json(pull)))
     }
 
+    /// Those that were merged as this commit, and the open ones whose head it is.
+    pub fn pulls_of_commit(&self, sha: &str, call: &Call) -> Handled {
+        let has_it = |pull: &&Pull| pull.merged_as.as_ref().unwrap_or(&pull.head) == sha;
+        call.page(self.repo.pulls.values().filter(has_it).map(|pull| self.listed_pull_json(pull)))
+    }
+
     /// Moves or closes the pull requests from a branch that was pushed or deleted.
     pub fn follow_branch(&mut self, branch: &str, tip: Option<&str>) {
         let affected: Vec<_> = (self.repo.pulls.values())
@@ -312,6 +318,17 @@ impl Pr {
 
     pub fn close(&self) {
         self.repo.with(|scope| scope.close_pull(self.number, None));
+    }
+
+    /// Lands it on its target, without the queue. Returns the merge commit.
+    pub fn merge(&self) -> String {
+        let (base, head) = self.with(|pull| (pull.base.clone(), pull.head.clone()));
+        let tip = self.repo.sha(&base);
+        let merged =
+            self.repo.with(|scope| super::commits::merge(&scope.repo.git, &tip, &head)).unwrap();
+        self.repo.force_push(&base, &merged);
+        self.repo.with(|scope| scope.close_pull(self.number, Some(merged.clone())));
+        merged
     }
 
     pub fn reopen(&self) {

@@ -17,7 +17,7 @@ use super::*;
 
 fn context() -> ReportContext {
     let repeat = Some("proofgate run --base 1111111 --head 2222222 translator".into());
-    ReportContext { target: Some(Branch::new("amd-staging")), repeat }
+    ReportContext { target: Some(Branch::new("amd-staging")), repeat, ..Default::default() }
 }
 
 fn page(diff: &TestDiff) -> String {
@@ -98,8 +98,11 @@ fn names_and_output_stay_text() {
     let names = |code| (0..3).map(move |n| (format!("{n}{hostile}"), code));
     let base = named(names("PASS").take(2).chain(names("FAIL").skip(2)), "");
     let head = named(names("FAIL").take(1).chain(names("FAIL").skip(2)), hostile);
-    let context =
-        ReportContext { target: Some(Branch::new("@octocat<img>")), repeat: Some(hostile.into()) };
+    let context = ReportContext {
+        target: Some(Branch::new("@octocat<img>")),
+        repeat: Some(hostile.into()),
+        ..Default::default()
+    };
     let diff = diff(&base, &head);
 
     let mut in_code = false;
