@@ -45,7 +45,7 @@ pub struct ProbeReadings {
     pub failed: BTreeMap<String, TestTally>,
     /// Whether all other tests can be taken to have passed it.
     pub is_complete: bool,
-    /// Otherwise, those of the tests that are searched for that were seen to pass.
+    /// Those of the tests that are searched for that were seen to pass.
     pub passed: BTreeSet<String>,
     pub series: BTreeMap<String, SeriesRuns>,
 }
@@ -98,6 +98,11 @@ impl Probe {
             }
             _ => None,
         }
+    }
+
+    /// Whether the test was run. One that a commit lacks does not fail there, but a name may be misspelt.
+    pub fn names(&self, test: &str) -> bool {
+        self.readings().is_some_and(|it| it.failed.contains_key(test) || it.passed.contains(test))
     }
 
     pub fn series(&self, symptom: &Symptom) -> Option<&SeriesRuns> {

@@ -18,10 +18,9 @@ pub fn outcome_of(
     kind: &CheckKind,
     names: &[String],
 ) -> ProbeOutcome {
-    let is_wanted = |name: &str| names.is_empty() || names.iter().any(|it| it == name);
     let readings = match kind {
         CheckKind::Plain => plain(&judged.outcome, check),
-        CheckKind::Tests { .. } => tests(judged, is_wanted),
+        CheckKind::Tests { .. } => tests(judged, names),
         CheckKind::Benchmark { rules, .. } => judged.point.as_ref().map(|first| {
             let rounds = [first].into_iter().chain(&judged.later_points);
             series(rounds, rules, names)
@@ -50,7 +49,8 @@ fn plain(outcome: &CheckOutcome, check: &CheckId) -> Option<ProbeReadings> {
 }
 
 /// A run that did not get to its end still tells of the failures that it names.
-fn tests(judged: &OutcomeWithEvidence, is_wanted: impl Fn(&str) -> bool) -> Option<ProbeReadings> {
+fn tests(judged: &OutcomeWithEvidence, names: &[String]) -> Option<ProbeReadings> {
+    let is_wanted = |name: &str| names.is_empty() || names.iter().any(|it| it == name);
     let OutcomeDetail::Tests(diff) = &judged.outcome.detail else { return None };
     let mut failed = BTreeMap::new();
     if let Some(first) = &judged.head_tests {
@@ -64,8 +64,8 @@ fn tests(judged: &OutcomeWithEvidence, is_wanted: impl Fn(&str) -> bool) -> Opti
     }
     // A failure that ended the script early may have kept the test from running.
     let is_complete = judged.head_tests.as_ref().is_some_and(TestRun::has_reached_its_end);
-    let passed = judged.head_tests.iter().filter(|_| !is_complete).flat_map(TestRun::passed);
-    let passed = passed.filter(|name| is_wanted(name)).map(Into::into).collect();
+    let passed = judged.head_tests.iter().flat_map(TestRun::passed);
+    let passed = passed.filter(|name| names.iter().any(|it| it == name)).map(Into::into).collect();
     let runs = failed.values().map(|tally| tally.failed + tally.passed).max().unwrap_or(1);
     let has_run = judged.head_tests.is_some() || !failed.is_empty();
     has_run.then(|| ProbeReadings { runs, failed, is_complete, passed, ..ProbeReadings::default() })

@@ -174,7 +174,10 @@ impl CulpritSearch {
             Some(probe) if symptoms.is_empty() => probe
                 .readings()
                 .is_none_or(|it| !it.is_complete && it.failed.is_empty() && it.series.is_empty()),
-            Some(probe) => !symptoms.iter().all(|symptom| probe.shows(symptom)),
+            Some(probe) => symptoms.iter().any(|symptom| match symptom {
+                Symptom::Test(name) if *end > 0 => !probe.names(name),
+                _ => !probe.shows(symptom),
+            }),
             None => true,
         };
         [0, self.bad_end()].into_iter().find(lacks_result).map(SearchObstacle::NoResultAt)

@@ -1,6 +1,7 @@
 //! The one integration-test binary: tables on the pure core, and stories against a fake GitHub.
 
 mod bench;
+mod bisect;
 mod cases;
 mod dashboard;
 mod exec;

@@ -35,11 +35,14 @@ impl ChangeReconciler<'_> {
         let job = &self.change.jobs[at.job];
         let cell = self.change.cell(at);
         let CheckKind::Benchmark { rules, .. } = &cell.judging.kind else { return Ok(judged) };
-        let Some(round) = judged.point.take() else { return Ok(judged) };
-        if !trust::may_enter_history(&job.reason, cell, &self.context.default_branch().await?) {
+
+        if judged.point.is_none()
+            || !trust::may_enter_history(&job.reason, cell, &self.context.default_branch().await?)
+        {
             return Ok(judged);
         }
 
+        let Some(round) = judged.point.take() else { return Ok(judged) };
         let key = self.track_key(at, rules, judged.machine.as_ref(), &round);
         let point = self.new_point(job).await?;
         let mut tx = self.context.begin().await?;

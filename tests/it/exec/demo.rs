@@ -23,7 +23,7 @@ fn the_demo_finds_what_its_sample_hides_and_leaves_nothing_behind() {
 
     // The benchmark's table is measured, and differs from run to run.
     let filters = vec![
-        ("[0-9a-f]{9}", "[commit]"),
+        ("[0-9a-f]{9,40}", "[commit]"),
         (r"(?s)(── speed ─+\n).*(── Checks)", "$1[measured]\n$2"),
         (r"(?m)^(fail +speed +).*", "$1[measured]"),
     ];
@@ -68,6 +68,11 @@ fn the_demo_measures_its_slowdown_keeps_its_sample_and_serves_its_dashboard() {
     assert_eq!(row("interpret/name-lookups")["status"], "regressed");
     assert_eq!(row("interpret/output-size")["status"], "same");
     assert!(row("interpret/cpu-time")["base"].as_f64().unwrap() > 0.0);
+
+    let culprit = document["bisect"]["culprits"][0].as_str().unwrap();
+    let subject =
+        crate::support::git::git(Path::new(&kept), &["log", "-1", "--format=%s", culprit]);
+    assert_eq!(subject, "Give blocks their own scope");
 
     assert!(Path::new(&kept).join("src/calc.awk").exists());
 

@@ -320,15 +320,9 @@ impl Pr {
         self.repo.with(|scope| scope.close_pull(self.number, None));
     }
 
-    /// Lands it on its target, without the queue. Returns the merge commit.
-    pub fn merge(&self) -> String {
-        let (base, head) = self.with(|pull| (pull.base.clone(), pull.head.clone()));
-        let tip = self.repo.sha(&base);
-        let merged =
-            self.repo.with(|scope| super::commits::merge(&scope.repo.git, &tip, &head)).unwrap();
-        self.repo.force_push(&base, &merged);
-        self.repo.with(|scope| scope.close_pull(self.number, Some(merged.clone())));
-        merged
+    /// The commit is on its target, or is about to be.
+    pub fn close_as_merged(&self, commit: &str) {
+        self.repo.with(|scope| scope.close_pull(self.number, Some(commit.into())));
     }
 
     pub fn reopen(&self) {

@@ -9,7 +9,7 @@ mod results_repository;
 mod rule;
 mod schedule;
 mod server;
-mod slack;
+pub mod slack;
 mod slang;
 mod transfer;
 

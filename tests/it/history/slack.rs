@@ -18,14 +18,14 @@ use crate::{
 };
 
 #[derive(Clone, Default)]
-struct Slack {
+pub struct Slack {
     /// The statuses of the next answers; after them, 200.
     refusals: Arc<Mutex<VecDeque<StatusCode>>>,
     taken: Arc<Mutex<Vec<String>>>,
 }
 
 impl Slack {
-    async fn start() -> (Self, String) {
+    pub async fn start() -> (Self, String) {
         let receive = async |State(slack): State<Self>, Json(body): Json<Value>| {
             let refusal = slack.refusals.lock().unwrap().pop_front();
             refusal.unwrap_or_else(|| {
@@ -39,7 +39,7 @@ impl Slack {
         (slack, serve(router).await + "/hook/s3cret")
     }
 
-    fn take(&self) -> Vec<String> {
+    pub fn take(&self) -> Vec<String> {
         std::mem::take(&mut self.taken.lock().unwrap())
     }
 }

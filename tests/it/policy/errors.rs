@@ -211,6 +211,12 @@ fn markdown_keeps_to_its_budget_and_counts_the_rest() {
 }
 
 #[test]
+fn a_search_that_cannot_work_is_refused() {
+    let cases = ["bisect: often", "bisect: { max-jobs: 1 }", "bisect: { jobs: 9 }"];
+    insta::assert_snapshot!(table(&cases, |case| errors(with_keys(case))));
+}
+
+#[test]
 fn a_checkout_or_reuse_that_cannot_work_is_refused() {
     let cases = [
         "checkout: []",

@@ -113,6 +113,7 @@ fn commands_without_a_server_keep_their_keys() {
         "init",
         "completions bash",
         "replay",
+        "bisect --good HEAD~1 --bad HEAD unit",
     ];
     let outlines = commands.map(|it| command_outline(proofgate().current_dir(&folder), it));
     assert_golden("commands.txt", &outlines);

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use proofgate::internals::{
     bench::RoundPair,
+    bisect::Bisection,
     change::{BranchResults, SavedChange},
     check_run::CheckRunContent,
     commands::CommandRequest,
@@ -35,6 +36,7 @@ fn assert_round_trips<T: Stored>(name: &str) {
 fn each_golden_record_is_read_and_written_back_as_it_was() {
     assert_round_trips::<AppResyncState>("app_resync_state");
     assert_round_trips::<BenchRules>("bench_rules");
+    assert_round_trips::<Bisection>("bisection");
     assert_round_trips::<BranchResults>("branch_results");
     assert_round_trips::<CheckOutcome>("check_outcome");
     assert_round_trips::<CheckRunContent>("check_run_content");
