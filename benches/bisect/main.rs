@@ -50,11 +50,18 @@ fn main() -> ExitCode {
     let one =
         |name, fault, runs| Scenario { name, fault, culprits: 1, targets: Some((runs, 10.0)) };
     let two = |name, fault| Scenario { name, fault, culprits: 2, targets: None };
+    let flaky = |flakes| Fault::Test { flakes, fails: 1.0 };
     let scenarios = [
-        one("A test that never flakes", Fault::Test { flakes: 0.0 }, 14.0),
-        one("A test that flakes 10%", Fault::Test { flakes: 0.1 }, 14.0),
-        one("A test that flakes 30%", Fault::Test { flakes: 0.3 }, f64::INFINITY),
-        two("Two tests that flake 10%, two culprits", Fault::Test { flakes: 0.1 }),
+        one("A test that never flakes", flaky(0.0), 14.0),
+        one("A test that flakes 10%", flaky(0.1), 14.0),
+        one("A test that flakes 30%", flaky(0.3), f64::INFINITY),
+        Scenario {
+            name: "A test that then fails only 90%",
+            fault: Fault::Test { flakes: 0.0, fails: 0.9 },
+            culprits: 1,
+            targets: None,
+        },
+        two("Two tests that flake 10%, two culprits", flaky(0.1)),
         one("+5%, Slang's noise", Fault::Slowdown(slang.clone()), 30.0),
         one("+5%, the H200's noise", Fault::Slowdown(h200.clone()), 30.0),
         two("+5% twice, Slang's noise", Fault::Slowdown(slang)),

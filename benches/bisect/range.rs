@@ -14,8 +14,8 @@ const DOES_NOT_BUILD: f64 = 0.1;
 const SLOWDOWN: f64 = 1.05;
 
 pub enum Fault {
-    /// Each culprit breaks a test of its own.
-    Test { flakes: f64 },
+    /// Each culprit breaks a test of its own, which fails with these chances before it and after it.
+    Test { flakes: f64, fails: f64 },
     /// Each culprit slows one series, which has the noise of one of these.
     Slowdown(Runs),
 }
@@ -82,6 +82,8 @@ impl<'a> Range<'a> {
             readings.runs = readings.runs.max(tally.failed + tally.passed);
             if failed > 0 {
                 readings.failed.insert(test.to_string(), tally);
+            } else {
+                readings.passed.insert(test.to_string());
             }
         }
         Probe { outcome: Some(ProbeOutcome::Measured(readings)), ..probe }
@@ -106,8 +108,9 @@ impl<'a> Range<'a> {
     }
 
     fn fails(&self, test: usize, place: usize, rng: &mut StdRng) -> bool {
-        let Fault::Test { flakes } = self.fault else { return false };
-        self.culprits.get(test).is_some_and(|culprit| place >= *culprit) || rng.random_bool(*flakes)
+        let Fault::Test { flakes, fails } = self.fault else { return false };
+        let is_broken = self.culprits.get(test).is_some_and(|culprit| place >= *culprit);
+        rng.random_bool(if is_broken { *fails } else { *flakes })
     }
 
     fn time(&self, place: usize, rng: &mut StdRng) -> f64 {

@@ -44,6 +44,8 @@ pub struct Bisection {
     pub cell_name: String,
     /// The check has scripts, so `proofgate bisect` can repeat the search.
     pub runs_locally: bool,
+    /// How many more tests or series moved than one search follows.
+    pub names_left_out: usize,
     pub started_at: Timestamp,
     /// First parents, from the one after the good end to the bad end. Empty until they are listed.
     pub commits: Vec<Sha>,
@@ -74,6 +76,7 @@ pub struct Culprit {
 impl Bisection {
     /// Cells of one check that meet the same symptoms in one range share a search.
     pub fn new(mut order: BisectOrder, check: &Check, now: Timestamp) -> Self {
+        let names_left_out = order.names.len().saturating_sub(MAX_SYMPTOMS);
         order.names.truncate(MAX_SYMPTOMS);
         let asked = order.by.as_ref().map(|by| (by, &order.cell, now.as_second()));
         let names = order.names.iter().sorted().collect_vec();
@@ -93,6 +96,7 @@ impl Bisection {
             cell_name: check.cell_name(&order.cell),
             runs_locally: check.scripts().is_some(),
             order,
+            names_left_out,
             started_at: now,
             commits: Vec::new(),
             search: CulpritSearch {
@@ -162,6 +166,7 @@ impl Bisection {
     }
 
     pub fn finish(&mut self, result: SearchResult, culprits: Vec<Culprit>, now: Timestamp) {
+        self.names_left_out += self.search.differences().len().saturating_sub(MAX_SYMPTOMS);
         let to_tell = culprits.iter().filter_map(|culprit| culprit.pull).unique().collect();
         self.end = Some(BisectionEnd { at: now, result, culprits, to_tell, comment_sent_at: None });
     }

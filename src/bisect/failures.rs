@@ -1,5 +1,5 @@
 //! The accounts of a test's results. Before the culprit it fails by chance, at a rate that is not
-//! known, and after it nearly always.
+//! known, and after it mostly or always.
 
 use itertools::iproduct;
 
@@ -12,7 +12,7 @@ use super::{
 const FLAKE_RATES: [(f64, f64); 6] =
     [(0.001, 0.5), (0.03, 0.12), (0.1, 0.15), (0.2, 0.11), (0.35, 0.09), (0.6, 0.03)];
 /// How often it fails after the culprit.
-const BROKEN_RATES: [(f64, f64); 2] = [(0.999, 0.98), (0.8, 0.02)];
+const BROKEN_RATES: [(f64, f64); 3] = [(0.999, 0.78), (0.9, 0.17), (0.7, 0.05)];
 /// With no culprit it may also fail everywhere, as after a change of the machine.
 const FAILS_EVERYWHERE: (f64, f64) = (0.999, 0.15);
 /// The chance that something in one job makes all of its runs fail.

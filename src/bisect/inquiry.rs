@@ -5,15 +5,17 @@ use std::collections::BTreeSet;
 use itertools::Itertools as _;
 
 use super::{
-    belief::{Belief, Stretch, stretches},
+    belief::{Belief, NO_CULPRIT, Stretch, stretches},
     failures,
     forecast::Forecast,
-    probe::{CommitPlace, Probe, Symptom},
+    probe::{CommitPlace, Probe, Symptom, TestTally},
     timings::{self, TimedJob},
 };
 
 /// The search for a culprit, or for a further one, ends once it is less likely than this.
 const UNLIKELY: f64 = 0.05;
+/// Between culprits that are settled.
+const NO_FURTHER_CULPRIT: f64 = 0.98;
 /// A range that the search has not narrowed down has the culprit with this chance.
 const RANGE_COVERS: f64 = 0.99;
 
@@ -58,6 +60,8 @@ pub struct Inquiry<'a> {
     belief: Belief,
     /// The stretches that have a culprit, and cannot be split.
     settled: Vec<usize>,
+    /// A belief has room for two steps. So the commits between settled ones are looked at again.
+    sections: Vec<Inquiry<'a>>,
 }
 
 impl<'a> Inquiry<'a> {
@@ -67,35 +71,70 @@ impl<'a> Inquiry<'a> {
         probes: &'a [Probe],
         rules: &'a InquiryRules<'a>,
     ) -> Option<Self> {
-        let showing = probes.iter().filter(|probe| probe.shows(symptom));
-        let measured = showing.map(|probe| probe.place).sorted().dedup().collect_vec();
-        if measured.first() != Some(&0) || measured.last() != Some(&(rules.priors.len() - 1)) {
+        Self::between([0, rules.priors.len() - 1], NO_CULPRIT, symptom, probes, rules)
+    }
+
+    fn between(
+        [low, high]: [CommitPlace; 2],
+        no_culprit: f64,
+        symptom: &'a Symptom,
+        probes: &'a [Probe],
+        rules: &'a InquiryRules<'a>,
+    ) -> Option<Self> {
+        let tallies = tallies(symptom, probes);
+        let jobs = timed_jobs(symptom, probes);
+        let places =
+            tallies.iter().map(|(place, _)| *place).chain(jobs.iter().map(|job| job.place));
+        let measured = places.filter(|it| (low..=high).contains(it)).sorted().dedup().collect_vec();
+        if low == high || measured.first() != Some(&low) || measured.last() != Some(&high) {
             return None;
         }
         let ran = probes.iter().filter(|probe| probe.has_run()).map(|probe| probe.place);
-        let unusable = ran.filter(|place| !measured.contains(place)).collect();
+        let unusable =
+            ran.filter(|it| (low..=high).contains(it) && !measured.contains(it)).collect();
 
         let stretches = stretches(rules.priors, &measured);
-        let belief = if let Symptom::Series(_) = symptom {
-            timings::belief(
-                &timed_jobs(symptom, probes),
+        let belief = match symptom {
+            Symptom::Series(_) => timings::belief(
+                &set_apart(jobs, low, high),
                 stretches,
+                no_culprit,
                 rules.threshold,
                 rules.most_runs,
-            )
-        } else {
-            let tallies = probes.iter().filter_map(|it| Some((it.place, it.tally(symptom)?)));
-            failures::belief(&tallies.collect_vec(), stretches, rules.most_runs)
+            ),
+            _ => failures::belief(&tallies, stretches, rules.most_runs),
         };
-        let mut inquiry = Self { symptom, probes, rules, unusable, belief, settled: Vec::new() };
+        let mut inquiry = Self {
+            symptom,
+            probes,
+            rules,
+            unusable,
+            belief,
+            settled: Vec::new(),
+            sections: Vec::new(),
+        };
         inquiry.settled =
             (0..inquiry.belief.stretches.len()).filter(|&it| inquiry.is_settled(it)).collect();
+        if matches!(symptom, Symptom::Series(_))
+            && !inquiry.settled.is_empty()
+            && inquiry.open_chances().is_none()
+        {
+            let settled = inquiry.settled.iter().map(|&it| inquiry.belief.stretches[it]);
+            let ends =
+                [low].into_iter().chain(settled.flat_map(|it| [it.after, it.last])).chain([high]);
+            let section = |(low, high)| {
+                Self::between([low, high], NO_FURTHER_CULPRIT, symptom, probes, rules)
+            };
+            inquiry.sections = ends.tuples().filter_map(section).collect();
+        }
         Some(inquiry)
     }
 
-    /// What each possible probe would teach. `None` once nothing is left to ask.
-    pub fn prospects(&self) -> Option<Vec<Prospect>> {
-        self.open_chances()?;
+    /// What each possible probe would teach. Empty once nothing is left to ask.
+    pub fn prospects(&self) -> Vec<Prospect> {
+        if self.open_chances().is_none() {
+            return self.sections.iter().flat_map(Self::prospects).collect();
+        }
         let forecast = Forecast::of(&self.belief);
         let mut prospects = Vec::new();
         let mut add = |place, stretch, share| {
@@ -107,7 +146,7 @@ impl<'a> Inquiry<'a> {
                 expected_runs: quality.expected_runs,
             }));
         };
-        add(0, 0, 0.0);
+        add(self.belief.stretches[0].after, 0, 0.0);
         for (index, stretch) in self.belief.stretches.iter().enumerate() {
             let mut share = 0.0;
             for place in stretch.after + 1..=stretch.last {
@@ -115,7 +154,7 @@ impl<'a> Inquiry<'a> {
                 add(place, index, share.min(1.0));
             }
         }
-        Some(prospects)
+        prospects
     }
 
     /// What is settled, and where a culprit that is still open may be.
@@ -131,7 +170,12 @@ impl<'a> Inquiry<'a> {
         for &index in &self.settled {
             let Stretch { after, last, .. } = self.belief.stretches[index];
             let confidence = self.belief.chance_of_culprit_in(index);
-            findings.push(finding(after, last, confidence, last == after + 1));
+            findings.push(finding(
+                after,
+                last,
+                confidence,
+                last == after + 1 && !self.may_be_renamed(after, last),
+            ));
         }
         if let Some(chances) = self.open_chances()
             && chances.iter().sum::<f64>() >= 0.5
@@ -141,7 +185,15 @@ impl<'a> Inquiry<'a> {
             let confidence = chances[first..=last].iter().sum();
             findings.push(finding(stretches[first].after, stretches[last].last, confidence, false));
         }
+        findings.extend(self.sections.iter().flat_map(Self::findings));
         findings
+    }
+
+    /// A test that appears while the number of failures stays may be an old failure under a new name.
+    fn may_be_renamed(&self, before: CommitPlace, after: CommitPlace) -> bool {
+        let at = |place| self.probes.iter().filter(move |probe| probe.place == place);
+        let failures = |place| at(place).filter_map(Probe::readings).map(|it| it.failures).min();
+        at(before).any(|probe| probe.lacks(self.symptom)) && failures(before) >= failures(after)
     }
 
     fn is_settled(&self, index: usize) -> bool {
@@ -170,7 +222,7 @@ impl<'a> Inquiry<'a> {
 
     /// A commit that does not build is often one of several in a row.
     fn chance_to_build(&self, place: CommitPlace) -> f64 {
-        if self.probes.iter().any(|probe| probe.place == place && probe.shows(self.symptom)) {
+        if self.belief.stretches.iter().any(|it| it.after == place || it.last == place) {
             return 1.0;
         }
         let mut chance = 1.0;
@@ -196,7 +248,35 @@ impl<'a> Inquiry<'a> {
 fn timed_jobs<'a>(symptom: &Symptom, probes: &'a [Probe]) -> Vec<TimedJob<'a>> {
     let job = |probe: &'a Probe| {
         let values = probe.series(symptom)?.badness().collect();
-        Some(TimedJob { place: probe.place, machine: &probe.readings()?.machine, values })
+        Some(TimedJob {
+            place: probe.place,
+            machine: &probe.readings()?.machine,
+            apart: None,
+            values,
+        })
     };
     probes.iter().filter_map(job).collect()
+}
+
+/// A test that the good end lacks is fine wherever it is lacking. Any other must be seen to pass.
+fn tallies(symptom: &Symptom, probes: &[Probe]) -> Vec<(CommitPlace, TestTally)> {
+    let is_new = probes.iter().any(|probe| probe.place == 0 && probe.lacks(symptom));
+    let tally = |probe: &Probe| {
+        let lacking = (is_new && probe.lacks(symptom)).then_some(TestTally::PASSED);
+        Some((probe.place, probe.tally(symptom).or(lacking)?))
+    };
+    probes.iter().filter_map(tally).collect()
+}
+
+/// Jobs outside a section tell only of the noise. They come first, as the newest job sets the level.
+fn set_apart(
+    mut jobs: Vec<TimedJob<'_>>,
+    low: CommitPlace,
+    high: CommitPlace,
+) -> Vec<TimedJob<'_>> {
+    for job in jobs.iter_mut().filter(|job| !(low..=high).contains(&job.place)) {
+        job.apart = Some(job.place);
+    }
+    jobs.sort_by_key(|job| job.apart.is_none());
+    jobs
 }

@@ -43,10 +43,12 @@ pub struct ProbeReadings {
     pub runs: u32,
     /// The tests that failed in the first run.
     pub failed: BTreeMap<String, TestTally>,
-    /// Whether all other tests can be taken to have passed it.
-    pub is_complete: bool,
-    /// Those of the tests that are searched for that were seen to pass.
+    /// Those of the tests that are searched for that passed it.
     pub passed: BTreeSet<String>,
+    /// Whether any other test can be taken to be absent or skipped, and not cut off.
+    pub is_complete: bool,
+    /// How many tests failed it, searched for or not.
+    pub failures: usize,
     pub series: BTreeMap<String, SeriesRuns>,
 }
 
@@ -62,6 +64,10 @@ pub struct SeriesRuns {
     pub values: Vec<f64>,
     pub unit: MeasureUnit,
     pub is_higher_better: bool,
+}
+
+impl TestTally {
+    pub const PASSED: Self = Self { failed: 0, passed: 1 };
 }
 
 impl Symptom {
@@ -88,21 +94,23 @@ impl Probe {
 
     /// `None` for a series, and if the job does not tell.
     pub fn tally(&self, symptom: &Symptom) -> Option<TestTally> {
-        const PASSED: TestTally = TestTally { failed: 0, passed: 1 };
         match (symptom, self.outcome.as_ref()?) {
             (Symptom::Build, ProbeOutcome::Broken) => Some(TestTally { failed: 1, passed: 0 }),
-            (Symptom::Build, ProbeOutcome::Measured(_)) => Some(PASSED),
-            (Symptom::Test(name), ProbeOutcome::Measured(readings)) => {
-                let has_passed = readings.is_complete || readings.passed.contains(name);
-                readings.failed.get(name).copied().or(has_passed.then_some(PASSED))
-            }
+            (Symptom::Build, ProbeOutcome::Measured(_)) => Some(TestTally::PASSED),
+            (Symptom::Test(name), ProbeOutcome::Measured(readings)) => readings
+                .failed
+                .get(name)
+                .copied()
+                .or(readings.passed.contains(name).then_some(TestTally::PASSED)),
             _ => None,
         }
     }
 
-    /// Whether the test was run. One that a commit lacks does not fail there, but a name may be misspelt.
-    pub fn names(&self, test: &str) -> bool {
-        self.readings().is_some_and(|it| it.failed.contains_key(test) || it.passed.contains(test))
+    /// Whether the commit's tests ran to their end, and this one was not among them.
+    pub fn lacks(&self, symptom: &Symptom) -> bool {
+        matches!(symptom, Symptom::Test(_))
+            && self.tally(symptom).is_none()
+            && self.readings().is_some_and(|it| it.is_complete)
     }
 
     pub fn series(&self, symptom: &Symptom) -> Option<&SeriesRuns> {

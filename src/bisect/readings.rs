@@ -39,7 +39,7 @@ fn plain(outcome: &CheckOutcome, check: &CheckId) -> Option<ProbeReadings> {
     let step = outcome.problem.as_ref().and_then(|problem| problem.step);
     let mut readings = ProbeReadings { runs: 1, is_complete: true, ..ProbeReadings::default() };
     match outcome.verdict {
-        Verdict::Pass => {}
+        Verdict::Pass => _ = readings.passed.insert(check.to_string()),
         Verdict::Fail if step.is_none_or(|step| step.phase == StepPhase::Run) => {
             readings.failed.insert(check.to_string(), TestTally { failed: 1, passed: 0 });
         }
@@ -63,12 +63,20 @@ fn tests(judged: &OutcomeWithEvidence, names: &[String]) -> Option<ProbeReadings
         }
     }
     // A failure that ended the script early may have kept the test from running.
-    let is_complete = judged.head_tests.as_ref().is_some_and(TestRun::has_reached_its_end);
+    let is_complete = judged.head_tests.as_ref().is_some_and(TestRun::has_reached_its_end)
+        && judged.outcome.problem.is_none();
     let passed = judged.head_tests.iter().flat_map(TestRun::passed);
-    let passed = passed.filter(|name| names.iter().any(|it| it == name)).map(Into::into).collect();
+    let passed = passed.filter(|name| is_wanted(name)).map(Into::into).collect();
     let runs = failed.values().map(|tally| tally.failed + tally.passed).max().unwrap_or(1);
     let has_run = judged.head_tests.is_some() || !failed.is_empty();
-    has_run.then(|| ProbeReadings { runs, failed, is_complete, passed, ..ProbeReadings::default() })
+    has_run.then(|| ProbeReadings {
+        runs,
+        failed,
+        is_complete,
+        passed,
+        failures: diff.head.failed,
+        ..ProbeReadings::default()
+    })
 }
 
 fn tally(name: &str, first: &TestRun, retries: &[TestRun]) -> TestTally {

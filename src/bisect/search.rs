@@ -19,7 +19,7 @@ pub const MOST_RUNS: u32 = 8;
 /// The chance of a wrong blame in a search. The promise is 1%, and no model is exact.
 const DOUBT: f64 = 0.008;
 /// A build costs as much as so many runs.
-const BUILD_COST: f64 = 5.0;
+const BUILD_COST: f64 = 5.5;
 const RUNS_AT_AN_END: u32 = 3;
 const MAX_LOST_JOBS: usize = 3;
 
@@ -121,8 +121,13 @@ impl CulpritSearch {
 
     /// The symptoms that it was given, or else the plainest differences between the ends.
     pub fn followed(&self) -> Vec<Symptom> {
+        self.symptoms.iter().cloned().chain(self.differences()).take(MAX_SYMPTOMS).collect()
+    }
+
+    /// Between the ends, the plainest first. Empty if the search was given its symptoms.
+    pub fn differences(&self) -> Vec<Symptom> {
         if !self.symptoms.is_empty() {
-            return self.symptoms.clone();
+            return Vec::new();
         }
         let (Some(good), Some(bad)) = (self.first_at(0), self.first_at(self.bad_end())) else {
             return Vec::new();
@@ -138,7 +143,7 @@ impl CulpritSearch {
         let worse = series.filter_map(|series| Some((worsening(&series, good, bad)?, series)));
         let worse = worse.filter(|(size, _)| *size > self.threshold.ln_1p());
         let worst_first = worse.sorted_by(|(a, _), (b, _)| b.total_cmp(a)).map(|(_, it)| it);
-        tests.chain(worst_first).take(MAX_SYMPTOMS).collect()
+        tests.chain(worst_first).collect()
     }
 
     /// Both ends come first, since a driver or a machine may have changed since they were measured.
@@ -151,7 +156,7 @@ impl CulpritSearch {
         let symptoms = self.followed();
         let rules = self.rules(&priors, symptoms.len());
         let inquiries = symptoms.iter().filter_map(|it| Inquiry::new(it, &self.probes, &rules));
-        let prospects = inquiries.filter_map(|inquiry| inquiry.prospects()).flatten();
+        let prospects = inquiries.flat_map(|inquiry| inquiry.prospects());
 
         // One probe serves all symptoms, so its lessons add up.
         let mut sums = BTreeMap::<_, (f64, f64)>::new();
@@ -165,22 +170,30 @@ impl CulpritSearch {
         worths.max_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(probe, _)| probe)
     }
 
-    fn first_at(&self, place: CommitPlace) -> Option<&Probe> {
-        self.probes.iter().find(|probe| probe.place == place && probe.has_run())
+    /// An end gets a second job before it counts as broken, since all else depends on it.
+    fn first_at(&self, end: CommitPlace) -> Option<&Probe> {
+        let ran = || self.probes.iter().filter(|probe| probe.place == end && probe.has_run());
+        ran().find(|probe| probe.readings().is_some()).or_else(|| ran().nth(1))
     }
 
     fn end_without_result(&self, symptoms: &[Symptom]) -> Option<SearchObstacle> {
-        let lacks_result = |end: &CommitPlace| match self.first_at(*end) {
-            Some(probe) if symptoms.is_empty() => probe
-                .readings()
-                .is_none_or(|it| !it.is_complete && it.failed.is_empty() && it.series.is_empty()),
-            Some(probe) => symptoms.iter().any(|symptom| match symptom {
-                Symptom::Test(name) if *end > 0 => !probe.names(name),
-                _ => !probe.shows(symptom),
-            }),
-            None => true,
-        };
-        [0, self.bad_end()].into_iter().find(lacks_result).map(SearchObstacle::NoResultAt)
+        let lacks = |end| Some(SearchObstacle::NoResultAt(end));
+        let Some(good) = self.first_at(0) else { return lacks(0) };
+        let Some(bad) = self.first_at(self.bad_end()) else { return lacks(self.bad_end()) };
+        let Some(before) = good.readings() else { return lacks(0) };
+        if !symptoms.iter().all(|symptom| good.shows(symptom) || good.lacks(symptom)) {
+            return lacks(0);
+        }
+        // Without names, all that the good end has must be accounted for.
+        let series = before.series.keys().cloned().map(Symptom::Series);
+        let is_cut = bad.readings().is_some_and(|it| !it.is_complete && it.series.is_empty());
+        let has_lost_some = is_cut || series.clone().any(|series| !bad.shows(&series));
+        let is_unaccounted =
+            self.symptoms.is_empty() && has_lost_some && symptoms != [Symptom::Build];
+        if is_unaccounted || !symptoms.iter().all(|symptom| bad.shows(symptom)) {
+            return lacks(self.bad_end());
+        }
+        None
     }
 
     /// By place.

@@ -7,7 +7,7 @@ use itertools::{Itertools as _, iproduct};
 use statrs::distribution::{ContinuousCDF as _, Normal};
 
 use super::{
-    belief::{Account, Belief, NO_CULPRIT, ProbeQuality, Stretch, chances},
+    belief::{Account, Belief, ProbeQuality, Stretch, chances},
     probe::CommitPlace,
 };
 
@@ -39,6 +39,8 @@ const IMPROVEMENT: f64 = 0.04;
 pub struct TimedJob<'a> {
     pub place: CommitPlace,
     pub machine: &'a str,
+    /// If set, it shares its level only with jobs of this commit.
+    pub apart: Option<CommitPlace>,
     pub values: Vec<f64>,
 }
 
@@ -67,11 +69,12 @@ struct Fit {
 pub fn belief(
     jobs: &[TimedJob<'_>],
     stretches: Vec<Stretch>,
+    no_culprit: f64,
     threshold: f64,
     most_runs: u32,
 ) -> Belief {
     let threshold = threshold.ln_1p();
-    let shapes = shapes(&stretches);
+    let shapes = shapes(&stretches, no_culprit);
     let noises = noises(threshold);
     let mut logs = Vec::new();
     let mut fits = Vec::new();
@@ -108,15 +111,16 @@ pub fn belief(
 }
 
 /// All the ways to place up to two steps, each with its chance.
-fn shapes(stretches: &[Stretch]) -> Vec<(Vec<Step>, f64)> {
-    let with_culprit = 1.0 - NO_CULPRIT;
-    let mut shapes = vec![(Vec::new(), NO_CULPRIT)];
+fn shapes(stretches: &[Stretch], no_culprit: f64) -> Vec<(Vec<Step>, f64)> {
+    let with_culprit = 1.0 - no_culprit;
+    let all: f64 = stretches.iter().map(|stretch| stretch.prior).sum();
+    let mut shapes = vec![(Vec::new(), no_culprit)];
     for (index, first) in stretches.iter().enumerate() {
         let step = |sign| Step { stretch: index, sign };
-        shapes.push((vec![step(1.0)], with_culprit * first.prior));
-        shapes.push((vec![step(-1.0)], NO_CULPRIT * IMPROVEMENT * first.prior));
+        shapes.push((vec![step(1.0)], with_culprit * first.prior / all));
+        shapes.push((vec![step(-1.0)], no_culprit * IMPROVEMENT * first.prior / all));
         for (later, second) in stretches.iter().enumerate().skip(index + 1) {
-            let both = with_culprit * first.prior * second.prior;
+            let both = with_culprit * first.prior / all * second.prior / all;
             let then = |sign| Step { stretch: later, sign };
             shapes.push((vec![step(1.0), then(1.0)], 2.0 * both * SECOND_CULPRIT));
             shapes.push((vec![step(1.0), then(-1.0)], both * IMPROVEMENT));
@@ -177,7 +181,7 @@ impl Regression {
         let (scatters, weights): (Vec<f64>, Vec<f64>) =
             jobs.iter().map(|it| it.weigh(noise)).unzip();
         let on_machine_of = |job: usize| {
-            (0..jobs.len()).filter(move |&other| jobs[other].machine == jobs[job].machine)
+            (0..jobs.len()).filter(move |&other| jobs[other].level() == jobs[job].level())
         };
         let weight_of_machine = |job| on_machine_of(job).map(|it| weights[it]).sum::<f64>();
         let column = |raw: Vec<f64>| {
@@ -193,7 +197,7 @@ impl Regression {
             column(jobs.iter().map(|job| f64::from(job.place >= stretch.last)).collect())
         };
 
-        let machines = (0..jobs.len()).unique_by(|&job| jobs[job].machine);
+        let machines = (0..jobs.len()).unique_by(|&job| jobs[job].level());
         let of_levels: f64 = machines.map(|job| weight_of_machine(job).ln()).sum();
         let of_weights: f64 = weights.iter().map(|weight| weight.ln()).sum();
         let distances =
@@ -238,6 +242,10 @@ impl Column {
 }
 
 impl TimedJob<'_> {
+    fn level(&self) -> (&str, Option<CommitPlace>) {
+        (self.machine, self.apart)
+    }
+
     pub fn mean(&self) -> f64 {
         self.values.iter().sum::<f64>() / self.values.len() as f64
     }

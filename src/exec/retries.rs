@@ -135,8 +135,11 @@ impl<'job> SideRuns<'job> {
         // flake is called broken without one more whole run.
         let is_last_of_a_flake =
             |name: &String| self.flakes.contains_key(name) && self.retries_left(name) == 1;
+        // A session's teardown is reported as an error of its last test, which then passes alone.
+        let needs_the_others =
+            |name: &String| is_last_of_a_flake(name) || self.first.has_error(name);
         !(self.tools.iter().any(ScriptTools::shares_a_process)
-            && names.iter().any(is_last_of_a_flake))
+            && names.iter().any(needs_the_others))
     }
 
     fn retries_left(&self, name: &str) -> u32 {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{RepoApi, Result, found, repos::RefTarget};
+use super::{RepoApi, Result, repos::RefTarget};
 use crate::model::{Branch, PrNumber, Sha};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -33,7 +33,10 @@ impl RepoApi {
         let mut parents = HashMap::new();
         let mut next = Some(self.path(format!("/compare/{old}...{new}?per_page=100")));
         while let Some(path) = next {
-            let Some(page) = found(self.page_once::<Comparison>(&path).await)? else { break };
+            let page = match self.page_once::<Comparison>(&path).await {
+                Err(error) if error.is_final() => break,
+                page => page?,
+            };
             if page.body.total_commits.max(parents.len()) > limit {
                 return Ok(FirstParents::TooMany);
             }
@@ -71,7 +74,10 @@ impl RepoApi {
             branch: Branch,
         }
         let path = self.path(format!("/commits/{commit}/pulls?per_page=100"));
-        let mut pulls: Vec<Pull> = found(self.get_once(&path).await)?.unwrap_or_default();
+        let mut pulls: Vec<Pull> = match self.get_once(&path).await {
+            Err(error) if error.is_final() => return Ok(None),
+            pulls => pulls?,
+        };
         pulls.retain(|pull| pull.merged_at.is_some() && pull.base.branch == *branch);
         let is_its_merge = |pull: &Pull| pull.merge_commit_sha.as_deref() == Some(commit.as_str());
         if pulls.iter().any(is_its_merge) {

@@ -78,7 +78,9 @@ impl TestRun {
             return None;
         }
         if !self.has_failed(&name) {
-            return Some(RetryResult::Passed);
+            // An expected failure is no pass.
+            let has_passed = self.named(&name).iter().any(|case| case.code.is_pass());
+            return has_passed.then_some(RetryResult::Passed);
         }
         (now == executions).then_some(RetryResult::Failed)
     }

@@ -195,6 +195,11 @@ impl TestRun {
         self.named(name).iter().filter(|case| case.code.was_executed()).count()
     }
 
+    /// An error, as opposed to a failure, may come from a fixture that many tests share.
+    pub fn has_error(&self, name: &str) -> bool {
+        self.named(name).iter().any(|case| case.code == TestCode::Error)
+    }
+
     pub fn has_failed(&self, name: &str) -> bool {
         self.named(name).iter().any(|case| case.code.is_failure())
     }

@@ -18,6 +18,8 @@ use crate::{
 /// After so many failed reconciles, a search goes on without what only the trees tell.
 const FAILURES_TO_BEAR: u32 = 5;
 
+pub const UNRELATED: &str = "the bad commit's first parents do not lead to the good one";
+
 /// Returns the cause if the search cannot be made.
 pub async fn list(context: &WorkContext<'_>, bisection: &mut Bisection) -> Result<Option<String>> {
     let order = &bisection.order;
@@ -31,7 +33,7 @@ pub async fn list(context: &WorkContext<'_>, bisection: &mut Bisection) -> Resul
             return Ok(Some(format!("the range has more than {} commits", thousands(MAX_RANGE))));
         }
         FirstParents::Unrelated => {
-            return Ok(Some("the bad commit's first parents do not lead to the good one".into()));
+            return Ok(Some(UNRELATED.into()));
         }
     };
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools as _;
 
-use super::range::from_trees;
+use super::range::{UNRELATED, from_trees};
 use crate::{
     bisect::{Bisection, Culprit, SearchObstacle, SearchResult},
     engine::{Error, Result, context::WorkContext},
@@ -20,7 +20,7 @@ pub async fn finish(
     let WorkContext { engine, repo, lease, .. } = context;
     tracing::info!(search = %bisection.id, verdict = result.verdict().as_str(), "a search has ended");
     // Runs that end out of order, and force pushes, start searches that have nothing to search.
-    let is_void = matches!(result.cut_short, Some(SearchObstacle::NoRange(_)));
+    let is_void = result.cut_short == Some(SearchObstacle::NoRange(UNRELATED.into()));
     let culprits = describe_culprits(context, bisection, &result).await?;
     let mut ended = bisection.clone();
     ended.finish(result, culprits, context.now());

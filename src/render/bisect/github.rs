@@ -85,7 +85,7 @@ impl Blame<'_> {
         let first = match &self.findings[0].symptom {
             Symptom::Test(test) => format!("broke {}", name(test)),
             Symptom::Series(series) => format!("slowed {}", name(series)),
-            Symptom::Build => "broke the build".into(),
+            Symptom::Build => "broke the build or the run".into(),
         };
         match self.findings.len() - 1 {
             0 => first,

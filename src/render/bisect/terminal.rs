@@ -36,14 +36,19 @@ pub fn terminal(bisection: &Bisection) -> String {
     parts.join("\n\n") + "\n"
 }
 
-/// In the order of the commits, with what each showed of the first symptom.
+/// In the order of the commits.
 fn probes(bisection: &Bisection) -> Option<String> {
-    let symptom = bisection.search.followed().into_iter().next()?;
-    let name = clip(&one_line(symptom.name().unwrap_or("Build")), 100);
+    let symptoms = bisection.search.followed();
+    if symptoms.is_empty() {
+        return None;
+    }
+    let names =
+        symptoms.iter().map(|it| clip(&one_line(it.name().unwrap_or("Build")), 60)).join("; ");
     let probes = bisection.search.probes.iter().sorted_by_key(|probe| probe.place);
     let rows = probes.map(|probe| {
         let commit = bisection.commit(probe.place).short().into();
-        [probe.place.to_string(), commit, one_line(&reading(probe, &symptom))]
+        let readings = symptoms.iter().map(|symptom| reading(probe, symptom)).join("; ");
+        [probe.place.to_string(), commit, one_line(&readings)]
     });
-    table(["#", "Commit", &name], &["#"], rows)
+    table(["#", "Commit", &names], &["#"], rows)
 }

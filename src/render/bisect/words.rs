@@ -5,12 +5,12 @@ use itertools::Itertools as _;
 use crate::{
     bench::median,
     bisect::{
-        Bisection, Culprit, FindingEvidence, Probe, ProbeOutcome, SearchObstacle, SearchVerdict,
-        Symptom, SymptomFinding, TestTally,
+        Bisection, CommitPlace, Culprit, FindingEvidence, Probe, ProbeOutcome, SearchObstacle,
+        SearchVerdict, Symptom, SymptomFinding, TestTally,
     },
     render::{
         bench::{percent, value},
-        markdown::{QuoteFn, clip, count},
+        markdown::{QuoteFn, clip, count, thousands},
     },
 };
 
@@ -43,35 +43,66 @@ pub fn culprit_name(culprit: &Culprit) -> String {
 
 /// Why there is no culprit, or why the answer may not be all of it.
 pub fn remark(bisection: &Bisection) -> Option<String> {
+    let left_out = (bisection.names_left_out > 0).then(|| {
+        format!(
+            "It left out {} more that moved too, and may have other culprits.",
+            thousands(bisection.names_left_out)
+        )
+    });
+    let remarks = how_it_ended(bisection).into_iter().chain(left_out).join(" ");
+    (!remarks.is_empty()).then_some(remarks)
+}
+
+fn how_it_ended(bisection: &Bisection) -> Option<String> {
     let result = &bisection.end.as_ref()?.result;
     Some(match &result.cut_short {
-        Some(SearchObstacle::NoResultAt(place)) => format!(
-            "The {} end, {}, does not build, or gives no result for something that is searched for.",
-            if *place == 0 { "good" } else { "bad" },
-            bisection.commit(*place).short(),
-        ),
-        Some(SearchObstacle::OutOfJobs) => format!(
-            "The search has used its {}. Raise max-jobs to let it go on.",
+        Some(SearchObstacle::NoResultAt(place)) => no_result(bisection, *place),
+Some(SearchObstacle::OutOfJobs) => format!(
+            "The search has used its {}. Raise max-jobs, unless the change came little by little.",
             count(bisection.search.max_jobs as usize, "job")
         ),
-        Some(SearchObstacle::LostJobs) => "Three jobs were lost, or never got a runner.".into(),
+        Some(SearchObstacle::LostJobs) => "Three jobs got no runner, lost it, or could not check their commit out.".into(),
         Some(SearchObstacle::Stopped { by: Some(by) }) => format!("It was stopped by {by}."),
         Some(SearchObstacle::Stopped { by: None }) => "It was interrupted.".into(),
         Some(SearchObstacle::NoRange(cause)) => format!("It could not start, as {cause}."),
-        None if result.findings.is_empty() => "Run again, the two ends do not differ. What was \
-            seen came by chance, or from a change of the machine."
-            .into(),
-        None if result.findings.iter().all(|finding| finding.is_blame) => return None,
-        None => {
-            "Commits that do not build, or give no result, keep a range from being narrowed.".into()
-        }
+        None if result.findings.is_empty() => no_difference(bisection).into(),
+None if result.findings.iter().all(|finding| finding.is_blame) => return None,
+None => "A commit that gives no result, or a test that may only have been renamed, keeps a range from being narrowed.".into(),
     })
+}
+
+fn no_result(bisection: &Bisection, place: CommitPlace) -> String {
+    let end = if place == 0 { "good" } else { "bad" };
+    let probes = &bisection.search.probes;
+    let cause = if probes.iter().any(|probe| probe.place == place && probe.readings().is_some()) {
+        "has no result for something that is searched for. It may be misspelt, renamed or skipped. A series also needs a direction, and values above zero"
+    } else {
+        "does not build, crashes or times out"
+    };
+    format!("The {end} end, {}, {cause}.", bisection.commit(place).short())
+}
+
+fn no_difference(bisection: &Bisection) -> &'static str {
+    let search = &bisection.search;
+    let tallies = |place| {
+        let probes = search.probes.iter().filter(move |probe| probe.place == place);
+        probes.filter_map(Probe::readings).flat_map(|readings| readings.failed.values())
+    };
+    if tallies(0).any(|tally| tally.passed == 0) {
+        "A test fails at the good end too. Either that commit is too new, or the machine has changed."
+    } else if tallies(search.bad_end()).next().is_some() {
+        "At the bad end it fails, and passes on a retry. It is flaky, or fails only after other tests."
+    } else {
+        "Run again, the two ends do not differ. What was seen came by chance, or from a change of the machine."
+    }
 }
 
 /// What happens on each side of the finding.
 pub fn evidence(bisection: &Bisection, finding: &SymptomFinding, quote: QuoteFn) -> String {
-    let name =
-        finding.symptom.name().map_or("The build".into(), |it| quote(&clip(it, MAX_NAME_BYTES)));
+    let name = finding
+        .symptom
+        .name()
+        .map_or("Building and running".into(), |it| quote(&clip(it, MAX_NAME_BYTES)));
     let [before, at] = [finding.after, finding.last].map(|place| bisection.commit(place).short());
     let before = if finding.last == finding.after + 1 {
         format!("its parent {before}")
@@ -79,6 +110,9 @@ pub fn evidence(bisection: &Bisection, finding: &SymptomFinding, quote: QuoteFn)
         before.into()
     };
     match FindingEvidence::of(finding, &bisection.search.probes) {
+        FindingEvidence::Failures([old, new]) if old == TestTally::default() => {
+            format!("{name} failed {} at {at}, and is absent or skipped at {before}.", share(new))
+        }
         FindingEvidence::Failures([old, new]) => {
             format!("{name} failed {} at {at}, and {} at {before}.", share(new), share(old))
         }

@@ -26,6 +26,7 @@ pub struct BisectionRecord {
     order: BisectOrder,
     cell_name: String,
     runs_locally: bool,
+    names_left_out: usize,
     started_at: Timestamp,
     commits: Vec<Sha>,
     #[serde_as(as = "CulpritSearchRecord")]
@@ -140,6 +141,7 @@ pub struct ProbeReadingsRecord {
     #[serde_as(as = "BTreeMap<_, TestTallyRecord>")]
     failed: BTreeMap<String, TestTally>,
     is_complete: bool,
+    failures: usize,
     passed: BTreeSet<String>,
     #[serde_as(as = "BTreeMap<_, SeriesRunsRecord>")]
     series: BTreeMap<String, SeriesRuns>,

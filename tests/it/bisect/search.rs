@@ -43,6 +43,7 @@ fn tested(probe: &Probe, mut fails: impl FnMut() -> bool) -> ProbeOutcome {
     let failed = (0..probe.runs).take_while(|_| fails()).count() as u32;
     let tally = TestTally { failed, passed: u32::from(failed < probe.runs) };
     let mut readings = ProbeReadings { runs: 1, is_complete: true, ..Default::default() };
+    readings.failures = usize::from(failed > 0);
     readings.passed.extend((failed == 0).then(|| "t".to_owned()));
     readings.failed.extend((failed > 0).then(|| ("t".to_owned(), tally)));
     ProbeOutcome::Measured(readings)
@@ -116,14 +117,50 @@ fn what_cannot_be_run_leaves_a_range_or_no_answer() {
 }
 
 #[test]
+fn a_test_that_did_not_run_has_not_passed() {
+    let lacking = |failures| {
+        ProbeOutcome::Measured(ProbeReadings { is_complete: true, failures, ..Default::default() })
+    };
+    let skipped = play(&mut test_search(), |probe| match probe.place {
+        12..=24 => lacking(0),
+        place => tested(probe, || place >= 6),
+    });
+    assert_eq!(skipped.culprits(), [6]);
+
+    for (old_failures, verdict) in [(0, SearchVerdict::Culprit), (1, SearchVerdict::Range)] {
+        let added_or_renamed = play(&mut test_search(), |probe| match probe.place {
+            ..25 => lacking(old_failures),
+            _ => tested(probe, || true),
+        });
+        assert_eq!((added_or_renamed.verdict(), added_or_renamed.findings[0].last), (verdict, 25));
+    }
+}
+
+#[test]
+fn an_end_that_fails_to_build_by_chance_is_built_again() {
+    let mut jobs = 0;
+    let result = play(&mut CulpritSearch { symptoms: Vec::new(), ..test_search() }, |probe| {
+        jobs += 1;
+        if jobs == 1 { ProbeOutcome::Broken } else { tested(probe, || probe.place >= 11) }
+    });
+    assert_eq!(result.culprits(), [11]);
+}
+
+#[test]
 fn steps_in_a_series_are_blamed_and_nothing_else_is() {
     type Level = fn(usize) -> f64;
     fn step(place: usize, at: usize, size: f64) -> f64 {
         if place >= at { size } else { 1.0 }
     }
-    let cases: [(&str, Level, &[f64], &[usize]); 7] = [
+    let cases: [(&str, Level, &[f64], &[usize]); 8] = [
         ("one", |it| step(it, 9, 1.05), &[1.0], &[9]),
         ("two", |it| step(it, 9, 1.05) * step(it, 25, 1.3), &[1.0], &[9, 25]),
+        (
+            "three",
+            |it| step(it, 5, 1.1) * step(it, 15, 1.1) * step(it, 26, 1.1),
+            &[1.0],
+            &[5, 15, 26],
+        ),
         ("partly mended", |it| step(it, 9, 1.2) * step(it, 25, 0.9), &[1.0], &[9]),
         ("on unlike machines", |it| step(it, 9, 1.05), &[1.0, 1.4], &[9]),
         ("only unlike machines", |_| 1.0, &[1.0, 1.4], &[]),
