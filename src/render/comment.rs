@@ -83,10 +83,27 @@ fn heading(report: &ChangeReport<'_>, cells: &[&CellStatus]) -> String {
             )
         }
         Some(rollup) => {
-            format!("### {} Proofgate on {head}: {}", status::icon(rollup.state), tally(cells))
+            let is_overridden = matches!(rollup.reason, RollupReason::Overridden(_));
+            let lead = if is_overridden { "overridden; " } else { "" };
+            format!(
+                "### {} Proofgate on {head}: {lead}{}",
+                status::icon(rollup.state),
+                summary(cells)
+            )
         }
         None => format!("### Proofgate on {head}: the target has no policy"),
     }
+}
+
+/// The heading's icon is that of the required checks, so optional ones that differ are told apart.
+fn summary(cells: &[&CellStatus]) -> String {
+    let (required, optional): (Vec<&CellStatus>, Vec<_>) =
+        cells.iter().partition(|it| it.is_required);
+    if optional.iter().all(|cell| cell.check_run_state().is_green()) {
+        return tally(cells);
+    }
+    let required = if required.is_empty() { "nothing required".into() } else { tally(&required) };
+    format!("{required}; optional: {}", tally(&optional))
 }
 
 fn notices(report: &ChangeReport<'_>) -> Vec<String> {

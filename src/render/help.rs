@@ -195,7 +195,7 @@ pub fn input_error(error: &InputError) -> String {
     let suggestion = error.suggestion.as_deref();
     match &error.problem {
         InputProblem::Unknown { known } if known.is_empty() => {
-            format!("There is no input {name}: what you chose takes none.")
+            format!("There is no input {name}: the check has no inputs. Leave it out.")
         }
         InputProblem::Unknown { known } => {
             format!("There is no input {name}.{}", advice(suggestion, "Choose from", known))

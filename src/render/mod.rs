@@ -20,7 +20,15 @@ pub mod tests;
 
 use std::collections::BTreeMap;
 
-use crate::model::{Branch, Verdict};
+use crate::model::{Branch, Side, Verdict};
+
+/// As in "the commit's build". Contributors do not call their own commit "the head".
+fn side_name(side: Side) -> &'static str {
+    match side {
+        Side::Base => "base",
+        Side::Head => "commit",
+    }
+}
 
 /// What a report needs to know about the change that it speaks of.
 #[derive(Debug, Clone, Default)]

@@ -112,10 +112,10 @@ fn refusal_text(refusal: &CommandRefusal, change: &ChangeState) -> String {
         }
         CommandRefusal::NoOwnPolicy => format!("Not done: {head} has no valid policy of its own."),
         CommandRefusal::OtherCommit => {
-            join(&[format!("Not done: that commit is not the head, which is now {head}."), approval()])
+            join(&[format!("Not done: the pull request has moved on from that commit, to {head}."), approval()])
         }
         CommandRefusal::Outdated => format!(
-            "Not done: this may have been written before the head or the target changed. If it \
+            "Not done: this may have been written before the last push, or a change of target. If it \
              holds for {head}, say it again."
         ),
         CommandRefusal::NotAFork => "Nothing to approve: this branch is in the repository itself.".into(),

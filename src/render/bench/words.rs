@@ -80,7 +80,7 @@ fn failure_headline(comparison: &BenchComparison, worst: &SeriesComparison) -> S
     let s = if n == 1 { "s" } else { "" };
     match worst.status {
         Regressed => format!("{some} regressed{example}"),
-        Failed => format!("{some} fail{s} on the head{first}"),
+        Failed => format!("{some} fail{s} on the commit{first}"),
         Unconfirmed
             if let Some(cycles) = worst.clock.as_ref().and_then(|it| it.change_in_cycles) =>
         {
@@ -91,7 +91,7 @@ fn failure_headline(comparison: &BenchComparison, worst: &SeriesComparison) -> S
         }
         Unconfirmed => format!("{some} look{s} worse, unconfirmed{example}"),
         Changed => format!("{some} changed, for better or worse{example}"),
-        Unreadable => format!("{some} cannot be read on the head{first}"),
+        Unreadable => format!("{some} cannot be read on the commit{first}"),
         Ambiguous => {
             format!("{some} cannot be told from others of the same name{first}")
         }
@@ -157,7 +157,7 @@ pub fn advice(comparison: &BenchComparison, quote: QuoteFn) -> Vec<String> {
     if let Some(mismatch) = comparison.benchmarks.iter().find_map(|row| row.mismatch.as_ref()) {
         let [base, head] = [&mismatch.base, &mismatch.head].map(|text| quote(&clip(text, 120)));
         advice.push(format!(
-            "Not comparable: the base was measured with {base} and the head with {head}. \
+            "Not comparable: the base was measured with {base} and the commit with {head}. \
              Run both sides again on one machine, with the same settings."
         ));
     } else if comparison.compared() == 0 && has(SeriesStatus::Added) && has(SeriesStatus::Removed) {
@@ -170,7 +170,7 @@ pub fn advice(comparison: &BenchComparison, quote: QuoteFn) -> Vec<String> {
     }
     if comparison.is_held_by_removal() && comparison.compared() > 0 {
         advice.push(
-            "The base measured benchmarks that the head did not. Some tools leave out one that crashes. \
+            "The base measured benchmarks that the commit did not. Some tools leave out one that crashes. \
              If they were removed or skipped on purpose, a writer can accept that, or the policy can \
              have `allow: [removed]` (`--allow removed`)."
                 .into(),
@@ -213,7 +213,7 @@ pub fn advice(comparison: &BenchComparison, quote: QuoteFn) -> Vec<String> {
         ));
     }
     let ignored = file_names(&comparison.ignored, quote);
-    advice.extend(ignored.map(|names| format!("Not benchmark results, on the head: {names}.")));
+    advice.extend(ignored.map(|names| format!("Not benchmark results, on the commit: {names}.")));
     advice
 }
 

@@ -11,7 +11,7 @@ use crate::{
     job::CellResult,
     judge::{CheckOutcome, OutcomeDetail},
     model::Digest,
-    plan::{CellState, CellStatus},
+    plan::{CellState, CellStatus, HoldReason},
     render::markdown::{BoundedDocument, cell_code, code, count, join, names, prose},
     testdiff::TestChangeStatus,
 };
@@ -76,16 +76,29 @@ pub fn tally(cells: &[&CellStatus]) -> String {
         CheckRunState::Queued | CheckRunState::Running => "pending",
         _ if cell.state.is_unknown() => "unknown",
         _ if cell.is_reused => "reused",
+        _ if let CellState::Blocked { .. } = cell.state => "not run",
+        _ if let CellState::Held(hold) = &cell.state => match hold {
+            HoldReason::Approval => "waiting for approval",
+            HoldReason::Draft => "not run for a draft",
+            HoldReason::ForksRefused => "not run for a fork",
+            HoldReason::NoBase => "unknown",
+            HoldReason::Cancelled(_) => "cancelled",
+        },
         CheckRunState::Completed(CheckConclusion::Failure) => "failed",
         CheckRunState::Completed(CheckConclusion::TimedOut) => "timed out",
         CheckRunState::Completed(CheckConclusion::Cancelled) => "cancelled",
-        CheckRunState::Completed(CheckConclusion::ActionRequired) => "withheld",
+        CheckRunState::Completed(CheckConclusion::ActionRequired) => "not run",
         CheckRunState::Completed(CheckConclusion::Success) => "passed",
         CheckRunState::Completed(CheckConclusion::Skipped | CheckConclusion::Neutral) => "skipped",
     };
     let mut counts = indexmap::IndexMap::<_, usize>::new();
     let mut worst_first = cells.to_vec();
-    worst_first.sort_by_key(|cell| Reverse(cell.check_run_state().severity()));
+    worst_first.sort_by_key(|cell| {
+        (
+            Reverse(cell.check_run_state().severity()),
+            matches!(cell.state, CellState::Blocked { .. }),
+        )
+    });
     for cell in worst_first {
         *counts.entry(word(cell)).or_default() += 1;
     }

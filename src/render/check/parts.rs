@@ -71,7 +71,7 @@ pub fn part_name(job: &Job, cell: &JobCell) -> Option<String> {
 pub(super) fn links(report: &ChangeReport<'_>, cell: &CellStatus) -> String {
     let link = |at: &JobCellIndex| {
         let job = &report.change.jobs[at.job];
-        let name = part_name(job, report.change.cell(*at)).unwrap_or_else(|| "the head".into());
+        let name = part_name(job, report.change.cell(*at)).unwrap_or_else(|| "the commit".into());
         Some(format!("[{name}]({})", report.links.run(job)?))
     };
     let links = cell.parts.iter().filter_map(link).collect_vec();

@@ -36,7 +36,7 @@ pub fn line(report: &ChangeReport<'_>, cell: &CellStatus) -> String {
             Some(decision) => gate::reason(decision, &cell.key.check),
             None => "Out of scope".into(),
         },
-        (CellState::StillRed, _) => "This push changes none of its files".into(),
+        (CellState::StillRed, _) => "Still failing, as this push changes none of its files".into(),
         (CellState::AwaitsEarlierPush, _) => {
             format!("Waiting for its result on {}", earlier_commit(cell))
         }
@@ -115,7 +115,7 @@ pub(super) fn earlier_commit(cell: &CellStatus) -> &str {
 pub fn override_note(granted: &CheckOverride) -> String {
     let by = code(granted.by.as_str());
     let reason = code(&clip(&granted.reason, 1000));
-    format!("Overridden by {by}, for this head and target only: {reason}\n")
+    format!("Overridden by {by}, for this commit and target only: {reason}\n")
 }
 
 pub fn approval(head: &Sha) -> String {

@@ -9,6 +9,7 @@ use crate::{
     judge::{JobProblem, ProblemCause, StepRef},
     protocol::{StepEnd, StepPhase},
     render::markdown::{BoundedDocument, clip, code, one_line},
+    render::side_name,
 };
 
 const MAX_DETAIL_BYTES: usize = 1_000;
@@ -48,18 +49,18 @@ pub fn headline(problem: &JobProblem) -> String {
         ProblemCause::Reports(_) => format!("The {step} left no readable results"),
 
         ProblemCause::AbsentReport(AbsentReport::Named { side, .. }) => {
-            format!("The {} lacks a report that the policy names", side.as_str())
+            format!("The {} lacks a report that the policy names", side_name(*side))
         }
         ProblemCause::AbsentReport(AbsentReport::OnlyOnBase { .. }) => {
-            "The head lacks reports that the base had".into()
+            "The commit lacks reports that the base had".into()
         }
         ProblemCause::AbsentReport(AbsentReport::Unexplained { .. }) => {
-            "A pattern of the head's reports matches no file".into()
+            "A pattern of the commit's reports matches no file".into()
         }
         ProblemCause::OtherCommit(commit) => {
             format!("The workflow ran on another commit, {}", commit.short())
         }
-        ProblemCause::OnBothSides(_) => "A report counts for both the base and the head".into(),
+        ProblemCause::OnBothSides(_) => "A report counts for both the base and the commit".into(),
         ProblemCause::FailedConclusion => "The workflow failed".into(),
         ProblemCause::Unreadable(_) => "The job's result could not be read".into(),
         ProblemCause::RunnerLacks(_) => "The runner lacks a program that the job needs".into(),
@@ -107,7 +108,7 @@ pub fn terminal(problem: &JobProblem) -> String {
 }
 
 fn step_name(StepRef { side, phase }: StepRef) -> String {
-    format!("{}'s {}", side.as_str(), phase.as_str())
+    format!("{}'s {}", side_name(side), phase.as_str())
 }
 
 fn ending(cause: &ProblemCause) -> String {

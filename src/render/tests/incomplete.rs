@@ -3,7 +3,10 @@
 use super::quoting::{quoted, quoted_path};
 use crate::{
     model::Side,
-    render::markdown::{QuoteFn, count, thousands},
+    render::{
+        markdown::{QuoteFn, count, thousands},
+        side_name,
+    },
     testdiff::{IncompleteReason, TestRunSummary},
 };
 
@@ -24,11 +27,11 @@ pub fn in_brief(run: &TestRunSummary, side: Side) -> String {
             "'s report does not explain its exit code"
         }
     };
-    format!("the {}{what}", side.as_str())
+    format!("the {}{what}", side_name(side))
 }
 
 pub fn in_full(run: &TestRunSummary, side: Side, quote: QuoteFn) -> String {
-    let side = side.as_str();
+    let side = side_name(side);
     let exit = run.exit.map(|exit| format!(" It exited with {exit}.")).unwrap_or_default();
     match &run.gap {
         None => String::new(),

@@ -34,10 +34,10 @@ pub fn in_brief(doubt: &TestDoubt, diff: &TestDiff) -> String {
         TestDoubt::FlakeOnBase { .. } => "a known flake failed on both sides".into(),
         TestDoubt::ReportLost { .. } => "a report that the base had is missing".into(),
         TestDoubt::NothingPasses => "no test passes on either side".into(),
-        TestDoubt::MayHaveStopped { .. } => "the head's run may have stopped early".into(),
-        TestDoubt::PartsMissing { .. } => "a part of the head's run is missing".into(),
+        TestDoubt::MayHaveStopped { .. } => "the commit's run may have stopped early".into(),
+        TestDoubt::PartsMissing { .. } => "a part of the commit's run is missing".into(),
         TestDoubt::Unstarted { count: tests } => format!("{} never started", count(*tests, "test")),
-        TestDoubt::Unreported { .. } => "the head's report leaves out a failure".into(),
+        TestDoubt::Unreported { .. } => "the commit's report leaves out a failure".into(),
         TestDoubt::CannotTell { .. } => "the reports do not show what the policy blocks on".into(),
     }
 }
@@ -72,31 +72,31 @@ pub fn in_full(doubt: &TestDoubt, diff: &TestDiff, quote: QuoteFn) -> String {
             quote("/retest")
         ),
         TestDoubt::ReportLost { file } => format!(
-            "The base had the report {}. The head has neither that nor any of its tests. {}",
+            "The base had the report {}. The commit has neither that nor any of its tests. {}",
             quoted_path(file, quote),
             about_lost_reports(diff, quote)
         ),
-        TestDoubt::NothingPasses => "No test passes on the base or on the head, so the two runs say nothing about the change. Check the machine and its devices.".into(),
+        TestDoubt::NothingPasses => "No test passes on the base or on the commit, so the two runs say nothing about the change. Check the machine and its devices.".into(),
         TestDoubt::MayHaveStopped { missing } => {
             let advice = diff.head.unproven.iter().map(|&it| how_to_prove_finish(it, quote)).join(" ");
             format!(
-                "The head has failures and lacks {} that the base ran. Its reports look the same whether tests were deleted or the run stopped early, so it cannot pass. {}",
+                "The commit has failures and lacks {} that the base ran. Its reports look the same whether tests were deleted or the run stopped early, so it cannot pass. {}",
                 count(*missing, "test"),
                 advice
             )
         }
         TestDoubt::PartsMissing { base, head } => format!(
-            "The base ran in {base} parts (shards, programs or lit runs). The head has {head} of those parts and lacks tests. {}",
+            "The base ran in {base} parts (shards, programs or lit runs). The commit has {head} of those parts and lacks tests. {}",
             about_lost_reports(diff, quote)
         ),
         TestDoubt::Unstarted { count: tests } => format!(
-            "The head never started {}, so it cannot pass. GoogleTest does that under {} and after a failed {}.",
+            "The commit never started {}, so it cannot pass. GoogleTest does that under {} and after a failed {}.",
             count(*tests, "test"),
             quote("--gtest_fail_fast"),
             quote("SetUpTestSuite")
         ),
         TestDoubt::Unreported { name } => format!(
-            "The head's console or its counts show a failure that no test in its report has, so it cannot pass: {}.",
+            "The commit's console or its counts show a failure that no test in its report has, so it cannot pass: {}.",
             quoted(name, quote)
         ),
         TestDoubt::CannotTell { concern } => format!(
@@ -162,7 +162,7 @@ fn early_end(cause: &EarlyEndReason, quote: QuoteFn) -> String {
             quote("workflow.job")
         ),
         EarlyEndReason::FailedJobs => format!(
-            "More of the workflow's jobs or steps failed than left failing tests of the head, so the old failures do not explain them all. Mend the others, put the word \"base\" in the names of those that test the base, or name the job that counts under {}.",
+            "More of the workflow's jobs or steps failed than left failing tests of the commit, so the old failures do not explain them all. Mend the others, put the word \"base\" in the names of those that test the base, or name the job that counts under {}.",
             quote("workflow.job")
         ),
         EarlyEndReason::OldRunner => format!(
@@ -186,7 +186,7 @@ fn concern_in_words(concern: TestConcern) -> &'static str {
 /// How to show that the tool ran to its end.
 fn how_to_prove_finish(tool: TestTool, quote: QuoteFn) -> String {
     let Some(name) = tool.name() else {
-        return "Fix or skip the failing tests: a head without failures needs no proof.".into();
+        return "Fix or skip the failing tests: a commit without failures needs no proof.".into();
     };
     let or_file =
         tool.flag_for_proof_of_finish().map(|flag| format!(", or the file from {},", quote(flag)));
@@ -244,8 +244,8 @@ pub fn file_names(files: &IgnoredFiles, quote: QuoteFn) -> Option<String> {
 pub fn totals(diff: &TestDiff) -> String {
     let head = counts(&diff.head);
     match &diff.base {
-        Some(base) => format!("Head: {head}. Base: {}.", counts(base)),
-        None => format!("Head: {head}."),
+        Some(base) => format!("This commit: {head}. Base: {}.", counts(base)),
+        None => format!("This commit: {head}."),
     }
 }
 

@@ -106,7 +106,7 @@ fn a_folder_inside_another_checkout_is_not_taken_for_one() {
     let (job, _) = translator(&rig);
     let done = exec_in(&rig, &job, Path::new("llvm-project/llvm"));
 
-    done.assert(Verdict::Unknown, "The head's checkout could not be carried out");
+    done.assert(Verdict::Unknown, "The commit's checkout could not be carried out");
     assert!(report(&done.outcome()).contains("llvm-project/llvm is not the top of a git checkout"));
 }
 

@@ -68,18 +68,18 @@ fn rounds_stop_in_time_to_save() {
 #[test]
 fn a_failing_script_is_no_pass() {
     for (condition, verdict, headline) in [
-        ("[ $PROOFGATE_SIDE = base ]", Verdict::Fail, "The head's run failed"),
+        ("[ $PROOFGATE_SIDE = base ]", Verdict::Fail, "The commit's run failed"),
         (
             "[ $PROOFGATE_SIDE = base ] || [ $(wc -l < runs) -lt 3 ]",
             Verdict::Fail,
-            "The head's run failed",
+            "The commit's run failed",
         ),
         ("[ $PROOFGATE_SIDE = head ]", Verdict::Unknown, "The base's run failed"),
         ("rm out.json", Verdict::Unknown, "The base's run left no readable results"),
         (
             "[ $PROOFGATE_SIDE = base ] || rm out.json",
             Verdict::Unknown,
-            "The head's run left no readable results",
+            "The commit's run left no readable results",
         ),
     ] {
         let rig = Rig::new();

@@ -48,7 +48,7 @@ fn it_fails_with_its_first_error_whether_or_not_the_base_builds() {
         let rig = Rig::new();
         let done = rig.exec(&job_of(&rig, kind, has_build, base, BROKEN));
         let headline =
-            if has_build { "The head's build failed" } else { "failed with a build error" };
+            if has_build { "The commit's build failed" } else { "failed with a build error" };
         done.assert(Verdict::Fail, headline);
 
         let outcome = done.outcome();
@@ -85,7 +85,7 @@ fn the_base_is_not_built_where_that_would_tell_nothing() {
         let mut job = job_of(&rig, "tests", true, SOUND, BROKEN);
         edit(&mut job);
         let done = rig.exec(&job);
-        done.assert(verdict, "The head's build");
+        done.assert(verdict, "The commit's build");
         assert_eq!(done.steps(), "head checkout, head build");
     }
 }
@@ -114,7 +114,10 @@ async fn the_check_and_the_comment_say_that_the_target_is_broken_too() {
     let pr = world.open("tidy", &["src/b.c"]).await;
     world.run_jobs().await;
     let check = pr.check("unit");
-    assert_eq!(check.title, "The head's build failed with exit code 1; main does not build either");
+    assert_eq!(
+        check.title,
+        "The commit's build failed with exit code 1; main does not build either"
+    );
     assert_eq!(pr.check("proofgate").title, "Required checks: 1 failed");
     assert_eq!(check.annotations[0]["path"], "src/a.c");
     assert_eq!(check.annotations[0]["start_line"], 2);

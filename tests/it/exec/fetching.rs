@@ -121,7 +121,7 @@ fn an_outage_is_borne_for_a_minute_and_a_commit_that_is_gone_not_at_all() {
     for (is_down, seconds) in [(true, 60), (false, 0)] {
         stage.github.set_git_down(is_down);
         let (done, paused) = stage.timed(&job);
-        done.assert(Verdict::Unknown, "The head's checkout failed");
+        done.assert(Verdict::Unknown, "The commit's checkout failed");
         assert_eq!(paused, seconds * SECOND);
     }
 }

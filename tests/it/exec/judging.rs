@@ -31,7 +31,7 @@ fn only_a_whole_result_of_this_job_counts() {
         ("head", other.clone(), "of another job"),
         ("base", other, "of another job"),
         ("base", json!(null), "of another job"),
-        ("steps", json!([]), "The result lacks the head's run"),
+        ("steps", json!([]), "The result lacks the commit's run"),
         ("steps", json!([run, run]), "cut or unreadable"),
         ("version", json!(99), "cut or unreadable"),
     ];
@@ -50,7 +50,7 @@ fn no_cut_of_a_passing_result_passes() {
     let whole = fs::read(done.out.join("result.json")).unwrap();
     for length in 0..whole.len() {
         fs::write(done.out.join("result.json"), &whole[..length]).unwrap();
-        done.assert(Verdict::Unknown, "the last step was the head's run");
+        done.assert(Verdict::Unknown, "the last step was the commit's run");
     }
     assert!(report(&done.outcome()).contains("all is well"));
 }

@@ -44,7 +44,7 @@ fn a_failing_build_fails_with_the_end_of_its_log() {
     let rig = Rig::new();
     let done = exec(&rig, json!({ "build": build, "run": "true" }));
 
-    done.assert(Verdict::Fail, "The head's build failed with exit code 2");
+    done.assert(Verdict::Fail, "The commit's build failed with exit code 2");
     assert_eq!(done.steps(), "head checkout, head build");
     let report = report(&done.outcome());
     assert!(report.contains("ends:\n\n````text\n62\n"), "{report}");
@@ -154,7 +154,7 @@ fn a_commit_that_cannot_be_fetched_is_saved_as_unknown() {
     let gone = "1".repeat(40).parse().unwrap();
     let done = rig.exec(&job(None, &gone, json!({ "scripts": { "run": "true" } })));
 
-    done.assert(Verdict::Unknown, "The head's checkout failed");
+    done.assert(Verdict::Unknown, "The commit's checkout failed");
     assert!(report(&done.outcome()).contains("not our ref"));
 }
 

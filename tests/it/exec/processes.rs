@@ -59,7 +59,7 @@ fn a_time_out_ends_the_whole_tree_and_is_never_green() {
     let rig = Rig::new();
     let done = rig.exec(&bash_job(&rig, &format!("trap 'exit 0' TERM\n{FAMILY}\nwait"), 6));
 
-    done.assert(Verdict::Unknown, "Timed out during the head's run");
+    done.assert(Verdict::Unknown, "Timed out during the commit's run");
     assert!(report(&done.outcome()).contains("ready"));
     assert_family_ended(&rig);
 }
@@ -73,7 +73,7 @@ fn a_cancelled_job_ends_the_whole_tree_and_still_saves() {
         signal(name, child.id());
 
         rig.done(&job, child.wait_with_output().unwrap())
-            .assert(Verdict::Unknown, "Cancelled during the head's run");
+            .assert(Verdict::Unknown, "Cancelled during the commit's run");
         assert_family_ended(&rig);
     }
 }
@@ -103,11 +103,11 @@ fn a_killed_job_is_placed_by_its_last_log_and_not_by_an_earlier_result() {
     .outcome;
     assert_outcome(&outcome, Verdict::Unknown, "No result");
     insta::assert_snapshot!(report(&outcome), @r"
-    No result: the job stopped during the head's run
+    No result: the job stopped during the commit's run
 
     The runner may have been lost, or have run out of memory or disk.
 
-    The log of the head's run ends:
+    The log of the commit's run ends:
 
     ```text
     linking

@@ -97,7 +97,7 @@ fn no_earlier_report_speaks_for_a_run() {
 
     before_run(&mut job, "[ $PROOFGATE_SIDE = head ] || { echo no tests here; exit 0; }");
     let outcome = rig.exec(&job).outcome();
-    assert_eq!(outcome.verdict, Verdict::Unknown, "the head's report was read as the base's");
+    assert_eq!(outcome.verdict, Verdict::Unknown, "the commit's report was read as the base's");
     assert!(
         report(&outcome)
             .contains("The log of the base's run (exit code 0) ends:\n\n```text\nno tests here")
@@ -126,10 +126,10 @@ fn a_head_that_is_killed_has_no_verdict_and_one_that_does_not_build_fails() {
     let rig = Rig::new();
     let mut job = suite_job(&rig, "a PASS", "a PASS", json!({}));
     edit_run(&mut job, |run| format!("{run}\nkill -9 $$"));
-    rig.exec(&job).assert(Verdict::Unknown, "The head's run was killed by signal 9");
+    rig.exec(&job).assert(Verdict::Unknown, "The commit's run was killed by signal 9");
 
     job.scripts.build = Some("exit 1".into());
-    rig.exec(&job).assert(Verdict::Fail, "The head's build failed");
+    rig.exec(&job).assert(Verdict::Fail, "The commit's build failed");
 }
 
 #[test]

@@ -89,7 +89,7 @@ fn a_report_is_never_compared_with_itself() {
     let outcome =
         judge(&kind("tests", &["**/*.json"], &["run"]), true, &files, &PriorEvidence::default())
             .outcome;
-    assert_outcome(&outcome, Verdict::Unknown, "both the base and the head");
+    assert_outcome(&outcome, Verdict::Unknown, "both the base and the commit");
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn benchmarks_are_green_only_with_both_sides_and_a_success() {
     for (succeeded, sides, head_only, verdict, headline) in [
         (false, 2, false, Verdict::Unknown, "The workflow failed"),
         (true, 1, false, Verdict::Unknown, "The base's run left no readable results"),
-        (true, 0, false, Verdict::Unknown, "The head's run left no readable results"),
+        (true, 0, false, Verdict::Unknown, "The commit's run left no readable results"),
         (true, 1, true, Verdict::Pass, "Measured 1 benchmark"),
         (false, 1, true, Verdict::Unknown, "The workflow failed"),
     ] {

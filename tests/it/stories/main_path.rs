@@ -84,7 +84,7 @@ async fn a_cut_result_is_unknown_and_names_the_side_and_the_phase() {
     world.run_jobs().await;
     let lint = pr.check("lint");
     assert_eq!(lint.state(), "failure");
-    for told in ["Unknown", "the head's run", "/actions/runs/"] {
+    for told in ["Unknown", "the commit's run", "/actions/runs/"] {
         assert!(lint.summary.contains(told), "{told} is not in:\n{}", lint.summary);
     }
 }

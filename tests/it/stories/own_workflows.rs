@@ -110,7 +110,7 @@ async fn later_runs_are_asked_only_for_the_open_series() {
     let mut asked = Vec::new();
     while let Some(run) = world.repo.live_runs().pop() {
         let series = run.inputs.get("series").cloned().unwrap_or_default();
-        let wobble = [1.004, 0.996][asked.len() % 2];
+        let wobble = [1.012, 0.988][asked.len() % 2];
         let result = |scan: f64| {
             let mut rows = vec![json!({ "name": "scan", "unit": "ms", "value": scan * 100.123 })];
             if series.is_empty() {
@@ -129,7 +129,7 @@ async fn later_runs_are_asked_only_for_the_open_series() {
     let check = pr.check("speed");
     assert_eq!(check.state(), "failure");
     assert!(
-        check.title.starts_with("1 regressed") && !check.summary.contains("removed"),
+        check.title.starts_with("1 benchmark regressed") && !check.summary.contains("removed"),
         "{check:?}"
     );
 }

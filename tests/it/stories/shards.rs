@@ -160,7 +160,7 @@ async fn every_shard_of_a_plain_check_must_succeed() {
   unit: { runner: r, shards: 3, run: '! grep -x $PROOFGATE_SHARD suite.txt' }";
     for (head, expected) in [
         ("", "success: Passed in 3 shards"),
-        ("2", "failure: In shard 2 of 3: The head's run failed with exit code 1"),
+        ("2", "failure: In shard 2 of 3: The commit's run failed with exit code 1"),
     ] {
         let (world, pr) = change(policy, "base", head).await;
         world.run_jobs().await;

@@ -32,7 +32,7 @@ fn the_exit_status_is_the_verdict() {
         (
             "--base lit/base --head lit/base --head-exit -9",
             3,
-            "No verdict: the head's report does not",
+            "No verdict: the commit's report does not",
         ),
         (
             "--head lit/base/lit.json lit/base/xunit.xml",
