@@ -26,7 +26,8 @@ pub mod bisect {
 }
 pub mod change {
     pub use crate::change::{
-        BranchResults, ChangeState, GateResult, LoadedPolicy, Revision, SavedChange,
+        BranchResults, CellStanding, CellSummary, ChangeState, GateResult, LoadedPolicy, Revision,
+        SavedChange,
     };
 }
 pub mod check_run {
@@ -89,6 +90,7 @@ pub mod job {
     };
 }
 pub mod judge {
+    pub use crate::judge::LoggedStep;
     pub use crate::judge::{
         BuildError, CheckOutcome, HeadMeasurements, HistoryEntry, JobProblem, OutcomeDetail,
         OutcomeWithEvidence, PriorEvidence, ProblemCause, SourceLine, StepRef, WorkflowEnd,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
+    change::CellHealth,
     history::{
         SuiteHistory, TestHistory, TestState, test_histories, trend,
         trend::{HistoryTrend, SeriesTrend},
@@ -20,6 +21,8 @@ pub struct RepoOverview {
     pub tracks: Vec<NamedTrend>,
     /// The default branch's test histories.
     pub suites: Vec<SuiteHistory>,
+    /// The default branch's checks, the red ones first.
+    pub health: Vec<CellHealth>,
     pub queues: Vec<RunnerQueue>,
     pub savings: JobSavings,
 }
@@ -35,8 +38,14 @@ impl RepoOverview {
     pub fn is_blank(&self) -> bool {
         self.tracks.is_empty()
             && self.suites.is_empty()
+            && !self.health.iter().any(CellHealth::is_red)
             && self.queues.is_empty()
             && self.savings.not_run() == 0
+    }
+
+    /// The test checks that are not green at the tip. Their last complete run may be of an older commit.
+    pub fn test_checks_in_doubt(&self) -> impl Iterator<Item = &CellHealth> {
+        self.health.iter().filter(|it| it.cell.is_tests && !it.cell.standing.is_green())
     }
 
     pub fn failing_and_flaky(&self) -> Vec<TestHistory<'_>> {

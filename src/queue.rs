@@ -59,6 +59,15 @@ impl ChangeKey {
     pub fn request(name: &str) -> Self {
         Self(format!("errand/{name}"))
     }
+
+    /// The key as a URL's path. A branch's name may hold `#` or `%`.
+    pub fn url_path(&self) -> String {
+        let escaped = |part: &str| -> String {
+            let form: String = url::form_urlencoded::byte_serialize(part.as_bytes()).collect();
+            form.replace('+', "%20")
+        };
+        self.0.split('/').map(escaped).collect::<Vec<_>>().join("/")
+    }
 }
 
 impl WorkKey {
@@ -74,6 +83,13 @@ impl WorkKey {
         match self {
             Self::Repo(repo, _) => Some(*repo),
             Self::Inbox | Self::App => None,
+        }
+    }
+
+    pub fn change_key(&self) -> Option<&ChangeKey> {
+        match self {
+            Self::Repo(_, RepoWork::Change(change)) => Some(change),
+            _ => None,
         }
     }
 

@@ -10,7 +10,10 @@ use std::{
 use zip::ZipArchive;
 
 use super::{MAX_ENTRIES, file_error, read_sized, too_many_entries};
-use crate::model::{FileError, JobFiles, MAX_REPORT_BYTES, MemoryBudget, ReportFile};
+use crate::{
+    judge::FileEnds,
+    model::{FileError, JobFiles, MAX_REPORT_BYTES, MemoryBudget, ReportFile},
+};
 
 /// The most that a run's artifacts may hold together, after decompression.
 pub const MAX_EXPANDED_BYTES: u64 = 8 << 30;
@@ -70,6 +73,33 @@ impl ArtifactFiles {
 
     pub fn set_memory_budget(&mut self, budget: MemoryBudget) {
         self.budget = budget;
+    }
+
+    /// Each file's name and size.
+    pub fn sizes(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.entries.iter().map(|(name, entry)| (name.as_str(), entry.size))
+    }
+
+    /// The first and the last bytes of a file in an archive, outside the memory budget. `None` if it
+    /// cannot be read, or is larger than the `room` that is left to unpack.
+    pub fn read_ends(
+        &self,
+        name: &str,
+        (first, last): (usize, usize),
+        room: &mut u64,
+    ) -> Option<FileEnds> {
+        let entry = self.entries.get(name)?;
+        *room = room.checked_sub(entry.size)?;
+        let download = &self.downloads[entry.download];
+        let mut download = download.lock().unwrap_or_else(PoisonError::into_inner);
+        let Download::Zip(archive) = &mut *download else { return None };
+        let mut file = archive.by_index(entry.index).ok()?;
+        let between = entry.size.saturating_sub((first + last) as u64);
+        let mut ends = FileEnds { is_cut: between > 0, ..FileEnds::default() };
+        file.by_ref().take(first as u64).read_to_end(&mut ends.start).ok()?;
+        io::copy(&mut file.by_ref().take(between), &mut io::sink()).ok()?;
+        file.take(last as u64).read_to_end(&mut ends.end).ok()?;
+        Some(ends)
     }
 
     fn add_raw(&mut self, name: String, file: File) -> Result<(), FileError> {

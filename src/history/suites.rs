@@ -1,21 +1,39 @@
 //! How each test has fared in a branch's latest runs.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use itertools::Itertools as _;
 use jiff::Timestamp;
 
 use super::{SuiteResults, known_flakes};
-use crate::model::{JobId, Sha};
+use crate::model::{BisectionId, JobId, Sha};
 
 /// One cell of a test check on one branch.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SuiteHistory {
     pub cell: String,
-    /// The runs, oldest first.
+    /// The runs in the order of their commits, oldest first.
     pub runs: Vec<SuiteRun>,
     /// The results of each of `runs`.
     pub records: Vec<SuiteResults>,
+    /// Of tests that still fail, by name. Only the dashboards fill these in.
+    pub culprits: BTreeMap<String, TestCulprit>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TestCulprit {
+    pub commit: Sha,
+    pub search: BisectionId,
+}
+
+/// What is known of the start of a test's present failure.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FailureOnset<'a> {
+    Culprit(&'a TestCulprit),
+    /// The test did not fail in the run before its first failure.
+    Seen,
+    /// The test fails in every run that is kept, so the first of them is not to blame.
+    BeforeHistory,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -37,11 +55,23 @@ pub struct TestHistory<'a> {
     pub run: &'a SuiteRun,
     /// The test's result in each run, oldest first.
     pub marks: Vec<TestMark>,
+    /// Only for a failing test.
+    pub onset: Option<FailureOnset<'a>>,
+}
+
+impl TestHistory<'_> {
+    /// The culprit, or else the commit of `run`.
+    pub fn commit(&self) -> &Sha {
+        match self.onset {
+            Some(FailureOnset::Culprit(culprit)) => &culprit.commit,
+            _ => &self.run.commit,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TestState {
-    /// The test fails in the newest run.
+    /// The test fails in the newest run, and is no known flake.
     Failing,
     Flaky,
     NoLongerFailing,
@@ -69,7 +99,7 @@ impl SuiteHistory {
             && self.records[first..].iter().all(|results| results.failing.contains(test))
     }
 
-    fn tests(&self) -> impl Iterator<Item = TestHistory<'_>> {
+    pub fn tests(&self) -> impl Iterator<Item = TestHistory<'_>> {
         let flakes = known_flakes(&self.records);
         let named = self.records.iter().flat_map(|results| results.failing.union(&results.flaky));
         named.unique().sorted().filter_map(move |name| {
@@ -79,13 +109,20 @@ impl SuiteHistory {
                 marks.iter().rev().take_while(|&&mark| mark == TestMark::Failed).count();
             let last_bad = marks.iter().rposition(|&mark| mark != TestMark::Clear)?;
             let (state, run) = match failing_for {
-                0 if flakes.contains_key(name) => (TestState::Flaky, last_bad),
+                _ if flakes.contains_key(name) && !self.culprits.contains_key(name) => {
+                    (TestState::Flaky, last_bad)
+                }
                 0 => (TestState::NoLongerFailing, last_bad),
                 runs => (TestState::Failing, marks.len() - runs),
             };
+            let onset = (state == TestState::Failing).then(|| match self.culprits.get(name) {
+                Some(culprit) => FailureOnset::Culprit(culprit),
+                None if run == 0 => FailureOnset::BeforeHistory,
+                None => FailureOnset::Seen,
+            });
             let bad_runs = marks.iter().filter(|&&mark| mark != TestMark::Clear).count();
             let run = self.runs.get(run)?;
-            Some(TestHistory { name, check: &self.cell, state, bad_runs, run, marks })
+            Some(TestHistory { name, check: &self.cell, state, bad_runs, run, marks, onset })
         })
     }
 }

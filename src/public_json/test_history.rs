@@ -6,8 +6,8 @@ use serde_with::serde_as;
 
 use super::serialize_as::serialize_as;
 use crate::{
-    history::{SuiteRun, TestHistory, TestMark, TestState},
-    model::{JobId, Sha},
+    history::{FailureOnset, SuiteRun, TestCulprit, TestHistory, TestMark, TestState},
+    model::{BisectionId, JobId, Sha},
 };
 
 #[serde_as]
@@ -23,6 +23,25 @@ pub struct TestHistoryJson<'a> {
     run: &'a SuiteRun,
     #[serde_as(as = "Vec<TestMarkJson>")]
     marks: Vec<TestMark>,
+    #[serde_as(as = "Option<FailureOnsetJson>")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    onset: Option<FailureOnset<'a>>,
+}
+
+#[serde_as]
+#[derive(Serialize)]
+#[serde(remote = "FailureOnset", rename_all = "snake_case")]
+pub enum FailureOnsetJson<'a> {
+    Culprit(#[serde_as(as = "&TestCulpritJson")] &'a TestCulprit),
+    Seen,
+    BeforeHistory,
+}
+
+#[derive(Serialize)]
+#[serde(remote = "TestCulprit")]
+pub struct TestCulpritJson {
+    commit: Sha,
+    search: BisectionId,
 }
 
 #[derive(Serialize)]
@@ -51,6 +70,8 @@ pub enum TestMarkJson {
 
 serialize_as! {
     TestHistory<'_> => TestHistoryJson<'_>,
+    FailureOnset<'_> => FailureOnsetJson<'_>,
+    TestCulprit => TestCulpritJson,
     SuiteRun => SuiteRunJson,
     TestState => TestStateJson,
     TestMark => TestMarkJson,

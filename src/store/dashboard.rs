@@ -10,7 +10,9 @@ use super::{
     row::{RowExt, unless_damaged},
 };
 use crate::{
-    history::SuiteHistory,
+    bisect::Bisection,
+    change::CellHealth,
+    history::{SuiteHistory, TestCulprit},
     job::Job,
     model::{Branch, JobId, RepoId},
     overview::{NamedTrend, RepoOverview, runner_queues},
@@ -48,6 +50,10 @@ impl Store {
             tracks: tracks.map(named).collect(),
             suites: match default_branch {
                 Some(branch) => self.suites(repo, branch).await?,
+                None => Vec::new(),
+            },
+            health: match default_branch {
+                Some(branch) => self.health(repo, branch).await?,
                 None => Vec::new(),
             },
             queues: runner_queues(&self.live_jobs_in(repo).await?),
@@ -113,6 +119,11 @@ impl Store {
         Ok(names.into_iter().map(Branch::new).collect())
     }
 
+    pub async fn health(&self, repo: RepoId, branch: &Branch) -> Result<Vec<CellHealth>> {
+        self.branch_health(repo, branch, ABANDONED_AFTER.as_millis() as i64).await
+    }
+
+    /// With the culprits that searches have found.
     pub async fn suites(&self, repo: RepoId, branch: &Branch) -> Result<Vec<SuiteHistory>> {
         let cells: Vec<(String, i64)> = sqlx::query_as(
             "SELECT cell, MAX(recorded_at) FROM test_records WHERE repo_id = $1 AND branch = $2
@@ -129,6 +140,31 @@ impl Store {
                 suites.push(self.suite_history(SuiteKey { repo, branch, cell: &cell }).await?);
             }
         }
+        let has_failure =
+            |suite: &SuiteHistory| suite.records.last().is_some_and(|it| !it.failing.is_empty());
+        if suites.iter().any(has_failure) {
+            let mut searches = self.blaming_bisections(repo, None).await?;
+            searches.retain(|search| search.order.branch == *branch);
+            for suite in &mut suites {
+                add_culprits(suite, &searches);
+            }
+        }
         Ok(suites)
+    }
+}
+
+/// A culprit holds only while its test has kept failing. `searches` are newest first.
+fn add_culprits(suite: &mut SuiteHistory, searches: &[Bisection]) {
+    for search in searches.iter().rev() {
+        if suite.cell.split(' ').next() != Some(search.order.check.as_str()) {
+            continue;
+        }
+        for (test, culprit) in search.blamed_tests() {
+            if suite.has_failed_since(&search.order.bad, test) {
+                let culprit =
+                    TestCulprit { commit: culprit.commit.clone(), search: search.id.clone() };
+                suite.culprits.insert(test.into(), culprit);
+            }
+        }
     }
 }

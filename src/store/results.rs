@@ -1,5 +1,7 @@
 //! What jobs have shown. Artifacts expire, so verdicts and their evidence are kept here.
 
+use std::collections::BTreeMap;
+
 use sqlx::{FromRow, any::AnyRow};
 
 use super::{
@@ -18,6 +20,11 @@ use crate::{
 
 /// How many runs of one cell on one branch tell whether a test is a known flake.
 pub const TEST_HISTORY: i64 = 50;
+
+/// The place of a job's commit on its branch.
+const PLACE_OF_JOB: &str = "SELECT COALESCE(
+        (SELECT MAX(place) FROM change_heads h WHERE h.work_key = jobs.work_key), queued_at)
+    FROM jobs WHERE id = $1";
 
 /// What a stored baseline must match to stand in for a run of the base.
 #[derive(Debug, Clone, Copy)]
@@ -66,11 +73,12 @@ impl Store {
         Ok(rows.iter().map(baseline).filter_map(unless_damaged).collect())
     }
 
-    /// The latest [`TEST_HISTORY`] runs.
+    /// The last [`TEST_HISTORY`] runs, in the order of their commits.
     pub async fn suite_history(&self, suite: SuiteKey<'_>) -> Result<SuiteHistory> {
         let rows = sqlx::query(
             "SELECT job_id, sha, recorded_at, record FROM test_records
-             WHERE repo_id = $1 AND branch = $2 AND cell = $3 ORDER BY recorded_at DESC LIMIT $4",
+             WHERE repo_id = $1 AND branch = $2 AND cell = $3
+             ORDER BY place DESC, recorded_at DESC LIMIT $4",
         )
         .bind(suite.repo.0)
         .bind(suite.branch.as_str())
@@ -78,11 +86,36 @@ impl Store {
         .bind(TEST_HISTORY)
         .fetch_all(&self.readers)
         .await?;
-        let read =
-            |row: &AnyRow| Ok((SuiteRun::from_row(row)?, row.record::<SuiteResults>("record")?));
-        let (runs, records) = rows.iter().rev().map(read).filter_map(unless_damaged).unzip();
-        Ok(SuiteHistory { cell: suite.cell.into(), runs, records })
+        let (runs, records) = rows.iter().rev().filter_map(readable_run).unzip();
+        Ok(SuiteHistory { cell: suite.cell.into(), runs, records, culprits: BTreeMap::new() })
     }
+
+    /// The stored runs that come just before and just after the job's, in the order of their commits.
+    pub async fn runs_around(
+        &self,
+        suite: SuiteKey<'_>,
+        job: &JobId,
+    ) -> Result<[Option<(SuiteRun, SuiteResults)>; 2]> {
+        let place = sqlx::query_scalar(PLACE_OF_JOB).bind(job.as_str());
+        let place: i64 = place.fetch_optional(&self.readers).await?.unwrap_or(i64::MAX);
+        let nearest = |statement: &'static str| {
+            let query = sqlx::query(statement).bind(suite.repo.0).bind(suite.branch.as_str());
+            query.bind(suite.cell).bind(place).fetch_optional(&self.readers)
+        };
+        let before = nearest(
+            "SELECT * FROM test_records WHERE repo_id = $1 AND branch = $2 AND cell = $3 AND place <= $4
+             ORDER BY place DESC, recorded_at DESC LIMIT 1",
+        );
+        let after = nearest(
+            "SELECT * FROM test_records WHERE repo_id = $1 AND branch = $2 AND cell = $3 AND place > $4
+             ORDER BY place, recorded_at LIMIT 1",
+        );
+        Ok([before.await?, after.await?].map(|row| row.as_ref().and_then(readable_run)))
+    }
+}
+
+fn readable_run(row: &AnyRow) -> Option<(SuiteRun, SuiteResults)> {
+    unless_damaged(SuiteRun::from_row(row)).zip(unless_damaged(row.record("record")))
 }
 
 impl FromRow<'_, AnyRow> for SuiteRun {
@@ -155,9 +188,11 @@ impl Transaction {
         commit: &Sha,
         record: &SuiteResults,
     ) -> Result<()> {
+        let place = sqlx::query_scalar(PLACE_OF_JOB).bind(job.as_str());
+        let place: i64 = place.fetch_optional(&mut *self.tx).await?.unwrap_or(millis(self.now));
         sqlx::query(
-            "INSERT INTO test_records (repo_id, branch, cell, job_id, sha, recorded_at, record)
-             VALUES ($1, $2, $3, $4, $5, $6, $7)
+            "INSERT INTO test_records (repo_id, branch, cell, job_id, sha, recorded_at, record, place)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
              ON CONFLICT (repo_id, branch, cell, job_id) DO NOTHING",
         )
         .bind(suite.repo.0)
@@ -167,6 +202,7 @@ impl Transaction {
         .bind(commit.as_str())
         .bind(millis(self.now))
         .bind(encode(record))
+        .bind(place)
         .execute(&mut *self.tx)
         .await?;
         Ok(())

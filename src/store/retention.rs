@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Result, Store, row::millis};
+use super::{Result, Store, logs::LOG_RETENTION, row::millis};
 use crate::{job::STRIKE_MEMORY, policy::limits::MAX_REUSE_AGE};
 
 /// GitHub can redeliver for three days.
@@ -21,6 +21,11 @@ impl Store {
                 DELIVERIES,
             ),
             ("DELETE FROM baselines WHERE stored_at < $1", BASELINES),
+            (
+                "DELETE FROM step_logs WHERE job_id IN
+                     (SELECT job_id FROM step_logs WHERE stored_at < $1 LIMIT 100)",
+                LOG_RETENTION,
+            ),
             ("DELETE FROM member_strikes WHERE struck_at < $1", STRIKE_MEMORY),
             (
                 "DELETE FROM kept_results WHERE (repo_id, scope, fingerprint) IN

@@ -46,11 +46,15 @@ impl ChangeReconciler<'_> {
             && trust::may_keep_tests(&job.reason, cell)
         {
             let suite_name = cell.key.suite_name();
-            let history =
-                self.context.engine.store.suite_history(self.suite_key(&suite_name)).await?;
-            if let Some((run, before)) = history.runs.last().zip(history.records.last()) {
-                let new = results.failing.difference(&before.failing).cloned();
-                ranges.insert((run.commit.clone(), job.head.clone()), new.collect());
+            let suite = self.suite_key(&suite_name);
+            let [before, after] = self.context.engine.store.runs_around(suite, &job.id).await?;
+            if let Some((run, before)) = before {
+                // A later commit's run that ended first has started the search for what it shows.
+                let is_sought = |test: &&String| {
+                    after.as_ref().is_some_and(|(_, after)| after.failing.contains(*test))
+                };
+                let new = results.failing.difference(&before.failing).filter(|it| !is_sought(it));
+                ranges.insert((run.commit, job.head.clone()), new.cloned().collect());
             }
         }
         ranges.retain(|(good, bad), names| good != bad && !names.is_empty());

@@ -8,6 +8,7 @@ use super::{
     artifacts::{self, DownloadedArtifacts},
     conclusion::{CellConclusion, conclusion_of, workflow_end},
     evidence_quota::within_quota,
+    logs::logs_to_keep,
     reconciler::ChangeReconciler,
 };
 use crate::{
@@ -167,6 +168,7 @@ impl ChangeReconciler<'_> {
             Ok(files) => files,
             Err(cause) => return Ok(CheckOutcome::unreadable(cause).into()),
         };
+        let files = if is_exec { self.keep_logs(job, files).await? } else { files };
         let end =
             workflow_end(cell, facts.run, conclusion == Some(RunConclusion::Success), &facts.jobs);
         let kind = cell.judging.kind.clone();
@@ -179,6 +181,14 @@ impl ChangeReconciler<'_> {
             within_quota(judged, quota)
         };
         self.context.engine.judging.judge(files, || self.prior_evidence(at), judge).await
+    }
+
+    async fn keep_logs(&self, job: &Job, files: ArtifactFiles) -> Result<ArtifactFiles> {
+        let (logs, files) = blocking("reading logs", move || (logs_to_keep(&files), files)).await?;
+        let mut tx = self.context.begin().await?;
+        tx.save_step_logs(&job.id, &logs).await?;
+        tx.commit().await?;
+        Ok(files)
     }
 
     async fn download_results(

@@ -18,6 +18,7 @@ mod history;
 mod joint;
 mod keep;
 mod line;
+mod logs;
 mod lost_runner;
 mod merge_queue;
 mod notices;

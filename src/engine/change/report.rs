@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::reconciler::ChangeReconciler;
 use crate::{
+    change::HeadSummary,
     check_run::CheckRunContent,
     engine::{
         context::WorkContext,
@@ -15,6 +16,7 @@ use crate::{
     render::{
         check::{ChangeReport, RetireReason},
         comment::comment,
+        dashboard::change::head_summary,
     },
     store::{Transaction, WantedChecks},
 };
@@ -35,6 +37,7 @@ impl ChangeReconciler<'_> {
         let report =
             ChangeReport { change: &self.change, plan: &plan, outcomes: &outcomes, links: &links };
         let check_runs = report.check_runs();
+        let summary = head_summary(&report);
         let notices = self.slack_messages(&report);
         let takes_comment = self.pull.is_some() && self.change.is_open;
         let comment = takes_comment.then(|| comment(&report));
@@ -50,7 +53,7 @@ impl ChangeReconciler<'_> {
             tx.queue_notice(repo.id, notice).await?;
         }
         self.hand_on_results(&mut tx, &plan).await?;
-        if self.want_check_runs(&mut tx, check_runs).await? {
+        if self.want_check_runs(&mut tx, check_runs, &summary).await? {
             self.context.enqueue_publisher(&mut tx, &self.change.revision.head).await?;
         }
         Ok(tx.commit().await?)
@@ -64,6 +67,7 @@ impl ChangeReconciler<'_> {
         let report =
             ChangeReport { change: &self.change, plan: &plan, outcomes: &HashMap::new(), links };
         let check_runs = report.check_runs();
+        let summary = head_summary(&report);
 
         let mut tx = self.begin().await?;
         let head = &self.change.revision.head;
@@ -71,7 +75,7 @@ impl ChangeReconciler<'_> {
         let is_final = plan.rollup.is_some_and(|rollup| rollup.state.is_completed());
         let is_worth_showing =
             is_final || lease.failures > 0 || !tx.changes_at(repo.id, head).await?.is_empty();
-        self.want_check_runs(&mut tx, check_runs).await?;
+        self.want_check_runs(&mut tx, check_runs, &summary).await?;
         if is_worth_showing {
             self.context.enqueue_publisher(&mut tx, head).await?;
         }
@@ -83,6 +87,7 @@ impl ChangeReconciler<'_> {
         &self,
         tx: &mut Transaction,
         check_runs: Vec<CheckRunContent>,
+        summary: &HeadSummary,
     ) -> Result<bool> {
         let WorkContext { repo, lease, .. } = self.context;
         let head = &self.change.revision.head;
@@ -91,6 +96,7 @@ impl ChangeReconciler<'_> {
             return Ok(false);
         }
         self.retire_check_runs(tx, Some(head), &RetireReason::Replaced(head.clone())).await?;
+        tx.save_head(repo.id, &self.change.reason, &self.change.revision.target, summary).await?;
 
         // Tonight's run on an unchanged commit takes the place of last night's.
         let is_over = self.change.reason.request().is_some()

@@ -52,7 +52,7 @@ pub fn check_run(report: &ChangeReport<'_>, all: &[&CellStatus]) -> CheckRunCont
         join(&[sections, tail]),
     );
     content.milestone = milestone;
-    content.details_url = report.links.dashboard.as_ref().map(|url| format!("{url}/jobs"));
+    content.details_url = report.links.of_change(report.change);
     // Annotations cannot be taken back, so they wait for the end.
     if state.is_completed() {
         content.annotations = annotations(report, &failures);

@@ -52,6 +52,11 @@ impl RepoLinks {
         self.dashboard.as_ref().map(|dashboard| format!("{dashboard}/jobs/{}", job.id))
     }
 
+    pub fn of_change(&self, change: &ChangeState) -> Option<String> {
+        let path = change.reason.change_key().url_path();
+        self.dashboard.as_ref().map(|dashboard| format!("{dashboard}/changes/{path}"))
+    }
+
     pub fn of_bisection(&self, id: &BisectionId) -> Option<String> {
         self.dashboard.as_ref().map(|dashboard| format!("{dashboard}/searches/{id}"))
     }

@@ -63,7 +63,7 @@ pub fn check_run(report: &ChangeReport<'_>, rollup: &RollupStatus) -> CheckRunCo
     CheckRunContent {
         buttons,
         milestone: cells::milestone(report, &report.plan.cells),
-        details_url: report.links.dashboard.clone(),
+        details_url: report.links.of_change(report.change),
         ..CheckRunContent::new(&rollup.name, rollup.state, title, summary)
     }
 }

@@ -1,6 +1,6 @@
 //! The dashboard as a check run. It names no time, so that it changes only when the facts do.
 
-use super::words;
+use super::{change, words};
 use crate::{
     check_run::{CheckConclusion, CheckRunContent, CheckRunState},
     history::{TestHistory, TestState},
@@ -29,6 +29,7 @@ pub fn check(overview: &RepoOverview, branch: &Branch, links: &RepoLinks) -> Che
     let more = links.dashboard.as_ref().map(|url| format!(" [Open the dashboard]({url})"));
     let summary = join(&[
         lead + &more.unwrap_or_default(),
+        red_checks(overview),
         regressions(overview, links),
         movers(overview),
         test_section(overview, &tests),
@@ -45,6 +46,7 @@ pub fn check(overview: &RepoOverview, branch: &Branch, links: &RepoLinks) -> Che
 fn title(overview: &RepoOverview, tests: &[TestHistory<'_>]) -> String {
     let in_state = |state| tests.iter().filter(|test| test.state == state).count();
     let counts = [
+        (overview.health.iter().filter(|it| it.is_red()).count(), "red check"),
         (in_state(TestState::Failing), "failing test"),
         (in_state(TestState::Flaky), "flaky test"),
         (overview.queues.iter().map(|queue| queue.waiting).sum(), "waiting job"),
@@ -55,6 +57,15 @@ fn title(overview: &RepoOverview, tests: &[TestHistory<'_>]) -> String {
     let counts = counts.into_iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(n, noun));
     let parts: Vec<String> = benchmarks.into_iter().chain(counts).collect();
     if parts.is_empty() { "Nothing to report".into() } else { parts.join(" · ") }
+}
+
+fn red_checks(overview: &RepoOverview) -> String {
+    let red = overview.health.iter().filter(|it| it.is_red()).filter_map(|it| {
+        let stretch = it.stretch.as_ref()?;
+        let since = format!("{} {}", change::stretch_lead(stretch), code(stretch.since.short()));
+        Some([name(&it.cell.name), since])
+    });
+    table("### Red checks\n\n| Check | State |\n|---|---|", red.collect::<Vec<_>>().into_iter())
 }
 
 fn regressions(overview: &RepoOverview, links: &RepoLinks) -> String {
@@ -101,15 +112,18 @@ fn movers(overview: &RepoOverview) -> String {
 
 fn test_section(overview: &RepoOverview, tests: &[TestHistory<'_>]) -> String {
     if tests.is_empty() && !overview.suites.is_empty() {
+        if overview.test_checks_in_doubt().any(|it| it.is_red()) {
+            return "### Tests\n\nNot known: a test check is red at the tip.".into();
+        }
         return "### Tests\n\nNone is failing or flaky.".into();
     }
     let rows = tests.iter().map(|test| {
-        let when = if test.state == TestState::Failing { "since" } else { "last at" };
+        let when = words::test_lead(test);
         let state = words::test_state(test.state).words;
         [
             name(test.name),
             name(test.check),
-            format!("{state}, {when} {}", code(test.run.commit.short())),
+            format!("{state}, {when} {}", code(test.commit().short())),
             format!("{} of {}", test.bad_runs, test.marks.len()),
         ]
     });

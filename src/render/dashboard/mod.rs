@@ -1,5 +1,6 @@
 //! The wording of the dashboards: the check run in GitHub, and the server's pages.
 
+pub mod change;
 mod check;
 pub mod job;
 pub mod report;

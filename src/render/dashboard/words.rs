@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use crate::{
     bisect::{Bisection, SearchVerdict},
     history::{
-        TestMark, TestState,
+        FailureOnset, TestHistory, TestMark, TestState,
         trend::{HistoryTrend, LevelChange, LevelChangeStatus, SeriesTrend, TOO_NOISY},
     },
     overview::{JobSavings, RepoOverview, RunnerQueue, SAVINGS_DAYS},
@@ -56,6 +56,25 @@ pub fn test_state(state: TestState) -> StatusBadge<'static> {
         TestState::Flaky => StatusBadge::new(StatusTone::Warn, "flaky"),
         TestState::NoLongerFailing => StatusBadge::new(StatusTone::Good, "no longer failing"),
     }
+}
+
+/// What goes before [`TestHistory::commit`].
+pub fn test_lead(test: &TestHistory<'_>) -> &'static str {
+    match test.onset {
+        Some(FailureOnset::Culprit(_)) => "broken by",
+        Some(FailureOnset::Seen) => "since",
+        Some(FailureOnset::BeforeHistory) => "in every kept run, back to",
+        None => "last at",
+    }
+}
+
+pub fn mark_badge(mark: TestMark) -> StatusBadge<'static> {
+    let words = match mark {
+        TestMark::Clear => "did not fail",
+        TestMark::Flaked => "flaked",
+        TestMark::Failed => "failed",
+    };
+    StatusBadge::new(mark_tone(&mark), words)
 }
 
 pub fn search_badge(bisection: &Bisection) -> StatusBadge<'static> {

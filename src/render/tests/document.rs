@@ -11,7 +11,7 @@ use super::{
 use crate::{
     render::{
         ReportContext,
-        markdown::{names, BoundedDocument, code, count, details, fenced, html_code, thousands},
+        markdown::{BoundedDocument, code, count, details, fenced, html_code, names, thousands},
     },
     testdiff::{TestDiff, excerpt},
 };
@@ -35,7 +35,7 @@ pub fn markdown(diff: &TestDiff, context: &ReportContext, budget: usize) -> Stri
     let repeat = context.repeat_block(diff.verdict()).map(|block| block + "\n");
     let mut closing: Vec<_> = reasons::notes(diff, code);
     closing.extend(culprits(context));
-closing.push(reasons::totals(diff));
+    closing.push(reasons::totals(diff));
     let closing_bytes: usize = closing.iter().chain(&repeat).map(|it| it.len() + 2).sum();
 
     let mut unlisted = 0;
@@ -72,10 +72,15 @@ closing.push(reasons::totals(diff));
 
 /// A line for each of the first few commits that broke tests on the target.
 fn culprits(context: &ReportContext) -> Vec<String> {
-    let by_culprit = context.failing_since.iter().map(|(test, culprit)| (culprit, test)).into_group_map();
+    let by_culprit =
+        context.failing_since.iter().map(|(test, culprit)| (culprit, test)).into_group_map();
     let line = |(culprit, tests): (&String, Vec<&String>)| {
         let verb = if tests.len() == 1 { "has" } else { "have" };
-        format!("{} {verb} been failing on {} since {culprit}.", names(tests.into_iter()), base_name(context, code))
+        format!(
+            "{} {verb} been failing on {} since {culprit}.",
+            names(tests.into_iter()),
+            base_name(context, code)
+        )
     };
     by_culprit.into_iter().sorted().take(MAX_OPEN_ITEMS).map(line).collect()
 }

@@ -18,6 +18,7 @@ const SCHEMA_STEPS: &[(&str, &str)] = &[
     ("pools", include_str!("0005_pools.sql")),
     ("reuse", include_str!("0006_reuse.sql")),
     ("bisections", include_str!("0007_bisections.sql")),
+    ("change pages", include_str!("0009_change_pages.sql")),
 ];
 
 pub(super) async fn migrate(store: &Store) -> Result<()> {

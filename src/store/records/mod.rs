@@ -39,6 +39,7 @@ mod gate;
 mod history;
 mod job;
 mod outcome;
+mod pages;
 mod parts;
 mod progress;
 mod reason;

@@ -80,8 +80,8 @@ pub enum ResultSourceRecord {
     Rerun(#[serde_as(as = "RerunCauseRecord")] RerunCause),
     CarriedOver(#[serde_as(as = "MergePreviewRecord")] MergePreview),
     Reused {
-#[serde_as(as = "Box<ResultOriginRecord>")]
-origin: Box<ResultOrigin>,
+        #[serde_as(as = "Box<ResultOriginRecord>")]
+        origin: Box<ResultOrigin>,
         #[serde_as(as = "BaseRelianceRecord")]
         reliance: BaseReliance,
     },

@@ -3,6 +3,9 @@
 "use strict";
 
 const TYPING_PAUSE_MS = 150;
+const REFRESH_PATIENCE_MS = 15_000;
+let freshAt = new Date();
+let nextRefresh;
 let pending;
 let typing;
 
@@ -68,13 +71,64 @@ document.addEventListener("keydown", (event) => {
   field.focus();
 });
 
-(function keepFresh() {
+// Changes only what differs, so that the focus, a search's text and what is unfolded all stay.
+function patch(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  if (old.nodeName !== fresh.nodeName || !(old instanceof Element)) return old.replaceWith(fresh);
+  if (old.matches(".search") && fresh.matches(".search")) return;
+  for (const { name } of [...old.attributes]) {
+    if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) old.setAttribute(name, value);
+  const [olds, news] = [old, fresh].map((it) => [...it.childNodes]);
+  news.forEach((node, index) => (olds[index] ? patch(olds[index], node) : old.append(node)));
+  for (const node of olds.slice(news.length)) node.remove();
+}
+
+// Returns why the part is not fresh, if it is not.
+async function refresh(part) {
+  if (!getSelection().isCollapsed && !document.activeElement?.matches("input")) {
+    return "it holds still while text is selected";
+  }
+  const url = location.href;
+  let answer, page;
+  try {
+    answer = await fetch(url, { signal: AbortSignal.timeout(REFRESH_PATIENCE_MS) });
+    page = new DOMParser().parseFromString(await answer.text(), "text/html");
+  } catch {
+    return "the server does not answer";
+  }
+  const fresh = page.getElementById(part.id);
+  if (answer.ok && fresh) {
+    // A search or a sort that came meanwhile has brought newer rows.
+    if (url === location.href) patch(part, fresh);
+    return;
+  }
+  if (document.querySelector(".account form") && page.querySelector(".account a")) {
+    return "your sign-in has ended. Reload the page to sign in";
+  }
+  const title = page.querySelector("#main h1")?.textContent;
+  return title ? `the server says “${title}”` : `the server answers ${answer.status}`;
+}
+
+async function keepFresh() {
+  clearTimeout(nextRefresh);
   const part = document.querySelector("[data-refresh]");
-  if (!part) return;
-  setTimeout(async () => {
-    const isInUse = part.contains(document.activeElement) || !getSelection().isCollapsed;
-    // After a failure the page stays as it is, until the next try.
-    if (!document.hidden && !isInUse) await swap(part.id, location.href).catch(() => {});
-    keepFresh();
-  }, part.dataset.refresh * 1000);
-})();
+  if (!part || document.hidden) return;
+  const cause = await refresh(part);
+  if (!cause) freshAt = new Date();
+  const notice = document.getElementById("stale");
+  const words = cause ? `Not updated since ${freshAt.toLocaleTimeString()}: ${cause}.` : "";
+  if (notice.textContent !== words) notice.textContent = words;
+  notice.hidden = !cause;
+  planRefresh();
+}
+
+function planRefresh() {
+  clearTimeout(nextRefresh);
+  const seconds = document.querySelector("[data-refresh]")?.dataset.refresh;
+  if (seconds) nextRefresh = setTimeout(keepFresh, seconds * 1000);
+}
+
+document.addEventListener("visibilitychange", keepFresh);
+planRefresh();

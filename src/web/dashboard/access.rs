@@ -1,15 +1,8 @@
 //! Who may see a repository. GitHub decides, and access is refused while GitHub does not answer.
 
-use std::{
-    collections::HashMap,
-    hash::Hash,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{collections::HashSet, sync::Mutex};
 
-use jiff::Timestamp;
-use tokio::sync::OnceCell;
-
+use super::lookups::{AccessUnknown, LookupCache, LookupResult};
 use crate::{
     engine::Engine,
     github::{CollaboratorPermission, QuotaPriority, found},
@@ -17,25 +10,16 @@ use crate::{
     store::ServedRepo,
 };
 
-/// How long an answer from GitHub is cached.
-pub const RECHECK_AFTER: Duration = Duration::from_secs(30);
-
-/// The most lookups of visibility, and of permissions, in each [`RECHECK_AFTER`]. Visitors must not
-/// use up the rate limit that checks depend on.
-const MAX_LOOKUPS: usize = 150;
+const MAX_KNOWN_READERS: usize = 100_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum VisitorRights {
     None,
     Read,
+    /// The repository is public, and GitHub has not said whether the visitor may write.
+    AtLeastRead,
     Write,
 }
-
-/// GitHub could not be asked.
-#[derive(Debug, Clone, Copy)]
-pub struct AccessUnknown;
-
-type LookupResult<T> = Result<T, AccessUnknown>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Visibility {
@@ -51,10 +35,13 @@ enum Visibility {
 pub struct AccessCache {
     visibility: LookupCache<RepoId, Visibility>,
     permissions: LookupCache<(RepoId, UserId, bool), CollaboratorPermission>,
+    github_answers: LookupCache<(), ()>,
+    /// Those whom GitHub last let in. They know that the repository exists.
+    known_readers: Mutex<HashSet<(RepoId, UserId)>>,
 }
 
 impl AccessCache {
-    /// Fails only for a repository last known to be public, so a failure reveals no private one.
+    /// A failure reveals no private repository: it is told only for a public one, or to a known reader.
     pub async fn rights(
         &self,
         engine: &Engine,
@@ -64,34 +51,65 @@ impl AccessCache {
         if !engine.settings.serves(repo.name.owner()) || (repo.private && account.is_none()) {
             return Ok(VisitorRights::None);
         }
+        let answer = self.ask_for_rights(engine, repo, account).await;
+        let Some(account) = account else { return answer };
+        let reader = (repo.id, account.id);
+        let mut known = self.known_readers.lock().expect("no panic under this lock");
+        match answer {
+            Err(AccessUnknown) if repo.private && !known.contains(&reader) => {
+                return Ok(VisitorRights::None);
+            }
+            Err(AccessUnknown) => {}
+            Ok(VisitorRights::None) => {
+                known.remove(&reader);
+            }
+            Ok(_) => {
+                if known.len() >= MAX_KNOWN_READERS {
+                    known.clear();
+                }
+                known.insert(reader);
+            }
+        }
+        answer
+    }
+
+    /// Fails in an outage. It asks about no repository, so anyone may be told.
+    pub async fn require_github(&self, engine: &Engine) -> LookupResult<()> {
+        let ask = || async { engine.github.as_app().app().await.map(drop).or(Err(AccessUnknown)) };
+        self.github_answers.get((), engine.clock.now(), ask).await
+    }
+
+    async fn ask_for_rights(
+        &self,
+        engine: &Engine,
+        repo: &ServedRepo,
+        account: Option<&UserAccount>,
+    ) -> LookupResult<VisitorRights> {
         let now = engine.clock.now();
-        let is_public =
-            match self.visibility.get(repo.id, now, fetch_visibility(engine, repo)).await {
-                Ok(Visibility::Gone) => return Ok(VisitorRights::None),
-                // A webhook that made the repository private counts at once, whatever is cached.
-                Ok(_) if repo.private => false,
-                Err(AccessUnknown) if repo.private => return Ok(VisitorRights::None),
-                Ok(Visibility::SignedIn) => account.is_some(),
-                answer => answer? == Visibility::Public,
-            };
+        let visibility = self.visibility.get(repo.id, now, || fetch_visibility(engine, repo));
+        let is_public = match visibility.await? {
+            Visibility::Gone => return Ok(VisitorRights::None),
+            // A webhook that made the repository private counts at once, whatever is cached.
+            _ if repo.private => false,
+            Visibility::SignedIn => account.is_some(),
+            visibility => visibility == Visibility::Public,
+        };
         let granted = match account {
             Some(account) => {
-                let lookup = fetch_permission(engine, repo, account);
                 // A permission cached while the repository was public is void once it is private.
                 let key = (repo.id, account.id, is_public);
-                self.permissions.get(key, now, lookup).await
+                self.permissions.get(key, now, || fetch_permission(engine, repo, account)).await
             }
             None => Ok(CollaboratorPermission::None),
         };
-        Ok(match granted {
-            Ok(CollaboratorPermission::Admin | CollaboratorPermission::Write) => {
-                VisitorRights::Write
-            }
-            Ok(CollaboratorPermission::Read) => VisitorRights::Read,
-            Ok(CollaboratorPermission::None) | Err(AccessUnknown) if is_public => {
-                VisitorRights::Read
-            }
-            Ok(CollaboratorPermission::None) | Err(AccessUnknown) => VisitorRights::None,
+        if is_public && granted.is_err() {
+            return Ok(VisitorRights::AtLeastRead);
+        }
+        Ok(match granted? {
+            CollaboratorPermission::Admin | CollaboratorPermission::Write => VisitorRights::Write,
+            CollaboratorPermission::Read => VisitorRights::Read,
+            CollaboratorPermission::None if is_public => VisitorRights::Read,
+            CollaboratorPermission::None => VisitorRights::None,
         })
     }
 }
@@ -138,41 +156,4 @@ async fn fetch_permission(
 fn lookup_failed(repo: &ServedRepo, error: &crate::github::Error) -> AccessUnknown {
     tracing::warn!(repo = %repo.name, %error, "cannot ask who may see the dashboard");
     AccessUnknown
-}
-
-/// Caches lookups, failed ones too, and limits their number. All entries expire together, which
-/// resets the limit. Concurrent callers with the same key share one lookup.
-struct LookupCache<K, V>(Mutex<CachePeriod<K, V>>);
-
-struct CachePeriod<K, V> {
-    start: Timestamp,
-    answers: HashMap<K, Arc<OnceCell<LookupResult<V>>>>,
-}
-
-impl<K, V> Default for LookupCache<K, V> {
-    fn default() -> Self {
-        Self(Mutex::new(CachePeriod { start: Timestamp::UNIX_EPOCH, answers: HashMap::new() }))
-    }
-}
-
-impl<K: Eq + Hash, V: Copy> LookupCache<K, V> {
-    async fn get(
-        &self,
-        key: K,
-        now: Timestamp,
-        ask: impl Future<Output = LookupResult<V>>,
-    ) -> LookupResult<V> {
-        *self.cell_for(key, now)?.get_or_init(|| ask).await
-    }
-
-    fn cell_for(&self, key: K, now: Timestamp) -> LookupResult<Arc<OnceCell<LookupResult<V>>>> {
-        let mut period = self.0.lock().expect("no panic under this lock");
-        if now.duration_since(period.start).unsigned_abs() >= RECHECK_AFTER {
-            *period = CachePeriod { start: now, answers: HashMap::new() };
-        }
-        if period.answers.len() >= MAX_LOOKUPS && !period.answers.contains_key(&key) {
-            return Err(AccessUnknown);
-        }
-        Ok(period.answers.entry(key).or_default().clone())
-    }
 }

@@ -34,6 +34,8 @@ pub struct RepoHeader<'a> {
     pub github_url: Option<&'a str>,
     pub tabs: Vec<TabLink>,
     pub notice: Option<&'static str>,
+    /// GitHub has not said whether the visitor may write.
+    pub are_rights_unknown: bool,
 }
 
 pub struct TabLink {

@@ -7,13 +7,14 @@ use serde_with::serde_as;
 use super::{
     findings::OutcomeTable,
     jobs::JobRow,
+    logs::StepRow,
     place::{DashboardTab, RepoRequest},
     problem::{PageError, PageResult},
     prose,
 };
 use crate::{
     github::escape,
-    job::CellResult,
+    job::{CellResult, Job, JobState},
     judge::{CheckOutcome, OutcomeDetail},
     model::{JobId, Sha},
     policy::InputValues,
@@ -42,6 +43,7 @@ struct Page<'a> {
     merge_preview: Option<&'a Sha>,
     inputs: &'a InputValues,
     run_url: Option<String>,
+    steps: Vec<StepRow>,
     /// Every check of the job, this one included.
     parts: &'a [JobRow],
     #[serde_as(as = "Option<&CheckOutcomeJson>")]
@@ -57,7 +59,8 @@ struct Page<'a> {
 pub async fn show(at: RepoRequest) -> PageResult {
     let job = at.store().job_in(at.repo.id, &JobId::new(at.segment("job"))).await?;
     let job = &job.ok_or_else(PageError::not_found)?;
-    let parts: Vec<JobRow> = JobRow::all(&at, job).collect();
+    let parts = rows_of(&at, job).await?;
+    let steps = at.store().logged_steps(&job.id).await?;
     let index = match at.param("part") {
         "" => (0..parts.len()).min_by_key(|&index| parts[index].status.tone),
         asked => asked.parse().ok().filter(|&index| index < parts.len()),
@@ -82,6 +85,7 @@ pub async fn show(at: RepoRequest) -> PageResult {
         merge_preview: spec.map(|spec| &spec.head).filter(|tested| **tested != job.head),
         inputs: &cell.key.inputs,
         run_url: at.links.as_ref().and_then(|links| links.run(job)),
+        steps: steps.iter().map(|step| StepRow::new(&at, job, step)).collect(),
         parts: &parts,
         outcome,
         is_live: cell.result.is_none(),
@@ -89,6 +93,18 @@ pub async fn show(at: RepoRequest) -> PageResult {
         findings: OutcomeTable::new(&at, &cell.name, outcome)?,
     };
     Ok(at.page(DashboardTab::Jobs, &cell.name, &page))
+}
+
+/// One row for each of the job's cells. Only the whole line tells why a job waits in it.
+async fn rows_of(at: &RepoRequest, job: &Job) -> PageResult<Vec<JobRow>> {
+    if matches!(job.state, JobState::Queued { .. }) {
+        let mut rows = JobRow::in_line(at, &at.store().live_jobs_in(at.repo.id).await?);
+        rows.retain(|row| row.id == job.id);
+        if rows.len() == job.cells.len() {
+            return Ok(rows);
+        }
+    }
+    Ok(JobRow::all(at, job).collect())
 }
 
 impl Page<'_> {

@@ -43,15 +43,26 @@ pub struct JobRow {
     pub started_at: Option<Timestamp>,
     pub finished_at: Option<Timestamp>,
     pub url: String,
-    /// From being queued until its end, or until now.
-    #[serde(skip)]
-    took: Option<SignedDuration>,
+    /// The ref or the tag of a run that someone asked for, and who did.
+    #[serde(rename = "occasion_detail")]
+    pub reason_detail: Option<String>,
+    /// The page of its change, or of its search for a culprit.
+    #[serde(rename = "occasion_url")]
+    pub reason_url: String,
+    pub waits_for: Option<String>,
+    /// Neither time is known of a job that ended before it was seen to run.
+    waited_seconds: Option<i64>,
+    ran_seconds: Option<i64>,
 }
 
 impl JobRow {
     pub fn new(at: &RepoRequest, job: &Job, cell: usize) -> Self {
         let query = if job.cells.len() > 1 { format!("?part={cell}") } else { String::new() };
-        let until = if job.is_live() { Some(at.now) } else { job.state.finished_at() };
+        let started_at = job.state.started_at();
+        let end = job.state.finished_at().unwrap_or(at.now);
+        let has_only_waited = job.is_live() || job.cells[cell].abort_reason().is_some();
+        let end_of_wait = started_at.or(has_only_waited.then_some(end));
+        let is_in_line = matches!(job.state, JobState::Queued { .. });
         Self {
             id: job.id.clone(),
             name: dashboard::job::name(job, &job.cells[cell]),
@@ -63,27 +74,59 @@ impl JobRow {
             runner: job.placement.runner.clone(),
             place: None,
             queued_at: job.queued_at,
-            started_at: job.state.started_at(),
+            started_at,
             finished_at: job.state.finished_at(),
             url: at.job_url(&job.id) + &query,
-            took: until.map(|until| until.duration_since(job.queued_at)),
+            reason_detail: dashboard::job::reason_detail(&job.reason),
+            reason_url: match job.reason.probe() {
+                Some(order) => at.search_url(&order.search),
+                None => at.change_url(&job.reason.change_key()),
+            },
+            waits_for: if is_in_line { None } else { dashboard::job::wait_cause(job, None, 0) },
+            waited_seconds: end_of_wait
+                .map(|end| end.duration_since(job.queued_at).as_secs().max(0)),
+            ran_seconds: started_at.map(|start| end.duration_since(start).as_secs().max(0)),
         }
+    }
+
+    /// `live` are all of a repository's live jobs, those that hold a slot first.
+    pub fn in_line(at: &RepoRequest, live: &[Job]) -> Vec<Self> {
+        let mut taken = HashMap::<_, usize>::new();
+        let mut lines = HashMap::<_, usize>::new();
+        let mut rows = Vec::new();
+        for job in live {
+            let runner = &job.placement.runner;
+            let taken = taken.entry(runner).or_default();
+            let mut place = None;
+            if matches!(job.state, JobState::Queued { .. }) {
+                place = Some(*lines.entry(runner).and_modify(|last| *last += 1).or_insert(1));
+            } else {
+                *taken += 1;
+            }
+            let cause = dashboard::job::wait_cause(job, place, *taken);
+            rows.extend(Self::all(at, job).map(|row| Self {
+                place,
+                waits_for: cause.clone(),
+                ..row
+            }));
+        }
+        rows
     }
 
     pub fn all<'a>(at: &'a RepoRequest, job: &'a Job) -> impl Iterator<Item = Self> + 'a {
         (0..job.cells.len()).map(|cell| Self::new(at, job, cell))
     }
 
-    pub fn took(&self) -> String {
-        self.took.map(dashboard::span).unwrap_or_default()
+    pub fn waited(&self) -> Option<String> {
+        self.waited_seconds.map(SignedDuration::from_secs).map(dashboard::span)
+    }
+
+    pub fn ran(&self) -> Option<String> {
+        self.ran_seconds.map(SignedDuration::from_secs).map(dashboard::span)
     }
 
     pub fn runner_name(&self) -> &str {
         self.runner.as_ref().map_or("", RunnerId::as_str)
-    }
-
-    pub fn pull_url(&self, at: &RepoRequest) -> Option<String> {
-        at.on_github(&format!("/pull/{}", self.pull_request?))
     }
 }
 
@@ -94,14 +137,17 @@ impl ListingRow for JobRow {
             ListingColumn::new("Status", "", |a, b| (a.status, a.place).cmp(&(b.status, b.place))),
             ListingColumn::new("For", "", |a, b| a.reason.cmp(&b.reason)),
             ListingColumn::unsorted("Commit", "wide"),
-            ListingColumn::new("Runner", "wide", |a, b| a.runner.cmp(&b.runner)),
-            ListingColumn::new("Time", "number wide", |a, b| a.took.cmp(&b.took)),
-            ListingColumn::new("Queued", "number wide", |a, b| a.queued_at.cmp(&b.queued_at)),
+            ListingColumn::new("Runner", "", |a, b| a.runner.cmp(&b.runner)),
+            ListingColumn::new("Waited", "number", |a, b| a.waited_seconds.cmp(&b.waited_seconds)),
+            ListingColumn::new("Time", "number", |a, b| a.ran_seconds.cmp(&b.ran_seconds)),
+            ListingColumn::new("Queued", "number", |a, b| a.queued_at.cmp(&b.queued_at)),
         ]
     }
 
     fn text(&self) -> Cow<'_, str> {
-        format!("{} {} {} {}", self.name, self.reason, self.commit, self.runner_name()).into()
+        let Self { name, reason, commit, .. } = self;
+        let detail = self.reason_detail.as_deref().unwrap_or_default();
+        format!("{name} {reason} {detail} {commit} {}", self.runner_name()).into()
     }
 
     fn status(&self) -> &str {
@@ -140,14 +186,7 @@ struct QueuePage<'a> {
 
 pub async fn queue(at: RepoRequest) -> PageResult {
     let live = at.store().live_jobs_in(at.repo.id).await?;
-    let mut lines = HashMap::<_, usize>::new();
-    let mut rows = Vec::new();
-    for job in &live {
-        let place = matches!(job.state, JobState::Queued { .. }).then(|| {
-            *lines.entry(&job.placement.runner).and_modify(|last| *last += 1).or_insert(1)
-        });
-        rows.extend(JobRow::all(&at, job).map(|row| JobRow { place, ..row }));
-    }
+    let rows = JobRow::in_line(&at, &live);
     let page =
         QueuePage { at: &at, runners: runner_queues(&live), jobs: PagedListing::new(&at, rows)? };
     Ok(at.page(DashboardTab::Queue, "Queue", &page))

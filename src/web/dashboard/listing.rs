@@ -13,10 +13,11 @@ use super::{
 };
 use crate::render::markdown::thousands;
 
-const ROWS_PER_PAGE: usize = 100;
 const MAX_SEARCH_WORDS: usize = 16;
 
 pub trait ListingRow: Sized {
+    const ROWS_PER_PAGE: usize = 100;
+
     fn columns() -> Vec<ListingColumn<Self>>;
 
     /// The row's text that a search looks in.
@@ -29,6 +30,7 @@ pub trait ListingRow: Sized {
 pub struct ListingColumn<T> {
     title: &'static str,
     /// CSS classes: `number` aligns the column to the right, and `wide` hides it on a phone.
+    /// A cell with a `data-label` is shown there all the same, below its row's first.
     class: &'static str,
     order: Option<fn(&T, &T) -> Ordering>,
 }
@@ -120,10 +122,13 @@ impl<T: ListingRow> PagedListing<T> {
 
     fn turn_to_page(&mut self, request: &PageRequest) {
         let Self { rows, controls } = self;
-        let last = rows.len().div_ceil(ROWS_PER_PAGE).max(1);
-        let page = request.param("page").parse().unwrap_or(1).clamp(1, last);
-        let start = (page - 1) * ROWS_PER_PAGE;
-        let end = rows.len().min(page * ROWS_PER_PAGE);
+        let last = rows.len().div_ceil(T::ROWS_PER_PAGE).max(1);
+        let page = match request.param("page") {
+            "last" => last,
+            page => page.parse().unwrap_or(1).clamp(1, last),
+        };
+        let start = (page - 1) * T::ROWS_PER_PAGE;
+        let end = rows.len().min(page * T::ROWS_PER_PAGE);
         let link = |page: usize| request.link(&[("page", &page.to_string())]);
         let [first, until, all] = [start + 1, end, rows.len()].map(thousands);
         controls.range = format!("{first}–{until} of {all}");

@@ -2,32 +2,26 @@
 
 use std::sync::Arc;
 
-use askama::Template;
 use axum::{
+    body::to_bytes,
     extract::{Request, State},
-    http::{HeaderValue, header},
+    http::{HeaderValue, Method, StatusCode, header},
     middleware::Next,
-    response::{IntoResponse as _, Response},
+    response::Response,
 };
 use axum_extra::extract::CookieJar;
-use serde::Serialize;
 
 use super::{
-    frame,
     problem::PageError,
+    refusal::error_page,
     request::PageRequest,
     session::{BrowserSession, SESSION},
     state::DashboardState,
+    unsent::UnsentForm,
 };
 
-#[derive(Template, Serialize)]
-#[template(path = "dashboard/problem.html")]
-struct ErrorPage<'a> {
-    error: &'a str,
-    message: &'a str,
-    #[serde(skip)]
-    request: &'a PageRequest,
-}
+/// GitHub takes no more than 65,535 characters of inputs.
+const MAX_FORM_BYTES: usize = 256 << 10;
 
 /// Finds the visitor's session before the handler, and turns a [`PageError`] into a page after it.
 pub async fn wrap_handler(
@@ -37,23 +31,30 @@ pub async fn wrap_handler(
 ) -> Response {
     let mut request = PageRequest::new(state, &http_request);
     let jar = CookieJar::from_headers(http_request.headers());
+    let mut form = None;
+    if http_request.method() == Method::POST {
+        let (parts, body) = http_request.into_parts();
+        let Ok(body) = to_bytes(body, MAX_FORM_BYTES).await else {
+            let status = StatusCode::PAYLOAD_TOO_LARGE;
+            let error = PageError::new(status, "That did not work", "The form is too large.");
+            return error_page(&request, &error, None);
+        };
+        form = UnsentForm::posted(&request, parts.uri.path(), &parts.headers, &body);
+        http_request = Request::from_parts(parts, body.into());
+    }
+
     let token = request.engine().ok().and_then(|engine| SESSION.read(&engine.settings, &jar));
     if let Some(token) = token {
         match BrowserSession::find(request.store(), &token).await {
             Ok(session) => request.session = session,
-            Err(error) => return error_page(&request, &error.into()),
+            Err(error) => return error_page(&request, &error.into(), form.as_ref()),
         }
     }
     http_request.extensions_mut().insert(request.clone());
     let mut response = next.run(http_request).await;
     if let Some(error) = response.extensions_mut().remove::<PageError>() {
-        response = error_page(&request, &error);
+        response = error_page(&request, &error, form.as_ref());
     }
     response.headers_mut().insert(header::VARY, HeaderValue::from_static("accept, cookie"));
     response
-}
-
-fn error_page(request: &PageRequest, error: &PageError) -> Response {
-    let page = ErrorPage { error: error.title, message: &error.advice, request };
-    (error.status, frame::respond(request, error.title, None, &page)).into_response()
 }

@@ -2,17 +2,23 @@
 
 mod access;
 mod badge;
+mod cells;
+mod change;
 mod decisions;
 mod findings;
 mod frame;
+mod health;
 mod job;
 mod jobs;
 mod listing;
+mod logs;
+mod lookups;
 mod middleware;
 mod overview;
 mod place;
 mod problem;
 mod prose;
+mod refusal;
 mod repositories;
 mod request;
 mod run;
@@ -21,26 +27,24 @@ mod series;
 mod session;
 mod sign_in;
 mod state;
+mod test_runs;
 mod tests;
 mod tracks;
 mod trend_rows;
+mod unsent;
 
 use std::sync::Arc;
 
-pub use access::RECHECK_AFTER;
 use axum::{
     Router,
-    extract::DefaultBodyLimit,
     middleware::from_fn_with_state,
     routing::{get, post},
 };
+pub use lookups::RECHECK_AFTER;
 use state::DashboardState;
 
 use super::page;
 use crate::{clock::Clock, engine::Engine, github::CALLBACK_PATH, store::Store};
-
-/// GitHub takes no more than 65,535 characters of inputs.
-const MAX_FORM_BYTES: usize = 256 << 10;
 
 pub(super) fn routes<S>(engine: Arc<Engine>) -> Router<S> {
     router(DashboardState::of_server(engine))
@@ -57,7 +61,12 @@ fn router<S>(state: DashboardState) -> Router<S> {
         .route("/queue", get(jobs::queue))
         .route("/jobs", get(jobs::list))
         .route("/jobs/{job}", get(job::show))
+        .route("/jobs/{job}/logs", get(logs::show))
+        .route("/changes/{*change}", get(change::show))
+        .route("/checks", get(health::show))
         .route("/tests", get(tests::show))
+        .route("/tests/runs", get(test_runs::show))
+        .route("/resume", get(refusal::resume))
         .route("/searches", get(searches::list))
         .route("/searches/{search}", get(searches::show))
         .route("/searches/{search}/stop", post(searches::stop))
@@ -79,7 +88,6 @@ fn router<S>(state: DashboardState) -> Router<S> {
         .route("/repos/{owner}/{name}/", get(overview::show))
         .nest("/repos/{owner}/{name}", repository)
         .fallback(async || problem::PageError::not_found())
-        .layer(DefaultBodyLimit::max(MAX_FORM_BYTES))
         .layer(from_fn_with_state(Arc::new(state), middleware::wrap_handler))
         .with_state(())
 }

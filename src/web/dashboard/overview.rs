@@ -5,6 +5,8 @@ use serde::Serialize;
 use serde_with::serde_as;
 
 use super::{
+    badge::StatusBadgeJson,
+    health::HealthRow,
     jobs::JobRow,
     place::{DashboardTab, RepoRequest},
     problem::PageResult,
@@ -17,7 +19,7 @@ use crate::{
     public_json::{JobSavingsJson, RunnerQueueJson, TestHistoryJson},
     render::{
         dashboard,
-        dashboard::StatusTone,
+        dashboard::{StatusBadge, StatusTone},
         markdown::{count, thousands},
     },
 };
@@ -35,6 +37,10 @@ struct Page<'a> {
     overview: &'a RepoOverview,
     repository: &'a RepoName,
     default_branch: Option<&'a Branch>,
+    #[serde_as(as = "Option<StatusBadgeJson>")]
+    health: Option<StatusBadge<'static>>,
+    /// The default branch's checks, the red ones first.
+    checks: Vec<HealthRow<'a>>,
     /// The state of the benchmarks in words, as no regressions may only mean too little history.
     standing: String,
     open_regressions: Vec<ChangeRow<'a>>,
@@ -72,6 +78,8 @@ pub async fn show(at: RepoRequest) -> PageResult {
         overview: &overview,
         repository: &at.repo.name,
         default_branch,
+        health: dashboard::change::health(&overview.health),
+        checks: overview.health.iter().map(|it| HealthRow::new(&at, it)).collect(),
         standing: dashboard::regressions(&overview).1,
         open_regressions: regressions.collect(),
         top_movers: movers.collect(),
@@ -86,6 +94,20 @@ pub async fn show(at: RepoRequest) -> PageResult {
 impl Page<'_> {
     fn tiles(&self) -> [Tile; 4] {
         [self.regressions_tile(), self.tests_tile(), self.queue_tile(), self.savings_tile()]
+    }
+
+    fn tally_of_checks(&self) -> String {
+        dashboard::change::tally(self.overview.health.iter().map(|it| it.cell.standing))
+    }
+
+    /// Why the test history may not be true of the tip.
+    fn doubt_about_tests(&self) -> Option<String> {
+        let check = &self.overview.test_checks_in_doubt().next()?.cell;
+        Some(format!(
+            "{}: {} at the tip",
+            check.name,
+            dashboard::change::badge(check.standing).words
+        ))
     }
 
     fn shortfalls(&self) -> Vec<(&str, String)> {
@@ -111,7 +133,13 @@ impl Page<'_> {
         let passed = thousands(latest.map(|record| record.passed).sum());
         let note = format!("{} flaky, {passed} passed", thousands(self.tests.len() - failing));
         let (figure, note, tone) = match (self.overview.suites.len(), failing) {
+            (_, 0) if let Some(doubt) = self.doubt_about_tests() => {
+                let is_red = self.overview.test_checks_in_doubt().any(|it| it.is_red());
+                ("?".into(), doubt, if is_red { StatusTone::Warn } else { StatusTone::Plain })
+            }
             (0, _) => ("–".into(), "No test history".into(), StatusTone::Plain),
+            // Nothing says that the last complete runs are of the tip.
+            (_, 0) if self.checks.is_empty() => ("0".into(), note, StatusTone::Plain),
             (_, 0) => ("0".into(), note, StatusTone::Good),
             _ => (thousands(failing), note, StatusTone::Bad),
         };

@@ -19,9 +19,11 @@ use super::{
     request::{FormFields, PageRequest, query_string},
 };
 use crate::{
-    change::LoadedPolicy,
+    change::{CellJobRef, LoadedPolicy},
     engine,
-    model::{BisectionId, JobId, Login, RepoName, Sha, TrackId},
+    history::TestHistory,
+    model::{BisectionId, Branch, JobId, Login, RepoName, Sha, TrackId},
+    queue::ChangeKey,
     render::check::RepoLinks,
     store::ServedRepo,
 };
@@ -34,6 +36,7 @@ pub struct RepoRequest {
     /// `None` in the demo, whose commits are on no GitHub.
     pub links: Option<RepoLinks>,
     pub may_write: bool,
+    rights: VisitorRights,
     segments: FormFields,
     permit: Option<OwnedSemaphorePermit>,
 }
@@ -73,16 +76,20 @@ impl<S: Send + Sync> FromRequestParts<S> for RepoRequest {
         let name = format!("{}/{}", segments["owner"], segments["name"]).parse::<RepoName>();
         let name = name.map_err(|_| PageError::not_found())?;
         let repo = request.store().active_repo_named(name.as_str()).await?;
-        let repo = repo.ok_or_else(PageError::not_found)?;
-        let rights = request.rights(&repo).await?;
-        if rights == VisitorRights::None {
+        let rights = match &repo {
+            Some(repo) => request.rights(repo).await?,
+            None => VisitorRights::None,
+        };
+        let Some(repo) = repo.filter(|_| rights != VisitorRights::None) else {
+            request.rule_out_outage().await?;
             return Err(PageError::not_found());
-        }
+        };
         Ok(Self {
             home: format!("{}/repos/{}", request.root(), repo.name),
             links: request.engine().ok().map(|engine| engine.links(&repo)),
             may_write: rights == VisitorRights::Write,
             permit: request.state.page_permits.clone().acquire_owned().await.ok(),
+            rights,
             segments,
             repo,
             request,
@@ -119,8 +126,21 @@ impl RepoRequest {
         Ok(account.login.clone())
     }
 
-    pub fn csrf_token(&self) -> &str {
-        self.session.as_ref().map_or("", |session| session.csrf_token.as_str())
+    /// For a page that only writers may see.
+    pub fn require_write_access(&self, refusal: &str) -> PageResult<()> {
+        match self.rights {
+            VisitorRights::Write => Ok(()),
+            VisitorRights::AtLeastRead => Err(PageError::github_unreachable()),
+            VisitorRights::Read | VisitorRights::None => Err(PageError::forbidden(refusal)),
+        }
+    }
+
+    /// That of `?branch=`, or else the default branch.
+    pub fn chosen_branch(&self) -> Option<Branch> {
+        match self.param("branch") {
+            "" => self.repo.default_branch.clone(),
+            name => Some(Branch::new(name)),
+        }
     }
 
     fn tabs(&self, current: DashboardTab) -> Vec<TabLink> {
@@ -142,6 +162,21 @@ impl RepoRequest {
 
     pub fn job_url(&self, job: &JobId) -> String {
         format!("{}/jobs/{job}", self.home)
+    }
+
+    pub fn job_cell_url(&self, job: &CellJobRef) -> String {
+        format!("{}?part={}", self.job_url(&job.job), job.cell)
+    }
+
+    pub fn change_url(&self, change: &ChangeKey) -> String {
+        format!("{}/changes/{}", self.home, change.url_path())
+    }
+
+    /// The test's runs on the branch that this page is of.
+    pub fn test_url(&self, test: &TestHistory<'_>) -> String {
+        let query = [("check", test.check), ("name", test.name), ("branch", self.param("branch"))];
+        let query = query_string(query.into_iter().filter(|(_, value)| !value.is_empty()));
+        format!("{}/tests/runs?{query}", self.home)
     }
 
     pub fn search_url(&self, search: &BisectionId) -> String {
@@ -195,6 +230,7 @@ impl RepoRequest {
             github_url: self.github_url(),
             tabs: self.tabs(tab),
             notice: self.notice(),
+            are_rights_unknown: self.rights == VisitorRights::AtLeastRead,
         };
         frame::respond(self, &format!("{title} · {}", self.repo.name), Some(header), body)
     }

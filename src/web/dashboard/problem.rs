@@ -6,7 +6,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 
-use super::access::AccessUnknown;
+use super::lookups::AccessUnknown;
 use crate::{
     engine::{self, ActionError},
     store,
@@ -29,7 +29,8 @@ impl PageError {
     /// A missing page and a private one get this same answer.
     pub fn not_found() -> Self {
         let advice = "There is no such page, or it belongs to a private repository that you cannot \
-                      read. Finished jobs are forgotten after a time.";
+                      read, or that GitHub could not be asked about just now. Finished jobs are \
+                      forgotten after a time.";
         Self::new(StatusCode::NOT_FOUND, "Not found", advice)
     }
 

@@ -18,7 +18,7 @@ struct Page<'a> {
     #[serde(skip)]
     request: &'a PageRequest,
     repositories: Vec<RepositoryRow>,
-    /// GitHub could not confirm that some repositories are still public.
+    /// GitHub could not say whether the visitor may see some repositories.
     incomplete: bool,
     /// There are more repositories than are listed.
     truncated: bool,
@@ -46,7 +46,8 @@ pub async fn list(request: PageRequest) -> PageResult {
     let lookups: Vec<_> =
         repos.into_iter().map(|(repo, last)| row_if_readable(&request, repo, last)).collect();
     let answers: Vec<_> = stream::iter(lookups).buffered(LOOKUPS_AT_ONCE).collect().await;
-    let incomplete = answers.iter().any(PageResult::is_err);
+    let incomplete =
+        answers.iter().any(PageResult::is_err) || request.rule_out_outage().await.is_err();
     let repositories = answers.into_iter().flatten().flatten().collect();
     Ok(frame::respond(
         &request,

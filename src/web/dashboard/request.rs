@@ -31,7 +31,7 @@ pub struct PageRequest {
     pub wants_json: bool,
     pub query: FormFields,
     /// The path and the query to come back to after signing in.
-    return_path: String,
+    pub return_path: String,
 }
 
 impl<S: Sync> FromRequestParts<S> for PageRequest {
@@ -97,6 +97,18 @@ impl PageRequest {
         Some(format!("{}/auth/sign-in?{query}", self.root()))
     }
 
+    pub fn csrf_token(&self) -> &str {
+        self.session.as_ref().map_or("", |session| session.csrf_token.as_str())
+    }
+
+    /// Fails in an outage, if the visitor is signed in and so might have been shown more.
+    pub async fn rule_out_outage(&self) -> PageResult<()> {
+        if let (Some(engine), Some(_)) = (&self.state.engine, &self.session) {
+            self.state.access.require_github(engine).await?;
+        }
+        Ok(())
+    }
+
     pub fn ago(&self, time: &Timestamp) -> String {
         ago(*time, self.now)
     }
@@ -120,7 +132,9 @@ impl PageRequest {
             return Err(PageError::forbidden("Sign in first."));
         };
         if !form.get("csrf_token").is_some_and(|token| session.has_csrf_token(token)) {
-            return Err(PageError::forbidden("The form is out of date. Reload it, and try again."));
+            return Err(PageError::forbidden(
+                "The form is from an earlier sign-in. Send it again.",
+            ));
         }
         Ok(session)
     }

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::{
     place::{DashboardTab, RepoRequest},
-    problem::{PageError, PageResult},
+    problem::PageResult,
     request::{FormFields, field},
 };
 use crate::{
@@ -40,6 +40,8 @@ struct CheckForm<'a> {
     can_sweep: bool,
     inputs: Vec<InputField<'a>>,
     #[serde(skip)]
+    was_submitted: bool,
+    #[serde(skip)]
     git_ref: &'a str,
     #[serde(skip)]
     tags: &'a str,
@@ -56,9 +58,7 @@ struct InputField<'a> {
 pub async fn forms(mut at: RepoRequest) -> PageResult {
     // The demo has no engine, and so no such page.
     at.engine()?;
-    if !at.may_write {
-        return Err(PageError::forbidden("Starting runs needs write access to the repository."));
-    }
+    at.require_write_access("Starting runs needs write access to the repository.")?;
     at.release_permit();
     page(&at, &FormFields::new(), None).await
 }
@@ -111,6 +111,12 @@ async fn page(at: &RepoRequest, sent: &FormFields, error: Option<String>) -> Pag
     Ok(at.page(DashboardTab::Run, "Run a check", &page))
 }
 
+impl Page<'_> {
+    fn has_submitted_form(&self) -> bool {
+        self.checks.iter().any(|check| check.was_submitted)
+    }
+}
+
 fn check_form<'a>(check: &'a Check, sent: &'a FormFields) -> CheckForm<'a> {
     let was_submitted = field(sent, "check") == check.id.as_str();
     let typed = |name: &str| if was_submitted { sent.get(name).map(String::as_str) } else { None };
@@ -125,6 +131,7 @@ fn check_form<'a>(check: &'a Check, sent: &'a FormFields) -> CheckForm<'a> {
         name: &check.name,
         can_sweep: matches!(check.kind, CheckKind::Benchmark { .. }),
         inputs: inputs.collect(),
+        was_submitted,
         git_ref: typed("ref").unwrap_or(""),
         tags: typed("tags").unwrap_or("v*"),
     }

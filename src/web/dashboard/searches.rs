@@ -84,11 +84,7 @@ pub async fn show(at: RepoRequest) -> PageResult {
 /// The query fills the form in, so that other pages can link to it.
 pub async fn form(mut at: RepoRequest) -> PageResult {
     at.engine()?;
-    if !at.may_write {
-        return Err(PageError::forbidden(
-            "Starting a search needs write access to the repository.",
-        ));
-    }
+    at.require_write_access("Starting a search needs write access to the repository.")?;
     at.release_permit();
     form_page(&at, &at.query, None).await
 }
@@ -135,8 +131,16 @@ fn searchable(check: &Check) -> SearchableCheck<'_> {
 }
 
 impl FormPage<'_> {
+    fn was_submitted(&self, check: &CheckId) -> bool {
+        field(self.sent, "check") == check.as_str()
+    }
+
+    fn has_submitted_form(&self) -> bool {
+        self.checks.iter().any(|check| self.was_submitted(check.id))
+    }
+
     fn typed(&self, check: &CheckId, name: &str) -> &str {
-        if field(self.sent, "check") == check.as_str() { field(self.sent, name) } else { "" }
+        if self.was_submitted(check) { field(self.sent, name) } else { "" }
     }
 }
 

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The path to return to after signing in must fit into a cookie.
-const MAX_RETURN_BYTES: usize = 1200;
+pub const MAX_RETURN_BYTES: usize = 1200;
 
 pub async fn begin(request: PageRequest, jar: CookieJar) -> PageResult<(CookieJar, Redirect)> {
     let engine = request.engine()?;

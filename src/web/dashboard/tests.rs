@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_with::serde_as;
 
 use super::{
+    health::HealthRow,
     listing::{ListingColumn, ListingRow, PagedListing},
     place::{DashboardTab, RepoRequest},
     problem::PageResult,
@@ -26,6 +27,8 @@ struct Page<'a> {
     at: &'a RepoRequest,
     branch: Option<&'a Branch>,
     branches: &'a [Branch],
+    /// The test checks that are red at the tip. They may have no complete run there.
+    red_checks: Vec<HealthRow<'a>>,
     checks: Vec<LatestRun<'a>>,
     #[serde_as(as = "PagedListing<TestHistoryJson>")]
     tests: PagedListing<TestHistory<'a>>,
@@ -54,15 +57,18 @@ struct BranchLink<'a> {
 
 pub async fn show(at: RepoRequest) -> PageResult {
     let branches = at.store().tested_branches(at.repo.id).await?;
-    let branch = match at.param("branch") {
-        "" => at.repo.default_branch.clone(),
-        name => Some(Branch::new(name)),
-    };
+    let branch = at.chosen_branch();
     let suites = match &branch {
         Some(branch) => at.store().suites(at.repo.id, branch).await?,
         None => Vec::new(),
     };
+    let health = match &branch {
+        Some(branch) => at.store().health(at.repo.id, branch).await?,
+        None => Vec::new(),
+    };
+    let red = health.iter().filter(|it| it.cell.is_tests && it.is_red());
     let page = Page {
+        red_checks: red.map(|it| HealthRow::new(&at, it)).collect(),
         at: &at,
         branch: branch.as_ref(),
         branches: &branches,
@@ -110,10 +116,10 @@ impl ListingRow for TestHistory<'_> {
         vec![
             ListingColumn::new("Test", "", |a: &Self, b| a.name.cmp(b.name)),
             ListingColumn::new("Status", "", |a, b| a.state.cmp(&b.state)),
-            ListingColumn::new("Check", "wide", |a, b| a.check.cmp(b.check)),
+            ListingColumn::new("Check", "", |a, b| a.check.cmp(b.check)),
             ListingColumn::unsorted("Runs", "wide"),
-            ListingColumn::new("Bad runs", "number wide", |a, b| a.bad_runs.cmp(&b.bad_runs)),
-            ListingColumn::new("When", "number wide", |a, b| a.run.at.cmp(&b.run.at)),
+            ListingColumn::new("Bad runs", "number", |a, b| a.bad_runs.cmp(&b.bad_runs)),
+            ListingColumn::new("When", "number", |a, b| a.run.at.cmp(&b.run.at)),
         ]
     }
 

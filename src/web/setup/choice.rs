@@ -39,11 +39,18 @@ impl SetupChoice {
         let no_address = "Write this server's public address, such as https://ci.example.com.";
         let no_github = "Write GitHub's address, such as https://github.example.com.";
         let mut source = source.clone();
-        if !source.has("public_url") {
+        let is_typed = !source.has("public_url");
+        if is_typed {
             source = source.with("public_url", answers.public_url.trim());
         }
         let public_url = Settings::new(source.clone()).ok().and_then(|it| it.public_url);
         let public_url = public_url.ok_or(no_address)?;
+        let is_bare =
+            public_url.path() == "/" && public_url.query().or(public_url.fragment()).is_none();
+        if is_typed && !is_bare {
+            return Err("Write this server's public address without a path, such as \
+                https://ci.example.com. If a proxy serves it below a path, set public_url in its settings.");
+        }
         if asks_for_github(&source) {
             source = source.with("github_url", answers.github_url.trim());
         }

@@ -46,7 +46,9 @@ async fn finish(
     };
     let mut flows = setup.flows.lock().await;
     if setup.done.is_cancelled() {
-        return setup.message_page(StatusCode::GONE, pages::LOCKED);
+        let app = flows.iter().find_map(|flow| flow.created.as_ref());
+        let install_url = app.map(|app| format!("{}/installations/new", app.html_url));
+        return pages::locked_with_install(&setup.settings, install_url.as_deref());
     }
     let state = Digest::of(state);
     let Some(ManifestFlow { settings, created, .. }) =

@@ -18,9 +18,10 @@ use axum::{
     routing::{get, post},
 };
 pub use server::SetupServer;
+use tokio::sync::OnceCell;
 
 use super::page;
-use crate::engine::Engine;
+use crate::{engine::Engine, github};
 
 pub fn router(setup: Arc<SetupServer>) -> Router {
     let refuse = async || (StatusCode::SERVICE_UNAVAILABLE, "the App is not set up yet\n");
@@ -40,11 +41,21 @@ pub(super) fn locked() -> Router<Arc<Engine>> {
     let locked = async |State(engine): State<Arc<Engine>>| {
         pages::message(&engine.settings, StatusCode::GONE, pages::LOCKED, None)
     };
+    let install_url = Arc::new(OnceCell::new());
+    let created = move |State(engine): State<Arc<Engine>>| async move {
+        let url = install_url.get_or_try_init(|| fetch_install_url(&engine)).await;
+        pages::locked_with_install(&engine.settings, url.ok().map(String::as_str))
+    };
     let installed = async |State(engine): State<Arc<Engine>>| {
         page::html(StatusCode::OK, &pages::InstalledPage { root: page::root(&engine.settings) })
     };
     Router::new()
         .route("/setup", get(locked).post(locked))
-        .route("/setup/created", get(locked))
+        .route("/setup/created", get(created))
         .route("/setup/installed", get(installed))
+}
+
+async fn fetch_install_url(engine: &Engine) -> github::Result<String> {
+    let app = engine.github.as_app().registration().await?;
+    Ok(format!("{}/installations/new", app.html_url))
 }

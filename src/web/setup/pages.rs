@@ -44,10 +44,11 @@ pub const NOT_STORED: PageMessage = (
 
 #[derive(Template)]
 #[template(path = "setup/message.html")]
-struct Message {
+struct Message<'a> {
     root: String,
     words: PageMessage,
     cause: Option<String>,
+    install_url: Option<&'a str>,
 }
 
 pub fn message(
@@ -56,7 +57,13 @@ pub fn message(
     words: PageMessage,
     cause: Option<String>,
 ) -> Response {
-    page::html(status, &Message { root: page::root(settings), words, cause })
+    page::html(status, &Message { root: page::root(settings), words, cause, install_url: None })
+}
+
+/// For someone who comes back to the last step, and may not have installed the App yet.
+pub fn locked_with_install(settings: &Settings, install_url: Option<&str>) -> Response {
+    let page = Message { root: page::root(settings), words: LOCKED, cause: None, install_url };
+    page::html(StatusCode::GONE, &page)
 }
 
 #[derive(Template)]

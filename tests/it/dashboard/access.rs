@@ -6,7 +6,7 @@ use proofgate::internals::{
 };
 
 use super::{
-    HOME, Visitor, every_page, history, judged, private_world, tests,
+    HOME, Visitor, every_page, history, judged, pages_without_names, private_world, tests,
     visitor::{column, text},
     world, world_with,
 };
@@ -15,7 +15,8 @@ use crate::{fake::Fault, world::Server};
 #[tokio::test]
 async fn a_private_repository_looks_like_a_missing_one_to_all_but_its_readers() {
     let world = private_world().await;
-    let pages = every_page(&world).await;
+    let mut pages = every_page(&world).await;
+    pages.extend(pages_without_names(&pages));
     let mut reader = Visitor::signed_in(&world, "reader").await;
     for page in &pages {
         assert_eq!(reader.status(page).await, 200, "{page}");
@@ -39,7 +40,9 @@ async fn a_private_repository_looks_like_a_missing_one_to_all_but_its_readers() 
 #[tokio::test]
 async fn a_public_repository_does_not_serve_another_ones_ids() {
     let world = private_world().await;
-    let pages = [judged(&world, tests(&["a"], &[])).await, history(&world, "sort", 1).await];
+    let job = judged(&world, tests(&["a"], &[])).await;
+    let track = history(&world, "sort", 1).await;
+    let pages = [format!("{job}/logs"), format!("{HOME}/changes/pull/1"), job, track];
     world.github.create_repo("acme/website").install();
     world.settle().await;
     let mut visitor = Visitor::new(&world);
@@ -101,17 +104,46 @@ async fn a_login_that_has_passed_to_another_account_brings_no_rights() {
 
 #[tokio::test]
 async fn nothing_is_shown_while_github_cannot_be_asked() {
-    for (world, status) in [(world().await, 503), (private_world().await, 404)] {
+    for world in [world().await, private_world().await] {
+        let mut stranger = Visitor::signed_in(&world, "stranger").await;
         let mut admin = Visitor::signed_in(&world, "admin").await;
         assert_eq!(admin.status(HOME).await, 200);
         world.github.on_request(|_| Fault::FailBefore(502));
         world.clock.advance(RECHECK_AFTER);
-        assert_eq!(admin.status(HOME).await, status);
-        assert!(!admin.html("/").await.contains("compiler"));
+        for path in [HOME, "/repos/acme/nonesuch"] {
+            assert_eq!([admin.status(path).await, stranger.status(path).await], [503; 2]);
+        }
+        let list = admin.html("/").await;
+        assert!(list.contains("GitHub cannot be reached"));
+        assert!(!list.contains("compiler") && !list.contains("No repository to show"));
 
         world.github.clear_faults();
         world.clock.advance(RECHECK_AFTER);
         assert_eq!(admin.status(HOME).await, 200);
+    }
+}
+
+#[tokio::test]
+async fn a_failure_of_github_is_not_told_as_a_lack_of_access_nor_remembered() {
+    for (world, is_private) in [(world().await, false), (private_world().await, true)] {
+        let mut writer = Visitor::signed_in(&world, "writer").await;
+        let mut stranger = Visitor::signed_in(&world, "stranger").await;
+        let run = format!("{HOME}/run");
+        world.github.fault_once("GET", "/permission", Fault::FailBefore(502));
+        assert_eq!(writer.status(&run).await, 200);
+
+        world.clock.advance(RECHECK_AFTER);
+        world.github.on_request(|request| {
+            if request.is("GET", "/permission") { Fault::FailBefore(502) } else { Fault::Proceed }
+        });
+        assert_eq!(writer.status(&run).await, 503);
+        if is_private {
+            assert_eq!(stranger.status(HOME).await, 404);
+        } else {
+            assert!(writer.html(HOME).await.contains("cannot be asked whether you may write"));
+        }
+        world.github.clear_faults();
+        assert_eq!(writer.status(&run).await, 200);
     }
 }
 

@@ -103,3 +103,28 @@ async fn an_excluded_point_stays_listed_and_can_be_included_again() {
     writer.submit(&format!("{track}/include"), &form).await;
     assert_eq!(writer.json(&excluded).await["points"], json!([]));
 }
+
+#[tokio::test]
+async fn a_refused_form_keeps_its_text_and_resumes_only_in_its_own_repository() {
+    let world = world().await;
+    let mut writer = Visitor::signed_in(&world, "writer").await;
+    let form = [("check", "speed"), ("ref", "<typed>")];
+    let stale = text(&writer.post(&format!("{HOME}/run"), &form).await);
+    assert!(stale.contains("&#60;typed&#62;") && stale.contains(&writer.csrf_token().await));
+
+    let long = "x".repeat(5000);
+    let answer = Visitor::new(&world).post(&format!("{HOME}/run"), &[("ref", &long)]).await;
+    assert!(text(&answer).contains(&long) && text(&answer).contains("in a new tab"));
+
+    for (action, status) in [
+        ("/repos/acme/compiler/run", 200),
+        ("/repos/acme/other/run", 404),
+        ("/repos/acme/compiler/../../../auth/sign-out", 404),
+        ("//elsewhere.invalid/repos/acme/compiler/run", 404),
+    ] {
+        let resume = format!("{HOME}/resume?field.check=speed&{}", super::query("action", action));
+        assert_eq!(writer.status(&resume).await, status, "{action}");
+    }
+    world.settle().await;
+    assert!(world.repo.runs().is_empty());
+}

@@ -1,8 +1,11 @@
 //! The pages in Chromium. With `SCREENSHOTS=FOLDER`, each is also saved there.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
-use super::{HOME, every_page, history, judged, private_world, tests, world};
+use super::{
+    HOME, Visitor, every_page, history, judged, pages_without_names, private_world, push,
+    searched_world, tests, world,
+};
 use crate::{
     support::browser::{Browser, ENTER, TAB},
     world::World,
@@ -18,9 +21,19 @@ fn sign_in(browser: &Browser, world: &World, path: &str) {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs Chromium and chromedriver"]
 async fn every_page_fits_a_phone_and_a_desktop_and_breaks_no_policy() {
-    let world = world().await;
+    let world = searched_world(1).await;
+    push(&world, tests(&["a", "b"], &[])).await;
     let mut pages = every_page(&world).await;
-    pages.extend(["/".into(), format!("{HOME}/run")]);
+    pages.extend(pages_without_names(&pages));
+    pages.extend(["/run", "/searches", "/bisect"].map(|page| format!("{HOME}{page}")));
+    let searches = Visitor::new(&world).json(&format!("{HOME}/searches")).await;
+    let search = searches["searches"][0]["id"].as_str().unwrap();
+    pages.extend([format!("{HOME}/searches/{search}"), "/".into()]);
+    let mut writer = Visitor::signed_in(&world, "writer").await;
+    writer.submit(&format!("{HOME}/run"), &[("check", "speed"), ("ref", "waiting")]).await;
+    world.open("busy", &["src/b.c"]).await;
+    world.repo.live_runs()[0].start();
+    world.wait(Duration::from_mins(3)).await;
     let browser = Browser::start();
     sign_in(&browser, &world, "/");
     let mut backgrounds = Vec::new();
@@ -31,6 +44,12 @@ async fn every_page_fits_a_phone_and_a_desktop_and_breaks_no_policy() {
             browser.open(&format!("{}{page}", world.server.url));
             assert_eq!(browser.evaluate("document.documentElement.scrollWidth"), width, "{page}");
             assert_eq!(browser.console_errors(), [""; 0], "{page}");
+            let tabs = "[...document.querySelectorAll('.tabs a')]";
+            let are_in_view =
+                format!("{tabs}.every(tab => tab.getBoundingClientRect().right <= {width})");
+            assert_eq!(browser.evaluate(&are_in_view), true, "{page}");
+            let hidden = "[...document.querySelectorAll('td[data-label]:not(:empty)')].filter(it => !it.offsetWidth)";
+            assert_eq!(browser.evaluate(&format!("{hidden}.length")), 0, "{page}");
             if let Some(folder) = std::env::var_os("SCREENSHOTS") {
                 browser.screenshot(&Path::new(&folder).join(format!("{scheme}-{index}.png")));
             }
@@ -62,6 +81,9 @@ async fn a_report_is_searched_sorted_and_read_by_keyboard_alone() {
 
     browser.press(&format!("{TAB}{TAB}{TAB}{ENTER}"));
     assert_eq!(browser.text("details[open] pre"), "output of mul-6");
+    browser.resize(390, 900);
+    let output_width = browser.evaluate("document.querySelector('details[open] pre').offsetWidth");
+    assert!(output_width.as_u64().unwrap() > 300);
     browser.open(&browser.url());
     assert_eq!(first(&browser), "mul-6");
     assert_eq!(browser.console_errors(), [""; 0]);
@@ -91,4 +113,52 @@ async fn the_queue_keeps_itself_fresh() {
     browser.open(&format!("{}{HOME}/queue", world.server.url));
     world.open("change", &["src/a.c"]).await;
     assert_eq!(browser.text("#results tbody th"), "unit");
+}
+
+/// As when its tab comes into view, which spares the wait for its timer.
+fn refresh(browser: &Browser) {
+    browser.evaluate("document.dispatchEvent(new Event('visibilitychange'))");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Chromium and chromedriver"]
+async fn a_searched_and_sorted_queue_stays_fresh_and_says_when_it_cannot() {
+    let mut world = private_world().await;
+    world.open("one", &["src/a.c"]).await;
+    let browser = Browser::start();
+    sign_in(&browser, &world, &format!("{HOME}/queue"));
+    browser.click("#sort-waited");
+    browser.wait_until(|browser| browser.url().contains("sort="));
+    browser.press("/unit");
+    browser.wait_until(|browser| browser.url().contains("q=unit"));
+    world.open("two", &["src/b.c"]).await;
+    refresh(&browser);
+    browser.wait_until(|browser| browser.texts("#results tbody th a").len() == 2);
+    assert_eq!(browser.evaluate("document.activeElement.value"), "unit");
+
+    let says = |words: &str| {
+        refresh(&browser);
+        browser.wait_until(|browser| browser.text("#stale").contains(words));
+    };
+    world.clock.advance(Duration::from_hours(12));
+    says("your sign-in has ended");
+    world.server.restart().await;
+    says("the server does not answer");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Chromium and chromedriver"]
+async fn a_form_keeps_its_text_through_a_sign_in_and_its_place_after_a_mistake() {
+    let world = private_world().await;
+    let browser = Browser::start();
+    browser.resize(390, 300);
+    sign_in(&browser, &world, &format!("{HOME}/run"));
+    browser.type_in("[name=ref]", "no such & ref");
+    world.clock.advance(Duration::from_hours(12));
+    browser.follow("button.primary");
+    assert_eq!(browser.text("h1"), "Sign in first");
+    browser.follow("#unsent a.primary");
+    browser.follow("#unsent button");
+    assert_eq!(browser.evaluate("document.querySelector('[name=ref]').value"), "no such & ref");
+    browser.wait_until(|browser| browser.texts("section .notice:focus").len() == 1);
 }

@@ -3,7 +3,9 @@
 mod access;
 mod actions;
 mod browser;
+mod changes;
 mod check_run;
+mod health;
 mod pages;
 mod sign_in;
 pub mod visitor;
@@ -47,6 +49,42 @@ checks:
     run: cp src/speed.json out.json
     benchmark: { reports: [out.json] }
 ";
+
+/// `unit` needs `build`, which runs what [`build`] writes.
+const PIPELINE: &str = "
+version: 1
+runners:
+  gpu: { labels: [gpu], max-parallel: 1 }
+checks:
+  build:
+    on: { pull_request: {}, push: { branches: [main] } }
+    paths: ['src/**']
+    runner: gpu
+    run: sh src/build.sh
+  unit:
+    on: { pull_request: {}, push: { branches: [main] } }
+    paths: ['src/**']
+    needs: [build]
+    runner: gpu
+    run: cp src/report.xml junit.xml; ! grep -q failure junit.xml
+    tests: { reports: [junit.xml] }
+";
+
+async fn pipeline_world() -> World {
+    World::with(PIPELINE, tests(&["a"], &[]), &[]).await
+}
+
+fn build(script: &str) -> Commit {
+    Commit::new().write("src/build.sh", script)
+}
+
+/// A new failure of `unit` on `main` starts a search for its culprit.
+async fn searched_world(slots: u32) -> World {
+    let policy = POLICY.replace("max-parallel: 1", &format!("max-parallel: {slots}"));
+    let policy = policy.replace("  unit:\n", "  unit:\n    bisect: true\n");
+    let oauth = [("client_id", CLIENT_ID), ("client_secret", CLIENT_SECRET)];
+    World::with(&policy, tests(&["a"], &[]), &oauth).await
+}
 
 async fn world() -> World {
     world_with(&[]).await
@@ -132,5 +170,11 @@ async fn every_page(world: &World) -> Vec<String> {
     let series = format!("{track}/series?{}", query("name", &format!("{MARKUP}|total")));
     let phases = format!("{track}/phases?{}", query("workload", MARKUP));
     let lists = ["", "/queue", "/jobs", "/tests"].map(|page| format!("{HOME}{page}"));
-    lists.into_iter().chain([job, track, series, phases]).collect()
+    let runs = format!("{HOME}/tests/runs?check=unit&{}", query("name", MARKUP));
+    lists.into_iter().chain([job, track, series, phases, runs]).collect()
+}
+
+/// The pages that show none of the names of [`every_page`], whose result `pages` is.
+fn pages_without_names(pages: &[String]) -> [String; 3] {
+    [format!("{}/logs", pages[4]), format!("{HOME}/changes/pull/1"), format!("{HOME}/checks")]
 }

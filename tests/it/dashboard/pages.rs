@@ -145,7 +145,10 @@ async fn the_full_report_has_what_github_cut_in_pages_that_sort_and_search() {
         assert!(!page.contains(hidden), "{parameters}");
     }
     let refusal = visitor.json(&format!("{HOME}/jobs?sort=colour")).await;
-    assert_eq!(refusal["message"], "This table sorts by check, status, for, runner, time, queued.");
+    assert_eq!(
+        refusal["message"],
+        "This table sorts by check, status, for, runner, waited, time, queued."
+    );
 }
 
 #[tokio::test]

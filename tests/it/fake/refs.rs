@@ -158,19 +158,20 @@ impl Scope<'_> {
         )
     }
 
-/// The merge base of `BASE...HEAD`, and a page of the commits that only the head has.
-pub fn compare(&self, range: &str, call: &Call) -> Handled {
-    let (base, head) = found(range.split_once("..."))?;
-    let (base, head) = (found(self.repo.resolve(base))?, found(self.repo.resolve(head))?);
-    let sha = found(merge_base(&self.repo.git, &base, &head))?;
-    let mut walk = self.repo.git.revwalk().unwrap();
-    walk.push_range(&format!("{base}..{head}")).unwrap();
-    walk.set_sorting(git2::Sort::TIME | git2::Sort::REVERSE).unwrap();
-    let commit = |id: String| json!({ "parents": self.repo.git_commit_json(&id)["parents"], "sha": id });
-    call.paged(walk.map(|id| commit(id.unwrap().to_string())), |commits, total| {
+    /// The merge base of `BASE...HEAD`, and a page of the commits that only the head has.
+    pub fn compare(&self, range: &str, call: &Call) -> Handled {
+        let (base, head) = found(range.split_once("..."))?;
+        let (base, head) = (found(self.repo.resolve(base))?, found(self.repo.resolve(head))?);
+        let sha = found(merge_base(&self.repo.git, &base, &head))?;
+        let mut walk = self.repo.git.revwalk().unwrap();
+        walk.push_range(&format!("{base}..{head}")).unwrap();
+        walk.set_sorting(git2::Sort::TIME | git2::Sort::REVERSE).unwrap();
+        let commit =
+            |id: String| json!({ "parents": self.repo.git_commit_json(&id)["parents"], "sha": id });
+        call.paged(walk.map(|id| commit(id.unwrap().to_string())), |commits, total| {
         json!({ "merge_base_commit": { "sha": sha }, "total_commits": total, "commits": commits })
     })
-}
+    }
 
     pub fn get_contents(&self, path: &str, call: &Call) -> Handled {
         let name = call.param("ref").unwrap_or(&self.repo.default_branch);

@@ -64,7 +64,8 @@ fn histories_keep_their_names() {
     };
     let run = &SuiteRun { job: JobId::new("x"), commit: sha(), at: time() };
     let marks = vec![Clear, Flaked, Failed];
-    let test = TestHistory { name: "x", check: "y", state: Failing, bad_runs: 2, run, marks };
+    let test =
+        TestHistory { name: "x", check: "y", state: Failing, bad_runs: 2, run, marks, onset: None };
     assert_golden(
         "histories.jsonl",
         &[

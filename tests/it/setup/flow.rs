@@ -107,6 +107,7 @@ fn a_slip_in_the_form_is_named_and_nothing_typed_is_lost() {
         ("<b>\"Acme Inc", PUBLIC_URL, "", "Write the organisation"),
         ("acme", "", "", "public address, such as"),
         ("acme", "ci.example.com", "", "public address, such as"),
+        ("acme", "https://ci.example.com/setup", "", "without a path"),
         ("acme", PUBLIC_URL, "git.example.com", "Write GitHub's address"),
         ("acme", PUBLIC_URL, "https://github.com/acme", "Write GitHub's address"),
     ] {
@@ -175,6 +176,10 @@ fn the_credentials_are_stored_privately_and_lock_set_up_for_good() {
     stage.server = bare_server(&stage.github, stage.data.path(), &[]);
     assert!(!stage.server.log().contains("/setup"));
     assert_eq!(stage.status("GET", "/setup"), 410);
+
+    // Back, from GitHub's page for installing.
+    let back = PlainHttp::at(&format!("{}/setup/created", stage.server.url));
+    assert!(String::from_utf8_lossy(&back.page.body).contains("/apps/proofgate/installations/new"));
 }
 
 #[test]

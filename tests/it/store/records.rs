@@ -6,12 +6,12 @@ use std::collections::BTreeSet;
 
 use proofgate::internals::{
     bench::RoundPair,
-    change::{BranchResults, SavedChange},
+    change::{BranchResults, CellStanding, CellSummary, SavedChange},
     check_run::CheckRunContent,
     commands::CommandRequest,
     history::{HistoryPoint, SeriesInfo, SuiteResults, folder::ImportedFiles, trend::HistoryTrend},
     job::{Job, KeptResult, ResultSource},
-    judge::CheckOutcome,
+    judge::{CheckOutcome, LoggedStep},
     model::BenchRules,
     run_reason::RunReason,
     store::records::{
@@ -36,6 +36,8 @@ fn each_golden_record_is_read_and_written_back_as_it_was() {
     assert_round_trips::<AppResyncState>("app_resync_state");
     assert_round_trips::<BenchRules>("bench_rules");
     assert_round_trips::<BranchResults>("branch_results");
+    assert_round_trips::<CellStanding>("cell_standing");
+    assert_round_trips::<CellSummary>("cell_summary");
     assert_round_trips::<CheckOutcome>("check_outcome");
     assert_round_trips::<CheckRunContent>("check_run_content");
     assert_round_trips::<CommandRequest>("command_request");
@@ -44,6 +46,7 @@ fn each_golden_record_is_read_and_written_back_as_it_was() {
     assert_round_trips::<ImportedFiles>("imported_files");
     assert_round_trips::<Job>("job");
     assert_round_trips::<KeptResult>("kept_result");
+    assert_round_trips::<LoggedStep>("logged_step");
     assert_round_trips::<ResultSource>("result_source");
     assert_round_trips::<PublishedCheckRuns>("published_check_runs");
     assert_round_trips::<PushedResults>("pushed_results");
