@@ -13,15 +13,20 @@ use jiff::Timestamp;
 use proofgate::internals::{
     Clock,
     bench::{BenchRound, Measurement},
-    change::{ChangeState, Revision},
+    change::ChangeState,
     history::{HistoryPoint, PointKind, SuiteResults},
     job::{CellResult, Job, JobEvent, JobIds},
-    judge::{CheckOutcome, OutcomeDetail, OutcomeWithEvidence},
-    model::{Branch, CheckId, InstallationId, JobId, MachineName, RepoId, ReportFile, TestRules},
+    judge::{CheckOutcome, LoggedStep, OutcomeDetail, OutcomeWithEvidence, StepRef},
+    model::{
+        Branch, CheckId, InstallationId, JobId, MachineName, RepoId, ReportFile, Sha, Side,
+        TestRules,
+    },
+    overview::{CellStanding, CellSummary, HeadSummary},
     plan::plan,
     policy,
+    protocol::StepPhase,
     run_reason::{RunReason, RunRequest},
-    store::{NewPoint, ServedRepo, Store, SuiteKey, TrackKey},
+    store::{NewPoint, ServedRepo, Store, SuiteKey, TrackKey, WantedChecks},
     testdiff, web,
 };
 use rand::{RngExt as _, SeedableRng as _, rngs::StdRng};
@@ -31,6 +36,8 @@ const POINTS: u32 = 1_000;
 const PHASES: usize = 8;
 const JOBS: u32 = 1_000;
 const FAILURES: usize = 100_000;
+const CELLS: usize = 600;
+const PUSHES: u32 = 100;
 const REQUESTS: usize = 9;
 
 const REPO: RepoId = RepoId(1);
@@ -46,6 +53,7 @@ fn main() -> Result<()> {
         let store = Store::open(&Store::sqlite_url(data.path()), Clock::System).await?;
         add_repository(&store).await?;
         add_jobs(&store).await?;
+        add_pushes(&store).await?;
         let track = add_history(&store).await?;
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
         let address = listener.local_addr()?;
@@ -66,6 +74,10 @@ fn main() -> Result<()> {
         ("test history", "/tests".into()),
         ("queue", "/queue".into()),
         ("jobs", "/jobs".into()),
+        ("checks", "/checks".into()),
+        ("change", format!("/changes/push/{PUSHES:040x}/main")),
+        ("log", "/jobs/0/logs".into()),
+        ("log, searched", "/jobs/0/logs?q=file-123".into()),
         ("report", "/jobs/0".into()),
         ("report, sorted and searched", "/jobs/0?sort=-test&q=case".into()),
     ] {
@@ -144,6 +156,43 @@ async fn add_jobs(store: &Store) -> Result<()> {
         tx.save_test_record(suite, &job.id, &job.head, &record).await?;
     }
     tx.save_evidence(&JobId::new("0"), 0, &judged).await?;
+    let step = StepRef { side: Side::Head, phase: StepPhase::Build };
+    let step = LoggedStep { number: 1, step, end: None, milliseconds: None };
+    let log = (0..32_000).map(|n| format!("compiling the source file-{n}\n")).collect();
+    tx.save_step_logs(&JobId::new("0"), &[(step, log)]).await?;
+    Ok(tx.commit().await?)
+}
+
+/// Each has a large matrix.
+async fn add_pushes(store: &Store) -> Result<()> {
+    let main = Branch::new("main");
+    let cell = |n| CellSummary {
+        name: format!("unit (configuration-{n}) [push]"),
+        shared_name: Some("unit [push]".into()),
+        is_required: true,
+        is_tests: true,
+        standing: CellStanding::Passed,
+        line: "Passed".into(),
+        advice: String::new(),
+        jobs: Vec::new(),
+    };
+    let mut tx = store.begin().await?;
+    for push in 1..=PUSHES {
+        let before = format!("{:040x}", push - 1).parse()?;
+        let after: Sha = format!("{push:040x}").parse()?;
+        let reason =
+            RunReason::Push { branch: main.clone(), before, after: after.clone(), forced: false };
+        let key = tx.add_change(REPO, &reason).await?;
+        tx.want_checks(REPO, &WantedChecks::live(&key, &after, Vec::new())).await?;
+        let head = HeadSummary {
+            change: reason.change_key(),
+            commit: after,
+            seen_at: Timestamp::now(),
+            standing: CellStanding::Passed,
+            cells: (0..CELLS).map(cell).collect(),
+        };
+        tx.save_head(REPO, &reason, &main, &head).await?;
+    }
     Ok(tx.commit().await?)
 }
 
@@ -166,9 +215,8 @@ fn job(outcome: &CheckOutcome) -> Result<Job> {
     let main = Branch::new("main");
     let request =
         RunRequest::at_tip("nightly".into(), &policy.checks[0].id, &main, &"a".repeat(40).parse()?);
-    let mut revision = Revision::at(None, &request.head, &main, &main, Timestamp::now());
-    revision.requests.push((&request).into());
-    let change = ChangeState::new(RunReason::Schedule { request }, policy.into(), revision);
+    let change = ChangeState::requested(RunReason::Schedule { request }, policy, Timestamp::now());
+    let change = change.expect("a scheduled run is a request");
 
     let mut job =
         plan(&change, Timestamp::now(), &mut |_, _| JobIds::from_random(0, 0)).start.remove(0);

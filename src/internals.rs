@@ -26,8 +26,7 @@ pub mod bisect {
 }
 pub mod change {
     pub use crate::change::{
-        BranchResults, CellStanding, CellSummary, ChangeState, GateResult, LoadedPolicy, Revision,
-        SavedChange,
+        BranchResults, ChangeState, GateResult, LoadedPolicy, Revision, SavedChange,
     };
 }
 pub mod check_run {
@@ -90,11 +89,10 @@ pub mod job {
     };
 }
 pub mod judge {
-    pub use crate::judge::LoggedStep;
     pub use crate::judge::{
-        BuildError, CheckOutcome, HeadMeasurements, HistoryEntry, JobProblem, OutcomeDetail,
-        OutcomeWithEvidence, PriorEvidence, ProblemCause, SourceLine, StepRef, WorkflowEnd,
-        exec_result, first_build_error, workflow_run,
+        BuildError, CheckOutcome, HeadMeasurements, HistoryEntry, JobProblem, LoggedStep,
+        OutcomeDetail, OutcomeWithEvidence, PriorEvidence, ProblemCause, SourceLine, StepRef,
+        WorkflowEnd, exec_result, first_build_error, workflow_run,
     };
 }
 pub mod model {
@@ -108,7 +106,7 @@ pub mod model {
     };
 }
 pub mod overview {
-    pub use crate::overview::{JobSavings, RunnerQueue};
+    pub use crate::overview::{CellStanding, CellSummary, HeadSummary, JobSavings, RunnerQueue};
 }
 pub mod plan {
     pub use crate::plan::plan;
@@ -200,7 +198,7 @@ pub mod settings {
 pub mod store {
     pub use crate::store::{
         BaselineKey, Error, HistoryTrack, LEASE, NewPoint, ServedRepo, Store, SuiteKey, TrackKey,
-        WebhookDelivery, WorkLease,
+        WantedChecks, WebhookDelivery, WorkLease,
     };
     pub mod records {
         pub use crate::store::records::{

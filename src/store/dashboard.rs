@@ -11,11 +11,10 @@ use super::{
 };
 use crate::{
     bisect::Bisection,
-    change::CellHealth,
     history::{SuiteHistory, TestCulprit},
     job::Job,
     model::{Branch, JobId, RepoId},
-    overview::{NamedTrend, RepoOverview, runner_queues},
+    overview::{CellHealth, NamedTrend, RepoOverview, runner_queues},
 };
 
 /// A cell or a machine that has not run for this long, while others did, is out of use.

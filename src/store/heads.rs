@@ -8,9 +8,9 @@ use super::{
     row::{RowExt, in_column, millis, unless_damaged},
 };
 use crate::{
-    change::{CellHealth, HeadSummary, cell_health},
     job::Job,
     model::{Branch, RepoId, Sha},
+    overview::{CellHealth, HeadSummary, cell_health},
     queue::WorkKey,
     run_reason::RunReason,
 };

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use super::reconciler::ChangeReconciler;
 use crate::{
-    change::HeadSummary,
     check_run::CheckRunContent,
     engine::{
         context::WorkContext,
         error::{DeferredErrors, Result},
     },
     model::Sha,
+    overview::HeadSummary,
     plan::ChangePlan,
     queue::WorkKey,
     render::{

@@ -4,11 +4,10 @@ use itertools::Itertools as _;
 
 use super::{StatusBadge, StatusTone};
 use crate::{
-    change::{
-        CellHealth, CellJobRef, CellStanding, CellSummary, HeadSummary, JobCellIndex, ResultStretch,
-    },
+    change::JobCellIndex,
     job::CellResult,
     model::CheckKind,
+    overview::{CellHealth, CellJobRef, CellStanding, CellSummary, HeadSummary, ResultStretch},
     plan::{CellState, CellStatus},
     render::{
         check::{ChangeReport, parts, status},

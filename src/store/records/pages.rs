@@ -5,9 +5,9 @@ use serde_with::serde_as;
 
 use super::outcome::{StepEndRecord, StepRefRecord};
 use crate::{
-    change::{CellJobRef, CellStanding, CellSummary},
     judge::{LoggedStep, StepRef},
     model::JobId,
+    overview::{CellJobRef, CellStanding, CellSummary},
     protocol::StepEnd,
 };
 

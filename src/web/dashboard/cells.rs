@@ -13,10 +13,10 @@ use super::{
     prose,
 };
 use crate::{
-    change::{CellJobRef, CellStanding, CellSummary},
     check_run::{CheckRunContent, CheckRunState},
     job::Job,
     model::JobId,
+    overview::{CellJobRef, CellStanding, CellSummary},
     render::dashboard::{StatusBadge, change, job},
 };
 

@@ -14,9 +14,9 @@ use super::{
     prose,
 };
 use crate::{
-    change::{CellStanding, CellSummary, HeadSummary},
     check_run::CheckRunContent,
     model::Sha,
+    overview::{CellStanding, CellSummary, HeadSummary},
     queue::WorkKey,
     render::dashboard::{StatusBadge, change as words, job},
     run_reason::RunReason,
@@ -41,6 +41,9 @@ struct Page<'a> {
     prose: String,
     #[serde(skip)]
     is_pending: bool,
+    /// A required cell says why the change is not green, so the roll-up's own words come second.
+    #[serde(skip)]
+    is_told_by_cells: bool,
 }
 
 #[serde_as]
@@ -77,6 +80,7 @@ pub async fn show(at: RepoRequest) -> PageResult {
         headline: rollup.map_or_else(|| words::tally(standings()), |run| run.title.clone()),
         prose: rollup.map(|run| prose::without_tables(&run.summary)).unwrap_or_default(),
         is_pending: standing.is_pending() || standings().any(CellStanding::is_pending),
+        is_told_by_cells: cells.iter().any(|cell| cell.is_required && !cell.standing.is_green()),
         heads: heads.iter().enumerate().map(|(age, head)| head_row(&at, head, age)).collect(),
         github_url: reason.pull_request().and_then(|it| at.on_github(&format!("/pull/{it}"))),
         cells: PagedListing::new(&at, CellRow::worst_first(&at, cells))?,

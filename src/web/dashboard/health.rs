@@ -14,8 +14,8 @@ use super::{
     problem::PageResult,
 };
 use crate::{
-    change::{CellHealth, ResultStretch},
     model::{Branch, Sha},
+    overview::{CellHealth, ResultStretch},
     render::dashboard::{StatusBadge, change as words},
 };
 

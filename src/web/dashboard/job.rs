@@ -95,16 +95,17 @@ pub async fn show(at: RepoRequest) -> PageResult {
     Ok(at.page(DashboardTab::Jobs, &cell.name, &page))
 }
 
-/// One row for each of the job's cells. Only the whole line tells why a job waits in it.
+/// Only the whole line tells why a job waits in it.
 async fn rows_of(at: &RepoRequest, job: &Job) -> PageResult<Vec<JobRow>> {
+    let mut rows: Vec<_> = JobRow::all(at, job).collect();
     if matches!(job.state, JobState::Queued { .. }) {
-        let mut rows = JobRow::in_line(at, &at.store().live_jobs_in(at.repo.id).await?);
-        rows.retain(|row| row.id == job.id);
-        if rows.len() == job.cells.len() {
-            return Ok(rows);
+        let line = JobRow::in_line(at, &at.store().live_jobs_in(at.repo.id).await?);
+        let cause = line.into_iter().find(|row| row.id == job.id).and_then(|row| row.waits_for);
+        for row in &mut rows {
+            row.waits_for.clone_from(&cause);
         }
     }
-    Ok(JobRow::all(at, job).collect())
+    Ok(rows)
 }
 
 impl Page<'_> {

@@ -19,10 +19,11 @@ use super::{
     request::{FormFields, PageRequest, query_string},
 };
 use crate::{
-    change::{CellJobRef, LoadedPolicy},
+    change::LoadedPolicy,
     engine,
     history::TestHistory,
     model::{BisectionId, Branch, JobId, Login, RepoName, Sha, TrackId},
+    overview::CellJobRef,
     queue::ChangeKey,
     render::check::RepoLinks,
     store::ServedRepo,

@@ -53,7 +53,7 @@ pub async fn show(at: RepoRequest) -> PageResult {
 
     let mut runs = Vec::new();
     for (run, &mark) in suite.runs.iter().zip(&test.marks).rev() {
-        let url = at.link(&[("run", run.job.as_str())]) + "#open";
+        let url = format!("{}&run={}#open", at.test_url(test), run.job);
         runs.push(RunRow { run, mark, url, output: None });
     }
     let open = runs.iter_mut().find(|row| match at.param("run") {

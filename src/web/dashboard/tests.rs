@@ -1,6 +1,6 @@
 //! The history of a branch's tests.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::HashSet};
 
 use askama::Template;
 use serde::Serialize;
@@ -15,6 +15,7 @@ use super::{
 use crate::{
     history::{SuiteHistory, SuiteRun, TestHistory, TestMark, test_histories},
     model::Branch,
+    overview::CellSummary,
     public_json::{SuiteRunJson, TestHistoryJson, TestMarkJson},
     render::dashboard::test_state,
 };
@@ -27,7 +28,7 @@ struct Page<'a> {
     at: &'a RepoRequest,
     branch: Option<&'a Branch>,
     branches: &'a [Branch],
-    /// The test checks that are red at the tip. They may have no complete run there.
+    /// The test checks that are red at the tip, and have no complete run there.
     red_checks: Vec<HealthRow<'a>>,
     checks: Vec<LatestRun<'a>>,
     #[serde_as(as = "PagedListing<TestHistoryJson>")]
@@ -66,7 +67,11 @@ pub async fn show(at: RepoRequest) -> PageResult {
         Some(branch) => at.store().health(at.repo.id, branch).await?,
         None => Vec::new(),
     };
-    let red = health.iter().filter(|it| it.cell.is_tests && it.is_red());
+    let counted: HashSet<_> = suites.iter().filter_map(|it| Some(&it.runs.last()?.job)).collect();
+    let is_counted = |cell: &CellSummary| cell.jobs.iter().any(|it| counted.contains(&it.job));
+    let is_red = |cell: &CellSummary| !cell.standing.is_green() && !cell.standing.is_pending();
+    let red =
+        health.iter().filter(|it| it.cell.is_tests && is_red(&it.cell) && !is_counted(&it.cell));
     let page = Page {
         red_checks: red.map(|it| HealthRow::new(&at, it)).collect(),
         at: &at,

@@ -25,7 +25,16 @@ async fn every_page_fits_a_phone_and_a_desktop_and_breaks_no_policy() {
     push(&world, tests(&["a", "b"], &[])).await;
     let mut pages = every_page(&world).await;
     pages.extend(pages_without_names(&pages));
-    pages.extend(["/run", "/searches", "/bisect"].map(|page| format!("{HOME}{page}")));
+    pages.extend(
+        [
+            "/run",
+            "/searches",
+            "/bisect",
+            "/changes/pull/3",
+            "/resume?action=/repos/acme/compiler/run&field.ref=v1",
+        ]
+        .map(|page| format!("{HOME}{page}")),
+    );
     let searches = Visitor::new(&world).json(&format!("{HOME}/searches")).await;
     let search = searches["searches"][0]["id"].as_str().unwrap();
     pages.extend([format!("{HOME}/searches/{search}"), "/".into()]);
@@ -33,11 +42,16 @@ async fn every_page_fits_a_phone_and_a_desktop_and_breaks_no_policy() {
     writer.submit(&format!("{HOME}/run"), &[("check", "speed"), ("ref", "waiting")]).await;
     world.open("busy", &["src/b.c"]).await;
     world.repo.live_runs()[0].start();
+    world.settle().await;
     world.wait(Duration::from_mins(3)).await;
     let browser = Browser::start();
     sign_in(&browser, &world, "/");
     let mut backgrounds = Vec::new();
-    for (scheme, width) in [("light", 1280), ("dark", 360)] {
+    let mut views = vec![("light", 1280), ("dark", 360)];
+    if std::env::var_os("SCREENSHOTS").is_some() {
+        views.extend([("dark", 1280), ("light", 390)]);
+    }
+    for (scheme, width) in views {
         browser.prefer_scheme(scheme);
         browser.resize(width, 900);
         for (index, page) in pages.iter().enumerate() {
@@ -51,7 +65,8 @@ async fn every_page_fits_a_phone_and_a_desktop_and_breaks_no_policy() {
             let hidden = "[...document.querySelectorAll('td[data-label]:not(:empty)')].filter(it => !it.offsetWidth)";
             assert_eq!(browser.evaluate(&format!("{hidden}.length")), 0, "{page}");
             if let Some(folder) = std::env::var_os("SCREENSHOTS") {
-                browser.screenshot(&Path::new(&folder).join(format!("{scheme}-{index}.png")));
+                browser
+                    .screenshot(&Path::new(&folder).join(format!("{scheme}-{width}-{index}.png")));
             }
         }
         backgrounds.push(browser.evaluate("getComputedStyle(document.body).backgroundColor"));
@@ -112,7 +127,7 @@ async fn the_queue_keeps_itself_fresh() {
     let browser = Browser::start();
     browser.open(&format!("{}{HOME}/queue", world.server.url));
     world.open("change", &["src/a.c"]).await;
-    assert_eq!(browser.text("#results tbody th"), "unit");
+    assert_eq!(browser.text("#results tbody th a"), "unit");
 }
 
 /// As when its tab comes into view, which spares the wait for its timer.

@@ -23,6 +23,7 @@ async fn a_branch_that_does_not_build_is_not_shown_green() {
 
     let broken = push(&world, build("exit 1")).await;
     let tip = push(&world, build("exit 2")).await;
+    assert!(visitor.html(&format!("{HOME}/tests")).await.contains("without a complete run"));
     let page = visitor.json(&format!("{HOME}/checks")).await;
     assert_eq!(page["health"], "failing");
     assert_eq!(column(&page["checks"], "status"), ["failed", "not run"]);
@@ -128,4 +129,21 @@ async fn a_flake_that_failed_last_is_a_flake_and_each_run_opens() {
         visitor.json(&format!("{runs}&run={}", page["runs"][4]["job"].as_str().unwrap())).await;
     assert!(oldest["runs"][4]["output"].as_str().unwrap().contains("output of flaky"));
     assert_eq!(visitor.status(&format!("{runs}x")).await, 404);
+}
+
+#[tokio::test]
+async fn a_push_that_is_seen_late_is_not_taken_for_the_tip() {
+    let world = world().await;
+    push(&world, tests(&["a"], &[])).await;
+    world.repo.push("main", tests(&[], &["a"]));
+    let late = world.github.take_deliveries();
+    let tip = push(&world, tests(&["a", "b"], &[])).await;
+    world.clock.advance(Duration::from_secs(1));
+    for delivery in late {
+        world.github.deliver(&delivery, &world.server.webhook_url()).await;
+    }
+    world.run_jobs().await;
+    let page = Visitor::new(&world).json(HOME).await;
+    assert_eq!(column(&page["checks"], "commit"), [&tip]);
+    assert_eq!((&page["health"], &page["tests"]), (&json!("healthy"), &json!([])));
 }

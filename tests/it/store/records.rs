@@ -6,13 +6,14 @@ use std::collections::BTreeSet;
 
 use proofgate::internals::{
     bench::RoundPair,
-    change::{BranchResults, CellStanding, CellSummary, SavedChange},
+    change::{BranchResults, SavedChange},
     check_run::CheckRunContent,
     commands::CommandRequest,
     history::{HistoryPoint, SeriesInfo, SuiteResults, folder::ImportedFiles, trend::HistoryTrend},
     job::{Job, KeptResult, ResultSource},
     judge::{CheckOutcome, LoggedStep},
     model::BenchRules,
+    overview::{CellStanding, CellSummary},
     run_reason::RunReason,
     store::records::{
         AppResyncState, PublishedCheckRuns, PushedResults, RepoResyncState, Stored, decode,

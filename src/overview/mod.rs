@@ -1,9 +1,14 @@
 //! What a repository's jobs add up to, for its dashboards.
 
+mod health;
+mod summary;
+
 use std::collections::BTreeMap;
 
+pub use health::*;
+pub use summary::*;
+
 use crate::{
-    change::CellHealth,
     history::{
         SuiteHistory, TestHistory, TestState, test_histories, trend,
         trend::{HistoryTrend, SeriesTrend},
