@@ -118,6 +118,7 @@ impl Store {
         Ok(names.into_iter().map(Branch::new).collect())
     }
 
+    /// The red cells come first.
     pub async fn health(&self, repo: RepoId, branch: &Branch) -> Result<Vec<CellHealth>> {
         self.branch_health(repo, branch, ABANDONED_AFTER.as_millis() as i64).await
     }

@@ -90,7 +90,7 @@ impl Store {
         Ok(jobs)
     }
 
-    /// The red cells come first. A lane that lags the newest by `max_lag` milliseconds is left out.
+    /// A schedule that lags the newest by `max_lag` milliseconds is left out.
     pub(super) async fn branch_health(
         &self,
         repo: RepoId,

@@ -70,7 +70,11 @@ pub async fn show(at: RepoRequest) -> PageResult {
 
     let rollup = check_runs.iter().find(|run| run.is_rollup());
     let standings = || cells.iter().map(|cell| cell.standing);
-    let standing = rollup.map_or_else(|| words::worst(standings()), |run| run.state.into());
+    let mut standing = rollup.map_or_else(|| words::worst(standings()), |run| run.state.into());
+    // GitHub is told "in progress" as soon as the gate has decided.
+    if standing == CellStanding::Running && !standings().any(|it| it == CellStanding::Running) {
+        standing = CellStanding::Waiting;
+    }
     let title = &title(&reason);
     let page = Page {
         at: &at,

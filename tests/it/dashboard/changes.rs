@@ -25,6 +25,7 @@ async fn the_roll_up_leads_to_what_each_check_waits_for_and_to_earlier_heads() {
     let mut visitor = Visitor::new(&world);
     let page = visitor.json(&link).await;
     assert_eq!(page["title"], "Pull request #1");
+    assert_eq!(page["status"], "waiting");
     assert_eq!(column(&page["cells"], "result"), ["Waiting for gpu", "Waiting for build"]);
 
     let abandoned = pr.head();

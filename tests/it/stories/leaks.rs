@@ -37,6 +37,11 @@ async fn a_traced_credential_is_masked_wherever_the_failure_is_shown() {
     for (check, masked) in [("deploy", "*** = expired"), ("unit", "*** and ***")] {
         let check = pr.check(check);
         let page = visitor.html(check.details_url.strip_prefix(&world.server.url).unwrap()).await;
+        let logs = format!("{}/logs", check.details_url.strip_prefix(&world.server.url).unwrap());
+        let logs = visitor.html(&logs).await;
+        assert!(
+            logs.contains("***") && !logs.contains("hunter2") && !logs.contains("MADE-AT-RUN-TIME")
+        );
         for shown in [check.summary, report(&pr).unwrap(), page] {
             assert!(shown.contains(masked), "{shown}");
             assert!(!shown.contains("hunter2") && !shown.contains("MADE-AT-RUN-TIME"), "{shown}");
