@@ -90,9 +90,9 @@ pub mod job {
 }
 pub mod judge {
     pub use crate::judge::{
-        BuildError, CheckOutcome, HeadMeasurements, HistoryEntry, JobProblem, OutcomeDetail,
-        OutcomeWithEvidence, PriorEvidence, ProblemCause, SourceLine, StepRef, WorkflowEnd,
-        exec_result, first_build_error, workflow_run,
+        BuildError, CheckOutcome, HeadMeasurements, HistoryEntry, JobProblem, LoggedStep,
+        OutcomeDetail, OutcomeWithEvidence, PriorEvidence, ProblemCause, SourceLine, StepRef,
+        WorkflowEnd, exec_result, first_build_error, workflow_run,
     };
 }
 pub mod model {
@@ -106,7 +106,7 @@ pub mod model {
     };
 }
 pub mod overview {
-    pub use crate::overview::{JobSavings, RunnerQueue};
+    pub use crate::overview::{CellStanding, CellSummary, HeadSummary, JobSavings, RunnerQueue};
 }
 pub mod plan {
     pub use crate::plan::plan;
@@ -198,7 +198,7 @@ pub mod settings {
 pub mod store {
     pub use crate::store::{
         BaselineKey, Error, HistoryTrack, LEASE, NewPoint, ServedRepo, Store, SuiteKey, TrackKey,
-        WebhookDelivery, WorkLease,
+        WantedChecks, WebhookDelivery, WorkLease,
     };
     pub mod records {
         pub use crate::store::records::{

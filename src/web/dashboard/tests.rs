@@ -1,12 +1,13 @@
 //! The history of a branch's tests.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::HashSet};
 
 use askama::Template;
 use serde::Serialize;
 use serde_with::serde_as;
 
 use super::{
+    health::HealthRow,
     listing::{ListingColumn, ListingRow, PagedListing},
     place::{DashboardTab, RepoRequest},
     problem::PageResult,
@@ -14,6 +15,7 @@ use super::{
 use crate::{
     history::{SuiteHistory, SuiteRun, TestHistory, TestMark, test_histories},
     model::Branch,
+    overview::CellSummary,
     public_json::{SuiteRunJson, TestHistoryJson, TestMarkJson},
     render::dashboard::test_state,
 };
@@ -26,6 +28,8 @@ struct Page<'a> {
     at: &'a RepoRequest,
     branch: Option<&'a Branch>,
     branches: &'a [Branch],
+    /// The test checks that are red at the tip, and have no complete run there.
+    red_checks: Vec<HealthRow<'a>>,
     checks: Vec<LatestRun<'a>>,
     #[serde_as(as = "PagedListing<TestHistoryJson>")]
     tests: PagedListing<TestHistory<'a>>,
@@ -54,15 +58,22 @@ struct BranchLink<'a> {
 
 pub async fn show(at: RepoRequest) -> PageResult {
     let branches = at.store().tested_branches(at.repo.id).await?;
-    let branch = match at.param("branch") {
-        "" => at.repo.default_branch.clone(),
-        name => Some(Branch::new(name)),
-    };
+    let branch = at.chosen_branch();
     let suites = match &branch {
         Some(branch) => at.store().suites(at.repo.id, branch).await?,
         None => Vec::new(),
     };
+    let health = match &branch {
+        Some(branch) => at.store().health(at.repo.id, branch).await?,
+        None => Vec::new(),
+    };
+    let counted: HashSet<_> = suites.iter().filter_map(|it| Some(&it.runs.last()?.job)).collect();
+    let is_counted = |cell: &CellSummary| cell.jobs.iter().any(|it| counted.contains(&it.job));
+    let is_red = |cell: &CellSummary| !cell.standing.is_green() && !cell.standing.is_pending();
+    let red =
+        health.iter().filter(|it| it.cell.is_tests && is_red(&it.cell) && !is_counted(&it.cell));
     let page = Page {
+        red_checks: red.map(|it| HealthRow::new(&at, it)).collect(),
         at: &at,
         branch: branch.as_ref(),
         branches: &branches,
@@ -110,10 +121,10 @@ impl ListingRow for TestHistory<'_> {
         vec![
             ListingColumn::new("Test", "", |a: &Self, b| a.name.cmp(b.name)),
             ListingColumn::new("Status", "", |a, b| a.state.cmp(&b.state)),
-            ListingColumn::new("Check", "wide", |a, b| a.check.cmp(b.check)),
+            ListingColumn::new("Check", "", |a, b| a.check.cmp(b.check)),
             ListingColumn::unsorted("Runs", "wide"),
-            ListingColumn::new("Bad runs", "number wide", |a, b| a.bad_runs.cmp(&b.bad_runs)),
-            ListingColumn::new("When", "number wide", |a, b| a.run.at.cmp(&b.run.at)),
+            ListingColumn::new("Bad runs", "number", |a, b| a.bad_runs.cmp(&b.bad_runs)),
+            ListingColumn::new("When", "number", |a, b| a.run.at.cmp(&b.run.at)),
         ]
     }
 
