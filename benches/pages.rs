@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use proofgate::internals::{
     Clock,
     bench::{BenchRound, Measurement},
-    change::{ChangeState, Revision},
+    change::{ChangeState, CheckRequest, Revision},
     history::{HistoryPoint, PointKind, SuiteResults},
     job::{CellResult, Job, JobEvent, JobIds},
     judge::{CheckOutcome, OutcomeDetail, OutcomeWithEvidence},
@@ -62,6 +62,8 @@ fn main() -> Result<()> {
         ("series list, sorted", format!("{track}?sort=-change&q=phase")),
         ("series list, JSON", format!("{track}?format=json")),
         ("chart", format!("{track}/series?name=workload-120|phase-0")),
+        ("step", format!("{track}/steps/500")),
+        ("open regressions", "/regressions".into()),
         ("phases", format!("{track}/phases?workload=workload-120")),
         ("test history", "/tests".into()),
         ("queue", "/queue".into()),
@@ -167,8 +169,9 @@ fn job(outcome: &CheckOutcome) -> Result<Job> {
     let request =
         RunRequest::at_tip("nightly".into(), &policy.checks[0].id, &main, &"a".repeat(40).parse()?);
     let mut revision = Revision::at(None, &request.head, &main, &main, Timestamp::now());
-    revision.requests.push((&request).into());
-    let change = ChangeState::new(RunReason::Schedule { request }, policy.into(), revision);
+    let reason = RunReason::Schedule { request };
+    revision.requests.extend(CheckRequest::of(&reason));
+    let change = ChangeState::new(reason, policy.into(), revision);
 
     let mut job =
         plan(&change, Timestamp::now(), &mut |_, _| JobIds::from_random(0, 0)).start.remove(0);

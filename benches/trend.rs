@@ -83,11 +83,17 @@ async fn speed() -> bool {
     timed("read the trend and chart a series", async {
         let trend = store.track(repo, &track).await.unwrap().unwrap().trend;
         let history = store.series_history(&track, "w49|t19").await.unwrap();
-        chart::series(&history, &history.columns[0], &trend, None)
+        chart::series(&history, &history.columns[0], &trend, None, &|_| String::new())
     })
     .await;
     timed("chart a workload's phases", async {
-        chart::phases(&store.workload_history(&track, "w49").await.unwrap(), "w49").unwrap()
+        chart::phases(
+            &store.workload_history(&track, "w49").await.unwrap(),
+            "w49",
+            &Default::default(),
+            &|_| String::new(),
+        )
+        .unwrap()
     })
     .await;
     judged < 1.0

@@ -27,7 +27,7 @@ pub enum CheckRunState {
 /// GitHub lets a required check pass on the first three.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum CheckConclusion {
-    /// Only for the dashboard's check run, which judges nothing.
+    /// Only for the dashboard's check run, and for an optional benchmark with too little history.
     Neutral,
     Skipped,
     Success,

@@ -19,14 +19,14 @@ pub mod bench {
 }
 pub mod bisect {
     pub use crate::bisect::{
-        Bisection, CulpritSearch, MOST_RUNS, Probe, ProbeOutcome, ProbeReadings, SearchObstacle,
-        SearchResult, SearchStep, SearchVerdict, SeriesRuns, SuspectFacts, Symptom, TestTally,
-        suspect_weights,
+        BisectOrder, Bisection, Culprit, CulpritSearch, MOST_RUNS, Probe, ProbeOutcome,
+        ProbeReadings, SearchObstacle, SearchResult, SearchStep, SearchVerdict, SeriesRuns,
+        SuspectFacts, Symptom, SymptomFinding, TestTally, suspect_weights,
     };
 }
 pub mod change {
     pub use crate::change::{
-        BranchResults, ChangeState, GateResult, LoadedPolicy, Revision, SavedChange,
+        BranchResults, ChangeState, CheckRequest, GateResult, LoadedPolicy, Revision, SavedChange,
     };
 }
 pub mod check_run {
@@ -39,7 +39,7 @@ pub mod commands {
     };
 }
 pub mod engine {
-    pub use crate::engine::{ActionError, Engine};
+    pub use crate::engine::{AcceptScope, ActionError, Engine, SweepScope, UndoTarget};
 }
 pub mod exec {
     pub use crate::exec::{
@@ -98,11 +98,12 @@ pub mod judge {
 pub mod model {
     pub use crate::model::{
         BaseTree, BaselineMode, BenchAllowance, BenchRules, Branch, ChangeSet, ChangedPaths,
-        CheckId, CheckKind, CheckScripts, DeliveryId, Digest, DispatchId, EventName, FileError,
-        FlakeRate, GitHubProduct, InstallationId, JobFiles, JobId, KnownFlakes, Login, MachineName,
-        Pattern, PatternFilter, Patterns, PointId, PrNumber, Ratio, RepoId, ReportFile,
-        ReportLocation, RunAllReason, RunId, RunScripts, RunnerId, Sha, Shell, Side, SubmoduleMode,
-        TestAllowance, TestConcern, TestRules, TestedTree, TrackId, UserAccount, UserId, Verdict,
+        CheckId, CheckKind, CheckScripts, CommitFacts, DeliveryId, Digest, DispatchId, EventName,
+        FileError, FlakeRate, GitHubProduct, InstallationId, JobFiles, JobId, KnownFlakes, Login,
+        MachineName, Pattern, PatternFilter, Patterns, PointId, PrNumber, Ratio, RepoId,
+        ReportFile, ReportLocation, RunAllReason, RunId, RunScripts, RunnerId, Sha, Shell, Side,
+        SubmoduleMode, TestAllowance, TestConcern, TestRules, TestedTree, TrackId, UserAccount,
+        UserId, Verdict,
     };
 }
 pub mod overview {
@@ -169,7 +170,7 @@ pub mod render {
     pub mod history {
         pub use crate::render::history::headline;
         pub mod chart {
-            pub use crate::render::history::chart::{phases, series};
+            pub use crate::render::history::chart::{phases, series, usual_start};
         }
     }
     pub mod markdown {

@@ -9,6 +9,7 @@ mod evidence;
 mod failures;
 mod forecast;
 mod inquiry;
+mod overlap;
 mod probe;
 mod readings;
 mod search;

@@ -4,6 +4,7 @@ use super::{Engine, Error};
 use crate::{
     github,
     github::RepoApi,
+    history::HistoryPoint,
     model::{Branch, CheckId, CheckKind, Digest, Login, POLICY_PATH, Pattern, Sha},
     policy::{Check, InputValues},
     run_reason::{RunReason, RunRequest},
@@ -41,6 +42,15 @@ impl From<github::Error> for ActionError {
     fn from(error: github::Error) -> Self {
         Self::Failed(error.into())
     }
+}
+
+/// Which of the tags that match a sweep measures. It never takes one that is under way.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SweepScope {
+    /// Those that the check's present history lacks.
+    Missing,
+    /// For a machine that was replaced behind the same labels, and has not run yet.
+    All,
 }
 
 /// A check as the default branch's tip has it.
@@ -87,19 +97,19 @@ impl Engine {
         let asked = Digest::of(&(by, &head, &inputs, self.now().as_second()));
         let name = format!("manual/{check}/{}", &asked.as_str()[..16]);
         let request = manual_check.request(name, head.clone(), inputs);
-        self.start(repo, &[RunReason::Manual { request, by: by.clone(), git_ref: git_ref.into() }])
+        self.start(repo, &RunReason::Manual { request, by: by.clone(), git_ref: git_ref.into() })
             .await?;
         Ok(head)
     }
 
-    /// Measures the tags that match, except those that the check's current history has.
-    /// Returns the tags that it started.
+    /// Measures the tags that match. Returns the tags that it started.
     pub async fn sweep_releases(
         &self,
         repo: &ServedRepo,
         by: &Login,
         check: &CheckId,
         tag_pattern: &str,
+        scope: SweepScope,
     ) -> Result<Vec<String>, ActionError> {
         let api = self.api(repo);
         let manual_check = self.manual_check(repo, &api, check).await?;
@@ -107,24 +117,43 @@ impl Engine {
             return Err(ActionError::mistake(format!("`{check}` is no benchmark check.")));
         };
         let mut tags = matching_tags(&api, tag_pattern.trim()).await?;
-        let cells = manual_check.check.cells.len();
-        let settled = self.store.covered_releases(repo.id, check, &rules.series, cells).await?;
-        tags.retain(|tag| !settled.covers(tag));
+        if scope == SweepScope::Missing {
+            let CheckAtTip { check, branch, .. } = &manual_check;
+            let measured =
+                self.releases_measured_everywhere(repo.id, check, &rules.series, branch).await?;
+            tags.retain(|tag| !measured.contains(&HistoryPoint::label_for(tag)));
+        }
+        let under_way = self.store.begin().await?.releases_under_way(repo.id, check).await?;
+        tags.retain(|tag| !under_way.contains(tag));
         if tags.len() > MAX_SWEPT_RELEASES {
             return Err(ActionError::mistake(format!(
                 "{} tags match, and one sweep takes {MAX_SWEPT_RELEASES}. Narrow the pattern.",
                 tags.len()
             )));
         }
-        let mut reasons = Vec::new();
-        for tag in &tags {
+        let mut releases = Vec::new();
+        for tag in tags {
             let head = resolve(&api, &format!("refs/tags/{tag}")).await?;
-            let name = format!("release/{check}/{}/{tag}", self.now().as_second());
-            let request = manual_check.request(name, head, InputValues::new());
-            reasons.push(RunReason::Release { request, by: by.clone(), tag: tag.clone() });
+            releases.push((tag, head));
         }
-        self.start(repo, &reasons).await?;
-        Ok(tags)
+
+        // Another sweep may have started some of them while GitHub was asked.
+        let mut tx = self.store.begin().await?;
+        tx.lock(repo.id).await?;
+        let under_way = tx.releases_under_way(repo.id, check).await?;
+        releases.retain(|(tag, _)| !under_way.contains(tag));
+        for (tag, head) in &releases {
+            let name = format!("release/{check}/{}/{tag}", self.now().as_second());
+            let request = manual_check.request(name, head.clone(), InputValues::new());
+            tx.add_change(
+                repo.id,
+                &RunReason::Release { request, by: by.clone(), tag: tag.clone() },
+            )
+            .await?;
+        }
+        tx.commit().await?;
+        self.nudge.notify_one();
+        Ok(releases.into_iter().map(|(tag, _)| tag).collect())
     }
 
     async fn manual_check(
@@ -166,12 +195,10 @@ impl Engine {
         }
     }
 
-    async fn start(&self, repo: &ServedRepo, reasons: &[RunReason]) -> store::Result<()> {
+    async fn start(&self, repo: &ServedRepo, reason: &RunReason) -> store::Result<()> {
         let mut tx = self.store.begin().await?;
         tx.lock(repo.id).await?;
-        for reason in reasons {
-            tx.add_change(repo.id, reason).await?;
-        }
+        tx.add_change(repo.id, reason).await?;
         tx.commit().await?;
         self.nudge.notify_one();
         Ok(())

@@ -26,9 +26,9 @@ use std::{
 use anyhow::Context as _;
 pub use bisect::BisectForm;
 pub use error::{Error, Result};
-pub use history::{ImportTarget, export_folder, import_folder};
+pub use history::{AcceptScope, ImportTarget, UndoTarget, export_folder, import_folder};
 use jiff::Timestamp;
-pub use manual_runs::ActionError;
+pub use manual_runs::{ActionError, SweepScope};
 use secrecy::{ExposeSecret as _, SecretString};
 use tokio::sync::Notify;
 

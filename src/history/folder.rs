@@ -8,7 +8,7 @@ use jiff::{Timestamp, civil::Date, tz::TimeZone};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::{HistoryPoint, MaintainerNote, PointKind};
+use super::{HistoryPoint, MaintainerNote, PointKind, UndoneDecision};
 use crate::{
     bench::{BenchRound, read_round},
     model::{FileError, JobFiles, MachineName, ReportFile, json},
@@ -23,7 +23,7 @@ pub const TRACKING: &str = "tracking/tracking.json";
 /// The machine of points that name none.
 pub const UNSTATED: &str = "unstated";
 
-/// `meta.json`. Slang's tools know all but `excluded` and `accepted`.
+/// `meta.json`. Slang's tools know all but `excluded`, `accepted` and `undone`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PointMeta {
@@ -41,6 +41,8 @@ pub struct PointMeta {
     pub excluded: Option<MaintainerNote>,
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub accepted: IndexMap<String, MaintainerNote>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub undone: Vec<UndoneDecision>,
     #[serde(flatten)]
     pub rest: IndexMap<String, Value>,
 }
@@ -153,10 +155,7 @@ impl FolderPoint {
     ) -> Self {
         let commit = meta.commit.as_ref().and_then(|commit| commit.parse().ok());
         let time = meta.commit_time.as_ref().and_then(|time| time.parse::<Timestamp>().ok());
-        let excluded = meta.excluded.clone();
-        let accepted = meta.accepted.clone();
-        let point =
-            HistoryPoint { excluded, accepted, ..HistoryPoint::new(label, kind, commit, time) };
+        let point = meta.with_its_decisions(HistoryPoint::new(label, kind, commit, time));
         let stated = meta.date.as_ref().or(release.as_ref().and_then(|it| it.date.as_ref()));
         let date = stated.and_then(|date| date.get(..10)?.parse().ok()).or(point.date());
         let machine = MachineName::new(UNSTATED);
@@ -282,7 +281,20 @@ impl PointMeta {
         Self { runner: Some(machine.to_string()), corpus_sha: Some(series.into()), ..self }
     }
 
+    /// Adds the point's decisions. One that only the folder has is kept.
     pub fn with_remarks_of(self, point: &HistoryPoint) -> Self {
-        Self { excluded: point.excluded.clone(), accepted: point.accepted.clone(), ..self }
+        let mut merged = point.clone();
+        merged.adopt_decisions(&self.with_its_decisions(point.clone()));
+        let HistoryPoint { excluded, accepted, undone, .. } = merged;
+        Self { excluded, accepted, undone, ..self }
+    }
+
+    fn with_its_decisions(&self, point: HistoryPoint) -> HistoryPoint {
+        HistoryPoint {
+            excluded: self.excluded.clone(),
+            accepted: self.accepted.clone(),
+            undone: self.undone.clone(),
+            ..point
+        }
     }
 }

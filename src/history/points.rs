@@ -43,6 +43,8 @@ pub struct HistoryPoint {
     pub excluded: Option<MaintainerNote>,
     /// By series: the changes that this point confirmed and a maintainer has accepted.
     pub accepted: IndexMap<String, MaintainerNote>,
+    /// The exclusions and acceptances that no longer hold, oldest first.
+    pub undone: Vec<UndoneDecision>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -51,12 +53,21 @@ pub enum PointKind {
     Release,
 }
 
-/// A maintainer's decision.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+/// Who made or undid a decision, when and why.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct MaintainerNote {
     pub by: Login,
     pub reason: String,
     pub at: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UndoneDecision {
+    /// The series whose change was accepted. Empty for an exclusion.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub series: Vec<String>,
+    pub made: MaintainerNote,
+    pub undone: MaintainerNote,
 }
 
 /// One series. It starts a new column when its unit or its set-up changes.
@@ -96,6 +107,7 @@ impl HistoryPoint {
             failed: Vec::new(),
             excluded: None,
             accepted: IndexMap::new(),
+            undone: Vec::new(),
         }
     }
 
@@ -210,6 +222,16 @@ impl BenchHistory {
             }
         }
         by_name.into_values()
+    }
+
+    /// The points from `start` on, with the series of one workload.
+    pub fn excerpt(&self, workload: &str, start: usize) -> Self {
+        let columns = self.columns.iter().filter(|column| column.heading.workload() == workload);
+        let columns = columns.map(|column| HistoryColumn {
+            heading: column.heading.clone(),
+            values: column.values[start..].to_vec(),
+        });
+        Self { points: self.points[start..].to_vec(), columns: columns.collect() }
     }
 
     pub fn column(&self, name: &str) -> Option<&HistoryColumn> {

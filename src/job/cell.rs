@@ -115,6 +115,8 @@ pub struct OutcomeSummary {
     /// All that is wrong is that benchmarks or reports were removed.
     pub is_removal: bool,
     pub is_noteworthy: bool,
+    /// The benchmarks ran, and their history is still too short to judge them by.
+    pub lacks_history: bool,
 }
 
 impl OutcomeSummary {
@@ -124,6 +126,7 @@ impl OutcomeSummary {
         is_regression: false,
         is_removal: false,
         is_noteworthy: false,
+        lacks_history: false,
     };
 }
 
@@ -135,6 +138,7 @@ impl From<&CheckOutcome> for OutcomeSummary {
             is_regression: outcome.is_benchmark_regression(),
             is_removal: outcome.only_lacks_results(),
             is_noteworthy: outcome.is_noteworthy(),
+            lacks_history: outcome.only_lacks_history(),
         }
     }
 }
@@ -239,6 +243,7 @@ impl CellResult {
         match self {
             // A job that ran cannot prove its check out of scope, so only a pass is green.
             Self::Judged(summary) if summary.verdict == Verdict::Pass => CheckConclusion::Success,
+            Self::Judged(summary) if summary.lacks_history => CheckConclusion::ActionRequired,
             Self::Judged(_) | Self::Collected => CheckConclusion::Failure,
             Self::Aborted(
                 AbortReason::Obsolete

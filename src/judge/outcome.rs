@@ -253,6 +253,13 @@ impl CheckOutcome {
         }
     }
 
+    /// Whether nothing is wrong, except that the history is too short for a verdict.
+    pub fn only_lacks_history(&self) -> bool {
+        self.verdict == Verdict::Unknown
+            && self.problem.is_none()
+            && self.assessment().is_some_and(PointAssessment::only_lacks_history)
+    }
+
     pub fn assessment(&self) -> Option<&PointAssessment> {
         match &self.detail {
             OutcomeDetail::Point(point) => point.history_entry.as_ref()?.assessment.as_ref(),

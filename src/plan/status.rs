@@ -97,6 +97,17 @@ impl CellStatus {
         self.state.check_run_state()
     }
 
+    /// What the cell's own check run shows. A history that is too short is grey where that lets
+    /// nothing through: the planner still counts the cell as not passed.
+    pub fn shown_state(&self) -> CheckRunState {
+        let lacks_history =
+            matches!(&self.state, CellState::Ended(CellResult::Judged(it)) if it.lacks_history);
+        if lacks_history && !self.is_required && self.overridden.is_none() {
+            return CheckRunState::Completed(CheckConclusion::Neutral);
+        }
+        self.check_run_state()
+    }
+
     pub fn check_run_name(&self) -> &str {
         self.shared_name.as_ref().unwrap_or(&self.name)
     }

@@ -11,7 +11,8 @@ use crate::{
         MaintainerNote, PointKind,
         folder::UnreadablePath,
         trend::{
-            LevelChange, LevelChangeStatus, PointAssessment, PointRef, SeriesTrend, TrendCoverage,
+            LevelChange, LevelChangeStatus, PhaseChange, PointAssessment, PointRef, SeriesTrend,
+            TrendCoverage,
         },
     },
     model::{Login, PointId, Sha},
@@ -55,6 +56,17 @@ pub struct LevelChangeJson {
     open: bool,
     #[serde_as(as = "Option<MaintainerNoteJson>")]
     accepted: Option<MaintainerNote>,
+}
+
+#[derive(Serialize)]
+#[serde(remote = "PhaseChange")]
+pub struct PhaseChangeJson {
+    series: String,
+    unit: MeasureUnit,
+    before: Option<f64>,
+    after: Option<f64>,
+    #[serde(getter = "PhaseChange::change")]
+    change: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -124,6 +136,7 @@ serialize_as! {
     SeriesTrend => SeriesTrendJson,
     LevelChange => LevelChangeJson,
     LevelChangeStatus => LevelChangeStatusJson,
+    PhaseChange => PhaseChangeJson,
     PointRef => PointRefJson,
     PointKind => PointKindJson,
     MaintainerNote => MaintainerNoteJson,

@@ -76,6 +76,7 @@ pub fn judged(verdict: Verdict) -> Option<CellResult> {
         is_regression: false,
         is_removal: false,
         is_noteworthy: false,
+        lacks_history: false,
     };
     Some(CellResult::Judged(summary))
 }

@@ -84,7 +84,18 @@ async fn import_point(
     };
     let mut tx = store.begin().await?;
     tx.lock(into.repo).await?;
-    if tx.has_label(&key, &entry.point.label).await? {
+    if let Some(known) = tx.point_of_entry(&key.id(), entry, &original.results).await? {
+        let mut merged = known.clone();
+        merged.adopt_decisions(&entry.point);
+        if merged != known {
+            tx.save_decisions(into.repo, &key.id(), &merged).await?;
+            tx.commit().await?;
+        }
+        return Ok(Ok(false));
+    }
+    // A point that names no machine takes its neighbours', which may differ from one import to the next.
+    let is_guessed = into.machine.is_none() && into.series.is_none() && entry.meta.runner.is_none();
+    if is_guessed && tx.has_label(&key, &entry.point.label).await? {
         return Ok(Ok(false));
     }
     let source = entry.path.as_str();

@@ -2,9 +2,11 @@
 
 mod decisions;
 mod folder;
+mod releases;
 mod results;
 mod slack;
 
+pub use decisions::{AcceptScope, UndoTarget};
 pub use folder::*;
 
 use super::{Result, context::WorkContext, error::DeferredErrors};

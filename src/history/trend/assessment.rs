@@ -70,6 +70,12 @@ impl PointAssessment {
         }
     }
 
+    /// Whether all that keeps it from a verdict is that no series has enough points yet.
+    pub fn only_lacks_history(&self) -> bool {
+        let TrendCoverage { compared, too_young, too_noisy, .. } = self.coverage;
+        compared + too_noisy == 0 && too_young > 0 && self.newly_failed.is_empty()
+    }
+
     pub fn wants_confirmation(&self) -> bool {
         self.count(LevelChangeStatus::Unconfirmed) > 0
     }

@@ -60,6 +60,11 @@ impl LevelChange {
         self.change.map_or(f64::INFINITY, f64::abs)
     }
 
+    /// Whether it is confirmed, and not known to be for the better.
+    pub fn can_be_accepted(&self) -> bool {
+        !matches!(self.status, LevelChangeStatus::Improved | LevelChangeStatus::Unconfirmed)
+    }
+
     /// The last point that may have caused the change.
     pub fn last_suspect(&self) -> &PointRef {
         if self.gradual { &self.confirmed } else { &self.first }

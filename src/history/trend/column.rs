@@ -10,6 +10,11 @@ use crate::{
     model::BenchRules,
 };
 
+/// How many points after a step its acceptance is looked for.
+const MAX_MOVE: usize = 100;
+/// The share of a step that an accepted value must reach.
+const SAME_STEP: f64 = 0.75;
+
 pub(super) struct CountedColumn<'a> {
     points: &'a [HistoryPoint],
     pub column: &'a HistoryColumn,
@@ -64,9 +69,14 @@ impl<'a> CountedColumn<'a> {
         let mut lowest = scan.level();
         let mut highest = lowest;
         let mut changes = Vec::new();
+        let mut level_end = self.points.len();
         for shift in scan.shifts.iter().rev() {
-            changes.extend(self.change(shift, lowest, highest).map(|change| (*shift, change)));
+            let accepted = self.acceptance(shift, level_end).cloned();
+            changes.extend(
+                self.change(shift, lowest, highest, accepted).map(|change| (*shift, change)),
+            );
             if shift.shape != ShiftShape::Suspect {
+                level_end = self.indices[shift.first];
                 lowest = lowest.min(shift.after);
                 highest = highest.max(shift.after);
             }
@@ -76,7 +86,13 @@ impl<'a> CountedColumn<'a> {
     }
 
     /// `lowest` and `highest` bound the levels that came after the shift.
-    fn change(&self, shift: &LevelShift, lowest: f64, highest: f64) -> Option<LevelChange> {
+    fn change(
+        &self,
+        shift: &LevelShift,
+        lowest: f64,
+        highest: f64,
+        accepted: Option<MaintainerNote>,
+    ) -> Option<LevelChange> {
         let is_worse =
             self.direction.map(|it| shift.rises() == (it == BetterDirection::LowerIsBetter));
         let status = match (shift.shape, is_worse) {
@@ -89,7 +105,6 @@ impl<'a> CountedColumn<'a> {
         };
         let LevelShift { before, after, .. } = *shift;
         let point_ref = |at: usize| PointRef::from(&self.points[self.indices[at]]);
-        let accepted = self.acceptance(shift).cloned();
         let halfway = before.midpoint(after);
         let lasts = if shift.rises() { lowest > halfway } else { highest < halfway };
         let is_bad = matches!(status, LevelChangeStatus::Regressed | LevelChangeStatus::Drifted);
@@ -109,10 +124,43 @@ impl<'a> CountedColumn<'a> {
         })
     }
 
-    /// A step stays accepted when one of its points is excluded. A drift that goes on does not.
-    fn acceptance(&self, shift: &LevelShift) -> Option<&MaintainerNote> {
-        let from = if shift.shape == ShiftShape::Drift { shift.confirmed } else { shift.first };
-        let points = &self.points[self.indices[from]..=self.indices[shift.confirmed]];
-        points.iter().find_map(|point| point.accepted.get(&self.column.heading.name))
+    /// An acceptance is kept at the point that confirmed the change at the time. Another point may
+    /// confirm it now, as points have been excluded, included again or added late since then.
+    /// A drift that goes on is not accepted any more. The next change starts at `level_end`.
+    fn acceptance(&self, shift: &LevelShift, level_end: usize) -> Option<&MaintainerNote> {
+        let note_at = |index: usize| self.points[index].accepted.get(&self.column.heading.name);
+        let confirmed = self.indices[shift.confirmed];
+        if shift.shape == ShiftShape::Drift {
+            return note_at(confirmed);
+        }
+        if let Some(note) =
+            self.indices[shift.first..=shift.confirmed].iter().find_map(|&it| note_at(it))
+        {
+            return Some(note);
+        }
+        let nearby = self.indices[shift.first - 1] + 1..self.points.len().min(confirmed + MAX_MOVE);
+        nearby.into_iter().find_map(|index| {
+            note_at(index).filter(|note| self.was_for_this_step(shift, level_end, index, note))
+        })
+    }
+
+    /// Whether the point at `index` confirmed this same step when the note was made.
+    fn was_for_this_step(
+        &self,
+        shift: &LevelShift,
+        level_end: usize,
+        index: usize,
+        note: &MaintainerNote,
+    ) -> bool {
+        // Accepting a step excuses no clearly larger one that takes its place.
+        let share = (self.column.values[index] - shift.before) / (shift.after - shift.before);
+        let counted_then = |earlier: &&usize| {
+            let point = &self.points[**earlier];
+            // Beyond this level the note is the next change's, in whatever order the points came.
+            let came_late = index < level_end && point.id > self.points[index].id;
+            !came_late && !point.was_excluded_at(note.at)
+        };
+        let earlier = self.indices[shift.first..].iter().take_while(|&&earlier| earlier < index);
+        share >= SAME_STEP && earlier.filter(counted_then).count() <= shift.confirmed - shift.first
     }
 }

@@ -44,7 +44,7 @@ pub fn check_run(report: &ChangeReport<'_>, cell: &CellStatus) -> CheckRunConten
         details_url: job.and_then(|job| report.links.full_report(job).or(report.links.run(job))),
         annotations: found.map(outcome::annotations).unwrap_or_default(),
         buttons: buttons(cell),
-        ..CheckRunContent::new(&cell.name, cell.check_run_state(), title, join(&blocks))
+        ..CheckRunContent::new(&cell.name, cell.shown_state(), title, join(&blocks))
     }
 }
 

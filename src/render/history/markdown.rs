@@ -3,7 +3,7 @@
 use super::words;
 use crate::{
     history::trend::{LevelChange, LevelChangeStatus, MIN_POINTS, PointAssessment},
-    render::markdown::{BoundedDocument, cell_code, clip, names, thousands},
+    render::markdown::{BoundedDocument, cell_code, clip, count, names, thousands},
 };
 
 const MAX_NAME_BYTES: usize = 200;
@@ -60,8 +60,12 @@ pub fn notes(assessment: &PointAssessment) -> String {
     if has(LevelChangeStatus::Changed) {
         notes.push("Say which way is better with `higher-is-better` or `lower-is-better`.".into());
     }
+    if assessment.only_lacks_history() {
+        notes.push("The benchmarks ran, and there is too little to compare them with. This says nothing for or against the commit, and there is nothing to fix in it.".into());
+    }
     if coverage.points < MIN_POINTS {
-        notes.push(format!("This point is kept. A verdict takes {MIN_POINTS} from one machine and `series`; importing a results folder or sweeping releases gets there sooner."));
+        let missing = count(MIN_POINTS - coverage.points, "more run");
+        notes.push(format!("This point is kept. A verdict takes {MIN_POINTS} from one machine and `series`, so {missing}. To get there sooner, a maintainer can start the check or sweep releases on the dashboard, or import a results folder."));
     } else {
         notes.push(words::coverage(coverage));
     }

@@ -4,6 +4,7 @@ pub mod chart;
 mod markdown;
 mod site;
 pub mod slack;
+pub mod step;
 mod terminal;
 mod words;
 

@@ -4,11 +4,14 @@ use askama::Template;
 use indexmap::IndexMap;
 use itertools::Itertools as _;
 
-use super::words;
+use super::{step as step_words, words};
 use crate::{
     history::{
-        HistoryColumn,
-        trend::{FolderTrack, FolderTrends, LevelChange, LevelChangeStatus, SeriesTrend},
+        BenchHistory,
+        trend::{
+            FolderTrack, FolderTrends, HistoryStep, LevelChange, LevelChangeStatus, PhaseChange,
+            PhaseWindow, PointRef, SeriesTrend,
+        },
         workload_of,
     },
     model::Digest,
@@ -30,8 +33,21 @@ struct IndexPage<'a> {
 struct WorkloadPage<'a> {
     pages: TrackPages<'a>,
     workload: &'a str,
-    phases: Option<String>,
-    columns: Vec<&'a HistoryColumn>,
+    /// The points that the charts open on.
+    usual: BenchHistory,
+    /// `None` if those are all.
+    whole: Option<BenchHistory>,
+    series: Vec<&'a SeriesTrend>,
+}
+
+#[derive(Template)]
+#[template(path = "site_step.html")]
+struct StepPage<'a> {
+    pages: TrackPages<'a>,
+    step: HistoryStep<'a>,
+    from: &'a PointRef,
+    to: &'a PointRef,
+    workloads: Vec<(&'a str, Vec<PhaseChange>)>,
 }
 
 /// The pages of one track.
@@ -48,24 +64,53 @@ pub fn site<'a>(
 ) -> impl Iterator<Item = (String, String)> + 'a {
     let tracks: Vec<_> = trends.tracks.iter().map(|track| TrackPages { track, repo_url }).collect();
     let index = IndexPage { trends, tracks: tracks.clone() }.to_string();
-    let workloads = tracks.into_iter().flat_map(|pages| {
-        let mut by_workload = IndexMap::<_, Vec<_>>::new();
-        for column in pages.track.history.current_columns() {
-            by_workload.entry(column.heading.workload()).or_default().push(column);
-        }
-        let listed = pages.workloads();
-        by_workload.retain(|workload, _| listed.contains_key(workload));
-        by_workload.into_iter().map(move |(workload, mut columns)| {
-            let judged = &listed[workload];
-            columns.retain(|column| judged.iter().any(|it| it.name == column.heading.name));
-            let phases = chart::phases(&pages.track.history, workload);
-            (pages.file(workload), WorkloadPage { pages, workload, phases, columns }.to_string())
-        })
+    let others = tracks.into_iter().flat_map(|pages| {
+        let workloads = pages.workloads().into_iter();
+        let workloads = workloads.map(move |(name, series)| pages.workload_page(name, series));
+        workloads
+            .chain(pages.track.trend.steps().into_iter().map(move |step| pages.step_page(step)))
     });
-    [("index.html".into(), index)].into_iter().chain(workloads)
+    [("index.html".into(), index)].into_iter().chain(others)
 }
 
 impl<'a> TrackPages<'a> {
+    fn workload_page(self, workload: &'a str, series: Vec<&'a SeriesTrend>) -> (String, String) {
+        let whole = self.track.history.excerpt(workload, 0);
+        let start = chart::usual_start(&whole, self.changes_in(workload));
+        let usual = whole.excerpt(workload, start);
+        let whole = (start > 0).then_some(whole);
+        (
+            self.file(workload),
+            WorkloadPage { pages: self, workload, usual, whole, series }.to_string(),
+        )
+    }
+
+    fn step_page(self, step: HistoryStep<'a>) -> (String, String) {
+        let FolderTrack { history, trend, .. } = self.track;
+        let windows =
+            step.workload_leads().into_iter().map(|it| PhaseWindow::new(history, trend, it));
+        let workloads = windows.map(|it| (it.workload(), it.phases(history, &step)));
+        let workloads = workloads.filter(|(_, phases)| phases.len() > 1).collect();
+        let (from, to) = step.ends(history);
+        let file = self.step_file(step.lead());
+        (file, StepPage { pages: self, step, from, to, workloads }.to_string())
+    }
+
+    fn step_file(&self, change: &LevelChange) -> String {
+        let key = (&self.track.machine, &self.track.series, &change.first.label, change.gradual);
+        format!("step-{}.html", &Digest::of(&key).as_str()[..10])
+    }
+
+    /// Newest first.
+    fn changes_in(&self, workload: &str) -> Vec<&'a LevelChange> {
+        let changes = self.newest_first().into_iter();
+        changes.filter(|change| workload_of(&change.series) == workload).collect()
+    }
+
+    fn phases_chart(&self, history: &BenchHistory, workload: &str) -> Option<String> {
+        chart::phases(history, workload, &self.track.trend, &|change| self.step_file(change))
+    }
+
     fn setting(&self) -> String {
         words::setting(&self.track.machine, &self.track.series)
     }
@@ -108,8 +153,10 @@ impl<'a> TrackPages<'a> {
         self.newest_first().into_iter().filter(|change| change.series == series).collect()
     }
 
-    fn chart(&self, column: &HistoryColumn) -> String {
-        chart::series(&self.track.history, column, &self.track.trend, self.repo_url)
+    fn chart(&self, history: &BenchHistory, series: &str) -> String {
+        let Some(column) = history.column(series) else { return String::new() };
+        let step_link = |change: &LevelChange| self.step_file(change);
+        chart::series(history, column, &self.track.trend, self.repo_url, &step_link)
     }
 
     fn sensitivity(&self, name: &str) -> String {
@@ -118,6 +165,12 @@ impl<'a> TrackPages<'a> {
             Some(least) => format!("Smallest detectable change: {}", bench::size(least)),
             None => "Too little history to judge".into(),
         }
+    }
+}
+
+impl StepPage<'_> {
+    fn commits_url(&self) -> Option<String> {
+        words::url_between(self.from, self.to, self.pages.repo_url?)
     }
 }
 

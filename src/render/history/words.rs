@@ -49,18 +49,26 @@ pub fn levels(change: &LevelChange) -> String {
 
 /// The commits that may have caused the change: `86609ec5c..8ac9e49a5`.
 pub fn range(change: &LevelChange) -> String {
+    range_between(&change.previous, change.last_suspect())
+}
+
+pub fn range_between(from: &PointRef, to: &PointRef) -> String {
     let name = |point: &PointRef| {
         point.commit.as_ref().map_or(point.label.clone(), |it| it.short().into())
     };
-    let from = name(&change.previous);
-    let to = name(change.last_suspect());
+    let from = name(from);
+    let to = name(to);
     if from == to { format!("{to} (the same commit)") } else { format!("{from}..{to}") }
 }
 
 /// The link to a change's commits on GitHub, given the repository's page.
 pub fn range_url(change: &LevelChange, repo_url: &str) -> Option<String> {
-    let from = change.previous.commit.as_ref()?;
-    let to = change.last_suspect().commit.as_ref()?;
+    url_between(&change.previous, change.last_suspect(), repo_url)
+}
+
+pub fn url_between(from: &PointRef, to: &PointRef, repo_url: &str) -> Option<String> {
+    let from = from.commit.as_ref()?;
+    let to = to.commit.as_ref()?;
     Some(if from == to {
         format!("{repo_url}/commit/{to}")
     } else {

@@ -43,8 +43,9 @@ pub struct HistoryTrack {
     pub name: String,
     /// The rules of the track's last job.
     pub rules: BenchRules,
-    /// Rises with every point, exclusion and acceptance.
+    /// Rises with every point and every decision.
     pub revision: i64,
+    /// When it last got a point.
     pub changed_at: Timestamp,
     pub trend: HistoryTrend,
 }

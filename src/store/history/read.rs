@@ -35,6 +35,18 @@ impl Store {
         rows.iter().map(|row| Ok(row.record("point")?)).collect()
     }
 
+    /// Only these points, with every series.
+    pub async fn history_at(&self, track: &TrackId, points: &[PointId]) -> Result<BenchHistory> {
+        let mut rows = Vec::new();
+        for point in points {
+            let query =
+                sqlx::query("SELECT point, packed FROM points WHERE track_id = $1 AND id = $2");
+            let row = query.bind(track.as_str()).bind(point.0).fetch_one(&self.readers).await?;
+            rows.push((row.record("point")?, unpack(&row.text("packed")?)?));
+        }
+        Ok(BenchHistory::from_rows(self.headings(track).await?, rows))
+    }
+
     /// What one point measured.
     pub async fn values(&self, track: &TrackId, point: PointId) -> Result<Vec<Measurement>> {
         let query = sqlx::query_scalar("SELECT packed FROM points WHERE track_id = $1 AND id = $2");

@@ -2,61 +2,60 @@
 
 use std::collections::HashSet;
 
+use super::HistoryTrack;
 use crate::{
-    history::{HistoryPoint, PointKind},
-    model::{CheckId, RepoId},
+    history::PointKind,
+    job::Job,
+    model::{CheckId, JobId, RepoId, TrackId},
     run_reason::RunReason,
     store::{
-        Result, Store,
+        Result, Store, Transaction,
         row::{RowExt, unless_damaged},
     },
 };
 
-/// Releases that every cell has measured, or that are being measured.
-#[derive(Debug, Default)]
-pub struct CoveredReleases(HashSet<String>);
+impl Store {
+    /// The job that measured the track's last point. `None` if all were imported, or it has expired.
+    pub async fn last_measuring_job(&self, track: &HistoryTrack) -> Result<Option<Job>> {
+        let query = sqlx::query_scalar(
+            "SELECT source FROM points WHERE track_id = $1 AND original IS NULL
+             ORDER BY id DESC LIMIT 1",
+        );
+        let source: Option<String> =
+            query.bind(track.id.as_str()).fetch_optional(&self.readers).await?;
+        let Some((job, _cell)) = source.as_deref().and_then(|source| source.split_once('/')) else {
+            return Ok(None);
+        };
+        self.job_in(track.key.repo, &JobId::new(job)).await
+    }
 
-impl CoveredReleases {
-    pub fn covers(&self, tag: &str) -> bool {
-        self.0.contains(&HistoryPoint::label_for(tag))
+    /// The labels of the releases that count.
+    pub async fn measured_releases(&self, track: &TrackId) -> Result<HashSet<String>> {
+        let points = self.points(track).await?.into_iter();
+        let releases = points.filter(|it| it.kind == PointKind::Release && it.excluded.is_none());
+        Ok(releases.map(|point| point.tag().to_owned()).collect())
     }
 }
 
-impl Store {
-    /// Only each cell's current machine counts, so that a new one can be filled in again.
-    pub async fn covered_releases(
-        &self,
+impl Transaction {
+    /// The tags that the check is measuring. The answer holds while the repository is locked.
+    pub async fn releases_under_way(
+        &mut self,
         repo: RepoId,
         check: &CheckId,
-        series: &str,
-        cells: usize,
-    ) -> Result<CoveredReleases> {
-        let mut tracks = self.tracks(repo).await?;
-        tracks.retain(|track| track.key.check == *check && track.key.series == series);
-        tracks.dedup_by(|one, other| one.key.cell == other.key.cell);
-        let mut measured = Vec::new();
-        for track in &tracks {
-            let points = self.points(&track.id).await?.into_iter();
-            let releases =
-                points.filter(|it| it.kind == PointKind::Release && it.excluded.is_none());
-            measured.push(releases.map(|point| point.tag().to_owned()).collect::<HashSet<_>>());
-        }
-        let everywhere =
-            |tag: &&String| measured.iter().filter(|it| it.contains(*tag)).count() >= cells;
-        let mut settled: HashSet<_> =
-            measured.iter().flatten().filter(everywhere).cloned().collect();
-
-        let under_way = sqlx::query(
+    ) -> Result<HashSet<String>> {
+        let query = sqlx::query(
             "SELECT reason FROM work_items WHERE repo_id = $1 AND due_at IS NOT NULL AND reason IS NOT NULL",
         );
-        for row in under_way.bind(repo.0).fetch_all(&self.readers).await? {
+        let mut tags = HashSet::new();
+        for row in query.bind(repo.0).fetch_all(&mut *self.tx).await? {
             if let Some(RunReason::Release { request, tag, .. }) =
                 unless_damaged(row.record("reason"))
                 && request.check == *check
             {
-                settled.insert(HistoryPoint::label_for(&tag));
+                tags.insert(tag);
             }
         }
-        Ok(CoveredReleases(settled))
+        Ok(tags)
     }
 }

@@ -4,7 +4,10 @@ use super::{TrackKey, packed::pack};
 use crate::{
     bench::BenchRound,
     history,
-    history::{HistoryPoint, TooManySeries, folder::ImportedFiles},
+    history::{
+        HistoryPoint, TooManySeries,
+        folder::{FolderPoint, ImportedFiles},
+    },
     model::{BenchRules, PointId, RepoId, TrackId},
     policy::with_cell,
     queue::{RepoWork, WorkKey},
@@ -107,14 +110,13 @@ impl Transaction {
         Ok(())
     }
 
-    /// Says whether the repository has that point.
-    pub async fn edit_point(
+    /// Takes the repository's lock. `None` if the repository has no such point.
+    pub async fn locked_point(
         &mut self,
         repo: RepoId,
         track: &TrackId,
         id: PointId,
-        edit: impl FnOnce(&mut HistoryPoint),
-    ) -> Result<bool> {
+    ) -> Result<Option<HistoryPoint>> {
         self.lock(repo).await?;
         let stored = sqlx::query(
             "SELECT point FROM points p JOIN tracks t ON t.id = p.track_id
@@ -125,13 +127,44 @@ impl Transaction {
         .bind(id.0)
         .fetch_optional(&mut *self.tx)
         .await?;
-        let Some(stored) = stored else { return Ok(false) };
-        let mut point = stored.record("point")?;
-        edit(&mut point);
+        Ok(stored.map(|row| row.record("point")).transpose()?)
+    }
+
+    /// `changed_at` stays, as a decision about an old machine's point does not put it back in use.
+    pub async fn save_decisions(
+        &mut self,
+        repo: RepoId,
+        track: &TrackId,
+        point: &HistoryPoint,
+    ) -> Result<()> {
         let update = sqlx::query("UPDATE points SET point = $3 WHERE track_id = $1 AND id = $2");
-        update.bind(track.as_str()).bind(id.0).bind(encode(&point)).execute(&mut *self.tx).await?;
-        self.track_changed(repo, track).await?;
-        Ok(true)
+        let update = update.bind(track.as_str()).bind(point.id.0).bind(encode(point));
+        update.execute(&mut *self.tx).await?;
+        let raise = sqlx::query("UPDATE tracks SET revision = revision + 1 WHERE id = $1");
+        raise.bind(track.as_str()).execute(&mut *self.tx).await?;
+        self.enqueue(&WorkKey::Repo(repo, RepoWork::History)).await
+    }
+
+    /// The track's point that a folder's entry stands for: imported from there, or exported to it.
+    pub async fn point_of_entry(
+        &mut self,
+        track: &TrackId,
+        entry: &FolderPoint,
+        results: &str,
+    ) -> Result<Option<HistoryPoint>> {
+        let query = sqlx::query(
+            "SELECT point, source, original FROM points
+             WHERE track_id = $1 AND (source = $2 OR label = $3)
+             ORDER BY CASE WHEN source = $2 THEN 0 ELSE 1 END",
+        );
+        let query = query.bind(track.as_str()).bind(&entry.path).bind(&entry.point.label);
+        let Some(row) = query.fetch_optional(&mut *self.tx).await? else { return Ok(None) };
+        // An import can have given `LABEL` the label `LABEL~2`, which may be another entry's too.
+        let original: Option<ImportedFiles> = row.optional("original", RowExt::record)?;
+        if row.text("source")? != entry.path && original.is_some_and(|it| it.results != results) {
+            return Ok(None);
+        }
+        Ok(Some(row.record("point")?))
     }
 
     async fn save_track(&mut self, new: &NewPoint<'_>, headings: String) -> Result<()> {

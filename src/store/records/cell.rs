@@ -69,6 +69,8 @@ pub struct OutcomeSummaryRecord {
     #[serde(default)]
     is_removal: bool,
     is_noteworthy: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    lacks_history: bool,
 }
 
 #[derive(Serialize, Deserialize)]

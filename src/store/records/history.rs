@@ -9,7 +9,7 @@ use super::benchmarks::BetterDirectionRecord;
 use crate::{
     bench::{BetterDirection, MeasureUnit},
     history::{
-        HistoryPoint, MaintainerNote, PointKind, SeriesInfo,
+        HistoryPoint, MaintainerNote, PointKind, SeriesInfo, UndoneDecision,
         folder::{ImportedFiles, PointMeta, ReleaseIndexEntry},
         trend::{
             HistoryTrend, LevelChange, LevelChangeStatus, PointAssessment, PointRef, SeriesTrend,
@@ -37,6 +37,20 @@ pub struct HistoryPointRecord {
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     #[serde_as(as = "IndexMap<_, MaintainerNoteRecord>")]
     accepted: IndexMap<String, MaintainerNote>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde_as(as = "Vec<UndoneDecisionRecord>")]
+    undone: Vec<UndoneDecision>,
+}
+
+#[serde_as]
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "UndoneDecision")]
+pub struct UndoneDecisionRecord {
+    series: Vec<String>,
+    #[serde_as(as = "MaintainerNoteRecord")]
+    made: MaintainerNote,
+    #[serde_as(as = "MaintainerNoteRecord")]
+    undone: MaintainerNote,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -174,6 +188,7 @@ records! {
     HistoryPointRecord => HistoryPoint,
     PointKindRecord => PointKind,
     MaintainerNoteRecord => MaintainerNote,
+    UndoneDecisionRecord => UndoneDecision,
     SeriesInfoRecord => SeriesInfo,
     ImportedFilesRecord => ImportedFiles,
     HistoryTrendRecord => HistoryTrend,

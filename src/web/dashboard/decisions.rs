@@ -1,48 +1,104 @@
-//! The forms that exclude a point from a history, include it again, or accept a step.
+//! Taking a decision's form: exclude a point, accept a step, or undo either.
 
-use axum::{Form, response::Redirect};
+use axum::{
+    Form,
+    http::StatusCode,
+    response::{IntoResponse as _, Redirect},
+};
 
 use super::{
+    decision_form::{DecisionAction, RefusedForm},
     place::RepoRequest,
     problem::{PageError, PageResult},
     request::{FormFields, field},
 };
-use crate::model::{PointId, TrackId};
+use crate::{
+    engine::{AcceptScope, UndoTarget},
+    model::{Login, PointId, TrackId},
+};
 
-pub async fn exclude(mut at: RepoRequest, Form(form): Form<FormFields>) -> PageResult<Redirect> {
-    let by = at.require_writer(&form).await?;
-    let (track, point) = track_and_point(&at, &form)?;
-    at.engine()?.exclude_point(&at.repo, &by, &track, point, field(&form, "reason")).await?;
-    Ok(redirect_to_series(&at, &track, &form, "excluded"))
+/// A page's forms are sent to the page's own address, so that a refusal can show the same rows
+/// with the form as it was filled in. `address` is the page's, with only what names it.
+pub async fn submit(
+    mut at: RepoRequest,
+    form: FormFields,
+    address: &str,
+    page: impl AsyncFnOnce(&RepoRequest, Option<&RefusedForm>) -> PageResult,
+) -> PageResult {
+    let action = DecisionAction::named(field(&form, "decision"));
+    let action = action.ok_or_else(|| PageError::bad_request("The form names no decision."))?;
+    let taken = match at.require_writer(&form).await {
+        Ok(by) => take(&at, &by, action, &form).await,
+        Err(error) if error.status == StatusCode::SERVICE_UNAVAILABLE => Err(error),
+        Err(error) => return Err(error),
+    };
+    if let Err(error) = taken {
+        let refused = RefusedForm { message: error.advice.clone(), form };
+        let Ok(page) = page(&at, Some(&refused)).await else { return Err(error) };
+        return Ok((error.status, page).into_response());
+    }
+    let mut back = address.to_owned();
+    if !at.query.is_empty() {
+        back.truncate(address.find('?').unwrap_or(address.len()));
+        back += &at.link(&[]);
+    }
+    let separator = if back.contains('?') { '&' } else { '?' };
+    Ok(Redirect::to(&format!("{back}{separator}done={}", action.done())).into_response())
 }
 
-pub async fn include(mut at: RepoRequest, Form(form): Form<FormFields>) -> PageResult<Redirect> {
-    at.require_writer(&form).await?;
-    let (track, point) = track_and_point(&at, &form)?;
-    at.engine()?.include_point(&at.repo, &track, point).await?;
-    Ok(redirect_to_series(&at, &track, &form, "included"))
+pub async fn exclude(at: RepoRequest, Form(form): Form<FormFields>) -> PageResult<Redirect> {
+    take_and_show_series(at, DecisionAction::Exclude, &form).await
 }
 
-pub async fn accept(mut at: RepoRequest, Form(form): Form<FormFields>) -> PageResult<Redirect> {
-    let by = at.require_writer(&form).await?;
-    let (track, first) = track_and_point(&at, &form)?;
-    let series = (!form.contains_key("all")).then(|| field(&form, "series"));
-    at.engine()?.accept_step(&at.repo, &by, &track, first, series, field(&form, "reason")).await?;
-    Ok(redirect_to_series(&at, &track, &form, "accepted"))
+pub async fn include(at: RepoRequest, Form(form): Form<FormFields>) -> PageResult<Redirect> {
+    take_and_show_series(at, DecisionAction::Include, &form).await
 }
 
-fn track_and_point(at: &RepoRequest, form: &FormFields) -> PageResult<(TrackId, PointId)> {
-    let point = field(form, "point")
-        .parse()
-        .map_err(|_| PageError::bad_request("The form names no point."))?;
-    Ok((TrackId::new(at.segment("track")), PointId(point)))
+pub async fn accept(at: RepoRequest, Form(form): Form<FormFields>) -> PageResult<Redirect> {
+    take_and_show_series(at, DecisionAction::Accept, &form).await
 }
 
-fn redirect_to_series(
-    at: &RepoRequest,
-    track: &TrackId,
+async fn take_and_show_series(
+    mut at: RepoRequest,
+    action: DecisionAction,
     form: &FormFields,
-    done: &str,
-) -> Redirect {
-    Redirect::to(&format!("{}&done={done}", at.series_url(track, field(form, "series"))))
+) -> PageResult<Redirect> {
+    let by = at.require_writer(form).await?;
+    take(&at, &by, action, form).await?;
+    let series = at.series_url(&TrackId::new(at.segment("track")), field(form, "series"));
+    Ok(Redirect::to(&format!("{series}&done={}", action.done())))
+}
+
+async fn take(
+    at: &RepoRequest,
+    by: &Login,
+    action: DecisionAction,
+    form: &FormFields,
+) -> PageResult<()> {
+    let point = field(form, "point").parse().map(PointId);
+    let point = point.map_err(|_| PageError::bad_request("The form names no point."))?;
+    let track = &TrackId::new(at.segment("track"));
+    let given = |name| Some(field(form, name)).filter(|value| !value.is_empty());
+    let reason = field(form, "reason");
+    let engine = at.engine()?;
+    let undo = |target| engine.undo_decision(&at.repo, by, track, point, target, reason);
+    let taken = match action {
+        DecisionAction::Exclude => engine.exclude_point(&at.repo, by, track, point, reason).await,
+        DecisionAction::Accept => {
+            engine.accept_step(&at.repo, by, track, point, accept_scope(form), reason).await
+        }
+        DecisionAction::Include => undo(UndoTarget::Exclusion { key: given("undoes") }).await,
+        DecisionAction::Reopen => {
+            undo(UndoTarget::Acceptance { key: field(form, "undoes"), series: given("series") })
+                .await
+        }
+    };
+    Ok(taken?)
+}
+
+fn accept_scope(form: &FormFields) -> AcceptScope<'_> {
+    if !form.contains_key("all") {
+        return AcceptScope::Series(field(form, "series"));
+    }
+    if form.contains_key("drift") { AcceptScope::Drifts } else { AcceptScope::Steps }
 }

@@ -2,9 +2,13 @@
 
 mod access;
 mod badge;
+mod chart_range;
+mod decision_form;
+mod decision_rows;
 mod decisions;
 mod findings;
 mod frame;
+mod history_lists;
 mod job;
 mod jobs;
 mod listing;
@@ -21,6 +25,8 @@ mod series;
 mod session;
 mod sign_in;
 mod state;
+mod step;
+mod step_culprits;
 mod tests;
 mod tracks;
 mod trend_rows;
@@ -64,9 +70,20 @@ fn router<S>(state: DashboardState) -> Router<S> {
         .route("/bisect", get(searches::form).post(searches::start))
         .route("/run", get(run::forms).post(run::start))
         .route("/sweep", post(run::sweep))
+        .route("/regressions", get(history_lists::regressions))
         .route("/tracks", get(tracks::list))
         .route("/tracks/{track}", get(tracks::show))
-        .route("/tracks/{track}/series", get(series::show))
+        .route("/tracks/{track}/series", get(series::show).post(series::decide))
+        .route(
+            "/tracks/{track}/steps/{point}",
+            get(step::show::<false>).post(step::decide::<false>),
+        )
+        .route("/tracks/{track}/drifts/{point}", get(step::show::<true>).post(step::decide::<true>))
+        .route("/tracks/{track}/changes", get(history_lists::changes))
+        .route(
+            "/tracks/{track}/decisions",
+            get(history_lists::decisions).post(history_lists::decide),
+        )
         .route("/tracks/{track}/phases", get(tracks::phases))
         .route("/tracks/{track}/exclude", post(decisions::exclude))
         .route("/tracks/{track}/include", post(decisions::include))

@@ -174,10 +174,13 @@ impl RepoRequest {
         Some(match self.param("done") {
             "started" => "The run was asked for. Its jobs appear here in a moment.",
             "swept" => "The releases were asked for. Their jobs appear here in a moment.",
-            "nothing" => "Every release that matches is measured already, or is being measured.",
+            "nothing" => {
+                "Every release that matches is measured already, or is being measured. If the machine is new, say so in the form."
+            }
             "excluded" => "The point no longer counts.",
             "included" => "The point counts again.",
             "stopped" => "The search is being stopped.",
+            "reopened" => "The acceptance is undone.",
             "accepted" => "The step is accepted.",
             _ => return None,
         })

@@ -14,7 +14,7 @@ use super::{
     request::{FormFields, field},
 };
 use crate::{
-    engine::ActionError,
+    engine::{ActionError, SweepScope},
     model::{Branch, CheckId, CheckKind},
     policy::{Check, InputValues},
 };
@@ -78,7 +78,9 @@ pub async fn start(mut at: RepoRequest, Form(form): Form<FormFields>) -> PageRes
 pub async fn sweep(mut at: RepoRequest, Form(form): Form<FormFields>) -> PageResult {
     let by = at.require_writer(&form).await?;
     let check = CheckId::new(field(&form, "check"));
-    let tags = at.engine()?.sweep_releases(&at.repo, &by, &check, field(&form, "tags")).await;
+    let scope = if form.contains_key("again") { SweepScope::All } else { SweepScope::Missing };
+    let tags =
+        at.engine()?.sweep_releases(&at.repo, &by, &check, field(&form, "tags"), scope).await;
     redirect_or_show_mistake(
         &at,
         &form,

@@ -3,22 +3,27 @@
 use std::borrow::Cow;
 
 use askama::Template;
+use axum::Form;
 use serde::Serialize;
 use serde_with::serde_as;
 
 use super::{
+    chart_range::ChartRange,
+    decision_form::{DecisionForms, RefusedForm},
+    decision_rows::{DecisionRow, decision_rows},
+    decisions,
     listing::{ListingColumn, ListingRow, PagedListing},
     place::{DashboardTab, RepoRequest},
     problem::{PageError, PageResult},
-    request::query_string,
+    request::{FormFields, field, query_string},
     tracks,
     tracks::TrackSummary,
-    trend_rows::{ChangeRow, SeriesRow, series_rows},
+    trend_rows::{ChangeRow, SeriesRow, series_rows, step_url},
 };
 use crate::{
     bench::MeasureUnit,
-    history::{HistoryPoint, MaintainerNote, PointKind, workload_of},
-    model::{PointId, Sha},
+    history::{HistoryPoint, MaintainerNote, PointKind, trend::LevelChange, workload_of},
+    model::{PointId, Sha, TrackId},
     public_json::{MaintainerNoteJson, PointKindJson},
     render::{bench::value, history::chart},
 };
@@ -28,6 +33,8 @@ use crate::{
 struct Page<'a> {
     #[serde(skip)]
     at: &'a RepoRequest,
+    #[serde(skip)]
+    forms: DecisionForms<'a>,
     track: &'a TrackSummary,
     name: &'a str,
     unit: &'a MeasureUnit,
@@ -36,8 +43,12 @@ struct Page<'a> {
     phases_url: Option<String>,
     #[serde(skip)]
     chart: String,
+    #[serde(skip)]
+    range: ChartRange,
     /// The series' level changes, newest first.
     changes: Vec<ChangeRow<'a>>,
+    /// Its acceptances. An exclusion is shown with its point.
+    decisions: Vec<DecisionRow<'a>>,
     points: PagedListing<PointRow<'a>>,
 }
 
@@ -58,7 +69,16 @@ struct PointRow<'a> {
 }
 
 pub async fn show(at: RepoRequest) -> PageResult {
-    let (about, track) = tracks::find(&at).await?;
+    page(&at, None).await
+}
+
+pub async fn decide(at: RepoRequest, Form(form): Form<FormFields>) -> PageResult {
+    let address = at.series_url(&TrackId::new(at.segment("track")), field(&form, "series"));
+    decisions::submit(at, form, &address, page).await
+}
+
+async fn page(at: &RepoRequest, refused: Option<&RefusedForm>) -> PageResult {
+    let (about, track) = tracks::find(at).await?;
     let name = at.param("name");
     let history = at.store().series_history(&track.id, name).await?;
     let column = history.column(name).ok_or_else(PageError::not_found)?;
@@ -68,22 +88,34 @@ pub async fn show(at: RepoRequest) -> PageResult {
     let mut changes: Vec<_> = track
         .trend
         .changes_of(name)
-        .map(|it| ChangeRow::new(&at, &track.id, &track.name, it))
+        .map(|it| ChangeRow::new(at, &track.id, &track.name, it))
         .collect();
     changes.reverse();
     let workload = workload_of(name);
     let phases = track.trend.series.iter().filter(|it| workload_of(&it.name) == workload).count();
     let phases_url = format!("{}/phases?{}", about.url, query_string([("workload", workload)]));
+    let range = ChartRange::of(at, &history, track.trend.changes_of(name));
+    let drawn = history.excerpt(workload, range.start);
+    let step_link = |it: &LevelChange| step_url(at, &track.id, it.first.id, it.gradual);
+    let chart = drawn
+        .column(name)
+        .map(|column| chart::series(&drawn, column, &track.trend, at.github_url(), &step_link));
+    let mut decisions = decision_rows(&history.points, |_, it| it.series.contains(&name));
+    // Undoing one from here leaves the other series that it covers as they are.
+    decisions.iter_mut().for_each(|row| row.series = vec![name]);
     let page = Page {
-        at: &at,
+        at,
+        forms: DecisionForms { at, refused, series: name },
         track: &about,
         name,
         unit: &column.heading.unit,
-        summary: series_rows(&at, &track, |other| other == name).pop(),
+        summary: series_rows(at, &track, |other| other == name).pop(),
         phases_url: (phases > 1).then_some(phases_url),
-        chart: chart::series(&history, column, &track.trend, at.github_url()),
+        chart: chart.unwrap_or_default(),
+        range,
+        decisions,
         changes,
-        points: PagedListing::new(&at, points.collect())?,
+        points: PagedListing::new(at, points.collect())?,
     };
     Ok(at.page(DashboardTab::Benchmarks, name, &page))
 }

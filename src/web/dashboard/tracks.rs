@@ -7,20 +7,22 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{
+    chart_range::ChartRange,
     listing::PagedListing,
     place::{DashboardTab, RepoRequest},
     problem::{PageError, PageResult},
-    trend_rows::{ChangeRow, SeriesRow, series_rows},
+    request::query_string,
+    trend_rows::{ChangeRow, SeriesRow, change_rows, series_rows, step_url},
 };
 use crate::{
-    history::workload_of,
+    history::{trend::LevelChange, workload_of},
     model::{CheckId, MachineName, TrackId},
     overview::NamedTrend,
     render::{dashboard, dashboard::StatusTone, history, history::chart},
     store::{HistoryTrack, is_in_use},
 };
 
-/// How many of a track's changes its page shows. A series' page shows all of that series.
+/// How many of a track's changes its page shows. They have a page of their own too.
 const SHOWN_CHANGES: usize = 8;
 
 /// What is said of a track wherever it appears.
@@ -28,7 +30,8 @@ const SHOWN_CHANGES: usize = 8;
 pub struct TrackSummary {
     pub id: TrackId,
     pub name: String,
-    check: CheckId,
+    pub check: CheckId,
+    pub cell: String,
     pub machine: MachineName,
     pub series: String,
     pub points: usize,
@@ -46,6 +49,7 @@ impl TrackSummary {
             id: track.id.clone(),
             name: track.name.clone(),
             check: track.key.check.clone(),
+            cell: track.key.cell.clone(),
             machine: track.key.machine.clone(),
             series: track.key.series.clone(),
             points: track.trend.points,
@@ -104,8 +108,7 @@ struct TrackPage<'a> {
 
 pub async fn show(at: RepoRequest) -> PageResult {
     let (about, track) = find(&at).await?;
-    let changes = track.trend.changes.iter().rev().sorted_by_key(|change| !change.open);
-    let changes = changes.map(|it| ChangeRow::new(&at, &track.id, &track.name, it)).collect();
+    let changes = change_rows(&at, &track, |_| true);
     let series = PagedListing::new(&at, series_rows(&at, &track, |_| true))?;
     Ok(at.page(
         DashboardTab::Benchmarks,
@@ -121,6 +124,9 @@ struct PhasesPage<'a> {
     workload: &'a str,
     #[serde(skip)]
     chart: Option<String>,
+    #[serde(skip)]
+    range: ChartRange,
+    changes: Vec<ChangeRow<'a>>,
     series: PagedListing<SeriesRow<'a>>,
 }
 
@@ -131,11 +137,23 @@ pub async fn phases(at: RepoRequest) -> PageResult {
     if rows.is_empty() {
         return Err(PageError::not_found());
     }
-    let chart = chart::phases(&at.store().workload_history(&track.id, workload).await?, workload);
+    let changes = change_rows(&at, &track, |name| workload_of(name) == workload);
+    let history = at.store().workload_history(&track.id, workload).await?;
+    let range = ChartRange::of(&at, &history, changes.iter().map(|row| row.change));
+    let step_link = |it: &LevelChange| step_url(&at, &track.id, it.first.id, it.gradual);
+    let chart =
+        chart::phases(&history.excerpt(workload, range.start), workload, &track.trend, &step_link);
     let series = PagedListing::new(&at, rows)?;
     Ok(at.page(
         DashboardTab::Benchmarks,
         workload,
-        &PhasesPage { track: &about, workload, chart, series },
+        &PhasesPage { track: &about, workload, chart, range, changes, series },
     ))
+}
+
+impl PhasesPage<'_> {
+    fn changes_url(&self) -> String {
+        let search = format!("{}|", self.workload);
+        format!("{}/changes?{}", self.track.url, query_string([("q", search.as_str())]))
+    }
 }

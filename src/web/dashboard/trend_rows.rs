@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     history::trend::{LevelChange, LevelChangeStatus, SeriesTrend},
-    model::TrackId,
+    model::{PointId, TrackId},
     overview::NamedTrend,
     public_json::{LevelChangeJson, SeriesTrendJson},
     render::{dashboard, dashboard::StatusBadge, history, history::chart},
@@ -26,14 +26,39 @@ pub fn series_rows<'a>(
     wanted: impl Fn(&str) -> bool,
 ) -> Vec<SeriesRow<'a>> {
     let is_pending =
-        |change: &&LevelChange| change.open || change.status == LevelChangeStatus::Unconfirmed;
-    let pending = track.trend.changes.iter().filter(is_pending);
-    // A later entry replaces an earlier one in the map, so the worst status comes last.
-    let pending = pending.sorted_by_key(|change| Reverse(change.status));
-    let worst: HashMap<_, _> = pending.map(|change| (&change.series, change)).collect();
+        |change: &LevelChange| change.open || change.status == LevelChangeStatus::Unconfirmed;
+    // A later entry replaces an earlier one in the map: the worst that is pending, or else the newest.
+    let changes = track.trend.changes.iter();
+    let changes = changes.sorted_by_key(|it| is_pending(it).then_some(Reverse(it.status)));
+    let steps: HashMap<_, _> = changes.map(|change| (&change.series, change)).collect();
+    let row = |series: &'a SeriesTrend| {
+        let step = steps.get(&series.name).copied();
+        SeriesRow {
+            check: &track.name,
+            series,
+            status: dashboard::series_badge(series, step.filter(|it| is_pending(it))),
+            step: step.map(|change| ChangeRow::new(at, &track.id, &track.name, change)),
+            url: at.series_url(&track.id, &series.name),
+        }
+    };
     let series = track.trend.series.iter().filter(|series| wanted(&series.name));
-    let rows = series.map(|it| SeriesRow::new(at, track, it, worst.get(&it.name).copied()));
-    rows.sorted_by_key(|row| row.status.tone).collect()
+    series.map(row).sorted_by_key(|row| row.status.tone).collect()
+}
+
+/// The changes of the `wanted` series: the open ones, largest first, then the others, newest first.
+pub fn change_rows<'a>(
+    at: &RepoRequest,
+    track: &'a NamedTrend,
+    wanted: impl Fn(&str) -> bool,
+) -> Vec<ChangeRow<'a>> {
+    let others = track.trend.changes.iter().rev().filter(|change| !change.open);
+    let changes = track.trend.open_regressions().into_iter().chain(others);
+    let changes = changes.filter(|change| wanted(&change.series));
+    changes.map(|change| ChangeRow::new(at, &track.id, &track.name, change)).collect()
+}
+
+pub fn step_url(at: &RepoRequest, track: &TrackId, first: PointId, gradual: bool) -> String {
+    format!("{}/{}/{first}", at.track_url(track), if gradual { "drifts" } else { "steps" })
 }
 
 #[serde_as]
@@ -45,21 +70,12 @@ pub struct SeriesRow<'a> {
     pub series: &'a SeriesTrend,
     #[serde_as(as = "StatusBadgeJson")]
     pub status: StatusBadge<'static>,
+    /// The change that the status is about, or else the newest.
+    pub step: Option<ChangeRow<'a>>,
     pub url: String,
 }
 
-impl<'a> SeriesRow<'a> {
-    fn new(
-        at: &RepoRequest,
-        track: &'a NamedTrend,
-        series: &'a SeriesTrend,
-        pending: Option<&LevelChange>,
-    ) -> Self {
-        let status = dashboard::series_badge(series, pending);
-        let url = at.series_url(&track.id, &series.name);
-        Self { check: &track.name, series, status, url }
-    }
-
+impl SeriesRow<'_> {
     pub fn sparkline(&self) -> String {
         chart::sparkline(&self.series.recent)
     }
@@ -81,9 +97,12 @@ impl ListingRow for SeriesRow<'_> {
     fn columns() -> Vec<ListingColumn<Self>> {
         vec![
             ListingColumn::new("Series", "", |a: &Self, b| a.series.name.cmp(&b.series.name)),
-            ListingColumn::new("Status", "", |a, b| a.status.cmp(&b.status)),
-            ListingColumn::unsorted("Last points", "wide"),
+            ListingColumn::new("Status", "wide", |a, b| a.status.cmp(&b.status)),
             ListingColumn::new("Change", "number", |a, b| {
+                let size = |row: &Self| row.step.as_ref()?.change.change;
+                by_number(size(a), size(b))
+            }),
+            ListingColumn::new("Last 30 points", "number wide", |a, b| {
                 by_number(a.series.change, b.series.change)
             }),
             ListingColumn::new("Latest", "number wide", |a, b| {
@@ -109,13 +128,15 @@ pub struct ChangeRow<'a> {
     #[serde_as(as = "&LevelChangeJson")]
     pub change: &'a LevelChange,
     pub url: String,
+    pub step_url: String,
     pub commits_url: Option<String>,
 }
 
 impl<'a> ChangeRow<'a> {
     pub fn new(at: &RepoRequest, track: &TrackId, check: &'a str, change: &'a LevelChange) -> Self {
         let commits_url = at.github_url().and_then(|repo| history::range_url(change, repo));
-        Self { check, change, url: at.series_url(track, &change.series), commits_url }
+        let step_url = step_url(at, track, change.first.id, change.gradual);
+        Self { check, change, url: at.series_url(track, &change.series), step_url, commits_url }
     }
 
     pub fn badge(&self) -> StatusBadge<'static> {
@@ -124,6 +145,15 @@ impl<'a> ChangeRow<'a> {
 
     pub fn size(&self) -> String {
         history::size(self.change)
+    }
+
+    pub fn day(&self) -> String {
+        let day = history::step::day(&self.change.first);
+        if self.change.gradual { format!("from {day}") } else { day.into() }
+    }
+
+    pub fn when(&self) -> String {
+        history::step::when(self.change)
     }
 
     pub fn levels(&self) -> String {
@@ -139,9 +169,12 @@ impl ListingRow for ChangeRow<'_> {
     fn columns() -> Vec<ListingColumn<Self>> {
         vec![
             ListingColumn::new("Series", "", |a: &Self, b| a.change.series.cmp(&b.change.series)),
-            ListingColumn::new("Status", "", |a, b| a.change.status.cmp(&b.change.status)),
+            ListingColumn::new("Status", "wide", |a, b| a.change.status.cmp(&b.change.status)),
             ListingColumn::new("Change", "number", |a, b| {
                 by_number(a.change.change, b.change.change)
+            }),
+            ListingColumn::new("When", "wide", |a, b| {
+                a.change.first.label.cmp(&b.change.first.label)
             }),
             ListingColumn::unsorted("Level", "number wide"),
             ListingColumn::unsorted("Commits", "wide"),
@@ -149,7 +182,7 @@ impl ListingRow for ChangeRow<'_> {
     }
 
     fn text(&self) -> Cow<'_, str> {
-        self.change.series.as_str().into()
+        format!("{} {} {}", self.change.series, self.check, self.change.first.label).into()
     }
 
     fn status(&self) -> &str {

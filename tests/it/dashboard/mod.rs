@@ -4,8 +4,10 @@ mod access;
 mod actions;
 mod browser;
 mod check_run;
+mod decisions;
 mod pages;
 mod sign_in;
+mod steps;
 pub mod visitor;
 
 use std::time::Duration;
@@ -95,6 +97,23 @@ async fn push(world: &World, commit: Commit) -> String {
 
 /// A history in which `workload|total` goes from 100 to 130 ms at its 13th point. Returns its path.
 async fn history(world: &World, workload: &str, points: u32) -> String {
+    history_of(world, points, |night| {
+        let noise = f64::from(night * 7 % 5) / 10.0;
+        let total = if night < 12 { 100.0 } else { 130.0 };
+        vec![
+            (format!("{workload}|total"), total + noise),
+            (format!("{workload}|parse"), 50.0 - noise),
+        ]
+    })
+    .await
+}
+
+/// `values` gives each night's series, in milliseconds.
+async fn history_of(
+    world: &World,
+    points: u32,
+    values: impl Fn(u32) -> Vec<(String, f64)>,
+) -> String {
     let store = &world.server.engine.store;
     let repo = RepoId(world.repo.id as i64);
     let check = CheckId::new("speed");
@@ -102,11 +121,8 @@ async fn history(world: &World, workload: &str, points: u32) -> String {
     let key = TrackKey { repo, check, cell: String::new(), machine, series: String::new() };
     let mut tx = store.begin().await.unwrap();
     for night in 0..points {
-        let noise = f64::from(night * 7 % 5) / 10.0;
-        let total = if night < 12 { 100.0 } else { 130.0 };
-        let values = [("total", total + noise), ("parse", 50.0 - noise)];
-        let series = |(phase, ms)| Measurement::new(format!("{workload}|{phase}"), ms, "ms");
-        let round: &BenchRound = &values.into_iter().map(series).collect();
+        let series = |(name, ms): (String, f64)| Measurement::new(name, ms, "ms");
+        let round: &BenchRound = &values(night).into_iter().map(series).collect();
         let time = world.clock.now() - Duration::from_hours(24) * (points - night);
         let label = format!("night-{night}");
         let commit = format!("{night:02}").repeat(20);
@@ -131,6 +147,9 @@ async fn every_page(world: &World) -> Vec<String> {
     let track = history(world, MARKUP, 16).await;
     let series = format!("{track}/series?{}", query("name", &format!("{MARKUP}|total")));
     let phases = format!("{track}/phases?{}", query("workload", MARKUP));
-    let lists = ["", "/queue", "/jobs", "/tests"].map(|page| format!("{HOME}{page}"));
-    lists.into_iter().chain([job, track, series, phases]).collect()
+    let step = format!("{track}/steps/13");
+    let changes = format!("{track}/changes");
+    let lists =
+        ["", "/queue", "/jobs", "/tests", "/regressions"].map(|page| format!("{HOME}{page}"));
+    lists.into_iter().chain([job, track, series, phases, step, changes]).collect()
 }

@@ -158,7 +158,7 @@ fn the_site_stands_alone_and_keeps_names_as_text() {
 
     let site = out.path().join("site");
     let pages: Vec<_> = files_below(&site).iter().map(read).collect();
-    assert_eq!((pages.len(), fs::read_dir(out.path()).unwrap().count()), (3, 1));
+    assert_eq!((pages.len(), fs::read_dir(out.path()).unwrap().count()), (4, 1));
     for page in &pages {
         assert!(!page.contains("<b>") && !page.contains("<script") && !page.contains(" src="));
         for target in
@@ -170,6 +170,8 @@ fn the_site_stands_alone_and_keeps_names_as_text() {
             );
         }
     }
+    let step = pages.iter().find(|page| page.contains("<h1>Step on 2026-01-07")).unwrap();
+    assert!(step.contains("+5.000 ms") && step.contains("25.00 ms → 30.00 ms"), "{step}");
     let landing = fs::read_to_string(site.join("index.html")).unwrap();
     assert!(landing.contains("Top movers") && landing.contains("/compare/000000006"));
     assert_eq!(

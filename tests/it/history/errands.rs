@@ -1,6 +1,10 @@
 //! Manual runs, and sweeps of releases.
 
-use proofgate::internals::{engine::ActionError, model::CheckId, policy::InputValues};
+use proofgate::internals::{
+    engine::{ActionError, SweepScope},
+    model::CheckId,
+    policy::InputValues,
+};
 
 use super::nights::{Nightly, POLICY, writer};
 use crate::{fake::Commit, support::MINUTE, world};
@@ -24,7 +28,10 @@ impl Nightly {
     async fn sweep(&self, pattern: &str) -> Result<Vec<String>, ActionError> {
         let repo = self.stored_repo().await;
         let check = CheckId::new("perf");
-        let tags = self.engine().sweep_releases(&repo, &writer(), &check, pattern).await?;
+        let tags = self
+            .engine()
+            .sweep_releases(&repo, &writer(), &check, pattern, SweepScope::Missing)
+            .await?;
         self.settle().await;
         Ok(tags)
     }
@@ -96,4 +103,55 @@ async fn swept_releases_land_before_the_nights_and_are_measured_once() {
     let check = nightly.repo.check(&nightly.repo.sha("v1.9"), "perf [manual]");
     assert_eq!((check.state(), &*check.title), ("success", "Added 4 benchmarks to the history"));
     assert!(nightly.night(100.0).await.is_green());
+}
+
+#[tokio::test]
+async fn a_sweep_measures_again_after_a_change_of_machine() {
+    let nightly = Nightly::new(&[]).await;
+    nightly.repo.tag("v1", &nightly.commit("main"));
+    let sweep = async || {
+        nightly.clock.advance(MINUTE);
+        let tags = nightly.sweep("v*").await.unwrap();
+        if !tags.is_empty() {
+            nightly.measure(100.0).await;
+        }
+        tags.len()
+    };
+    assert_eq!([sweep().await, sweep().await], [1, 0]);
+    for policy in [POLICY.replace("[perf]", "[newer]"), POLICY.replace("box", "crate")] {
+        nightly.repo.push("main", Commit::new().write(world::POLICY, policy));
+        assert_eq!([sweep().await, sweep().await], [1, 0]);
+    }
+
+    let repo = nightly.stored_repo().await;
+    let check = CheckId::new("perf");
+    let again =
+        nightly.engine().sweep_releases(&repo, &writer(), &check, "v*", SweepScope::All).await;
+    assert_eq!(again.unwrap(), ["v1"]);
+}
+
+#[tokio::test]
+async fn an_import_for_an_old_machine_does_not_stand_for_the_present_one() {
+    let nightly = Nightly::new(&[]).await;
+    nightly.repo.tag("v1", &nightly.commit("main"));
+    nightly.night(100.0).await;
+    nightly.clock.advance(MINUTE);
+    let old = super::folder(&[]);
+    super::write(old.path(), "releases/v1/results.json", super::results(90.0));
+    nightly.transfer("import", old.path(), &["--machine", "old", "--series", "corpus"]);
+    assert_eq!(nightly.sweep("v*").await.unwrap(), ["v1"]);
+}
+
+#[tokio::test]
+async fn two_sweeps_at_once_measure_each_tag_once() {
+    let nightly = Nightly::new(&[]).await;
+    for tag in ["v1", "v2", "v3"] {
+        nightly.repo.tag(tag, &nightly.commit("main"));
+    }
+    let repo = nightly.stored_repo().await;
+    let by = writer();
+    let check = CheckId::new("perf");
+    let sweep = || nightly.engine().sweep_releases(&repo, &by, &check, "v*", SweepScope::Missing);
+    let (one, other) = tokio::join!(sweep(), sweep());
+    assert_eq!([one.unwrap(), other.unwrap()].concat(), ["v1", "v2", "v3"]);
 }

@@ -11,6 +11,7 @@ mod schedule;
 mod server;
 pub mod slack;
 mod slang;
+mod slang_steps;
 mod transfer;
 
 use std::{path::Path, process::Command};

@@ -164,6 +164,48 @@ fn a_regression_is_open_until_it_is_undone_excluded_or_accepted() {
     assert_eq!((open(&accepted), found(&accepted)), (0, vec![(LevelChangeStatus::Regressed, 8)]));
 }
 
+#[test]
+fn an_acceptance_follows_its_step_and_excuses_no_other() {
+    let open = |history: &BenchHistory| {
+        let found = trend(history, &folder_rules());
+        found.open_regressions().iter().map(|change| change.first.id.0).collect::<Vec<_>>()
+    };
+    let accepted_at = |runs: &[(f64, usize)], index: usize| {
+        let mut history = timed(levels(runs));
+        history.points[index].accepted.insert("a".into(), remark());
+        history
+    };
+    let exclude_both = |mut history: BenchHistory| {
+        history.points[8..10].iter_mut().for_each(|point| point.excluded = Some(remark()));
+        history
+    };
+    let one_step = [(100.0, 8), (120.0, 6)];
+    let two_steps = [(100.0, 8), (120.0, 2), (160.0, 4)];
+    assert_eq!(open(&exclude_both(accepted_at(&one_step, 9))), [0; 0]);
+    assert_eq!(open(&exclude_both(accepted_at(&two_steps, 9))), [10]);
+    assert_eq!(open(&accepted_at(&two_steps, 11)), [8]);
+
+    let mut late = accepted_at(&one_step, 10);
+    late.points[8].id = PointId(99);
+    assert_eq!(open(&late), [0; 0]);
+    let mut filled_in = accepted_at(&two_steps, 11);
+    filled_in.points[11].id = PointId(-1);
+    assert_eq!(open(&filled_in), [8]);
+}
+
+#[test]
+fn a_chart_opens_after_the_releases_unless_an_open_regression_is_among_them() {
+    let start = |runs: &[(f64, usize)]| {
+        let mut history = timed(levels(runs));
+        history.points[..20].iter_mut().for_each(|point| point.kind = PointKind::Release);
+        let changes = trend(&history, &folder_rules()).changes;
+        proofgate::internals::render::history::chart::usual_start(&history, &changes)
+    };
+    assert_eq!(start(&[(100.0, 40)]), 20);
+    assert_eq!(start(&[(100.0, 25)]), 0, "five nights are too few to stand alone");
+    assert_eq!(start(&[(100.0, 12), (130.0, 28)]), 6);
+}
+
 proptest! {
     #![proptest_config(seeded(7, 200))]
 
@@ -178,7 +220,7 @@ proptest! {
         let found = trend(&history, &BenchRules::default());
         let stored = encode(&found);
         prop_assert_eq!(&decode::<proofgate::internals::history::trend::HistoryTrend>(&stored).unwrap(), &found);
-        let chart = proofgate::internals::render::history::chart::series(&history, &history.columns[0], &found, None);
+        let chart = proofgate::internals::render::history::chart::series(&history, &history.columns[0], &found, None, &|_| String::new());
         prop_assert!(chart.ends_with("</svg>"));
     }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use insta::assert_snapshot;
-use proofgate::internals::engine::ActionError;
+use proofgate::internals::engine::{AcceptScope, ActionError, UndoTarget};
 
 use super::nights::{Nightly, POLICY, writer};
 use crate::{
@@ -21,6 +21,23 @@ async fn too_little_history_is_never_green() {
     }
     let sixth = nightly.night(100.0).await;
     assert_eq!((sixth.state(), &*sixth.title), ("success", "No new regression in 2 series"));
+}
+
+#[tokio::test]
+async fn too_little_history_is_no_failure_and_lets_no_required_check_pass() {
+    let optional = POLICY.replace("manual: {}", "push: {}");
+    let required = optional.replace("    required: false\n", "");
+    for (policy, state, rollup) in
+        [(optional, "neutral", "success"), (required, "action_required", "action_required")]
+    {
+        let nightly = Nightly::under(&policy, &[]).await;
+        let commit = nightly.commit("main");
+        nightly.settle().await;
+        nightly.measure(100.0).await;
+        let states = ["perf [push]", "proofgate [push]"]
+            .map(|name| nightly.repo.check(&commit, name).state().to_owned());
+        assert_eq!(states, [state, rollup]);
+    }
 }
 
 #[tokio::test]
@@ -170,10 +187,19 @@ async fn a_maintainer_accepts_a_step_or_excludes_a_point() {
         ..repo.clone()
     };
     for refused in [
-        engine.accept_step(&repo, &by, &track.id, step.first.id, None, " ").await,
-        engine.accept_step(&repo, &by, &track.id, step.previous.id, None, "why").await,
+        engine.accept_step(&repo, &by, &track.id, step.first.id, AcceptScope::Steps, " ").await,
         engine
-            .accept_step(&repo, &by, &track.id, step.first.id, Some("steady|compileInner"), "why")
+            .accept_step(&repo, &by, &track.id, step.previous.id, AcceptScope::Steps, "why")
+            .await,
+        engine
+            .accept_step(
+                &repo,
+                &by,
+                &track.id,
+                step.first.id,
+                AcceptScope::Series("steady|compileInner"),
+                "why",
+            )
             .await,
         engine.exclude_point(&other, &by, &track.id, step.first.id, "why").await,
     ] {
@@ -182,10 +208,17 @@ async fn a_maintainer_accepts_a_step_or_excludes_a_point() {
 
     engine.exclude_point(&repo, &by, &track.id, step.confirmed.id, "a backup ran").await.unwrap();
     assert!(nightly.tracks().await[0].trend.open_regressions().is_empty());
-    engine.include_point(&repo, &track.id, step.confirmed.id).await.unwrap();
+    let exclusion = UndoTarget::Exclusion { key: None };
+    engine
+        .undo_decision(&repo, &by, &track.id, step.confirmed.id, exclusion, "it did not")
+        .await
+        .unwrap();
     assert_eq!(nightly.tracks().await[0].trend, track.trend);
 
-    engine.accept_step(&repo, &by, &track.id, step.first.id, None, "a new pass").await.unwrap();
+    engine
+        .accept_step(&repo, &by, &track.id, step.first.id, AcceptScope::Steps, "a new pass")
+        .await
+        .unwrap();
     assert_eq!(
         nightly.tracks().await[0].trend.changes[0].accepted.as_ref().unwrap().reason,
         "a new pass"

@@ -4,6 +4,7 @@ use std::{fs, path::Path};
 
 use proofgate::internals::{
     bench::{BenchRound, Measurement},
+    engine::{AcceptScope, UndoTarget},
     history::{HistoryPoint, PointKind},
     model::{CheckId, MachineName},
     store::{NewPoint, TrackKey},
@@ -41,7 +42,7 @@ async fn a_history_leaves_as_it_came_with_what_was_measured_and_decided_since() 
     let engine = nightly.engine();
     let step = &track.trend.changes[0];
     engine
-        .accept_step(&repo, &writer(), &track.id, step.first.id, None, "a new pass")
+        .accept_step(&repo, &writer(), &track.id, step.first.id, AcceptScope::Steps, "a new pass")
         .await
         .unwrap();
     engine
@@ -161,4 +162,55 @@ async fn an_import_tells_of_points_that_only_the_tracking_file_may_hold() {
         let told = document["broken"][0]["cause"].as_str();
         assert_eq!((status, told), (if expected.is_some() { 3 } else { 0 }, expected));
     }
+}
+
+#[tokio::test]
+async fn an_import_for_another_machine_keeps_points_whose_labels_are_taken() {
+    let nightly = Nightly::new(&[]).await;
+    let dir = folder(&[100.0, 101.0]);
+    let counts = |dir: &Path, flags: &[&str]| {
+        let (status, document) = nightly.transfer("import", dir, flags);
+        json!([status, document["added"], document["known"]])
+    };
+    assert_eq!(counts(dir.path(), &[]), json!([0, 2, 0]));
+    // A confirming run's label is the one that the first night is about to get.
+    let confirming = format!("daily/{}~2", label(1));
+    write(dir.path(), &format!("{confirming}/results.json"), results(102.0));
+    assert_eq!(counts(dir.path(), &["--machine", "new"]), json!([0, 3, 0]));
+    assert_eq!(counts(dir.path(), &["--machine", "new"]), json!([0, 0, 3]));
+
+    let out = tempfile::tempdir().unwrap();
+    assert_eq!(nightly.transfer("export", out.path(), &[]).1["added"], 5);
+    assert_eq!(counts(out.path(), &[]), json!([0, 0, 5]));
+}
+
+#[tokio::test]
+async fn neither_side_loses_a_decision_and_an_undone_one_stays_undone() {
+    let nightly = Nightly::new(&[]).await;
+    let dir = folder(&QUIET);
+    nightly.transfer("import", dir.path(), &[]);
+    let name = format!("daily/{}/meta.json", label(2));
+    let note = json!({ "by": "ann", "reason": "a backup ran", "at": "2026-01-03T00:00:00Z" });
+    let mut meta = read(dir.path(), &name);
+    meta["excluded"] = note.clone();
+    write(dir.path(), &name, meta.to_string());
+    nightly.transfer("export", dir.path(), &[]);
+    nightly.transfer("import", dir.path(), &[]);
+    let track = nightly.tracks().await.remove(0);
+    assert_eq!(track.trend.points, 5);
+
+    let repo = nightly.stored_repo().await;
+    let point = nightly.engine().store.points(&track.id).await.unwrap()[1].id;
+    let exclusion = UndoTarget::Exclusion { key: None };
+    nightly
+        .engine()
+        .undo_decision(&repo, &writer(), &track.id, point, exclusion, "it did not")
+        .await
+        .unwrap();
+    nightly.transfer("import", dir.path(), &[]);
+    assert_eq!(nightly.tracks().await[0].trend.points, 6);
+    nightly.transfer("export", dir.path(), &[]);
+    let meta = read(dir.path(), &name);
+    assert_eq!((&meta["excluded"], &meta["undone"][0]["made"]), (&Value::Null, &note));
+    assert_eq!(meta["undone"][0]["undone"]["reason"], "it did not");
 }

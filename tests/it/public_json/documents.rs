@@ -151,6 +151,11 @@ async fn the_servers_commands_and_pages_keep_their_keys() {
     let tracks = writer.json(&format!("{home}/tracks")).await;
     let job = jobs["jobs"][0]["url"].as_str().unwrap();
     let track = tracks["tracks"][0]["url"].as_str().unwrap();
+    let exclusion = [("point", "1"), ("reason", "x")];
+    writer.submit(&format!("{track}/exclude"), &exclusion).await;
+    writer.submit(&format!("{track}/include"), &exclusion).await;
+    let changes = writer.json(track).await;
+    let step = changes["changes"][0]["step_url"].as_str().unwrap();
     let mut outlines = Vec::new();
     for page in [
         "/?",
@@ -165,9 +170,17 @@ async fn the_servers_commands_and_pages_keep_their_keys() {
         "TRACK?",
         "TRACK/series?name=link%7CcompileInner&",
         "TRACK/phases?workload=link&",
+        "HOME/regressions?",
+        "TRACK/changes?",
+        "STEP?",
+        "TRACK/decisions?",
     ] {
         let page = format!("{page}format=json");
-        let path = page.replace("HOME", home).replace("JOB", job).replace("TRACK", track);
+        let path = page
+            .replace("HOME", home)
+            .replace("JOB", job)
+            .replace("TRACK", track)
+            .replace("STEP", step);
         outlines.push(outline(&page, &text(&writer.get(&path).await)));
     }
     assert_golden("pages.txt", &outlines);

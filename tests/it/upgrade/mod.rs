@@ -187,6 +187,12 @@ async fn decisions_hold_and_jobs_end(world: &World, cast: &Cast) {
     assert!(world.say(&cast.approved, "writer", "/retest").await.contains("Started on"));
     assert_eq!(world.server.database().count("sessions").await, 1);
 
+    let decisions = format!("{HOME}/tracks/2f74d1553e98eff94cd1/decisions");
+    let decisions = Visitor::new(world).json(&decisions).await;
+    let made = crate::dashboard::visitor::column(&decisions["decisions"], "made");
+    let reasons: BTreeSet<_> = made.iter().filter_map(|note| note["reason"].as_str()).collect();
+    assert_eq!(reasons, ["a busy machine", "the new linker"].into());
+
     let run_of = |pr: &Pr| {
         let runs = world.repo.live_runs();
         runs.into_iter().find(|run| run.job()["pr"] == pr.number).unwrap()

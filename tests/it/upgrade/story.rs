@@ -5,6 +5,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use axum::{Router, http::StatusCode, routing::post};
+use proofgate::internals::engine::{AcceptScope, SweepScope};
 use proofgate::internals::model::{CheckId, Login};
 use serde_json::json;
 
@@ -517,10 +518,16 @@ async fn decide_and_start(server: &Server) {
     let repo = &engine.store.active_repo_named("acme/compiler").await.unwrap().unwrap();
     let track = engine.store.tracks(repo.id).await.unwrap().remove(0);
     let step = track.trend.open_regressions().iter().find(|it| !it.gradual).unwrap().first.id;
-    engine.accept_step(repo, by, &track.id, step, None, "the new linker").await.unwrap();
+    engine
+        .accept_step(repo, by, &track.id, step, AcceptScope::Steps, "the new linker")
+        .await
+        .unwrap();
     let point = engine.store.points(&track.id).await.unwrap()[2].id;
     engine.exclude_point(repo, by, &track.id, point, "a busy machine").await.unwrap();
-    engine.sweep_releases(repo, by, &CheckId::new("nightly"), "v1").await.unwrap();
+    engine
+        .sweep_releases(repo, by, &CheckId::new("nightly"), "v1", SweepScope::Missing)
+        .await
+        .unwrap();
     let speed = &CheckId::new("speed");
     engine.start_manual(repo, by, speed, "release/1", &Default::default()).await.unwrap();
 }

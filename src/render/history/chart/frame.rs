@@ -88,10 +88,15 @@ impl<'a> ChartFrame<'a> {
         let dated =
             self.points.iter().enumerate().filter_map(|(at, point)| Some((at, point.date()?)));
         let dated = dated.dedup_by(|one, next| one.1 == next.1);
-        let text = |(x, date)| {
-            format!(r#"<text x="{x:.1}" y="{}" text-anchor="middle">{date}</text>"#, BOTTOM + 18.0)
+        let text = |(index, (x, date))| {
+            let class = label_class(index);
+            format!(
+                r#"<text{class} x="{x:.1}" y="{}" text-anchor="middle">{date}</text>"#,
+                BOTTOM + 18.0
+            )
         };
-        self.spaced(dated, 1.3 * LABEL_WIDTH).map(text).collect()
+        let labels: String = self.spaced(dated, 1.3 * LABEL_WIDTH).enumerate().map(text).collect();
+        format!(r#"<g class="c-dates">{labels}</g>"#)
     }
 
     fn releases(&self) -> String {
@@ -101,9 +106,13 @@ impl<'a> ChartFrame<'a> {
             let x = self.x(index);
             format!(r#"<line class="c-release" x1="{x:.1}" x2="{x:.1}" y1="{TOP}" y2="{BOTTOM}"/>"#)
         });
-        let names = self.spaced(releases(), LABEL_WIDTH).map(|(x, point)| {
+        let names = self.spaced(releases(), LABEL_WIDTH).enumerate().map(|(index, (x, point))| {
+            let class = label_class(index);
             let name = escape(&clip(&point.label, 14));
-            format!(r#"<text x="{x:.1}" y="{}" text-anchor="middle">{name}</text>"#, TOP - 10.0)
+            format!(
+                r#"<text{class} x="{x:.1}" y="{}" text-anchor="middle">{name}</text>"#,
+                TOP - 10.0
+            )
         });
         lines.chain(names).collect()
     }
@@ -123,6 +132,11 @@ impl<'a> ChartFrame<'a> {
             fits
         })
     }
+}
+
+/// A narrow page can leave out every other label of an axis.
+fn label_class(index: usize) -> &'static str {
+    if index % 2 == 1 { r#" class="c-spare""# } else { "" }
 }
 
 /// The lowest and highest value, at least a tenth of their size apart so that noise looks small.

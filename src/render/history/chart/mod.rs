@@ -3,11 +3,14 @@
 
 mod frame;
 mod phases;
+mod range;
 mod rounds;
 mod series;
+mod steps;
 
 pub(super) use frame::extent;
 pub use phases::phases;
+pub use range::usual_start;
 pub use rounds::rounds;
 pub use series::series;
 

@@ -1,19 +1,27 @@
 //! The phases of one workload.
 
-use super::frame::{BOTTOM, ChartFrame, HEIGHT, LEFT, RIGHT, escape};
+use super::{
+    frame::{BOTTOM, ChartFrame, HEIGHT, LEFT, RIGHT, escape},
+    steps::{StepLinkFn, StepMarks},
+};
 use crate::{
-    history::{BenchHistory, HistoryColumn},
+    history::{BenchHistory, HistoryColumn, trend::HistoryTrend, workload_of},
     render::{bench::value, markdown::clip},
 };
 
 /// The style sheet has this many colours.
 const MAX_PHASES: usize = 8;
 const LEGEND_COLUMNS: usize = 2;
-const LEGEND_ROW: f64 = 20.0;
+const LEGEND_ROW: f64 = 24.0;
 
 /// Timers nest, so they are drawn over one another from zero, not stacked. `None` for a workload
 /// with fewer than two timers in one unit.
-pub fn phases(history: &BenchHistory, workload: &str) -> Option<String> {
+pub fn phases(
+    history: &BenchHistory,
+    workload: &str,
+    trend: &HistoryTrend,
+    step_link: StepLinkFn<'_>,
+) -> Option<String> {
     let latest = |column: &HistoryColumn| column.latest().map_or(0.0, |(_, value)| value);
     let mut phases: Vec<_> =
         history.current_columns().filter(|it| it.heading.workload() == workload).collect();
@@ -53,7 +61,11 @@ pub fn phases(history: &BenchHistory, workload: &str) -> Option<String> {
             x + 12.0,
         )
     };
-    let body: String = phases.iter().enumerate().map(draw).collect();
+    let changes = trend.changes.iter().filter(|change| workload_of(&change.series) == workload);
+    let steps = StepMarks::new(&history.points, changes);
+    let mut body: String = phases.iter().enumerate().map(draw).collect();
+    body += &steps.lines(&frame, step_link);
+    body += &steps.notes(&frame);
     let legend = phases.len().div_ceil(LEGEND_COLUMNS) as f64 * LEGEND_ROW;
     Some(frame.svg(&format!("Phases of {workload}"), unit, legend + 4.0, &body))
 }

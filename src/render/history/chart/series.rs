@@ -1,12 +1,12 @@
 //! One series: its points, releases and steps.
 
-use super::frame::{BOTTOM, ChartFrame, TOP, escape};
+use super::{
+    frame::{ChartFrame, escape},
+    steps::{StepLinkFn, StepMarks},
+};
 use crate::{
-    history::{
-        BenchHistory, HistoryColumn, HistoryPoint, PointKind,
-        trend::{HistoryTrend, LevelChange, LevelChangeStatus},
-    },
-    render::{bench::value, history},
+    history::{BenchHistory, HistoryColumn, HistoryPoint, PointKind, trend::HistoryTrend},
+    render::bench::value,
 };
 
 /// Each point links to its commit under `repo_url`, if there is one.
@@ -15,6 +15,7 @@ pub fn series(
     column: &HistoryColumn,
     trend: &HistoryTrend,
     repo_url: Option<&str>,
+    step_link: StepLinkFn<'_>,
 ) -> String {
     let name = &column.heading.name;
     let measured = || {
@@ -47,47 +48,10 @@ pub fn series(
             None => dot,
         }
     };
-    let index_of = |change: &LevelChange| {
-        history.points.iter().position(|it| it.id == change.last_suspect().id)
-    };
-    let steps: Vec<_> = trend.changes_of(name).filter_map(|it| Some((index_of(it)?, it))).collect();
-    let mut body: String =
-        steps.iter().map(|&(index, change)| step(frame.x(index), change, repo_url)).collect();
+    let steps = StepMarks::new(&history.points, trend.changes_of(name));
+    let mut body = steps.lines(&frame, step_link);
     body += &format!(r#"<polyline class="c-line" points="{}"/>"#, frame.path(&column.values));
     body.extend(measured().map(dot));
-    body.extend(frame.spaced(steps.into_iter(), 52.0).map(|(x, change)| note(&frame, x, change)));
+    body += &steps.notes(&frame);
     frame.svg(&format!("History of {name}"), &column.heading.unit, 0.0, &body)
-}
-
-fn step(x: f64, change: &LevelChange, repo_url: Option<&str>) -> String {
-    let line = format!(
-        r#"<line class="c-step {}" x1="{x:.1}" x2="{x:.1}" y1="{TOP}" y2="{BOTTOM}"><title>{}</title></line>"#,
-        colour(change),
-        escape(&history::sentence(change)),
-    );
-    match repo_url.and_then(|url| history::range_url(change, url)) {
-        Some(url) => format!(r#"<a href="{}">{line}</a>"#, escape(&url)),
-        None => line,
-    }
-}
-
-/// The size of a step, on the side of the chart that its line leaves free.
-fn note(frame: &ChartFrame<'_>, x: f64, change: &LevelChange) -> String {
-    let is_high = frame.y(change.before) < TOP.midpoint(BOTTOM);
-    let y = if is_high { BOTTOM - 8.0 } else { TOP + 16.0 };
-    let class = colour(change);
-    let size = history::size(change);
-    format!(
-        r#"<text class="c-note {class}" x="{:.1}" y="{y}" text-anchor="end">{size}</text>"#,
-        x - 5.0
-    )
-}
-
-fn colour(change: &LevelChange) -> &'static str {
-    match change.status {
-        _ if change.accepted.is_some() => "c-muted",
-        LevelChangeStatus::Regressed | LevelChangeStatus::Drifted => "c-worse",
-        LevelChangeStatus::Changed | LevelChangeStatus::Unconfirmed => "c-doubt",
-        LevelChangeStatus::Improved => "c-better",
-    }
 }
