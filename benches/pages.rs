@@ -70,6 +70,8 @@ fn main() -> Result<()> {
         ("series list, sorted", format!("{track}?sort=-change&q=phase")),
         ("series list, JSON", format!("{track}?format=json")),
         ("chart", format!("{track}/series?name=workload-120|phase-0")),
+        ("step", format!("{track}/steps/500")),
+        ("open regressions", "/regressions".into()),
         ("phases", format!("{track}/phases?workload=workload-120")),
         ("test history", "/tests".into()),
         ("queue", "/queue".into()),

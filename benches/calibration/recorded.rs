@@ -14,7 +14,7 @@ const H200_RUNS: &str = "nvbench/h200/runs.csv";
 /// Of one commit. Slang's later runs were made on other days.
 const RUNS: usize = 26;
 /// The most that the default rules ask for.
-pub const ROUNDS: usize = 20;
+pub const ROUNDS: usize = 30;
 
 /// One series in one run.
 #[derive(Clone, Copy)]

@@ -10,7 +10,7 @@ use crate::{
 pub const FIRST_ROUNDS: u32 = 3;
 
 /// Rounds that measure only the likely slowdowns are cheap, so they may go on this many times as long.
-const LONGEST_FOLLOW_UP: u32 = 2;
+const LONGEST_FOLLOW_UP: u32 = 3;
 
 /// The most rounds of any kind.
 pub fn most_rounds(rules: &BenchRules) -> u32 {

@@ -86,6 +86,10 @@ struct Page<'a> {
 pub async fn show(at: RepoRequest) -> PageResult {
     let job = at.store().job_in(at.repo.id, &JobId::new(at.segment("job"))).await?;
     let job = &job.ok_or_else(PageError::not_found)?;
+    // Masking cannot know every secret, so no crawler gets a log. The demo has neither engine nor sign-in.
+    if at.session.is_none() && at.engine().is_ok() {
+        return Err(PageError::forbidden("Sign in to read a log, as on GitHub."));
+    }
     let logs = at.store().step_logs(&job.id).await?;
     let steps: Vec<_> = logs.iter().map(|(step, _)| StepRow::new(&at, job, step)).collect();
     let mut lines = Vec::new();

@@ -77,8 +77,8 @@ async fn a_step_is_accepted_with_a_reason() {
     let world = world().await;
     let track = history(&world, "sort", 16).await;
     let mut writer = Visitor::signed_in(&world, "writer").await;
-    let path = format!("{track}/accept");
-    let step = [("series", "sort|total"), ("point", "13")];
+    let path = format!("{track}/series?name=sort|total");
+    let step = [("decision", "accept"), ("series", "sort|total"), ("point", "13")];
     assert!(text(&writer.submit(&path, &step).await).contains("Give a reason"));
     assert_eq!(writer.json(HOME).await["standing"], "1 open regression");
 
@@ -95,12 +95,13 @@ async fn an_excluded_point_stays_listed_and_can_be_included_again() {
     let mut writer = Visitor::signed_in(&world, "writer").await;
     let excluded = format!("{track}/series?name=sort|total&status=excluded");
     let form = [("series", "sort|total"), ("point", "3"), ("reason", "A backup ran")];
-    writer.submit(&format!("{track}/exclude"), &form).await;
+    let series = format!("{track}/series?name=sort|total");
+    writer.submit(&series, &[&form[..], &[("decision", "exclude")]].concat()).await;
     let page = writer.json(&excluded).await;
     assert_eq!(column(&page["points"], "label"), ["night-2"]);
     assert_eq!(page["track"]["points"], 15);
 
-    writer.submit(&format!("{track}/include"), &form).await;
+    writer.submit(&series, &[&form[..], &[("decision", "include")]].concat()).await;
     assert_eq!(writer.json(&excluded).await["points"], json!([]));
 }
 

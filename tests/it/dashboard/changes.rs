@@ -70,7 +70,7 @@ async fn a_large_log_keeps_its_ends_is_searched_stays_text_and_expires() {
     let script = "echo first; seq 1 400000; printf '\\033[31mred\\033[0m\\n10%%\\r100%%\\n'; cat src/text; exit 3";
     world.repo.open_pr("change", build(script).write("src/text", MARKUP));
     world.run_jobs().await;
-    let mut visitor = Visitor::new(&world);
+    let mut visitor = Visitor::signed_in(&world, "stranger").await;
     let change = visitor.json(&format!("{HOME}/changes/pull/1")).await;
     let job = visitor.json(path_of(&change["cells"][0]["jobs"][0]["url"])).await;
     let failed =
@@ -83,6 +83,7 @@ async fn a_large_log_keeps_its_ends_is_searched_stays_text_and_expires() {
     assert!(!end.contains("<img src=x") && !end.contains("<samp>first"));
 
     let logs = path_of(&change["cells"][0]["jobs"][0]["logs_url"]);
+    assert_eq!(Visitor::new(&world).status(logs).await, 403);
     for (words, found) in [("FIRST", 1), ("left out", 1), ("399999", 1), ("200000", 0)] {
         let page = visitor.json(&format!("{logs}?{}", query("q", words))).await;
         assert_eq!(page["lines"].as_array().unwrap().len(), found, "{words}");
