@@ -14,8 +14,9 @@ use proofgate::internals::{
     model::{BenchRules, Verdict},
 };
 use rand::{RngExt as _, SeedableRng as _, rngs::StdRng};
-use recorded::{Noise, ROUNDS, Recording, Runs, deal, h200, median, slang};
+use recorded::{Noise, ROUNDS, Recording, Runs, deal, h200, slang};
 use schedule::Schedule::{self, Given, Open, Whole};
+use statrs::statistics::Statistics as _;
 
 const SLOWDOWN: f64 = 1.05;
 
@@ -168,8 +169,8 @@ fn report_real_changes() -> bool {
     let mut are_met = true;
     for variant in ["unrelated", "slowed"] {
         let head = h200(variant);
-        let level =
-            |runs: &Runs, series: usize| median(runs.iter().map(|run| run[series].log).collect());
+        // Not the median: short kernels run at two speeds, and theirs jumps by 2% between like builds.
+        let level = |runs: &Runs, series: usize| runs.iter().map(|run| run[series].log).mean();
         let is_slower = |&series: &usize| {
             (level(&head, series) - level(&base, series)).exp_m1()
                 > BenchRules::default().threshold.0

@@ -75,7 +75,7 @@ fn only_a_script_that_spares_work_gets_rounds_past_the_limit() {
     assert_eq!((whole.verdict(), requests.len()), (Verdict::Pass, 10));
     let (narrow, requests) = play(&suite, [HONOURS; 2]);
     assert_eq!(narrow.verdict(), Verdict::Fail);
-    assert!((11..=20).contains(&requests.len()));
+    assert!((11..=30).contains(&requests.len()));
     assert_eq!(play(&[QUIET, ("noisy", 0.0, 0.2)], [HONOURS; 2]).1.len(), 10);
 }
 

@@ -21,12 +21,13 @@ async fn every_action_needs_write_access_and_the_sessions_own_token() {
     let foreign_token = reader.csrf_token().await;
     let form =
         [("check", "speed"), ("tags", "v*"), ("point", "13"), ("all", "on"), ("reason", "x")];
-    let forged = [&form[..], &[("csrf_token", &foreign_token)]].concat();
-    let runs = ["run", "sweep"].map(|action| format!("{HOME}/{action}"));
-    let decisions = ["accept", "exclude", "include"].map(|action| format!("{track}/{action}"));
+    let runs = ["run", "sweep"].map(|action| (format!("{HOME}/{action}"), ""));
+    let decisions = ["accept", "exclude", "include"].map(|it| (format!("{track}/decisions"), it));
 
     let before = writer.json(&track).await;
-    for path in runs.iter().chain(&decisions) {
+    for (path, decision) in runs.iter().chain(&decisions) {
+        let form = [&form[..], &[("decision", decision)]].concat();
+        let forged = [&form[..], &[("csrf_token", &foreign_token)]].concat();
         let refusals = [
             Visitor::new(&world).post(path, &forged).await,
             reader.submit(path, &form).await,
@@ -41,7 +42,8 @@ async fn every_action_needs_write_access_and_the_sessions_own_token() {
     assert_eq!(writer.json(&track).await, before);
     assert!(!reader.html(&format!("{track}/series?name=sort|total")).await.contains("Exclude"));
 
-    for path in runs.iter().chain(&decisions) {
+    for (path, decision) in runs.iter().chain(&decisions) {
+        let form = [&form[..], &[("decision", decision)]].concat();
         assert_eq!(writer.submit(path, &form).await.status, 303, "{path}");
     }
 }

@@ -72,8 +72,10 @@ checks:
     tests: { reports: [junit.xml] }
 ";
 
+pub const SIGN_IN: [(&str, &str); 2] = [("client_id", CLIENT_ID), ("client_secret", CLIENT_SECRET)];
+
 async fn pipeline_world() -> World {
-    World::with(PIPELINE, tests(&["a"], &[]), &[]).await
+    World::with(PIPELINE, tests(&["a"], &[]), &SIGN_IN).await
 }
 
 fn build(script: &str) -> Commit {
@@ -96,8 +98,7 @@ async fn world() -> World {
 async fn world_with(settings: &[(&str, &str)]) -> World {
     let speed = r#"[{ "name": "sort", "unit": "ms", "value": 10 }]"#;
     let files = tests(&["a", "b"], &[]).write("src/speed.json", speed);
-    let oauth = [("client_id", CLIENT_ID), ("client_secret", CLIENT_SECRET)];
-    World::with(POLICY, files, &[&oauth, settings].concat()).await
+    World::with(POLICY, files, &[&SIGN_IN, settings].concat()).await
 }
 
 async fn private_world() -> World {

@@ -1,7 +1,7 @@
 //! A credential that a job prints reaches neither GitHub's pages nor ours.
 
 use crate::{
-    dashboard::visitor::Visitor,
+    dashboard::{SIGN_IN, visitor::Visitor},
     fake::Commit,
     world::{World, report},
 };
@@ -25,7 +25,7 @@ checks:
 
 #[tokio::test]
 async fn a_traced_credential_is_masked_wherever_the_failure_is_shown() {
-    let world = World::new(RULES).await;
+    let world = World::with(RULES, Commit::new(), &SIGN_IN).await;
     let pr = world.repo.open_pr("work", Commit::new().write("a", ""));
     world.settle().await;
     for run in world.repo.live_runs() {
