@@ -60,6 +60,10 @@ impl ChangeKey {
         Self(format!("errand/{name}"))
     }
 
+    pub fn pull_request_number(&self) -> Option<PrNumber> {
+        self.0.strip_prefix("pull/")?.parse().ok().map(PrNumber)
+    }
+
     /// The key as a URL's path. A branch's name may hold `#` or `%`.
     pub fn url_path(&self) -> String {
         let escaped = |part: &str| -> String {

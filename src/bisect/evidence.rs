@@ -48,7 +48,7 @@ impl FindingEvidence {
             let values =
                 jobs.map(|jobs| jobs.iter().flat_map(|it| it.values.clone()).collect_vec());
             let runs = values.each_ref().map(Vec::len);
-            return Self::Timings { medians: values.map(|it| median(it)), runs, unit };
+            return Self::Timings { medians: values.map(median), runs, unit };
         }
         Self::None
     }

@@ -111,6 +111,8 @@ pub struct RunnerQueue {
     pub running: usize,
     /// Jobs that wait for a slot or for a machine.
     pub waiting: usize,
+    /// Those of `waiting` that hold a slot.
+    pub starting: usize,
 }
 
 pub fn runner_queues(live: &[Job]) -> Vec<RunnerQueue> {
@@ -121,11 +123,16 @@ pub fn runner_queues(live: &[Job]) -> Vec<RunnerQueue> {
             max_parallel: None,
             running: 0,
             waiting: 0,
+            starting: 0,
         });
         queue.max_parallel = placement.max_parallel;
         match state {
             JobState::Running { .. } => queue.running += 1,
-            _ => queue.waiting += 1,
+            JobState::Queued { .. } => queue.waiting += 1,
+            _ => {
+                queue.waiting += 1;
+                queue.starting += 1;
+            }
         }
     }
     queues.into_values().collect()

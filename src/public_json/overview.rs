@@ -15,6 +15,7 @@ pub struct RunnerQueueJson {
     max_parallel: Option<u32>,
     running: usize,
     waiting: usize,
+    starting: usize,
 }
 
 #[derive(Serialize)]

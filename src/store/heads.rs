@@ -10,12 +10,13 @@ use super::{
 use crate::{
     job::Job,
     model::{Branch, RepoId, Sha},
-    overview::{CellHealth, HeadSummary, cell_health},
+    overview::{CellHealth, CellStanding, HeadSummary, cell_health},
     queue::WorkKey,
     run_reason::RunReason,
 };
 
 const LISTED_HEADS: i64 = 50;
+const LISTED_HELD: i64 = 100;
 /// How many cells, and how many heads, are read to tell since when a branch's checks stand as they do.
 const CELLS_TO_LOOK_BACK: i64 = 6_000;
 const HEADS_TO_LOOK_BACK: i64 = 200;
@@ -60,6 +61,21 @@ impl Store {
              WHERE work_key = $1 ORDER BY place DESC LIMIT $2",
         );
         let query = query.bind(change.to_string()).bind(LISTED_HEADS);
+        Ok(readable_heads(&query.fetch_all(&self.readers).await?))
+    }
+
+    /// The open pull requests that wait for a person, newest first, and without their cells.
+    pub async fn held_pull_requests(&self, repo: RepoId) -> Result<Vec<HeadSummary>> {
+        let query = sqlx::query(
+            "SELECT h.work_key, h.sha, h.seen_at, h.standing, '[]' AS cells FROM change_heads h
+             JOIN wanted_checks w ON w.work_key = h.work_key AND w.sha = h.sha AND w.live = 1
+             WHERE h.repo_id = $1 AND h.standing = $2 AND h.work_key LIKE $3
+             ORDER BY h.place DESC LIMIT $4",
+        )
+        .bind(repo.0)
+        .bind(encode(&CellStanding::NeedsPerson))
+        .bind(format!("{repo}/pull/%"))
+        .bind(LISTED_HELD);
         Ok(readable_heads(&query.fetch_all(&self.readers).await?))
     }
 

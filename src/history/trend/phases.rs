@@ -36,7 +36,10 @@ pub struct PhaseChange {
 
 impl PhaseChange {
     pub fn difference(&self) -> f64 {
-        self.after.unwrap_or(0.0) - self.before.unwrap_or(0.0)
+        let before = self.before.unwrap_or(0.0);
+        let difference = self.after.unwrap_or(0.0) - before;
+        // Two medians of the same readings can differ in their last bit.
+        if difference.abs() <= before.abs() * 1e-12 { 0.0 } else { difference }
     }
 
     /// `after / before - 1`

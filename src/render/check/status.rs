@@ -27,6 +27,8 @@ pub fn icon(state: CheckRunState) -> &'static str {
     }
 }
 
+pub const FAILING_SINCE: &str = "Failing since ";
+
 /// One plain line.
 pub fn line(report: &ChangeReport<'_>, cell: &CellStatus) -> String {
     let job = report.job_of(cell);
@@ -72,7 +74,7 @@ pub fn line(report: &ChangeReport<'_>, cell: &CellStatus) -> String {
         line = format!("Reused: {line}");
     }
     if let Some(since) = cell.failing_since() {
-        line = format!("Failing since {}. {line}", since.short());
+        line = format!("{FAILING_SINCE}{}. {line}", since.short());
     }
     match &cell.overridden {
         Some(granted) => format!("Overridden by {}: {line}", granted.by),
@@ -91,7 +93,9 @@ pub fn body(report: &ChangeReport<'_>, cell: &CellStatus, budget: usize) -> Stri
             code(earlier_commit(cell)),
         ),
         (CellState::Needs(needs), ..) => format!("It starts once {} passed.\n", have(needs)),
-        (CellState::Blocked { by, .. }, ..) => format!("It starts once {} passed.\n", have(by)),
+        (CellState::Blocked { by, .. }, ..) => {
+            format!("It cannot start, as {} not passed.\n", have(by))
+        }
         (CellState::InLine { .. } | CellState::AwaitingRunner, _, Some(job)) => format!(
             "If no runner has taken it by {}, it times out.\n",
             (job.queued_at + job.placement.queue_timeout).strftime("%F %R UTC"),

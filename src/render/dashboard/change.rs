@@ -107,6 +107,12 @@ pub fn stretch_lead(stretch: &ResultStretch) -> String {
     format!("{state} since{}", if stretch.is_whole { "" } else { " at least" })
 }
 
+/// A cell's line, for a row that says since when by itself.
+pub fn without_since(line: &str) -> &str {
+    let rest = line.strip_prefix(status::FAILING_SINCE).and_then(|rest| rest.split_once(". "));
+    rest.map_or(line, |(_commit, rest)| rest)
+}
+
 /// A branch is called healthy only once every check has ended green at its tip. `None` without checks.
 pub fn health(cells: &[CellHealth]) -> Option<StatusBadge<'static>> {
     let any = |holds: fn(&CellHealth) -> bool| cells.iter().any(holds);

@@ -17,6 +17,7 @@ CREATE TABLE change_heads (
     PRIMARY KEY (work_key, sha)
 );
 CREATE INDEX change_heads_in_lane ON change_heads (repo_id, branch, lane, place) WHERE lane IS NOT NULL;
+CREATE INDEX change_heads_by_standing ON change_heads (repo_id, standing, place);
 
 -- The start and the end of what each step of a job printed.
 CREATE TABLE step_logs (

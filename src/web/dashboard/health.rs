@@ -61,7 +61,7 @@ impl<'a> HealthRow<'a> {
         Self {
             name: &health.cell.name,
             status: words::badge(health.cell.standing),
-            result: &health.cell.line,
+            result: words::without_since(&health.cell.line),
             commit: &health.commit,
             url: job.map_or_else(|| change_url.clone(), |job| at.job_cell_url(job)),
             change_url,

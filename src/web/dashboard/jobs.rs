@@ -182,12 +182,30 @@ struct QueuePage<'a> {
     #[serde_as(as = "Vec<RunnerQueueJson>")]
     runners: Vec<RunnerQueue>,
     jobs: PagedListing<JobRow>,
+    held: Vec<HeldRow>,
+}
+
+/// A pull request that has no job in the queue, because it waits for a person.
+#[derive(Serialize)]
+struct HeldRow {
+    pull_request: PrNumber,
+    since: Timestamp,
+    url: String,
 }
 
 pub async fn queue(at: RepoRequest) -> PageResult {
     let live = at.store().live_jobs_in(at.repo.id).await?;
     let rows = JobRow::in_line(&at, &live);
-    let page =
-        QueuePage { at: &at, runners: runner_queues(&live), jobs: PagedListing::new(&at, rows)? };
+    let held = at.store().held_pull_requests(at.repo.id).await?;
+    let held = held.iter().filter_map(|head| {
+        let pull_request = head.change.pull_request_number()?;
+        Some(HeldRow { pull_request, since: head.seen_at, url: at.change_url(&head.change) })
+    });
+    let page = QueuePage {
+        at: &at,
+        runners: runner_queues(&live),
+        jobs: PagedListing::new(&at, rows)?,
+        held: held.collect(),
+    };
     Ok(at.page(DashboardTab::Queue, "Queue", &page))
 }

@@ -56,11 +56,12 @@ pub async fn show(at: RepoRequest) -> PageResult {
         let url = format!("{}&run={}#open", at.test_url(test), run.job);
         runs.push(RunRow { run, mark, url, output: None });
     }
-    let open = runs.iter_mut().find(|row| match at.param("run") {
-        "" => row.mark != TestMark::Clear,
-        job => row.run.job.as_str() == job,
-    });
-    if let Some(row) = open {
+    // A failure keeps its output only where it is new, so that run is the one to open.
+    let open = match at.param("run") {
+        "" => test.run.job.as_str(),
+        job => job,
+    };
+    if let Some(row) = runs.iter_mut().find(|row| row.run.job.as_str() == open) {
         row.output = Some(output_in(&at, row.run, test).await?.unwrap_or_default());
     }
     Ok(at.page(DashboardTab::Tests, test.name, &Page { at: &at, branch, test, runs }))

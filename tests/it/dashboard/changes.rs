@@ -55,13 +55,19 @@ async fn a_fork_is_told_who_must_act_and_a_large_matrix_lists_its_cells() {
     let policy =
         PIPELINE.replace("    needs: [build]\n", &format!("    matrix: {{ n: [{values}] }}\n"));
     let world = World::new(&policy).await;
-    world.repo.open_pr(NewPr::from("change").fork("stranger"), build("true"));
+    let pr = world.repo.open_pr(NewPr::from("change").fork("stranger"), build("true"));
     world.settle().await;
     let mut visitor = Visitor::new(&world);
     let page = visitor.html(&format!("{HOME}/changes/pull/1")).await;
     assert!(page.contains("1–100 of 151") && page.contains("v42"), "{page}");
     let page = visitor.json(&format!("{HOME}/changes/pull/1?q=v149")).await;
     assert_eq!(column(&page["cells"], "status"), ["needs a person"]);
+
+    let queue = format!("{HOME}/queue");
+    assert!(visitor.html(&queue).await.contains(&format!("{HOME}/changes/pull/1\"")));
+    pr.close();
+    world.settle().await;
+    assert_eq!(visitor.json(&queue).await["held"], json!([]));
 }
 
 #[tokio::test]
@@ -115,6 +121,7 @@ async fn the_queue_tells_wait_from_run_the_cause_of_each_wait_and_who_asked() {
             "The only slot is taken, with 1 job ahead"
         ]
     );
+    assert!(writer.html(&queue).await.contains(", 1 in a slot"));
     assert_eq!(jobs[1]["occasion_detail"], "of change, by writer");
     assert_eq!(jobs[2]["occasion_detail"], "of v1, in a sweep by writer");
     assert_eq!(writer.status(path_of(&jobs[2]["occasion_url"])).await, 200);

@@ -39,6 +39,7 @@ fn gate_evidence_diagnostics_and_job_figures_keep_their_names() {
         max_parallel: Some(1),
         running: 2,
         waiting: 3,
+        starting: 1,
     };
     assert_golden(
         "others.jsonl",
