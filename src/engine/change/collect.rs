@@ -44,6 +44,10 @@ impl ChangeReconciler<'_> {
         run: &WorkflowRun,
         superseded_at: Option<Timestamp>,
     ) -> Result<()> {
+        // A rerun can be adopted and end in one reconcile, and its logs need its row.
+        if !self.written_jobs.contains_key(&self.change.jobs[index].id) {
+            self.save().await?;
+        }
         let mut facts = RunFacts { run, jobs: Vec::new(), superseded_at };
         if needs_run_jobs(&self.change.jobs[index], run) {
             facts.jobs = self.context.api.run_jobs(run.id, run.attempt()).await?;

@@ -97,6 +97,7 @@ async fn a_large_log_keeps_its_ends_is_searched_stays_text_and_expires() {
 
     world.clock.advance(Duration::from_hours(15 * 24));
     world.server.engine.store.expire(Duration::from_hours(90 * 24)).await.unwrap();
+    let mut visitor = Visitor::signed_in(&world, "stranger").await;
     assert!(visitor.html(logs).await.contains("No log is kept"));
 }
 

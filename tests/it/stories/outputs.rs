@@ -220,7 +220,7 @@ add_test(NAME ends COMMAND tool 1 1)
 
 const LIT_CONFIG: &str = "import lit.formats, os
 config.name = 'tool'
-config.test_format = lit.formats.ShTest(True)
+config.test_format = lit.formats.ShTest()
 config.suffixes = ['.test']
 config.substitutions.append(('%tool', os.path.abspath('build/tool')))
 ";
