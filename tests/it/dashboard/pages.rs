@@ -77,7 +77,8 @@ async fn the_overview_has_regressions_movers_tests_queues_and_savings() {
     assert_eq!(page["open_regressions"][0]["commits_url"], world.github.url() + &commits);
     assert_eq!(column(&page["top_movers"], "name"), ["sort|total"]);
     assert_eq!(column(&page["tests"], "name"), ["b"]);
-    let gpu = json!({ "runner": "gpu", "max_parallel": 1, "running": 1, "waiting": 1 });
+    let gpu =
+        json!({ "runner": "gpu", "max_parallel": 1, "running": 1, "waiting": 1, "starting": 0 });
     assert_eq!(page["runners"], json!([gpu]));
     assert_eq!(
         page["jobs"],
