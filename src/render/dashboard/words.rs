@@ -114,11 +114,11 @@ pub fn series_badge(series: &SeriesTrend, pending: Option<&LevelChange>) -> Stat
     let plain = |words| StatusBadge::new(StatusTone::Plain, words);
     match (pending, series.detectable) {
         (Some(change), _) => change_badge(change),
-        _ if !series.judged => plain("not judged"),
+        _ if !series.judged => plain("detail"),
         _ if !series.current => plain("no longer measured"),
         (_, None) => plain("too little history"),
         (_, Some(least)) if least > TOO_NOISY => plain("too noisy"),
-        _ => StatusBadge::new(StatusTone::Good, "no open regression"),
+        _ => StatusBadge::new(StatusTone::Good, "no regression"),
     }
 }
 
