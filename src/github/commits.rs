@@ -40,7 +40,7 @@ impl RepoApi {
             if page.body.total_commits.max(parents.len()) > limit {
                 return Ok(FirstParents::TooMany);
             }
-            next = page.next.filter(|_| !page.body.commits.is_empty());
+            next = if page.body.commits.is_empty() { None } else { page.next };
             for Commit { sha, parents: own } in page.body.commits {
                 parents.insert(sha, own.into_iter().next().map(|parent| parent.sha));
             }

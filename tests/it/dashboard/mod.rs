@@ -87,8 +87,7 @@ async fn searched_world(slots: u32) -> World {
     let policy = POLICY.replace("max-parallel: 1", &format!("max-parallel: {slots}"));
     let policy = policy.replace("run: cp src/report", "run: cat src/report.xml; cp src/report");
     let policy = policy.replace("  unit:\n", "  unit:\n    bisect: true\n");
-    let oauth = [("client_id", CLIENT_ID), ("client_secret", CLIENT_SECRET)];
-    World::with(&policy, tests(&["a"], &[]), &oauth).await
+    World::with(&policy, tests(&["a"], &[]), &SIGN_IN).await
 }
 
 async fn world() -> World {
