@@ -27,8 +27,8 @@ pub struct SideRuns<'job> {
     allowed: u32,
     flakes: &'job KnownFlakes,
     tools: Vec<ScriptTools>,
-    /// Set once the filters have missed a test, after which the scripts run whole.
-    has_missed: bool,
+    /// Set once a narrowed retry has left a test without a result.
+    must_run_whole: bool,
     /// For each test, the whole retries that were for it and gave it no result.
     wasted: BTreeMap<String, u32>,
 }
@@ -56,7 +56,7 @@ impl<'job> SideRuns<'job> {
             side,
             allowed,
             flakes: &session.sent.known_flakes,
-            has_missed: false,
+            must_run_whole: false,
             wasted: BTreeMap::new(),
         }))
     }
@@ -104,12 +104,38 @@ impl<'job> SideRuns<'job> {
                 if !is_narrowed {
                     return Ok(());
                 }
-                self.has_missed = true;
-                self.retries.push(TestRun::unreadable(String::new(), "it was stopped".into()));
+                self.add_void("it was stopped");
                 continue;
             };
-            self.add(testdiff::combine_retry(runs), names, is_narrowed);
+            let retry = testdiff::combine_retry(runs);
+            if is_narrowed && self.has_a_lone_pass(&retry, &names) {
+                session.void_last_retry();
+                self.add_void("a test passed alone");
+                continue;
+            }
+            self.add(retry, names, is_narrowed);
         }
+    }
+
+    /// A change can break a test only where others have run before it in its process. So a pass
+    /// without them shows nothing, unless the test is known to flake.
+    fn has_a_lone_pass(&self, retry: &TestRun, asked: &[String]) -> bool {
+        let has_passed = |name: &String| {
+            retry.result_as_retry(name, self.first.executions(name)) == Some(RetryResult::Passed)
+        };
+        self.shares_a_process()
+            && retry.summary().checked() < self.first.summary().checked()
+            && asked.iter().filter(|name| !self.flakes.contains_key(*name)).any(has_passed)
+    }
+
+    fn shares_a_process(&self) -> bool {
+        self.tools.iter().any(ScriptTools::shares_a_process)
+    }
+
+    /// A narrowed retry that counts for no test.
+    fn add_void(&mut self, cause: &str) {
+        self.must_run_whole = true;
+        self.retries.push(TestRun::unreadable(String::new(), cause.into()));
     }
 
     /// A narrowed retry that misses a test is not counted against it.
@@ -119,7 +145,7 @@ impl<'job> SideRuns<'job> {
                 continue;
             }
             if was_narrowed {
-                self.has_missed = true;
+                self.must_run_whole = true;
             } else {
                 *self.wasted.entry(name).or_default() += 1;
             }
@@ -128,7 +154,7 @@ impl<'job> SideRuns<'job> {
     }
 
     fn may_narrow(&self, names: &[String]) -> bool {
-        if self.has_missed || !self.tools.iter().any(ScriptTools::has_a_filter) {
+        if self.must_run_whole || !self.tools.iter().any(ScriptTools::has_a_filter) {
             return false;
         }
         // A test may fail only for lack of those that ran before it in its process. So no known
@@ -138,8 +164,7 @@ impl<'job> SideRuns<'job> {
         // A session's teardown is reported as an error of its last test, which then passes alone.
         let needs_the_others =
             |name: &String| is_last_of_a_flake(name) || self.first.has_error(name);
-        !(self.tools.iter().any(ScriptTools::shares_a_process)
-            && names.iter().any(needs_the_others))
+        !(self.shares_a_process() && names.iter().any(needs_the_others))
     }
 
     fn retries_left(&self, name: &str) -> u32 {

@@ -186,6 +186,14 @@ impl<'a> ExecSession<'a> {
         Ok(result)
     }
 
+    /// Tells the judge to leave out the retry that has just run.
+    pub(super) fn void_last_retry(&mut self) {
+        let scripts = self.sent.scripts.run.as_slice().len();
+        for step in self.steps.iter_mut().rev().take(scripts) {
+            step.is_void = true;
+        }
+    }
+
     pub(super) fn step(
         &mut self,
         side: Side,
@@ -211,6 +219,7 @@ impl<'a> ExecSession<'a> {
             reach: None,
             caught_failures: Vec::new(),
             is_narrowed: false,
+            is_void: false,
         };
         self.watcher.started(side, phase, round);
         let start = Instant::now();

@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// `exec` needs fewer: 10 retries each for known flakes, for what a stored baseline blames and for
-/// what the base does, and one that misses its tests.
+/// what the base does, and one that misses its tests or is void.
 const MAX_RETRY_ROUNDS: usize = 32;
 
 /// A scheduled or manual run is about no change, so nothing excuses its failures.
@@ -67,6 +67,7 @@ pub(super) fn read_retries(
     patterns: &Patterns,
 ) -> Vec<TestRun> {
     let rounds = saved.rounds(side).into_iter().skip(1).take(MAX_RETRY_ROUNDS);
+    let rounds = rounds.filter(|steps| !steps.iter().any(|step| step.is_void));
     let runs = rounds.filter_map(|steps| read_round(saved, &steps, patterns).ok());
     runs.map(testdiff::combine_retry).collect()
 }
@@ -94,6 +95,7 @@ pub(super) fn compare_sides(
     diff.set_sources(sources);
     if job.event.is_on_a_branch() {
         diff = diff.without_excuses();
+        diff.add_other_outputs(&head.run);
     }
     let base_reports = match &own_base {
         Ok(base) if base.run.is_complete() => {

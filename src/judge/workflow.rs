@@ -116,6 +116,7 @@ impl<'a> Uploads<'a> {
         };
         if prior.head_only {
             diff = diff.without_excuses();
+            diff.add_other_outputs(&head);
         }
         let has_failures = head.has_failures();
         // A workflow may run the base only when the head fails.

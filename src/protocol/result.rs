@@ -80,6 +80,9 @@ pub struct ExecStep {
     /// A benchmark's run was asked for the series in [`SERIES_FILE`] only.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_narrowed: bool,
+    /// The retry counts for nothing: a test passed in it without the tests that had run before it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_void: bool,
 }
 
 /// How far a script got.

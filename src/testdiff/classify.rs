@@ -4,7 +4,7 @@ use std::{borrow::Cow, collections::BTreeMap};
 
 use super::{
     case::{TestCase, TestCode},
-    diff::{TestChange, TestChangeStatus, TestDoubt, TestEntry},
+    diff::{MAX_OUTPUTS, TestChange, TestChangeStatus, TestDoubt, TestEntry},
     excuse,
     excuse::FailureRuling,
     formats::lit,
@@ -12,9 +12,6 @@ use super::{
     retries::RetryEvidence,
     run::TestRun,
 };
-
-/// Only so many failures keep their output, which is more than any report has room for.
-const MAX_OUTPUTS: usize = 100;
 
 #[derive(Default)]
 pub struct ClassifiedTests {

@@ -3,10 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    case::TestCode,
-    run::{EarlyEndReason, TestRunSummary},
+    case::{TestCase, TestCode},
+    run::{EarlyEndReason, TestRun, TestRunSummary},
 };
 use crate::model::{KnownFlakes, TestConcern, Verdict};
+
+/// Only so many failures keep their output, which is more than any report has room for.
+pub(super) const MAX_OUTPUTS: usize = 100;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TestDiff {
@@ -202,6 +205,16 @@ impl TestDiff {
     pub fn set_sources(&mut self, sources: &BTreeMap<String, String>) {
         for test in self.entries_mut() {
             test.source = sources.get(&test.name).cloned();
+        }
+    }
+
+    /// Adds the output of old failures and of flakes, which a branch's test history shows.
+    pub fn add_other_outputs(&mut self, head: &TestRun) {
+        let others = self.tests.iter_mut().filter(|it| {
+            matches!(it.status, TestChangeStatus::Preexisting | TestChangeStatus::Flaky)
+        });
+        for TestChange { test, .. } in others.take(MAX_OUTPUTS) {
+            test.output = head.named(&test.name).iter().find_map(TestCase::output).map(Into::into);
         }
     }
 

@@ -80,7 +80,7 @@ pub struct TestRunSummary {
 
 impl TestRunSummary {
     /// How many tests were held to their assertions.
-    pub(super) fn checked(&self) -> usize {
+    pub fn checked(&self) -> usize {
         self.passed.saturating_add(self.failed)
     }
 

@@ -56,7 +56,6 @@ pub async fn show(at: RepoRequest) -> PageResult {
         let url = format!("{}&run={}#open", at.test_url(test), run.job);
         runs.push(RunRow { run, mark, url, output: None });
     }
-    // A failure keeps its output only where it is new, so that run is the one to open.
     let open = match at.param("run") {
         "" => test.run.job.as_str(),
         job => job,

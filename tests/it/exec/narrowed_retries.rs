@@ -113,16 +113,22 @@ class TestB:
 
 #[test]
 #[ignore = "needs pytest and lit"]
-fn pytest_retries_only_what_failed() {
+fn pytest_retries_what_failed_and_confirms_a_pass_among_the_others() {
     let mut files = vec![("py/v1.2/test_x.py", PYTESTS)];
     files.extend(LIT_SUITE);
     for (run, expected) in [
-        (json!("PYTHONPATH=src pytest --junitxml r.xml --junit-prefix p py"), "a b flaky flaky"),
+        (
+            json!("PYTHONPATH=src pytest --junitxml r.xml --junit-prefix p py"),
+            "a a b b flaky flaky flaky",
+        ),
         (
             json!("pytest --junitxml r.1.xml -k test_a\npytest --junitxml r.2.xml -k test_b"),
-            "a b flaky flaky",
+            "a a b b flaky flaky flaky",
         ),
-        (json!("lit -s -o r.json t/z.t\npytest --junitxml r.xml py"), "a b flaky flaky z"),
+        (
+            json!("lit -s -o r.json t/z.t\npytest --junitxml r.xml py"),
+            "a a b b flaky flaky flaky z z",
+        ),
         (json!(["pytest --junitxml r.xml -k test_a", "lit -s -o r.json t/v1.2"]), "a flaky flaky"),
         // pytest cannot find the plugin, so a whole retry follows.
         (json!("env -u PYTHONPATH pytest --junitxml r.xml py"), "a a b b flaky flaky"),
@@ -163,7 +169,7 @@ config.environment['NOTES'] = os.environ['NOTES']";
     let ctest = r#"ctest -R "${PROOFGATE_RETRY_REGEX:-.}" --output-junit r.xml"#;
 
     for (run, expected) in [
-        (format!("{program} --gtest_output=xml:r.xml"), "a flaky flaky z"),
+        (format!("{program} --gtest_output=xml:r.xml"), "a a flaky flaky flaky z z"),
         (
             format!(
                 "GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX=1 {program} --gtest_output=json:r.json"
@@ -202,4 +208,49 @@ fn the_last_retry_of_a_known_flake_that_shares_its_process_is_whole() {
     let prior = PriorEvidence { known_flakes, ..PriorEvidence::default() };
     assert_eq!(done.judge(&prior).outcome.verdict, Verdict::Pass);
     assert_eq!(done.outcome().verdict, Verdict::Fail, "only the server's own list counts");
+}
+
+#[test]
+fn a_pass_without_the_other_tests_of_its_process_excuses_only_a_known_flake() {
+    let flake = json!({ "A.b": { "flaked": 2, "runs": 50 } });
+    for (fails_if, flakes, runs, verdict) in [
+        ("true", json!({}), "all A.b", Verdict::Fail),
+        (r#"[ -z "$GTEST_FILTER" ]"#, json!({}), "all A.b all", Verdict::Fail),
+        (r#"[ -z "$PROOFGATE_RETRY_FILE" ]"#, json!({}), "all A.b all", Verdict::Pass),
+        (r#"[ -z "$PROOFGATE_RETRY_FILE" ]"#, flake, "all A.b", Verdict::Pass),
+    ] {
+        let rig = Rig::new();
+        let run = format!(
+            r#"echo "${{GTEST_FILTER:-all}}" >> "$NOTES"
+            if {fails_if}; then failure='<failure/>'; fi
+            [ -n "$GTEST_FILTER" ] || other="<testcase classname='A' name='a'/>"
+            echo "<testsuites name='AllTests'><testsuite name='A'>$other
+                <testcase classname='A' name='b'>$failure</testcase>
+            </testsuite></testsuites>" > r.xml"#
+        );
+        let judge = judged_as("tests", &["r.xml"], json!({ "baseline": "never", "retries": 1 }));
+        let fields = json!({ "scripts": { "run": run }, "judge": judge, "known_flakes": flakes });
+        let done = rig.exec(&job(None, &rig.commit(&[]), fields));
+
+        let known_flakes = done.job.known_flakes.clone();
+        let judged = done.judge(&PriorEvidence { known_flakes, ..PriorEvidence::default() });
+        let ran = itertools::join(rig.notes().lines(), " ");
+        assert_eq!((&*ran, judged.outcome.verdict), (runs, verdict), "{fails_if}");
+    }
+}
+
+const POLLUTED_PYTESTS: &str = "seen = []
+def test_a():
+    seen.append(1)
+def test_b():
+    assert not seen
+";
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_that_fails_only_after_another_is_no_flake() {
+    let run = json!("pytest --junitxml r.xml");
+    let rig = Rig::new();
+let done = retried(&rig, &[("test_x.py", POLLUTED_PYTESTS)], run, &["r.xml"]);
+    assert_eq!(done.outcome().verdict, Verdict::Fail);
 }
