@@ -1,13 +1,12 @@
 //! `bisect`, and what would keep a search from starting or from working.
 
-use super::validator::PolicyValidator;
+use super::validator::{PolicyValidator, Switch};
 use crate::{
     model::CheckKind,
     policy::{
         limits::{MAX_BISECT_JOBS, USUAL_BISECT_JOBS},
         raw::RawCheck,
         valid::Check,
-        yaml::YamlShape,
     },
 };
 
@@ -18,15 +17,10 @@ impl PolicyValidator<'_> {
     /// The most probes of a search.
     pub(super) fn bisect(&mut self, raw: &RawCheck, check: &Check) -> Option<u32> {
         let bisect = raw.bisect.as_ref()?;
-        let word = self.source.scalar(bisect).map(|word| word.to_ascii_lowercase());
-        let max_jobs = match (&bisect.value, word.as_deref()) {
-            (YamlShape::Map(fields), _) => fields.max_jobs.as_ref(),
-            (_, Some("true")) => None,
-            (_, Some("false")) => return None,
-            _ => {
-                self.error(bisect.at, "`bisect` is `true`, `false` or `{ max-jobs: 20 }`");
-                return None;
-            }
+        let max_jobs = match self.switch("bisect", bisect, "{ max-jobs: 20 }") {
+            Switch::Off => return None,
+            Switch::On => None,
+            Switch::With(fields) => fields.max_jobs.as_ref(),
         };
         let id = &check.id;
         if !check.can_test_any_commit() {

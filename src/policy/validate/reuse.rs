@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use super::validator::PolicyValidator;
+use super::validator::{PolicyValidator, Switch};
 use crate::{
     model::{CheckId, Pattern, PatternUse, Patterns},
     policy::{
@@ -12,7 +12,7 @@ use crate::{
         raw::RawCheck,
         template::{TemplatePiece, TextTemplate},
         valid::{Check, CheckWork, Policy},
-        yaml::{YamlShape, YamlText},
+        yaml::YamlText,
     },
 };
 
@@ -69,15 +69,10 @@ impl PolicyValidator<'_> {
 
     pub(super) fn reuse(&mut self, raw: &RawCheck) -> Option<Duration> {
         let reuse = raw.reuse.as_ref()?;
-        let word = self.source.scalar(reuse).map(|word| word.to_ascii_lowercase());
-        let max_age = match (&reuse.value, word.as_deref()) {
-            (YamlShape::Map(fields), _) => fields.max_age.as_ref(),
-            (_, Some("true")) => None,
-            (_, Some("false")) => return None,
-            _ => {
-                self.error(reuse.at, "`reuse` is `true`, `false` or `{ max-age: 3d }`");
-                return None;
-            }
+        let max_age = match self.switch("reuse", reuse, "{ max-age: 3d }") {
+            Switch::Off => return None,
+            Switch::On => None,
+            Switch::With(fields) => fields.max_age.as_ref(),
         };
         if raw.benchmark.is_some() {
             self.error(reuse.at, "a benchmark is never reused")

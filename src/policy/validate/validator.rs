@@ -88,6 +88,25 @@ impl<'a> PolicyValidator<'a> {
         self.items(list)
     }
 
+    /// A key that is `true`, `false` or a map such as `example`. After an error it is off.
+    pub(super) fn switch<'r, M>(
+        &mut self,
+        key: &str,
+        node: &'r Located<YamlShape<IgnoredAny, M>>,
+        example: &str,
+    ) -> Switch<&'r M> {
+        let word = self.source.scalar(node).map(|word| word.to_ascii_lowercase());
+        match (&node.value, word.as_deref()) {
+            (YamlShape::Map(fields), _) => Switch::With(fields),
+            (_, Some("true")) => Switch::On,
+            (_, Some("false")) => Switch::Off,
+            _ => {
+                self.error(node.at, format!("`{key}` is `true`, `false` or `{example}`"));
+                Switch::Off
+            }
+        }
+    }
+
     pub(super) fn number(
         &mut self,
         key: &str,
@@ -115,4 +134,10 @@ impl<'a> PolicyValidator<'a> {
         }
         duration.unwrap_or(most)
     }
+}
+
+pub(super) enum Switch<Fields> {
+    Off,
+    On,
+    With(Fields),
 }
