@@ -181,8 +181,12 @@ impl RunReason {
     }
 
     /// Keeps apart the check runs of a commit that is both a pull request's head and a branch's tip.
+    /// A probe has no check run.
     pub fn check_run_suffix(&self) -> String {
-        if self.is_on_a_branch() { format!(" [{}]", self.event().as_str()) } else { String::new() }
+        if !self.is_on_a_branch() || self.probe().is_some() {
+            return String::new();
+        }
+        format!(" [{}]", self.event().as_str())
     }
 
     pub fn rollup_name(&self) -> String {

@@ -65,6 +65,13 @@ impl LevelChange {
         !matches!(self.status, LevelChangeStatus::Improved | LevelChangeStatus::Unconfirmed)
     }
 
+    /// Whether it was for the worse, and its series has come back or has ended since.
+    pub fn is_closed(&self) -> bool {
+        let is_worse =
+            matches!(self.status, LevelChangeStatus::Regressed | LevelChangeStatus::Drifted);
+        is_worse && !self.open && self.accepted.is_none()
+    }
+
     /// The last point that may have caused the change.
     pub fn last_suspect(&self) -> &PointRef {
         if self.gradual { &self.confirmed } else { &self.first }

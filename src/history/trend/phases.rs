@@ -4,15 +4,13 @@ use std::collections::HashSet;
 
 use itertools::Itertools as _;
 
-use super::{HistoryStep, HistoryTrend, LevelChange};
+use super::{HistoryStep, HistoryTrend, LevelChange, scan::LEVEL_POINTS};
 use crate::{
     bench::{MeasureUnit, finite, median},
     history::{BenchHistory, HistoryColumn, workload_of},
     model::PointId,
 };
 
-/// How many points give the level before a step.
-const POINTS_BEFORE: usize = 5;
 /// How many points give the level at the end of a drift.
 const DRIFT_END: usize = 3;
 
@@ -60,8 +58,8 @@ impl<'a> PhaseWindow<'a> {
 
         let before = back_from(lead.previous.id).take_while_inclusive(|id| !starts.contains(id));
         let after = back_from(lead.confirmed.id).take_while_inclusive(|id| *id != lead.first.id);
-        let after = after.take(if lead.gradual { DRIFT_END } else { POINTS_BEFORE });
-        Self { lead, before: before.take(POINTS_BEFORE).collect(), after: after.collect() }
+        let after = after.take(if lead.gradual { DRIFT_END } else { LEVEL_POINTS });
+        Self { lead, before: before.take(LEVEL_POINTS).collect(), after: after.collect() }
     }
 
     pub fn workload(&self) -> &'a str {

@@ -9,6 +9,8 @@ const MIN_BASELINE: usize = 4;
 
 const MAX_BASELINE: usize = 30;
 const NOISE_WINDOW: usize = 40;
+/// How many neighbouring points give the level at one time.
+pub(super) const LEVEL_POINTS: usize = 5;
 
 /// How many standard deviations a point must lie from the baseline.
 const DEVIATIONS: f64 = 3.0;
@@ -91,7 +93,7 @@ impl<'a> LevelScan<'a> {
 
     /// The level now, from its last few points.
     pub fn level(&self) -> f64 {
-        median(&self.values[self.start.max(self.values.len().saturating_sub(5))..])
+        median(&self.values[self.start.max(self.values.len().saturating_sub(LEVEL_POINTS))..])
     }
 
     /// The smallest change that the next points could show, as a fraction, if there is enough history.
@@ -150,10 +152,23 @@ impl<'a> LevelScan<'a> {
             shift.before = self.anchor_level().unwrap_or(shift.before);
             self.drift(shift.confirmed, shift.before, shift.after);
         } else {
+            let before = self.level_on_the_eve(&shift, first).unwrap_or(shift.before);
             self.jumps[first] = f64::NAN;
-            self.shifts.push(LevelShift { shape: ShiftShape::Step, first, ..shift });
+            self.shifts.push(LevelShift { shape: ShiftShape::Step, first, before, ..shift });
         }
         self.start = first;
+    }
+
+    /// The level of the last few points before a step at `first`, if it had left the baseline by
+    /// then: too slowly, or by too little, to be a change. That part is not the step's.
+    fn level_on_the_eve(&self, shift: &LevelShift, first: usize) -> Option<f64> {
+        let from = self.baseline_start(shift.first).max(first.saturating_sub(LEVEL_POINTS));
+        let eve = median(&self.values[from..first]);
+        let limit = self.limit(shift.first);
+        let has_left = distance(shift.before, eve).abs() > limit;
+        let is_still_a_step =
+            (shift.after > eve) == shift.rises() && self.differs(eve, shift.after, || limit);
+        (has_left && is_still_a_step).then_some(eve)
     }
 
     /// A moving baseline follows a slow change, so the level is also held against its own start.

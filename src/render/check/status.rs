@@ -52,7 +52,7 @@ pub fn line(report: &ChangeReport<'_>, cell: &CellStatus) -> String {
         (CellState::InLine { place }, _) if *place > EXACT_PLACES => {
             format!("Waiting for {runner}: at least {} jobs are ahead", place - 1)
         }
-        (CellState::InLine { place }, _) => format!("Waiting for {runner}: place {place} in line"),
+        (CellState::InLine { place }, _) => place_line(&runner, *place),
         (CellState::AwaitingRunner, _) => format!("Waiting for {runner}"),
         (CellState::Running, _) => format!("Running on {runner}"),
         (CellState::InParts(progress), _) => parts::progress_line(progress),
@@ -80,6 +80,10 @@ pub fn line(report: &ChangeReport<'_>, cell: &CellStatus) -> String {
         Some(granted) => format!("Overridden by {}: {line}", granted.by),
         None => line,
     }
+}
+
+pub fn place_line(runner: &str, place: usize) -> String {
+    format!("Waiting for {runner}: place {place} in line")
 }
 
 /// Markdown that follows the line, in at most `budget` bytes if that is a few thousand.
@@ -125,7 +129,7 @@ pub fn override_note(granted: &CheckOverride) -> String {
 pub fn approval(head: &Sha) -> String {
     format!(
         "A fork's code runs only after a writer has approved that exact commit. Once you have read \
-         it, press **Approve this commit** on the check, or comment:\n\n{}",
+         it, press **Approve this commit** on the check in GitHub, or comment:\n\n{}",
         fenced(&format!("/ok-to-test {head}")),
     )
 }

@@ -62,6 +62,11 @@ pub fn headline(job: &Job, cell: &JobCell, found: Option<&CheckOutcome>) -> Stri
     }
 }
 
+/// As a check run says it, but exact in a line of any length.
+pub fn place_line(job: &Job, place: usize) -> String {
+    status::place_line(&status::runner_of(job), place)
+}
+
 /// Markdown: how long a job without a result may take, or what to do now that it has stopped.
 pub fn advice(job: &Job, cell: &JobCell) -> String {
     let deadline = job.deadline().map(|(time, _)| time.strftime("%F %R UTC"));

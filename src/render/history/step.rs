@@ -5,7 +5,7 @@ use jiff::civil::Date;
 use super::words;
 use crate::{
     bench::MeasureUnit,
-    history::trend::{HistoryStep, LevelChange, LevelChangeStatus, PhaseChange, PointRef},
+    history::trend::{HistoryStep, LevelChange, PhaseChange, PointRef},
     render::{
         bench::{percent, value},
         markdown::thousands,
@@ -45,8 +45,7 @@ pub fn title(step: &HistoryStep<'_>) -> String {
 pub fn summary(step: &HistoryStep<'_>) -> String {
     let lead = step.lead();
     let mut line = format!("{} {} {}", lead.series, words::status(lead), words::size(lead));
-    let is_worse = matches!(lead.status, LevelChangeStatus::Regressed | LevelChangeStatus::Drifted);
-    if is_worse && !lead.open && lead.accepted.is_none() {
+    if lead.is_closed() {
         line += " (no longer open)";
     }
     match step.changes().len() - 1 {

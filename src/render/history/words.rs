@@ -2,7 +2,7 @@
 
 use crate::{
     history::{
-        folder::UnreadablePath,
+        folder::{UNSTATED, UnreadablePath},
         trend::{
             FolderTrends, HistoryTrend, LevelChange, LevelChangeStatus, MIN_POINTS,
             PointAssessment, PointRef, SeriesTrend, TrendCoverage,
@@ -88,6 +88,24 @@ pub fn standing(trend: &HistoryTrend) -> String {
         (0, None) => "No open regression".into(),
         (open, _) => count(open, "open regression"),
     }
+}
+
+/// `3 open regressions, 4 no longer open, 12 improvements`
+pub fn tally<'a>(changes: impl Iterator<Item = &'a LevelChange> + Clone) -> String {
+    let number = |holds: fn(&LevelChange) -> bool| changes.clone().filter(|it| holds(it)).count();
+    let mut parts = vec![count(number(|it| it.open), "open regression")];
+    let closed = number(LevelChange::is_closed);
+    let accepted = number(|it| it.accepted.is_some());
+    for (n, what) in [(closed, "no longer open"), (accepted, "accepted")] {
+        if n > 0 {
+            parts.push(format!("{} {what}", thousands(n)));
+        }
+    }
+    let improved = number(|it| it.status == LevelChangeStatus::Improved);
+    if improved > 0 {
+        parts.push(count(improved, "improvement"));
+    }
+    parts.join(", ")
 }
 
 /// What one point has shown, in one line.
@@ -183,8 +201,10 @@ pub fn left_out(UnreadablePath { path, cause }: &UnreadablePath) -> String {
 
 /// `Linux-x86_64, series 446562493bed`
 pub fn setting(machine: &MachineName, series: &str) -> String {
+    let machine =
+        if machine.as_str() == UNSTATED { "an unnamed machine" } else { machine.as_str() };
     match series {
-        "" => machine.to_string(),
+        "" => machine.into(),
         series => format!("{machine}, series {}", clip(series, 43)),
     }
 }

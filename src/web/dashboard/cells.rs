@@ -8,8 +8,10 @@ use serde_with::serde_as;
 
 use super::{
     badge::StatusBadgeJson,
+    jobs::JobRow,
     listing::{ListingColumn, ListingRow},
     place::RepoRequest,
+    problem::PageResult,
     prose,
 };
 use crate::{
@@ -106,6 +108,27 @@ pub fn end_with_check_runs(
         }
     }
     cells
+}
+
+/// A check run rounds its place in a long line. The page has the place that the queue shows.
+pub async fn tell_places_in_line(at: &RepoRequest, cells: &mut [CellSummary]) -> PageResult<()> {
+    let waits = |cell: &CellSummary| cell.standing == CellStanding::Waiting && cell.jobs.len() == 1;
+    if !cells.iter().any(waits) {
+        return Ok(());
+    }
+    let live = at.store().live_jobs_in(at.repo.id).await?;
+    let jobs: HashMap<_, _> = live.iter().map(|job| (&job.id, job)).collect();
+    let places: HashMap<_, _> = JobRow::in_line(at, &live)
+        .into_iter()
+        .filter_map(|row| Some((row.id, row.place?)))
+        .collect();
+    for cell in cells.iter_mut().filter(|cell| waits(cell)) {
+        let id = &cell.jobs[0].job;
+        if let Some((job, &place)) = jobs.get(id).zip(places.get(id)) {
+            cell.line = job::place_line(job, place);
+        }
+    }
+    Ok(())
 }
 
 pub fn cells_of_check_runs(check_runs: &[CheckRunContent]) -> Vec<CellSummary> {

@@ -7,7 +7,9 @@ use serde_with::serde_as;
 
 use super::{
     badge::StatusBadgeJson,
-    cells::{CellRow, cells_of_check_runs, cells_of_jobs, end_with_check_runs},
+    cells::{
+        CellRow, cells_of_check_runs, cells_of_jobs, end_with_check_runs, tell_places_in_line,
+    },
     listing::PagedListing,
     place::{DashboardTab, RepoRequest},
     problem::{PageError, PageResult},
@@ -44,6 +46,8 @@ struct Page<'a> {
     /// A required cell says why the change is not green, so the roll-up's own words come second.
     #[serde(skip)]
     is_told_by_cells: bool,
+    #[serde(skip)]
+    has_jobs: bool,
 }
 
 #[serde_as]
@@ -66,9 +70,16 @@ pub async fn show(at: RepoRequest) -> PageResult {
         head => Some(head.parse().map_err(|_| PageError::not_found())?),
     };
     let found = cells_at(&at, key, asked.as_ref()).await?;
-    let HeadFacts { commit, cells, check_runs } = found.ok_or_else(PageError::not_found)?;
+    let HeadFacts { commit, mut cells, check_runs } = found.ok_or_else(PageError::not_found)?;
+    tell_places_in_line(&at, &mut cells).await?;
 
     let rollup = check_runs.iter().find(|run| run.is_rollup());
+    // An approval that many cells wait for is explained once, by the roll-up.
+    for cell in cells.iter_mut().filter(|cell| cell.standing == CellStanding::NeedsPerson) {
+        if rollup.is_some_and(|run| run.summary.contains(cell.advice.trim())) {
+            cell.advice.clear();
+        }
+    }
     let standings = || cells.iter().map(|cell| cell.standing);
     let mut standing = rollup.map_or_else(|| words::worst(standings()), |run| run.state.into());
     // GitHub is told "in progress" as soon as the gate has decided.
@@ -84,7 +95,9 @@ pub async fn show(at: RepoRequest) -> PageResult {
         headline: rollup.map_or_else(|| words::tally(standings()), |run| run.title.clone()),
         prose: rollup.map(|run| prose::without_tables(&run.summary)).unwrap_or_default(),
         is_pending: standing.is_pending() || standings().any(CellStanding::is_pending),
-        is_told_by_cells: cells.iter().any(|cell| cell.is_required && !cell.standing.is_green()),
+        is_told_by_cells: standing != CellStanding::NeedsPerson
+            && cells.iter().any(|cell| cell.is_required && !cell.standing.is_green()),
+        has_jobs: cells.iter().any(|cell| !cell.jobs.is_empty()),
         heads: heads.iter().enumerate().map(|(age, head)| head_row(&at, head, age)).collect(),
         github_url: reason.pull_request().and_then(|it| at.on_github(&format!("/pull/{it}"))),
         cells: PagedListing::new(&at, CellRow::worst_first(&at, cells))?,

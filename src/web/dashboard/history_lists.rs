@@ -16,7 +16,10 @@ use super::{
     tracks::TrackSummary,
     trend_rows::{ChangeRow, change_rows},
 };
-use crate::{model::TrackId, render::dashboard};
+use crate::{
+    model::TrackId,
+    render::{dashboard, history},
+};
 
 #[derive(Template, Serialize)]
 #[template(path = "dashboard/regressions.html")]
@@ -45,12 +48,15 @@ pub async fn regressions(at: RepoRequest) -> PageResult {
 struct ChangesPage<'a> {
     track: &'a TrackSummary,
     changes: PagedListing<ChangeRow<'a>>,
+    #[serde(skip)]
+    tally: String,
 }
 
 pub async fn changes(at: RepoRequest) -> PageResult {
     let (about, track) = tracks::find(&at).await?;
     let changes = PagedListing::new(&at, change_rows(&at, &track, |_| true))?;
-    Ok(at.page(DashboardTab::Benchmarks, "Changes", &ChangesPage { track: &about, changes }))
+    let tally = history::tally(track.trend.changes.iter());
+    Ok(at.page(DashboardTab::Benchmarks, "Changes", &ChangesPage { track: &about, changes, tally }))
 }
 
 #[derive(Template, Serialize)]

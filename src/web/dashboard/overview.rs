@@ -1,6 +1,7 @@
 //! A repository's first page.
 
 use askama::Template;
+use itertools::Itertools as _;
 use serde::Serialize;
 use serde_with::serde_as;
 
@@ -117,10 +118,12 @@ impl Page<'_> {
     fn regressions_tile(&self) -> Tile {
         let tone = dashboard::regressions(self.overview).0;
         let judged = self.overview.tracks.iter().map(|it| it.trend.coverage().compared).sum();
+        let regressed = self.open_regressions.iter().unique_by(|row| &row.url).count();
         let (figure, note) = match tone {
-            StatusTone::Good | StatusTone::Bad => (
+            StatusTone::Good => ("0".into(), format!("{} series judged", thousands(judged))),
+            StatusTone::Bad => (
                 thousands(self.open_regressions.len()),
-                format!("{} series judged", thousands(judged)),
+                format!("in {} series", thousands(regressed)),
             ),
             _ => ("–".into(), self.standing.clone()),
         };
@@ -157,7 +160,7 @@ impl Page<'_> {
     fn savings_tile(&self) -> Tile {
         let spared = self.jobs.not_run();
         let note =
-            format!("of {} in {SAVINGS_DAYS} days", count(spared + self.jobs.started, "job"));
+            format!("of {} in {SAVINGS_DAYS} days", count(spared + self.jobs.started, "gated job"));
         Tile {
             label: "Jobs spared",
             figure: thousands(spared),

@@ -70,7 +70,7 @@ impl<S: Send + Sync> FromRequestParts<S> for RepoRequest {
         let request = PageRequest::from_request_parts(parts, state).await?;
         let segments = Path::<FormFields>::from_request_parts(parts, state).await;
         let Path(segments) = segments.map_err(|_| PageError::not_found())?;
-        // PostgreSQL refuses a NUL, which would permit "not found" into an error.
+        // PostgreSQL refuses a NUL, which would turn "not found" into an error.
         if segments.values().chain(request.query.values()).any(|text| text.contains('\0')) {
             return Err(PageError::not_found());
         }

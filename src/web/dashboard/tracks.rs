@@ -12,7 +12,7 @@ use super::{
     place::{DashboardTab, RepoRequest},
     problem::{PageError, PageResult},
     request::query_string,
-    trend_rows::{ChangeRow, SeriesRow, change_rows, series_rows, step_url},
+    trend_rows::{self, ChangeRow, SeriesRow, change_rows, series_rows, step_url},
 };
 use crate::{
     history::{trend::LevelChange, workload_of},
@@ -21,9 +21,6 @@ use crate::{
     render::{dashboard, dashboard::StatusTone, history, history::chart},
     store::{HistoryTrack, is_in_use},
 };
-
-/// How many of a track's changes its page shows. They have a page of their own too.
-const SHOWN_CHANGES: usize = 8;
 
 /// What is said of a track wherever it appears.
 #[derive(Serialize)]
@@ -59,6 +56,10 @@ impl TrackSummary {
             url: at.track_url(&track.id),
             tone: dashboard::trend_tone(&track.trend),
         }
+    }
+
+    pub fn setting(&self) -> String {
+        history::setting(&self.machine, &self.series)
     }
 }
 
@@ -115,6 +116,12 @@ pub async fn show(at: RepoRequest) -> PageResult {
         &about.name,
         &TrackPage { track: &about, changes, series },
     ))
+}
+
+impl TrackPage<'_> {
+    fn changes_url(&self) -> String {
+        format!("{}/changes", self.track.url)
+    }
 }
 
 #[derive(Template, Serialize)]

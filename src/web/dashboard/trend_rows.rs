@@ -19,6 +19,9 @@ use crate::{
     render::{dashboard, dashboard::StatusBadge, history, history::chart},
 };
 
+/// How many changes a page shows beside its series. They have a page of their own too.
+const PREVIEWED_CHANGES: usize = 8;
+
 /// A row for each of the track's `wanted` series, worst first.
 pub fn series_rows<'a>(
     at: &RepoRequest,
@@ -55,6 +58,16 @@ pub fn change_rows<'a>(
     let changes = track.trend.open_regressions().into_iter().chain(others);
     let changes = changes.filter(|change| wanted(&change.series));
     changes.map(|change| ChangeRow::new(at, &track.id, &track.name, change)).collect()
+}
+
+/// The first few, where no improvement crowds out what got slower.
+pub fn preview<'r, 'a>(rows: &'r [ChangeRow<'a>]) -> Vec<&'r ChangeRow<'a>> {
+    let rows = rows.iter().sorted_by_key(|row| row.change.status == LevelChangeStatus::Improved);
+    rows.take(PREVIEWED_CHANGES).collect()
+}
+
+pub fn tally(rows: &[ChangeRow<'_>]) -> String {
+    history::tally(rows.iter().map(|row| row.change))
 }
 
 pub fn step_url(at: &RepoRequest, track: &TrackId, first: PointId, gradual: bool) -> String {

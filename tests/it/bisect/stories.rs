@@ -5,8 +5,11 @@ use serde_json::Value;
 
 use super::{FILES, POLICY};
 use crate::{
-    dashboard::visitor::{Visitor, text},
-    fake::{Artifact, CLIENT_ID, CLIENT_SECRET, Commit, Fault, Pr},
+    dashboard::{
+        SIGN_IN,
+        visitor::{Visitor, text},
+    },
+    fake::{Artifact, Commit, Fault, Pr},
     history::slack::Slack,
     support::MINUTE,
     world::{World, shown, steady},
@@ -23,8 +26,8 @@ async fn world(policy: &str, settings: &[(&str, &str)]) -> World {
     let workflow =
         "on: { workflow_dispatch: { inputs: { head: {} } } }\njobs: { a: { runs-on: a } }";
     let files = files.write(".github/workflows/team.yml", workflow);
-    let oauth = [("client_id", CLIENT_ID), ("client_secret", CLIENT_SECRET)];
-    let world = World::with(policy, files, &[&oauth, settings].concat()).await;
+
+    let world = World::with(policy, files, &[&SIGN_IN, settings].concat()).await;
     world.repo.push("main", write("src/first"));
     world
 }

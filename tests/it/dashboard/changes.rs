@@ -60,6 +60,8 @@ async fn a_fork_is_told_who_must_act_and_a_large_matrix_lists_its_cells() {
     let mut visitor = Visitor::new(&world);
     let page = visitor.html(&format!("{HOME}/changes/pull/1")).await;
     assert!(page.contains("1–100 of 151") && page.contains("v42"), "{page}");
+    assert_eq!(page.matches("/ok-to-test").count(), 1, "{page}");
+    assert!(!page.contains("Every attempt"));
     let page = visitor.json(&format!("{HOME}/changes/pull/1?q=v149")).await;
     assert_eq!(column(&page["cells"], "status"), ["needs a person"]);
 
@@ -68,6 +70,19 @@ async fn a_fork_is_told_who_must_act_and_a_large_matrix_lists_its_cells() {
     pr.close();
     world.settle().await;
     assert_eq!(visitor.json(&queue).await["held"], json!([]));
+}
+
+#[tokio::test]
+async fn a_change_far_back_in_line_has_the_place_that_the_queue_gives() {
+    let world = pipeline_world().await;
+    for number in 1..=8 {
+        world.open(&format!("change-{number}"), &["src/a.c"]).await;
+        world.wait(Duration::from_secs(1)).await;
+    }
+    let mut visitor = Visitor::new(&world);
+    assert_eq!(visitor.json(&format!("{HOME}/queue")).await["jobs"][7]["place"], 7);
+    let page = visitor.json(&format!("{HOME}/changes/pull/8")).await;
+    assert_eq!(page["cells"][0]["result"], "Waiting for gpu: place 7 in line");
 }
 
 #[tokio::test]

@@ -100,6 +100,7 @@ async fn a_searchs_jobs_link_to_it_and_its_culprit_is_the_start_of_the_failure()
     let mut visitor = Visitor::new(&world);
     let probe = &visitor.json(&format!("{HOME}/queue")).await["jobs"][0];
     assert_eq!(probe["occasion"], "search for a culprit");
+    assert_eq!(probe["name"], "unit");
 
     world.run_jobs().await;
     let onset = &visitor.json(HOME).await["tests"][0]["onset"]["culprit"];
@@ -129,6 +130,22 @@ async fn a_flake_that_failed_last_is_a_flake_and_each_run_opens() {
         visitor.json(&format!("{runs}&run={}", page["runs"][4]["job"].as_str().unwrap())).await;
     assert!(oldest["runs"][4]["output"].as_str().unwrap().contains("output of flaky"));
     assert_eq!(visitor.status(&format!("{runs}x")).await, 404);
+}
+
+#[tokio::test]
+async fn every_run_of_an_old_failure_has_its_output() {
+    let world = world().await;
+    for passing in ["a", "b", "c"] {
+        push(&world, tests(&[passing], &["old"])).await;
+    }
+    let mut visitor = Visitor::new(&world);
+    let runs = format!("{HOME}/tests/runs?check=unit&name=old");
+    let page = visitor.json(&runs).await;
+    assert_eq!(page["runs"].as_array().unwrap().len(), 3);
+    for (index, job) in column(&page["runs"], "job").into_iter().enumerate() {
+        let opened = visitor.json(&format!("{runs}&run={}", job.as_str().unwrap())).await;
+        assert!(opened["runs"][index]["output"].as_str().unwrap().contains("output of old"));
+    }
 }
 
 #[tokio::test]

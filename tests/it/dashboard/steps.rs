@@ -80,6 +80,9 @@ async fn a_drift_has_a_page_too_and_is_accepted_there() {
     let change = writer.json(&track).await["changes"][0].take();
     let url = change["step_url"].as_str().unwrap();
     assert!(writer.html(url).await.contains("Drift from night-"));
+    let chart = writer.html(&format!("{track}/phases?workload=link")).await;
+    assert!(chart.contains(&format!(r#"<a href="{url}"><rect class="c-drift"#)));
+    assert!(!chart.contains("c-step"));
     let first = change["first"]["id"].to_string();
     let form = [
         ("decision", "accept"),
@@ -184,6 +187,28 @@ async fn the_phases_page_marks_an_old_step_and_gives_its_size_as_the_change() {
         let html = visitor.html(&format!("{steady}&range={range}")).await;
         assert_eq!(html.matches(r#"<circle class="c-dot""#).count(), points, "{range}");
     }
+}
+
+#[tokio::test]
+async fn improvements_do_not_hide_a_closed_regression_and_every_mark_has_its_size() {
+    let world = world().await;
+    let track = history_of(&world, 30, |night| {
+        let slow = if (8..11).contains(&night) { 150.0 } else { 100.0 };
+        let faster =
+            |n: u32| (format!("link|p{n}"), f64::from(if night < 14 { 90 } else { 45 } + n));
+        (0..10).map(faster).chain([("link|total".into(), slow)]).collect()
+    })
+    .await;
+    let mut visitor = Visitor::new(&world);
+    let phases = format!("{track}/phases?workload=link");
+    for path in [&track, &phases, &format!("{track}/changes")] {
+        let html = visitor.html(path).await;
+        assert!(html.contains(r#"<span class="tag">no longer open"#), "{path}");
+        assert!(html.contains("0 open regressions, 1 no longer open, 11 improvements"), "{path}");
+    }
+    let html = visitor.html(&phases).await;
+    assert_eq!([html.matches("c-step").count(), html.matches("c-note").count()], [3, 3]);
+    assert!(html.contains("and 3 more series, not drawn"));
 }
 
 #[tokio::test]

@@ -81,6 +81,20 @@ fn a_step_alerts_once_at_its_second_point() {
 }
 
 #[test]
+fn a_step_leaves_out_an_earlier_move_that_was_too_small_to_report() {
+    for (values, before) in [
+        ([(10.0, 13), (8.5, 4), (6.0, 4)], 8.5),
+        ([(10.0, 13), (11.5, 4), (15.0, 4)], 11.5),
+        // Only both moves together are a change.
+        ([(10.0, 13), (11.0, 4), (12.5, 4)], 10.0),
+    ] {
+        let changes = trend(&timed(levels(&values)), &folder_rules()).changes;
+        let [step] = &changes[..] else { panic!("{changes:#?}") };
+        assert!((step.before * 1000.0 - before).abs() < 0.1, "{values:?}: {step:#?}");
+    }
+}
+
+#[test]
 fn the_unit_decides_the_direction_and_the_floor() {
     use LevelChangeStatus::*;
     check("ops/s", &[(100.0, 8), (80.0, 3)], &[(Regressed, 8)], &[9]);

@@ -7,8 +7,10 @@ use tempfile::TempDir;
 
 use super::{nights::Nightly, write};
 use crate::{
-    dashboard::visitor::{Visitor, column},
-    fake::{CLIENT_ID, CLIENT_SECRET},
+    dashboard::{
+        SIGN_IN,
+        visitor::{Visitor, column},
+    },
     support::{
         browser::{Browser, ENTER},
         files_below, proofgate, read, run, shared,
@@ -48,7 +50,7 @@ fn slangs_folder() -> TempDir {
 }
 
 async fn server_with(folder: &Path) -> Nightly {
-    let nightly = Nightly::new(&[("client_id", CLIENT_ID), ("client_secret", CLIENT_SECRET)]).await;
+    let nightly = Nightly::new(&SIGN_IN).await;
     assert_eq!(nightly.transfer("import", folder, &[]).0, 0);
     nightly
 }

@@ -10,8 +10,11 @@ use serde_json::json;
 
 use super::assert_golden;
 use crate::{
-    dashboard::visitor::{Visitor, text},
-    fake::{CLIENT_ID, CLIENT_SECRET, Commit},
+    dashboard::{
+        SIGN_IN,
+        visitor::{Visitor, text},
+    },
+    fake::Commit,
     support::{git, proofgate, read, run, write},
     world::{Binary, World},
 };
@@ -121,8 +124,7 @@ fn commands_without_a_server_keep_their_keys() {
 
 #[tokio::test]
 async fn the_servers_commands_and_pages_keep_their_keys() {
-    let oauth = [("client_id", CLIENT_ID), ("client_secret", CLIENT_SECRET)];
-    let world = World::with(POLICY, Commit::new(), &oauth).await;
+    let world = World::with(POLICY, Commit::new(), &SIGN_IN).await;
     world.repo.push("main", Commit::new().write("src/junit.xml", JUNIT));
     world.run_jobs().await;
     world.open("waiting", &["src/a.c"]).await;

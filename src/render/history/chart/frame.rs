@@ -11,15 +11,14 @@ use crate::{
     },
 };
 
-pub const WIDTH: f64 = 880.0;
-pub const HEIGHT: f64 = 280.0;
-pub const LEFT: f64 = 84.0;
-pub const RIGHT: f64 = WIDTH - 28.0;
+/// In pixels. A chart is as wide as its box, so places along it are percentages, and its text is
+/// the same size on any screen.
+const HEIGHT: f64 = 280.0;
 pub const TOP: f64 = 26.0;
 pub const BOTTOM: f64 = HEIGHT - 26.0;
 
-/// The room that a label along the top or the bottom needs.
-const LABEL_WIDTH: f64 = 84.0;
+/// The share of the width that a label along the top or the bottom needs, in percent.
+const LABEL_WIDTH: f64 = 12.0;
 
 /// Points are evenly spaced: a year of releases must not squeeze a month of nights.
 pub struct ChartFrame<'a> {
@@ -39,8 +38,9 @@ impl<'a> ChartFrame<'a> {
         Self { points, low: (low / tick).floor() * tick, high: (high / tick).ceil() * tick, tick }
     }
 
+    /// In percent of the width.
     pub fn x(&self, index: usize) -> f64 {
-        LEFT + (RIGHT - LEFT) * (index as f64 + 0.5) / self.points.len() as f64
+        100.0 * (index as f64 + 0.5) / self.points.len() as f64
     }
 
     /// A value off the scale sits on its edge.
@@ -48,20 +48,23 @@ impl<'a> ChartFrame<'a> {
         BOTTOM - (BOTTOM - TOP) * ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0)
     }
 
-    /// The `points` of a polyline through the values that count.
-    pub fn path(&self, values: &[f64]) -> String {
+    /// The line through the values that count. It has an image of its own, which is stretched to
+    /// the width, as a polyline takes no percentages.
+    pub fn line(&self, values: &[f64]) -> String {
         let drawn = |&(index, value): &(usize, &f64)| {
             !value.is_nan() && self.points[index].excluded.is_none()
         };
-        let drawn = values.iter().enumerate().filter(drawn);
-        drawn.map(|(index, &value)| format!("{:.1},{:.1} ", self.x(index), self.y(value))).collect()
+        let spot = |(index, &value)| format!("{:.2},{:.1} ", self.x(index), self.y(value));
+        let path: String = values.iter().enumerate().filter(drawn).map(spot).collect();
+        format!(
+            r#"<svg viewBox="0 0 100 {HEIGHT}" preserveAspectRatio="none"><polyline class="c-line" points="{path}"/></svg>"#
+        )
     }
 
-    /// The whole image. `extra` is the height that `body` needs below the axis.
-    pub fn svg(&self, label: &str, unit: &MeasureUnit, extra: f64, body: &str) -> String {
+    /// The whole image.
+    pub fn svg(&self, label: &str, unit: &MeasureUnit, body: &str) -> String {
         format!(
-            r#"<svg class="chart" viewBox="0 0 {WIDTH} {}" role="group" aria-label="{}">{}{}{}{body}</svg>"#,
-            HEIGHT + extra,
+            r#"<svg class="chart" height="{HEIGHT}" role="group" aria-label="{}">{}{}{}{body}</svg>"#,
             escape(label),
             self.grid(unit),
             self.dates(),
@@ -76,8 +79,7 @@ impl<'a> ChartFrame<'a> {
             let y = self.y(level);
             let text = escape(&clip(&text, 14));
             format!(
-                r#"<line class="c-grid" x1="{LEFT}" x2="{RIGHT}" y1="{y:.1}" y2="{y:.1}"/><text x="{}" y="{:.1}" text-anchor="end">{text}</text>"#,
-                LEFT - 8.0,
+                r#"<line class="c-grid" x2="100%" y1="{y:.1}" y2="{y:.1}"/><text x="-6" y="{:.1}" text-anchor="end">{text}</text>"#,
                 y + 4.0
             )
         };
@@ -91,11 +93,11 @@ impl<'a> ChartFrame<'a> {
         let text = |(index, (x, date))| {
             let class = label_class(index);
             format!(
-                r#"<text{class} x="{x:.1}" y="{}" text-anchor="middle">{date}</text>"#,
+                r#"<text{class} x="{x:.2}%" y="{}" text-anchor="middle">{date}</text>"#,
                 BOTTOM + 18.0
             )
         };
-        let labels: String = self.spaced(dated, 1.3 * LABEL_WIDTH).enumerate().map(text).collect();
+        let labels: String = self.spaced(dated).enumerate().map(text).collect();
         format!(r#"<g class="c-dates">{labels}</g>"#)
     }
 
@@ -104,13 +106,15 @@ impl<'a> ChartFrame<'a> {
             || self.points.iter().enumerate().filter(|it| it.1.kind == PointKind::Release);
         let lines = releases().map(|(index, _)| {
             let x = self.x(index);
-            format!(r#"<line class="c-release" x1="{x:.1}" x2="{x:.1}" y1="{TOP}" y2="{BOTTOM}"/>"#)
+            format!(
+                r#"<line class="c-release" x1="{x:.2}%" x2="{x:.2}%" y1="{TOP}" y2="{BOTTOM}"/>"#
+            )
         });
-        let names = self.spaced(releases(), LABEL_WIDTH).enumerate().map(|(index, (x, point))| {
+        let names = self.spaced(releases()).enumerate().map(|(index, (x, point))| {
             let class = label_class(index);
             let name = escape(&clip(&point.label, 14));
             format!(
-                r#"<text{class} x="{x:.1}" y="{}" text-anchor="middle">{name}</text>"#,
+                r#"<text{class} x="{x:.2}%" y="{}" text-anchor="middle">{name}</text>"#,
                 TOP - 10.0
             )
         });
@@ -118,25 +122,24 @@ impl<'a> ChartFrame<'a> {
     }
 
     /// The labels that do not run into the one before, each with its `x`.
-    pub fn spaced<T>(
+    fn spaced<T>(
         &self,
         labels: impl Iterator<Item = (usize, T)>,
-        room: f64,
     ) -> impl Iterator<Item = (f64, T)> {
         let mut free_from = f64::MIN;
         labels.map(|(index, label)| (self.x(index), label)).filter(move |&(x, _)| {
             let fits = x >= free_from;
             if fits {
-                free_from = x + room;
+                free_from = x + LABEL_WIDTH;
             }
             fits
         })
     }
 }
 
-/// A narrow page can leave out every other label of an axis.
+/// A narrow page shows only every third label of an axis.
 fn label_class(index: usize) -> &'static str {
-    if index % 2 == 1 { r#" class="c-spare""# } else { "" }
+    if index.is_multiple_of(3) { "" } else { r#" class="c-spare""# }
 }
 
 /// The lowest and highest value, at least a tenth of their size apart so that noise looks small.

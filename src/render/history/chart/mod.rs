@@ -14,7 +14,7 @@ pub use range::usual_start;
 pub use rounds::rounds;
 pub use series::series;
 
-/// The charts' CSS, light and dark. A chart has a least width, so put it in a box that scrolls.
+/// The charts' CSS, light and dark.
 pub const STYLE: &str = include_str!("style.css");
 
 pub fn sparkline(values: &[f64]) -> String {

@@ -38,7 +38,7 @@ pub fn series(
         let x = frame.x(index);
         let y = frame.y(level);
         let dot = format!(
-            r#"<circle class="{class}" cx="{x:.1}" cy="{y:.1}" r="{radius:.1}"><title>{title}</title></circle>"#
+            r#"<circle class="{class}" cx="{x:.2}%" cy="{y:.1}" r="{radius:.1}"><title>{title}</title></circle>"#
         );
         match repo_url.zip(point.commit.as_ref()) {
             // Out of the tab order: a thousand stops would trap a keyboard.
@@ -50,8 +50,8 @@ pub fn series(
     };
     let steps = StepMarks::new(&history.points, trend.changes_of(name));
     let mut body = steps.lines(&frame, step_link);
-    body += &format!(r#"<polyline class="c-line" points="{}"/>"#, frame.path(&column.values));
+    body += &frame.line(&column.values);
     body.extend(measured().map(dot));
     body += &steps.notes(&frame);
-    frame.svg(&format!("History of {name}"), &column.heading.unit, 0.0, &body)
+    frame.svg(&format!("History of {name}"), &column.heading.unit, &body)
 }

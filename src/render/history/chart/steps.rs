@@ -1,4 +1,4 @@
-//! The marks of steps on a chart.
+//! The marks of steps and drifts on a chart.
 
 use itertools::Itertools as _;
 
@@ -6,7 +6,7 @@ use super::frame::{BOTTOM, ChartFrame, TOP, escape};
 use crate::{
     history::{
         HistoryPoint,
-        trend::{LevelChange, LevelChangeStatus},
+        trend::{LevelChange, LevelChangeStatus, PointRef},
     },
     render::history,
 };
@@ -14,47 +14,80 @@ use crate::{
 /// Gives the address that a step's mark leads to.
 pub type StepLinkFn<'a> = &'a dyn Fn(&LevelChange) -> String;
 
-/// The room that a step's size needs.
-const NOTE_WIDTH: f64 = 52.0;
+/// The share of a phone's chart that a step's size needs, in percent.
+const NOTE_WIDTH: f64 = 20.0;
+const NOTE_HEIGHT: f64 = 15.0;
+/// Sizes that would run into each other are stacked, up to so many.
+const NOTE_ROWS: usize = 6;
 
-/// Changes by the index of their point. Of several at one point, the first stands for all.
-pub(super) struct StepMarks<'a>(Vec<(usize, &'a LevelChange)>);
+/// A change and the indices of its points. Only a drift has more than one.
+struct StepMark<'a> {
+    first: usize,
+    last: usize,
+    change: &'a LevelChange,
+}
+
+/// From left to right. Of several changes at one place, the most serious stands for all.
+pub(super) struct StepMarks<'a>(Vec<StepMark<'a>>);
 
 impl<'a> StepMarks<'a> {
     pub fn new(points: &[HistoryPoint], changes: impl Iterator<Item = &'a LevelChange>) -> Self {
-        let placed = changes.filter_map(|change| {
-            Some((points.iter().position(|it| it.id == change.last_suspect().id)?, change))
+        let index_of = |point: &PointRef| points.iter().position(|it| it.id == point.id);
+        let marks = changes.filter_map(|change| {
+            let last = index_of(change.last_suspect())?;
+            // A drift may have begun before the chart does.
+            Some(StepMark { first: index_of(&change.first).unwrap_or(0), last, change })
         });
-        let placed = placed.sorted_by_key(|(index, change)| (*index, !change.open, change.status));
-        Self(placed.dedup_by(|one, next| one.0 == next.0).collect())
+        let marks = marks.sorted_by_key(|it| (it.last, !it.change.open, it.change.status));
+        Self(marks.unique_by(|it| (it.first, it.change.gradual)).collect())
     }
 
+    /// A band for each drift, and over those a line for each step.
     pub fn lines(&self, frame: &ChartFrame<'_>, link: StepLinkFn<'_>) -> String {
-        let line = |&(index, change): &(usize, &LevelChange)| {
-            let x = frame.x(index);
+        let shape = |&StepMark { first, last, change }: &StepMark<'_>| {
+            let href = escape(&link(change));
+            let colour = colour(change);
+            let title = escape(&format!("{} {}", change.series, history::sentence(change)));
+            let x = frame.x(first);
+            if change.gradual {
+                let width = frame.x(last) - x;
+                let height = BOTTOM - TOP;
+                return format!(
+                    r#"<a href="{href}"><rect class="c-drift {colour}" x="{x:.2}%" width="{width:.2}%" y="{TOP}" height="{height}"><title>{title}</title></rect></a>"#
+                );
+            }
             format!(
-                r#"<a href="{}"><line class="c-step {}" x1="{x:.1}" x2="{x:.1}" y1="{TOP}" y2="{BOTTOM}"><title>{}</title></line></a>"#,
-                escape(&link(change)),
-                colour(change),
-                escape(&format!("{} {}", change.series, history::sentence(change))),
+                r#"<a href="{href}"><line class="c-step {colour}" x1="{x:.2}%" x2="{x:.2}%" y1="{TOP}" y2="{BOTTOM}"><title>{title}</title></line></a>"#
             )
         };
-        self.0.iter().map(line).collect()
+        self.0.iter().sorted_by_key(|mark| !mark.change.gradual).map(shape).collect()
     }
 
-    /// Each step's size, on the side of the chart that its series leaves free.
+    /// Each change's size, on the side of the chart that its series leaves free.
     pub fn notes(&self, frame: &ChartFrame<'_>) -> String {
-        let note = |(x, change): (f64, &LevelChange)| {
-            let is_high = frame.y(change.before) < TOP.midpoint(BOTTOM);
-            let y = if is_high { BOTTOM - 8.0 } else { TOP + 16.0 };
-            format!(
-                r#"<text class="c-note {}" x="{:.1}" y="{y}" text-anchor="end">{}</text>"#,
+        let mut notes = String::new();
+        let mut top_rows = [f64::MIN; NOTE_ROWS];
+        let mut bottom_rows = top_rows;
+        for &StepMark { last, change, .. } in &self.0 {
+            let (rows, edge, step) = if frame.y(change.before) < TOP.midpoint(BOTTOM) {
+                (&mut bottom_rows, BOTTOM - 8.0, -NOTE_HEIGHT)
+            } else {
+                (&mut top_rows, TOP + 16.0, NOTE_HEIGHT)
+            };
+            // Near the axis, the size stands to the right of its mark.
+            let x = frame.x(last);
+            let (left, anchor, gap) =
+                if x < NOTE_WIDTH { (x, "start", 5) } else { (x - NOTE_WIDTH, "end", -5) };
+            let Some(row) = rows.iter().position(|&free_from| free_from <= left) else { continue };
+            rows[row] = left + NOTE_WIDTH;
+            notes += &format!(
+                r#"<text class="c-note {}" x="{x:.2}%" dx="{gap}" y="{}" text-anchor="{anchor}">{}</text>"#,
                 colour(change),
-                x - 5.0,
+                edge + step * row as f64,
                 history::size(change),
-            )
-        };
-        frame.spaced(self.0.iter().copied(), NOTE_WIDTH).map(note).collect()
+            );
+        }
+        notes
     }
 }
 
