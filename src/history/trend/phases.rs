@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools as _;
 
-use super::{HistoryStep, HistoryTrend, LevelChange, scan::LEVEL_POINTS};
+use super::{HistoryTrend, LevelChange, scan::LEVEL_POINTS};
 use crate::{
     bench::{MeasureUnit, finite, median},
     history::{BenchHistory, HistoryColumn, workload_of},
@@ -71,8 +71,9 @@ impl<'a> PhaseWindow<'a> {
     }
 
     /// The largest difference first, among those in the unit of the series that stepped.
+    /// All are read at the same points, so none exceeds a phase that contains it.
     /// `history` needs values only at [`Self::points`].
-    pub fn phases(&self, history: &BenchHistory, step: &HistoryStep<'_>) -> Vec<PhaseChange> {
+    pub fn phases(&self, history: &BenchHistory) -> Vec<PhaseChange> {
         let places = |ids: &[PointId]| {
             history.points.iter().positions(|point| ids.contains(&point.id)).collect_vec()
         };
@@ -80,7 +81,7 @@ impl<'a> PhaseWindow<'a> {
         let after = places(&self.after);
         let mut phases = Vec::new();
         for column in history.columns.iter().filter(|it| it.heading.workload() == self.workload()) {
-            let mut phase = PhaseChange {
+            let phase = PhaseChange {
                 series: column.heading.name.clone(),
                 unit: column.heading.unit.clone(),
                 before: level(column, &before),
@@ -88,11 +89,6 @@ impl<'a> PhaseWindow<'a> {
             };
             if phase.before.is_none() && phase.after.is_none() {
                 continue;
-            }
-            // A series has one figure for a step, wherever it is shown.
-            if let Some(own) = step.changes().iter().find(|it| it.series == phase.series) {
-                phase.before = Some(own.before);
-                phase.after = Some(own.after);
             }
             phases.push(phase);
         }

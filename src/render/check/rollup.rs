@@ -108,7 +108,7 @@ fn of_cells(report: &ChangeReport<'_>) -> (String, String, Vec<CheckButton>) {
                 (None, files) => format!("{} changed.", count(files.unwrap_or(0), "file")),
             };
             format!(
-                "{size} To repeat the decision:\n\n{}",
+                "{size} To see how that chose the checks:\n\n{}",
                 fenced(&gate::repeat(decision, &trigger))
             )
         },

@@ -72,7 +72,7 @@ pub fn advice(job: &Job, cell: &JobCell) -> String {
     let deadline = job.deadline().map(|(time, _)| time.strftime("%F %R UTC"));
     match (&cell.result, deadline) {
         (Some(CellResult::Aborted(reason)), _) => status::abort_advice(reason, job),
-        (None, Some(deadline)) => format!("If nothing has moved by {deadline}, it is given up."),
+        (None, Some(deadline)) => format!("If nothing has moved by {deadline}, it times out."),
         _ => String::new(),
     }
 }

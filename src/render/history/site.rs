@@ -89,7 +89,7 @@ impl<'a> TrackPages<'a> {
         let FolderTrack { history, trend, .. } = self.track;
         let windows =
             step.workload_leads().into_iter().map(|it| PhaseWindow::new(history, trend, it));
-        let workloads = windows.map(|it| (it.workload(), it.phases(history, &step)));
+        let workloads = windows.map(|it| (it.workload(), it.phases(history)));
         let workloads = workloads.filter(|(_, phases)| phases.len() > 1).collect();
         let (from, to) = step.ends(history);
         let file = self.step_file(step.lead());

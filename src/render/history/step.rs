@@ -14,8 +14,8 @@ use crate::{
 
 /// How the phases' figures come about.
 pub const PHASES_NOTE: &str = "Largest difference first. A phase can contain others, so they do \
-    not add up. A series that moved has the levels that it was judged by. Any other has the median \
-    of up to 5 points before, and of the points that confirm the change.";
+    not add up. Each has the median of up to 5 points before, and of those that confirm the \
+    change. A series is judged by more points, so its figure above can differ.";
 
 /// The day in a night's label, or else the label.
 pub fn day(point: &PointRef) -> &str {

@@ -112,7 +112,7 @@ async fn page<const DRIFT: bool>(at: &RepoRequest, refused: Option<&RefusedForm>
     let workloads = windows.iter().map(|window| WorkloadPhases {
         name: window.workload(),
         url: format!("{}/phases?{}", about.url, query_string([("workload", window.workload())])),
-        phases: window.phases(&values, &step),
+        phases: window.phases(&values),
     });
 
     let rows =

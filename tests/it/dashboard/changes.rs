@@ -137,7 +137,7 @@ async fn the_queue_tells_wait_from_run_the_cause_of_each_wait_and_who_asked() {
             "The only slot is taken, with 1 job ahead"
         ]
     );
-    assert!(writer.html(&queue).await.contains(", 1 in a slot"));
+    assert!(writer.html(&queue).await.contains(" (1 with a slot)"));
     assert_eq!(jobs[1]["occasion_detail"], "of change, by writer");
     assert_eq!(jobs[2]["occasion_detail"], "of v1, in a sweep by writer");
     assert_eq!(writer.status(path_of(&jobs[2]["occasion_url"])).await, 200);

@@ -70,6 +70,22 @@ async fn a_step_shows_its_commits_its_series_and_each_phase_largest_first() {
 }
 
 #[tokio::test]
+async fn a_phase_is_read_at_the_same_points_whether_or_not_it_moved_enough_to_count() {
+    let world = world().await;
+    let track = history_of(&world, 24, |night| {
+        let noise = if night < 15 { 1.0 } else { 0.0 };
+        let step = if night < 20 { 0.0 } else { 30.0 };
+        vec![
+            ("link|inner".into(), 100.0 + noise + step),
+            ("link|outer".into(), 9000.0 + noise + step),
+        ]
+    })
+    .await;
+    let html = Visitor::new(&world).html(&format!("{track}/steps/21")).await;
+    assert_eq!(html.matches("<b>+30.00 ms</b>").count(), 2, "{html}");
+}
+
+#[tokio::test]
 async fn a_drift_has_a_page_too_and_is_accepted_there() {
     let world = world().await;
     let creep = |night| {

@@ -251,6 +251,6 @@ def test_b():
 fn a_test_that_fails_only_after_another_is_no_flake() {
     let run = json!("pytest --junitxml r.xml");
     let rig = Rig::new();
-let done = retried(&rig, &[("test_x.py", POLLUTED_PYTESTS)], run, &["r.xml"]);
+    let done = retried(&rig, &[("test_x.py", POLLUTED_PYTESTS)], run, &["r.xml"]);
     assert_eq!(done.outcome().verdict, Verdict::Fail);
 }

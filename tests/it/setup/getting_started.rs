@@ -93,8 +93,14 @@ async fn the_page_leads_to_a_green_required_check_in_chromium() {
     };
     let look = |browser: &Browser, step| {
         assert_eq!(browser.console_errors(), [""; 0]);
-        if let Some(dir) = std::env::var_os("SCREENSHOTS") {
-            browser.screenshot(&std::path::Path::new(&dir).join(format!("setup-{step}.png")));
+        for (scheme, width) in [("light", 390), ("dark", 390), ("dark", 1280), ("light", 1280)] {
+            browser.prefer_scheme(scheme);
+            browser.resize(width, 900);
+            assert_eq!(browser.evaluate("document.documentElement.scrollWidth"), width, "{step}");
+            if let Some(dir) = std::env::var_os("SCREENSHOTS") {
+                let name = format!("setup-{step}-{scheme}-{width}.png");
+                browser.screenshot(&std::path::Path::new(&dir).join(name));
+            }
         }
     };
     walk(arrive, look).await;

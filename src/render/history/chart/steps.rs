@@ -27,7 +27,8 @@ struct StepMark<'a> {
     change: &'a LevelChange,
 }
 
-/// From left to right. Of several changes at one place, the most serious stands for all.
+/// From left to right. Of several changes at one place, the most serious stands for all, and then
+/// the one that moves furthest.
 pub(super) struct StepMarks<'a>(Vec<StepMark<'a>>);
 
 impl<'a> StepMarks<'a> {
@@ -38,7 +39,11 @@ impl<'a> StepMarks<'a> {
             // A drift may have begun before the chart does.
             Some(StepMark { first: index_of(&change.first).unwrap_or(0), last, change })
         });
-        let marks = marks.sorted_by_key(|it| (it.last, !it.change.open, it.change.status));
+        let order = |it: &StepMark<'_>| (it.last, !it.change.open, it.change.status);
+        let size = |it: &StepMark<'_>| (it.change.after - it.change.before).abs();
+        let marks = marks.sorted_by(|one, other| {
+            order(one).cmp(&order(other)).then(size(other).total_cmp(&size(one)))
+        });
         Self(marks.unique_by(|it| (it.first, it.change.gradual)).collect())
     }
 
