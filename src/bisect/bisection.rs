@@ -119,12 +119,17 @@ impl Bisection {
         }
     }
 
+    /// The name of a probe's request. `number` counts from 1.
+    pub fn probe_name(&self, number: usize) -> String {
+        format!("bisect/{}/{number}", self.id)
+    }
+
     /// The reason for the jobs of the newest probe.
     pub fn reason_of_last_probe(&self) -> Option<RunReason> {
         let Probe { place, runs, .. } = self.search.probes.last()?;
         let BisectOrder { check, cell, inputs, branch, policy_commit, names, is_scheduled, .. } =
             self.order.clone();
-        let name = format!("bisect/{}/{}", self.id, self.search.probes.len());
+        let name = self.probe_name(self.search.probes.len());
         let head = self.commit(*place).clone();
         Some(RunReason::Probe {
             request: RunRequest { name, check, inputs, head, branch, policy_commit },

@@ -15,6 +15,7 @@ use crate::{
     job::Job,
     model::{Branch, JobId, RepoId},
     overview::{CellHealth, NamedTrend, RepoOverview, runner_queues},
+    queue::WorkKey,
 };
 
 /// A cell or a machine that has not run for this long, while others did, is out of use.
@@ -98,6 +99,16 @@ impl Store {
         Ok(readable_jobs(
             &query.bind(repo.0).bind(i64::from(limit)).fetch_all(&self.readers).await?,
         ))
+    }
+
+    /// Newest first, however many jobs of other changes have come since.
+    pub async fn recent_jobs_of(&self, change: &WorkKey, limit: u32) -> Result<Vec<Job>> {
+        let query = sqlx::query(
+            "SELECT job FROM jobs WHERE work_key = $1 AND set_aside = 0
+             ORDER BY queued_at DESC, serial LIMIT $2",
+        );
+        let query = query.bind(change.to_string()).bind(i64::from(limit));
+        Ok(readable_jobs(&query.fetch_all(&self.readers).await?))
     }
 
     /// The jobs that hold a slot, then the others in the order of their line.

@@ -188,7 +188,7 @@ fn movement_tone(series: &SeriesTrend) -> &'static str {
 
 fn tone(change: &LevelChange) -> &'static str {
     match change.status {
-        _ if change.accepted.is_some() => "muted",
+        _ if change.accepted.is_some() || change.is_closed() => "muted",
         LevelChangeStatus::Regressed | LevelChangeStatus::Drifted => "fail",
         LevelChangeStatus::Changed | LevelChangeStatus::Unconfirmed => "unknown",
         LevelChangeStatus::Improved => "pass",

@@ -47,7 +47,7 @@ struct Page<'a> {
     #[serde(skip)]
     is_told_by_cells: bool,
     #[serde(skip)]
-    has_jobs: bool,
+    attempts_url: Option<String>,
 }
 
 #[serde_as]
@@ -61,8 +61,7 @@ struct HeadRow<'a> {
 }
 
 pub async fn show(at: RepoRequest) -> PageResult {
-    let key = format!("{}/{}", at.repo.id, at.segment("change")).parse().ok();
-    let key = &key.filter(WorkKey::is_change).ok_or_else(PageError::not_found)?;
+    let key = &at.change_named(at.segment("change"))?;
     let reason = at.store().reason_of(key).await?.ok_or_else(PageError::not_found)?;
     let heads = at.store().heads_of(key).await?;
     let asked = match at.param("head") {
@@ -86,6 +85,7 @@ pub async fn show(at: RepoRequest) -> PageResult {
     if standing == CellStanding::Running && !standings().any(|it| it == CellStanding::Running) {
         standing = CellStanding::Waiting;
     }
+    let has_jobs = cells.iter().any(|cell| !cell.jobs.is_empty());
     let title = &title(&reason);
     let page = Page {
         at: &at,
@@ -97,7 +97,7 @@ pub async fn show(at: RepoRequest) -> PageResult {
         is_pending: standing.is_pending() || standings().any(CellStanding::is_pending),
         is_told_by_cells: standing != CellStanding::NeedsPerson
             && cells.iter().any(|cell| cell.is_required && !cell.standing.is_green()),
-        has_jobs: cells.iter().any(|cell| !cell.jobs.is_empty()),
+        attempts_url: has_jobs.then(|| at.jobs_url(&reason.change_key())),
         heads: heads.iter().enumerate().map(|(age, head)| head_row(&at, head, age)).collect(),
         github_url: reason.pull_request().and_then(|it| at.on_github(&format!("/pull/{it}"))),
         cells: PagedListing::new(&at, CellRow::worst_first(&at, cells))?,

@@ -164,7 +164,10 @@ struct JobsPage<'a> {
 }
 
 pub async fn list(at: RepoRequest) -> PageResult {
-    let jobs = at.store().recent_jobs(at.repo.id, LISTED_JOBS).await?;
+    let jobs = match at.param("change") {
+        "" => at.store().recent_jobs(at.repo.id, LISTED_JOBS).await?,
+        change => at.store().recent_jobs_of(&at.change_named(change)?, LISTED_JOBS).await?,
+    };
     let rows = jobs.iter().flat_map(|job| JobRow::all(&at, job)).collect();
     Ok(at.page(
         DashboardTab::Jobs,

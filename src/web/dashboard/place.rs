@@ -24,7 +24,7 @@ use crate::{
     history::TestHistory,
     model::{BisectionId, Branch, JobId, Login, RepoName, Sha, TrackId},
     overview::CellJobRef,
-    queue::ChangeKey,
+    queue::{ChangeKey, WorkKey},
     render::check::RepoLinks,
     store::ServedRepo,
 };
@@ -171,6 +171,17 @@ impl RepoRequest {
 
     pub fn change_url(&self, change: &ChangeKey) -> String {
         format!("{}/changes/{}", self.home, change.url_path())
+    }
+
+    /// Every job of the change that is still kept.
+    pub fn jobs_url(&self, change: &ChangeKey) -> String {
+        format!("{}/jobs?change={}", self.home, change.url_path())
+    }
+
+    /// The change that a URL names, as in `pull/12`.
+    pub fn change_named(&self, name: &str) -> PageResult<WorkKey> {
+        let key = format!("{}/{name}", self.repo.id).parse().ok();
+        key.filter(WorkKey::is_change).ok_or_else(PageError::not_found)
     }
 
     /// The test's runs on the branch that this page is of.

@@ -20,6 +20,7 @@ use crate::{
     model::{BisectionId, CheckId, CheckKind},
     policy::{Check, cell_values},
     public_json::BisectionJson,
+    queue::ChangeKey,
     render::{bisect as words, dashboard::search_badge, markdown::one_line},
 };
 
@@ -156,6 +157,10 @@ impl SearchPage<'_> {
     fn compare_url(&self, finding: &SymptomFinding) -> Option<String> {
         let [from, to] = [finding.after, finding.last].map(|place| self.bisection.commit(place));
         self.at.on_github(&format!("/compare/{from}...{to}"))
+    }
+
+    fn jobs_url(&self, probe_number: &usize) -> String {
+        self.at.jobs_url(&ChangeKey::request(&self.bisection.probe_name(*probe_number)))
     }
 
     /// In the order of their commits, each with its number.

@@ -1,6 +1,6 @@
 //! A change's page, its jobs' logs, and the queue.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use serde_json::{Value, json};
 
@@ -44,7 +44,17 @@ async fn the_roll_up_leads_to_what_each_check_waits_for_and_to_earlier_heads() {
     assert_eq!(column(&earlier["cells"], "status"), ["cancelled", "cancelled"]);
     assert!(visitor.html(path_of(&page["heads"][1]["url"])).await.contains("an earlier commit"));
 
-    for path in ["/changes/pull/9", "/changes/sweep", "/changes/pull/1?head=x"] {
+    world.open("other", &["src/a.c"]).await;
+    let attempts = format!("{HOME}/jobs?change=pull/1");
+    assert!(visitor.html(&link).await.contains(&attempts));
+    let jobs = &visitor.json(&attempts).await["jobs"];
+    let commits: BTreeSet<_> =
+        column(jobs, "commit").into_iter().filter_map(Value::as_str).collect();
+    assert_eq!(commits, [&*green, &red, &abandoned].into());
+
+    for path in
+        ["/jobs?change=sweep", "/changes/pull/9", "/changes/sweep", "/changes/pull/1?head=x"]
+    {
         assert_eq!(visitor.status(&format!("{HOME}{path}")).await, 404, "{path}");
     }
 }

@@ -110,6 +110,9 @@ async fn a_searchs_jobs_link_to_it_and_its_culprit_is_the_start_of_the_failure()
         format!("{HOME}/searches/{}", onset["search"].as_str().unwrap())
     );
     assert!(visitor.html(HOME).await.contains("broken by"));
+    let search = visitor.html(probe["occasion_url"].as_str().unwrap()).await;
+    let first_job = search.split_once(r#"">Job 1<"#).unwrap().0.rsplit_once('"').unwrap().1;
+    assert_eq!(column(&visitor.json(first_job).await["jobs"], "id"), [&probe["id"]]);
 }
 
 #[tokio::test]

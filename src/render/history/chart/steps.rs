@@ -82,7 +82,7 @@ impl<'a> StepMarks<'a> {
             // Near the axis, the size stands to the right of its mark.
             let x = frame.x(last);
             let (left, anchor, gap) =
-                if x < NOTE_WIDTH { (x, "start", 5) } else { (x - NOTE_WIDTH, "end", -5) };
+                if x < 0.75 * NOTE_WIDTH { (x, "start", 5) } else { (x - NOTE_WIDTH, "end", -5) };
             let Some(row) = rows.iter().position(|&free_from| free_from <= left) else { continue };
             rows[row] = left + NOTE_WIDTH;
             notes += &format!(
