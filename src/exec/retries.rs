@@ -108,7 +108,7 @@ impl<'job> SideRuns<'job> {
                 continue;
             };
             let retry = testdiff::combine_retry(runs);
-            if is_narrowed && self.has_a_lone_pass(&retry, &names) {
+            if is_narrowed && self.has_a_lone_pass(&retry) {
                 session.void_last_retry();
                 self.add_void("a test passed alone");
                 continue;
@@ -119,13 +119,15 @@ impl<'job> SideRuns<'job> {
 
     /// A change can break a test only where others have run before it in its process. So a pass
     /// without them shows nothing, unless the test is known to flake.
-    fn has_a_lone_pass(&self, retry: &TestRun, asked: &[String]) -> bool {
-        let has_passed = |name: &String| {
+    fn has_a_lone_pass(&self, retry: &TestRun) -> bool {
+        let executed = |run: &TestRun| run.summary().executed();
+        if !self.shares_a_process() || executed(retry) >= executed(&self.first) {
+            return false;
+        }
+        let has_passed = |name: &str| {
             retry.result_as_retry(name, self.first.executions(name)) == Some(RetryResult::Passed)
         };
-        self.shares_a_process()
-            && retry.summary().checked() < self.first.summary().checked()
-            && asked.iter().filter(|name| !self.flakes.contains_key(*name)).any(has_passed)
+        self.first.failing().filter(|name| !self.flakes.contains_key(*name)).any(has_passed)
     }
 
     fn shares_a_process(&self) -> bool {

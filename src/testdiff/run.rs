@@ -80,8 +80,12 @@ pub struct TestRunSummary {
 
 impl TestRunSummary {
     /// How many tests were held to their assertions.
-    pub fn checked(&self) -> usize {
+    pub(super) fn checked(&self) -> usize {
         self.passed.saturating_add(self.failed)
+    }
+
+    pub fn executed(&self) -> usize {
+        self.checked().saturating_add(self.expected_failures)
     }
 
     pub(super) fn hides_kind_of_failure(&self) -> bool {
@@ -89,7 +93,7 @@ impl TestRunSummary {
     }
 
     pub(super) fn executed_nothing(&self) -> bool {
-        self.checked() == 0 && self.expected_failures == 0
+        self.executed() == 0
     }
 }
 
