@@ -105,7 +105,7 @@ impl<'a> CountedColumn<'a> {
         };
         let LevelShift { before, after, .. } = *shift;
         let point_ref = |at: usize| PointRef::from(&self.points[self.indices[at]]);
-        let halfway = before.midpoint(after);
+        let halfway = before.midpoint(self.proven_level(shift));
         let lasts = if shift.rises() { lowest > halfway } else { highest < halfway };
         let is_bad = matches!(status, LevelChangeStatus::Regressed | LevelChangeStatus::Drifted);
         Some(LevelChange {
@@ -122,6 +122,16 @@ impl<'a> CountedColumn<'a> {
             open: is_bad && lasts && accepted.is_none(),
             accepted,
         })
+    }
+
+    /// Of the two points that confirm a step, the one nearer the old level. The other may be a spike,
+    /// and a series that falls back from that has not recovered.
+    fn proven_level(&self, shift: &LevelShift) -> f64 {
+        if shift.shape != ShiftShape::Step {
+            return shift.after;
+        }
+        let [one, other] = [shift.confirmed - 1, shift.confirmed].map(|at| self.values[at]);
+        if shift.rises() { one.min(other) } else { one.max(other) }
     }
 
     /// An acceptance is kept at the point that confirmed the change at the time. Another point may

@@ -148,11 +148,16 @@ impl<'a> LevelScan<'a> {
         let earlier = (from + 2..shift.first).rev().take(LOOK_BACK);
         let first = earlier.take_while(|&at| is_new_level(self.values[at])).last();
         let first = first.unwrap_or(shift.first);
-        if fits_a_line_better(&self.values[from..=shift.confirmed], first - from) {
+        let eve = self.level_on_the_eve(&shift, first);
+        let is_slope_from =
+            |from| fits_a_line_better(&self.values[from..=shift.confirmed], first - from);
+        // An earlier move can make the whole baseline look like a slope, so the eve must agree.
+        let eve_start = from.max(first.saturating_sub(LEVEL_POINTS));
+        if is_slope_from(from) && (eve.is_none() || is_slope_from(eve_start)) {
             shift.before = self.anchor_level().unwrap_or(shift.before);
             self.drift(shift.confirmed, shift.before, shift.after);
         } else {
-            let before = self.level_on_the_eve(&shift, first).unwrap_or(shift.before);
+            let before = eve.unwrap_or(shift.before);
             self.jumps[first] = f64::NAN;
             self.shifts.push(LevelShift { shape: ShiftShape::Step, first, before, ..shift });
         }
@@ -164,10 +169,10 @@ impl<'a> LevelScan<'a> {
     fn level_on_the_eve(&self, shift: &LevelShift, first: usize) -> Option<f64> {
         let from = self.baseline_start(shift.first).max(first.saturating_sub(LEVEL_POINTS));
         let eve = median(&self.values[from..first]);
-        let limit = self.limit(shift.first);
-        let has_left = distance(shift.before, eve).abs() > limit;
-        let is_still_a_step =
-            (shift.after > eve) == shift.rises() && self.differs(eve, shift.after, || limit);
+        let has_left =
+            distance(shift.before, eve).abs() > DEVIATIONS * self.noise_before(shift.first);
+        let is_still_a_step = (shift.after > eve) == shift.rises()
+            && self.differs(eve, shift.after, || self.limit(shift.first));
         (has_left && is_still_a_step).then_some(eve)
     }
 
@@ -217,10 +222,14 @@ impl<'a> LevelScan<'a> {
 
     /// How far a point must lie from the baseline that ends before `end`.
     fn limit(&self, end: usize) -> f64 {
-        let from = (self.oldest(end) + 1).max(end.saturating_sub(NOISE_WINDOW));
         let points = (end - self.baseline_start(end)) as f64;
-        let limit = (DEVIATIONS * noise(&self.jumps[from..end])).max(self.min_change.relative);
+        let limit = (DEVIATIONS * self.noise_before(end)).max(self.min_change.relative);
         limit * (1.0 + 1.0 / points).sqrt()
+    }
+
+    fn noise_before(&self, end: usize) -> f64 {
+        let from = (self.oldest(end) + 1).max(end.saturating_sub(NOISE_WINDOW));
+        noise(&self.jumps[from..end])
     }
 
     fn baseline_start(&self, end: usize) -> usize {

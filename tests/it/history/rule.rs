@@ -85,12 +85,31 @@ fn a_step_leaves_out_an_earlier_move_that_was_too_small_to_report() {
     for (values, before) in [
         ([(10.0, 13), (8.5, 4), (6.0, 4)], 8.5),
         ([(10.0, 13), (11.5, 4), (15.0, 4)], 11.5),
+        ([(1000.0, 20), (1025.0, 10), (1100.0, 2)], 1025.0),
+        ([(1000.0, 20), (975.0, 10), (1050.0, 2)], 975.0),
+        ([(1000.0, 20), (1025.0, 10), (1070.0, 2)], 1025.0),
         // Only both moves together are a change.
         ([(10.0, 13), (11.0, 4), (12.5, 4)], 10.0),
     ] {
         let changes = trend(&timed(levels(&values)), &folder_rules()).changes;
         let [step] = &changes[..] else { panic!("{changes:#?}") };
-        assert!((step.before * 1000.0 - before).abs() < 0.1, "{values:?}: {step:#?}");
+        assert!(
+            !step.gradual && (step.before * 1000.0 / before - 1.0).abs() < 0.01,
+            "{values:?}: {step:#?}"
+        );
+    }
+}
+
+#[test]
+fn falling_back_from_a_spike_at_its_start_does_not_close_a_regression() {
+    for (values, open) in [
+        (&[(100.0, 15), (130.0, 1), (110.0, 10)][..], 1),
+        (&[(100.0, 15), (200.0, 1), (120.0, 10)], 1),
+        (&[(100.0, 15), (110.0, 1), (130.0, 1), (110.0, 10)], 1),
+        (&[(100.0, 15), (130.0, 1), (110.0, 5), (103.0, 5)], 0),
+    ] {
+        let trend = trend(&timed(levels(values)), &folder_rules());
+        assert_eq!(trend.open_regressions().len(), open, "{values:?}");
     }
 }
 
