@@ -184,6 +184,20 @@ fn googletests_own_skips_under_lit_are_no_early_stop() {
 }
 
 #[test]
+fn a_googletest_program_that_lit_does_not_shard_has_a_complete_log() {
+    let stars = "*".repeat(20);
+    let log = format!(
+        "-- Testing: 1 tests, 1 workers --\nFAIL: U :: ./ATests (1 of 1)\n\
+         {stars} TEST 'U :: ./ATests' FAILED {stars}\nScript(shard):\n--\n./ATests\n--\n\n{stars}\n\
+         {stars}\nFailed Tests (1):\n  U :: S/b\n\n\nTesting Time: 0.04s\n\n\
+         Total Discovered Tests: 4\n  Passed: 3 (75.00%)\n  Failed: 1 (25.00%)\n"
+    );
+    let run = read(&[file("log", log)], Some(1));
+    assert_eq!((&*gap(&run), run.summary().passed, run.summary().failed), ("complete", 3, 1));
+    assert_eq!(run.failing().collect::<Vec<_>>(), ["U :: S/b"]);
+}
+
+#[test]
 fn no_test_is_counted_twice() {
     let counts = |run: TestRun| {
         let summary = run.summary();

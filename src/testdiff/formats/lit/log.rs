@@ -174,11 +174,14 @@ impl LoggedRun {
         if !candidate.adds_up(self.planned) {
             return;
         }
-        if self.output.is_some()
+        if let Some(output) = &self.output
             && let Some(last) = self.results.last()
         {
             let is_listed = candidate.listed.iter().any(|it| it.name == last.name);
-            let cannot_be_listed = candidate.listed.is_empty() || names::is_gtest_part(&last.name);
+            // Under `--no-gtest-sharding`, only its output shows a result to be a whole program's.
+            let is_of_gtest =
+                names::is_gtest_part(&last.name) || output.text.starts_with("Script(shard):");
+            let cannot_be_listed = candidate.listed.is_empty() || is_of_gtest;
             let is_counted = cannot_be_listed && sum(&candidate.totals, TestCode::is_failure) > 0;
             if !is_listed && !is_counted {
                 return;
