@@ -16,6 +16,17 @@ use crate::{
     testdiff::{RetryResult, TestRun},
 };
 
+/// How little the next retry may run. It only ever widens.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum RetryScope {
+    /// Only the failed tests, where a tool has a filter.
+    Filtered,
+    /// A filter has left a test without a result. The scripts are still told the tests' names.
+    Named,
+    /// A test has passed alone. The scripts are told nothing, so that they too leave nothing out.
+    AsAtFirst,
+}
+
 /// A side's first run of its tests, and the retries that have followed it.
 pub struct SideRuns<'job> {
     pub first: TestRun,
@@ -27,8 +38,7 @@ pub struct SideRuns<'job> {
     allowed: u32,
     flakes: &'job KnownFlakes,
     tools: Vec<ScriptTools>,
-    /// Set once a narrowed retry has left a test without a result.
-    must_run_whole: bool,
+    scope: RetryScope,
     /// For each test, the whole retries that were for it and gave it no result.
     wasted: BTreeMap<String, u32>,
 }
@@ -56,7 +66,7 @@ impl<'job> SideRuns<'job> {
             side,
             allowed,
             flakes: &session.sent.known_flakes,
-            must_run_whole: false,
+            scope: RetryScope::Filtered,
             wasted: BTreeMap::new(),
         }))
     }
@@ -92,11 +102,13 @@ impl<'job> SideRuns<'job> {
             }
             let is_narrowed = self.may_narrow(&names);
             let tools = if is_narrowed { &self.tools[..] } else { &[] };
-            let subset = RunSubset::Retry(RetryRequest { names: &names, tools });
+            let may_be_partial = self.scope != RetryScope::AsAtFirst;
+            let subset =
+                may_be_partial.then_some(RunSubset::Retry(RetryRequest { names: &names, tools }));
             built.delete_new()?;
             let round = self.retries.len() as u32 + 2;
             let mut runs = Vec::new();
-            for step in session.run(tree, self.side, round, Some(subset))? {
+            for step in session.run(tree, self.side, round, subset)? {
                 runs.push(session.read(&step, judge::read_test_step)?);
             }
             // A script was stopped, for which a filter may be to blame.
@@ -104,13 +116,13 @@ impl<'job> SideRuns<'job> {
                 if !is_narrowed {
                     return Ok(());
                 }
-                self.add_void("it was stopped");
+                self.add_void("it was stopped", RetryScope::Named);
                 continue;
             };
             let retry = testdiff::combine_retry(runs);
-            if is_narrowed && self.has_a_lone_pass(&retry) {
+            if may_be_partial && self.has_a_lone_pass(&retry) {
                 session.void_last_retry();
-                self.add_void("a test passed alone");
+                self.add_void("a test passed alone", RetryScope::AsAtFirst);
                 continue;
             }
             self.add(retry, names, is_narrowed);
@@ -134,9 +146,9 @@ impl<'job> SideRuns<'job> {
         self.tools.iter().any(ScriptTools::shares_a_process)
     }
 
-    /// A narrowed retry that counts for no test.
-    fn add_void(&mut self, cause: &str) {
-        self.must_run_whole = true;
+    /// A retry that counts for no test.
+    fn add_void(&mut self, cause: &str, next: RetryScope) {
+        self.scope = next;
         self.retries.push(TestRun::unreadable(String::new(), cause.into()));
     }
 
@@ -147,7 +159,7 @@ impl<'job> SideRuns<'job> {
                 continue;
             }
             if was_narrowed {
-                self.must_run_whole = true;
+                self.scope = RetryScope::Named;
             } else {
                 *self.wasted.entry(name).or_default() += 1;
             }
@@ -156,7 +168,7 @@ impl<'job> SideRuns<'job> {
     }
 
     fn may_narrow(&self, names: &[String]) -> bool {
-        if self.must_run_whole || !self.tools.iter().any(ScriptTools::has_a_filter) {
+        if self.scope != RetryScope::Filtered || !self.tools.iter().any(ScriptTools::has_a_filter) {
             return false;
         }
         // A test may fail only for lack of those that ran before it in its process. So no known

@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// `exec` needs fewer: 10 retries each for known flakes, for what a stored baseline blames and for
-/// what the base does, and one that misses its tests or is void.
+/// what the base does, one that misses its tests, and one that is void.
 const MAX_RETRY_ROUNDS: usize = 32;
 
 /// A scheduled or manual run is about no change, so nothing excuses its failures.

@@ -213,17 +213,21 @@ fn the_last_retry_of_a_known_flake_that_shares_its_process_is_whole() {
 #[test]
 fn a_pass_without_the_other_tests_of_its_process_excuses_only_a_known_flake() {
     let flake = json!({ "A.b": { "flaked": 2, "runs": 50 } });
-    for (fails_if, flakes, runs, verdict) in [
-        ("true", json!({}), "all A.b", Verdict::Fail),
-        (r#"[ -z "$GTEST_FILTER" ]"#, json!({}), "all A.b all", Verdict::Fail),
-        (r#"[ -z "$PROOFGATE_RETRY_FILE" ]"#, json!({}), "all A.b all", Verdict::Pass),
-        (r#"[ -z "$PROOFGATE_RETRY_FILE" ]"#, flake, "all A.b", Verdict::Pass),
+    let is_first = r#"[ "$(wc -l < "$NOTES")" = 1 ]"#;
+    let is_whole = r#"[ -z "$only" ]"#;
+    for (filter, fails_if, flakes, runs, verdict) in [
+        ("GTEST_FILTER", "true", json!({}), "all b", Verdict::Fail),
+        ("GTEST_FILTER", is_whole, json!({}), "all b all", Verdict::Fail),
+        ("PROOFGATE_RETRY_FILE", is_whole, json!({}), "all b all", Verdict::Fail),
+        ("GTEST_FILTER", is_first, json!({}), "all b all", Verdict::Pass),
+        ("GTEST_FILTER", is_first, flake, "all b", Verdict::Pass),
     ] {
         let rig = Rig::new();
         let run = format!(
-            r#"echo "${{GTEST_FILTER:-all}}" >> "$NOTES"
+            r#"only=${{{filter}:+b}}
+            echo "${{only:-all}}" >> "$NOTES"
             if {fails_if}; then failure='<failure/>'; fi
-            [ -n "$GTEST_FILTER" ] || other="<testcase classname='A' name='a'/>"
+            [ -n "$only" ] || other="<testcase classname='A' name='a'/>"
             echo "<testsuites name='AllTests'><testsuite name='A'>$other
                 <testcase classname='A' name='b'>$failure</testcase>
             </testsuite></testsuites>" > r.xml"#
@@ -235,7 +239,7 @@ fn a_pass_without_the_other_tests_of_its_process_excuses_only_a_known_flake() {
         let known_flakes = done.job.known_flakes.clone();
         let judged = done.judge(&PriorEvidence { known_flakes, ..PriorEvidence::default() });
         let ran = itertools::join(rig.notes().lines(), " ");
-        assert_eq!((&*ran, judged.outcome.verdict), (runs, verdict), "{fails_if}");
+        assert_eq!((&*ran, judged.outcome.verdict), (runs, verdict), "{filter}: {fails_if}");
     }
 }
 
