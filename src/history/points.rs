@@ -168,6 +168,11 @@ pub fn workload_of(series: &str) -> &str {
     series.rsplit_once('|').map_or(series, |(workload, _)| workload)
 }
 
+/// The `timer` of `workload|timer`.
+pub fn phase_of(series: &str) -> &str {
+    series.rsplit_once('|').map_or(series, |(_, phase)| phase)
+}
+
 /// A round's values in the order of `infos`, which gains the series that are new.
 pub fn align(infos: &mut Vec<SeriesInfo>, round: &BenchRound) -> Result<Vec<f64>, TooManySeries> {
     let key = |it: &SeriesInfo| (it.name.clone(), it.unit.as_str().to_owned(), it.setup.clone());

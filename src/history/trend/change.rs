@@ -54,6 +54,13 @@ pub enum LevelChangeStatus {
     Improved,
 }
 
+impl LevelChangeStatus {
+    /// Whether the change is confirmed, and for the worse.
+    pub fn is_regression(self) -> bool {
+        matches!(self, Self::Regressed | Self::Drifted)
+    }
+}
+
 impl LevelChange {
     /// The size to sort by. A change from zero is the largest.
     pub fn size(&self) -> f64 {
@@ -67,9 +74,7 @@ impl LevelChange {
 
     /// Whether it was for the worse, and its series has come back or has ended since.
     pub fn is_closed(&self) -> bool {
-        let is_worse =
-            matches!(self.status, LevelChangeStatus::Regressed | LevelChangeStatus::Drifted);
-        is_worse && !self.open && self.accepted.is_none()
+        self.status.is_regression() && !self.open && self.accepted.is_none()
     }
 
     /// The last point that may have caused the change.

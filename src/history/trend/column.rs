@@ -107,7 +107,7 @@ impl<'a> CountedColumn<'a> {
         let point_ref = |at: usize| PointRef::from(&self.points[self.indices[at]]);
         let halfway = before.midpoint(self.proven_level(shift));
         let lasts = if shift.rises() { lowest > halfway } else { highest < halfway };
-        let is_bad = matches!(status, LevelChangeStatus::Regressed | LevelChangeStatus::Drifted);
+
         Some(LevelChange {
             series: self.column.heading.name.clone(),
             status,
@@ -119,7 +119,7 @@ impl<'a> CountedColumn<'a> {
             previous: point_ref(shift.first - 1),
             first: point_ref(shift.first),
             confirmed: point_ref(shift.confirmed),
-            open: is_bad && lasts && accepted.is_none(),
+            open: status.is_regression() && lasts && accepted.is_none(),
             accepted,
         })
     }

@@ -148,11 +148,11 @@ impl<'a> LevelScan<'a> {
         let earlier = (from + 2..shift.first).rev().take(LOOK_BACK);
         let first = earlier.take_while(|&at| is_new_level(self.values[at])).last();
         let first = first.unwrap_or(shift.first);
-        let eve = self.level_on_the_eve(&shift, first);
+        let eve_start = from.max(first.saturating_sub(LEVEL_POINTS));
+        let eve = self.level_on_the_eve(&shift, &self.values[eve_start..first]);
         let is_slope_from =
             |from| fits_a_line_better(&self.values[from..=shift.confirmed], first - from);
         // An earlier move can make the whole baseline look like a slope, so the eve must agree.
-        let eve_start = from.max(first.saturating_sub(LEVEL_POINTS));
         if is_slope_from(from) && (eve.is_none() || is_slope_from(eve_start)) {
             shift.before = self.anchor_level().unwrap_or(shift.before);
             self.drift(shift.confirmed, shift.before, shift.after);
@@ -164,11 +164,10 @@ impl<'a> LevelScan<'a> {
         self.start = first;
     }
 
-    /// The level of the last few points before a step at `first`, if it had left the baseline by
+    /// The level of the last few points before a step, if it had left the baseline by
     /// then: too slowly, or by too little, to be a change. That part is not the step's.
-    fn level_on_the_eve(&self, shift: &LevelShift, first: usize) -> Option<f64> {
-        let from = self.baseline_start(shift.first).max(first.saturating_sub(LEVEL_POINTS));
-        let eve = median(&self.values[from..first]);
+    fn level_on_the_eve(&self, shift: &LevelShift, last_values: &[f64]) -> Option<f64> {
+        let eve = median(last_values);
         let has_left =
             distance(shift.before, eve).abs() > DEVIATIONS * self.noise_before(shift.first);
         let is_still_a_step = (shift.after > eve) == shift.rises()

@@ -54,11 +54,6 @@ pub fn summary(step: &HistoryStep<'_>) -> String {
     }
 }
 
-/// The `timer` of `workload|timer`.
-pub fn phase_name(phase: &PhaseChange) -> &str {
-    phase.series.rsplit('|').next().unwrap_or_default()
-}
-
 /// `106.4 ms → 118.0 ms`
 pub fn phase_levels(phase: &PhaseChange) -> String {
     let level = |level: Option<f64>| level.map_or("–".into(), |it| value(it, &phase.unit));

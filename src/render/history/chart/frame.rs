@@ -97,8 +97,7 @@ impl<'a> ChartFrame<'a> {
                 BOTTOM + 18.0
             )
         };
-        let labels: String = self.spaced(dated).enumerate().map(text).collect();
-        format!(r#"<g class="c-dates">{labels}</g>"#)
+        self.spaced(dated).enumerate().map(text).collect()
     }
 
     fn releases(&self) -> String {

@@ -5,7 +5,7 @@ use super::{
     steps::{StepLinkFn, StepMarks},
 };
 use crate::{
-    history::{BenchHistory, HistoryColumn, trend::HistoryTrend, workload_of},
+    history::{BenchHistory, HistoryColumn, phase_of, trend::HistoryTrend, workload_of},
     render::{bench::value, markdown::thousands},
 };
 
@@ -34,7 +34,7 @@ pub fn phases(
     let mut body = steps.lines(&frame, step_link);
     let mut legend = String::new();
     for (index, phase) in phases.iter().enumerate() {
-        let name = escape(phase.heading.name.rsplit('|').next().unwrap_or_default());
+        let name = escape(phase_of(&phase.heading.name));
         let level = escape(&value(latest(phase), unit));
         let line = frame.line(&phase.values);
         body += &format!(r#"<g class="c-{index}"><title>{name}</title>{line}</g>"#);
